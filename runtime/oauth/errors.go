@@ -1,0 +1,63 @@
+package oauth
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// ErrUntrusted is wrapped by the errors of a [Transport] that stopped because
+// going on was not safe: a URL without HTTPS, an address that the peer may not
+// name, a wrong issuer, resource or state, or no PKCE.
+var ErrUntrusted = errors.New("refused as unsafe")
+
+func untrusted(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrUntrusted, fmt.Sprintf(format, args...))
+}
+
+// An Error is a refusal by the authorization server, or one by the MCP server
+// that another login would not overcome.
+type Error struct {
+	// StatusCode is the HTTP status, or 0 for a refusal in a redirect.
+	StatusCode int
+	// Code is the OAuth error code, such as "access_denied" or
+	// "insufficient_scope". It is empty if the peer gave none.
+	Code string
+	// Description is the peer's explanation, without the secrets that it was sent.
+	Description string
+	// Scopes are the scopes that the MCP server asked for.
+	Scopes []string
+
+	what string
+}
+
+// Error says what was refused and why.
+func (e *Error) Error() string {
+	var b strings.Builder
+	b.WriteString(e.what + " was refused")
+	if e.StatusCode != 0 {
+		fmt.Fprintf(&b, " with status %d", e.StatusCode)
+	}
+	for _, text := range []string{e.Code, e.Description} {
+		if text != "" {
+			fmt.Fprintf(&b, ": %.300q", text)
+		}
+	}
+	if len(e.Scopes) > 0 {
+		fmt.Fprintf(&b, " (it needs the scopes %.300q)", strings.Join(e.Scopes, " "))
+	}
+	return b.String()
+}
+
+// redacted removes secrets that the peer repeated, since errors end up in logs.
+func (e *Error) redacted(secrets ...string) *Error {
+	for _, secret := range secrets {
+		if secret != "" {
+			e.Description = strings.ReplaceAll(e.Description, secret, "[redacted]")
+			if e.Code == secret {
+				e.Code = "[redacted]"
+			}
+		}
+	}
+	return e
+}

@@ -1,0 +1,91 @@
+package oauth
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// A Store keeps one user's logins between runs. The key is an MCP server's URL.
+// The data is opaque, carries its own format version, and is secret.
+type Store interface {
+	// Load returns what was saved under the key, or nil if there is nothing.
+	Load(ctx context.Context, key string) ([]byte, error)
+	// Save replaces what is under the key. Nil data removes it.
+	Save(ctx context.Context, key string, data []byte) error
+}
+
+const recordVersion = 1
+
+// A record is a login as it is stored. It holds no endpoint: those are found,
+// and checked, again.
+type record struct {
+	Version      int          `json:"version"`
+	Issuer       string       `json:"issuer"`
+	Resource     string       `json:"resource"`
+	Client       registration `json:"client"`
+	Scopes       []string     `json:"scopes,omitempty"` // asked for, not granted
+	AccessToken  string       `json:"accessToken"`
+	RefreshToken string       `json:"refreshToken,omitempty"`
+	RefreshAt    time.Time    `json:"refreshAt,omitzero"`
+	SavedAt      time.Time    `json:"savedAt"`
+}
+
+func decodeRecord(data []byte) (record, error) {
+	var r record
+	err := json.Unmarshal(trimJSON(data), &r)
+	switch {
+	case r.Version > recordVersion:
+		return r, fmt.Errorf("it has format version %d, and this program reads version %d", r.Version, recordVersion)
+	case err != nil || r.Version != recordVersion || !isVisibleASCII(r.AccessToken):
+		return r, errors.New("it is damaged; log out to remove it")
+	}
+	return r, nil
+}
+
+// FileStore returns a Store that keeps a file for each server in dir, which it
+// makes when it first saves. The files are not encrypted; on Unix only their
+// owner can read them.
+func FileStore(dir string) Store { return fileStore(dir) }
+
+type fileStore string
+
+func (dir fileStore) path(key string) string {
+	return filepath.Join(string(dir), fmt.Sprintf("%x.json", sha256.Sum256([]byte(key))))
+}
+
+func (dir fileStore) Load(_ context.Context, key string) ([]byte, error) {
+	data, err := os.ReadFile(dir.path(key))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return data, err
+}
+
+func (dir fileStore) Save(_ context.Context, key string, data []byte) error {
+	if data == nil {
+		if err := os.Remove(dir.path(key)); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}
+	if err := os.MkdirAll(string(dir), 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Clean(string(dir)), ".saving-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(data)
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), dir.path(key))
+}

@@ -1,0 +1,242 @@
+package oauth
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/netip"
+	"net/url"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// A Transport is an [http.RoundTripper] that holds one login to one MCP server.
+// It is safe for concurrent use.
+//
+// It does nothing until the server asks for authorization. Requests to any
+// other origin, and those that have an Authorization header, pass untouched.
+type Transport struct {
+	server   *url.URL
+	origin   string
+	storeKey string
+	config   ClientConfig
+	guard    guard
+
+	lifetime context.Context
+	end      context.CancelCauseFunc
+
+	// login is nil until the store has been read. Only a flight changes it.
+	login atomic.Pointer[login]
+
+	mu     sync.Mutex
+	flight *flight
+}
+
+var errClosed = errors.New("the transport is closed")
+
+// NewTransport returns a Transport for the MCP server at serverURL. It makes no
+// request.
+func NewTransport(serverURL string, config ClientConfig) (*Transport, error) {
+	server, err := parseURL(serverURL)
+	if err != nil {
+		return nil, fmt.Errorf("oauth: the server's URL: %w", err)
+	}
+	if err := config.check(); err != nil {
+		return nil, fmt.Errorf("oauth: %w", err)
+	}
+	server.User, server.Fragment = nil, ""
+	config.Scopes = slices.Clone(config.Scopes)
+	config.MaxRenewals = cmp.Or(config.MaxRenewals, defaultMaxRenewals)
+	config.LoginTimeout = cmp.Or(config.LoginTimeout, defaultLoginTimeout)
+	t := &Transport{
+		server:   server,
+		origin:   origin(server),
+		storeKey: origin(server) + server.RequestURI(),
+		config:   config,
+		guard:    guard{base: config.Base, lookup: config.LookupIP, allowed: slices.Clone(config.AllowNetworks)},
+	}
+	if t.guard.base == nil {
+		t.guard.base = &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			DialContext:         (&net.Dialer{Timeout: requestTimeout}).DialContext,
+			ForceAttemptHTTP2:   true,
+			MaxIdleConnsPerHost: 100,
+			IdleConnTimeout:     90 * time.Second,
+			TLSHandshakeTimeout: 10 * time.Second,
+		}
+	}
+	if t.guard.lookup == nil {
+		t.guard.lookup = net.DefaultResolver.LookupNetIP
+	}
+	t.lifetime, t.end = context.WithCancelCause(context.Background())
+	return t, nil
+}
+
+// RoundTrip sends the request with the current token. When the server answers
+// 401, or 403 for want of a scope, it gets another token and sends the request
+// again; if that cannot help, the error is an [*Error].
+//
+// Requests share one refresh or login at a time. It goes on when they are
+// cancelled, so that the next request profits from it.
+func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if origin(req.URL) != t.origin || req.Header.Get("Authorization") != "" {
+		return t.guard.base.RoundTrip(req)
+	}
+	resp, err := t.roundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	resp.Request = req // the copy that was sent holds the token
+	return resp, nil
+}
+
+func (t *Transport) roundTrip(req *http.Request) (*http.Response, error) {
+	ctx := req.Context()
+	held, err := t.current(ctx)
+	if err != nil {
+		closeBody(req)
+		return nil, fmt.Errorf("oauth: %w", err)
+	}
+	body, again, err := replayable(req)
+	if err != nil {
+		return nil, err
+	}
+	for renewals := 0; ; renewals++ {
+		resp, remote, err := t.send(req, body, held.AccessToken)
+		if err != nil {
+			return nil, err
+		}
+		r, refused := readRefusal(resp, remote)
+		if !refused {
+			held.accepted.Store(true)
+			return resp, nil
+		}
+		resp.Body.Close()
+		if renewals == t.config.MaxRenewals {
+			return nil, fmt.Errorf("oauth: gave up after %d new tokens: %w", renewals, r.asError(held))
+		}
+		if held, err = t.replace(ctx, held, func(ctx context.Context, old *login) error { return t.overcome(ctx, old, r) }); err != nil {
+			return nil, fmt.Errorf("oauth: %w", err)
+		}
+		if body, err = again(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// replayable returns the request's body and a way to get it again.
+func replayable(req *http.Request) (body io.ReadCloser, again func() (io.ReadCloser, error), err error) {
+	switch {
+	case req.Body == nil || req.Body == http.NoBody:
+		return req.Body, func() (io.ReadCloser, error) { return req.Body, nil }, nil
+	case req.GetBody != nil:
+		return req.Body, req.GetBody, nil
+	}
+	defer req.Body.Close()
+	data, err := io.ReadAll(req.Body)
+	again = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+	return io.NopCloser(bytes.NewReader(data)), again, err
+}
+
+// send makes one attempt, and also returns the address that answered.
+func (t *Transport) send(req *http.Request, body io.ReadCloser, token string) (*http.Response, netip.Addr, error) {
+	var remote atomic.Pointer[net.TCPAddr]
+	out := req.Clone(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
+		GotConn: func(info httptrace.GotConnInfo) {
+			addr, _ := info.Conn.RemoteAddr().(*net.TCPAddr)
+			remote.Store(addr)
+		},
+	}))
+	out.Body = body
+	if token != "" && out.Header != nil {
+		out.Header.Set("Authorization", "Bearer "+token)
+	}
+	resp, err := t.guard.base.RoundTrip(out)
+	return resp, remote.Load().AddrPort().Addr(), err
+}
+
+// A refusal is an answer of the MCP server that another token may change.
+type refusal struct {
+	challenge
+	status int
+	remote netip.Addr
+}
+
+func readRefusal(resp *http.Response, remote netip.Addr) (refusal, bool) {
+	if resp.StatusCode != http.StatusUnauthorized && resp.StatusCode != http.StatusForbidden {
+		return refusal{}, false
+	}
+	c, ok := readChallenge(resp.Header)
+	r := refusal{c, resp.StatusCode, remote}
+	return r, ok && (r.status == http.StatusUnauthorized || r.wantsScope())
+}
+
+func (r refusal) wantsScope() bool { return r.code == "insufficient_scope" }
+
+func (r refusal) asError(sent *login) error {
+	e := &Error{what: "the request to the MCP server", StatusCode: r.status, Code: r.code, Description: r.description, Scopes: r.scopes}
+	return e.redacted(sent.AccessToken)
+}
+
+// Login logs in now if the server challenges a GET of its URL. Call it before
+// connecting, so that the time that the user takes does not count against the
+// timeout of an MCP call.
+func (t *Transport) Login(ctx context.Context) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, t.server.String(), nil)
+	if err != nil {
+		return err
+	}
+	// Not asking for an event stream keeps most servers from opening one.
+	req.Header.Set("Accept", "application/json")
+	resp, err := t.RoundTrip(req)
+	if err != nil {
+		return err
+	}
+	return resp.Body.Close()
+}
+
+// Logout forgets the login, in the store too. It does not revoke the tokens.
+func (t *Transport) Logout(ctx context.Context) error {
+	for {
+		f, started := t.join(t.login.Load(), func(ctx context.Context, _ *login) error {
+			t.login.Store(&login{})
+			if t.config.Store == nil {
+				return nil
+			}
+			return t.config.Store.Save(ctx, t.storeKey, nil)
+		})
+		err := f.wait(ctx)
+		if !started && ctx.Err() == nil {
+			continue
+		}
+		if err != nil {
+			return fmt.Errorf("oauth: logging out: %w", err)
+		}
+		return nil
+	}
+}
+
+// CloseIdleConnections closes the idle connections of the base transport.
+func (t *Transport) CloseIdleConnections() { t.guard.base.CloseIdleConnections() }
+
+// Close ends a login that is under way and closes idle connections. The
+// Transport gets no token afterwards.
+func (t *Transport) Close() error {
+	t.end(errClosed)
+	t.mu.Lock()
+	f := t.flight
+	t.mu.Unlock()
+	if f != nil {
+		<-f.done
+	}
+	t.CloseIdleConnections()
+	return nil
+}
