@@ -28,6 +28,19 @@ func covers(have, want []string) bool {
 	return len(union(have, want)) == len(union(have))
 }
 
+// closure maps each scope to all that it implies, directly or not.
+func closure(implies map[string][]string) map[string][]string {
+	all := make(map[string][]string, len(implies))
+	for scope, direct := range implies {
+		found := union(direct)
+		for i := 0; i < len(found); i++ {
+			found = union(found, implies[found[i]])
+		}
+		all[scope] = found
+	}
+	return all
+}
+
 // checkScopes applies the grammar of RFC 6749, section 3.3.
 func checkScopes(field string, scopes []string) error {
 	for _, scope := range scopes {

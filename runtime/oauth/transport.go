@@ -124,7 +124,7 @@ func (t *Transport) roundTrip(req *http.Request) (*http.Response, error) {
 			return nil, fmt.Errorf("oauth: gave up after %d new tokens: %w", renewals, r.asError(held))
 		}
 		if held, err = t.replace(ctx, held, func(ctx context.Context, old *login) error { return t.overcome(ctx, old, r) }); err != nil {
-			return nil, fmt.Errorf("oauth: %w", err)
+			return nil, fmt.Errorf("oauth: the MCP server wants authorization: %w", err)
 		}
 		if body, err = again(); err != nil {
 			return nil, err

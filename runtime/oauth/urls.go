@@ -85,3 +85,13 @@ func display(u *url.URL) string { return u.Scheme + "://" + u.Host + u.EscapedPa
 func contains(resource, u *url.URL) bool {
 	return origin(resource) == origin(u) && strings.HasPrefix(trimmedPath(u)+"/", trimmedPath(resource)+"/")
 }
+
+// canonical hides the ways in which issuers and clients respell a resource: the
+// case of scheme and host, a default port, and a final slash.
+func canonical(resource string) string {
+	u, err := parseIdentifier(resource)
+	if err != nil {
+		return resource
+	}
+	return origin(u) + trimmedPath(u)
+}
