@@ -1,0 +1,155 @@
+package wire
+
+// Encodable is a value that can write itself. Generated types implement it.
+type Encodable interface{ EncodeWire(*Encoder) }
+
+// Decodable is a value that can read itself. Pointers to generated types
+// implement it.
+type Decodable interface{ DecodeWire(*Decoder) }
+
+var encodable = Codec[Encodable]{Encode: func(e *Encoder, v Encodable) {
+	if v == nil {
+		e.Missing("a value")
+		return
+	}
+	v.EncodeWire(e)
+}}
+
+// Marshal validates v and returns its JSON text.
+func Marshal(v Encodable, opts ...Option) ([]byte, error) { return encodable.Marshal(v, opts...) }
+
+// Append is like [Marshal], but appends to dst. It allocates nothing when dst
+// has room. With an error it returns dst as it was.
+func Append(dst []byte, v Encodable, opts ...Option) ([]byte, error) {
+	return encodable.Append(dst, v, opts...)
+}
+
+// Validate returns the error that [Marshal] would.
+func Validate(v Encodable, opts ...Option) error {
+	e := newEncoder(opts)
+	e.buf = e.spare
+	encodable.Encode(e, v)
+	err := e.finish(0)
+	e.keepBuffer()
+	e.release()
+	return err
+}
+
+// Unmarshal validates data, which must be one JSON value, and reads it into v.
+// It keeps no reference to data. After an error v may be partly filled.
+func Unmarshal(data []byte, v Decodable, opts ...Option) error {
+	d := newDecoder(string(data), opts)
+	d.checkUTF8()
+	return d.into(v)
+}
+
+func (d *Decoder) into(v Decodable) error {
+	if v == nil {
+		d.failWith(&Error{Expected: "a value to decode into", Found: "nil"})
+	} else {
+		v.DecodeWire(d)
+	}
+	return d.finish()
+}
+
+// Codec encodes and decodes T, which is a type as programs hold it: a pointer
+// to a struct, or a union's interface.
+type Codec[T any] struct {
+	Encode func(*Encoder, T)
+	Decode func(*Decoder) T
+}
+
+// RawCodec passes any JSON value through.
+var RawCodec = Codec[Raw]{Encode: (*Encoder).Raw, Decode: (*Decoder).Raw}
+
+// Append is like the function [Append].
+func (c Codec[T]) Append(dst []byte, v T, opts ...Option) ([]byte, error) {
+	e := newEncoder(opts)
+	e.buf = dst
+	c.Encode(e, v)
+	err := e.finish(len(dst))
+	if err == nil {
+		dst = e.buf
+	}
+	e.release()
+	return dst, err
+}
+
+// Marshal is like the function [Marshal].
+func (c Codec[T]) Marshal(v T, opts ...Option) ([]byte, error) {
+	e := newEncoder(opts)
+	e.buf = e.spare
+	c.Encode(e, v)
+	data, err := e.buf, e.finish(0)
+	if kept := e.keepBuffer(); err != nil {
+		data = nil
+	} else if kept {
+		data = append([]byte(nil), data...)
+	}
+	e.release()
+	return data, err
+}
+
+// ToRaw is like [Codec.Marshal], but returns a Raw.
+func (c Codec[T]) ToRaw(v T, opts ...Option) (Raw, error) {
+	e := newEncoder(opts)
+	e.buf = e.spare
+	c.Encode(e, v)
+	var raw Raw
+	err := e.finish(0)
+	if err == nil {
+		raw.text = string(e.buf)
+	}
+	e.keepBuffer()
+	e.release()
+	return raw, err
+}
+
+// Unmarshal is like the function [Unmarshal]. With an error it returns the zero T.
+func (c Codec[T]) Unmarshal(data []byte, opts ...Option) (T, error) {
+	d := newDecoder(string(data), opts)
+	d.checkUTF8()
+	return c.decode(d)
+}
+
+// FromRaw is like [Codec.Unmarshal], but copies nothing. The zero Raw reads as
+// an empty object, as absent params do.
+func (c Codec[T]) FromRaw(raw Raw, opts ...Option) (T, error) {
+	if raw.IsZero() {
+		raw.text = "{}"
+	}
+	return c.decode(newDecoder(raw.text, opts))
+}
+
+func (c Codec[T]) decode(d *Decoder) (T, error) {
+	v := c.Decode(d)
+	if err := d.finish(); err != nil {
+		var zero T
+		return zero, err
+	}
+	return v, nil
+}
+
+// EncodeStruct is the Encode of a struct's [Codec]. It writes nil as the zero T.
+func EncodeStruct[T Encodable](e *Encoder, v *T) {
+	set := e.set
+	if v == nil {
+		var zero T
+		zero.EncodeWire(e)
+	} else {
+		(*v).EncodeWire(e)
+	}
+	e.set = set
+}
+
+// DecodeStruct is the Decode of a struct's [Codec].
+func DecodeStruct[T any, P interface {
+	*T
+	Decodable
+}](d *Decoder) *T {
+	set := d.set
+	v := new(T)
+	P(v).DecodeWire(d)
+	d.set = set
+	return v
+}

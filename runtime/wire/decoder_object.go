@@ -1,0 +1,274 @@
+package wire
+
+import (
+	"slices"
+	"strconv"
+)
+
+// Object is the state of one object while it is read:
+//
+//	var o wire.Object
+//	for d.Member(&o) {
+//		switch o.Key { ... }
+//	}
+type Object struct {
+	Key string // the current member's name
+
+	size    int
+	seen    uint64 // the first 64 declared members
+	nulls   uint64 // those of them that a lenient null made absent
+	stacked int    // how many of Decoder.names are this object's
+	kept    bool   // the Extra's array was made for this object
+	large   *largeObject
+}
+
+// largeObject holds what does not fit an Object's bits or a short search.
+type largeObject struct {
+	declared map[int]bool // false for a lenient null
+	names    map[string]bool
+}
+
+// shortSearch is the most names that are compared one by one.
+const shortSearch = 16
+
+func (o *Object) grow() *largeObject {
+	if o.large == nil {
+		o.large = &largeObject{map[int]bool{}, map[string]bool{}}
+	}
+	return o.large
+}
+
+// Has reports whether declared member number i has been read.
+func (o *Object) Has(i int) bool {
+	if i < 64 {
+		return (o.seen&^o.nulls)>>uint(i)&1 != 0
+	}
+	return o.large != nil && o.large.declared[i]
+}
+
+// Len returns the number of members so far.
+func (o *Object) Len() int { return o.size }
+
+// Item moves to item i of an array, which it opens when i is 0. It returns false
+// at the end of the array, or after an error.
+func (d *Decoder) Item(i int) bool {
+	switch c := d.peek(); {
+	case i == 0:
+		return d.begin(c, '[') && !d.end(']')
+	case c == ',':
+		d.pos++
+		return true
+	case !d.end(']'):
+		d.syntax(d.pos, "',' or ']'")
+	}
+	return false
+}
+
+func (d *Decoder) begin(c, bracket byte) bool {
+	if c != bracket {
+		d.mismatch(kinds[bracket].String())
+		return false
+	}
+	if d.depth >= d.opts.maxDepth {
+		d.tooDeep()
+		return false
+	}
+	d.depth++
+	d.pos++
+	return true
+}
+
+func (d *Decoder) end(bracket byte) bool {
+	if d.peek() != bracket {
+		return false
+	}
+	d.depth--
+	d.pos++
+	return true
+}
+
+// Member moves to the value of an object's next member and sets o.Key. The first
+// call opens the object. It returns false at the end, or after an error.
+func (d *Decoder) Member(o *Object) bool {
+	switch c := d.peek(); {
+	case o.size == 0:
+		if !d.begin(c, '{') || d.end('}') {
+			return false
+		}
+	case c == ',':
+		d.pos++
+	case c == '}':
+		d.depth--
+		d.pos++
+		if o.stacked > 0 {
+			d.names = truncate(d.names, len(d.names)-o.stacked)
+		}
+		return false
+	default:
+		d.syntax(d.pos, "',' or '}'")
+		return false
+	}
+
+	s := d.src
+	c, i := next(s, d.pos)
+	if c != '"' {
+		d.syntax(i, "a member's name")
+		return false
+	}
+	end := plainEnd(s, i+1)
+	if at(s, end) == '"' {
+		o.Key = s[i+1 : end]
+		end++
+	} else {
+		o.Key = d.escapedString(i, end)
+		end = d.pos
+	}
+	if c, i = next(s, end); c != ':' {
+		d.syntax(i, "':'")
+		return false
+	}
+	d.pos = i + 1
+	o.size++
+	return true
+}
+
+// Field notes that the current member is declared member number i. It fails,
+// and returns false, if that is a duplicate.
+func (d *Decoder) Field(o *Object, i int) bool {
+	if bit := uint64(1) << uint(i) &^ o.seen; bit != 0 {
+		o.seen |= bit
+		return true
+	}
+	return d.rareField(o, i)
+}
+
+func (d *Decoder) rareField(o *Object, i int) bool {
+	if i >= 64 {
+		declared := o.grow().declared
+		if _, seen := declared[i]; !seen {
+			declared[i] = true
+			return true
+		}
+	}
+	d.duplicate(o.Key)
+	return false
+}
+
+// OptionalField is like [Decoder.Field], but in lenient mode it reads a null as
+// an absent member, and returns false.
+func (d *Decoder) OptionalField(o *Object, i int) bool {
+	if !d.Field(o, i) {
+		return false
+	}
+	if !d.LenientNull() {
+		return true
+	}
+	if i < 64 {
+		o.nulls |= 1 << uint(i)
+	} else {
+		o.large.declared[i] = false
+	}
+	return false
+}
+
+// Require fails unless the object that just ended had declared member number i.
+func (d *Decoder) Require(o *Object, i int, name string) {
+	if (o.seen&^o.nulls)>>i&1 == 0 {
+		d.require(o, i, name)
+	}
+}
+
+func (d *Decoder) require(o *Object, i int, name string) {
+	if !o.Has(i) {
+		d.missing(name)
+	}
+}
+
+// Key notes the current member as a map's entry. It fails, and returns false, if
+// that is a duplicate.
+func (d *Decoder) Key(o *Object) bool {
+	if d.err != nil {
+		return false
+	}
+	seen := slices.Contains(d.names[len(d.names)-o.stacked:], o.Key)
+	if o.stacked < shortSearch {
+		d.names = append(d.names, o.Key)
+		o.stacked++
+	} else if !seen {
+		names := o.grow().names
+		seen, names[o.Key] = names[o.Key], true
+	}
+	if seen {
+		d.duplicate(o.Key)
+	}
+	return !seen
+}
+
+// Unknown reads a member that the struct does not declare into x, or fails
+// under [RejectUnknown].
+func (d *Decoder) Unknown(o *Object, x *Extra) {
+	if !d.Key(o) {
+		return
+	}
+	if d.opts.rejectUnknown {
+		d.undeclared(o.Key)
+		return
+	}
+	d.keep(o, x, d.Raw())
+}
+
+// Keep puts the current member into x, when its value has been read since mark.
+func (d *Decoder) Keep(o *Object, x *Extra, mark int) {
+	if d.Key(o) {
+		d.keep(o, x, d.Since(mark))
+	}
+}
+
+func (d *Decoder) keep(o *Object, x *Extra, value Raw) {
+	if d.err != nil {
+		return
+	}
+	if !o.kept {
+		// Copies of x may share the array that it has.
+		x.members, o.kept = nil, true
+	}
+	x.members = append(x.members, Entry[Raw]{o.Key, value})
+}
+
+// Closed is [Decoder.Unknown] for a closed object: it fails unless lenient.
+func (d *Decoder) Closed(o *Object, x *Extra) {
+	if d.opts.lenient {
+		d.Unknown(o, x)
+	} else {
+		d.undeclared(o.Key)
+	}
+}
+
+// Forbid fails, because the current member is not allowed here.
+func (d *Decoder) Forbid(o *Object) { d.forbidden(o.Key) }
+
+func (s *state) undeclared(name string) {
+	s.Fail("only declared members", "the unknown member "+quote(name))
+}
+
+func (s *state) forbidden(name string) {
+	s.Fail("no member "+quote(name)+" here", "one")
+}
+
+// Alternatives checks that the object that just ended meets at least one of
+// some conditions or, if exclusive, exactly one. It does nothing when lenient.
+func (d *Decoder) Alternatives(exclusive bool, description string, met ...bool) {
+	n := 0
+	for _, ok := range met {
+		if ok {
+			n++
+		}
+	}
+	switch {
+	case !d.checking():
+	case n == 0:
+		d.Fail(description, "an object that meets none of these")
+	case n > 1 && exclusive:
+		d.Fail(description, "an object that meets "+strconv.Itoa(n)+" of these, where only one is allowed")
+	}
+}

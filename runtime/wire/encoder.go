@@ -1,0 +1,215 @@
+package wire
+
+import (
+	"math"
+	"strconv"
+	"sync"
+)
+
+// Encoder writes one JSON text for generated code. Its errors are sticky: see
+// Failed. It is valid only during the call that it was passed to.
+type Encoder struct {
+	state
+	spare []byte   // a buffer for callers that bring none
+	keys  []string // the sorted keys of each open map
+}
+
+var encoders = sync.Pool{New: func() any { return new(Encoder) }}
+
+func newEncoder(opts []Option) *Encoder {
+	e := encoders.Get().(*Encoder)
+	e.set, e.opts = Every, combine(opts)
+	return e
+}
+
+// keepBuffer keeps the output buffer for reuse, unless it is too large.
+func (e *Encoder) keepBuffer() bool {
+	if cap(e.buf) > pooledBytes {
+		return false
+	}
+	e.spare = e.buf[:0]
+	return true
+}
+
+func (e *Encoder) release() {
+	e.state, e.keys = state{}, reuse(e.keys, pooledItems)
+	encoders.Put(e)
+}
+
+// finish returns the error of the text that begins at offset start.
+func (e *Encoder) finish(start int) error {
+	if len(e.buf) == start {
+		e.Fail("a value", "nothing")
+	}
+	if e.err == nil {
+		return nil
+	}
+	prefix := string(e.buf[start:e.err.Offset])
+	e.err.Offset -= start
+	return e.report(prefix)
+}
+
+// String writes a string, with U+FFFD for each byte that is not UTF-8.
+func (e *Encoder) String(s string) { e.buf = appendQuoted(e.buf, s) }
+
+// Int writes an integer.
+func (e *Encoder) Int(v int64) { e.buf = strconv.AppendInt(e.buf, v, 10) }
+
+// Float writes a number. It fails for NaN and the infinities.
+func (e *Encoder) Float(v float64) {
+	if math.IsNaN(v) || math.IsInf(v, 0) {
+		e.Fail("a finite number", string(FloatNumber(v)))
+		return
+	}
+	e.buf = appendFloat(e.buf, v)
+}
+
+// Bool writes a boolean.
+func (e *Encoder) Bool(v bool) { e.buf = strconv.AppendBool(e.buf, v) }
+
+// Null writes null.
+func (e *Encoder) Null() { e.Literal("null") }
+
+// Literal writes JSON text, which it trusts.
+func (e *Encoder) Literal(json string) { e.buf = append(e.buf, json...) }
+
+// Number writes a number's literal, which it checks.
+func (e *Encoder) Number(n Number) {
+	if !n.valid() {
+		e.failWith(n.malformed())
+		return
+	}
+	e.Literal(string(n))
+}
+
+// Integer is like [Encoder.Number], for a whole number.
+func (e *Encoder) Integer(n Number) {
+	e.Number(n)
+	if e.err == nil && !parseDecimal(n).whole() {
+		e.Fail("an integer", describe(string(n)))
+	}
+}
+
+// Base64 writes a string that must be padded standard base64, unless lenient.
+func (e *Encoder) Base64(s string) {
+	if !isBase64(s) {
+		e.CheckBase64(s)
+		e.String(s)
+		return
+	}
+	e.buf = append(append(append(e.buf, '"'), s...), '"')
+}
+
+// Raw writes r. It fails for the zero Raw.
+func (e *Encoder) Raw(r Raw) { e.required(r.text, "a JSON value") }
+
+func (e *Encoder) required(json, expected string) {
+	if json == "" {
+		e.Missing(expected)
+	}
+	e.Literal(json)
+}
+
+// Missing fails, because a value that is required is nil or unset.
+func (e *Encoder) Missing(expected string) { e.Fail(expected, "nothing") }
+
+// Unknown writes the unknown variant of a union when lenient, and otherwise fails.
+func (e *Encoder) Unknown(union string, r Raw) {
+	if e.checking() {
+		e.Fail("a known variant of "+union, "the unknown variant")
+		return
+	}
+	e.Raw(r)
+}
+
+// BeginObject opens an object. If it returns false, because of an error or the
+// depth, the caller writes nothing more of the object.
+func (e *Encoder) BeginObject() bool { return e.begin('{') }
+
+// BeginArray opens an array, as [Encoder.BeginObject] does an object.
+func (e *Encoder) BeginArray() bool { return e.begin('[') }
+
+func (e *Encoder) begin(bracket byte) bool {
+	if e.err != nil {
+		return false
+	}
+	if e.depth >= e.opts.maxDepth {
+		e.tooDeep()
+		return false
+	}
+	e.depth++
+	e.buf = append(e.buf, bracket)
+	return true
+}
+
+// EndObject closes an object.
+func (e *Encoder) EndObject() {
+	e.depth--
+	e.buf = append(e.buf, '}')
+}
+
+// EndArray closes an array.
+func (e *Encoder) EndArray() {
+	e.depth--
+	e.buf = append(e.buf, ']')
+}
+
+// separate writes a comma, unless the container has just been opened.
+func (e *Encoder) separate(bracket byte) {
+	if e.buf[len(e.buf)-1] != bracket {
+		e.buf = append(e.buf, ',')
+	}
+}
+
+// Item starts an array's next item.
+func (e *Encoder) Item() { e.separate('[') }
+
+// Field starts an object's next member. The key is ready text: `"name":`.
+func (e *Encoder) Field(key string) {
+	e.separate('{')
+	e.buf = append(e.buf, key...)
+}
+
+// Key starts an object's next member, and escapes its name.
+func (e *Encoder) Key(name string) {
+	e.separate('{')
+	e.buf = append(appendQuoted(e.buf, name), ':')
+}
+
+// Refuse fails with a [RevisionError] about the value that is due. What the
+// revision lacks is named as in "member tools" or "variant AudioContent".
+func (e *Encoder) Refuse(what string) { e.refuse(what, false) }
+
+// RefuseMissing fails with a [RevisionError], after [Encoder.Field], because the
+// revision requires that member and it is not set.
+func (e *Encoder) RefuseMissing(name string) { e.refuse("member "+name, true) }
+
+// BeginRule reports whether checks that only the revisions in s have apply. If
+// so, the caller makes them and calls [Encoder.EndRule].
+func (e *Encoder) BeginRule(s Set) bool { return e.err == nil && e.Within(s) }
+
+// EndRule turns a failure since [Encoder.BeginRule] into a [RevisionError].
+func (e *Encoder) EndRule() {
+	if e.err != nil && e.refusal == nil && e.err.class == classInvalid {
+		e.refusal = &RevisionError{What: e.err.Found, Revision: e.opts.revision, rule: e.err}
+	}
+}
+
+// Mark returns the position of the next value, for [Encoder.Recheck].
+func (e *Encoder) Mark() int { return len(e.buf) }
+
+// Recheck strictly decodes the value written since mark, for rules that are
+// easier to check on JSON than on Go values. It does nothing when lenient.
+func (e *Encoder) Recheck(mark int, decode func(*Decoder)) {
+	if !e.checking() {
+		return
+	}
+	d := newDecoder(string(e.buf[mark:]), nil)
+	d.set, d.depth, d.opts.revision, d.opts.maxDepth = e.set, e.depth, e.opts.revision, e.opts.maxDepth
+	decode(d)
+	if d.err != nil {
+		e.err, e.refusal = d.err, d.refusal
+		e.err.Offset += mark
+	}
+	d.release()
+}

@@ -1,0 +1,134 @@
+package wire
+
+import (
+	"slices"
+	"unicode/utf8"
+)
+
+// Extra writes the members of x, before [Encoder.EndObject]. It drops a member
+// that the current revisions declare or that the object already has, and fails
+// for one that is forbidden.
+func (e *Encoder) Extra(x Extra, declared []Member) {
+	if len(x.members) > 0 {
+		e.extra(x, declared, false)
+	}
+}
+
+// Closed is [Encoder.Extra] for a closed object: unless lenient, it fails for a
+// member that it would write.
+func (e *Encoder) Closed(x Extra, declared []Member) {
+	if len(x.members) > 0 {
+		e.extra(x, declared, true)
+	}
+}
+
+func (e *Encoder) extra(x Extra, declared []Member, closed bool) {
+	for _, m := range x.members {
+		if e.err != nil {
+			return
+		}
+		drop, forbidden := e.clash(m.Key, declared)
+		if drop && !forbidden {
+			continue
+		}
+		e.Key(m.Key)
+		if forbidden {
+			e.forbidden(m.Key)
+		} else if closed && !e.opts.lenient {
+			e.undeclared(m.Key)
+		}
+		e.Literal(m.Value.text)
+	}
+}
+
+func (e *Encoder) clash(name string, declared []Member) (drop, forbidden bool) {
+	for i := range declared {
+		switch m := &declared[i]; {
+		case m.Name != name:
+		case m.Only == 0 || e.Within(m.Only):
+			return true, m.Forbidden
+		default:
+			drop = drop || e.written(name)
+		}
+	}
+	return drop, false
+}
+
+// written reports whether the open object has the named member. The question is
+// rare, so it reads the output backwards rather than have every object keep notes.
+func (e *Encoder) written(name string) bool {
+	key := append(appendQuoted(make([]byte, 0, 64), name), ':')
+	b, depth := e.buf, 0
+	for i := len(b) - 1; i >= 0 && depth >= 0; i-- {
+		switch b[i] {
+		case '}', ']':
+			depth++
+		case '{', '[':
+			depth--
+		case '"':
+			// Inside a string a quote has a backslash before it, and the
+			// opening quote never has.
+			for i--; b[i] != '"' || b[i-1] == '\\'; {
+				i--
+			}
+			if depth == 0 && len(b)-i >= len(key) && string(b[i:i+len(key)]) == string(key) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// EncodeMap writes m as an object, with its keys in order. A nil map is empty.
+func EncodeMap[V any](e *Encoder, m map[string]V, value func(*Encoder, V)) {
+	base, valid := len(e.keys), true
+	for key := range m {
+		e.keys = append(e.keys, key)
+		valid = valid && utf8.ValidString(key)
+	}
+	end := len(e.keys)
+	slices.Sort(e.keys[base:])
+	if !valid {
+		for i := base; i < end; i++ {
+			e.keys = append(e.keys, repairUTF8(e.keys[i]))
+		}
+		e.distinct(end)
+	}
+	if e.BeginObject() {
+		for i := base; i < end && e.err == nil; i++ {
+			e.Key(e.keys[i])
+			value(e, m[e.keys[i]])
+		}
+		e.EndObject()
+	}
+	e.keys = truncate(e.keys, base)
+}
+
+// EncodeOrdered writes m as an object, in its own order. A duplicate key fails.
+func EncodeOrdered[V any](e *Encoder, m Map[V], value func(*Encoder, V)) {
+	base := len(e.keys)
+	for i := range m {
+		e.keys = append(e.keys, repairUTF8(m[i].Key))
+	}
+	e.distinct(base)
+	if e.BeginObject() {
+		for i := 0; i < len(m) && e.err == nil; i++ {
+			e.Key(m[i].Key)
+			value(e, m[i].Value)
+		}
+		e.EndObject()
+	}
+}
+
+// distinct removes the keys from base on, and fails if two of them are the same.
+func (e *Encoder) distinct(base int) {
+	keys := e.keys[base:]
+	slices.Sort(keys)
+	for i := 1; i < len(keys) && e.err == nil; i++ {
+		if keys[i] == keys[i-1] {
+			e.duplicate(keys[i])
+			e.err.member = segment(keys[i])
+		}
+	}
+	e.keys = truncate(e.keys, base)
+}

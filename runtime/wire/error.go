@@ -1,0 +1,227 @@
+package wire
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+var (
+	// ErrSyntax matches an [Error] about text that is not JSON, which includes
+	// invalid UTF-8 when decoding is strict.
+	ErrSyntax = errors.New("malformed JSON")
+
+	// ErrLimit matches an [Error] about nesting that is too deep, or unions that
+	// need too many attempts.
+	ErrLimit = errors.New("limit exceeded")
+)
+
+// Error says where a value is wrong, and how.
+type Error struct {
+	Pointer  string // JSON pointer to the value; empty for the outermost
+	Expected string // such as "a string"
+	Found    string // such as "the number 5"; long values are cut short
+	Offset   int    // bytes that had been read or written when the fault was seen
+
+	class  class
+	member string // pointer from the value at Offset to the one at fault
+}
+
+// class sorts errors. Only an invalid value lets a union try another variant.
+type class uint8
+
+const (
+	classInvalid class = iota
+	classDuplicate
+	classSyntax
+	classLimit
+)
+
+// Error returns a line such as "/content/1/text: expected a string, found the
+// number 5".
+func (e *Error) Error() string {
+	text := place(e.Pointer)
+	if e.class == classSyntax {
+		text += "malformed JSON at offset " + strconv.Itoa(e.Offset) + ": "
+	}
+	return text + "expected " + e.Expected + ", found " + e.Found
+}
+
+// Unwrap returns [ErrSyntax], [ErrLimit] or nil.
+func (e *Error) Unwrap() error {
+	switch e.class {
+	case classSyntax:
+		return ErrSyntax
+	case classLimit:
+		return ErrLimit
+	}
+	return nil
+}
+
+// RevisionError refuses a value that the peer's revision cannot carry, though
+// another revision could.
+type RevisionError struct {
+	Pointer  string   // JSON pointer to the value; empty for the outermost
+	What     string   // such as "member tools" or "variant AudioContent"
+	Revision Revision // empty when no revision was given
+
+	missing bool
+	rule    *Error
+}
+
+// Error returns a line such as "/content/0: revision 2024-11-05 has no variant
+// AudioContent".
+func (e *RevisionError) Error() string {
+	text := place(e.Pointer) + "revision " + string(e.Revision)
+	if e.Revision == "" {
+		text = place(e.Pointer) + "the protocol"
+	}
+	switch {
+	case e.missing:
+		return text + " requires " + e.What + ", which is not set"
+	case e.rule != nil:
+		return text + " expects " + e.rule.Expected + ", found " + e.rule.Found
+	}
+	return text + " has no " + e.What
+}
+
+// Unwrap returns the [Error] of the revision's own rule that was broken, if any.
+func (e *RevisionError) Unwrap() error {
+	if e.rule == nil {
+		return nil
+	}
+	return e.rule
+}
+
+// Messages quote outside text, so they bound it.
+const (
+	longestValue   = 64
+	longestPointer = 200
+	longestList    = 32
+)
+
+func place(pointer string) string {
+	if pointer == "" {
+		return ""
+	}
+	return printable(clip(pointer, longestPointer)) + ": "
+}
+
+func clip(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	for n > 0 && !utf8.RuneStart(s[n]) {
+		n--
+	}
+	return s[:n] + "…"
+}
+
+// printable escapes what could break a line or drive a terminal.
+func printable(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsPrint(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+func quote(s string) string { return strconv.Quote(clip(s, longestValue)) }
+
+func describeString(s string) string { return "the string " + quote(s) }
+
+func describeInt(n int64) string { return "the number " + strconv.FormatInt(n, 10) }
+
+// describe names the value with which text starts.
+func describe(text string) string {
+	if text == "" {
+		return "nothing"
+	}
+	kind := kinds[text[0]]
+	if kind == KindArray || kind == KindObject {
+		return kind.String()
+	}
+	text = text[:min(len(text), 2*longestValue)]
+	text = printable(clip(text[:valueEnd(text, 0)], longestValue))
+	switch kind {
+	case KindString:
+		return "the string " + text
+	case KindNumber:
+		return "the number " + text
+	}
+	return text
+}
+
+// either joins alternatives, as in "a, b or c".
+func either(names []string) string {
+	switch n := len(names); {
+	case n == 0:
+		return "nothing"
+	case n == 1:
+		return names[0]
+	case n > longestList:
+		return strings.Join(names[:longestList-1], ", ") + " or one of " + strconv.Itoa(n-longestList+1) + " more"
+	default:
+		return strings.Join(names[:n-1], ", ") + " or " + names[n-1]
+	}
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}
+
+var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+
+func segment(name string) string { return "/" + pointerEscapes.Replace(name) }
+
+// pointerAt returns the JSON pointer of the value that starts or ends where
+// prefix, the beginning of a JSON text, stops. Working it out only after a
+// failure saves generated code from keeping a path.
+func pointerAt(prefix string) string {
+	type level struct {
+		object bool
+		key    string // with its quotes; empty between members
+		index  int
+	}
+	var path []level
+	for i := 0; i < len(prefix); i++ {
+		top := len(path) - 1
+		switch c := prefix[i]; c {
+		case '{', '[':
+			path = append(path, level{object: c == '{'})
+		case '}', ']':
+			path = path[:max(top, 0)]
+		case ',':
+			if top >= 0 {
+				path[top].key = ""
+				path[top].index++
+			}
+		case '"':
+			end, fault := scanString(prefix, i)
+			if fault != "" {
+				end = len(prefix)
+			} else if top >= 0 && path[top].key == "" {
+				path[top].key = prefix[i:end]
+			}
+			i = end - 1
+		}
+	}
+	var b strings.Builder
+	for _, l := range path {
+		if !l.object {
+			b.WriteString("/" + strconv.Itoa(l.index))
+		} else if l.key != "" {
+			b.WriteString(segment(unquote(l.key)))
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,218 @@
+package wire
+
+import (
+	"math/bits"
+	"strings"
+)
+
+// The scanners in this file take a text and an offset, and return the offset
+// after a token. Those that validate return instead, with the offset of a fault,
+// what was expected there.
+
+// Multiplying a byte by ones repeats it across a word.
+const (
+	ones  = 0x0101010101010101
+	highs = 0x80 * ones
+)
+
+// word returns the first eight bytes of s; the compiler makes it one load.
+func word(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+// specials has the high bit set in the first byte of w that is a quote, a
+// backslash or a control character, and in no ASCII byte before it. Flipping
+// bit 1 turns the quote into 0x20, next to the control characters.
+func specials(w uint64) uint64 {
+	return ((w ^ 0x02*ones) - 0x21*ones) | ((w ^ '\\'*ones) - ones)
+}
+
+func isSpecial(c byte) bool { return c^2 < 0x21 || c == '\\' }
+
+// plainEnd finds the next quote, backslash or control character.
+func plainEnd(s string, i int) int {
+	for ; i+16 <= len(s); i += 16 {
+		chunk := s[i : i+16]
+		w := word(chunk)
+		if m := specials(w) &^ w & highs; m != 0 {
+			return i + bits.TrailingZeros64(m)/8
+		}
+		w = word(chunk[8:])
+		if m := specials(w) &^ w & highs; m != 0 {
+			return i + 8 + bits.TrailingZeros64(m)/8
+		}
+	}
+	for i < len(s) && !isSpecial(s[i]) {
+		i++
+	}
+	return i
+}
+
+// asciiEnd is like plainEnd, but also stops at a byte outside ASCII.
+func asciiEnd(s string, i int) int {
+	if len(s) < 8 {
+		for i < len(s) && s[i] < 0x80 && !isSpecial(s[i]) {
+			i++
+		}
+		return i
+	}
+	for ; i+8 <= len(s); i += 8 {
+		w := word(s[i : i+8])
+		if m := (specials(w) | w) & highs; m != 0 {
+			return i + bits.TrailingZeros64(m)/8
+		}
+	}
+	// The zeros that are shifted in stop the search at the end of s.
+	w := word(s[len(s)-8:]) >> (8 * uint(i+8-len(s)))
+	return i + bits.TrailingZeros64((specials(w)|w)&highs)/8
+}
+
+// next skips white space, and returns the byte after it, or 0 at the end.
+func next(s string, i int) (byte, int) {
+	const spaces uint64 = 1<<' ' | 1<<'\t' | 1<<'\n' | 1<<'\r'
+	for ; uint(i) < uint(len(s)); i++ {
+		if c := s[i]; c > ' ' || spaces>>c&1 == 0 {
+			return c, i
+		}
+	}
+	return 0, i
+}
+
+func at(s string, i int) byte {
+	if uint(i) < uint(len(s)) {
+		return s[i]
+	}
+	return 0
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+func digitsEnd(s string, i int) int {
+	for i < len(s) && isDigit(s[i]) {
+		i++
+	}
+	return i
+}
+
+// scanString validates the string whose opening quote is at i.
+func scanString(s string, i int) (end int, expected string) {
+	for i++; ; {
+		i = plainEnd(s, i)
+		switch c := at(s, i); {
+		case c == '"':
+			return i + 1, ""
+		case i == len(s):
+			return i, "a closing quote"
+		case c != '\\':
+			return i, "an escape in place of a control character"
+		case unescapes[at(s, i+1)] != 0:
+			i += 2
+		case at(s, i+1) != 'u':
+			return i + 1, "a valid escape"
+		default:
+			i += 2
+			for range 4 {
+				if hexValue(at(s, i)) < 0 {
+					return i, "a hexadecimal digit"
+				}
+				i++
+			}
+		}
+	}
+}
+
+func scanNumber(s string, i int) (end int, expected string) {
+	if at(s, i) == '-' {
+		i++
+	}
+	if end = digitsEnd(s, i); end == i {
+		return i, "a digit"
+	} else if s[i] == '0' && end > i+1 {
+		return i + 1, "no digit after a leading zero"
+	}
+	if at(s, end) == '.' {
+		i = end + 1
+		if end = digitsEnd(s, i); end == i {
+			return i, "a digit"
+		}
+	}
+	if at(s, end)|0x20 == 'e' {
+		i = end + 1
+		if c := at(s, i); c == '+' || c == '-' {
+			i++
+		}
+		if end = digitsEnd(s, i); end == i {
+			return i, "a digit"
+		}
+	}
+	return end, ""
+}
+
+func scanWord(s string, i int, want string) (end int, expected string) {
+	for j := range len(want) {
+		if at(s, i+j) != want[j] {
+			return i + j, want
+		}
+	}
+	return i + len(want), ""
+}
+
+// scanScalar validates the value at i, which is not an array or an object.
+func scanScalar(s string, i int) (end int, expected string) {
+	switch c := at(s, i); {
+	case c == '"':
+		return scanString(s, i)
+	case c == 't':
+		return scanWord(s, i, "true")
+	case c == 'f':
+		return scanWord(s, i, "false")
+	case c == 'n':
+		return scanWord(s, i, "null")
+	case kinds[c] == KindNumber:
+		return scanNumber(s, i)
+	}
+	return i, "a value"
+}
+
+// valueEnd finds the end of the value at i, in text that is known to be valid.
+func valueEnd(s string, i int) int {
+	if c := s[i]; c != '{' && c != '[' {
+		end, _ := scanScalar(s, i)
+		return end
+	}
+	for depth := 0; i < len(s); i++ {
+		switch s[i] {
+		case '"':
+			i, _ = scanString(s, i)
+			i--
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return i
+}
+
+// oneLine returns valid JSON as it is if it has no line break, and otherwise
+// without its white space.
+func oneLine(s string) string {
+	if c := at(s, 0); c != '{' && c != '[' || strings.IndexByte(s, '\n') < 0 && strings.IndexByte(s, '\r') < 0 {
+		return s
+	}
+	var b strings.Builder
+	b.Grow(len(s))
+	for c, i := next(s, 0); i < len(s); c, i = next(s, i) {
+		end := i + 1
+		if c == '"' {
+			end, _ = scanString(s, i)
+		}
+		b.WriteString(s[i:end])
+		i = end
+	}
+	return b.String()
+}

@@ -1,0 +1,147 @@
+package wire
+
+import (
+	"slices"
+	"strings"
+)
+
+// Set is a set of revisions: bit i is a merged package's i-th revision.
+type Set uint32
+
+// Every is the set of all revisions.
+const Every = ^Set(0)
+
+// Member describes a declared member of an object.
+type Member struct {
+	Name      string
+	Only      Set      // the revisions that have it; 0 for all
+	Required  Set      // the revisions that require it; 0 for none
+	Forbidden bool     // it must be absent
+	Values    []string // JSON texts, for a constant or an enum
+	Members   []Member // those of a required inline object
+}
+
+// state is what an Encoder and a Decoder share. One of src and buf is empty, so
+// pos+len(buf) is the current offset in both.
+type state struct {
+	src string
+	pos int
+	buf []byte
+
+	err     *Error         // the first failure
+	refusal *RevisionError // reported in place of err, at the same position
+	depth   int
+	set     Set
+	opts    Option
+}
+
+// Failed reports whether there has been an error. The first error is the one
+// reported; after it, reads return zero values and nothing written is kept.
+func (s *state) Failed() bool { return s.err != nil }
+
+// Lenient reports whether the [Lenient] option is on.
+func (s *state) Lenient() bool { return s.opts.lenient }
+
+// In reports whether any of the current revisions is in set.
+func (s *state) In(set Set) bool { return s.set&set != 0 }
+
+// Within reports whether all of the current revisions are in set.
+func (s *state) Within(set Set) bool { return s.set&^set == 0 }
+
+// Enter sets the current revisions for a merged type, which exists in the
+// subset in of its package's revisions all. They become the one that
+// [ForRevision] gave or, without that option, the whole of in.
+func (s *state) Enter(all []Revision, in Set, typeName string) {
+	if s.opts.revision == "" {
+		s.set = in
+		return
+	}
+	i := slices.Index(all, s.opts.revision)
+	if i < 0 {
+		names := make([]string, len(all))
+		for i, r := range all {
+			names[i] = string(r)
+		}
+		s.Fail("the revision "+either(names), quote(string(s.opts.revision)))
+		return
+	}
+	s.set = 1 << i
+	if !s.In(in) {
+		s.refuse("type "+typeName, false)
+	}
+}
+
+// Fail records an error about the value that was just read or written, or the
+// one that is due.
+func (s *state) Fail(expected, found string) { s.fail(classInvalid, expected, found) }
+
+func (s *state) fail(c class, expected, found string) {
+	if s.err == nil {
+		s.failWith(&Error{Expected: expected, Found: found, class: c})
+	}
+}
+
+// failMember is Fail for a member of the object that was just read or written.
+func (s *state) failMember(name, expected, found string) {
+	s.failWith(&Error{Expected: expected, Found: found, member: segment(name)})
+}
+
+func (s *state) failWith(err *Error) {
+	if s.err != nil {
+		return
+	}
+	err.Offset = s.pos + len(s.buf)
+	s.err = err
+	// With no input left every read takes its slow path, so the fast paths need
+	// not look for an error.
+	s.pos = len(s.src)
+}
+
+func (s *state) refuse(what string, missing bool) {
+	if s.err == nil {
+		s.failWith(&Error{})
+		s.refusal = &RevisionError{What: what, Revision: s.opts.revision, missing: missing}
+	}
+}
+
+func (s *state) tooDeep() {
+	s.fail(classLimit, "at most "+count(s.opts.maxDepth, "level")+" of nesting", "more")
+}
+
+func (s *state) duplicate(name string) {
+	s.fail(classDuplicate, "each member once", "a duplicate of "+quote(name))
+}
+
+// report completes the error, given the text up to its offset.
+func (s *state) report(prefix string) error {
+	s.err.Pointer = pointerAt(prefix) + s.err.member
+	s.err.Found = strings.Clone(s.err.Found)
+	if s.refusal != nil {
+		s.refusal.Pointer = s.err.Pointer
+		return s.refusal
+	}
+	return s.err
+}
+
+// checking reports whether constraints on values apply.
+func (s *state) checking() bool { return !s.opts.lenient && s.err == nil }
+
+// Pooled scratch space is dropped past these sizes, so that one large message
+// does not hold memory for good.
+const (
+	pooledBytes = 1 << 20
+	pooledItems = 1 << 12
+)
+
+func reuse[T any](s []T, limit int) []T {
+	if cap(s) > limit {
+		return nil
+	}
+	return s[:0]
+}
+
+// truncate shortens a pooled stack of strings and lets go of the rest.
+func truncate(stack []string, n int) []string {
+	clear(stack[n:])
+	return stack[:n]
+}

@@ -1,0 +1,128 @@
+package wire
+
+import "slices"
+
+// unionIndex is a Union arranged for look-up. Each member that any variant
+// declares has a slot, where looking ahead puts the extent of its value.
+type unionIndex struct {
+	shape
+	slots int
+	rules [][]rule // by variant
+}
+
+// shape is the members that variants declare at one position.
+type shape struct {
+	members map[string]*slot
+	tags    []*slot // the members that have values in some variant
+}
+
+type slot struct {
+	shape
+	name   string
+	number int
+	values [][]string // by variant, where the member is declared with values
+	varies bool       // variants differ in those values
+}
+
+// rule is what one variant says of one member.
+type rule struct {
+	*Member
+	slot  *slot
+	inner []rule
+}
+
+// isTag reports whether another value means another variant, rather than a bad
+// value in this one.
+func (r *rule) isTag() bool { return len(r.Values) == 1 || r.Values != nil && r.slot.varies }
+
+func (u *Union) indexed() *unionIndex {
+	if x := u.index.Load(); x != nil {
+		return x
+	}
+	x := &unionIndex{rules: make([][]rule, len(u.Variants))}
+	for i, v := range u.Variants {
+		x.rules[i] = x.add(&x.shape, v.Members)
+	}
+	u.index.Store(x)
+	return x
+}
+
+func (x *unionIndex) add(to *shape, members []Member) []rule {
+	rules := make([]rule, len(members))
+	for i := range members {
+		m := &members[i]
+		s := to.members[m.Name]
+		if s == nil {
+			s = &slot{name: m.Name, number: x.slots}
+			x.slots++
+			if to.members == nil {
+				to.members = map[string]*slot{}
+			}
+			to.members[m.Name] = s
+		}
+		if m.Values != nil {
+			if s.values == nil {
+				to.tags = append(to.tags, s)
+			}
+			s.values = append(s.values, m.Values)
+			s.varies = s.varies || !sameValues(s.values[0], m.Values)
+		}
+		rules[i] = rule{m, s, x.add(&s.shape, m.Members)}
+	}
+	return rules
+}
+
+func sameValues(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}
+
+// lookAhead fills d.found from the object that is next, and stays before it.
+func (d *Decoder) lookAhead(x *unionIndex) {
+	d.found = slices.Grow(d.found[:0], x.slots)[:x.slots]
+	clear(d.found)
+	start := d.pos
+	fresh := start < d.covered.start || start >= d.covered.end
+	if fresh {
+		d.covered, d.spans = span{}, d.spans[:0]
+	}
+	scanned := d.survey(&x.shape, fresh)
+	if d.err != nil {
+		return
+	}
+	if fresh {
+		d.covered = span{start, d.pos}
+	}
+	if d.retrying > 0 {
+		d.spent += scanned
+	}
+	d.pos = start
+}
+
+// survey returns roughly how many bytes it had to scan.
+func (d *Decoder) survey(sh *shape, note bool) (scanned int) {
+	var o Object
+	for d.Member(&o) {
+		s, start := sh.members[o.Key], d.Mark()
+		if s != nil && d.found[s.number].end != 0 {
+			d.duplicate(o.Key)
+		}
+		scanned += len(o.Key) + 1
+		switch kind := d.Peek(); {
+		case kind == KindObject && s != nil && s.members != nil:
+			scanned += d.survey(&s.shape, note)
+		case kind >= KindArray && d.jump():
+		default:
+			d.skip(note)
+			scanned += d.pos - start
+		}
+		if s != nil {
+			d.found[s.number] = span{start, d.pos}
+		}
+	}
+	return scanned
+}
+
+func (d *Decoder) foundAt(s *slot) Raw {
+	where := d.found[s.number]
+	return Raw{d.src[where.start:where.end]}
+}

@@ -1,0 +1,240 @@
+package wire
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// candidate is how well an object fits one variant.
+type candidate struct {
+	variant int
+
+	matched      int // constant and enum members that agree
+	contradicted int // tags that do not
+	unlisted     int // other enum members that do not, which leniency allows
+	wrong        int // required members that are absent, forbidden ones that are present
+	required     int
+	present      int // declared members
+}
+
+// The grades of a candidate, best first.
+const (
+	fits = iota
+	fitsLeniently
+	misshapen
+	mistagged
+)
+
+func (c *candidate) grade() int {
+	switch {
+	case c.contradicted > 0:
+		return mistagged
+	case c.wrong > 0:
+		return misshapen
+	case c.unlisted > 0:
+		return fitsLeniently
+	}
+	return fits
+}
+
+// better orders candidates. Among those that cannot fit, it puts first the one
+// that was most likely meant, whose error will be reported.
+func better(a, b candidate) int {
+	grade := a.grade()
+	if order := grade - b.grade(); order != 0 {
+		return order
+	}
+	if grade < misshapen {
+		return cmp.Or(b.required-a.required, b.present-a.present)
+	}
+	return cmp.Or(a.contradicted-b.contradicted, b.matched-a.matched, b.present-a.present, a.wrong-b.wrong)
+}
+
+func (s *state) has(only Set) bool { return only == 0 || s.In(only) }
+
+func (d *Decoder) admits(v *Variant, kind Kind) bool { return v.Kinds&kind != 0 && d.has(v.Only) }
+
+// rank appends the variants worth trying for the next value, best first. When
+// there are none it fails.
+func (d *Decoder) rank(u *Union, kind Kind, ranked []candidate) []candidate {
+	if kind == KindObject {
+		if ranked = d.rankObject(u, ranked); d.err != nil {
+			return nil
+		}
+	} else {
+		for i := range u.Variants {
+			if d.admits(&u.Variants[i], kind) {
+				ranked = append(ranked, candidate{variant: i})
+			}
+		}
+	}
+	if len(ranked) == 0 {
+		var all Kind
+		for _, v := range u.Variants {
+			if d.has(v.Only) {
+				all |= v.Kinds
+			}
+		}
+		d.mismatch(all.String())
+	}
+	return ranked
+}
+
+func (d *Decoder) rankObject(u *Union, ranked []candidate) []candidate {
+	x := u.indexed()
+	if i := d.evident(u, x); i >= 0 {
+		return append(ranked, candidate{variant: i})
+	}
+	if d.lookAhead(x); d.err != nil {
+		return nil
+	}
+	meant := candidate{variant: -1}
+	for i := range u.Variants {
+		if !d.admits(&u.Variants[i], KindObject) {
+			continue
+		}
+		c := candidate{variant: i}
+		d.score(&c, x.rules[i])
+		if grade := c.grade(); grade == fits || grade == fitsLeniently && d.opts.lenient {
+			ranked = append(ranked, c)
+		} else if meant.variant < 0 || better(c, meant) < 0 {
+			meant = c
+		}
+	}
+	if len(ranked) > 0 || meant.variant < 0 {
+		slices.SortStableFunc(ranked, better)
+		return ranked
+	}
+	if meant.grade() == mistagged {
+		d.unknownTag(u, x)
+	}
+	return append(ranked, meant)
+}
+
+// evident returns the only variant that the next object can be, if that shows
+// without looking past its first member, and otherwise -1.
+func (d *Decoder) evident(u *Union, x *unionIndex) int {
+	tag, value := d.leadingTag(x)
+	if tag == nil && len(x.tags) > 0 {
+		return -1
+	}
+	only := -1
+	for i := range u.Variants {
+		if !d.admits(&u.Variants[i], KindObject) {
+			continue
+		}
+		if r := d.tagRule(x.rules[i], tag); r != nil && !value.among(r.Values) {
+			continue
+		}
+		if only >= 0 {
+			return -1
+		}
+		only = i
+	}
+	return only
+}
+
+// leadingTag returns the next object's first member, if that is a string and
+// some variant gives values for it.
+func (d *Decoder) leadingTag(x *unionIndex) (*slot, Raw) {
+	s := d.src
+	c, i := next(s, d.pos+1)
+	if c != '"' {
+		return nil, Raw{}
+	}
+	for _, tag := range x.tags {
+		end := i + 1 + len(tag.name)
+		if at(s, end) != '"' || s[i+1:end] != tag.name || strings.ContainsAny(tag.name, `"\`) {
+			continue
+		}
+		if c, i = next(s, end+1); c != ':' {
+			break
+		}
+		if c, i = next(s, i+1); c != '"' {
+			break
+		}
+		if end, fault := scanString(s, i); fault == "" {
+			return tag, Raw{s[i:end]}
+		}
+		break
+	}
+	return nil, Raw{}
+}
+
+// tagRule returns the rule that makes s a tag of one variant, if there is one.
+func (d *Decoder) tagRule(rules []rule, s *slot) *rule {
+	for i := range rules {
+		if r := &rules[i]; r.slot == s && r.isTag() && d.has(r.Only) {
+			return r
+		}
+	}
+	return nil
+}
+
+func (d *Decoder) score(c *candidate, rules []rule) {
+	for i := range rules {
+		r := &rules[i]
+		if !d.has(r.Only) {
+			continue
+		}
+		value := d.foundAt(r.slot)
+		required := r.Required != 0 && d.Within(r.Required)
+		if required {
+			c.required++
+		}
+		switch {
+		case value.IsZero():
+			if required {
+				c.wrong++
+			}
+			continue
+		case r.Forbidden:
+			c.wrong++
+			continue
+		case !required && d.opts.lenient && value.Kind() == KindNull:
+			continue
+		case r.Values == nil:
+		case value.among(r.Values):
+			c.matched++
+		case r.isTag():
+			c.contradicted++
+		default:
+			c.unlisted++
+		}
+		c.present++
+		if value.Kind() == KindObject {
+			d.score(c, r.inner)
+		}
+	}
+}
+
+// unknownTag fails if a single member rules out every variant.
+func (d *Decoder) unknownTag(u *Union, x *unionIndex) {
+	for _, tag := range x.tags {
+		value := d.foundAt(tag)
+		if known := d.knownValues(u, x, tag); known != nil && !value.IsZero() && !value.among(known) {
+			d.Fail("the member "+quote(tag.name)+" of "+u.Name+" to be "+either(known), describe(value.text))
+			return
+		}
+	}
+}
+
+// knownValues lists a tag's values, or is nil if some variant takes any value.
+func (d *Decoder) knownValues(u *Union, x *unionIndex, tag *slot) (known []string) {
+	for i := range u.Variants {
+		if !d.admits(&u.Variants[i], KindObject) {
+			continue
+		}
+		r := d.tagRule(x.rules[i], tag)
+		if r == nil {
+			return nil
+		}
+		for _, value := range r.Values {
+			if !slices.Contains(known, value) {
+				known = append(known, value)
+			}
+		}
+	}
+	return known
+}
