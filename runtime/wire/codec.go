@@ -7,32 +7,35 @@ type Encodable interface{ EncodeWire(*Encoder) }
 // implement it.
 type Decodable interface{ DecodeWire(*Decoder) }
 
-var encodable = Codec[Encodable]{Encode: func(e *Encoder, v Encodable) {
-	if v == nil {
-		e.Missing("a value")
-		return
-	}
-	v.EncodeWire(e)
-}}
-
 // Marshal validates v and returns its JSON text.
-func Marshal(v Encodable, opts ...Option) ([]byte, error) { return encodable.Marshal(v, opts...) }
+func Marshal(v Encodable, opts ...Option) ([]byte, error) {
+	e := newEncoder(opts)
+	e.encode(v)
+	return e.toBytes()
+}
 
 // Append is like [Marshal], but appends to dst. It allocates nothing when dst
 // has room. With an error it returns dst as it was.
 func Append(dst []byte, v Encodable, opts ...Option) ([]byte, error) {
-	return encodable.Append(dst, v, opts...)
+	e := newEncoder(opts)
+	e.buf = dst
+	e.encode(v)
+	return e.toAppended(dst)
 }
 
 // Validate returns the error that [Marshal] would.
 func Validate(v Encodable, opts ...Option) error {
 	e := newEncoder(opts)
-	e.buf = e.spare
-	encodable.Encode(e, v)
-	err := e.finish(0)
+	defer e.release()
+	e.encode(v)
 	e.keepBuffer()
-	e.release()
-	return err
+	return e.finish(0)
+}
+
+func (e *Encoder) encode(v Encodable) {
+	if v != nil {
+		v.EncodeWire(e)
+	}
 }
 
 // Unmarshal validates data, which must be one JSON value, and reads it into v.
@@ -67,42 +70,21 @@ func (c Codec[T]) Append(dst []byte, v T, opts ...Option) ([]byte, error) {
 	e := newEncoder(opts)
 	e.buf = dst
 	c.Encode(e, v)
-	err := e.finish(len(dst))
-	if err == nil {
-		dst = e.buf
-	}
-	e.release()
-	return dst, err
+	return e.toAppended(dst)
 }
 
 // Marshal is like the function [Marshal].
 func (c Codec[T]) Marshal(v T, opts ...Option) ([]byte, error) {
 	e := newEncoder(opts)
-	e.buf = e.spare
 	c.Encode(e, v)
-	data, err := e.buf, e.finish(0)
-	if kept := e.keepBuffer(); err != nil {
-		data = nil
-	} else if kept {
-		data = append([]byte(nil), data...)
-	}
-	e.release()
-	return data, err
+	return e.toBytes()
 }
 
 // ToRaw is like [Codec.Marshal], but returns a Raw.
 func (c Codec[T]) ToRaw(v T, opts ...Option) (Raw, error) {
 	e := newEncoder(opts)
-	e.buf = e.spare
 	c.Encode(e, v)
-	var raw Raw
-	err := e.finish(0)
-	if err == nil {
-		raw.text = string(e.buf)
-	}
-	e.keepBuffer()
-	e.release()
-	return raw, err
+	return e.toRaw()
 }
 
 // Unmarshal is like the function [Unmarshal]. With an error it returns the zero T.

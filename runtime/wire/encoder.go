@@ -2,6 +2,7 @@ package wire
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"sync"
 )
@@ -18,7 +19,7 @@ var encoders = sync.Pool{New: func() any { return new(Encoder) }}
 
 func newEncoder(opts []Option) *Encoder {
 	e := encoders.Get().(*Encoder)
-	e.set, e.opts = Every, combine(opts)
+	e.buf, e.set, e.opts = e.spare, Every, combine(opts)
 	return e
 }
 
@@ -34,6 +35,36 @@ func (e *Encoder) keepBuffer() bool {
 func (e *Encoder) release() {
 	e.state, e.keys = state{}, reuse(e.keys, pooledItems)
 	encoders.Put(e)
+}
+
+// toBytes, toRaw and toAppended each release e and return its result.
+func (e *Encoder) toBytes() ([]byte, error) {
+	defer e.release()
+	kept := e.keepBuffer()
+	if err := e.finish(0); err != nil {
+		return nil, err
+	}
+	if kept {
+		return slices.Clone(e.buf), nil
+	}
+	return e.buf, nil
+}
+
+func (e *Encoder) toRaw() (Raw, error) {
+	defer e.release()
+	e.keepBuffer()
+	if err := e.finish(0); err != nil {
+		return Raw{}, err
+	}
+	return Raw{string(e.buf)}, nil
+}
+
+func (e *Encoder) toAppended(dst []byte) ([]byte, error) {
+	defer e.release()
+	if err := e.finish(len(dst)); err != nil {
+		return dst, err
+	}
+	return e.buf, nil
 }
 
 // finish returns the error of the text that begins at offset start.

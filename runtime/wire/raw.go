@@ -35,7 +35,9 @@ func MustRaw(text string) Raw {
 // encoding/json, without HTML escaping.
 func RawOf(v any) (Raw, error) {
 	if own, ok := v.(Encodable); ok && !isNil(v) {
-		return encodable.ToRaw(own)
+		e := newEncoder(nil)
+		own.EncodeWire(e)
+		return e.toRaw()
 	}
 	var b bytes.Buffer
 	enc := json.NewEncoder(&b)

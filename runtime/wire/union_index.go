@@ -6,8 +6,17 @@ import "slices"
 // declares has a slot, where looking ahead puts the extent of its value.
 type unionIndex struct {
 	shape
-	slots int
-	rules [][]rule // by variant
+	slots    int
+	rules    [][]rule // by variant
+	openings []opening
+	all      []int // the index of every variant
+}
+
+// opening is a tag as compact text, such as `"type":"text"`, and the variants
+// that an object which starts with it can be.
+type opening struct {
+	text     string
+	variants []int
 }
 
 // shape is the members that variants declare at one position.
@@ -20,20 +29,26 @@ type slot struct {
 	shape
 	name   string
 	number int
-	values [][]string // by variant, where the member is declared with values
+	values [][]string // of each variant that gives some
 	varies bool       // variants differ in those values
 }
 
 // rule is what one variant says of one member.
 type rule struct {
 	*Member
-	slot  *slot
-	inner []rule
+	slot   *slot
+	values []string // canonical, and sorted
+	kinds  Kind     // of the values
+	inner  []rule
 }
 
 // isTag reports whether another value means another variant, rather than a bad
 // value in this one.
 func (r *rule) isTag() bool { return len(r.Values) == 1 || r.Values != nil && r.slot.varies }
+
+func (r *rule) allows(value Raw) bool {
+	return value.Kind()&r.kinds != 0 && slices.Contains(r.values, value.Canonical().text)
+}
 
 func (u *Union) indexed() *unionIndex {
 	if x := u.index.Load(); x != nil {
@@ -42,6 +57,10 @@ func (u *Union) indexed() *unionIndex {
 	x := &unionIndex{rules: make([][]rule, len(u.Variants))}
 	for i, v := range u.Variants {
 		x.rules[i] = x.add(&x.shape, v.Members)
+		x.all = append(x.all, i)
+	}
+	for _, tag := range x.tags {
+		x.addOpenings(tag)
 	}
 	u.index.Store(x)
 	return x
@@ -60,20 +79,47 @@ func (x *unionIndex) add(to *shape, members []Member) []rule {
 			}
 			to.members[m.Name] = s
 		}
-		if m.Values != nil {
+		r := rule{Member: m, slot: s, inner: x.add(&s.shape, m.Members)}
+		for _, text := range m.Values {
+			value := Raw{text}.Canonical()
+			r.values, r.kinds = append(r.values, value.text), r.kinds|value.Kind()
+		}
+		if r.values != nil {
+			slices.Sort(r.values)
 			if s.values == nil {
 				to.tags = append(to.tags, s)
 			}
-			s.values = append(s.values, m.Values)
-			s.varies = s.varies || !sameValues(s.values[0], m.Values)
+			s.values = append(s.values, r.values)
+			s.varies = s.varies || !slices.Equal(s.values[0], r.values)
 		}
-		rules[i] = rule{m, s, x.add(&s.shape, m.Members)}
+		rules[i] = r
 	}
 	return rules
 }
 
-func sameValues(a, b []string) bool {
-	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+// addOpenings leaves out numbers, which can go on after a prefix has matched,
+// null, which leniency reads as absent, and enums that tell no variants apart.
+func (x *unionIndex) addOpenings(tag *slot) {
+	values := slices.Concat(tag.values...)
+	slices.Sort(values)
+	if values = slices.Compact(values); len(values) > 1 && !tag.varies {
+		return
+	}
+	for _, text := range values {
+		value := Raw{text}
+		if value.Kind() == KindNumber || value.Kind() == KindNull {
+			continue
+		}
+		o := opening{text: string(appendQuoted(nil, tag.name)) + ":" + text}
+		for i, rules := range x.rules {
+			if !slices.ContainsFunc(rules, func(r rule) bool {
+				return r.slot == tag && r.Only == 0 && r.isTag() && !r.allows(value)
+			}) {
+				o.variants = append(o.variants, i)
+			}
+		}
+		x.openings = append(x.openings, o)
+	}
 }
 
 // lookAhead fills d.found from the object that is next, and stays before it.

@@ -102,8 +102,10 @@ func (d *Decoder) rankObject(u *Union, ranked []candidate) []candidate {
 			meant = c
 		}
 	}
-	if len(ranked) > 0 || meant.variant < 0 {
+	if len(ranked) > 1 {
 		slices.SortStableFunc(ranked, better)
+	}
+	if len(ranked) > 0 || meant.variant < 0 {
 		return ranked
 	}
 	if meant.grade() == mistagged {
@@ -115,51 +117,27 @@ func (d *Decoder) rankObject(u *Union, ranked []candidate) []candidate {
 // evident returns the only variant that the next object can be, if that shows
 // without looking past its first member, and otherwise -1.
 func (d *Decoder) evident(u *Union, x *unionIndex) int {
-	tag, value := d.leadingTag(x)
-	if tag == nil && len(x.tags) > 0 {
-		return -1
+	var possible []int
+	if len(x.tags) == 0 {
+		possible = x.all
+	}
+	_, i := next(d.src, d.pos+1)
+	for _, o := range x.openings {
+		if strings.HasPrefix(d.src[i:], o.text) {
+			possible = o.variants
+			break
+		}
 	}
 	only := -1
-	for i := range u.Variants {
-		if !d.admits(&u.Variants[i], KindObject) {
-			continue
+	for _, v := range possible {
+		if d.admits(&u.Variants[v], KindObject) {
+			if only >= 0 {
+				return -1
+			}
+			only = v
 		}
-		if r := d.tagRule(x.rules[i], tag); r != nil && !value.among(r.Values) {
-			continue
-		}
-		if only >= 0 {
-			return -1
-		}
-		only = i
 	}
 	return only
-}
-
-// leadingTag returns the next object's first member, if that is a string and
-// some variant gives values for it.
-func (d *Decoder) leadingTag(x *unionIndex) (*slot, Raw) {
-	s := d.src
-	c, i := next(s, d.pos+1)
-	if c != '"' {
-		return nil, Raw{}
-	}
-	for _, tag := range x.tags {
-		end := i + 1 + len(tag.name)
-		if at(s, end) != '"' || s[i+1:end] != tag.name || strings.ContainsAny(tag.name, `"\`) {
-			continue
-		}
-		if c, i = next(s, end+1); c != ':' {
-			break
-		}
-		if c, i = next(s, i+1); c != '"' {
-			break
-		}
-		if end, fault := scanString(s, i); fault == "" {
-			return tag, Raw{s[i:end]}
-		}
-		break
-	}
-	return nil, Raw{}
 }
 
 // tagRule returns the rule that makes s a tag of one variant, if there is one.
@@ -195,7 +173,7 @@ func (d *Decoder) score(c *candidate, rules []rule) {
 		case !required && d.opts.lenient && value.Kind() == KindNull:
 			continue
 		case r.Values == nil:
-		case value.among(r.Values):
+		case r.allows(value):
 			c.matched++
 		case r.isTag():
 			c.contradicted++

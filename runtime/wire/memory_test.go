@@ -1,0 +1,88 @@
+//go:build !race
+
+// The race detector makes sync.Pool drop items, which changes these counts.
+
+package wire_test
+
+import (
+	"runtime"
+	"strings"
+	"testing"
+	"weak"
+
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+func TestAllocations(t *testing.T) {
+	const text = `{"type":"note","text":"é\n","title":"t","size":1,"data":{"a":[1]},"replies":[{"type":"note","text":""}],"x":1}`
+	v, _ := noteCodec.Unmarshal([]byte(text))
+	raw, buf := wire.MustRaw(text), make([]byte, 0, 1024)
+	plain := []byte(`{"type":"note","text":"hello","data":{"a":[1]}}`)
+	var maps any = map[string]any{"b": map[string]any{"d": nil, "c": true}, "a": "x"}
+	id := wire.IntID(12345)
+
+	u := &wire.Union{Variants: []wire.Variant{object("A", required("type", `"a"`)), object("Note", noteMembers...)}}
+	unions := wire.Codec[wire.Raw]{Decode: func(d *wire.Decoder) wire.Raw {
+		return wire.DecodeUnion(d, u, func(d *wire.Decoder, _ int) wire.Raw { return d.Raw() })
+	}}
+	tagLast := wire.MustRaw(`{"data":[` + text + `],"text":"","type":"note"}`)
+
+	list := wire.MustRaw("[" + strings.Repeat(`"a",`, 499) + `"a"]`)
+	pointers := wire.Codec[*string]{Decode: func(d *wire.Decoder) (last *string) {
+		for i := 0; d.Item(i); i++ {
+			last = d.StringPtr(d.String())
+		}
+		return last
+	}}
+
+	for _, c := range []struct {
+		name string
+		want float64
+		run  func() error
+	}{
+		{"Append", 0, func() error { return second(wire.Append(buf, v, wire.ForRevision(newer), wire.Lenient())) }},
+		{"Append of maps", 0, func() error { return second(tree.Append(buf, maps, wire.MaxDepth(9))) }},
+		{"Validate", 0, func() error { return wire.Validate(v) }},
+		{"Marshal", 1, func() error { return second(wire.Marshal(v)) }},
+		{"ToRaw", 1, func() error { return second(noteCodec.ToRaw(v)) }},
+		{"Unmarshal: the copy and the struct", 2, func() error { return second(noteCodec.Unmarshal(plain)) }},
+		{"union, tag first", 0, func() error { return second(unions.FromRaw(raw, wire.Lenient())) }},
+		{"union, tag last", 0, func() error { return second(unions.FromRaw(tagLast)) }},
+		{"500 optional strings", 6, func() error { return second(pointers.FromRaw(list)) }},
+		{"Get", 0, func() error { return second(wire.RawCodec.FromRaw(raw.Get("data"))) }},
+		{"Key", 0, func() error { return second(tree.Append(append(buf, id.Key()...), nil)) }},
+	} {
+		var err error
+		equal(t, c.name, testing.AllocsPerRun(100, func() { err = c.run() }), c.want)
+		equal(t, c.name, err, nil)
+	}
+}
+
+func second[T any](_ T, err error) error { return err }
+
+// One collection leaves a pool's items alive, so whatever they refer to would
+// survive it.
+func TestPoolsKeepNothingAlive(t *testing.T) {
+	live := func() int64 {
+		var m runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&m)
+		return int64(m.HeapAlloc)
+	}
+	const size = 8 << 20
+	for _, end := range []string{`}`, `,"size":false}`} {
+		before := live()
+		if v, err := noteCodec.Unmarshal([]byte(`{"x":1,"type":"note","title":"t","text":"\n` + strings.Repeat("a", size) + `"` + end)); err == nil {
+			equal(t, "error", second(tree.Marshal(map[string]any{*v.Title: v.Text})), nil)
+		}
+		if grown := live() - before; grown > size/2 {
+			t.Errorf("%d bytes are still in use", grown)
+		}
+	}
+
+	buf := new([1024]byte)
+	ref := weak.Make(buf)
+	equal(t, "error", second(wire.Append(buf[:0], note{})), nil)
+	runtime.GC()
+	equal(t, "the caller's buffer is kept", ref.Value() != nil, false)
+}
