@@ -1,0 +1,64 @@
+package gen
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"regexp"
+
+	"github.com/mcpgen/mcpgen/gen/internal/load"
+)
+
+// Origin says where a schema was published. Either part may be empty.
+type Origin struct {
+	URL    string
+	Commit string
+}
+
+// Import converts a published schema into the files of its folder in schemas/:
+// schema.json, which has its facts and none of its prose, and source.json.
+func Import(source Source, revision string, origin Origin) (*Package, error) {
+	if err := checkRevisionName(revision); err != nil {
+		return nil, err
+	}
+	canonical, err := canonicalForm(source)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source.Name, err)
+	}
+	digest := sha256.Sum256(source.Data)
+	record, err := json.MarshalIndent(struct {
+		Format   int    `json:"format"`
+		Revision string `json:"revision"`
+		URL      string `json:"url,omitempty"`
+		Commit   string `json:"commit,omitempty"`
+		SHA256   string `json:"sha256"`
+	}{dataFormat, revision, origin.URL, origin.Commit, hex.EncodeToString(digest[:])}, "", "  ")
+	if err != nil {
+		return nil, err
+	}
+	return &Package{Files: []File{{"schema.json", canonical}, {"source.json", append(record, '\n')}}}, nil
+}
+
+// revisionName keeps a revision usable as a folder's name and in an identifier.
+var revisionName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+
+func checkRevisionName(revision string) error {
+	if !revisionName.MatchString(revision) {
+		return fmt.Errorf("%q cannot name a revision: use a date such as 2026-07-28, or lower-case letters, digits and hyphens", revision)
+	}
+	return nil
+}
+
+func canonicalForm(source Source) ([]byte, error) {
+	root, err := load.Parse(source.Data)
+	if err != nil {
+		return nil, err
+	}
+	doc, err := load.Resolve(root)
+	if err != nil {
+		return nil, err
+	}
+	doc.Canonicalize()
+	return doc.Root.Indented(), nil
+}

@@ -1,0 +1,63 @@
+package emit
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/mcpgen/mcpgen/gen/internal/jsondoc"
+	"github.com/mcpgen/mcpgen/gen/internal/model"
+)
+
+func (e *emitter) getters() (out []jen.Code) {
+	for _, t := range e.Types {
+		for _, f := range t.Fields {
+			if f.HasField() {
+				out = append(out, getter(t, f))
+			}
+		}
+	}
+	return out
+}
+
+func getter(t *model.Type, f *model.Field) jen.Code {
+	field := variable("v").dot(f.Name)
+	set, value := jen.Id("v").Op("!=").Nil(), field()
+	switch {
+	case f.Type.Kind == model.Struct && !f.Pointer:
+		value = jen.Op("&").Add(value)
+	case f.Type.Kind != model.Struct && f.Pointer:
+		set, value = set.Op("&&").Add(field()).Op("!=").Nil(), field.deref()()
+	}
+	otherwise, what := zero(f.Type), "its zero value"
+	if f.Pointer && f.Default != "" && f.Type.Kind != model.Struct {
+		otherwise, what = literal(f.Type, f.Default), "its default"
+	}
+	return Comment(f.Getter+" returns "+f.Name+", or "+what+" if it is unset or v is nil.").
+		Func().Params(jen.Id("v").Op("*").Id(t.Name)).Id(f.Getter).Params().Add(HeldType(f.Type)).Block(
+		jen.If(set).Block(jen.Return(value)),
+		jen.Return(otherwise),
+	)
+}
+
+// zero spells the zero value of HeldType(t).
+func zero(t *model.Type) jen.Code {
+	switch t.Kind {
+	case model.Bool:
+		return jen.False()
+	case model.Int, model.Float:
+		return jen.Lit(0)
+	case model.Number, model.String, model.Base64:
+		return jen.Lit("")
+	case model.Raw, model.ID, model.Nullable:
+		return goType(t).Values()
+	default:
+		return jen.Nil()
+	}
+}
+
+// literal spells the JSON text of a scalar as Go, in which only strings differ.
+func literal(t *model.Type, text string) jen.Code {
+	if t.Kind == model.Bool || t.Kind == model.Int || t.Kind == model.Float {
+		return jen.Id(text)
+	}
+	return Text(jsondoc.Unquote(text))
+}

@@ -1,0 +1,95 @@
+package model
+
+import (
+	"strings"
+
+	"github.com/mcpgen/mcpgen/gen/internal/shape"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+// Policy is the decisions that a schema cannot make: the content of
+// schemas/policy.json, which docs/spec-bump.md describes.
+//
+// A position is Type.member, with the Go name of the type and the JSON name of
+// the member; [] steps into an array's items and {} into a map's values. In a
+// pattern, * stands for any text, and the longest pattern that matches wins.
+type Policy struct {
+	Format   int            `json:"format"`
+	Protocol shape.Protocol `json:"protocol"`
+	// Wire maps a definition that is a string or a number to its type in package wire.
+	Wire map[string]string `json:"wire"`
+	// Names names the type at a position where the schema gives it none. In a
+	// merged package, an entry without a * also overrides the schema.
+	Names map[string]string `json:"names"`
+	// Ordered lists the maps that keep their order.
+	Ordered []string `json:"ordered"`
+	// Lists lists the members that are one value or an array of them.
+	Lists []string `json:"lists"`
+	Merge Merge    `json:"merge"`
+}
+
+// Merge is the part of a Policy that only merged packages follow.
+type Merge struct {
+	// Omit lists the definitions to leave out, unless a message uses them.
+	Omit []string `json:"omit"`
+	// Raw and Unions list the positions that take that kind whatever a revision says.
+	Raw    []string `json:"raw"`
+	Unions []string `json:"unions"`
+	// Refuse lists the members that must not be dropped for a revision that lacks them.
+	Refuse []string `json:"refuse"`
+	// Demand lists the members that only some revisions require, and that have no default.
+	Demand []string `json:"demand"`
+	// Defaults gives the value written for such a member when it is unset.
+	Defaults map[string]wire.Raw `json:"defaults"`
+	// Values lists the fields that stay plain values though some revision does not require them.
+	Values []string `json:"values"`
+	// Splits gives a member a second field from some revision on.
+	Splits map[string]Split `json:"splits"`
+}
+
+// Split is a second field for a member whose type changed.
+type Split struct {
+	From string `json:"from"`
+	Name string `json:"name"`
+}
+
+// matches reports whether text fits a pattern in which * stands for any text.
+func matches(pattern, text string) bool {
+	head, tail, wild := strings.Cut(pattern, "*")
+	if !wild {
+		return pattern == text
+	}
+	rest, ok := strings.CutPrefix(text, head)
+	if !strings.Contains(tail, "*") {
+		return ok && strings.HasSuffix(rest, tail)
+	}
+	for i := 0; ok && i <= len(rest); i++ {
+		if matches(tail, rest[i:]) {
+			return true
+		}
+	}
+	return false
+}
+
+func listed(patterns []string, text string) bool {
+	for _, pattern := range patterns {
+		if matches(pattern, text) {
+			return true
+		}
+	}
+	return false
+}
+
+// lookup returns the value under the longest pattern that text fits.
+func lookup[V any](table map[string]V, text string) (value V, found bool) {
+	if value, found = table[text]; found {
+		return value, true
+	}
+	best := ""
+	for pattern, v := range table {
+		if (len(pattern) > len(best) || len(pattern) == len(best) && pattern < best) && matches(pattern, text) {
+			best, value, found = pattern, v, true
+		}
+	}
+	return value, found
+}
