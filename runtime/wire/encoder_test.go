@@ -134,9 +134,9 @@ func TestExtraNeverDuplicatesADeclaredMember(t *testing.T) {
 func TestRevisionErrors(t *testing.T) {
 	type E = *wire.Encoder
 	for want, write := range map[string]writer{
-		"/k: revision 2024-11-05 has no variant Audio":                func(e E) { e.Refuse("variant Audio") },
+		"/k: revision 2024-11-05 does not allow variant Audio":        func(e E) { e.Refuse("variant Audio") },
 		"/k: revision 2024-11-05 requires member k, which is not set": func(e E) { e.RefuseMissing("k") },
-		"/k: revision 2024-11-05 has no type Task":                    func(e E) { e.Enter(revisions, onlyNewer, "Task") },
+		"/k: revision 2024-11-05 does not allow type Task":            func(e E) { e.Enter(revisions, onlyNewer, "Task") },
 		"/k: revision 2024-11-05 expects an object, found an array": func(e E) {
 			e.Enter(revisions, 3, "T")
 			e.Literal("[]")
@@ -155,7 +155,7 @@ func TestRevisionErrors(t *testing.T) {
 	}
 
 	err := read(`{}`, func(d *wire.Decoder) { d.Enter(revisions, onlyNewer, "Task") }, wire.ForRevision(older))
-	equal(t, "decoding", outcome("", err), "revision 2024-11-05 has no type Task")
+	equal(t, "decoding", outcome("", err), "revision 2024-11-05 does not allow type Task")
 	equal(t, "unknown revision", outcome(wire.Marshal(note{}, wire.ForRevision("soon"))),
 		`expected the revision 2024-11-05 or 2025-06-18, found "soon"`)
 }

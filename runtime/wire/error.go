@@ -71,8 +71,8 @@ type RevisionError struct {
 	rule    *Error
 }
 
-// Error returns a line such as "/content/0: revision 2024-11-05 has no variant
-// AudioContent".
+// Error returns a line such as "/content/0: revision 2024-11-05 does not allow
+// variant AudioContent".
 func (e *RevisionError) Error() string {
 	text := place(e.Pointer) + "revision " + string(e.Revision)
 	if e.Revision == "" {
@@ -84,7 +84,7 @@ func (e *RevisionError) Error() string {
 	case e.rule != nil:
 		return text + " expects " + e.rule.Expected + ", found " + e.rule.Found
 	}
-	return text + " has no " + e.What
+	return text + " does not allow " + e.What
 }
 
 // Unwrap returns the [Error] of the revision's own rule that was broken, if any.
