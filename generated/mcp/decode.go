@@ -139,8 +139,7 @@ func (v *BooleanSchema) decode(d *wire.Decoder) {
 }
 
 func (v *CacheScope) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "private", "public")
 	*v = CacheScope(plain)
 }
@@ -157,13 +156,13 @@ func (v *CallToolRequest) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				d.Const(`"tools/call"`)
 			}
-		case "params":
-			if d.Field(&o, 2) {
-				v.Params.decode(d)
-			}
 		case "id":
-			if d.OptionalField(&o, 3) {
+			if d.OptionalField(&o, 2) {
 				v.ID = d.RequestID()
+			}
+		case "params":
+			if d.Field(&o, 3) {
+				v.Params.decode(d)
 			}
 		default:
 			d.Unknown(&o, &v.Extra)
@@ -174,10 +173,10 @@ func (v *CallToolRequest) decode(d *wire.Decoder) {
 	}
 	v.withoutJsonrpc = !o.Has(0)
 	d.Require(&o, 1, "method")
-	d.Require(&o, 2, "params")
 	if d.Within(since20251125) {
-		d.Require(&o, 3, "id")
+		d.Require(&o, 2, "id")
 	}
+	d.Require(&o, 3, "params")
 }
 
 func (v *CallToolRequestParams) decode(d *wire.Decoder) {
@@ -244,8 +243,7 @@ func (v *CallToolResult) decode(d *wire.Decoder) {
 				} else {
 					v.Content = []ContentBlock{}
 					for i := 0; d.Item(i); i++ {
-						var item ContentBlock
-						item = decodeContentBlock(d)
+						item := decodeContentBlock(d)
 						v.Content = append(v.Content, item)
 					}
 				}
@@ -357,11 +355,9 @@ func (v *CancelTaskResult) decode(d *wire.Decoder) {
 			}
 		case "ttl":
 			if d.Field(&o, 4) {
-				if d.Null() {
-					v.TTL = wire.Null[float64]()
-				} else {
-					var item float64
-					item = d.Float()
+				v.TTL = wire.Null[float64]()
+				if !d.Null() {
+					item := d.Float()
 					v.TTL = wire.Some(item)
 				}
 			}
@@ -423,13 +419,13 @@ func (v *CancelledNotificationParams) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
 		switch o.Key {
-		case "reason":
-			if d.OptionalField(&o, 0) {
-				v.Reason = d.StringPtr(d.String())
-			}
 		case "requestId":
-			if d.OptionalField(&o, 1) {
+			if d.OptionalField(&o, 0) {
 				v.RequestID = d.RequestID()
+			}
+		case "reason":
+			if d.OptionalField(&o, 1) {
+				v.Reason = d.StringPtr(d.String())
 			}
 		case "_meta":
 			if d.OptionalField(&o, 2) {
@@ -441,7 +437,7 @@ func (v *CancelledNotificationParams) decode(d *wire.Decoder) {
 		}
 	}
 	if d.Within(some10111) {
-		d.Require(&o, 1, "requestId")
+		d.Require(&o, 0, "requestId")
 	}
 }
 
@@ -511,28 +507,23 @@ func decodeClientNotification(d *wire.Decoder) ClientNotification {
 	return wire.DecodeUnion(d, &variantsOfClientNotification, func(d *wire.Decoder, variant int) ClientNotification {
 		switch variant {
 		case 0:
-			var v *CancelledNotification
-			v = new(CancelledNotification)
+			v := new(CancelledNotification)
 			v.decode(d)
 			return v
 		case 1:
-			var v *InitializedNotification
-			v = new(InitializedNotification)
+			v := new(InitializedNotification)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ProgressNotification
-			v = new(ProgressNotification)
+			v := new(ProgressNotification)
 			v.decode(d)
 			return v
 		case 3:
-			var v *TaskStatusNotification
-			v = new(TaskStatusNotification)
+			v := new(TaskStatusNotification)
 			v.decode(d)
 			return v
 		case 4:
-			var v *RootsListChangedNotification
-			v = new(RootsListChangedNotification)
+			v := new(RootsListChangedNotification)
 			v.decode(d)
 			return v
 		default:
@@ -545,98 +536,79 @@ func decodeClientRequest(d *wire.Decoder) ClientRequest {
 	return wire.DecodeUnion(d, &variantsOfClientRequest, func(d *wire.Decoder, variant int) ClientRequest {
 		switch variant {
 		case 0:
-			var v *DiscoverRequest
-			v = new(DiscoverRequest)
+			v := new(DiscoverRequest)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ListResourcesRequest
-			v = new(ListResourcesRequest)
+			v := new(ListResourcesRequest)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ListResourceTemplatesRequest
-			v = new(ListResourceTemplatesRequest)
+			v := new(ListResourceTemplatesRequest)
 			v.decode(d)
 			return v
 		case 3:
-			var v *ReadResourceRequest
-			v = new(ReadResourceRequest)
+			v := new(ReadResourceRequest)
 			v.decode(d)
 			return v
 		case 4:
-			var v *SubscriptionsListenRequest
-			v = new(SubscriptionsListenRequest)
+			v := new(SubscriptionsListenRequest)
 			v.decode(d)
 			return v
 		case 5:
-			var v *ListPromptsRequest
-			v = new(ListPromptsRequest)
+			v := new(ListPromptsRequest)
 			v.decode(d)
 			return v
 		case 6:
-			var v *GetPromptRequest
-			v = new(GetPromptRequest)
+			v := new(GetPromptRequest)
 			v.decode(d)
 			return v
 		case 7:
-			var v *ListToolsRequest
-			v = new(ListToolsRequest)
+			v := new(ListToolsRequest)
 			v.decode(d)
 			return v
 		case 8:
-			var v *CallToolRequest
-			v = new(CallToolRequest)
+			v := new(CallToolRequest)
 			v.decode(d)
 			return v
 		case 9:
-			var v *CompleteRequest
-			v = new(CompleteRequest)
+			v := new(CompleteRequest)
 			v.decode(d)
 			return v
 		case 10:
-			var v *InitializeRequest
-			v = new(InitializeRequest)
+			v := new(InitializeRequest)
 			v.decode(d)
 			return v
 		case 11:
-			var v *PingRequest
-			v = new(PingRequest)
+			v := new(PingRequest)
 			v.decode(d)
 			return v
 		case 12:
-			var v *SubscribeRequest
-			v = new(SubscribeRequest)
+			v := new(SubscribeRequest)
 			v.decode(d)
 			return v
 		case 13:
-			var v *UnsubscribeRequest
-			v = new(UnsubscribeRequest)
+			v := new(UnsubscribeRequest)
 			v.decode(d)
 			return v
 		case 14:
-			var v *GetTaskRequest
-			v = new(GetTaskRequest)
+			v := new(GetTaskRequest)
 			v.decode(d)
 			return v
 		case 15:
-			var v *GetTaskPayloadRequest
-			v = new(GetTaskPayloadRequest)
+			v := new(GetTaskPayloadRequest)
 			v.decode(d)
 			return v
 		case 16:
-			var v *CancelTaskRequest
-			v = new(CancelTaskRequest)
+			v := new(CancelTaskRequest)
 			v.decode(d)
 			return v
 		case 17:
-			var v *ListTasksRequest
-			v = new(ListTasksRequest)
+			v := new(ListTasksRequest)
 			v.decode(d)
 			return v
 		case 18:
-			var v *SetLevelRequest
-			v = new(SetLevelRequest)
+			v := new(SetLevelRequest)
 			v.decode(d)
 			return v
 		default:
@@ -702,13 +674,13 @@ func (v *CompleteRequest) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				d.Const(`"completion/complete"`)
 			}
-		case "params":
-			if d.Field(&o, 2) {
-				v.Params.decode(d)
-			}
 		case "id":
-			if d.OptionalField(&o, 3) {
+			if d.OptionalField(&o, 2) {
 				v.ID = d.RequestID()
+			}
+		case "params":
+			if d.Field(&o, 3) {
+				v.Params.decode(d)
 			}
 		default:
 			d.Unknown(&o, &v.Extra)
@@ -719,10 +691,10 @@ func (v *CompleteRequest) decode(d *wire.Decoder) {
 	}
 	v.withoutJsonrpc = !o.Has(0)
 	d.Require(&o, 1, "method")
-	d.Require(&o, 2, "params")
 	if d.Within(since20251125) {
-		d.Require(&o, 3, "id")
+		d.Require(&o, 2, "id")
 	}
+	d.Require(&o, 3, "params")
 }
 
 func (v *CompleteRequestParams) decode(d *wire.Decoder) {
@@ -801,8 +773,7 @@ func (v *Completion) decode(d *wire.Decoder) {
 				} else {
 					v.Values = []string{}
 					for i := 0; d.Item(i); i++ {
-						var item string
-						item = d.String()
+						item := d.String()
 						v.Values = append(v.Values, item)
 					}
 					if d.Within(only20260728) {
@@ -854,8 +825,7 @@ func (v *CompletionContext) decode(d *wire.Decoder) {
 				v.Arguments = map[string]string{}
 				var entries wire.Object
 				for d.Member(&entries) && d.Key(&entries) {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Arguments[entries.Key] = item
 				}
 			}
@@ -869,13 +839,11 @@ func decodeCompletionReference(d *wire.Decoder) CompletionReference {
 	return wire.DecodeUnion(d, &variantsOfCompletionReference, func(d *wire.Decoder, variant int) CompletionReference {
 		switch variant {
 		case 0:
-			var v *PromptReference
-			v = new(PromptReference)
+			v := new(PromptReference)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ResourceTemplateReference
-			v = new(ResourceTemplateReference)
+			v := new(ResourceTemplateReference)
 			v.decode(d)
 			return v
 		default:
@@ -895,28 +863,23 @@ func decodeContentBlock(d *wire.Decoder) ContentBlock {
 	return wire.DecodeUnion(d, &variantsOfContentBlock, func(d *wire.Decoder, variant int) ContentBlock {
 		switch variant {
 		case 0:
-			var v *TextContent
-			v = new(TextContent)
+			v := new(TextContent)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ImageContent
-			v = new(ImageContent)
+			v := new(ImageContent)
 			v.decode(d)
 			return v
 		case 2:
-			var v *AudioContent
-			v = new(AudioContent)
+			v := new(AudioContent)
 			v.decode(d)
 			return v
 		case 3:
-			var v *ResourceLink
-			v = new(ResourceLink)
+			v := new(ResourceLink)
 			v.decode(d)
 			return v
 		case 4:
-			var v *EmbeddedResource
-			v = new(EmbeddedResource)
+			v := new(EmbeddedResource)
 			v.decode(d)
 			return v
 		default:
@@ -1008,8 +971,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 5) {
 				v.StopSequences = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.StopSequences = append(v.StopSequences, item)
 				}
 			}
@@ -1078,13 +1040,11 @@ func (v *CreateMessageResult) decode(d *wire.Decoder) {
 				if v.arrayOfContent = d.Peek() == wire.KindArray && d.In(since20251125); v.arrayOfContent {
 					v.Content = []SamplingMessageContentBlock{}
 					for i := 0; d.Item(i); i++ {
-						var item SamplingMessageContentBlock
-						item = decodeSamplingMessageContentBlock(d)
+						item := decodeSamplingMessageContentBlock(d)
 						v.Content = append(v.Content, item)
 					}
 				} else {
-					var item SamplingMessageContentBlock
-					item = decodeSamplingMessageContentBlock(d)
+					item := decodeSamplingMessageContentBlock(d)
 					v.Content = append(v.Content, item)
 				}
 			}
@@ -1132,12 +1092,6 @@ func (v *CreateTaskResult) decode(d *wire.Decoder) {
 		}
 	}
 	d.Require(&o, 0, "task")
-}
-
-func (v *Cursor) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
-	*v = Cursor(plain)
 }
 
 func (v *DiscoverRequest) decode(d *wire.Decoder) {
@@ -1200,8 +1154,7 @@ func (v *DiscoverResult) decode(d *wire.Decoder) {
 				} else {
 					v.SupportedVersions = []string{}
 					for i := 0; d.Item(i); i++ {
-						var item string
-						item = d.String()
+						item := d.String()
 						v.SupportedVersions = append(v.SupportedVersions, item)
 					}
 				}
@@ -1241,8 +1194,7 @@ func (v *DiscoverResult) decode(d *wire.Decoder) {
 }
 
 func (v *ElicitAction) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "accept", "cancel", "decline")
 	*v = ElicitAction(plain)
 }
@@ -1322,7 +1274,7 @@ func (v *ElicitRequestFormParams) decode(d *wire.Decoder) {
 		case "_meta":
 			if d.In(from20250618to20251125) {
 				if d.OptionalField(&o, 4) {
-					v.Meta = new(ElicitRequestFormParamsMeta)
+					v.Meta = new(RequestMetaObject)
 					v.Meta.decode(d)
 				}
 			} else {
@@ -1337,31 +1289,15 @@ func (v *ElicitRequestFormParams) decode(d *wire.Decoder) {
 	d.Require(&o, 2, "requestedSchema")
 }
 
-func (v *ElicitRequestFormParamsMeta) decode(d *wire.Decoder) {
-	var o wire.Object
-	for d.Member(&o) {
-		switch o.Key {
-		case "progressToken":
-			if d.OptionalField(&o, 0) {
-				v.ProgressToken = d.ProgressToken()
-			}
-		default:
-			d.Unknown(&o, &v.Extra)
-		}
-	}
-}
-
 func decodeElicitRequestParams(d *wire.Decoder) ElicitRequestParams {
 	return wire.DecodeUnion(d, &variantsOfElicitRequestParams, func(d *wire.Decoder, variant int) ElicitRequestParams {
 		switch variant {
 		case 0:
-			var v *ElicitRequestFormParams
-			v = new(ElicitRequestFormParams)
+			v := new(ElicitRequestFormParams)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ElicitRequestURLParams
-			v = new(ElicitRequestURLParams)
+			v := new(ElicitRequestURLParams)
 			v.decode(d)
 			return v
 		default:
@@ -1406,7 +1342,7 @@ func (v *ElicitRequestURLParams) decode(d *wire.Decoder) {
 		case "_meta":
 			if d.In(only20251125) {
 				if d.OptionalField(&o, 5) {
-					v.Meta = new(ElicitRequestURLParamsMeta)
+					v.Meta = new(RequestMetaObject)
 					v.Meta.decode(d)
 				}
 			} else {
@@ -1424,20 +1360,6 @@ func (v *ElicitRequestURLParams) decode(d *wire.Decoder) {
 	}
 }
 
-func (v *ElicitRequestURLParamsMeta) decode(d *wire.Decoder) {
-	var o wire.Object
-	for d.Member(&o) {
-		switch o.Key {
-		case "progressToken":
-			if d.OptionalField(&o, 0) {
-				v.ProgressToken = d.ProgressToken()
-			}
-		default:
-			d.Unknown(&o, &v.Extra)
-		}
-	}
-}
-
 func (v *ElicitResult) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
@@ -1451,8 +1373,7 @@ func (v *ElicitResult) decode(d *wire.Decoder) {
 				v.Content = map[string]FormValue{}
 				var entries wire.Object
 				for d.Member(&entries) && d.Key(&entries) {
-					var item FormValue
-					item = decodeFormValue(d)
+					item := decodeFormValue(d)
 					v.Content[entries.Key] = item
 				}
 			}
@@ -1653,8 +1574,7 @@ func (v *FormSchema) decode(d *wire.Decoder) {
 				v.Properties = wire.Map[PrimitiveSchemaDefinition]{}
 				var entries wire.Object
 				for d.Member(&entries) && d.Key(&entries) {
-					var item PrimitiveSchemaDefinition
-					item = decodePrimitiveSchemaDefinition(d)
+					item := decodePrimitiveSchemaDefinition(d)
 					v.Properties = append(v.Properties, wire.Entry[PrimitiveSchemaDefinition]{Key: entries.Key, Value: item})
 				}
 			}
@@ -1670,8 +1590,7 @@ func (v *FormSchema) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 3) {
 				v.Required = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Required = append(v.Required, item)
 				}
 			}
@@ -1691,7 +1610,7 @@ func decodeFormValue(d *wire.Decoder) FormValue {
 			v.decode(d)
 			return v
 		case 1:
-			var v Cursor
+			var v FormValueString
 			v.decode(d)
 			return v
 		case 2:
@@ -1709,26 +1628,27 @@ func decodeFormValue(d *wire.Decoder) FormValue {
 }
 
 func (v *FormValueBool) decode(d *wire.Decoder) {
-	var plain bool
-	plain = d.Bool()
+	plain := d.Bool()
 	*v = FormValueBool(plain)
 }
 
 func (v *FormValueList) decode(d *wire.Decoder) {
-	var plain []string
-	plain = []string{}
+	plain := []string{}
 	for i := 0; d.Item(i); i++ {
-		var item string
-		item = d.String()
+		item := d.String()
 		plain = append(plain, item)
 	}
 	*v = FormValueList(plain)
 }
 
 func (v *FormValueNumber) decode(d *wire.Decoder) {
-	var plain wire.Number
-	plain = d.Number()
+	plain := d.Number()
 	*v = FormValueNumber(plain)
+}
+
+func (v *FormValueString) decode(d *wire.Decoder) {
+	plain := d.String()
+	*v = FormValueString(plain)
 }
 
 func (v *GetPromptRequest) decode(d *wire.Decoder) {
@@ -1743,13 +1663,13 @@ func (v *GetPromptRequest) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				d.Const(`"prompts/get"`)
 			}
-		case "params":
-			if d.Field(&o, 2) {
-				v.Params.decode(d)
-			}
 		case "id":
-			if d.OptionalField(&o, 3) {
+			if d.OptionalField(&o, 2) {
 				v.ID = d.RequestID()
+			}
+		case "params":
+			if d.Field(&o, 3) {
+				v.Params.decode(d)
 			}
 		default:
 			d.Unknown(&o, &v.Extra)
@@ -1760,10 +1680,10 @@ func (v *GetPromptRequest) decode(d *wire.Decoder) {
 	}
 	v.withoutJsonrpc = !o.Has(0)
 	d.Require(&o, 1, "method")
-	d.Require(&o, 2, "params")
 	if d.Within(since20251125) {
-		d.Require(&o, 3, "id")
+		d.Require(&o, 2, "id")
 	}
+	d.Require(&o, 3, "params")
 }
 
 func (v *GetPromptRequestParams) decode(d *wire.Decoder) {
@@ -1779,8 +1699,7 @@ func (v *GetPromptRequestParams) decode(d *wire.Decoder) {
 				v.Arguments = map[string]string{}
 				var entries wire.Object
 				for d.Member(&entries) && d.Key(&entries) {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Arguments[entries.Key] = item
 				}
 			}
@@ -1971,6 +1890,58 @@ func (v *GetTaskRequestParams) decode(d *wire.Decoder) {
 	d.Require(&o, 0, "taskId")
 }
 
+func (v *GetTaskResult) decode(d *wire.Decoder) {
+	var o wire.Object
+	for d.Member(&o) {
+		switch o.Key {
+		case "createdAt":
+			if d.Field(&o, 0) {
+				v.CreatedAt = d.String()
+			}
+		case "lastUpdatedAt":
+			if d.Field(&o, 1) {
+				v.LastUpdatedAt = d.String()
+			}
+		case "status":
+			if d.Field(&o, 2) {
+				v.Status.decode(d)
+			}
+		case "taskId":
+			if d.Field(&o, 3) {
+				v.TaskID = d.String()
+			}
+		case "ttl":
+			if d.Field(&o, 4) {
+				v.TTL = wire.Null[float64]()
+				if !d.Null() {
+					item := d.Float()
+					v.TTL = wire.Some(item)
+				}
+			}
+		case "pollInterval":
+			if d.OptionalField(&o, 5) {
+				v.PollInterval = d.FloatPtr(d.Float())
+			}
+		case "statusMessage":
+			if d.OptionalField(&o, 6) {
+				v.StatusMessage = d.StringPtr(d.String())
+			}
+		case "_meta":
+			if d.OptionalField(&o, 7) {
+				v.Meta = new(ResultMetaObject)
+				v.Meta.decode(d)
+			}
+		default:
+			d.Unknown(&o, &v.Extra)
+		}
+	}
+	d.Require(&o, 0, "createdAt")
+	d.Require(&o, 1, "lastUpdatedAt")
+	d.Require(&o, 2, "status")
+	d.Require(&o, 3, "taskId")
+	d.Require(&o, 4, "ttl")
+}
+
 func (v *HeaderMismatch) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
@@ -2007,12 +1978,12 @@ func (v *HeaderMismatchError) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				v.Error.decode(d)
 			}
-		case "result":
-			d.Forbid(&o)
 		case "id":
-			if d.Field(&o, 3) && !d.Null() {
+			if d.Field(&o, 2) && !d.Null() {
 				v.ID = d.RequestID()
 			}
+		case "result":
+			d.Forbid(&o)
 		default:
 			d.Unknown(&o, &v.Extra)
 		}
@@ -2037,8 +2008,7 @@ func (v *Icon) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 2) {
 				v.Sizes = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Sizes = append(v.Sizes, item)
 				}
 			}
@@ -2055,8 +2025,7 @@ func (v *Icon) decode(d *wire.Decoder) {
 }
 
 func (v *IconTheme) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "dark", "light")
 	*v = IconTheme(plain)
 }
@@ -2159,8 +2128,7 @@ func (v *Implementation) decode(d *wire.Decoder) {
 }
 
 func (v *IncludeContext) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "allServers", "none", "thisServer")
 	*v = IncludeContext(plain)
 }
@@ -2177,13 +2145,13 @@ func (v *InitializeRequest) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				d.Const(`"initialize"`)
 			}
-		case "params":
-			if d.Field(&o, 2) {
-				v.Params.decode(d)
-			}
 		case "id":
-			if d.OptionalField(&o, 3) {
+			if d.OptionalField(&o, 2) {
 				v.ID = d.RequestID()
+			}
+		case "params":
+			if d.Field(&o, 3) {
+				v.Params.decode(d)
 			}
 		default:
 			d.Unknown(&o, &v.Extra)
@@ -2194,10 +2162,10 @@ func (v *InitializeRequest) decode(d *wire.Decoder) {
 	}
 	v.withoutJsonrpc = !o.Has(0)
 	d.Require(&o, 1, "method")
-	d.Require(&o, 2, "params")
 	if d.Within(since20251125) {
-		d.Require(&o, 3, "id")
+		d.Require(&o, 2, "id")
 	}
+	d.Require(&o, 3, "params")
 }
 
 func (v *InitializeRequestParams) decode(d *wire.Decoder) {
@@ -2313,18 +2281,15 @@ func decodeInputRequest(d *wire.Decoder) InputRequest {
 	return wire.DecodeUnion(d, &variantsOfInputRequest, func(d *wire.Decoder, variant int) InputRequest {
 		switch variant {
 		case 0:
-			var v *CreateMessageRequest
-			v = new(CreateMessageRequest)
+			v := new(CreateMessageRequest)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ListRootsRequest
-			v = new(ListRootsRequest)
+			v := new(ListRootsRequest)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ElicitRequest
-			v = new(ElicitRequest)
+			v := new(ElicitRequest)
 			v.decode(d)
 			return v
 		default:
@@ -2334,12 +2299,10 @@ func decodeInputRequest(d *wire.Decoder) InputRequest {
 }
 
 func (v *InputRequests) decode(d *wire.Decoder) {
-	var plain map[string]InputRequest
-	plain = map[string]InputRequest{}
+	plain := map[string]InputRequest{}
 	var entries wire.Object
 	for d.Member(&entries) && d.Key(&entries) {
-		var item InputRequest
-		item = decodeInputRequest(d)
+		item := decodeInputRequest(d)
 		plain[entries.Key] = item
 	}
 	*v = InputRequests(plain)
@@ -2377,18 +2340,15 @@ func decodeInputResponse(d *wire.Decoder) InputResponse {
 	return wire.DecodeUnion(d, &variantsOfInputResponse, func(d *wire.Decoder, variant int) InputResponse {
 		switch variant {
 		case 0:
-			var v *CreateMessageResult
-			v = new(CreateMessageResult)
+			v := new(CreateMessageResult)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ListRootsResult
-			v = new(ListRootsResult)
+			v := new(ListRootsResult)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ElicitResult
-			v = new(ElicitResult)
+			v := new(ElicitResult)
 			v.decode(d)
 			return v
 		default:
@@ -2398,12 +2358,10 @@ func decodeInputResponse(d *wire.Decoder) InputResponse {
 }
 
 func (v *InputResponses) decode(d *wire.Decoder) {
-	var plain map[string]InputResponse
-	plain = map[string]InputResponse{}
+	plain := map[string]InputResponse{}
 	var entries wire.Object
 	for d.Member(&entries) && d.Key(&entries) {
-		var item InputResponse
-		item = decodeInputResponse(d)
+		item := decodeInputResponse(d)
 		plain[entries.Key] = item
 	}
 	*v = InputResponses(plain)
@@ -2489,11 +2447,9 @@ func (v *JSONObject) decode(d *wire.Decoder) {
 }
 
 func (v *JSONRPCBatchRequest) decode(d *wire.Decoder) {
-	var plain []JSONRPCBatchRequestItem
-	plain = []JSONRPCBatchRequestItem{}
+	plain := []JSONRPCBatchRequestItem{}
 	for i := 0; d.Item(i); i++ {
-		var item JSONRPCBatchRequestItem
-		item = decodeJSONRPCBatchRequestItem(d)
+		item := decodeJSONRPCBatchRequestItem(d)
 		plain = append(plain, item)
 	}
 	d.MinItems(len(plain), 1)
@@ -2504,13 +2460,11 @@ func decodeJSONRPCBatchRequestItem(d *wire.Decoder) JSONRPCBatchRequestItem {
 	return wire.DecodeUnion(d, &variantsOfJSONRPCBatchRequestItem, func(d *wire.Decoder, variant int) JSONRPCBatchRequestItem {
 		switch variant {
 		case 0:
-			var v *JSONRPCRequest
-			v = new(JSONRPCRequest)
+			v := new(JSONRPCRequest)
 			v.decode(d)
 			return v
 		case 1:
-			var v *JSONRPCNotification
-			v = new(JSONRPCNotification)
+			v := new(JSONRPCNotification)
 			v.decode(d)
 			return v
 		default:
@@ -2520,11 +2474,9 @@ func decodeJSONRPCBatchRequestItem(d *wire.Decoder) JSONRPCBatchRequestItem {
 }
 
 func (v *JSONRPCBatchResponse) decode(d *wire.Decoder) {
-	var plain []JSONRPCBatchResponseItem
-	plain = []JSONRPCBatchResponseItem{}
+	plain := []JSONRPCBatchResponseItem{}
 	for i := 0; d.Item(i); i++ {
-		var item JSONRPCBatchResponseItem
-		item = decodeJSONRPCBatchResponseItem(d)
+		item := decodeJSONRPCBatchResponseItem(d)
 		plain = append(plain, item)
 	}
 	d.MinItems(len(plain), 1)
@@ -2535,13 +2487,11 @@ func decodeJSONRPCBatchResponseItem(d *wire.Decoder) JSONRPCBatchResponseItem {
 	return wire.DecodeUnion(d, &variantsOfJSONRPCBatchResponseItem, func(d *wire.Decoder, variant int) JSONRPCBatchResponseItem {
 		switch variant {
 		case 0:
-			var v *JSONRPCResultResponse
-			v = new(JSONRPCResultResponse)
+			v := new(JSONRPCResultResponse)
 			v.decode(d)
 			return v
 		case 1:
-			var v *JSONRPCErrorResponse
-			v = new(JSONRPCErrorResponse)
+			v := new(JSONRPCErrorResponse)
 			v.decode(d)
 			return v
 		default:
@@ -2562,12 +2512,12 @@ func (v *JSONRPCErrorResponse) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				v.Error.decode(d)
 			}
-		case "result":
-			d.Forbid(&o)
 		case "id":
-			if d.Field(&o, 3) && !d.Null() {
+			if d.Field(&o, 2) && !d.Null() {
 				v.ID = d.RequestID()
 			}
+		case "result":
+			d.Forbid(&o)
 		default:
 			d.Unknown(&o, &v.Extra)
 		}
@@ -2580,23 +2530,19 @@ func decodeJSONRPCMessage(d *wire.Decoder) JSONRPCMessage {
 	return wire.DecodeUnion(d, &variantsOfJSONRPCMessage, func(d *wire.Decoder, variant int) JSONRPCMessage {
 		switch variant {
 		case 0:
-			var v *JSONRPCRequest
-			v = new(JSONRPCRequest)
+			v := new(JSONRPCRequest)
 			v.decode(d)
 			return v
 		case 1:
-			var v *JSONRPCNotification
-			v = new(JSONRPCNotification)
+			v := new(JSONRPCNotification)
 			v.decode(d)
 			return v
 		case 2:
-			var v *JSONRPCResultResponse
-			v = new(JSONRPCResultResponse)
+			v := new(JSONRPCResultResponse)
 			v.decode(d)
 			return v
 		case 3:
-			var v *JSONRPCErrorResponse
-			v = new(JSONRPCErrorResponse)
+			v := new(JSONRPCErrorResponse)
 			v.decode(d)
 			return v
 		case 4:
@@ -2713,8 +2659,7 @@ func (v *LegacyTitledEnumSchema) decode(d *wire.Decoder) {
 				} else {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
-						var item string
-						item = d.String()
+						item := d.String()
 						v.Enum = append(v.Enum, item)
 					}
 				}
@@ -2735,8 +2680,7 @@ func (v *LegacyTitledEnumSchema) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 4) {
 				v.EnumNames = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.EnumNames = append(v.EnumNames, item)
 				}
 			}
@@ -3152,18 +3096,18 @@ func (v *ListRootsRequest) decode(d *wire.Decoder) {
 			} else {
 				d.Unknown(&o, &v.Extra)
 			}
-		case "params":
-			if d.OptionalField(&o, 2) {
-				v.Params = new(ListRootsRequestParams)
-				v.Params.decode(d)
-			}
 		case "id":
 			if d.In(until20251125) {
-				if d.OptionalField(&o, 3) {
+				if d.OptionalField(&o, 2) {
 					v.ID = d.RequestID()
 				}
 			} else {
 				d.Unknown(&o, &v.Extra)
+			}
+		case "params":
+			if d.OptionalField(&o, 3) {
+				v.Params = new(ListRootsRequestParams)
+				v.Params.decode(d)
 			}
 		default:
 			d.Unknown(&o, &v.Extra)
@@ -3175,7 +3119,7 @@ func (v *ListRootsRequest) decode(d *wire.Decoder) {
 	}
 	v.withoutJsonrpc = !o.Has(1) && d.In(until20251125)
 	if d.Within(only20251125) {
-		d.Require(&o, 3, "id")
+		d.Require(&o, 2, "id")
 	}
 }
 
@@ -3439,8 +3383,7 @@ func (v *LoggingCapability) decode(d *wire.Decoder) {
 }
 
 func (v *LoggingLevel) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 	*v = LoggingLevel(plain)
 }
@@ -3587,12 +3530,12 @@ func (v *MissingRequiredClientCapabilityError) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				v.Error.decode(d)
 			}
-		case "result":
-			d.Forbid(&o)
 		case "id":
-			if d.Field(&o, 3) && !d.Null() {
+			if d.Field(&o, 2) && !d.Null() {
 				v.ID = d.RequestID()
 			}
+		case "result":
+			d.Forbid(&o)
 		default:
 			d.Unknown(&o, &v.Extra)
 		}
@@ -3710,8 +3653,7 @@ func (v *NumberSchema) decode(d *wire.Decoder) {
 }
 
 func (v *NumberType) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "integer", "number")
 	*v = NumberType(plain)
 }
@@ -3781,7 +3723,7 @@ func (v *PingRequestParams) decode(d *wire.Decoder) {
 		switch o.Key {
 		case "_meta":
 			if d.OptionalField(&o, 0) {
-				v.Meta = new(ListRootsMetaObject)
+				v.Meta = new(RequestMetaObject)
 				v.Meta.decode(d)
 			}
 		default:
@@ -3794,43 +3736,35 @@ func decodePrimitiveSchemaDefinition(d *wire.Decoder) PrimitiveSchemaDefinition 
 	return wire.DecodeUnion(d, &variantsOfPrimitiveSchemaDefinition, func(d *wire.Decoder, variant int) PrimitiveSchemaDefinition {
 		switch variant {
 		case 0:
-			var v *StringSchema
-			v = new(StringSchema)
+			v := new(StringSchema)
 			v.decode(d)
 			return v
 		case 1:
-			var v *NumberSchema
-			v = new(NumberSchema)
+			v := new(NumberSchema)
 			v.decode(d)
 			return v
 		case 2:
-			var v *BooleanSchema
-			v = new(BooleanSchema)
+			v := new(BooleanSchema)
 			v.decode(d)
 			return v
 		case 3:
-			var v *UntitledSingleSelectEnumSchema
-			v = new(UntitledSingleSelectEnumSchema)
+			v := new(UntitledSingleSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 4:
-			var v *TitledSingleSelectEnumSchema
-			v = new(TitledSingleSelectEnumSchema)
+			v := new(TitledSingleSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 5:
-			var v *UntitledMultiSelectEnumSchema
-			v = new(UntitledMultiSelectEnumSchema)
+			v := new(UntitledMultiSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 6:
-			var v *TitledMultiSelectEnumSchema
-			v = new(TitledMultiSelectEnumSchema)
+			v := new(TitledMultiSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 7:
-			var v *LegacyTitledEnumSchema
-			v = new(LegacyTitledEnumSchema)
+			v := new(LegacyTitledEnumSchema)
 			v.decode(d)
 			return v
 		default:
@@ -4114,13 +4048,13 @@ func (v *ReadResourceRequest) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				d.Const(`"resources/read"`)
 			}
-		case "params":
-			if d.Field(&o, 2) {
-				v.Params.decode(d)
-			}
 		case "id":
-			if d.OptionalField(&o, 3) {
+			if d.OptionalField(&o, 2) {
 				v.ID = d.RequestID()
+			}
+		case "params":
+			if d.Field(&o, 3) {
+				v.Params.decode(d)
 			}
 		default:
 			d.Unknown(&o, &v.Extra)
@@ -4131,10 +4065,10 @@ func (v *ReadResourceRequest) decode(d *wire.Decoder) {
 	}
 	v.withoutJsonrpc = !o.Has(0)
 	d.Require(&o, 1, "method")
-	d.Require(&o, 2, "params")
 	if d.Within(since20251125) {
-		d.Require(&o, 3, "id")
+		d.Require(&o, 2, "id")
 	}
+	d.Require(&o, 3, "params")
 }
 
 func (v *ReadResourceRequestParams) decode(d *wire.Decoder) {
@@ -4187,8 +4121,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 				} else {
 					v.Contents = []ResourceData{}
 					for i := 0; d.Item(i); i++ {
-						var item ResourceData
-						item = decodeResourceData(d)
+						item := decodeResourceData(d)
 						v.Contents = append(v.Contents, item)
 					}
 				}
@@ -4253,9 +4186,13 @@ func (v *RequestMetaObject) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
 		switch o.Key {
+		case "progressToken":
+			if d.OptionalField(&o, 0) {
+				v.ProgressToken = d.ProgressToken()
+			}
 		case "io.modelcontextprotocol/clientCapabilities":
 			if d.In(only20260728) {
-				if d.OptionalField(&o, 0) {
+				if d.OptionalField(&o, 1) {
 					v.ClientCapabilities = new(ClientCapabilities)
 					v.ClientCapabilities.decode(d)
 				}
@@ -4264,7 +4201,7 @@ func (v *RequestMetaObject) decode(d *wire.Decoder) {
 			}
 		case "io.modelcontextprotocol/clientInfo":
 			if d.In(only20260728) {
-				if d.OptionalField(&o, 1) {
+				if d.OptionalField(&o, 2) {
 					v.ClientInfo = new(Implementation)
 					v.ClientInfo.decode(d)
 				}
@@ -4273,7 +4210,7 @@ func (v *RequestMetaObject) decode(d *wire.Decoder) {
 			}
 		case "io.modelcontextprotocol/logLevel":
 			if d.In(only20260728) {
-				if d.OptionalField(&o, 2) {
+				if d.OptionalField(&o, 3) {
 					v.LogLevel = new(LoggingLevel)
 					v.LogLevel.decode(d)
 				}
@@ -4282,25 +4219,21 @@ func (v *RequestMetaObject) decode(d *wire.Decoder) {
 			}
 		case "io.modelcontextprotocol/protocolVersion":
 			if d.In(only20260728) {
-				if d.OptionalField(&o, 3) {
+				if d.OptionalField(&o, 4) {
 					v.ProtocolVersion = d.StringPtr(d.String())
 				}
 			} else {
 				d.Unknown(&o, &v.Extra)
-			}
-		case "progressToken":
-			if d.OptionalField(&o, 4) {
-				v.ProgressToken = d.ProgressToken()
 			}
 		default:
 			d.Unknown(&o, &v.Extra)
 		}
 	}
 	if d.Within(only20260728) {
-		d.Require(&o, 0, "io.modelcontextprotocol/clientCapabilities")
+		d.Require(&o, 1, "io.modelcontextprotocol/clientCapabilities")
 	}
 	if d.Within(only20260728) {
-		d.Require(&o, 3, "io.modelcontextprotocol/protocolVersion")
+		d.Require(&o, 4, "io.modelcontextprotocol/protocolVersion")
 	}
 }
 
@@ -4375,13 +4308,11 @@ func decodeResourceData(d *wire.Decoder) ResourceData {
 	return wire.DecodeUnion(d, &variantsOfResourceData, func(d *wire.Decoder, variant int) ResourceData {
 		switch variant {
 		case 0:
-			var v *TextResourceContents
-			v = new(TextResourceContents)
+			v := new(TextResourceContents)
 			v.decode(d)
 			return v
 		case 1:
-			var v *BlobResourceContents
-			v = new(BlobResourceContents)
+			v := new(BlobResourceContents)
 			v.decode(d)
 			return v
 		default:
@@ -4693,8 +4624,7 @@ func (v *ResultMetaObject) decode(d *wire.Decoder) {
 }
 
 func (v *Role) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "assistant", "user")
 	*v = Role(plain)
 }
@@ -4827,13 +4757,11 @@ func (v *SamplingMessage) decode(d *wire.Decoder) {
 				if v.arrayOfContent = d.Peek() == wire.KindArray && d.In(since20251125); v.arrayOfContent {
 					v.Content = []SamplingMessageContentBlock{}
 					for i := 0; d.Item(i); i++ {
-						var item SamplingMessageContentBlock
-						item = decodeSamplingMessageContentBlock(d)
+						item := decodeSamplingMessageContentBlock(d)
 						v.Content = append(v.Content, item)
 					}
 				} else {
-					var item SamplingMessageContentBlock
-					item = decodeSamplingMessageContentBlock(d)
+					item := decodeSamplingMessageContentBlock(d)
 					v.Content = append(v.Content, item)
 				}
 			}
@@ -4862,28 +4790,23 @@ func decodeSamplingMessageContentBlock(d *wire.Decoder) SamplingMessageContentBl
 	return wire.DecodeUnion(d, &variantsOfSamplingMessageContentBlock, func(d *wire.Decoder, variant int) SamplingMessageContentBlock {
 		switch variant {
 		case 0:
-			var v *TextContent
-			v = new(TextContent)
+			v := new(TextContent)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ImageContent
-			v = new(ImageContent)
+			v := new(ImageContent)
 			v.decode(d)
 			return v
 		case 2:
-			var v *AudioContent
-			v = new(AudioContent)
+			v := new(AudioContent)
 			v.decode(d)
 			return v
 		case 3:
-			var v *ToolUseContent
-			v = new(ToolUseContent)
+			v := new(ToolUseContent)
 			v.decode(d)
 			return v
 		case 4:
-			var v *ToolResultContent
-			v = new(ToolResultContent)
+			v := new(ToolResultContent)
 			v.decode(d)
 			return v
 		default:
@@ -4983,53 +4906,43 @@ func decodeServerNotification(d *wire.Decoder) ServerNotification {
 	return wire.DecodeUnion(d, &variantsOfServerNotification, func(d *wire.Decoder, variant int) ServerNotification {
 		switch variant {
 		case 0:
-			var v *CancelledNotification
-			v = new(CancelledNotification)
+			v := new(CancelledNotification)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ProgressNotification
-			v = new(ProgressNotification)
+			v := new(ProgressNotification)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ResourceListChangedNotification
-			v = new(ResourceListChangedNotification)
+			v := new(ResourceListChangedNotification)
 			v.decode(d)
 			return v
 		case 3:
-			var v *SubscriptionsAcknowledgedNotification
-			v = new(SubscriptionsAcknowledgedNotification)
+			v := new(SubscriptionsAcknowledgedNotification)
 			v.decode(d)
 			return v
 		case 4:
-			var v *ResourceUpdatedNotification
-			v = new(ResourceUpdatedNotification)
+			v := new(ResourceUpdatedNotification)
 			v.decode(d)
 			return v
 		case 5:
-			var v *PromptListChangedNotification
-			v = new(PromptListChangedNotification)
+			v := new(PromptListChangedNotification)
 			v.decode(d)
 			return v
 		case 6:
-			var v *ToolListChangedNotification
-			v = new(ToolListChangedNotification)
+			v := new(ToolListChangedNotification)
 			v.decode(d)
 			return v
 		case 7:
-			var v *LoggingMessageNotification
-			v = new(LoggingMessageNotification)
+			v := new(LoggingMessageNotification)
 			v.decode(d)
 			return v
 		case 8:
-			var v *TaskStatusNotification
-			v = new(TaskStatusNotification)
+			v := new(TaskStatusNotification)
 			v.decode(d)
 			return v
 		case 9:
-			var v *ElicitationCompleteNotification
-			v = new(ElicitationCompleteNotification)
+			v := new(ElicitationCompleteNotification)
 			v.decode(d)
 			return v
 		default:
@@ -5042,43 +4955,35 @@ func decodeServerRequest(d *wire.Decoder) ServerRequest {
 	return wire.DecodeUnion(d, &variantsOfServerRequest, func(d *wire.Decoder, variant int) ServerRequest {
 		switch variant {
 		case 0:
-			var v *PingRequest
-			v = new(PingRequest)
+			v := new(PingRequest)
 			v.decode(d)
 			return v
 		case 1:
-			var v *GetTaskRequest
-			v = new(GetTaskRequest)
+			v := new(GetTaskRequest)
 			v.decode(d)
 			return v
 		case 2:
-			var v *GetTaskPayloadRequest
-			v = new(GetTaskPayloadRequest)
+			v := new(GetTaskPayloadRequest)
 			v.decode(d)
 			return v
 		case 3:
-			var v *CancelTaskRequest
-			v = new(CancelTaskRequest)
+			v := new(CancelTaskRequest)
 			v.decode(d)
 			return v
 		case 4:
-			var v *ListTasksRequest
-			v = new(ListTasksRequest)
+			v := new(ListTasksRequest)
 			v.decode(d)
 			return v
 		case 5:
-			var v *CreateMessageRequest
-			v = new(CreateMessageRequest)
+			v := new(CreateMessageRequest)
 			v.decode(d)
 			return v
 		case 6:
-			var v *ListRootsRequest
-			v = new(ListRootsRequest)
+			v := new(ListRootsRequest)
 			v.decode(d)
 			return v
 		case 7:
-			var v *ElicitRequest
-			v = new(ElicitRequest)
+			v := new(ElicitRequest)
 			v.decode(d)
 			return v
 		default:
@@ -5139,13 +5044,13 @@ func (v *SetLevelRequest) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				d.Const(`"logging/setLevel"`)
 			}
-		case "params":
-			if d.Field(&o, 2) {
-				v.Params.decode(d)
-			}
 		case "id":
-			if d.OptionalField(&o, 3) {
+			if d.OptionalField(&o, 2) {
 				v.ID = d.RequestID()
+			}
+		case "params":
+			if d.Field(&o, 3) {
+				v.Params.decode(d)
 			}
 		default:
 			d.Unknown(&o, &v.Extra)
@@ -5156,10 +5061,10 @@ func (v *SetLevelRequest) decode(d *wire.Decoder) {
 	}
 	v.withoutJsonrpc = !o.Has(0)
 	d.Require(&o, 1, "method")
-	d.Require(&o, 2, "params")
 	if d.Within(since20251125) {
-		d.Require(&o, 3, "id")
+		d.Require(&o, 2, "id")
 	}
+	d.Require(&o, 3, "params")
 }
 
 func (v *SetLevelRequestParams) decode(d *wire.Decoder) {
@@ -5183,8 +5088,7 @@ func (v *SetLevelRequestParams) decode(d *wire.Decoder) {
 }
 
 func (v *StringFormat) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "date", "date-time", "email", "uri")
 	*v = StringFormat(plain)
 }
@@ -5245,13 +5149,13 @@ func (v *SubscribeRequest) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				d.Const(`"resources/subscribe"`)
 			}
-		case "params":
-			if d.Field(&o, 2) {
-				v.Params.decode(d)
-			}
 		case "id":
-			if d.OptionalField(&o, 3) {
+			if d.OptionalField(&o, 2) {
 				v.ID = d.RequestID()
+			}
+		case "params":
+			if d.Field(&o, 3) {
+				v.Params.decode(d)
 			}
 		default:
 			d.Unknown(&o, &v.Extra)
@@ -5262,10 +5166,10 @@ func (v *SubscribeRequest) decode(d *wire.Decoder) {
 	}
 	v.withoutJsonrpc = !o.Has(0)
 	d.Require(&o, 1, "method")
-	d.Require(&o, 2, "params")
 	if d.Within(since20251125) {
-		d.Require(&o, 3, "id")
+		d.Require(&o, 2, "id")
 	}
+	d.Require(&o, 3, "params")
 }
 
 func (v *SubscribeRequestParams) decode(d *wire.Decoder) {
@@ -5300,8 +5204,7 @@ func (v *SubscriptionFilter) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 1) {
 				v.ResourceSubscriptions = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.ResourceSubscriptions = append(v.ResourceSubscriptions, item)
 				}
 			}
@@ -5477,11 +5380,9 @@ func (v *Task) decode(d *wire.Decoder) {
 			}
 		case "ttl":
 			if d.Field(&o, 4) {
-				if d.Null() {
-					v.TTL = wire.Null[float64]()
-				} else {
-					var item float64
-					item = d.Float()
+				v.TTL = wire.Null[float64]()
+				if !d.Null() {
+					item := d.Float()
 					v.TTL = wire.Some(item)
 				}
 			}
@@ -5519,8 +5420,7 @@ func (v *TaskMetadata) decode(d *wire.Decoder) {
 }
 
 func (v *TaskStatus) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "cancelled", "completed", "failed", "input_required", "working")
 	*v = TaskStatus(plain)
 }
@@ -5574,11 +5474,9 @@ func (v *TaskStatusNotificationParams) decode(d *wire.Decoder) {
 			}
 		case "ttl":
 			if d.Field(&o, 4) {
-				if d.Null() {
-					v.TTL = wire.Null[float64]()
-				} else {
-					var item float64
-					item = d.Float()
+				v.TTL = wire.Null[float64]()
+				if !d.Null() {
+					item := d.Float()
 					v.TTL = wire.Some(item)
 				}
 			}
@@ -5607,8 +5505,7 @@ func (v *TaskStatusNotificationParams) decode(d *wire.Decoder) {
 }
 
 func (v *TaskSupport) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "forbidden", "optional", "required")
 	*v = TaskSupport(plain)
 }
@@ -5720,8 +5617,7 @@ func (v *TitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 2) {
 				v.Default = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Default = append(v.Default, item)
 				}
 			}
@@ -5922,8 +5818,7 @@ func (v *ToolChoice) decode(d *wire.Decoder) {
 }
 
 func (v *ToolChoiceMode) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "auto", "none", "required")
 	*v = ToolChoiceMode(plain)
 }
@@ -6003,8 +5898,7 @@ func (v *ToolResultContent) decode(d *wire.Decoder) {
 				} else {
 					v.Content = []ContentBlock{}
 					for i := 0; d.Item(i); i++ {
-						var item ContentBlock
-						item = decodeContentBlock(d)
+						item := decodeContentBlock(d)
 						v.Content = append(v.Content, item)
 					}
 				}
@@ -6164,12 +6058,12 @@ func (v *URLElicitationRequiredError) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				v.Error.decode(d)
 			}
-		case "result":
-			d.Forbid(&o)
 		case "id":
-			if d.Field(&o, 3) && !d.Null() {
+			if d.Field(&o, 2) && !d.Null() {
 				v.ID = d.RequestID()
 			}
+		case "result":
+			d.Forbid(&o)
 		default:
 			d.Unknown(&o, &v.Extra)
 		}
@@ -6190,13 +6084,13 @@ func (v *UnsubscribeRequest) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				d.Const(`"resources/unsubscribe"`)
 			}
-		case "params":
-			if d.Field(&o, 2) {
-				v.Params.decode(d)
-			}
 		case "id":
-			if d.OptionalField(&o, 3) {
+			if d.OptionalField(&o, 2) {
 				v.ID = d.RequestID()
+			}
+		case "params":
+			if d.Field(&o, 3) {
+				v.Params.decode(d)
 			}
 		default:
 			d.Unknown(&o, &v.Extra)
@@ -6207,10 +6101,10 @@ func (v *UnsubscribeRequest) decode(d *wire.Decoder) {
 	}
 	v.withoutJsonrpc = !o.Has(0)
 	d.Require(&o, 1, "method")
-	d.Require(&o, 2, "params")
 	if d.Within(since20251125) {
-		d.Require(&o, 3, "id")
+		d.Require(&o, 2, "id")
 	}
+	d.Require(&o, 3, "params")
 }
 
 func (v *UnsubscribeRequestParams) decode(d *wire.Decoder) {
@@ -6273,8 +6167,7 @@ func (v *UnsupportedProtocolVersionData) decode(d *wire.Decoder) {
 				} else {
 					v.Supported = []string{}
 					for i := 0; d.Item(i); i++ {
-						var item string
-						item = d.String()
+						item := d.String()
 						v.Supported = append(v.Supported, item)
 					}
 				}
@@ -6299,12 +6192,12 @@ func (v *UnsupportedProtocolVersionError) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				v.Error.decode(d)
 			}
-		case "result":
-			d.Forbid(&o)
 		case "id":
-			if d.Field(&o, 3) && !d.Null() {
+			if d.Field(&o, 2) && !d.Null() {
 				v.ID = d.RequestID()
 			}
+		case "result":
+			d.Forbid(&o)
 		default:
 			d.Unknown(&o, &v.Extra)
 		}
@@ -6328,8 +6221,7 @@ func (v *UntitledEnumItems) decode(d *wire.Decoder) {
 				} else {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
-						var item string
-						item = d.String()
+						item := d.String()
 						v.Enum = append(v.Enum, item)
 					}
 				}
@@ -6358,8 +6250,7 @@ func (v *UntitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 2) {
 				v.Default = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Default = append(v.Default, item)
 				}
 			}
@@ -6402,8 +6293,7 @@ func (v *UntitledSingleSelectEnumSchema) decode(d *wire.Decoder) {
 				} else {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
-						var item string
-						item = d.String()
+						item := d.String()
 						v.Enum = append(v.Enum, item)
 					}
 				}

@@ -112,8 +112,6 @@ func (v *CallToolRequest) encode(e *wire.Encoder) {
 	}
 	e.Field(`"method":`)
 	e.Literal(`"tools/call"`)
-	e.Field(`"params":`)
-	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
@@ -121,6 +119,8 @@ func (v *CallToolRequest) encode(e *wire.Encoder) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
+	e.Field(`"params":`)
+	v.Params.encode(e)
 	e.Extra(v.Extra, membersOfCallToolRequest)
 	e.EndObject()
 }
@@ -291,16 +291,16 @@ func (v *CancelledNotificationParams) encode(e *wire.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	if v.Reason != nil {
-		e.Field(`"reason":`)
-		e.String(*v.Reason)
-	}
 	if !v.RequestID.IsZero() {
 		e.Field(`"requestId":`)
 		e.RequestID(v.RequestID)
 	} else if e.Within(some10111) {
 		e.Field(`"requestId":`)
 		e.RefuseMissing("requestId")
+	}
+	if v.Reason != nil {
+		e.Field(`"reason":`)
+		e.String(*v.Reason)
 	}
 	if v.Meta != nil {
 		e.Field(`"_meta":`)
@@ -607,8 +607,6 @@ func (v *CompleteRequest) encode(e *wire.Encoder) {
 	}
 	e.Field(`"method":`)
 	e.Literal(`"completion/complete"`)
-	e.Field(`"params":`)
-	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
@@ -616,6 +614,8 @@ func (v *CompleteRequest) encode(e *wire.Encoder) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
+	e.Field(`"params":`)
+	v.Params.encode(e)
 	e.Extra(v.Extra, membersOfCompleteRequest)
 	e.EndObject()
 }
@@ -952,11 +952,6 @@ func (v *CreateTaskResult) encode(e *wire.Encoder) {
 	e.EndObject()
 }
 
-func (v Cursor) encode(e *wire.Encoder) {
-	plain := string(v)
-	e.String(plain)
-}
-
 func (v *DiscoverRequest) encode(e *wire.Encoder) {
 	if !e.BeginObject() {
 		return
@@ -1087,18 +1082,6 @@ func (v *ElicitRequestFormParams) encode(e *wire.Encoder) {
 	e.EndObject()
 }
 
-func (v *ElicitRequestFormParamsMeta) encode(e *wire.Encoder) {
-	if !e.BeginObject() {
-		return
-	}
-	if !v.ProgressToken.IsZero() {
-		e.Field(`"progressToken":`)
-		e.ProgressToken(v.ProgressToken)
-	}
-	e.Extra(v.Extra, membersOfElicitRequestFormParamsMeta)
-	e.EndObject()
-}
-
 func encodeElicitRequestParams(e *wire.Encoder, v ElicitRequestParams) {
 	switch v := v.(type) {
 	case *ElicitRequestFormParams:
@@ -1156,18 +1139,6 @@ func (v *ElicitRequestURLParams) encode(e *wire.Encoder) {
 		v.Meta.encode(e)
 	}
 	e.Extra(v.Extra, membersOfElicitRequestURLParams)
-	e.EndObject()
-}
-
-func (v *ElicitRequestURLParamsMeta) encode(e *wire.Encoder) {
-	if !e.BeginObject() {
-		return
-	}
-	if !v.ProgressToken.IsZero() {
-		e.Field(`"progressToken":`)
-		e.ProgressToken(v.ProgressToken)
-	}
-	e.Extra(v.Extra, membersOfElicitRequestURLParamsMeta)
 	e.EndObject()
 }
 
@@ -1330,7 +1301,7 @@ func encodeFormValue(e *wire.Encoder, v FormValue) {
 			e.Refuse("variant FormValueList")
 		}
 		v.encode(e)
-	case Cursor:
+	case FormValueString:
 		v.encode(e)
 	case FormValueNumber:
 		v.encode(e)
@@ -1368,6 +1339,11 @@ func (v FormValueNumber) encode(e *wire.Encoder) {
 	e.Number(plain)
 }
 
+func (v FormValueString) encode(e *wire.Encoder) {
+	plain := string(v)
+	e.String(plain)
+}
+
 func (v *GetPromptRequest) encode(e *wire.Encoder) {
 	if !e.BeginObject() {
 		return
@@ -1378,8 +1354,6 @@ func (v *GetPromptRequest) encode(e *wire.Encoder) {
 	}
 	e.Field(`"method":`)
 	e.Literal(`"prompts/get"`)
-	e.Field(`"params":`)
-	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
@@ -1387,6 +1361,8 @@ func (v *GetPromptRequest) encode(e *wire.Encoder) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
+	e.Field(`"params":`)
+	v.Params.encode(e)
 	e.Extra(v.Extra, membersOfGetPromptRequest)
 	e.EndObject()
 }
@@ -1531,6 +1507,40 @@ func (v *GetTaskRequestParams) encode(e *wire.Encoder) {
 	e.EndObject()
 }
 
+func (v *GetTaskResult) encode(e *wire.Encoder) {
+	if !e.BeginObject() {
+		return
+	}
+	e.Field(`"createdAt":`)
+	e.String(v.CreatedAt)
+	e.Field(`"lastUpdatedAt":`)
+	e.String(v.LastUpdatedAt)
+	e.Field(`"status":`)
+	v.Status.encode(e)
+	e.Field(`"taskId":`)
+	e.String(v.TaskID)
+	e.Field(`"ttl":`)
+	if item, ok := v.TTL.Get(); ok {
+		e.Float(item)
+	} else {
+		e.Null()
+	}
+	if v.PollInterval != nil {
+		e.Field(`"pollInterval":`)
+		e.Float(*v.PollInterval)
+	}
+	if v.StatusMessage != nil {
+		e.Field(`"statusMessage":`)
+		e.String(*v.StatusMessage)
+	}
+	if v.Meta != nil {
+		e.Field(`"_meta":`)
+		v.Meta.encode(e)
+	}
+	e.Extra(v.Extra, membersOfGetTaskResult)
+	e.EndObject()
+}
+
 func (v *HeaderMismatch) encode(e *wire.Encoder) {
 	if !e.BeginObject() {
 		return
@@ -1669,8 +1679,6 @@ func (v *InitializeRequest) encode(e *wire.Encoder) {
 	}
 	e.Field(`"method":`)
 	e.Literal(`"initialize"`)
-	e.Field(`"params":`)
-	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
@@ -1678,6 +1686,8 @@ func (v *InitializeRequest) encode(e *wire.Encoder) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
+	e.Field(`"params":`)
+	v.Params.encode(e)
 	e.Extra(v.Extra, membersOfInitializeRequest)
 	e.EndObject()
 }
@@ -2435,16 +2445,16 @@ func (v *ListRootsRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() && e.In(until20251125) {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
 	} else if e.Within(only20251125) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfListRootsRequest)
 	e.EndObject()
@@ -3153,8 +3163,6 @@ func (v *ReadResourceRequest) encode(e *wire.Encoder) {
 	}
 	e.Field(`"method":`)
 	e.Literal(`"resources/read"`)
-	e.Field(`"params":`)
-	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
@@ -3162,6 +3170,8 @@ func (v *ReadResourceRequest) encode(e *wire.Encoder) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
+	e.Field(`"params":`)
+	v.Params.encode(e)
 	e.Extra(v.Extra, membersOfReadResourceRequest)
 	e.EndObject()
 }
@@ -3253,6 +3263,10 @@ func (v *RequestMetaObject) encode(e *wire.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
+	if !v.ProgressToken.IsZero() {
+		e.Field(`"progressToken":`)
+		e.ProgressToken(v.ProgressToken)
+	}
 	if v.ClientCapabilities != nil && e.In(only20260728) {
 		e.Field(`"io.modelcontextprotocol/clientCapabilities":`)
 		v.ClientCapabilities.encode(e)
@@ -3274,10 +3288,6 @@ func (v *RequestMetaObject) encode(e *wire.Encoder) {
 	} else if e.Within(only20260728) {
 		e.Field(`"io.modelcontextprotocol/protocolVersion":`)
 		e.RefuseMissing("io.modelcontextprotocol/protocolVersion")
-	}
-	if !v.ProgressToken.IsZero() {
-		e.Field(`"progressToken":`)
-		e.ProgressToken(v.ProgressToken)
 	}
 	e.Extra(v.Extra, membersOfRequestMetaObject)
 	e.EndObject()
@@ -3982,8 +3992,6 @@ func (v *SetLevelRequest) encode(e *wire.Encoder) {
 	}
 	e.Field(`"method":`)
 	e.Literal(`"logging/setLevel"`)
-	e.Field(`"params":`)
-	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
@@ -3991,6 +3999,8 @@ func (v *SetLevelRequest) encode(e *wire.Encoder) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
+	e.Field(`"params":`)
+	v.Params.encode(e)
 	e.Extra(v.Extra, membersOfSetLevelRequest)
 	e.EndObject()
 }
@@ -4059,8 +4069,6 @@ func (v *SubscribeRequest) encode(e *wire.Encoder) {
 	}
 	e.Field(`"method":`)
 	e.Literal(`"resources/subscribe"`)
-	e.Field(`"params":`)
-	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
@@ -4068,6 +4076,8 @@ func (v *SubscribeRequest) encode(e *wire.Encoder) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
+	e.Field(`"params":`)
+	v.Params.encode(e)
 	e.Extra(v.Extra, membersOfSubscribeRequest)
 	e.EndObject()
 }
@@ -4707,8 +4717,6 @@ func (v *UnsubscribeRequest) encode(e *wire.Encoder) {
 	}
 	e.Field(`"method":`)
 	e.Literal(`"resources/unsubscribe"`)
-	e.Field(`"params":`)
-	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
@@ -4716,6 +4724,8 @@ func (v *UnsubscribeRequest) encode(e *wire.Encoder) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
+	e.Field(`"params":`)
+	v.Params.encode(e)
 	e.Extra(v.Extra, membersOfUnsubscribeRequest)
 	e.EndObject()
 }

@@ -116,20 +116,20 @@ func (v *BooleanSchema) GetTitle() string {
 	return ""
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *CallToolRequest) GetParams() *CallToolRequestParams {
-	if v != nil {
-		return &v.Params
-	}
-	return nil
-}
-
 // GetID returns ID, or its zero value if it is unset or v is nil.
 func (v *CallToolRequest) GetID() RequestID {
 	if v != nil {
 		return v.ID
 	}
 	return RequestID{}
+}
+
+// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *CallToolRequest) GetParams() *CallToolRequestParams {
+	if v != nil {
+		return &v.Params
+	}
+	return nil
 }
 
 // GetName returns Name, or its zero value if it is unset or v is nil.
@@ -324,20 +324,20 @@ func (v *CancelledNotification) GetParams() *CancelledNotificationParams {
 	return nil
 }
 
-// GetReason returns Reason, or its zero value if it is unset or v is nil.
-func (v *CancelledNotificationParams) GetReason() string {
-	if v != nil && v.Reason != nil {
-		return *v.Reason
-	}
-	return ""
-}
-
 // GetRequestID returns RequestID, or its zero value if it is unset or v is nil.
 func (v *CancelledNotificationParams) GetRequestID() RequestID {
 	if v != nil {
 		return v.RequestID
 	}
 	return RequestID{}
+}
+
+// GetReason returns Reason, or its zero value if it is unset or v is nil.
+func (v *CancelledNotificationParams) GetReason() string {
+	if v != nil && v.Reason != nil {
+		return *v.Reason
+	}
+	return ""
 }
 
 // GetMeta returns Meta, or its zero value if it is unset or v is nil.
@@ -436,20 +436,20 @@ func (v *ClientTasksCapability) GetRequests() *ClientTaskRequests {
 	return nil
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *CompleteRequest) GetParams() *CompleteRequestParams {
-	if v != nil {
-		return &v.Params
-	}
-	return nil
-}
-
 // GetID returns ID, or its zero value if it is unset or v is nil.
 func (v *CompleteRequest) GetID() RequestID {
 	if v != nil {
 		return v.ID
 	}
 	return RequestID{}
+}
+
+// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *CompleteRequest) GetParams() *CompleteRequestParams {
+	if v != nil {
+		return &v.Params
+	}
+	return nil
 }
 
 // GetArgument returns Argument, or its zero value if it is unset or v is nil.
@@ -845,19 +845,11 @@ func (v *ElicitRequestFormParams) GetTask() *TaskMetadata {
 }
 
 // GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestFormParams) GetMeta() *ElicitRequestFormParamsMeta {
+func (v *ElicitRequestFormParams) GetMeta() *RequestMetaObject {
 	if v != nil {
 		return v.Meta
 	}
 	return nil
-}
-
-// GetProgressToken returns ProgressToken, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestFormParamsMeta) GetProgressToken() ProgressToken {
-	if v != nil {
-		return v.ProgressToken
-	}
-	return ProgressToken{}
 }
 
 // GetMessage returns Message, or its zero value if it is unset or v is nil.
@@ -893,19 +885,11 @@ func (v *ElicitRequestURLParams) GetTask() *TaskMetadata {
 }
 
 // GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestURLParams) GetMeta() *ElicitRequestURLParamsMeta {
+func (v *ElicitRequestURLParams) GetMeta() *RequestMetaObject {
 	if v != nil {
 		return v.Meta
 	}
 	return nil
-}
-
-// GetProgressToken returns ProgressToken, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestURLParamsMeta) GetProgressToken() ProgressToken {
-	if v != nil {
-		return v.ProgressToken
-	}
-	return ProgressToken{}
 }
 
 // GetAction returns Action, or its zero value if it is unset or v is nil.
@@ -1068,20 +1052,20 @@ func (v *FormSchema) GetRequired() []string {
 	return nil
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *GetPromptRequest) GetParams() *GetPromptRequestParams {
-	if v != nil {
-		return &v.Params
-	}
-	return nil
-}
-
 // GetID returns ID, or its zero value if it is unset or v is nil.
 func (v *GetPromptRequest) GetID() RequestID {
 	if v != nil {
 		return v.ID
 	}
 	return RequestID{}
+}
+
+// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *GetPromptRequest) GetParams() *GetPromptRequestParams {
+	if v != nil {
+		return &v.Params
+	}
+	return nil
 }
 
 // GetName returns Name, or its zero value if it is unset or v is nil.
@@ -1222,6 +1206,70 @@ func (v *GetTaskRequestParams) GetTaskID() string {
 
 // GetMeta returns Meta, or its zero value if it is unset or v is nil.
 func (v *GetTaskRequestParams) GetMeta() *RequestMetaObject {
+	if v != nil {
+		return v.Meta
+	}
+	return nil
+}
+
+// GetCreatedAt returns CreatedAt, or its zero value if it is unset or v is nil.
+func (v *GetTaskResult) GetCreatedAt() string {
+	if v != nil {
+		return v.CreatedAt
+	}
+	return ""
+}
+
+// GetLastUpdatedAt returns LastUpdatedAt, or its zero value if it is unset or v is nil.
+func (v *GetTaskResult) GetLastUpdatedAt() string {
+	if v != nil {
+		return v.LastUpdatedAt
+	}
+	return ""
+}
+
+// GetStatus returns Status, or its zero value if it is unset or v is nil.
+func (v *GetTaskResult) GetStatus() TaskStatus {
+	if v != nil {
+		return v.Status
+	}
+	return ""
+}
+
+// GetTaskID returns TaskID, or its zero value if it is unset or v is nil.
+func (v *GetTaskResult) GetTaskID() string {
+	if v != nil {
+		return v.TaskID
+	}
+	return ""
+}
+
+// GetTTL returns TTL, or its zero value if it is unset or v is nil.
+func (v *GetTaskResult) GetTTL() wire.Nullable[float64] {
+	if v != nil {
+		return v.TTL
+	}
+	return wire.Nullable[float64]{}
+}
+
+// GetPollInterval returns PollInterval, or its zero value if it is unset or v is nil.
+func (v *GetTaskResult) GetPollInterval() float64 {
+	if v != nil && v.PollInterval != nil {
+		return *v.PollInterval
+	}
+	return 0
+}
+
+// GetStatusMessage returns StatusMessage, or its zero value if it is unset or v is nil.
+func (v *GetTaskResult) GetStatusMessage() string {
+	if v != nil && v.StatusMessage != nil {
+		return *v.StatusMessage
+	}
+	return ""
+}
+
+// GetMeta returns Meta, or its zero value if it is unset or v is nil.
+func (v *GetTaskResult) GetMeta() *ResultMetaObject {
 	if v != nil {
 		return v.Meta
 	}
@@ -1372,20 +1420,20 @@ func (v *Implementation) GetWebsiteURL() string {
 	return ""
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *InitializeRequest) GetParams() *InitializeRequestParams {
-	if v != nil {
-		return &v.Params
-	}
-	return nil
-}
-
 // GetID returns ID, or its zero value if it is unset or v is nil.
 func (v *InitializeRequest) GetID() RequestID {
 	if v != nil {
 		return v.ID
 	}
 	return RequestID{}
+}
+
+// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *InitializeRequest) GetParams() *InitializeRequestParams {
+	if v != nil {
+		return &v.Params
+	}
+	return nil
 }
 
 // GetCapabilities returns Capabilities, or its zero value if it is unset or v is nil.
@@ -1908,20 +1956,20 @@ func (v *ListRootsMetaObject) GetProgressToken() ProgressToken {
 	return ProgressToken{}
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *ListRootsRequest) GetParams() *ListRootsRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
 // GetID returns ID, or its zero value if it is unset or v is nil.
 func (v *ListRootsRequest) GetID() RequestID {
 	if v != nil {
 		return v.ID
 	}
 	return RequestID{}
+}
+
+// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *ListRootsRequest) GetParams() *ListRootsRequestParams {
+	if v != nil {
+		return v.Params
+	}
+	return nil
 }
 
 // GetMeta returns Meta, or its zero value if it is unset or v is nil.
@@ -2311,7 +2359,7 @@ func (v *PingRequest) GetParams() *PingRequestParams {
 }
 
 // GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *PingRequestParams) GetMeta() *ListRootsMetaObject {
+func (v *PingRequestParams) GetMeta() *RequestMetaObject {
 	if v != nil {
 		return v.Meta
 	}
@@ -2502,20 +2550,20 @@ func (v *PromptsCapability) GetListChanged() bool {
 	return false
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *ReadResourceRequest) GetParams() *ReadResourceRequestParams {
-	if v != nil {
-		return &v.Params
-	}
-	return nil
-}
-
 // GetID returns ID, or its zero value if it is unset or v is nil.
 func (v *ReadResourceRequest) GetID() RequestID {
 	if v != nil {
 		return v.ID
 	}
 	return RequestID{}
+}
+
+// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *ReadResourceRequest) GetParams() *ReadResourceRequestParams {
+	if v != nil {
+		return &v.Params
+	}
+	return nil
 }
 
 // GetURI returns URI, or its zero value if it is unset or v is nil.
@@ -2598,6 +2646,14 @@ func (v *RelatedTaskMetadata) GetTaskID() string {
 	return ""
 }
 
+// GetProgressToken returns ProgressToken, or its zero value if it is unset or v is nil.
+func (v *RequestMetaObject) GetProgressToken() ProgressToken {
+	if v != nil {
+		return v.ProgressToken
+	}
+	return ProgressToken{}
+}
+
 // GetClientCapabilities returns ClientCapabilities, or its zero value if it is unset or v is
 // nil.
 func (v *RequestMetaObject) GetClientCapabilities() *ClientCapabilities {
@@ -2629,14 +2685,6 @@ func (v *RequestMetaObject) GetProtocolVersion() string {
 		return *v.ProtocolVersion
 	}
 	return ""
-}
-
-// GetProgressToken returns ProgressToken, or its zero value if it is unset or v is nil.
-func (v *RequestMetaObject) GetProgressToken() ProgressToken {
-	if v != nil {
-		return v.ProgressToken
-	}
-	return ProgressToken{}
 }
 
 // GetName returns Name, or its zero value if it is unset or v is nil.
@@ -3127,20 +3175,20 @@ func (v *ServerTasksCapability) GetRequests() *ServerTaskRequests {
 	return nil
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *SetLevelRequest) GetParams() *SetLevelRequestParams {
-	if v != nil {
-		return &v.Params
-	}
-	return nil
-}
-
 // GetID returns ID, or its zero value if it is unset or v is nil.
 func (v *SetLevelRequest) GetID() RequestID {
 	if v != nil {
 		return v.ID
 	}
 	return RequestID{}
+}
+
+// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *SetLevelRequest) GetParams() *SetLevelRequestParams {
+	if v != nil {
+		return &v.Params
+	}
+	return nil
 }
 
 // GetLevel returns Level, or its zero value if it is unset or v is nil.
@@ -3207,20 +3255,20 @@ func (v *StringSchema) GetTitle() string {
 	return ""
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *SubscribeRequest) GetParams() *SubscribeRequestParams {
-	if v != nil {
-		return &v.Params
-	}
-	return nil
-}
-
 // GetID returns ID, or its zero value if it is unset or v is nil.
 func (v *SubscribeRequest) GetID() RequestID {
 	if v != nil {
 		return v.ID
 	}
 	return RequestID{}
+}
+
+// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *SubscribeRequest) GetParams() *SubscribeRequestParams {
+	if v != nil {
+		return &v.Params
+	}
+	return nil
 }
 
 // GetURI returns URI, or its zero value if it is unset or v is nil.
@@ -3914,20 +3962,20 @@ func (v *URLElicitationRequiredError) GetID() RequestID {
 	return RequestID{}
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *UnsubscribeRequest) GetParams() *UnsubscribeRequestParams {
-	if v != nil {
-		return &v.Params
-	}
-	return nil
-}
-
 // GetID returns ID, or its zero value if it is unset or v is nil.
 func (v *UnsubscribeRequest) GetID() RequestID {
 	if v != nil {
 		return v.ID
 	}
 	return RequestID{}
+}
+
+// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *UnsubscribeRequest) GetParams() *UnsubscribeRequestParams {
+	if v != nil {
+		return &v.Params
+	}
+	return nil
 }
 
 // GetURI returns URI, or its zero value if it is unset or v is nil.

@@ -988,36 +988,6 @@ func (v *CreateTaskResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Cursor) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
-
-// Validate returns the error that encoding v would give.
-func (v Cursor) Validate() error {
-	return wire.Validate(&v)
-}
-
-// EncodeWire implements [wire.Encodable].
-func (v Cursor) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "Cursor")
-	v.encode(e)
-}
-
-// UnmarshalJSON decodes data strictly and replaces v.
-func (v *Cursor) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
-
-// DecodeWire implements [wire.Decodable].
-func (v *Cursor) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "Cursor")
-	var x Cursor
-	if x.decode(d); !d.Failed() {
-		*v = x
-	}
-}
-
-// MarshalJSON checks v and returns it as JSON.
 func (v DiscoverRequest) MarshalJSON() ([]byte, error) {
 	return wire.Marshal(&v)
 }
@@ -1197,36 +1167,6 @@ func (v *ElicitRequestFormParams) DecodeWire(d *wire.Decoder) {
 	}
 }
 
-// MarshalJSON checks v and returns it as JSON.
-func (v ElicitRequestFormParamsMeta) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
-
-// Validate returns the error that encoding v would give.
-func (v ElicitRequestFormParamsMeta) Validate() error {
-	return wire.Validate(&v)
-}
-
-// EncodeWire implements [wire.Encodable].
-func (v ElicitRequestFormParamsMeta) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, from20250618to20251125, "ElicitRequestFormParamsMeta")
-	v.encode(e)
-}
-
-// UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitRequestFormParamsMeta) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
-
-// DecodeWire implements [wire.Decodable].
-func (v *ElicitRequestFormParamsMeta) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, from20250618to20251125, "ElicitRequestFormParamsMeta")
-	var x ElicitRequestFormParamsMeta
-	if x.decode(d); !d.Failed() {
-		*v = x
-	}
-}
-
 // ElicitRequestParamsCodec reads and writes any [ElicitRequestParams], with options.
 var ElicitRequestParamsCodec = wire.Codec[ElicitRequestParams]{
 	Encode: func(e *wire.Encoder, v ElicitRequestParams) {
@@ -1290,36 +1230,6 @@ func (v *ElicitRequestURLParams) UnmarshalJSON(data []byte) error {
 func (v *ElicitRequestURLParams) DecodeWire(d *wire.Decoder) {
 	d.Enter(revisions, since20251125, "ElicitRequestURLParams")
 	var x ElicitRequestURLParams
-	if x.decode(d); !d.Failed() {
-		*v = x
-	}
-}
-
-// MarshalJSON checks v and returns it as JSON.
-func (v ElicitRequestURLParamsMeta) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
-
-// Validate returns the error that encoding v would give.
-func (v ElicitRequestURLParamsMeta) Validate() error {
-	return wire.Validate(&v)
-}
-
-// EncodeWire implements [wire.Encodable].
-func (v ElicitRequestURLParamsMeta) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "ElicitRequestURLParamsMeta")
-	v.encode(e)
-}
-
-// UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitRequestURLParamsMeta) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
-
-// DecodeWire implements [wire.Decodable].
-func (v *ElicitRequestURLParamsMeta) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "ElicitRequestURLParamsMeta")
-	var x ElicitRequestURLParamsMeta
 	if x.decode(d); !d.Failed() {
 		*v = x
 	}
@@ -1615,7 +1525,7 @@ func UnmarshalFormValue(data []byte) (FormValue, error) {
 
 func (*UnknownFormValue) isFormValue() {}
 func (FormValueList) isFormValue()     {}
-func (Cursor) isFormValue()            {}
+func (FormValueString) isFormValue()   {}
 func (FormValueNumber) isFormValue()   {}
 func (FormValueBool) isFormValue()     {}
 
@@ -1719,6 +1629,36 @@ func (v *FormValueNumber) UnmarshalJSON(data []byte) error {
 func (v *FormValueNumber) DecodeWire(d *wire.Decoder) {
 	d.Enter(revisions, since20250618, "FormValueNumber")
 	var x FormValueNumber
+	if x.decode(d); !d.Failed() {
+		*v = x
+	}
+}
+
+// MarshalJSON checks v and returns it as JSON.
+func (v FormValueString) MarshalJSON() ([]byte, error) {
+	return wire.Marshal(&v)
+}
+
+// Validate returns the error that encoding v would give.
+func (v FormValueString) Validate() error {
+	return wire.Validate(&v)
+}
+
+// EncodeWire implements [wire.Encodable].
+func (v FormValueString) EncodeWire(e *wire.Encoder) {
+	e.Enter(revisions, since20250618, "FormValueString")
+	v.encode(e)
+}
+
+// UnmarshalJSON decodes data strictly and replaces v.
+func (v *FormValueString) UnmarshalJSON(data []byte) error {
+	return wire.Unmarshal(data, v)
+}
+
+// DecodeWire implements [wire.Decodable].
+func (v *FormValueString) DecodeWire(d *wire.Decoder) {
+	d.Enter(revisions, since20250618, "FormValueString")
+	var x FormValueString
 	if x.decode(d); !d.Failed() {
 		*v = x
 	}
@@ -1959,6 +1899,36 @@ func (v *GetTaskRequestParams) UnmarshalJSON(data []byte) error {
 func (v *GetTaskRequestParams) DecodeWire(d *wire.Decoder) {
 	d.Enter(revisions, only20251125, "GetTaskRequestParams")
 	var x GetTaskRequestParams
+	if x.decode(d); !d.Failed() {
+		*v = x
+	}
+}
+
+// MarshalJSON checks v and returns it as JSON.
+func (v GetTaskResult) MarshalJSON() ([]byte, error) {
+	return wire.Marshal(&v)
+}
+
+// Validate returns the error that encoding v would give.
+func (v GetTaskResult) Validate() error {
+	return wire.Validate(&v)
+}
+
+// EncodeWire implements [wire.Encodable].
+func (v GetTaskResult) EncodeWire(e *wire.Encoder) {
+	e.Enter(revisions, only20251125, "GetTaskResult")
+	v.encode(e)
+}
+
+// UnmarshalJSON decodes data strictly and replaces v.
+func (v *GetTaskResult) UnmarshalJSON(data []byte) error {
+	return wire.Unmarshal(data, v)
+}
+
+// DecodeWire implements [wire.Decodable].
+func (v *GetTaskResult) DecodeWire(d *wire.Decoder) {
+	d.Enter(revisions, only20251125, "GetTaskResult")
+	var x GetTaskResult
 	if x.decode(d); !d.Failed() {
 		*v = x
 	}

@@ -35,8 +35,8 @@ var membersOfBooleanSchema = []wire.Member{
 var membersOfCallToolRequest = []wire.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
 	{Name: "method", Required: wire.Every, Values: []string{`"tools/call"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfCallToolRequestParams},
 	{Name: "id", Required: since20251125},
+	{Name: "params", Required: wire.Every, Members: membersOfCallToolRequestParams},
 }
 
 var membersOfCallToolRequestParams = []wire.Member{
@@ -87,8 +87,8 @@ var membersOfCancelledNotification = []wire.Member{
 }
 
 var membersOfCancelledNotificationParams = []wire.Member{
-	{Name: "reason"},
 	{Name: "requestId", Required: some10111},
+	{Name: "reason"},
 	{Name: "_meta"},
 }
 
@@ -151,8 +151,8 @@ var membersOfClientTasksCapability = []wire.Member{
 var membersOfCompleteRequest = []wire.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
 	{Name: "method", Required: wire.Every, Values: []string{`"completion/complete"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfCompleteRequestParams},
 	{Name: "id", Required: since20251125},
+	{Name: "params", Required: wire.Every, Members: membersOfCompleteRequestParams},
 }
 
 var membersOfCompleteRequestParams = []wire.Member{
@@ -273,10 +273,6 @@ var membersOfElicitRequestFormParams = []wire.Member{
 	{Name: "_meta", Only: from20250618to20251125},
 }
 
-var membersOfElicitRequestFormParamsMeta = []wire.Member{
-	{Name: "progressToken"},
-}
-
 var variantsOfElicitRequestParams = wire.Union{
 	Name: "ElicitRequestParams",
 	Variants: []wire.Variant{
@@ -292,10 +288,6 @@ var membersOfElicitRequestURLParams = []wire.Member{
 	{Name: "elicitationId", Only: only20251125, Required: until20251125},
 	{Name: "task", Only: only20251125},
 	{Name: "_meta", Only: only20251125},
-}
-
-var membersOfElicitRequestURLParamsMeta = []wire.Member{
-	{Name: "progressToken"},
 }
 
 var membersOfElicitResult = []wire.Member{
@@ -354,7 +346,7 @@ var variantsOfFormValue = wire.Union{
 	Name: "FormValue",
 	Variants: []wire.Variant{
 		{Name: "FormValueList", Kinds: wire.KindArray, Only: since20251125},
-		{Name: "Cursor", Kinds: wire.KindString},
+		{Name: "FormValueString", Kinds: wire.KindString},
 		{Name: "FormValueNumber", Kinds: wire.KindNumber},
 		{Name: "FormValueBool", Kinds: wire.KindBool},
 	},
@@ -363,8 +355,8 @@ var variantsOfFormValue = wire.Union{
 var membersOfGetPromptRequest = []wire.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
 	{Name: "method", Required: wire.Every, Values: []string{`"prompts/get"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfGetPromptRequestParams},
 	{Name: "id", Required: since20251125},
+	{Name: "params", Required: wire.Every, Members: membersOfGetPromptRequestParams},
 }
 
 var membersOfGetPromptRequestParams = []wire.Member{
@@ -410,6 +402,17 @@ var membersOfGetTaskRequestParams = []wire.Member{
 	{Name: "_meta"},
 }
 
+var membersOfGetTaskResult = []wire.Member{
+	{Name: "createdAt", Required: wire.Every},
+	{Name: "lastUpdatedAt", Required: wire.Every},
+	{Name: "status", Required: wire.Every},
+	{Name: "taskId", Required: wire.Every},
+	{Name: "ttl", Required: wire.Every},
+	{Name: "pollInterval"},
+	{Name: "statusMessage"},
+	{Name: "_meta"},
+}
+
 var membersOfHeaderMismatch = []wire.Member{
 	{Name: "code", Required: wire.Every},
 	{Name: "message", Required: wire.Every},
@@ -419,8 +422,8 @@ var membersOfHeaderMismatch = []wire.Member{
 var membersOfHeaderMismatchError = []wire.Member{
 	{Name: "jsonrpc", Required: wire.Every},
 	{Name: "error", Required: wire.Every},
-	{Name: "result", Forbidden: true},
 	{Name: "id"},
+	{Name: "result", Forbidden: true},
 }
 
 var membersOfIcon = []wire.Member{
@@ -450,8 +453,8 @@ var membersOfImplementation = []wire.Member{
 var membersOfInitializeRequest = []wire.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
 	{Name: "method", Required: wire.Every, Values: []string{`"initialize"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfInitializeRequestParams},
 	{Name: "id", Required: since20251125},
+	{Name: "params", Required: wire.Every, Members: membersOfInitializeRequestParams},
 }
 
 var membersOfInitializeRequestParams = []wire.Member{
@@ -542,8 +545,8 @@ var variantsOfJSONRPCBatchResponseItem = wire.Union{
 var membersOfJSONRPCErrorResponse = []wire.Member{
 	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
 	{Name: "error", Required: wire.Every, Members: membersOfError},
-	{Name: "result", Forbidden: true},
 	{Name: "id"},
+	{Name: "result", Forbidden: true},
 }
 
 var variantsOfJSONRPCMessage = wire.Union{
@@ -658,8 +661,8 @@ var membersOfListRootsMetaObject = []wire.Member{
 var membersOfListRootsRequest = []wire.Member{
 	{Name: "method", Required: wire.Every, Values: []string{`"roots/list"`}},
 	{Name: "jsonrpc", Only: until20251125, Required: only20251125, Values: []string{`"2.0"`}},
-	{Name: "params"},
 	{Name: "id", Only: until20251125, Required: only20251125},
+	{Name: "params"},
 }
 
 var membersOfListRootsRequestParams = []wire.Member{
@@ -743,8 +746,8 @@ var membersOfMissingRequiredClientCapabilityData = []wire.Member{
 var membersOfMissingRequiredClientCapabilityError = []wire.Member{
 	{Name: "jsonrpc", Required: wire.Every},
 	{Name: "error", Required: wire.Every},
-	{Name: "result", Forbidden: true},
 	{Name: "id"},
+	{Name: "result", Forbidden: true},
 }
 
 var membersOfModelHint = []wire.Member{
@@ -862,8 +865,8 @@ var membersOfPromptsCapability = []wire.Member{
 var membersOfReadResourceRequest = []wire.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
 	{Name: "method", Required: wire.Every, Values: []string{`"resources/read"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfReadResourceRequestParams},
 	{Name: "id", Required: since20251125},
+	{Name: "params", Required: wire.Every, Members: membersOfReadResourceRequestParams},
 }
 
 var membersOfReadResourceRequestParams = []wire.Member{
@@ -886,11 +889,11 @@ var membersOfRelatedTaskMetadata = []wire.Member{
 }
 
 var membersOfRequestMetaObject = []wire.Member{
+	{Name: "progressToken"},
 	{Name: "io.modelcontextprotocol/clientCapabilities", Only: only20260728, Required: only20260728},
 	{Name: "io.modelcontextprotocol/clientInfo", Only: only20260728},
 	{Name: "io.modelcontextprotocol/logLevel", Only: only20260728},
 	{Name: "io.modelcontextprotocol/protocolVersion", Only: only20260728, Required: only20260728},
-	{Name: "progressToken"},
 }
 
 var membersOfResource = []wire.Member{
@@ -1080,8 +1083,8 @@ var membersOfServerTasksCapability = []wire.Member{
 var membersOfSetLevelRequest = []wire.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
 	{Name: "method", Required: wire.Every, Values: []string{`"logging/setLevel"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfSetLevelRequestParams},
 	{Name: "id", Required: since20251125},
+	{Name: "params", Required: wire.Every, Members: membersOfSetLevelRequestParams},
 }
 
 var membersOfSetLevelRequestParams = []wire.Member{
@@ -1102,8 +1105,8 @@ var membersOfStringSchema = []wire.Member{
 var membersOfSubscribeRequest = []wire.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
 	{Name: "method", Required: wire.Every, Values: []string{`"resources/subscribe"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfSubscribeRequestParams},
 	{Name: "id", Required: since20251125},
+	{Name: "params", Required: wire.Every, Members: membersOfSubscribeRequestParams},
 }
 
 var membersOfSubscribeRequestParams = []wire.Member{
@@ -1297,15 +1300,15 @@ var membersOfURLElicitationRequiredData = []wire.Member{
 var membersOfURLElicitationRequiredError = []wire.Member{
 	{Name: "jsonrpc", Required: wire.Every},
 	{Name: "error", Required: wire.Every},
-	{Name: "result", Forbidden: true},
 	{Name: "id"},
+	{Name: "result", Forbidden: true},
 }
 
 var membersOfUnsubscribeRequest = []wire.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
 	{Name: "method", Required: wire.Every, Values: []string{`"resources/unsubscribe"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfUnsubscribeRequestParams},
 	{Name: "id", Required: since20251125},
+	{Name: "params", Required: wire.Every, Members: membersOfUnsubscribeRequestParams},
 }
 
 var membersOfUnsubscribeRequestParams = []wire.Member{
@@ -1327,8 +1330,8 @@ var membersOfUnsupportedProtocolVersionData = []wire.Member{
 var membersOfUnsupportedProtocolVersionError = []wire.Member{
 	{Name: "jsonrpc", Required: wire.Every},
 	{Name: "error", Required: wire.Every},
-	{Name: "result", Forbidden: true},
 	{Name: "id"},
+	{Name: "result", Forbidden: true},
 }
 
 var membersOfUntitledEnumItems = []wire.Member{

@@ -35,7 +35,7 @@ type Annotations struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// AudioContent is a variant of [SamplingMessageContentBlock].
+// AudioContent is a definition of the schema.
 //
 // The encoder adds "type": "audio". Revisions: 2025-03-26 to 2026-07-28.
 type AudioContent struct {
@@ -48,7 +48,7 @@ type AudioContent struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// BlobResourceContents is a variant of [ResourceData].
+// BlobResourceContents is a definition of the schema.
 type BlobResourceContents struct {
 	Blob     wire.Base64 `json:"blob"`
 	URI      string      `json:"uri"`
@@ -59,7 +59,7 @@ type BlobResourceContents struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// BooleanSchema is a variant of [PrimitiveSchemaDefinition].
+// BooleanSchema is a definition of the schema.
 //
 // The encoder adds "type": "boolean". Revisions: 2025-06-18 to 2026-07-28.
 type BooleanSchema struct {
@@ -70,7 +70,7 @@ type BooleanSchema struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CacheScope is the value at DiscoverResult.cacheScope.
+// CacheScope is the value at "DiscoverResult.cacheScope".
 //
 // Revisions: 2026-07-28.
 type CacheScope string
@@ -85,9 +85,9 @@ const (
 //
 // The encoder adds "jsonrpc": "2.0", "method": "tools/call".
 type CallToolRequest struct {
-	Params CallToolRequestParams `json:"params"`
 	// Required in 2025-11-25 to 2026-07-28.
-	ID RequestID `json:"id,omitzero"`
+	ID     RequestID             `json:"id,omitzero"`
+	Params CallToolRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
@@ -133,7 +133,7 @@ type CancelTaskRequest struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CancelTaskRequestParams is the value at CancelTaskRequest.params.
+// CancelTaskRequestParams is the value at "CancelTaskRequest.params".
 //
 // Revisions: 2025-11-25.
 type CancelTaskRequestParams struct {
@@ -172,9 +172,9 @@ type CancelledNotification struct {
 
 // CancelledNotificationParams is a definition of the schema.
 type CancelledNotificationParams struct {
-	Reason *string `json:"reason,omitzero"`
 	// Required in 2024-11-05 to 2025-06-18 and 2026-07-28.
 	RequestID RequestID               `json:"requestId,omitzero"`
+	Reason    *string                 `json:"reason,omitzero"`
 	Meta      *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -240,7 +240,7 @@ type UnknownClientRequest struct {
 	Raw wire.Raw
 }
 
-// ClientTaskRequests is the value at ClientTasksCapability.requests.
+// ClientTaskRequests is the value at "ClientTasksCapability.requests".
 //
 // Revisions: 2025-11-25.
 type ClientTaskRequests struct {
@@ -250,7 +250,7 @@ type ClientTaskRequests struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ClientTasksCapability is the value at ClientCapabilities.tasks.
+// ClientTasksCapability is the value at "ClientCapabilities.tasks".
 //
 // Revisions: 2025-11-25.
 type ClientTasksCapability struct {
@@ -265,9 +265,9 @@ type ClientTasksCapability struct {
 //
 // The encoder adds "jsonrpc": "2.0", "method": "completion/complete".
 type CompleteRequest struct {
-	Params CompleteRequestParams `json:"params"`
 	// Required in 2025-11-25 to 2026-07-28.
-	ID RequestID `json:"id,omitzero"`
+	ID     RequestID             `json:"id,omitzero"`
+	Params CompleteRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
@@ -296,7 +296,7 @@ type CompleteResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// Completion is the value at CompleteResult.completion.
+// Completion is the value at "CompleteResult.completion".
 type Completion struct {
 	Values  []string `json:"values"`
 	HasMore *bool    `json:"hasMore,omitzero"`
@@ -305,7 +305,7 @@ type Completion struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionArgument is the value at CompleteRequestParams.argument.
+// CompletionArgument is the value at "CompleteRequestParams.argument".
 type CompletionArgument struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
@@ -313,7 +313,7 @@ type CompletionArgument struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionContext is the value at CompleteRequestParams.context.
+// CompletionContext is the value at "CompleteRequestParams.context".
 //
 // Revisions: 2025-06-18 to 2026-07-28.
 type CompletionContext struct {
@@ -322,7 +322,7 @@ type CompletionContext struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionReference is the value at CompleteRequestParams.ref.
+// CompletionReference is the value at "CompleteRequestParams.ref".
 //
 // It holds [*PromptReference], [*ResourceTemplateReference] or, after lenient decoding,
 // [*UnknownCompletionReference].
@@ -340,7 +340,7 @@ type UnknownCompletionReference struct {
 	Raw wire.Raw
 }
 
-// CompletionsCapability is a definition of the schema.
+// CompletionsCapability is the value at "ServerCapabilities.completions".
 //
 // Revisions: 2025-03-26 to 2026-07-28.
 type CompletionsCapability struct {
@@ -402,7 +402,7 @@ type CreateMessageRequestParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CreateMessageResult is a variant of [InputResponse].
+// CreateMessageResult is a definition of the schema.
 type CreateMessageResult struct {
 	Content    []SamplingMessageContentBlock `json:"content"`
 	Model      string                        `json:"model"`
@@ -425,11 +425,6 @@ type CreateTaskResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// Cursor is a variant of [FormValue].
-//
-// Revisions: 2025-06-18 to 2026-07-28.
-type Cursor string
-
 // DiscoverRequest is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "server/discover". Revisions: 2026-07-28.
@@ -440,7 +435,7 @@ type DiscoverRequest struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// DiscoverRequestParams is a definition of the schema.
+// DiscoverRequestParams is the value at "DiscoverRequest.params".
 //
 // Revisions: 2026-07-28.
 type DiscoverRequestParams struct {
@@ -467,7 +462,7 @@ type DiscoverResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitAction is the value at ElicitResult.action.
+// ElicitAction is the value at "ElicitResult.action".
 //
 // Revisions: 2025-06-18 to 2026-07-28.
 type ElicitAction string
@@ -493,7 +488,7 @@ type ElicitRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ElicitRequestFormParams is a variant of [ElicitRequestParams].
+// ElicitRequestFormParams is a definition of the schema.
 //
 // The encoder adds "mode": "form". Revisions: 2025-06-18 to 2026-07-28.
 type ElicitRequestFormParams struct {
@@ -502,20 +497,11 @@ type ElicitRequestFormParams struct {
 	// Revisions: 2025-11-25. Encoding it for another is refused.
 	Task *TaskMetadata `json:"task,omitzero"`
 	// Revisions: 2025-06-18 to 2025-11-25.
-	Meta *ElicitRequestFormParamsMeta `json:"_meta,omitzero"`
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutMode bool // decoded without this constant
-}
-
-// ElicitRequestFormParamsMeta is the value at ElicitRequestFormParams._meta.
-//
-// Revisions: 2025-06-18 to 2025-11-25.
-type ElicitRequestFormParamsMeta struct {
-	ProgressToken ProgressToken `json:"progressToken,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
 }
 
 // ElicitRequestParams is a definition of the schema.
@@ -536,7 +522,7 @@ type UnknownElicitRequestParams struct {
 	Raw wire.Raw
 }
 
-// ElicitRequestURLParams is a variant of [ElicitRequestParams].
+// ElicitRequestURLParams is a definition of the schema.
 //
 // The encoder adds "mode": "url". Revisions: 2025-11-25 to 2026-07-28.
 type ElicitRequestURLParams struct {
@@ -547,21 +533,12 @@ type ElicitRequestURLParams struct {
 	// Revisions: 2025-11-25. Encoding it for another is refused.
 	Task *TaskMetadata `json:"task,omitzero"`
 	// Revisions: 2025-11-25.
-	Meta *ElicitRequestURLParamsMeta `json:"_meta,omitzero"`
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitRequestURLParamsMeta is the value at ElicitRequestURLParams._meta.
-//
-// Revisions: 2025-11-25.
-type ElicitRequestURLParamsMeta struct {
-	ProgressToken ProgressToken `json:"progressToken,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// ElicitResult is a variant of [InputResponse].
+// ElicitResult is a definition of the schema.
 //
 // Revisions: 2025-06-18 to 2026-07-28.
 type ElicitResult struct {
@@ -573,7 +550,7 @@ type ElicitResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitationCapability is the value at ClientCapabilities.elicitation.
+// ElicitationCapability is the value at "ClientCapabilities.elicitation".
 //
 // Revisions: 2025-06-18 to 2026-07-28.
 type ElicitationCapability struct {
@@ -595,7 +572,8 @@ type ElicitationCompleteNotification struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitationCompleteNotificationParams is the value at ElicitationCompleteNotification.params.
+// ElicitationCompleteNotificationParams is the value at
+// "ElicitationCompleteNotification.params".
 //
 // Revisions: 2025-11-25.
 type ElicitationCompleteNotificationParams struct {
@@ -605,7 +583,7 @@ type ElicitationCompleteNotificationParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitationTasks is the value at ClientTaskRequests.elicitation.
+// ElicitationTasks is the value at "ClientTaskRequests.elicitation".
 //
 // Revisions: 2025-11-25.
 type ElicitationTasks struct {
@@ -614,7 +592,7 @@ type ElicitationTasks struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// EmbeddedResource is a variant of [ContentBlock].
+// EmbeddedResource is a definition of the schema.
 //
 // The encoder adds "type": "resource".
 type EmbeddedResource struct {
@@ -626,7 +604,7 @@ type EmbeddedResource struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// EnumOption is the value at TitledSingleSelectEnumSchema.oneOf[].
+// EnumOption is the value at "TitledSingleSelectEnumSchema.oneOf[]".
 //
 // Revisions: 2025-11-25 to 2026-07-28.
 type EnumOption struct {
@@ -645,7 +623,7 @@ type Error struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// FormSchema is the value at ElicitRequestFormParams.requestedSchema.
+// FormSchema is the value at "ElicitRequestFormParams.requestedSchema".
 //
 // The encoder adds "type": "object". Revisions: 2025-06-18 to 2026-07-28.
 type FormSchema struct {
@@ -657,9 +635,9 @@ type FormSchema struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// FormValue is the value at ElicitResult.content{}.
+// FormValue is the value at "ElicitResult.content{}".
 //
-// It holds [FormValueList] (2025-11-25 to 2026-07-28), [Cursor], [FormValueNumber],
+// It holds [FormValueList] (2025-11-25 to 2026-07-28), [FormValueString], [FormValueNumber],
 // [FormValueBool] or, after lenient decoding, [*UnknownFormValue]. Revisions: 2025-06-18 to
 // 2026-07-28.
 type FormValue interface {
@@ -691,13 +669,18 @@ type FormValueList []string
 // Revisions: 2025-06-18 to 2026-07-28.
 type FormValueNumber wire.Number
 
+// FormValueString is a variant of [FormValue].
+//
+// Revisions: 2025-06-18 to 2026-07-28.
+type FormValueString string
+
 // GetPromptRequest is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "prompts/get".
 type GetPromptRequest struct {
-	Params GetPromptRequestParams `json:"params"`
 	// Required in 2025-11-25 to 2026-07-28.
-	ID RequestID `json:"id,omitzero"`
+	ID     RequestID              `json:"id,omitzero"`
+	Params GetPromptRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
@@ -739,7 +722,7 @@ type GetTaskPayloadRequest struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// GetTaskPayloadRequestParams is the value at GetTaskPayloadRequest.params.
+// GetTaskPayloadRequestParams is the value at "GetTaskPayloadRequest.params".
 //
 // Revisions: 2025-11-25.
 type GetTaskPayloadRequestParams struct {
@@ -768,7 +751,7 @@ type GetTaskRequest struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// GetTaskRequestParams is the value at GetTaskRequest.params.
+// GetTaskRequestParams is the value at "GetTaskRequest.params".
 //
 // Revisions: 2025-11-25.
 type GetTaskRequestParams struct {
@@ -778,7 +761,23 @@ type GetTaskRequestParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// HeaderMismatch is the value at HeaderMismatchError.error.
+// GetTaskResult is a definition of the schema.
+//
+// Revisions: 2025-11-25.
+type GetTaskResult struct {
+	CreatedAt     string                 `json:"createdAt"`
+	LastUpdatedAt string                 `json:"lastUpdatedAt"`
+	Status        TaskStatus             `json:"status"`
+	TaskID        string                 `json:"taskId"`
+	TTL           wire.Nullable[float64] `json:"ttl"`
+	PollInterval  *float64               `json:"pollInterval,omitzero"`
+	StatusMessage *string                `json:"statusMessage,omitzero"`
+	Meta          *ResultMetaObject      `json:"_meta,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// HeaderMismatch is the value at "HeaderMismatchError.error".
 //
 // The encoder adds "code": -32020. Revisions: 2026-07-28.
 type HeaderMismatch struct {
@@ -810,7 +809,7 @@ type Icon struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// IconTheme is the value at Icon.theme.
+// IconTheme is the value at "Icon.theme".
 //
 // Revisions: 2025-11-25 to 2026-07-28.
 type IconTheme string
@@ -821,7 +820,7 @@ const (
 	IconThemeLight IconTheme = "light"
 )
 
-// ImageContent is a variant of [SamplingMessageContentBlock].
+// ImageContent is a definition of the schema.
 //
 // The encoder adds "type": "image".
 type ImageContent struct {
@@ -850,7 +849,7 @@ type Implementation struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// IncludeContext is the value at CreateMessageRequestParams.includeContext.
+// IncludeContext is the value at "CreateMessageRequestParams.includeContext".
 type IncludeContext string
 
 // The values of [IncludeContext].
@@ -865,9 +864,9 @@ const (
 // The encoder adds "jsonrpc": "2.0", "method": "initialize". Revisions: 2024-11-05 to
 // 2025-11-25.
 type InitializeRequest struct {
-	Params InitializeRequestParams `json:"params"`
 	// Required in 2025-11-25.
-	ID RequestID `json:"id,omitzero"`
+	ID     RequestID               `json:"id,omitzero"`
+	Params InitializeRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
@@ -911,7 +910,7 @@ type InitializedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// InitializedNotificationParams is a definition of the schema.
+// InitializedNotificationParams is the value at "InitializedNotification.params".
 //
 // Revisions: 2024-11-05 to 2025-11-25.
 type InitializedNotificationParams struct {
@@ -1018,7 +1017,7 @@ type JSONObject struct {
 // Revisions: 2025-03-26.
 type JSONRPCBatchRequest []JSONRPCBatchRequestItem
 
-// JSONRPCBatchRequestItem is the value at JSONRPCBatchRequest[].
+// JSONRPCBatchRequestItem is the value at "JSONRPCBatchRequest[]".
 //
 // It holds [*JSONRPCRequest], [*JSONRPCNotification] or, after lenient decoding,
 // [*UnknownJSONRPCBatchRequestItem]. Revisions: 2025-03-26.
@@ -1041,7 +1040,7 @@ type UnknownJSONRPCBatchRequestItem struct {
 // Revisions: 2025-03-26.
 type JSONRPCBatchResponse []JSONRPCBatchResponseItem
 
-// JSONRPCBatchResponseItem is the value at JSONRPCBatchResponse[].
+// JSONRPCBatchResponseItem is the value at "JSONRPCBatchResponse[]".
 //
 // It holds [*JSONRPCResultResponse], [*JSONRPCErrorResponse] or, after lenient decoding,
 // [*UnknownJSONRPCBatchResponseItem]. Revisions: 2025-03-26.
@@ -1059,7 +1058,7 @@ type UnknownJSONRPCBatchResponseItem struct {
 	Raw wire.Raw
 }
 
-// JSONRPCErrorResponse is a variant of [JSONRPCMessage].
+// JSONRPCErrorResponse is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCErrorResponse struct {
@@ -1088,7 +1087,7 @@ type UnknownJSONRPCMessage struct {
 	Raw wire.Raw
 }
 
-// JSONRPCNotification is a variant of [JSONRPCMessage].
+// JSONRPCNotification is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCNotification struct {
@@ -1098,7 +1097,7 @@ type JSONRPCNotification struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCRequest is a variant of [JSONRPCMessage].
+// JSONRPCRequest is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCRequest struct {
@@ -1109,7 +1108,7 @@ type JSONRPCRequest struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCResultResponse is a variant of [JSONRPCMessage].
+// JSONRPCResultResponse is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCResultResponse struct {
@@ -1119,7 +1118,7 @@ type JSONRPCResultResponse struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// LegacyTitledEnumSchema is a variant of [PrimitiveSchemaDefinition].
+// LegacyTitledEnumSchema is a definition of the schema.
 //
 // The encoder adds "type": "string". Revisions: 2025-06-18 to 2026-07-28.
 type LegacyTitledEnumSchema struct {
@@ -1147,7 +1146,7 @@ type ListPromptsRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListPromptsRequestParams is a definition of the schema.
+// ListPromptsRequestParams is the value at "ListPromptsRequest.params".
 type ListPromptsRequestParams struct {
 	Cursor *string `json:"cursor,omitzero"`
 	// Required in 2026-07-28.
@@ -1185,7 +1184,7 @@ type ListResourceTemplatesRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListResourceTemplatesRequestParams is a definition of the schema.
+// ListResourceTemplatesRequestParams is the value at "ListResourceTemplatesRequest.params".
 type ListResourceTemplatesRequestParams struct {
 	Cursor *string `json:"cursor,omitzero"`
 	// Required in 2026-07-28.
@@ -1223,7 +1222,7 @@ type ListResourcesRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListResourcesRequestParams is a definition of the schema.
+// ListResourcesRequestParams is the value at "ListResourcesRequest.params".
 type ListResourcesRequestParams struct {
 	Cursor *string `json:"cursor,omitzero"`
 	// Required in 2026-07-28.
@@ -1247,7 +1246,7 @@ type ListResourcesResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ListRootsMetaObject is a definition of the schema.
+// ListRootsMetaObject is the value at "ListRootsRequestParams._meta".
 type ListRootsMetaObject struct {
 	// Revisions: 2024-11-05 to 2025-11-25.
 	ProgressToken ProgressToken `json:"progressToken,omitzero"`
@@ -1259,23 +1258,23 @@ type ListRootsMetaObject struct {
 //
 // The encoder adds "method": "roots/list", "jsonrpc": "2.0".
 type ListRootsRequest struct {
-	Params *ListRootsRequestParams `json:"params,omitzero"`
 	// Revisions: 2024-11-05 to 2025-11-25. Required in 2025-11-25.
-	ID RequestID `json:"id,omitzero"`
+	ID     RequestID               `json:"id,omitzero"`
+	Params *ListRootsRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListRootsRequestParams is the value at ListRootsRequest.params.
+// ListRootsRequestParams is the value at "ListRootsRequest.params".
 type ListRootsRequestParams struct {
 	Meta *ListRootsMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListRootsResult is a variant of [InputResponse].
+// ListRootsResult is a definition of the schema.
 type ListRootsResult struct {
 	Roots []Root `json:"roots"`
 	// Revisions: 2024-11-05 to 2025-11-25.
@@ -1294,7 +1293,7 @@ type ListTasksRequest struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ListTasksRequestParams is a definition of the schema.
+// ListTasksRequestParams is the value at "ListTasksRequest.params".
 //
 // Revisions: 2025-11-25.
 type ListTasksRequestParams struct {
@@ -1329,7 +1328,7 @@ type ListToolsRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListToolsRequestParams is a definition of the schema.
+// ListToolsRequestParams is the value at "ListToolsRequest.params".
 type ListToolsRequestParams struct {
 	Cursor *string `json:"cursor,omitzero"`
 	// Required in 2026-07-28.
@@ -1353,7 +1352,7 @@ type ListToolsResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// LoggingCapability is a definition of the schema.
+// LoggingCapability is the value at "ServerCapabilities.logging".
 type LoggingCapability struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1427,7 +1426,7 @@ type MethodNotFoundError struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// MissingRequiredClientCapability is the value at MissingRequiredClientCapabilityError.error.
+// MissingRequiredClientCapability is the value at "MissingRequiredClientCapabilityError.error".
 //
 // The encoder adds "code": -32021. Revisions: 2026-07-28.
 type MissingRequiredClientCapability struct {
@@ -1437,7 +1436,7 @@ type MissingRequiredClientCapability struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// MissingRequiredClientCapabilityData is the value at MissingRequiredClientCapability.data.
+// MissingRequiredClientCapabilityData is the value at "MissingRequiredClientCapability.data".
 //
 // Revisions: 2026-07-28.
 type MissingRequiredClientCapabilityData struct {
@@ -1481,7 +1480,7 @@ type NotificationMetaObject struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// NumberSchema is a variant of [PrimitiveSchemaDefinition].
+// NumberSchema is a definition of the schema.
 //
 // Revisions: 2025-06-18 to 2026-07-28.
 type NumberSchema struct {
@@ -1496,7 +1495,7 @@ type NumberSchema struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// NumberType is the value at NumberSchema.type.
+// NumberType is the value at "NumberSchema.type".
 //
 // Revisions: 2025-06-18 to 2026-07-28.
 type NumberType string
@@ -1530,11 +1529,11 @@ type PingRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// PingRequestParams is a definition of the schema.
+// PingRequestParams is the value at "PingRequest.params".
 //
 // Revisions: 2024-11-05 to 2025-11-25.
 type PingRequestParams struct {
-	Meta *ListRootsMetaObject `json:"_meta,omitzero"`
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
@@ -1624,7 +1623,7 @@ type PromptListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// PromptListChangedNotificationParams is a definition of the schema.
+// PromptListChangedNotificationParams is the value at "PromptListChangedNotification.params".
 type PromptListChangedNotificationParams struct {
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -1639,7 +1638,7 @@ type PromptMessage struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptReference is a variant of [CompletionReference].
+// PromptReference is a definition of the schema.
 //
 // The encoder adds "type": "ref/prompt".
 type PromptReference struct {
@@ -1650,7 +1649,7 @@ type PromptReference struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptsCapability is the value at ServerCapabilities.prompts.
+// PromptsCapability is the value at "ServerCapabilities.prompts".
 type PromptsCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -1661,9 +1660,9 @@ type PromptsCapability struct {
 //
 // The encoder adds "jsonrpc": "2.0", "method": "resources/read".
 type ReadResourceRequest struct {
-	Params ReadResourceRequestParams `json:"params"`
 	// Required in 2025-11-25 to 2026-07-28.
-	ID RequestID `json:"id,omitzero"`
+	ID     RequestID                 `json:"id,omitzero"`
+	Params ReadResourceRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
@@ -1711,6 +1710,7 @@ type RequestID = wire.RequestID
 
 // RequestMetaObject is a definition of the schema.
 type RequestMetaObject struct {
+	ProgressToken ProgressToken `json:"progressToken,omitzero"`
 	// Revisions: 2026-07-28. Required in 2026-07-28.
 	ClientCapabilities *ClientCapabilities `json:"io.modelcontextprotocol/clientCapabilities,omitzero"`
 	// Revisions: 2026-07-28.
@@ -1718,8 +1718,7 @@ type RequestMetaObject struct {
 	// Revisions: 2026-07-28.
 	LogLevel *LoggingLevel `json:"io.modelcontextprotocol/logLevel,omitzero"`
 	// Revisions: 2026-07-28. Required in 2026-07-28.
-	ProtocolVersion *string       `json:"io.modelcontextprotocol/protocolVersion,omitzero"`
-	ProgressToken   ProgressToken `json:"progressToken,omitzero"`
+	ProtocolVersion *string `json:"io.modelcontextprotocol/protocolVersion,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
@@ -1742,7 +1741,7 @@ type Resource struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceData is the value at EmbeddedResource.resource.
+// ResourceData is the value at "EmbeddedResource.resource".
 //
 // It holds [*TextResourceContents], [*BlobResourceContents] or, after lenient decoding,
 // [*UnknownResourceData].
@@ -1760,7 +1759,7 @@ type UnknownResourceData struct {
 	Raw wire.Raw
 }
 
-// ResourceLink is a variant of [ContentBlock].
+// ResourceLink is a definition of the schema.
 //
 // The encoder adds "type": "resource_link". Revisions: 2025-06-18 to 2026-07-28.
 type ResourceLink struct {
@@ -1789,7 +1788,8 @@ type ResourceListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ResourceListChangedNotificationParams is a definition of the schema.
+// ResourceListChangedNotificationParams is the value at
+// "ResourceListChangedNotification.params".
 type ResourceListChangedNotificationParams struct {
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -1813,7 +1813,7 @@ type ResourceTemplate struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceTemplateReference is a variant of [CompletionReference].
+// ResourceTemplateReference is a definition of the schema.
 //
 // The encoder adds "type": "ref/resource".
 type ResourceTemplateReference struct {
@@ -1841,7 +1841,7 @@ type ResourceUpdatedNotificationParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourcesCapability is the value at ServerCapabilities.resources.
+// ResourcesCapability is the value at "ServerCapabilities.resources".
 type ResourcesCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	Subscribe   *bool `json:"subscribe,omitzero"`
@@ -1885,7 +1885,7 @@ type Root struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// RootsCapability is the value at ClientCapabilities.roots.
+// RootsCapability is the value at "ClientCapabilities.roots".
 type RootsCapability struct {
 	// Revisions: 2024-11-05 to 2025-11-25.
 	ListChanged *bool `json:"listChanged,omitzero"`
@@ -1905,7 +1905,7 @@ type RootsListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// RootsListChangedNotificationParams is a definition of the schema.
+// RootsListChangedNotificationParams is the value at "RootsListChangedNotification.params".
 //
 // Revisions: 2024-11-05 to 2025-11-25.
 type RootsListChangedNotificationParams struct {
@@ -1914,7 +1914,7 @@ type RootsListChangedNotificationParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// SamplingCapability is the value at ClientCapabilities.sampling.
+// SamplingCapability is the value at "ClientCapabilities.sampling".
 type SamplingCapability struct {
 	// Revisions: 2025-11-25 to 2026-07-28.
 	Context *JSONObject `json:"context,omitzero"`
@@ -1955,7 +1955,7 @@ type UnknownSamplingMessageContentBlock struct {
 	Raw wire.Raw
 }
 
-// SamplingTasks is the value at ClientTaskRequests.sampling.
+// SamplingTasks is the value at "ClientTaskRequests.sampling".
 //
 // Revisions: 2025-11-25.
 type SamplingTasks struct {
@@ -2023,7 +2023,7 @@ type UnknownServerRequest struct {
 	Raw wire.Raw
 }
 
-// ServerTaskRequests is the value at ServerTasksCapability.requests.
+// ServerTaskRequests is the value at "ServerTasksCapability.requests".
 //
 // Revisions: 2025-11-25.
 type ServerTaskRequests struct {
@@ -2032,7 +2032,7 @@ type ServerTaskRequests struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ServerTasksCapability is the value at ServerCapabilities.tasks.
+// ServerTasksCapability is the value at "ServerCapabilities.tasks".
 //
 // Revisions: 2025-11-25.
 type ServerTasksCapability struct {
@@ -2048,9 +2048,9 @@ type ServerTasksCapability struct {
 // The encoder adds "jsonrpc": "2.0", "method": "logging/setLevel". Revisions: 2024-11-05 to
 // 2025-11-25.
 type SetLevelRequest struct {
-	Params SetLevelRequestParams `json:"params"`
 	// Required in 2025-11-25.
-	ID RequestID `json:"id,omitzero"`
+	ID     RequestID             `json:"id,omitzero"`
+	Params SetLevelRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
@@ -2067,7 +2067,7 @@ type SetLevelRequestParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// StringFormat is the value at StringSchema.format.
+// StringFormat is the value at "StringSchema.format".
 //
 // Revisions: 2025-06-18 to 2026-07-28.
 type StringFormat string
@@ -2080,7 +2080,7 @@ const (
 	StringFormatURI      StringFormat = "uri"
 )
 
-// StringSchema is a variant of [PrimitiveSchemaDefinition].
+// StringSchema is a definition of the schema.
 //
 // The encoder adds "type": "string". Revisions: 2025-06-18 to 2026-07-28.
 type StringSchema struct {
@@ -2100,9 +2100,9 @@ type StringSchema struct {
 // The encoder adds "jsonrpc": "2.0", "method": "resources/subscribe". Revisions: 2024-11-05 to
 // 2025-11-25.
 type SubscribeRequest struct {
-	Params SubscribeRequestParams `json:"params"`
 	// Required in 2025-11-25.
-	ID RequestID `json:"id,omitzero"`
+	ID     RequestID              `json:"id,omitzero"`
+	Params SubscribeRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
@@ -2256,7 +2256,7 @@ type TaskStatusNotificationParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// TaskSupport is the value at ToolExecution.taskSupport.
+// TaskSupport is the value at "ToolExecution.taskSupport".
 //
 // Revisions: 2025-11-25.
 type TaskSupport string
@@ -2268,7 +2268,7 @@ const (
 	TaskSupportRequired  TaskSupport = "required"
 )
 
-// TextContent is a variant of [SamplingMessageContentBlock].
+// TextContent is a definition of the schema.
 //
 // The encoder adds "type": "text".
 type TextContent struct {
@@ -2280,7 +2280,7 @@ type TextContent struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// TextResourceContents is a variant of [ResourceData].
+// TextResourceContents is a definition of the schema.
 type TextResourceContents struct {
 	Text     string  `json:"text"`
 	URI      string  `json:"uri"`
@@ -2291,7 +2291,7 @@ type TextResourceContents struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// TitledEnumItems is the value at TitledMultiSelectEnumSchema.items.
+// TitledEnumItems is the value at "TitledMultiSelectEnumSchema.items".
 //
 // Revisions: 2025-11-25 to 2026-07-28.
 type TitledEnumItems struct {
@@ -2300,7 +2300,7 @@ type TitledEnumItems struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// TitledMultiSelectEnumSchema is a variant of [PrimitiveSchemaDefinition].
+// TitledMultiSelectEnumSchema is a definition of the schema.
 //
 // The encoder adds "type": "array". Revisions: 2025-11-25 to 2026-07-28.
 type TitledMultiSelectEnumSchema struct {
@@ -2314,7 +2314,7 @@ type TitledMultiSelectEnumSchema struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// TitledSingleSelectEnumSchema is a variant of [PrimitiveSchemaDefinition].
+// TitledSingleSelectEnumSchema is a definition of the schema.
 //
 // The encoder adds "type": "string". Revisions: 2025-11-25 to 2026-07-28.
 type TitledSingleSelectEnumSchema struct {
@@ -2369,7 +2369,7 @@ type ToolChoice struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolChoiceMode is the value at ToolChoice.mode.
+// ToolChoiceMode is the value at "ToolChoice.mode".
 //
 // Revisions: 2025-11-25 to 2026-07-28.
 type ToolChoiceMode string
@@ -2401,14 +2401,14 @@ type ToolListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ToolListChangedNotificationParams is a definition of the schema.
+// ToolListChangedNotificationParams is the value at "ToolListChangedNotification.params".
 type ToolListChangedNotificationParams struct {
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolResultContent is a variant of [SamplingMessageContentBlock].
+// ToolResultContent is a definition of the schema.
 //
 // The encoder adds "type": "tool_result". Revisions: 2025-11-25 to 2026-07-28.
 type ToolResultContent struct {
@@ -2421,7 +2421,7 @@ type ToolResultContent struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolTasks is the value at ServerTaskRequests.tools.
+// ToolTasks is the value at "ServerTaskRequests.tools".
 //
 // Revisions: 2025-11-25.
 type ToolTasks struct {
@@ -2430,7 +2430,7 @@ type ToolTasks struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolUseContent is a variant of [SamplingMessageContentBlock].
+// ToolUseContent is a definition of the schema.
 //
 // The encoder adds "type": "tool_use". Revisions: 2025-11-25 to 2026-07-28.
 type ToolUseContent struct {
@@ -2442,14 +2442,14 @@ type ToolUseContent struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolsCapability is the value at ServerCapabilities.tools.
+// ToolsCapability is the value at "ServerCapabilities.tools".
 type ToolsCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// URLElicitationRequired is the value at URLElicitationRequiredError.error.
+// URLElicitationRequired is the value at "URLElicitationRequiredError.error".
 //
 // The encoder adds "code": -32042. Revisions: 2025-11-25.
 type URLElicitationRequired struct {
@@ -2459,7 +2459,7 @@ type URLElicitationRequired struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// URLElicitationRequiredData is the value at URLElicitationRequired.data.
+// URLElicitationRequiredData is the value at "URLElicitationRequired.data".
 //
 // Revisions: 2025-11-25.
 type URLElicitationRequiredData struct {
@@ -2483,9 +2483,9 @@ type URLElicitationRequiredError struct {
 // The encoder adds "jsonrpc": "2.0", "method": "resources/unsubscribe". Revisions: 2024-11-05
 // to 2025-11-25.
 type UnsubscribeRequest struct {
-	Params UnsubscribeRequestParams `json:"params"`
 	// Required in 2025-11-25.
-	ID RequestID `json:"id,omitzero"`
+	ID     RequestID                `json:"id,omitzero"`
+	Params UnsubscribeRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
@@ -2502,7 +2502,7 @@ type UnsubscribeRequestParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// UnsupportedProtocolVersion is the value at UnsupportedProtocolVersionError.error.
+// UnsupportedProtocolVersion is the value at "UnsupportedProtocolVersionError.error".
 //
 // The encoder adds "code": -32022. Revisions: 2026-07-28.
 type UnsupportedProtocolVersion struct {
@@ -2512,7 +2512,7 @@ type UnsupportedProtocolVersion struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// UnsupportedProtocolVersionData is the value at UnsupportedProtocolVersion.data.
+// UnsupportedProtocolVersionData is the value at "UnsupportedProtocolVersion.data".
 //
 // Revisions: 2026-07-28.
 type UnsupportedProtocolVersionData struct {
@@ -2532,7 +2532,7 @@ type UnsupportedProtocolVersionError struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// UntitledEnumItems is the value at UntitledMultiSelectEnumSchema.items.
+// UntitledEnumItems is the value at "UntitledMultiSelectEnumSchema.items".
 //
 // The encoder adds "type": "string". Revisions: 2025-11-25 to 2026-07-28.
 type UntitledEnumItems struct {
@@ -2541,7 +2541,7 @@ type UntitledEnumItems struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// UntitledMultiSelectEnumSchema is a variant of [PrimitiveSchemaDefinition].
+// UntitledMultiSelectEnumSchema is a definition of the schema.
 //
 // The encoder adds "type": "array". Revisions: 2025-11-25 to 2026-07-28.
 type UntitledMultiSelectEnumSchema struct {
@@ -2555,7 +2555,7 @@ type UntitledMultiSelectEnumSchema struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// UntitledSingleSelectEnumSchema is a variant of [PrimitiveSchemaDefinition].
+// UntitledSingleSelectEnumSchema is a definition of the schema.
 //
 // The encoder adds "type": "string". Revisions: 2025-11-25 to 2026-07-28.
 type UntitledSingleSelectEnumSchema struct {
@@ -2569,6 +2569,3 @@ type UntitledSingleSelectEnumSchema struct {
 
 // EmptyResult is a definition of the schema.
 type EmptyResult = Result
-
-// GetTaskResult is a definition of the schema.
-type GetTaskResult = CancelTaskResult

@@ -941,13 +941,13 @@ func (v *ListPromptsRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfListPromptsRequest)
 	e.EndObject()
@@ -1003,13 +1003,13 @@ func (v *ListResourceTemplatesRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfListResourceTemplatesRequest)
 	e.EndObject()
@@ -1065,13 +1065,13 @@ func (v *ListResourcesRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfListResourcesRequest)
 	e.EndObject()
@@ -1139,13 +1139,13 @@ func (v *ListRootsRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfListRootsRequest)
 	e.EndObject()
@@ -1193,13 +1193,13 @@ func (v *ListToolsRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfListToolsRequest)
 	e.EndObject()
@@ -1441,13 +1441,13 @@ func (v *PingRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfPingRequest)
 	e.EndObject()

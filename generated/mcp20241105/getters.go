@@ -732,20 +732,20 @@ func (v *JSONRPCResponse) GetResult() *Result {
 	return nil
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *ListPromptsRequest) GetParams() *ListPromptsRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
 // GetID returns ID, or its zero value if it is unset or v is nil.
 func (v *ListPromptsRequest) GetID() RequestID {
 	if v != nil {
 		return v.ID
 	}
 	return RequestID{}
+}
+
+// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *ListPromptsRequest) GetParams() *ListPromptsRequestParams {
+	if v != nil {
+		return v.Params
+	}
+	return nil
 }
 
 // GetCursor returns Cursor, or its zero value if it is unset or v is nil.
@@ -788,20 +788,20 @@ func (v *ListPromptsResult) GetMeta() *ResultMetaObject {
 	return nil
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *ListResourceTemplatesRequest) GetParams() *ListResourceTemplatesRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
 // GetID returns ID, or its zero value if it is unset or v is nil.
 func (v *ListResourceTemplatesRequest) GetID() RequestID {
 	if v != nil {
 		return v.ID
 	}
 	return RequestID{}
+}
+
+// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *ListResourceTemplatesRequest) GetParams() *ListResourceTemplatesRequestParams {
+	if v != nil {
+		return v.Params
+	}
+	return nil
 }
 
 // GetCursor returns Cursor, or its zero value if it is unset or v is nil.
@@ -844,20 +844,20 @@ func (v *ListResourceTemplatesResult) GetMeta() *ResultMetaObject {
 	return nil
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *ListResourcesRequest) GetParams() *ListResourcesRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
 // GetID returns ID, or its zero value if it is unset or v is nil.
 func (v *ListResourcesRequest) GetID() RequestID {
 	if v != nil {
 		return v.ID
 	}
 	return RequestID{}
+}
+
+// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *ListResourcesRequest) GetParams() *ListResourcesRequestParams {
+	if v != nil {
+		return v.Params
+	}
+	return nil
 }
 
 // GetCursor returns Cursor, or its zero value if it is unset or v is nil.
@@ -908,20 +908,20 @@ func (v *ListRootsMetaObject) GetProgressToken() ProgressToken {
 	return ProgressToken{}
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *ListRootsRequest) GetParams() *ListRootsRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
 // GetID returns ID, or its zero value if it is unset or v is nil.
 func (v *ListRootsRequest) GetID() RequestID {
 	if v != nil {
 		return v.ID
 	}
 	return RequestID{}
+}
+
+// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *ListRootsRequest) GetParams() *ListRootsRequestParams {
+	if v != nil {
+		return v.Params
+	}
+	return nil
 }
 
 // GetMeta returns Meta, or its zero value if it is unset or v is nil.
@@ -948,20 +948,20 @@ func (v *ListRootsResult) GetMeta() *ResultMetaObject {
 	return nil
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *ListToolsRequest) GetParams() *ListToolsRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
 // GetID returns ID, or its zero value if it is unset or v is nil.
 func (v *ListToolsRequest) GetID() RequestID {
 	if v != nil {
 		return v.ID
 	}
 	return RequestID{}
+}
+
+// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *ListToolsRequest) GetParams() *ListToolsRequestParams {
+	if v != nil {
+		return v.Params
+	}
+	return nil
 }
 
 // GetCursor returns Cursor, or its zero value if it is unset or v is nil.
@@ -1157,20 +1157,20 @@ func (v *PaginatedResult) GetMeta() *ResultMetaObject {
 	return nil
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *PingRequest) GetParams() *PingRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
 // GetID returns ID, or its zero value if it is unset or v is nil.
 func (v *PingRequest) GetID() RequestID {
 	if v != nil {
 		return v.ID
 	}
 	return RequestID{}
+}
+
+// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *PingRequest) GetParams() *PingRequestParams {
+	if v != nil {
+		return v.Params
+	}
+	return nil
 }
 
 // GetMeta returns Meta, or its zero value if it is unset or v is nil.

@@ -247,8 +247,8 @@ var membersOfInitializedNotificationParams = []wire.Member{
 var membersOfJSONRPCError = []wire.Member{
 	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
 	{Name: "error", Required: wire.Every, Members: membersOfError},
-	{Name: "result", Forbidden: true},
 	{Name: "id"},
+	{Name: "result", Forbidden: true},
 }
 
 var variantsOfJSONRPCMessage = wire.Union{
@@ -293,8 +293,8 @@ var membersOfJSONRPCResponse = []wire.Member{
 var membersOfListPromptsRequest = []wire.Member{
 	{Name: "method", Required: wire.Every, Values: []string{`"prompts/list"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params"},
 	{Name: "id"},
+	{Name: "params"},
 }
 
 var membersOfListPromptsRequestParams = []wire.Member{
@@ -311,8 +311,8 @@ var membersOfListPromptsResult = []wire.Member{
 var membersOfListResourceTemplatesRequest = []wire.Member{
 	{Name: "method", Required: wire.Every, Values: []string{`"resources/templates/list"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params"},
 	{Name: "id"},
+	{Name: "params"},
 }
 
 var membersOfListResourceTemplatesRequestParams = []wire.Member{
@@ -329,8 +329,8 @@ var membersOfListResourceTemplatesResult = []wire.Member{
 var membersOfListResourcesRequest = []wire.Member{
 	{Name: "method", Required: wire.Every, Values: []string{`"resources/list"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params"},
 	{Name: "id"},
+	{Name: "params"},
 }
 
 var membersOfListResourcesRequestParams = []wire.Member{
@@ -351,8 +351,8 @@ var membersOfListRootsMetaObject = []wire.Member{
 var membersOfListRootsRequest = []wire.Member{
 	{Name: "method", Required: wire.Every, Values: []string{`"roots/list"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params"},
 	{Name: "id"},
+	{Name: "params"},
 }
 
 var membersOfListRootsRequestParams = []wire.Member{
@@ -367,8 +367,8 @@ var membersOfListRootsResult = []wire.Member{
 var membersOfListToolsRequest = []wire.Member{
 	{Name: "method", Required: wire.Every, Values: []string{`"tools/list"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params"},
 	{Name: "id"},
+	{Name: "params"},
 }
 
 var membersOfListToolsRequestParams = []wire.Member{
@@ -434,8 +434,8 @@ var membersOfPaginatedResult = []wire.Member{
 var membersOfPingRequest = []wire.Member{
 	{Name: "method", Required: wire.Every, Values: []string{`"ping"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params"},
 	{Name: "id"},
+	{Name: "params"},
 }
 
 var membersOfPingRequestParams = []wire.Member{

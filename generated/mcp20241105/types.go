@@ -28,7 +28,7 @@ type Annotated struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// Annotations is the value at TextContent.annotations.
+// Annotations is the value at "TextContent.annotations".
 type Annotations struct {
 	Audience []Role   `json:"audience,omitzero"`
 	Priority *float64 `json:"priority,omitzero"`
@@ -36,7 +36,7 @@ type Annotations struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// BlobResourceContents is a variant of [ResourceData].
+// BlobResourceContents is a definition of the schema.
 type BlobResourceContents struct {
 	Blob     wire.Base64 `json:"blob"`
 	URI      string      `json:"uri"`
@@ -57,7 +57,7 @@ type CallToolRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// CallToolRequestParams is the value at CallToolRequest.params.
+// CallToolRequestParams is the value at "CallToolRequest.params".
 type CallToolRequestParams struct {
 	Name      string             `json:"name"`
 	Arguments wire.Raw           `json:"arguments,omitzero"`
@@ -86,7 +86,7 @@ type CancelledNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// CancelledNotificationParams is the value at CancelledNotification.params.
+// CancelledNotificationParams is the value at "CancelledNotification.params".
 type CancelledNotificationParams struct {
 	RequestID RequestID               `json:"requestId"`
 	Reason    *string                 `json:"reason,omitzero"`
@@ -173,7 +173,7 @@ type CompleteRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// CompleteRequestParams is the value at CompleteRequest.params.
+// CompleteRequestParams is the value at "CompleteRequest.params".
 type CompleteRequestParams struct {
 	Argument CompletionArgument  `json:"argument"`
 	Ref      CompletionReference `json:"ref"`
@@ -190,7 +190,7 @@ type CompleteResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// Completion is the value at CompleteResult.completion.
+// Completion is the value at "CompleteResult.completion".
 type Completion struct {
 	Values  []string `json:"values"`
 	HasMore *bool    `json:"hasMore,omitzero"`
@@ -199,7 +199,7 @@ type Completion struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionArgument is the value at CompleteRequestParams.argument.
+// CompletionArgument is the value at "CompleteRequestParams.argument".
 type CompletionArgument struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
@@ -207,7 +207,7 @@ type CompletionArgument struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionReference is the value at CompleteRequestParams.ref.
+// CompletionReference is the value at "CompleteRequestParams.ref".
 //
 // It holds [*PromptReference], [*ResourceReference] or, after lenient decoding,
 // [*UnknownCompletionReference].
@@ -225,7 +225,7 @@ type UnknownCompletionReference struct {
 	Raw wire.Raw
 }
 
-// ContentBlock is the value at CallToolResult.content[].
+// ContentBlock is the value at "CallToolResult.content[]".
 //
 // It holds [*TextContent], [*ImageContent], [*EmbeddedResource] or, after lenient decoding,
 // [*UnknownContentBlock].
@@ -255,7 +255,7 @@ type CreateMessageRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// CreateMessageRequestParams is the value at CreateMessageRequest.params.
+// CreateMessageRequestParams is the value at "CreateMessageRequest.params".
 type CreateMessageRequestParams struct {
 	MaxTokens        int64              `json:"maxTokens"`
 	Messages         []SamplingMessage  `json:"messages"`
@@ -284,7 +284,7 @@ type CreateMessageResult struct {
 // Cursor is a definition of the schema.
 type Cursor string
 
-// EmbeddedResource is a variant of [ContentBlock].
+// EmbeddedResource is a definition of the schema.
 //
 // The encoder adds "type": "resource".
 type EmbeddedResource struct {
@@ -294,7 +294,7 @@ type EmbeddedResource struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// Error is the value at JSONRPCError.error.
+// Error is the value at "JSONRPCError.error".
 type Error struct {
 	Code    int64    `json:"code"`
 	Message string   `json:"message"`
@@ -315,7 +315,7 @@ type GetPromptRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// GetPromptRequestParams is the value at GetPromptRequest.params.
+// GetPromptRequestParams is the value at "GetPromptRequest.params".
 type GetPromptRequestParams struct {
 	Name      string             `json:"name"`
 	Arguments map[string]string  `json:"arguments,omitzero"`
@@ -333,7 +333,7 @@ type GetPromptResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ImageContent is a variant of [ContentBlock].
+// ImageContent is a definition of the schema.
 //
 // The encoder adds "type": "image".
 type ImageContent struct {
@@ -352,7 +352,7 @@ type Implementation struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// IncludeContext is the value at CreateMessageRequestParams.includeContext.
+// IncludeContext is the value at "CreateMessageRequestParams.includeContext".
 type IncludeContext string
 
 // The values of [IncludeContext].
@@ -374,7 +374,7 @@ type InitializeRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// InitializeRequestParams is the value at InitializeRequest.params.
+// InitializeRequestParams is the value at "InitializeRequest.params".
 type InitializeRequestParams struct {
 	Capabilities    ClientCapabilities `json:"capabilities"`
 	ClientInfo      Implementation     `json:"clientInfo"`
@@ -406,14 +406,14 @@ type InitializedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// InitializedNotificationParams is the value at InitializedNotification.params.
+// InitializedNotificationParams is the value at "InitializedNotification.params".
 type InitializedNotificationParams struct {
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONObject is the value at ClientCapabilities.experimental{}.
+// JSONObject is the value at "ClientCapabilities.experimental{}".
 type JSONObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -447,7 +447,7 @@ type UnknownJSONRPCMessage struct {
 	Raw wire.Raw
 }
 
-// JSONRPCNotification is a variant of [JSONRPCMessage].
+// JSONRPCNotification is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCNotification struct {
@@ -457,14 +457,14 @@ type JSONRPCNotification struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCNotificationParams is the value at JSONRPCNotification.params.
+// JSONRPCNotificationParams is the value at "JSONRPCNotification.params".
 type JSONRPCNotificationParams struct {
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCRequest is a variant of [JSONRPCMessage].
+// JSONRPCRequest is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCRequest struct {
@@ -475,14 +475,14 @@ type JSONRPCRequest struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCRequestParams is the value at JSONRPCRequest.params.
+// JSONRPCRequestParams is the value at "JSONRPCRequest.params".
 type JSONRPCRequestParams struct {
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCResponse is a variant of [JSONRPCMessage].
+// JSONRPCResponse is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCResponse struct {
@@ -496,15 +496,15 @@ type JSONRPCResponse struct {
 //
 // The encoder adds "method": "prompts/list", "jsonrpc": "2.0".
 type ListPromptsRequest struct {
-	Params *ListPromptsRequestParams `json:"params,omitzero"`
 	ID     RequestID                 `json:"id,omitzero"`
+	Params *ListPromptsRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListPromptsRequestParams is the value at ListPromptsRequest.params.
+// ListPromptsRequestParams is the value at "ListPromptsRequest.params".
 type ListPromptsRequestParams struct {
 	Cursor *string            `json:"cursor,omitzero"`
 	Meta   *RequestMetaObject `json:"_meta,omitzero"`
@@ -525,15 +525,15 @@ type ListPromptsResult struct {
 //
 // The encoder adds "method": "resources/templates/list", "jsonrpc": "2.0".
 type ListResourceTemplatesRequest struct {
-	Params *ListResourceTemplatesRequestParams `json:"params,omitzero"`
 	ID     RequestID                           `json:"id,omitzero"`
+	Params *ListResourceTemplatesRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListResourceTemplatesRequestParams is the value at ListResourceTemplatesRequest.params.
+// ListResourceTemplatesRequestParams is the value at "ListResourceTemplatesRequest.params".
 type ListResourceTemplatesRequestParams struct {
 	Cursor *string            `json:"cursor,omitzero"`
 	Meta   *RequestMetaObject `json:"_meta,omitzero"`
@@ -554,15 +554,15 @@ type ListResourceTemplatesResult struct {
 //
 // The encoder adds "method": "resources/list", "jsonrpc": "2.0".
 type ListResourcesRequest struct {
-	Params *ListResourcesRequestParams `json:"params,omitzero"`
 	ID     RequestID                   `json:"id,omitzero"`
+	Params *ListResourcesRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListResourcesRequestParams is the value at ListResourcesRequest.params.
+// ListResourcesRequestParams is the value at "ListResourcesRequest.params".
 type ListResourcesRequestParams struct {
 	Cursor *string            `json:"cursor,omitzero"`
 	Meta   *RequestMetaObject `json:"_meta,omitzero"`
@@ -579,7 +579,7 @@ type ListResourcesResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ListRootsMetaObject is the value at ListRootsRequestParams._meta.
+// ListRootsMetaObject is the value at "ListRootsRequestParams._meta".
 type ListRootsMetaObject struct {
 	ProgressToken ProgressToken `json:"progressToken,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -590,15 +590,15 @@ type ListRootsMetaObject struct {
 //
 // The encoder adds "method": "roots/list", "jsonrpc": "2.0".
 type ListRootsRequest struct {
-	Params *ListRootsRequestParams `json:"params,omitzero"`
 	ID     RequestID               `json:"id,omitzero"`
+	Params *ListRootsRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListRootsRequestParams is the value at ListRootsRequest.params.
+// ListRootsRequestParams is the value at "ListRootsRequest.params".
 type ListRootsRequestParams struct {
 	Meta *ListRootsMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -617,15 +617,15 @@ type ListRootsResult struct {
 //
 // The encoder adds "method": "tools/list", "jsonrpc": "2.0".
 type ListToolsRequest struct {
-	Params *ListToolsRequestParams `json:"params,omitzero"`
 	ID     RequestID               `json:"id,omitzero"`
+	Params *ListToolsRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListToolsRequestParams is the value at ListToolsRequest.params.
+// ListToolsRequestParams is the value at "ListToolsRequest.params".
 type ListToolsRequestParams struct {
 	Cursor *string            `json:"cursor,omitzero"`
 	Meta   *RequestMetaObject `json:"_meta,omitzero"`
@@ -642,7 +642,7 @@ type ListToolsResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// LoggingCapability is the value at ServerCapabilities.logging.
+// LoggingCapability is the value at "ServerCapabilities.logging".
 type LoggingCapability struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -690,7 +690,7 @@ type LoggingMessageNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// LoggingMessageNotificationParams is the value at LoggingMessageNotification.params.
+// LoggingMessageNotificationParams is the value at "LoggingMessageNotification.params".
 type LoggingMessageNotificationParams struct {
 	Data   wire.Raw                `json:"data"`
 	Level  LoggingLevel            `json:"level"`
@@ -700,7 +700,7 @@ type LoggingMessageNotificationParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// MetaObject is the value at CreateMessageResult._meta.
+// MetaObject is the value at "CreateMessageResult._meta".
 type MetaObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -731,13 +731,13 @@ type Notification struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// NotificationMetaObject is the value at CancelledNotificationParams._meta.
+// NotificationMetaObject is the value at "CancelledNotificationParams._meta".
 type NotificationMetaObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// NotificationParams is the value at Notification.params.
+// NotificationParams is the value at "Notification.params".
 type NotificationParams struct {
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -752,7 +752,7 @@ type PaginatedRequest struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// PaginatedRequestParams is the value at PaginatedRequest.params.
+// PaginatedRequestParams is the value at "PaginatedRequest.params".
 type PaginatedRequestParams struct {
 	Cursor *string            `json:"cursor,omitzero"`
 	Meta   *RequestMetaObject `json:"_meta,omitzero"`
@@ -772,15 +772,15 @@ type PaginatedResult struct {
 //
 // The encoder adds "method": "ping", "jsonrpc": "2.0".
 type PingRequest struct {
-	Params *PingRequestParams `json:"params,omitzero"`
 	ID     RequestID          `json:"id,omitzero"`
+	Params *PingRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// PingRequestParams is the value at PingRequest.params.
+// PingRequestParams is the value at "PingRequest.params".
 type PingRequestParams struct {
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -798,7 +798,7 @@ type ProgressNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ProgressNotificationParams is the value at ProgressNotification.params.
+// ProgressNotificationParams is the value at "ProgressNotification.params".
 type ProgressNotificationParams struct {
 	Progress      float64                 `json:"progress"`
 	ProgressToken ProgressToken           `json:"progressToken"`
@@ -840,7 +840,7 @@ type PromptListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// PromptListChangedNotificationParams is the value at PromptListChangedNotification.params.
+// PromptListChangedNotificationParams is the value at "PromptListChangedNotification.params".
 type PromptListChangedNotificationParams struct {
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -855,7 +855,7 @@ type PromptMessage struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptReference is a variant of [CompletionReference].
+// PromptReference is a definition of the schema.
 //
 // The encoder adds "type": "ref/prompt".
 type PromptReference struct {
@@ -864,7 +864,7 @@ type PromptReference struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptsCapability is the value at ServerCapabilities.prompts.
+// PromptsCapability is the value at "ServerCapabilities.prompts".
 type PromptsCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -883,7 +883,7 @@ type ReadResourceRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ReadResourceRequestParams is the value at ReadResourceRequest.params.
+// ReadResourceRequestParams is the value at "ReadResourceRequest.params".
 type ReadResourceRequestParams struct {
 	URI  string             `json:"uri"`
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
@@ -910,14 +910,14 @@ type Request struct {
 // RequestID is a definition of the schema.
 type RequestID = wire.RequestID
 
-// RequestMetaObject is the value at CallToolRequestParams._meta.
+// RequestMetaObject is the value at "CallToolRequestParams._meta".
 type RequestMetaObject struct {
 	ProgressToken ProgressToken `json:"progressToken,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// RequestParams is the value at Request.params.
+// RequestParams is the value at "Request.params".
 type RequestParams struct {
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -944,7 +944,7 @@ type ResourceContents struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceData is the value at EmbeddedResource.resource.
+// ResourceData is the value at "EmbeddedResource.resource".
 //
 // It holds [*TextResourceContents], [*BlobResourceContents] or, after lenient decoding,
 // [*UnknownResourceData].
@@ -973,14 +973,15 @@ type ResourceListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ResourceListChangedNotificationParams is the value at ResourceListChangedNotification.params.
+// ResourceListChangedNotificationParams is the value at
+// "ResourceListChangedNotification.params".
 type ResourceListChangedNotificationParams struct {
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceReference is a variant of [CompletionReference].
+// ResourceReference is a definition of the schema.
 //
 // The encoder adds "type": "ref/resource".
 type ResourceReference struct {
@@ -1011,7 +1012,7 @@ type ResourceUpdatedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ResourceUpdatedNotificationParams is the value at ResourceUpdatedNotification.params.
+// ResourceUpdatedNotificationParams is the value at "ResourceUpdatedNotification.params".
 type ResourceUpdatedNotificationParams struct {
 	URI  string                  `json:"uri"`
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
@@ -1019,7 +1020,7 @@ type ResourceUpdatedNotificationParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourcesCapability is the value at ServerCapabilities.resources.
+// ResourcesCapability is the value at "ServerCapabilities.resources".
 type ResourcesCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	Subscribe   *bool `json:"subscribe,omitzero"`
@@ -1034,7 +1035,7 @@ type Result struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ResultMetaObject is the value at CallToolResult._meta.
+// ResultMetaObject is the value at "CallToolResult._meta".
 type ResultMetaObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1057,7 +1058,7 @@ type Root struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// RootsCapability is the value at ClientCapabilities.roots.
+// RootsCapability is the value at "ClientCapabilities.roots".
 type RootsCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -1075,14 +1076,14 @@ type RootsListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// RootsListChangedNotificationParams is the value at RootsListChangedNotification.params.
+// RootsListChangedNotificationParams is the value at "RootsListChangedNotification.params".
 type RootsListChangedNotificationParams struct {
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SamplingCapability is the value at ClientCapabilities.sampling.
+// SamplingCapability is the value at "ClientCapabilities.sampling".
 type SamplingCapability struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1096,7 +1097,7 @@ type SamplingMessage struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// SamplingMessageContentBlock is the value at SamplingMessage.content.
+// SamplingMessageContentBlock is the value at "SamplingMessage.content".
 //
 // It holds [*TextContent], [*ImageContent] or, after lenient decoding,
 // [*UnknownSamplingMessageContentBlock].
@@ -1195,7 +1196,7 @@ type SetLevelRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// SetLevelRequestParams is the value at SetLevelRequest.params.
+// SetLevelRequestParams is the value at "SetLevelRequest.params".
 type SetLevelRequestParams struct {
 	Level LoggingLevel       `json:"level"`
 	Meta  *RequestMetaObject `json:"_meta,omitzero"`
@@ -1215,7 +1216,7 @@ type SubscribeRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// SubscribeRequestParams is the value at SubscribeRequest.params.
+// SubscribeRequestParams is the value at "SubscribeRequest.params".
 type SubscribeRequestParams struct {
 	URI  string             `json:"uri"`
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
@@ -1223,7 +1224,7 @@ type SubscribeRequestParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// TextContent is a variant of [ContentBlock].
+// TextContent is a definition of the schema.
 //
 // The encoder adds "type": "text".
 type TextContent struct {
@@ -1233,7 +1234,7 @@ type TextContent struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// TextResourceContents is a variant of [ResourceData].
+// TextResourceContents is a definition of the schema.
 type TextResourceContents struct {
 	Text     string  `json:"text"`
 	URI      string  `json:"uri"`
@@ -1262,14 +1263,14 @@ type ToolListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ToolListChangedNotificationParams is the value at ToolListChangedNotification.params.
+// ToolListChangedNotificationParams is the value at "ToolListChangedNotification.params".
 type ToolListChangedNotificationParams struct {
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolsCapability is the value at ServerCapabilities.tools.
+// ToolsCapability is the value at "ServerCapabilities.tools".
 type ToolsCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -1288,7 +1289,7 @@ type UnsubscribeRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// UnsubscribeRequestParams is the value at UnsubscribeRequest.params.
+// UnsubscribeRequestParams is the value at "UnsubscribeRequest.params".
 type UnsubscribeRequestParams struct {
 	URI  string             `json:"uri"`
 	Meta *RequestMetaObject `json:"_meta,omitzero"`

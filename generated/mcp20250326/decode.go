@@ -150,8 +150,7 @@ func (v *CallToolResult) decode(d *wire.Decoder) {
 				} else {
 					v.Content = []ContentBlock{}
 					for i := 0; d.Item(i); i++ {
-						var item ContentBlock
-						item = decodeContentBlock(d)
+						item := decodeContentBlock(d)
 						v.Content = append(v.Content, item)
 					}
 				}
@@ -257,23 +256,19 @@ func decodeClientNotification(d *wire.Decoder) ClientNotification {
 	return wire.DecodeUnion(d, &variantsOfClientNotification, func(d *wire.Decoder, variant int) ClientNotification {
 		switch variant {
 		case 0:
-			var v *CancelledNotification
-			v = new(CancelledNotification)
+			v := new(CancelledNotification)
 			v.decode(d)
 			return v
 		case 1:
-			var v *InitializedNotification
-			v = new(InitializedNotification)
+			v := new(InitializedNotification)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ProgressNotification
-			v = new(ProgressNotification)
+			v := new(ProgressNotification)
 			v.decode(d)
 			return v
 		case 3:
-			var v *RootsListChangedNotification
-			v = new(RootsListChangedNotification)
+			v := new(RootsListChangedNotification)
 			v.decode(d)
 			return v
 		default:
@@ -286,68 +281,55 @@ func decodeClientRequest(d *wire.Decoder) ClientRequest {
 	return wire.DecodeUnion(d, &variantsOfClientRequest, func(d *wire.Decoder, variant int) ClientRequest {
 		switch variant {
 		case 0:
-			var v *InitializeRequest
-			v = new(InitializeRequest)
+			v := new(InitializeRequest)
 			v.decode(d)
 			return v
 		case 1:
-			var v *PingRequest
-			v = new(PingRequest)
+			v := new(PingRequest)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ListResourcesRequest
-			v = new(ListResourcesRequest)
+			v := new(ListResourcesRequest)
 			v.decode(d)
 			return v
 		case 3:
-			var v *ListResourceTemplatesRequest
-			v = new(ListResourceTemplatesRequest)
+			v := new(ListResourceTemplatesRequest)
 			v.decode(d)
 			return v
 		case 4:
-			var v *ReadResourceRequest
-			v = new(ReadResourceRequest)
+			v := new(ReadResourceRequest)
 			v.decode(d)
 			return v
 		case 5:
-			var v *SubscribeRequest
-			v = new(SubscribeRequest)
+			v := new(SubscribeRequest)
 			v.decode(d)
 			return v
 		case 6:
-			var v *UnsubscribeRequest
-			v = new(UnsubscribeRequest)
+			v := new(UnsubscribeRequest)
 			v.decode(d)
 			return v
 		case 7:
-			var v *ListPromptsRequest
-			v = new(ListPromptsRequest)
+			v := new(ListPromptsRequest)
 			v.decode(d)
 			return v
 		case 8:
-			var v *GetPromptRequest
-			v = new(GetPromptRequest)
+			v := new(GetPromptRequest)
 			v.decode(d)
 			return v
 		case 9:
-			var v *ListToolsRequest
-			v = new(ListToolsRequest)
+			v := new(ListToolsRequest)
 			v.decode(d)
 			return v
 		case 10:
-			var v *CallToolRequest
-			v = new(CallToolRequest)
+			v := new(CallToolRequest)
 			v.decode(d)
 			return v
 		case 11:
-			var v *SetLevelRequest
-			v = new(SetLevelRequest)
+			v := new(SetLevelRequest)
 			v.decode(d)
 			return v
 		case 12:
-			var v *CompleteRequest
-			v = new(CompleteRequest)
+			v := new(CompleteRequest)
 			v.decode(d)
 			return v
 		default:
@@ -360,18 +342,15 @@ func decodeClientResult(d *wire.Decoder) ClientResult {
 	return wire.DecodeUnion(d, &variantsOfClientResult, func(d *wire.Decoder, variant int) ClientResult {
 		switch variant {
 		case 0:
-			var v *Result
-			v = new(Result)
+			v := new(Result)
 			v.decode(d)
 			return v
 		case 1:
-			var v *CreateMessageResult
-			v = new(CreateMessageResult)
+			v := new(CreateMessageResult)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ListRootsResult
-			v = new(ListRootsResult)
+			v := new(ListRootsResult)
 			v.decode(d)
 			return v
 		default:
@@ -465,8 +444,7 @@ func (v *Completion) decode(d *wire.Decoder) {
 				} else {
 					v.Values = []string{}
 					for i := 0; d.Item(i); i++ {
-						var item string
-						item = d.String()
+						item := d.String()
 						v.Values = append(v.Values, item)
 					}
 				}
@@ -510,13 +488,11 @@ func decodeCompletionReference(d *wire.Decoder) CompletionReference {
 	return wire.DecodeUnion(d, &variantsOfCompletionReference, func(d *wire.Decoder, variant int) CompletionReference {
 		switch variant {
 		case 0:
-			var v *PromptReference
-			v = new(PromptReference)
+			v := new(PromptReference)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ResourceReference
-			v = new(ResourceReference)
+			v := new(ResourceReference)
 			v.decode(d)
 			return v
 		default:
@@ -536,23 +512,19 @@ func decodeContentBlock(d *wire.Decoder) ContentBlock {
 	return wire.DecodeUnion(d, &variantsOfContentBlock, func(d *wire.Decoder, variant int) ContentBlock {
 		switch variant {
 		case 0:
-			var v *TextContent
-			v = new(TextContent)
+			v := new(TextContent)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ImageContent
-			v = new(ImageContent)
+			v := new(ImageContent)
 			v.decode(d)
 			return v
 		case 2:
-			var v *AudioContent
-			v = new(AudioContent)
+			v := new(AudioContent)
 			v.decode(d)
 			return v
 		case 3:
-			var v *EmbeddedResource
-			v = new(EmbeddedResource)
+			v := new(EmbeddedResource)
 			v.decode(d)
 			return v
 		default:
@@ -630,8 +602,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 5) {
 				v.StopSequences = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.StopSequences = append(v.StopSequences, item)
 				}
 			}
@@ -691,8 +662,7 @@ func (v *CreateMessageResult) decode(d *wire.Decoder) {
 }
 
 func (v *Cursor) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	*v = Cursor(plain)
 }
 
@@ -787,8 +757,7 @@ func (v *GetPromptRequestParams) decode(d *wire.Decoder) {
 				v.Arguments = map[string]string{}
 				var entries wire.Object
 				for d.Member(&entries) && d.Key(&entries) {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Arguments[entries.Key] = item
 				}
 			}
@@ -889,8 +858,7 @@ func (v *Implementation) decode(d *wire.Decoder) {
 }
 
 func (v *IncludeContext) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "allServers", "none", "thisServer")
 	*v = IncludeContext(plain)
 }
@@ -1038,11 +1006,9 @@ func (v *JSONObject) decode(d *wire.Decoder) {
 }
 
 func (v *JSONRPCBatchRequest) decode(d *wire.Decoder) {
-	var plain []JSONRPCBatchRequestItem
-	plain = []JSONRPCBatchRequestItem{}
+	plain := []JSONRPCBatchRequestItem{}
 	for i := 0; d.Item(i); i++ {
-		var item JSONRPCBatchRequestItem
-		item = decodeJSONRPCBatchRequestItem(d)
+		item := decodeJSONRPCBatchRequestItem(d)
 		plain = append(plain, item)
 	}
 	d.MinItems(len(plain), 1)
@@ -1053,13 +1019,11 @@ func decodeJSONRPCBatchRequestItem(d *wire.Decoder) JSONRPCBatchRequestItem {
 	return wire.DecodeUnion(d, &variantsOfJSONRPCBatchRequestItem, func(d *wire.Decoder, variant int) JSONRPCBatchRequestItem {
 		switch variant {
 		case 0:
-			var v *JSONRPCRequest
-			v = new(JSONRPCRequest)
+			v := new(JSONRPCRequest)
 			v.decode(d)
 			return v
 		case 1:
-			var v *JSONRPCNotification
-			v = new(JSONRPCNotification)
+			v := new(JSONRPCNotification)
 			v.decode(d)
 			return v
 		default:
@@ -1069,11 +1033,9 @@ func decodeJSONRPCBatchRequestItem(d *wire.Decoder) JSONRPCBatchRequestItem {
 }
 
 func (v *JSONRPCBatchResponse) decode(d *wire.Decoder) {
-	var plain []JSONRPCBatchResponseItem
-	plain = []JSONRPCBatchResponseItem{}
+	plain := []JSONRPCBatchResponseItem{}
 	for i := 0; d.Item(i); i++ {
-		var item JSONRPCBatchResponseItem
-		item = decodeJSONRPCBatchResponseItem(d)
+		item := decodeJSONRPCBatchResponseItem(d)
 		plain = append(plain, item)
 	}
 	d.MinItems(len(plain), 1)
@@ -1084,13 +1046,11 @@ func decodeJSONRPCBatchResponseItem(d *wire.Decoder) JSONRPCBatchResponseItem {
 	return wire.DecodeUnion(d, &variantsOfJSONRPCBatchResponseItem, func(d *wire.Decoder, variant int) JSONRPCBatchResponseItem {
 		switch variant {
 		case 0:
-			var v *JSONRPCResponse
-			v = new(JSONRPCResponse)
+			v := new(JSONRPCResponse)
 			v.decode(d)
 			return v
 		case 1:
-			var v *JSONRPCError
-			v = new(JSONRPCError)
+			v := new(JSONRPCError)
 			v.decode(d)
 			return v
 		default:
@@ -1111,12 +1071,12 @@ func (v *JSONRPCError) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				v.Error.decode(d)
 			}
-		case "result":
-			d.Forbid(&o)
 		case "id":
-			if d.Field(&o, 3) && !d.Null() {
+			if d.Field(&o, 2) && !d.Null() {
 				v.ID = d.RequestID()
 			}
+		case "result":
+			d.Forbid(&o)
 		default:
 			d.Unknown(&o, &v.Extra)
 		}
@@ -1129,13 +1089,11 @@ func decodeJSONRPCMessage(d *wire.Decoder) JSONRPCMessage {
 	return wire.DecodeUnion(d, &variantsOfJSONRPCMessage, func(d *wire.Decoder, variant int) JSONRPCMessage {
 		switch variant {
 		case 0:
-			var v *JSONRPCRequest
-			v = new(JSONRPCRequest)
+			v := new(JSONRPCRequest)
 			v.decode(d)
 			return v
 		case 1:
-			var v *JSONRPCNotification
-			v = new(JSONRPCNotification)
+			v := new(JSONRPCNotification)
 			v.decode(d)
 			return v
 		case 2:
@@ -1143,13 +1101,11 @@ func decodeJSONRPCMessage(d *wire.Decoder) JSONRPCMessage {
 			v.decode(d)
 			return v
 		case 3:
-			var v *JSONRPCResponse
-			v = new(JSONRPCResponse)
+			v := new(JSONRPCResponse)
 			v.decode(d)
 			return v
 		case 4:
-			var v *JSONRPCError
-			v = new(JSONRPCError)
+			v := new(JSONRPCError)
 			v.decode(d)
 			return v
 		case 5:
@@ -1288,14 +1244,14 @@ func (v *ListPromptsRequest) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 1) {
 				d.Const(`"2.0"`)
 			}
-		case "params":
+		case "id":
 			if d.OptionalField(&o, 2) {
+				v.ID = d.RequestID()
+			}
+		case "params":
+			if d.OptionalField(&o, 3) {
 				v.Params = new(ListPromptsRequestParams)
 				v.Params.decode(d)
-			}
-		case "id":
-			if d.OptionalField(&o, 3) {
-				v.ID = d.RequestID()
 			}
 		default:
 			d.Unknown(&o, &v.Extra)
@@ -1369,14 +1325,14 @@ func (v *ListResourceTemplatesRequest) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 1) {
 				d.Const(`"2.0"`)
 			}
-		case "params":
+		case "id":
 			if d.OptionalField(&o, 2) {
+				v.ID = d.RequestID()
+			}
+		case "params":
+			if d.OptionalField(&o, 3) {
 				v.Params = new(ListResourceTemplatesRequestParams)
 				v.Params.decode(d)
-			}
-		case "id":
-			if d.OptionalField(&o, 3) {
-				v.ID = d.RequestID()
 			}
 		default:
 			d.Unknown(&o, &v.Extra)
@@ -1450,14 +1406,14 @@ func (v *ListResourcesRequest) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 1) {
 				d.Const(`"2.0"`)
 			}
-		case "params":
+		case "id":
 			if d.OptionalField(&o, 2) {
+				v.ID = d.RequestID()
+			}
+		case "params":
+			if d.OptionalField(&o, 3) {
 				v.Params = new(ListResourcesRequestParams)
 				v.Params.decode(d)
-			}
-		case "id":
-			if d.OptionalField(&o, 3) {
-				v.ID = d.RequestID()
 			}
 		default:
 			d.Unknown(&o, &v.Extra)
@@ -1545,14 +1501,14 @@ func (v *ListRootsRequest) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 1) {
 				d.Const(`"2.0"`)
 			}
-		case "params":
+		case "id":
 			if d.OptionalField(&o, 2) {
+				v.ID = d.RequestID()
+			}
+		case "params":
+			if d.OptionalField(&o, 3) {
 				v.Params = new(ListRootsRequestParams)
 				v.Params.decode(d)
-			}
-		case "id":
-			if d.OptionalField(&o, 3) {
-				v.ID = d.RequestID()
 			}
 		default:
 			d.Unknown(&o, &v.Extra)
@@ -1618,14 +1574,14 @@ func (v *ListToolsRequest) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 1) {
 				d.Const(`"2.0"`)
 			}
-		case "params":
+		case "id":
 			if d.OptionalField(&o, 2) {
+				v.ID = d.RequestID()
+			}
+		case "params":
+			if d.OptionalField(&o, 3) {
 				v.Params = new(ListToolsRequestParams)
 				v.Params.decode(d)
-			}
-		case "id":
-			if d.OptionalField(&o, 3) {
-				v.ID = d.RequestID()
 			}
 		default:
 			d.Unknown(&o, &v.Extra)
@@ -1695,8 +1651,7 @@ func (v *LoggingCapability) decode(d *wire.Decoder) {
 }
 
 func (v *LoggingLevel) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 	*v = LoggingLevel(plain)
 }
@@ -1927,14 +1882,14 @@ func (v *PingRequest) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 1) {
 				d.Const(`"2.0"`)
 			}
-		case "params":
+		case "id":
 			if d.OptionalField(&o, 2) {
+				v.ID = d.RequestID()
+			}
+		case "params":
+			if d.OptionalField(&o, 3) {
 				v.Params = new(PingRequestParams)
 				v.Params.decode(d)
-			}
-		case "id":
-			if d.OptionalField(&o, 3) {
-				v.ID = d.RequestID()
 			}
 		default:
 			d.Unknown(&o, &v.Extra)
@@ -2226,8 +2181,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 				} else {
 					v.Contents = []ResourceData{}
 					for i := 0; d.Item(i); i++ {
-						var item ResourceData
-						item = decodeResourceData(d)
+						item := decodeResourceData(d)
 						v.Contents = append(v.Contents, item)
 					}
 				}
@@ -2353,13 +2307,11 @@ func decodeResourceData(d *wire.Decoder) ResourceData {
 	return wire.DecodeUnion(d, &variantsOfResourceData, func(d *wire.Decoder, variant int) ResourceData {
 		switch variant {
 		case 0:
-			var v *TextResourceContents
-			v = new(TextResourceContents)
+			v := new(TextResourceContents)
 			v.decode(d)
 			return v
 		case 1:
-			var v *BlobResourceContents
-			v = new(BlobResourceContents)
+			v := new(BlobResourceContents)
 			v.decode(d)
 			return v
 		default:
@@ -2551,8 +2503,7 @@ func (v *ResultMetaObject) decode(d *wire.Decoder) {
 }
 
 func (v *Role) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "assistant", "user")
 	*v = Role(plain)
 }
@@ -2663,18 +2614,15 @@ func decodeSamplingMessageContentBlock(d *wire.Decoder) SamplingMessageContentBl
 	return wire.DecodeUnion(d, &variantsOfSamplingMessageContentBlock, func(d *wire.Decoder, variant int) SamplingMessageContentBlock {
 		switch variant {
 		case 0:
-			var v *TextContent
-			v = new(TextContent)
+			v := new(TextContent)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ImageContent
-			v = new(ImageContent)
+			v := new(ImageContent)
 			v.decode(d)
 			return v
 		case 2:
-			var v *AudioContent
-			v = new(AudioContent)
+			v := new(AudioContent)
 			v.decode(d)
 			return v
 		default:
@@ -2732,38 +2680,31 @@ func decodeServerNotification(d *wire.Decoder) ServerNotification {
 	return wire.DecodeUnion(d, &variantsOfServerNotification, func(d *wire.Decoder, variant int) ServerNotification {
 		switch variant {
 		case 0:
-			var v *CancelledNotification
-			v = new(CancelledNotification)
+			v := new(CancelledNotification)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ProgressNotification
-			v = new(ProgressNotification)
+			v := new(ProgressNotification)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ResourceListChangedNotification
-			v = new(ResourceListChangedNotification)
+			v := new(ResourceListChangedNotification)
 			v.decode(d)
 			return v
 		case 3:
-			var v *ResourceUpdatedNotification
-			v = new(ResourceUpdatedNotification)
+			v := new(ResourceUpdatedNotification)
 			v.decode(d)
 			return v
 		case 4:
-			var v *PromptListChangedNotification
-			v = new(PromptListChangedNotification)
+			v := new(PromptListChangedNotification)
 			v.decode(d)
 			return v
 		case 5:
-			var v *ToolListChangedNotification
-			v = new(ToolListChangedNotification)
+			v := new(ToolListChangedNotification)
 			v.decode(d)
 			return v
 		case 6:
-			var v *LoggingMessageNotification
-			v = new(LoggingMessageNotification)
+			v := new(LoggingMessageNotification)
 			v.decode(d)
 			return v
 		default:
@@ -2776,18 +2717,15 @@ func decodeServerRequest(d *wire.Decoder) ServerRequest {
 	return wire.DecodeUnion(d, &variantsOfServerRequest, func(d *wire.Decoder, variant int) ServerRequest {
 		switch variant {
 		case 0:
-			var v *PingRequest
-			v = new(PingRequest)
+			v := new(PingRequest)
 			v.decode(d)
 			return v
 		case 1:
-			var v *CreateMessageRequest
-			v = new(CreateMessageRequest)
+			v := new(CreateMessageRequest)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ListRootsRequest
-			v = new(ListRootsRequest)
+			v := new(ListRootsRequest)
 			v.decode(d)
 			return v
 		default:
@@ -2800,53 +2738,43 @@ func decodeServerResult(d *wire.Decoder) ServerResult {
 	return wire.DecodeUnion(d, &variantsOfServerResult, func(d *wire.Decoder, variant int) ServerResult {
 		switch variant {
 		case 0:
-			var v *Result
-			v = new(Result)
+			v := new(Result)
 			v.decode(d)
 			return v
 		case 1:
-			var v *InitializeResult
-			v = new(InitializeResult)
+			v := new(InitializeResult)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ListResourcesResult
-			v = new(ListResourcesResult)
+			v := new(ListResourcesResult)
 			v.decode(d)
 			return v
 		case 3:
-			var v *ListResourceTemplatesResult
-			v = new(ListResourceTemplatesResult)
+			v := new(ListResourceTemplatesResult)
 			v.decode(d)
 			return v
 		case 4:
-			var v *ReadResourceResult
-			v = new(ReadResourceResult)
+			v := new(ReadResourceResult)
 			v.decode(d)
 			return v
 		case 5:
-			var v *ListPromptsResult
-			v = new(ListPromptsResult)
+			v := new(ListPromptsResult)
 			v.decode(d)
 			return v
 		case 6:
-			var v *GetPromptResult
-			v = new(GetPromptResult)
+			v := new(GetPromptResult)
 			v.decode(d)
 			return v
 		case 7:
-			var v *ListToolsResult
-			v = new(ListToolsResult)
+			v := new(ListToolsResult)
 			v.decode(d)
 			return v
 		case 8:
-			var v *CallToolResult
-			v = new(CallToolResult)
+			v := new(CallToolResult)
 			v.decode(d)
 			return v
 		case 9:
-			var v *CompleteResult
-			v = new(CompleteResult)
+			v := new(CompleteResult)
 			v.decode(d)
 			return v
 		default:

@@ -1039,13 +1039,13 @@ func (v *ListPromptsRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfListPromptsRequest)
 	e.EndObject()
@@ -1101,13 +1101,13 @@ func (v *ListResourceTemplatesRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfListResourceTemplatesRequest)
 	e.EndObject()
@@ -1163,13 +1163,13 @@ func (v *ListResourcesRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfListResourcesRequest)
 	e.EndObject()
@@ -1237,13 +1237,13 @@ func (v *ListRootsRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfListRootsRequest)
 	e.EndObject()
@@ -1291,13 +1291,13 @@ func (v *ListToolsRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfListToolsRequest)
 	e.EndObject()
@@ -1539,13 +1539,13 @@ func (v *PingRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfPingRequest)
 	e.EndObject()

@@ -29,7 +29,7 @@ type Annotations struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// AudioContent is a variant of [ContentBlock].
+// AudioContent is a definition of the schema.
 //
 // The encoder adds "type": "audio".
 type AudioContent struct {
@@ -40,7 +40,7 @@ type AudioContent struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// BlobResourceContents is a variant of [ResourceData].
+// BlobResourceContents is a definition of the schema.
 type BlobResourceContents struct {
 	Blob     wire.Base64 `json:"blob"`
 	URI      string      `json:"uri"`
@@ -61,7 +61,7 @@ type CallToolRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// CallToolRequestParams is the value at CallToolRequest.params.
+// CallToolRequestParams is the value at "CallToolRequest.params".
 type CallToolRequestParams struct {
 	Name      string             `json:"name"`
 	Arguments wire.Raw           `json:"arguments,omitzero"`
@@ -90,7 +90,7 @@ type CancelledNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// CancelledNotificationParams is the value at CancelledNotification.params.
+// CancelledNotificationParams is the value at "CancelledNotification.params".
 type CancelledNotificationParams struct {
 	RequestID RequestID               `json:"requestId"`
 	Reason    *string                 `json:"reason,omitzero"`
@@ -177,7 +177,7 @@ type CompleteRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// CompleteRequestParams is the value at CompleteRequest.params.
+// CompleteRequestParams is the value at "CompleteRequest.params".
 type CompleteRequestParams struct {
 	Argument CompletionArgument  `json:"argument"`
 	Ref      CompletionReference `json:"ref"`
@@ -194,7 +194,7 @@ type CompleteResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// Completion is the value at CompleteResult.completion.
+// Completion is the value at "CompleteResult.completion".
 type Completion struct {
 	Values  []string `json:"values"`
 	HasMore *bool    `json:"hasMore,omitzero"`
@@ -203,7 +203,7 @@ type Completion struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionArgument is the value at CompleteRequestParams.argument.
+// CompletionArgument is the value at "CompleteRequestParams.argument".
 type CompletionArgument struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
@@ -211,7 +211,7 @@ type CompletionArgument struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionReference is the value at CompleteRequestParams.ref.
+// CompletionReference is the value at "CompleteRequestParams.ref".
 //
 // It holds [*PromptReference], [*ResourceReference] or, after lenient decoding,
 // [*UnknownCompletionReference].
@@ -229,13 +229,13 @@ type UnknownCompletionReference struct {
 	Raw wire.Raw
 }
 
-// CompletionsCapability is the value at ServerCapabilities.completions.
+// CompletionsCapability is the value at "ServerCapabilities.completions".
 type CompletionsCapability struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ContentBlock is the value at CallToolResult.content[].
+// ContentBlock is the value at "CallToolResult.content[]".
 //
 // It holds [*TextContent], [*ImageContent], [*AudioContent], [*EmbeddedResource] or, after
 // lenient decoding, [*UnknownContentBlock].
@@ -265,7 +265,7 @@ type CreateMessageRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// CreateMessageRequestParams is the value at CreateMessageRequest.params.
+// CreateMessageRequestParams is the value at "CreateMessageRequest.params".
 type CreateMessageRequestParams struct {
 	MaxTokens        int64              `json:"maxTokens"`
 	Messages         []SamplingMessage  `json:"messages"`
@@ -294,7 +294,7 @@ type CreateMessageResult struct {
 // Cursor is a definition of the schema.
 type Cursor string
 
-// EmbeddedResource is a variant of [ContentBlock].
+// EmbeddedResource is a definition of the schema.
 //
 // The encoder adds "type": "resource".
 type EmbeddedResource struct {
@@ -304,7 +304,7 @@ type EmbeddedResource struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// Error is the value at JSONRPCError.error.
+// Error is the value at "JSONRPCError.error".
 type Error struct {
 	Code    int64    `json:"code"`
 	Message string   `json:"message"`
@@ -325,7 +325,7 @@ type GetPromptRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// GetPromptRequestParams is the value at GetPromptRequest.params.
+// GetPromptRequestParams is the value at "GetPromptRequest.params".
 type GetPromptRequestParams struct {
 	Name      string             `json:"name"`
 	Arguments map[string]string  `json:"arguments,omitzero"`
@@ -343,7 +343,7 @@ type GetPromptResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ImageContent is a variant of [ContentBlock].
+// ImageContent is a definition of the schema.
 //
 // The encoder adds "type": "image".
 type ImageContent struct {
@@ -362,7 +362,7 @@ type Implementation struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// IncludeContext is the value at CreateMessageRequestParams.includeContext.
+// IncludeContext is the value at "CreateMessageRequestParams.includeContext".
 type IncludeContext string
 
 // The values of [IncludeContext].
@@ -384,7 +384,7 @@ type InitializeRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// InitializeRequestParams is the value at InitializeRequest.params.
+// InitializeRequestParams is the value at "InitializeRequest.params".
 type InitializeRequestParams struct {
 	Capabilities    ClientCapabilities `json:"capabilities"`
 	ClientInfo      Implementation     `json:"clientInfo"`
@@ -416,14 +416,14 @@ type InitializedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// InitializedNotificationParams is the value at InitializedNotification.params.
+// InitializedNotificationParams is the value at "InitializedNotification.params".
 type InitializedNotificationParams struct {
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONObject is the value at ClientCapabilities.experimental{}.
+// JSONObject is the value at "ClientCapabilities.experimental{}".
 type JSONObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -432,7 +432,7 @@ type JSONObject struct {
 // JSONRPCBatchRequest is a definition of the schema.
 type JSONRPCBatchRequest []JSONRPCBatchRequestItem
 
-// JSONRPCBatchRequestItem is the value at JSONRPCBatchRequest[].
+// JSONRPCBatchRequestItem is the value at "JSONRPCBatchRequest[]".
 //
 // It holds [*JSONRPCRequest], [*JSONRPCNotification] or, after lenient decoding,
 // [*UnknownJSONRPCBatchRequestItem].
@@ -453,7 +453,7 @@ type UnknownJSONRPCBatchRequestItem struct {
 // JSONRPCBatchResponse is a definition of the schema.
 type JSONRPCBatchResponse []JSONRPCBatchResponseItem
 
-// JSONRPCBatchResponseItem is the value at JSONRPCBatchResponse[].
+// JSONRPCBatchResponseItem is the value at "JSONRPCBatchResponse[]".
 //
 // It holds [*JSONRPCResponse], [*JSONRPCError] or, after lenient decoding,
 // [*UnknownJSONRPCBatchResponseItem].
@@ -471,7 +471,7 @@ type UnknownJSONRPCBatchResponseItem struct {
 	Raw wire.Raw
 }
 
-// JSONRPCError is a variant of [JSONRPCBatchResponseItem].
+// JSONRPCError is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCError struct {
@@ -500,7 +500,7 @@ type UnknownJSONRPCMessage struct {
 	Raw wire.Raw
 }
 
-// JSONRPCNotification is a variant of [JSONRPCBatchRequestItem].
+// JSONRPCNotification is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCNotification struct {
@@ -510,14 +510,14 @@ type JSONRPCNotification struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCNotificationParams is the value at JSONRPCNotification.params.
+// JSONRPCNotificationParams is the value at "JSONRPCNotification.params".
 type JSONRPCNotificationParams struct {
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCRequest is a variant of [JSONRPCBatchRequestItem].
+// JSONRPCRequest is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCRequest struct {
@@ -528,14 +528,14 @@ type JSONRPCRequest struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCRequestParams is the value at JSONRPCRequest.params.
+// JSONRPCRequestParams is the value at "JSONRPCRequest.params".
 type JSONRPCRequestParams struct {
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCResponse is a variant of [JSONRPCBatchResponseItem].
+// JSONRPCResponse is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCResponse struct {
@@ -549,15 +549,15 @@ type JSONRPCResponse struct {
 //
 // The encoder adds "method": "prompts/list", "jsonrpc": "2.0".
 type ListPromptsRequest struct {
-	Params *ListPromptsRequestParams `json:"params,omitzero"`
 	ID     RequestID                 `json:"id,omitzero"`
+	Params *ListPromptsRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListPromptsRequestParams is the value at ListPromptsRequest.params.
+// ListPromptsRequestParams is the value at "ListPromptsRequest.params".
 type ListPromptsRequestParams struct {
 	Cursor *string            `json:"cursor,omitzero"`
 	Meta   *RequestMetaObject `json:"_meta,omitzero"`
@@ -578,15 +578,15 @@ type ListPromptsResult struct {
 //
 // The encoder adds "method": "resources/templates/list", "jsonrpc": "2.0".
 type ListResourceTemplatesRequest struct {
-	Params *ListResourceTemplatesRequestParams `json:"params,omitzero"`
 	ID     RequestID                           `json:"id,omitzero"`
+	Params *ListResourceTemplatesRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListResourceTemplatesRequestParams is the value at ListResourceTemplatesRequest.params.
+// ListResourceTemplatesRequestParams is the value at "ListResourceTemplatesRequest.params".
 type ListResourceTemplatesRequestParams struct {
 	Cursor *string            `json:"cursor,omitzero"`
 	Meta   *RequestMetaObject `json:"_meta,omitzero"`
@@ -607,15 +607,15 @@ type ListResourceTemplatesResult struct {
 //
 // The encoder adds "method": "resources/list", "jsonrpc": "2.0".
 type ListResourcesRequest struct {
-	Params *ListResourcesRequestParams `json:"params,omitzero"`
 	ID     RequestID                   `json:"id,omitzero"`
+	Params *ListResourcesRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListResourcesRequestParams is the value at ListResourcesRequest.params.
+// ListResourcesRequestParams is the value at "ListResourcesRequest.params".
 type ListResourcesRequestParams struct {
 	Cursor *string            `json:"cursor,omitzero"`
 	Meta   *RequestMetaObject `json:"_meta,omitzero"`
@@ -632,7 +632,7 @@ type ListResourcesResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ListRootsMetaObject is the value at ListRootsRequestParams._meta.
+// ListRootsMetaObject is the value at "ListRootsRequestParams._meta".
 type ListRootsMetaObject struct {
 	ProgressToken ProgressToken `json:"progressToken,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -643,15 +643,15 @@ type ListRootsMetaObject struct {
 //
 // The encoder adds "method": "roots/list", "jsonrpc": "2.0".
 type ListRootsRequest struct {
-	Params *ListRootsRequestParams `json:"params,omitzero"`
 	ID     RequestID               `json:"id,omitzero"`
+	Params *ListRootsRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListRootsRequestParams is the value at ListRootsRequest.params.
+// ListRootsRequestParams is the value at "ListRootsRequest.params".
 type ListRootsRequestParams struct {
 	Meta *ListRootsMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -670,15 +670,15 @@ type ListRootsResult struct {
 //
 // The encoder adds "method": "tools/list", "jsonrpc": "2.0".
 type ListToolsRequest struct {
-	Params *ListToolsRequestParams `json:"params,omitzero"`
 	ID     RequestID               `json:"id,omitzero"`
+	Params *ListToolsRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListToolsRequestParams is the value at ListToolsRequest.params.
+// ListToolsRequestParams is the value at "ListToolsRequest.params".
 type ListToolsRequestParams struct {
 	Cursor *string            `json:"cursor,omitzero"`
 	Meta   *RequestMetaObject `json:"_meta,omitzero"`
@@ -695,7 +695,7 @@ type ListToolsResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// LoggingCapability is the value at ServerCapabilities.logging.
+// LoggingCapability is the value at "ServerCapabilities.logging".
 type LoggingCapability struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -743,7 +743,7 @@ type LoggingMessageNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// LoggingMessageNotificationParams is the value at LoggingMessageNotification.params.
+// LoggingMessageNotificationParams is the value at "LoggingMessageNotification.params".
 type LoggingMessageNotificationParams struct {
 	Data   wire.Raw                `json:"data"`
 	Level  LoggingLevel            `json:"level"`
@@ -753,7 +753,7 @@ type LoggingMessageNotificationParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// MetaObject is the value at CreateMessageResult._meta.
+// MetaObject is the value at "CreateMessageResult._meta".
 type MetaObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -784,13 +784,13 @@ type Notification struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// NotificationMetaObject is the value at CancelledNotificationParams._meta.
+// NotificationMetaObject is the value at "CancelledNotificationParams._meta".
 type NotificationMetaObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// NotificationParams is the value at Notification.params.
+// NotificationParams is the value at "Notification.params".
 type NotificationParams struct {
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -805,7 +805,7 @@ type PaginatedRequest struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// PaginatedRequestParams is the value at PaginatedRequest.params.
+// PaginatedRequestParams is the value at "PaginatedRequest.params".
 type PaginatedRequestParams struct {
 	Cursor *string            `json:"cursor,omitzero"`
 	Meta   *RequestMetaObject `json:"_meta,omitzero"`
@@ -825,15 +825,15 @@ type PaginatedResult struct {
 //
 // The encoder adds "method": "ping", "jsonrpc": "2.0".
 type PingRequest struct {
-	Params *PingRequestParams `json:"params,omitzero"`
 	ID     RequestID          `json:"id,omitzero"`
+	Params *PingRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// PingRequestParams is the value at PingRequest.params.
+// PingRequestParams is the value at "PingRequest.params".
 type PingRequestParams struct {
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -851,7 +851,7 @@ type ProgressNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ProgressNotificationParams is the value at ProgressNotification.params.
+// ProgressNotificationParams is the value at "ProgressNotification.params".
 type ProgressNotificationParams struct {
 	Progress      float64                 `json:"progress"`
 	ProgressToken ProgressToken           `json:"progressToken"`
@@ -894,7 +894,7 @@ type PromptListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// PromptListChangedNotificationParams is the value at PromptListChangedNotification.params.
+// PromptListChangedNotificationParams is the value at "PromptListChangedNotification.params".
 type PromptListChangedNotificationParams struct {
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -909,7 +909,7 @@ type PromptMessage struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptReference is a variant of [CompletionReference].
+// PromptReference is a definition of the schema.
 //
 // The encoder adds "type": "ref/prompt".
 type PromptReference struct {
@@ -918,7 +918,7 @@ type PromptReference struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptsCapability is the value at ServerCapabilities.prompts.
+// PromptsCapability is the value at "ServerCapabilities.prompts".
 type PromptsCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -937,7 +937,7 @@ type ReadResourceRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ReadResourceRequestParams is the value at ReadResourceRequest.params.
+// ReadResourceRequestParams is the value at "ReadResourceRequest.params".
 type ReadResourceRequestParams struct {
 	URI  string             `json:"uri"`
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
@@ -964,14 +964,14 @@ type Request struct {
 // RequestID is a definition of the schema.
 type RequestID = wire.RequestID
 
-// RequestMetaObject is the value at CallToolRequestParams._meta.
+// RequestMetaObject is the value at "CallToolRequestParams._meta".
 type RequestMetaObject struct {
 	ProgressToken ProgressToken `json:"progressToken,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// RequestParams is the value at Request.params.
+// RequestParams is the value at "Request.params".
 type RequestParams struct {
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -998,7 +998,7 @@ type ResourceContents struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceData is the value at EmbeddedResource.resource.
+// ResourceData is the value at "EmbeddedResource.resource".
 //
 // It holds [*TextResourceContents], [*BlobResourceContents] or, after lenient decoding,
 // [*UnknownResourceData].
@@ -1027,14 +1027,15 @@ type ResourceListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ResourceListChangedNotificationParams is the value at ResourceListChangedNotification.params.
+// ResourceListChangedNotificationParams is the value at
+// "ResourceListChangedNotification.params".
 type ResourceListChangedNotificationParams struct {
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceReference is a variant of [CompletionReference].
+// ResourceReference is a definition of the schema.
 //
 // The encoder adds "type": "ref/resource".
 type ResourceReference struct {
@@ -1065,7 +1066,7 @@ type ResourceUpdatedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ResourceUpdatedNotificationParams is the value at ResourceUpdatedNotification.params.
+// ResourceUpdatedNotificationParams is the value at "ResourceUpdatedNotification.params".
 type ResourceUpdatedNotificationParams struct {
 	URI  string                  `json:"uri"`
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
@@ -1073,7 +1074,7 @@ type ResourceUpdatedNotificationParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourcesCapability is the value at ServerCapabilities.resources.
+// ResourcesCapability is the value at "ServerCapabilities.resources".
 type ResourcesCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	Subscribe   *bool `json:"subscribe,omitzero"`
@@ -1088,7 +1089,7 @@ type Result struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ResultMetaObject is the value at CallToolResult._meta.
+// ResultMetaObject is the value at "CallToolResult._meta".
 type ResultMetaObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1111,7 +1112,7 @@ type Root struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// RootsCapability is the value at ClientCapabilities.roots.
+// RootsCapability is the value at "ClientCapabilities.roots".
 type RootsCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -1129,14 +1130,14 @@ type RootsListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// RootsListChangedNotificationParams is the value at RootsListChangedNotification.params.
+// RootsListChangedNotificationParams is the value at "RootsListChangedNotification.params".
 type RootsListChangedNotificationParams struct {
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SamplingCapability is the value at ClientCapabilities.sampling.
+// SamplingCapability is the value at "ClientCapabilities.sampling".
 type SamplingCapability struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1150,7 +1151,7 @@ type SamplingMessage struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// SamplingMessageContentBlock is the value at SamplingMessage.content.
+// SamplingMessageContentBlock is the value at "SamplingMessage.content".
 //
 // It holds [*TextContent], [*ImageContent], [*AudioContent] or, after lenient decoding,
 // [*UnknownSamplingMessageContentBlock].
@@ -1250,7 +1251,7 @@ type SetLevelRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// SetLevelRequestParams is the value at SetLevelRequest.params.
+// SetLevelRequestParams is the value at "SetLevelRequest.params".
 type SetLevelRequestParams struct {
 	Level LoggingLevel       `json:"level"`
 	Meta  *RequestMetaObject `json:"_meta,omitzero"`
@@ -1270,7 +1271,7 @@ type SubscribeRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// SubscribeRequestParams is the value at SubscribeRequest.params.
+// SubscribeRequestParams is the value at "SubscribeRequest.params".
 type SubscribeRequestParams struct {
 	URI  string             `json:"uri"`
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
@@ -1278,7 +1279,7 @@ type SubscribeRequestParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// TextContent is a variant of [ContentBlock].
+// TextContent is a definition of the schema.
 //
 // The encoder adds "type": "text".
 type TextContent struct {
@@ -1288,7 +1289,7 @@ type TextContent struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// TextResourceContents is a variant of [ResourceData].
+// TextResourceContents is a definition of the schema.
 type TextResourceContents struct {
 	Text     string  `json:"text"`
 	URI      string  `json:"uri"`
@@ -1329,14 +1330,14 @@ type ToolListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ToolListChangedNotificationParams is the value at ToolListChangedNotification.params.
+// ToolListChangedNotificationParams is the value at "ToolListChangedNotification.params".
 type ToolListChangedNotificationParams struct {
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolsCapability is the value at ServerCapabilities.tools.
+// ToolsCapability is the value at "ServerCapabilities.tools".
 type ToolsCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -1355,7 +1356,7 @@ type UnsubscribeRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// UnsubscribeRequestParams is the value at UnsubscribeRequest.params.
+// UnsubscribeRequestParams is the value at "UnsubscribeRequest.params".
 type UnsubscribeRequestParams struct {
 	URI  string             `json:"uri"`
 	Meta *RequestMetaObject `json:"_meta,omitzero"`

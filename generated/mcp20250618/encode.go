@@ -851,7 +851,7 @@ func (v *FormSchema) encode(e *wire.Encoder) {
 
 func encodeFormValue(e *wire.Encoder, v FormValue) {
 	switch v := v.(type) {
-	case Cursor:
+	case FormValueString:
 		v.encode(e)
 	case FormValueNumber:
 		v.encode(e)
@@ -876,6 +876,11 @@ func (v FormValueBool) encode(e *wire.Encoder) {
 func (v FormValueNumber) encode(e *wire.Encoder) {
 	plain := wire.Number(v)
 	e.Number(plain)
+}
+
+func (v FormValueString) encode(e *wire.Encoder) {
+	plain := string(v)
+	e.String(plain)
 }
 
 func (v *GetPromptRequest) encode(e *wire.Encoder) {
@@ -1219,13 +1224,13 @@ func (v *ListPromptsRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfListPromptsRequest)
 	e.EndObject()
@@ -1281,13 +1286,13 @@ func (v *ListResourceTemplatesRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfListResourceTemplatesRequest)
 	e.EndObject()
@@ -1343,13 +1348,13 @@ func (v *ListResourcesRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfListResourcesRequest)
 	e.EndObject()
@@ -1417,13 +1422,13 @@ func (v *ListRootsRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfListRootsRequest)
 	e.EndObject()
@@ -1471,13 +1476,13 @@ func (v *ListToolsRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfListToolsRequest)
 	e.EndObject()
@@ -1751,13 +1756,13 @@ func (v *PingRequest) encode(e *wire.Encoder) {
 		e.Field(`"jsonrpc":`)
 		e.Literal(`"2.0"`)
 	}
-	if v.Params != nil {
-		e.Field(`"params":`)
-		v.Params.encode(e)
-	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
 		e.RequestID(v.ID)
+	}
+	if v.Params != nil {
+		e.Field(`"params":`)
+		v.Params.encode(e)
 	}
 	e.Extra(v.Extra, membersOfPingRequest)
 	e.EndObject()

@@ -245,7 +245,7 @@ var membersOfFormSchema = []wire.Member{
 var variantsOfFormValue = wire.Union{
 	Name: "FormValue",
 	Variants: []wire.Variant{
-		{Name: "Cursor", Kinds: wire.KindString},
+		{Name: "FormValueString", Kinds: wire.KindString},
 		{Name: "FormValueNumber", Kinds: wire.KindNumber},
 		{Name: "FormValueBool", Kinds: wire.KindBool},
 	},
@@ -320,8 +320,8 @@ var membersOfInitializedNotificationParams = []wire.Member{
 var membersOfJSONRPCError = []wire.Member{
 	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
 	{Name: "error", Required: wire.Every, Members: membersOfError},
-	{Name: "result", Forbidden: true},
 	{Name: "id"},
+	{Name: "result", Forbidden: true},
 }
 
 var variantsOfJSONRPCMessage = wire.Union{
@@ -366,8 +366,8 @@ var membersOfJSONRPCResponse = []wire.Member{
 var membersOfListPromptsRequest = []wire.Member{
 	{Name: "method", Required: wire.Every, Values: []string{`"prompts/list"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params"},
 	{Name: "id"},
+	{Name: "params"},
 }
 
 var membersOfListPromptsRequestParams = []wire.Member{
@@ -384,8 +384,8 @@ var membersOfListPromptsResult = []wire.Member{
 var membersOfListResourceTemplatesRequest = []wire.Member{
 	{Name: "method", Required: wire.Every, Values: []string{`"resources/templates/list"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params"},
 	{Name: "id"},
+	{Name: "params"},
 }
 
 var membersOfListResourceTemplatesRequestParams = []wire.Member{
@@ -402,8 +402,8 @@ var membersOfListResourceTemplatesResult = []wire.Member{
 var membersOfListResourcesRequest = []wire.Member{
 	{Name: "method", Required: wire.Every, Values: []string{`"resources/list"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params"},
 	{Name: "id"},
+	{Name: "params"},
 }
 
 var membersOfListResourcesRequestParams = []wire.Member{
@@ -424,8 +424,8 @@ var membersOfListRootsMetaObject = []wire.Member{
 var membersOfListRootsRequest = []wire.Member{
 	{Name: "method", Required: wire.Every, Values: []string{`"roots/list"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params"},
 	{Name: "id"},
+	{Name: "params"},
 }
 
 var membersOfListRootsRequestParams = []wire.Member{
@@ -440,8 +440,8 @@ var membersOfListRootsResult = []wire.Member{
 var membersOfListToolsRequest = []wire.Member{
 	{Name: "method", Required: wire.Every, Values: []string{`"tools/list"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params"},
 	{Name: "id"},
+	{Name: "params"},
 }
 
 var membersOfListToolsRequestParams = []wire.Member{
@@ -515,8 +515,8 @@ var membersOfPaginatedResult = []wire.Member{
 var membersOfPingRequest = []wire.Member{
 	{Name: "method", Required: wire.Every, Values: []string{`"ping"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params"},
 	{Name: "id"},
+	{Name: "params"},
 }
 
 var membersOfPingRequestParams = []wire.Member{

@@ -216,8 +216,7 @@ func (v *CallToolResult) decode(d *wire.Decoder) {
 				} else {
 					v.Content = []ContentBlock{}
 					for i := 0; d.Item(i); i++ {
-						var item ContentBlock
-						item = decodeContentBlock(d)
+						item := decodeContentBlock(d)
 						v.Content = append(v.Content, item)
 					}
 				}
@@ -315,11 +314,9 @@ func (v *CancelTaskResult) decode(d *wire.Decoder) {
 			}
 		case "ttl":
 			if d.Field(&o, 4) {
-				if d.Null() {
-					v.TTL = wire.Null[float64]()
-				} else {
-					var item float64
-					item = d.Float()
+				v.TTL = wire.Null[float64]()
+				if !d.Null() {
+					item := d.Float()
 					v.TTL = wire.Some(item)
 				}
 			}
@@ -378,13 +375,13 @@ func (v *CancelledNotificationParams) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
 		switch o.Key {
-		case "reason":
-			if d.OptionalField(&o, 0) {
-				v.Reason = d.StringPtr(d.String())
-			}
 		case "requestId":
-			if d.OptionalField(&o, 1) {
+			if d.OptionalField(&o, 0) {
 				v.RequestID = d.RequestID()
+			}
+		case "reason":
+			if d.OptionalField(&o, 1) {
+				v.Reason = d.StringPtr(d.String())
 			}
 		case "_meta":
 			if d.OptionalField(&o, 2) {
@@ -441,28 +438,23 @@ func decodeClientNotification(d *wire.Decoder) ClientNotification {
 	return wire.DecodeUnion(d, &variantsOfClientNotification, func(d *wire.Decoder, variant int) ClientNotification {
 		switch variant {
 		case 0:
-			var v *CancelledNotification
-			v = new(CancelledNotification)
+			v := new(CancelledNotification)
 			v.decode(d)
 			return v
 		case 1:
-			var v *InitializedNotification
-			v = new(InitializedNotification)
+			v := new(InitializedNotification)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ProgressNotification
-			v = new(ProgressNotification)
+			v := new(ProgressNotification)
 			v.decode(d)
 			return v
 		case 3:
-			var v *TaskStatusNotification
-			v = new(TaskStatusNotification)
+			v := new(TaskStatusNotification)
 			v.decode(d)
 			return v
 		case 4:
-			var v *RootsListChangedNotification
-			v = new(RootsListChangedNotification)
+			v := new(RootsListChangedNotification)
 			v.decode(d)
 			return v
 		default:
@@ -475,88 +467,71 @@ func decodeClientRequest(d *wire.Decoder) ClientRequest {
 	return wire.DecodeUnion(d, &variantsOfClientRequest, func(d *wire.Decoder, variant int) ClientRequest {
 		switch variant {
 		case 0:
-			var v *InitializeRequest
-			v = new(InitializeRequest)
+			v := new(InitializeRequest)
 			v.decode(d)
 			return v
 		case 1:
-			var v *PingRequest
-			v = new(PingRequest)
+			v := new(PingRequest)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ListResourcesRequest
-			v = new(ListResourcesRequest)
+			v := new(ListResourcesRequest)
 			v.decode(d)
 			return v
 		case 3:
-			var v *ListResourceTemplatesRequest
-			v = new(ListResourceTemplatesRequest)
+			v := new(ListResourceTemplatesRequest)
 			v.decode(d)
 			return v
 		case 4:
-			var v *ReadResourceRequest
-			v = new(ReadResourceRequest)
+			v := new(ReadResourceRequest)
 			v.decode(d)
 			return v
 		case 5:
-			var v *SubscribeRequest
-			v = new(SubscribeRequest)
+			v := new(SubscribeRequest)
 			v.decode(d)
 			return v
 		case 6:
-			var v *UnsubscribeRequest
-			v = new(UnsubscribeRequest)
+			v := new(UnsubscribeRequest)
 			v.decode(d)
 			return v
 		case 7:
-			var v *ListPromptsRequest
-			v = new(ListPromptsRequest)
+			v := new(ListPromptsRequest)
 			v.decode(d)
 			return v
 		case 8:
-			var v *GetPromptRequest
-			v = new(GetPromptRequest)
+			v := new(GetPromptRequest)
 			v.decode(d)
 			return v
 		case 9:
-			var v *ListToolsRequest
-			v = new(ListToolsRequest)
+			v := new(ListToolsRequest)
 			v.decode(d)
 			return v
 		case 10:
-			var v *CallToolRequest
-			v = new(CallToolRequest)
+			v := new(CallToolRequest)
 			v.decode(d)
 			return v
 		case 11:
-			var v *GetTaskRequest
-			v = new(GetTaskRequest)
+			v := new(GetTaskRequest)
 			v.decode(d)
 			return v
 		case 12:
-			var v *GetTaskPayloadRequest
-			v = new(GetTaskPayloadRequest)
+			v := new(GetTaskPayloadRequest)
 			v.decode(d)
 			return v
 		case 13:
-			var v *CancelTaskRequest
-			v = new(CancelTaskRequest)
+			v := new(CancelTaskRequest)
 			v.decode(d)
 			return v
 		case 14:
-			var v *ListTasksRequest
-			v = new(ListTasksRequest)
+			v := new(ListTasksRequest)
 			v.decode(d)
 			return v
 		case 15:
-			var v *SetLevelRequest
-			v = new(SetLevelRequest)
+			v := new(SetLevelRequest)
 			v.decode(d)
 			return v
 		case 16:
-			var v *CompleteRequest
-			v = new(CompleteRequest)
+			v := new(CompleteRequest)
 			v.decode(d)
 			return v
 		default:
@@ -569,38 +544,31 @@ func decodeClientResult(d *wire.Decoder) ClientResult {
 	return wire.DecodeUnion(d, &variantsOfClientResult, func(d *wire.Decoder, variant int) ClientResult {
 		switch variant {
 		case 0:
-			var v *Result
-			v = new(Result)
+			v := new(Result)
 			v.decode(d)
 			return v
 		case 1:
-			var v *CancelTaskResult
-			v = new(CancelTaskResult)
+			v := new(CancelTaskResult)
 			v.decode(d)
 			return v
 		case 2:
-			var v *GetTaskPayloadResult
-			v = new(GetTaskPayloadResult)
+			v := new(GetTaskPayloadResult)
 			v.decode(d)
 			return v
 		case 3:
-			var v *ListTasksResult
-			v = new(ListTasksResult)
+			v := new(ListTasksResult)
 			v.decode(d)
 			return v
 		case 4:
-			var v *CreateMessageResult
-			v = new(CreateMessageResult)
+			v := new(CreateMessageResult)
 			v.decode(d)
 			return v
 		case 5:
-			var v *ListRootsResult
-			v = new(ListRootsResult)
+			v := new(ListRootsResult)
 			v.decode(d)
 			return v
 		case 6:
-			var v *ElicitResult
-			v = new(ElicitResult)
+			v := new(ElicitResult)
 			v.decode(d)
 			return v
 		default:
@@ -745,8 +713,7 @@ func (v *Completion) decode(d *wire.Decoder) {
 				} else {
 					v.Values = []string{}
 					for i := 0; d.Item(i); i++ {
-						var item string
-						item = d.String()
+						item := d.String()
 						v.Values = append(v.Values, item)
 					}
 				}
@@ -795,8 +762,7 @@ func (v *CompletionContext) decode(d *wire.Decoder) {
 				v.Arguments = map[string]string{}
 				var entries wire.Object
 				for d.Member(&entries) && d.Key(&entries) {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Arguments[entries.Key] = item
 				}
 			}
@@ -810,13 +776,11 @@ func decodeCompletionReference(d *wire.Decoder) CompletionReference {
 	return wire.DecodeUnion(d, &variantsOfCompletionReference, func(d *wire.Decoder, variant int) CompletionReference {
 		switch variant {
 		case 0:
-			var v *PromptReference
-			v = new(PromptReference)
+			v := new(PromptReference)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ResourceTemplateReference
-			v = new(ResourceTemplateReference)
+			v := new(ResourceTemplateReference)
 			v.decode(d)
 			return v
 		default:
@@ -836,28 +800,23 @@ func decodeContentBlock(d *wire.Decoder) ContentBlock {
 	return wire.DecodeUnion(d, &variantsOfContentBlock, func(d *wire.Decoder, variant int) ContentBlock {
 		switch variant {
 		case 0:
-			var v *TextContent
-			v = new(TextContent)
+			v := new(TextContent)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ImageContent
-			v = new(ImageContent)
+			v := new(ImageContent)
 			v.decode(d)
 			return v
 		case 2:
-			var v *AudioContent
-			v = new(AudioContent)
+			v := new(AudioContent)
 			v.decode(d)
 			return v
 		case 3:
-			var v *ResourceLink
-			v = new(ResourceLink)
+			v := new(ResourceLink)
 			v.decode(d)
 			return v
 		case 4:
-			var v *EmbeddedResource
-			v = new(EmbeddedResource)
+			v := new(EmbeddedResource)
 			v.decode(d)
 			return v
 		default:
@@ -936,8 +895,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 5) {
 				v.StopSequences = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.StopSequences = append(v.StopSequences, item)
 				}
 			}
@@ -990,13 +948,11 @@ func (v *CreateMessageResult) decode(d *wire.Decoder) {
 				if v.arrayOfContent = d.Peek() == wire.KindArray; v.arrayOfContent {
 					v.Content = []SamplingMessageContentBlock{}
 					for i := 0; d.Item(i); i++ {
-						var item SamplingMessageContentBlock
-						item = decodeSamplingMessageContentBlock(d)
+						item := decodeSamplingMessageContentBlock(d)
 						v.Content = append(v.Content, item)
 					}
 				} else {
-					var item SamplingMessageContentBlock
-					item = decodeSamplingMessageContentBlock(d)
+					item := decodeSamplingMessageContentBlock(d)
 					v.Content = append(v.Content, item)
 				}
 			}
@@ -1047,14 +1003,12 @@ func (v *CreateTaskResult) decode(d *wire.Decoder) {
 }
 
 func (v *Cursor) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	*v = Cursor(plain)
 }
 
 func (v *ElicitAction) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "accept", "cancel", "decline")
 	*v = ElicitAction(plain)
 }
@@ -1112,7 +1066,7 @@ func (v *ElicitRequestFormParams) decode(d *wire.Decoder) {
 			}
 		case "_meta":
 			if d.OptionalField(&o, 4) {
-				v.Meta = new(ElicitRequestFormParamsMeta)
+				v.Meta = new(RequestMetaObject)
 				v.Meta.decode(d)
 			}
 		default:
@@ -1124,31 +1078,15 @@ func (v *ElicitRequestFormParams) decode(d *wire.Decoder) {
 	d.Require(&o, 2, "requestedSchema")
 }
 
-func (v *ElicitRequestFormParamsMeta) decode(d *wire.Decoder) {
-	var o wire.Object
-	for d.Member(&o) {
-		switch o.Key {
-		case "progressToken":
-			if d.OptionalField(&o, 0) {
-				v.ProgressToken = d.ProgressToken()
-			}
-		default:
-			d.Unknown(&o, &v.Extra)
-		}
-	}
-}
-
 func decodeElicitRequestParams(d *wire.Decoder) ElicitRequestParams {
 	return wire.DecodeUnion(d, &variantsOfElicitRequestParams, func(d *wire.Decoder, variant int) ElicitRequestParams {
 		switch variant {
 		case 0:
-			var v *ElicitRequestURLParams
-			v = new(ElicitRequestURLParams)
+			v := new(ElicitRequestURLParams)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ElicitRequestFormParams
-			v = new(ElicitRequestFormParams)
+			v := new(ElicitRequestFormParams)
 			v.decode(d)
 			return v
 		default:
@@ -1184,7 +1122,7 @@ func (v *ElicitRequestURLParams) decode(d *wire.Decoder) {
 			}
 		case "_meta":
 			if d.OptionalField(&o, 5) {
-				v.Meta = new(ElicitRequestURLParamsMeta)
+				v.Meta = new(RequestMetaObject)
 				v.Meta.decode(d)
 			}
 		default:
@@ -1195,20 +1133,6 @@ func (v *ElicitRequestURLParams) decode(d *wire.Decoder) {
 	d.Require(&o, 1, "elicitationId")
 	d.Require(&o, 2, "message")
 	d.Require(&o, 3, "url")
-}
-
-func (v *ElicitRequestURLParamsMeta) decode(d *wire.Decoder) {
-	var o wire.Object
-	for d.Member(&o) {
-		switch o.Key {
-		case "progressToken":
-			if d.OptionalField(&o, 0) {
-				v.ProgressToken = d.ProgressToken()
-			}
-		default:
-			d.Unknown(&o, &v.Extra)
-		}
-	}
 }
 
 func (v *ElicitResult) decode(d *wire.Decoder) {
@@ -1224,8 +1148,7 @@ func (v *ElicitResult) decode(d *wire.Decoder) {
 				v.Content = map[string]FormValue{}
 				var entries wire.Object
 				for d.Member(&entries) && d.Key(&entries) {
-					var item FormValue
-					item = decodeFormValue(d)
+					item := decodeFormValue(d)
 					v.Content[entries.Key] = item
 				}
 			}
@@ -1377,28 +1300,23 @@ func decodeEnumSchema(d *wire.Decoder) EnumSchema {
 	return wire.DecodeUnion(d, &variantsOfEnumSchema, func(d *wire.Decoder, variant int) EnumSchema {
 		switch variant {
 		case 0:
-			var v *UntitledSingleSelectEnumSchema
-			v = new(UntitledSingleSelectEnumSchema)
+			v := new(UntitledSingleSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 1:
-			var v *TitledSingleSelectEnumSchema
-			v = new(TitledSingleSelectEnumSchema)
+			v := new(TitledSingleSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 2:
-			var v *UntitledMultiSelectEnumSchema
-			v = new(UntitledMultiSelectEnumSchema)
+			v := new(UntitledMultiSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 3:
-			var v *TitledMultiSelectEnumSchema
-			v = new(TitledMultiSelectEnumSchema)
+			v := new(TitledMultiSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 4:
-			var v *LegacyTitledEnumSchema
-			v = new(LegacyTitledEnumSchema)
+			v := new(LegacyTitledEnumSchema)
 			v.decode(d)
 			return v
 		default:
@@ -1444,8 +1362,7 @@ func (v *FormSchema) decode(d *wire.Decoder) {
 				v.Properties = wire.Map[PrimitiveSchemaDefinition]{}
 				var entries wire.Object
 				for d.Member(&entries) && d.Key(&entries) {
-					var item PrimitiveSchemaDefinition
-					item = decodePrimitiveSchemaDefinition(d)
+					item := decodePrimitiveSchemaDefinition(d)
 					v.Properties = append(v.Properties, wire.Entry[PrimitiveSchemaDefinition]{Key: entries.Key, Value: item})
 				}
 			}
@@ -1457,8 +1374,7 @@ func (v *FormSchema) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 3) {
 				v.Required = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Required = append(v.Required, item)
 				}
 			}
@@ -1478,7 +1394,7 @@ func decodeFormValue(d *wire.Decoder) FormValue {
 			v.decode(d)
 			return v
 		case 1:
-			var v Cursor
+			var v FormValueString
 			v.decode(d)
 			return v
 		case 2:
@@ -1496,26 +1412,27 @@ func decodeFormValue(d *wire.Decoder) FormValue {
 }
 
 func (v *FormValueBool) decode(d *wire.Decoder) {
-	var plain bool
-	plain = d.Bool()
+	plain := d.Bool()
 	*v = FormValueBool(plain)
 }
 
 func (v *FormValueList) decode(d *wire.Decoder) {
-	var plain []string
-	plain = []string{}
+	plain := []string{}
 	for i := 0; d.Item(i); i++ {
-		var item string
-		item = d.String()
+		item := d.String()
 		plain = append(plain, item)
 	}
 	*v = FormValueList(plain)
 }
 
 func (v *FormValueNumber) decode(d *wire.Decoder) {
-	var plain wire.Number
-	plain = d.Number()
+	plain := d.Number()
 	*v = FormValueNumber(plain)
+}
+
+func (v *FormValueString) decode(d *wire.Decoder) {
+	plain := d.String()
+	*v = FormValueString(plain)
 }
 
 func (v *GetPromptRequest) decode(d *wire.Decoder) {
@@ -1561,8 +1478,7 @@ func (v *GetPromptRequestParams) decode(d *wire.Decoder) {
 				v.Arguments = map[string]string{}
 				var entries wire.Object
 				for d.Member(&entries) && d.Key(&entries) {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Arguments[entries.Key] = item
 				}
 			}
@@ -1726,6 +1642,58 @@ func (v *GetTaskRequestParams) decode(d *wire.Decoder) {
 	d.Require(&o, 0, "taskId")
 }
 
+func (v *GetTaskResult) decode(d *wire.Decoder) {
+	var o wire.Object
+	for d.Member(&o) {
+		switch o.Key {
+		case "createdAt":
+			if d.Field(&o, 0) {
+				v.CreatedAt = d.String()
+			}
+		case "lastUpdatedAt":
+			if d.Field(&o, 1) {
+				v.LastUpdatedAt = d.String()
+			}
+		case "status":
+			if d.Field(&o, 2) {
+				v.Status.decode(d)
+			}
+		case "taskId":
+			if d.Field(&o, 3) {
+				v.TaskID = d.String()
+			}
+		case "ttl":
+			if d.Field(&o, 4) {
+				v.TTL = wire.Null[float64]()
+				if !d.Null() {
+					item := d.Float()
+					v.TTL = wire.Some(item)
+				}
+			}
+		case "pollInterval":
+			if d.OptionalField(&o, 5) {
+				v.PollInterval = d.FloatPtr(d.Float())
+			}
+		case "statusMessage":
+			if d.OptionalField(&o, 6) {
+				v.StatusMessage = d.StringPtr(d.String())
+			}
+		case "_meta":
+			if d.OptionalField(&o, 7) {
+				v.Meta = new(ResultMetaObject)
+				v.Meta.decode(d)
+			}
+		default:
+			d.Unknown(&o, &v.Extra)
+		}
+	}
+	d.Require(&o, 0, "createdAt")
+	d.Require(&o, 1, "lastUpdatedAt")
+	d.Require(&o, 2, "status")
+	d.Require(&o, 3, "taskId")
+	d.Require(&o, 4, "ttl")
+}
+
 func (v *Icon) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
@@ -1742,8 +1710,7 @@ func (v *Icon) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 2) {
 				v.Sizes = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Sizes = append(v.Sizes, item)
 				}
 			}
@@ -1760,8 +1727,7 @@ func (v *Icon) decode(d *wire.Decoder) {
 }
 
 func (v *IconTheme) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "dark", "light")
 	*v = IconTheme(plain)
 }
@@ -1863,8 +1829,7 @@ func (v *Implementation) decode(d *wire.Decoder) {
 }
 
 func (v *IncludeContext) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "allServers", "none", "thisServer")
 	*v = IncludeContext(plain)
 }
@@ -2009,12 +1974,12 @@ func (v *JSONRPCErrorResponse) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				v.Error.decode(d)
 			}
-		case "result":
-			d.Forbid(&o)
 		case "id":
-			if d.Field(&o, 3) && !d.Null() {
+			if d.Field(&o, 2) && !d.Null() {
 				v.ID = d.RequestID()
 			}
+		case "result":
+			d.Forbid(&o)
 		default:
 			d.Unknown(&o, &v.Extra)
 		}
@@ -2027,23 +1992,19 @@ func decodeJSONRPCMessage(d *wire.Decoder) JSONRPCMessage {
 	return wire.DecodeUnion(d, &variantsOfJSONRPCMessage, func(d *wire.Decoder, variant int) JSONRPCMessage {
 		switch variant {
 		case 0:
-			var v *JSONRPCRequest
-			v = new(JSONRPCRequest)
+			v := new(JSONRPCRequest)
 			v.decode(d)
 			return v
 		case 1:
-			var v *JSONRPCNotification
-			v = new(JSONRPCNotification)
+			v := new(JSONRPCNotification)
 			v.decode(d)
 			return v
 		case 2:
-			var v *JSONRPCResultResponse
-			v = new(JSONRPCResultResponse)
+			v := new(JSONRPCResultResponse)
 			v.decode(d)
 			return v
 		case 3:
-			var v *JSONRPCErrorResponse
-			v = new(JSONRPCErrorResponse)
+			v := new(JSONRPCErrorResponse)
 			v.decode(d)
 			return v
 		default:
@@ -2113,13 +2074,11 @@ func decodeJSONRPCResponse(d *wire.Decoder) JSONRPCResponse {
 	return wire.DecodeUnion(d, &variantsOfJSONRPCResponse, func(d *wire.Decoder, variant int) JSONRPCResponse {
 		switch variant {
 		case 0:
-			var v *JSONRPCResultResponse
-			v = new(JSONRPCResultResponse)
+			v := new(JSONRPCResultResponse)
 			v.decode(d)
 			return v
 		case 1:
-			var v *JSONRPCErrorResponse
-			v = new(JSONRPCErrorResponse)
+			v := new(JSONRPCErrorResponse)
 			v.decode(d)
 			return v
 		default:
@@ -2170,8 +2129,7 @@ func (v *LegacyTitledEnumSchema) decode(d *wire.Decoder) {
 				} else {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
-						var item string
-						item = d.String()
+						item := d.String()
 						v.Enum = append(v.Enum, item)
 					}
 				}
@@ -2188,8 +2146,7 @@ func (v *LegacyTitledEnumSchema) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 4) {
 				v.EnumNames = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.EnumNames = append(v.EnumNames, item)
 				}
 			}
@@ -2587,8 +2544,7 @@ func (v *LoggingCapability) decode(d *wire.Decoder) {
 }
 
 func (v *LoggingLevel) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 	*v = LoggingLevel(plain)
 }
@@ -2711,13 +2667,11 @@ func decodeMultiSelectEnumSchema(d *wire.Decoder) MultiSelectEnumSchema {
 	return wire.DecodeUnion(d, &variantsOfMultiSelectEnumSchema, func(d *wire.Decoder, variant int) MultiSelectEnumSchema {
 		switch variant {
 		case 0:
-			var v *UntitledMultiSelectEnumSchema
-			v = new(UntitledMultiSelectEnumSchema)
+			v := new(UntitledMultiSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 1:
-			var v *TitledMultiSelectEnumSchema
-			v = new(TitledMultiSelectEnumSchema)
+			v := new(TitledMultiSelectEnumSchema)
 			v.decode(d)
 			return v
 		default:
@@ -2804,8 +2758,7 @@ func (v *NumberSchema) decode(d *wire.Decoder) {
 }
 
 func (v *NumberType) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "integer", "number")
 	*v = NumberType(plain)
 }
@@ -2912,43 +2865,35 @@ func decodePrimitiveSchemaDefinition(d *wire.Decoder) PrimitiveSchemaDefinition 
 	return wire.DecodeUnion(d, &variantsOfPrimitiveSchemaDefinition, func(d *wire.Decoder, variant int) PrimitiveSchemaDefinition {
 		switch variant {
 		case 0:
-			var v *StringSchema
-			v = new(StringSchema)
+			v := new(StringSchema)
 			v.decode(d)
 			return v
 		case 1:
-			var v *NumberSchema
-			v = new(NumberSchema)
+			v := new(NumberSchema)
 			v.decode(d)
 			return v
 		case 2:
-			var v *BooleanSchema
-			v = new(BooleanSchema)
+			v := new(BooleanSchema)
 			v.decode(d)
 			return v
 		case 3:
-			var v *UntitledSingleSelectEnumSchema
-			v = new(UntitledSingleSelectEnumSchema)
+			v := new(UntitledSingleSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 4:
-			var v *TitledSingleSelectEnumSchema
-			v = new(TitledSingleSelectEnumSchema)
+			v := new(TitledSingleSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 5:
-			var v *UntitledMultiSelectEnumSchema
-			v = new(UntitledMultiSelectEnumSchema)
+			v := new(UntitledMultiSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 6:
-			var v *TitledMultiSelectEnumSchema
-			v = new(TitledMultiSelectEnumSchema)
+			v := new(TitledMultiSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 7:
-			var v *LegacyTitledEnumSchema
-			v = new(LegacyTitledEnumSchema)
+			v := new(LegacyTitledEnumSchema)
 			v.decode(d)
 			return v
 		default:
@@ -3236,8 +3181,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 				} else {
 					v.Contents = []ResourceData{}
 					for i := 0; d.Item(i); i++ {
-						var item ResourceData
-						item = decodeResourceData(d)
+						item := decodeResourceData(d)
 						v.Contents = append(v.Contents, item)
 					}
 				}
@@ -3401,13 +3345,11 @@ func decodeResourceData(d *wire.Decoder) ResourceData {
 	return wire.DecodeUnion(d, &variantsOfResourceData, func(d *wire.Decoder, variant int) ResourceData {
 		switch variant {
 		case 0:
-			var v *TextResourceContents
-			v = new(TextResourceContents)
+			v := new(TextResourceContents)
 			v.decode(d)
 			return v
 		case 1:
-			var v *BlobResourceContents
-			v = new(BlobResourceContents)
+			v := new(BlobResourceContents)
 			v.decode(d)
 			return v
 		default:
@@ -3682,8 +3624,7 @@ func (v *ResultMetaObject) decode(d *wire.Decoder) {
 }
 
 func (v *Role) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "assistant", "user")
 	*v = Role(plain)
 }
@@ -3782,13 +3723,11 @@ func (v *SamplingMessage) decode(d *wire.Decoder) {
 				if v.arrayOfContent = d.Peek() == wire.KindArray; v.arrayOfContent {
 					v.Content = []SamplingMessageContentBlock{}
 					for i := 0; d.Item(i); i++ {
-						var item SamplingMessageContentBlock
-						item = decodeSamplingMessageContentBlock(d)
+						item := decodeSamplingMessageContentBlock(d)
 						v.Content = append(v.Content, item)
 					}
 				} else {
-					var item SamplingMessageContentBlock
-					item = decodeSamplingMessageContentBlock(d)
+					item := decodeSamplingMessageContentBlock(d)
 					v.Content = append(v.Content, item)
 				}
 			}
@@ -3813,28 +3752,23 @@ func decodeSamplingMessageContentBlock(d *wire.Decoder) SamplingMessageContentBl
 	return wire.DecodeUnion(d, &variantsOfSamplingMessageContentBlock, func(d *wire.Decoder, variant int) SamplingMessageContentBlock {
 		switch variant {
 		case 0:
-			var v *TextContent
-			v = new(TextContent)
+			v := new(TextContent)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ImageContent
-			v = new(ImageContent)
+			v := new(ImageContent)
 			v.decode(d)
 			return v
 		case 2:
-			var v *AudioContent
-			v = new(AudioContent)
+			v := new(AudioContent)
 			v.decode(d)
 			return v
 		case 3:
-			var v *ToolUseContent
-			v = new(ToolUseContent)
+			v := new(ToolUseContent)
 			v.decode(d)
 			return v
 		case 4:
-			var v *ToolResultContent
-			v = new(ToolResultContent)
+			v := new(ToolResultContent)
 			v.decode(d)
 			return v
 		default:
@@ -3912,48 +3846,39 @@ func decodeServerNotification(d *wire.Decoder) ServerNotification {
 	return wire.DecodeUnion(d, &variantsOfServerNotification, func(d *wire.Decoder, variant int) ServerNotification {
 		switch variant {
 		case 0:
-			var v *CancelledNotification
-			v = new(CancelledNotification)
+			v := new(CancelledNotification)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ProgressNotification
-			v = new(ProgressNotification)
+			v := new(ProgressNotification)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ResourceListChangedNotification
-			v = new(ResourceListChangedNotification)
+			v := new(ResourceListChangedNotification)
 			v.decode(d)
 			return v
 		case 3:
-			var v *ResourceUpdatedNotification
-			v = new(ResourceUpdatedNotification)
+			v := new(ResourceUpdatedNotification)
 			v.decode(d)
 			return v
 		case 4:
-			var v *PromptListChangedNotification
-			v = new(PromptListChangedNotification)
+			v := new(PromptListChangedNotification)
 			v.decode(d)
 			return v
 		case 5:
-			var v *ToolListChangedNotification
-			v = new(ToolListChangedNotification)
+			v := new(ToolListChangedNotification)
 			v.decode(d)
 			return v
 		case 6:
-			var v *TaskStatusNotification
-			v = new(TaskStatusNotification)
+			v := new(TaskStatusNotification)
 			v.decode(d)
 			return v
 		case 7:
-			var v *LoggingMessageNotification
-			v = new(LoggingMessageNotification)
+			v := new(LoggingMessageNotification)
 			v.decode(d)
 			return v
 		case 8:
-			var v *ElicitationCompleteNotification
-			v = new(ElicitationCompleteNotification)
+			v := new(ElicitationCompleteNotification)
 			v.decode(d)
 			return v
 		default:
@@ -3966,43 +3891,35 @@ func decodeServerRequest(d *wire.Decoder) ServerRequest {
 	return wire.DecodeUnion(d, &variantsOfServerRequest, func(d *wire.Decoder, variant int) ServerRequest {
 		switch variant {
 		case 0:
-			var v *PingRequest
-			v = new(PingRequest)
+			v := new(PingRequest)
 			v.decode(d)
 			return v
 		case 1:
-			var v *GetTaskRequest
-			v = new(GetTaskRequest)
+			v := new(GetTaskRequest)
 			v.decode(d)
 			return v
 		case 2:
-			var v *GetTaskPayloadRequest
-			v = new(GetTaskPayloadRequest)
+			v := new(GetTaskPayloadRequest)
 			v.decode(d)
 			return v
 		case 3:
-			var v *CancelTaskRequest
-			v = new(CancelTaskRequest)
+			v := new(CancelTaskRequest)
 			v.decode(d)
 			return v
 		case 4:
-			var v *ListTasksRequest
-			v = new(ListTasksRequest)
+			v := new(ListTasksRequest)
 			v.decode(d)
 			return v
 		case 5:
-			var v *CreateMessageRequest
-			v = new(CreateMessageRequest)
+			v := new(CreateMessageRequest)
 			v.decode(d)
 			return v
 		case 6:
-			var v *ListRootsRequest
-			v = new(ListRootsRequest)
+			v := new(ListRootsRequest)
 			v.decode(d)
 			return v
 		case 7:
-			var v *ElicitRequest
-			v = new(ElicitRequest)
+			v := new(ElicitRequest)
 			v.decode(d)
 			return v
 		default:
@@ -4015,68 +3932,55 @@ func decodeServerResult(d *wire.Decoder) ServerResult {
 	return wire.DecodeUnion(d, &variantsOfServerResult, func(d *wire.Decoder, variant int) ServerResult {
 		switch variant {
 		case 0:
-			var v *Result
-			v = new(Result)
+			v := new(Result)
 			v.decode(d)
 			return v
 		case 1:
-			var v *InitializeResult
-			v = new(InitializeResult)
+			v := new(InitializeResult)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ListResourcesResult
-			v = new(ListResourcesResult)
+			v := new(ListResourcesResult)
 			v.decode(d)
 			return v
 		case 3:
-			var v *ListResourceTemplatesResult
-			v = new(ListResourceTemplatesResult)
+			v := new(ListResourceTemplatesResult)
 			v.decode(d)
 			return v
 		case 4:
-			var v *ReadResourceResult
-			v = new(ReadResourceResult)
+			v := new(ReadResourceResult)
 			v.decode(d)
 			return v
 		case 5:
-			var v *ListPromptsResult
-			v = new(ListPromptsResult)
+			v := new(ListPromptsResult)
 			v.decode(d)
 			return v
 		case 6:
-			var v *GetPromptResult
-			v = new(GetPromptResult)
+			v := new(GetPromptResult)
 			v.decode(d)
 			return v
 		case 7:
-			var v *ListToolsResult
-			v = new(ListToolsResult)
+			v := new(ListToolsResult)
 			v.decode(d)
 			return v
 		case 8:
-			var v *CallToolResult
-			v = new(CallToolResult)
+			v := new(CallToolResult)
 			v.decode(d)
 			return v
 		case 9:
-			var v *CancelTaskResult
-			v = new(CancelTaskResult)
+			v := new(CancelTaskResult)
 			v.decode(d)
 			return v
 		case 10:
-			var v *GetTaskPayloadResult
-			v = new(GetTaskPayloadResult)
+			v := new(GetTaskPayloadResult)
 			v.decode(d)
 			return v
 		case 11:
-			var v *ListTasksResult
-			v = new(ListTasksResult)
+			v := new(ListTasksResult)
 			v.decode(d)
 			return v
 		case 12:
-			var v *CompleteResult
-			v = new(CompleteResult)
+			v := new(CompleteResult)
 			v.decode(d)
 			return v
 		default:
@@ -4179,13 +4083,11 @@ func decodeSingleSelectEnumSchema(d *wire.Decoder) SingleSelectEnumSchema {
 	return wire.DecodeUnion(d, &variantsOfSingleSelectEnumSchema, func(d *wire.Decoder, variant int) SingleSelectEnumSchema {
 		switch variant {
 		case 0:
-			var v *UntitledSingleSelectEnumSchema
-			v = new(UntitledSingleSelectEnumSchema)
+			v := new(UntitledSingleSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 1:
-			var v *TitledSingleSelectEnumSchema
-			v = new(TitledSingleSelectEnumSchema)
+			v := new(TitledSingleSelectEnumSchema)
 			v.decode(d)
 			return v
 		default:
@@ -4195,8 +4097,7 @@ func decodeSingleSelectEnumSchema(d *wire.Decoder) SingleSelectEnumSchema {
 }
 
 func (v *StringFormat) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "date", "date-time", "email", "uri")
 	*v = StringFormat(plain)
 }
@@ -4313,11 +4214,9 @@ func (v *Task) decode(d *wire.Decoder) {
 			}
 		case "ttl":
 			if d.Field(&o, 4) {
-				if d.Null() {
-					v.TTL = wire.Null[float64]()
-				} else {
-					var item float64
-					item = d.Float()
+				v.TTL = wire.Null[float64]()
+				if !d.Null() {
+					item := d.Float()
 					v.TTL = wire.Some(item)
 				}
 			}
@@ -4375,8 +4274,7 @@ func (v *TaskMetadata) decode(d *wire.Decoder) {
 }
 
 func (v *TaskStatus) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "cancelled", "completed", "failed", "input_required", "working")
 	*v = TaskStatus(plain)
 }
@@ -4430,11 +4328,9 @@ func (v *TaskStatusNotificationParams) decode(d *wire.Decoder) {
 			}
 		case "ttl":
 			if d.Field(&o, 4) {
-				if d.Null() {
-					v.TTL = wire.Null[float64]()
-				} else {
-					var item float64
-					item = d.Float()
+				v.TTL = wire.Null[float64]()
+				if !d.Null() {
+					item := d.Float()
 					v.TTL = wire.Some(item)
 				}
 			}
@@ -4463,8 +4359,7 @@ func (v *TaskStatusNotificationParams) decode(d *wire.Decoder) {
 }
 
 func (v *TaskSupport) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "forbidden", "optional", "required")
 	*v = TaskSupport(plain)
 }
@@ -4568,8 +4463,7 @@ func (v *TitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 2) {
 				v.Default = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Default = append(v.Default, item)
 				}
 			}
@@ -4744,8 +4638,7 @@ func (v *ToolChoice) decode(d *wire.Decoder) {
 }
 
 func (v *ToolChoiceMode) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "auto", "none", "required")
 	*v = ToolChoiceMode(plain)
 }
@@ -4807,8 +4700,7 @@ func (v *ToolResultContent) decode(d *wire.Decoder) {
 				} else {
 					v.Content = []ContentBlock{}
 					for i := 0; d.Item(i); i++ {
-						var item ContentBlock
-						item = decodeContentBlock(d)
+						item := decodeContentBlock(d)
 						v.Content = append(v.Content, item)
 					}
 				}
@@ -4966,12 +4858,12 @@ func (v *URLElicitationRequiredError) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				v.Error.decode(d)
 			}
-		case "result":
-			d.Forbid(&o)
 		case "id":
-			if d.Field(&o, 3) && !d.Null() {
+			if d.Field(&o, 2) && !d.Null() {
 				v.ID = d.RequestID()
 			}
+		case "result":
+			d.Forbid(&o)
 		default:
 			d.Unknown(&o, &v.Extra)
 		}
@@ -5045,8 +4937,7 @@ func (v *UntitledEnumItems) decode(d *wire.Decoder) {
 				} else {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
-						var item string
-						item = d.String()
+						item := d.String()
 						v.Enum = append(v.Enum, item)
 					}
 				}
@@ -5075,8 +4966,7 @@ func (v *UntitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 2) {
 				v.Default = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Default = append(v.Default, item)
 				}
 			}
@@ -5119,8 +5009,7 @@ func (v *UntitledSingleSelectEnumSchema) decode(d *wire.Decoder) {
 				} else {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
-						var item string
-						item = d.String()
+						item := d.String()
 						v.Enum = append(v.Enum, item)
 					}
 				}

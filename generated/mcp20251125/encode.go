@@ -260,13 +260,13 @@ func (v *CancelledNotificationParams) encode(e *wire.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	if v.Reason != nil {
-		e.Field(`"reason":`)
-		e.String(*v.Reason)
-	}
 	if !v.RequestID.IsZero() {
 		e.Field(`"requestId":`)
 		e.RequestID(v.RequestID)
+	}
+	if v.Reason != nil {
+		e.Field(`"reason":`)
+		e.String(*v.Reason)
 	}
 	if v.Meta != nil {
 		e.Field(`"_meta":`)
@@ -915,18 +915,6 @@ func (v *ElicitRequestFormParams) encode(e *wire.Encoder) {
 	e.EndObject()
 }
 
-func (v *ElicitRequestFormParamsMeta) encode(e *wire.Encoder) {
-	if !e.BeginObject() {
-		return
-	}
-	if !v.ProgressToken.IsZero() {
-		e.Field(`"progressToken":`)
-		e.ProgressToken(v.ProgressToken)
-	}
-	e.Extra(v.Extra, membersOfElicitRequestFormParamsMeta)
-	e.EndObject()
-}
-
 func encodeElicitRequestParams(e *wire.Encoder, v ElicitRequestParams) {
 	switch v := v.(type) {
 	case *ElicitRequestURLParams:
@@ -973,18 +961,6 @@ func (v *ElicitRequestURLParams) encode(e *wire.Encoder) {
 		v.Meta.encode(e)
 	}
 	e.Extra(v.Extra, membersOfElicitRequestURLParams)
-	e.EndObject()
-}
-
-func (v *ElicitRequestURLParamsMeta) encode(e *wire.Encoder) {
-	if !e.BeginObject() {
-		return
-	}
-	if !v.ProgressToken.IsZero() {
-		e.Field(`"progressToken":`)
-		e.ProgressToken(v.ProgressToken)
-	}
-	e.Extra(v.Extra, membersOfElicitRequestURLParamsMeta)
 	e.EndObject()
 }
 
@@ -1187,7 +1163,7 @@ func encodeFormValue(e *wire.Encoder, v FormValue) {
 	switch v := v.(type) {
 	case FormValueList:
 		v.encode(e)
-	case Cursor:
+	case FormValueString:
 		v.encode(e)
 	case FormValueNumber:
 		v.encode(e)
@@ -1223,6 +1199,11 @@ func (v FormValueList) encode(e *wire.Encoder) {
 func (v FormValueNumber) encode(e *wire.Encoder) {
 	plain := wire.Number(v)
 	e.Number(plain)
+}
+
+func (v FormValueString) encode(e *wire.Encoder) {
+	plain := string(v)
+	e.String(plain)
 }
 
 func (v *GetPromptRequest) encode(e *wire.Encoder) {
@@ -1354,6 +1335,40 @@ func (v *GetTaskRequestParams) encode(e *wire.Encoder) {
 		v.Meta.encode(e)
 	}
 	e.Extra(v.Extra, membersOfGetTaskRequestParams)
+	e.EndObject()
+}
+
+func (v *GetTaskResult) encode(e *wire.Encoder) {
+	if !e.BeginObject() {
+		return
+	}
+	e.Field(`"createdAt":`)
+	e.String(v.CreatedAt)
+	e.Field(`"lastUpdatedAt":`)
+	e.String(v.LastUpdatedAt)
+	e.Field(`"status":`)
+	v.Status.encode(e)
+	e.Field(`"taskId":`)
+	e.String(v.TaskID)
+	e.Field(`"ttl":`)
+	if item, ok := v.TTL.Get(); ok {
+		e.Float(item)
+	} else {
+		e.Null()
+	}
+	if v.PollInterval != nil {
+		e.Field(`"pollInterval":`)
+		e.Float(*v.PollInterval)
+	}
+	if v.StatusMessage != nil {
+		e.Field(`"statusMessage":`)
+		e.String(*v.StatusMessage)
+	}
+	if v.Meta != nil {
+		e.Field(`"_meta":`)
+		v.Meta.encode(e)
+	}
+	e.Extra(v.Extra, membersOfGetTaskResult)
 	e.EndObject()
 }
 

@@ -316,20 +316,20 @@ func (v *CancelledNotification) GetParams() *CancelledNotificationParams {
 	return nil
 }
 
-// GetReason returns Reason, or its zero value if it is unset or v is nil.
-func (v *CancelledNotificationParams) GetReason() string {
-	if v != nil && v.Reason != nil {
-		return *v.Reason
-	}
-	return ""
-}
-
 // GetRequestID returns RequestID, or its zero value if it is unset or v is nil.
 func (v *CancelledNotificationParams) GetRequestID() RequestID {
 	if v != nil {
 		return v.RequestID
 	}
 	return RequestID{}
+}
+
+// GetReason returns Reason, or its zero value if it is unset or v is nil.
+func (v *CancelledNotificationParams) GetReason() string {
+	if v != nil && v.Reason != nil {
+		return *v.Reason
+	}
+	return ""
 }
 
 // GetMeta returns Meta, or its zero value if it is unset or v is nil.
@@ -741,19 +741,11 @@ func (v *ElicitRequestFormParams) GetTask() *TaskMetadata {
 }
 
 // GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestFormParams) GetMeta() *ElicitRequestFormParamsMeta {
+func (v *ElicitRequestFormParams) GetMeta() *RequestMetaObject {
 	if v != nil {
 		return v.Meta
 	}
 	return nil
-}
-
-// GetProgressToken returns ProgressToken, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestFormParamsMeta) GetProgressToken() ProgressToken {
-	if v != nil {
-		return v.ProgressToken
-	}
-	return ProgressToken{}
 }
 
 // GetElicitationID returns ElicitationID, or its zero value if it is unset or v is nil.
@@ -789,19 +781,11 @@ func (v *ElicitRequestURLParams) GetTask() *TaskMetadata {
 }
 
 // GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestURLParams) GetMeta() *ElicitRequestURLParamsMeta {
+func (v *ElicitRequestURLParams) GetMeta() *RequestMetaObject {
 	if v != nil {
 		return v.Meta
 	}
 	return nil
-}
-
-// GetProgressToken returns ProgressToken, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestURLParamsMeta) GetProgressToken() ProgressToken {
-	if v != nil {
-		return v.ProgressToken
-	}
-	return ProgressToken{}
 }
 
 // GetAction returns Action, or its zero value if it is unset or v is nil.
@@ -1094,6 +1078,70 @@ func (v *GetTaskRequestParams) GetTaskID() string {
 
 // GetMeta returns Meta, or its zero value if it is unset or v is nil.
 func (v *GetTaskRequestParams) GetMeta() *RequestMetaObject {
+	if v != nil {
+		return v.Meta
+	}
+	return nil
+}
+
+// GetCreatedAt returns CreatedAt, or its zero value if it is unset or v is nil.
+func (v *GetTaskResult) GetCreatedAt() string {
+	if v != nil {
+		return v.CreatedAt
+	}
+	return ""
+}
+
+// GetLastUpdatedAt returns LastUpdatedAt, or its zero value if it is unset or v is nil.
+func (v *GetTaskResult) GetLastUpdatedAt() string {
+	if v != nil {
+		return v.LastUpdatedAt
+	}
+	return ""
+}
+
+// GetStatus returns Status, or its zero value if it is unset or v is nil.
+func (v *GetTaskResult) GetStatus() TaskStatus {
+	if v != nil {
+		return v.Status
+	}
+	return ""
+}
+
+// GetTaskID returns TaskID, or its zero value if it is unset or v is nil.
+func (v *GetTaskResult) GetTaskID() string {
+	if v != nil {
+		return v.TaskID
+	}
+	return ""
+}
+
+// GetTTL returns TTL, or its zero value if it is unset or v is nil.
+func (v *GetTaskResult) GetTTL() wire.Nullable[float64] {
+	if v != nil {
+		return v.TTL
+	}
+	return wire.Nullable[float64]{}
+}
+
+// GetPollInterval returns PollInterval, or its zero value if it is unset or v is nil.
+func (v *GetTaskResult) GetPollInterval() float64 {
+	if v != nil && v.PollInterval != nil {
+		return *v.PollInterval
+	}
+	return 0
+}
+
+// GetStatusMessage returns StatusMessage, or its zero value if it is unset or v is nil.
+func (v *GetTaskResult) GetStatusMessage() string {
+	if v != nil && v.StatusMessage != nil {
+		return *v.StatusMessage
+	}
+	return ""
+}
+
+// GetMeta returns Meta, or its zero value if it is unset or v is nil.
+func (v *GetTaskResult) GetMeta() *ResultMetaObject {
 	if v != nil {
 		return v.Meta
 	}

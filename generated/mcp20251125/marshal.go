@@ -1075,34 +1075,6 @@ func (v *ElicitRequestFormParams) DecodeWire(d *wire.Decoder) {
 	}
 }
 
-// MarshalJSON checks v and returns it as JSON.
-func (v ElicitRequestFormParamsMeta) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
-
-// Validate returns the error that encoding v would give.
-func (v ElicitRequestFormParamsMeta) Validate() error {
-	return wire.Validate(&v)
-}
-
-// EncodeWire implements [wire.Encodable].
-func (v ElicitRequestFormParamsMeta) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
-
-// UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitRequestFormParamsMeta) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
-
-// DecodeWire implements [wire.Decodable].
-func (v *ElicitRequestFormParamsMeta) DecodeWire(d *wire.Decoder) {
-	var x ElicitRequestFormParamsMeta
-	if x.decode(d); !d.Failed() {
-		*v = x
-	}
-}
-
 // ElicitRequestParamsCodec reads and writes any [ElicitRequestParams], with options.
 var ElicitRequestParamsCodec = wire.Codec[ElicitRequestParams]{
 	Encode: func(e *wire.Encoder, v ElicitRequestParams) {
@@ -1162,34 +1134,6 @@ func (v *ElicitRequestURLParams) UnmarshalJSON(data []byte) error {
 // DecodeWire implements [wire.Decodable].
 func (v *ElicitRequestURLParams) DecodeWire(d *wire.Decoder) {
 	var x ElicitRequestURLParams
-	if x.decode(d); !d.Failed() {
-		*v = x
-	}
-}
-
-// MarshalJSON checks v and returns it as JSON.
-func (v ElicitRequestURLParamsMeta) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
-
-// Validate returns the error that encoding v would give.
-func (v ElicitRequestURLParamsMeta) Validate() error {
-	return wire.Validate(&v)
-}
-
-// EncodeWire implements [wire.Encodable].
-func (v ElicitRequestURLParamsMeta) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
-
-// UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitRequestURLParamsMeta) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
-
-// DecodeWire implements [wire.Decodable].
-func (v *ElicitRequestURLParamsMeta) DecodeWire(d *wire.Decoder) {
-	var x ElicitRequestURLParamsMeta
 	if x.decode(d); !d.Failed() {
 		*v = x
 	}
@@ -1503,7 +1447,7 @@ func UnmarshalFormValue(data []byte) (FormValue, error) {
 
 func (*UnknownFormValue) isFormValue() {}
 func (FormValueList) isFormValue()     {}
-func (Cursor) isFormValue()            {}
+func (FormValueString) isFormValue()   {}
 func (FormValueNumber) isFormValue()   {}
 func (FormValueBool) isFormValue()     {}
 
@@ -1601,6 +1545,34 @@ func (v *FormValueNumber) UnmarshalJSON(data []byte) error {
 // DecodeWire implements [wire.Decodable].
 func (v *FormValueNumber) DecodeWire(d *wire.Decoder) {
 	var x FormValueNumber
+	if x.decode(d); !d.Failed() {
+		*v = x
+	}
+}
+
+// MarshalJSON checks v and returns it as JSON.
+func (v FormValueString) MarshalJSON() ([]byte, error) {
+	return wire.Marshal(&v)
+}
+
+// Validate returns the error that encoding v would give.
+func (v FormValueString) Validate() error {
+	return wire.Validate(&v)
+}
+
+// EncodeWire implements [wire.Encodable].
+func (v FormValueString) EncodeWire(e *wire.Encoder) {
+	v.encode(e)
+}
+
+// UnmarshalJSON decodes data strictly and replaces v.
+func (v *FormValueString) UnmarshalJSON(data []byte) error {
+	return wire.Unmarshal(data, v)
+}
+
+// DecodeWire implements [wire.Decodable].
+func (v *FormValueString) DecodeWire(d *wire.Decoder) {
+	var x FormValueString
 	if x.decode(d); !d.Failed() {
 		*v = x
 	}
@@ -1825,6 +1797,34 @@ func (v *GetTaskRequestParams) UnmarshalJSON(data []byte) error {
 // DecodeWire implements [wire.Decodable].
 func (v *GetTaskRequestParams) DecodeWire(d *wire.Decoder) {
 	var x GetTaskRequestParams
+	if x.decode(d); !d.Failed() {
+		*v = x
+	}
+}
+
+// MarshalJSON checks v and returns it as JSON.
+func (v GetTaskResult) MarshalJSON() ([]byte, error) {
+	return wire.Marshal(&v)
+}
+
+// Validate returns the error that encoding v would give.
+func (v GetTaskResult) Validate() error {
+	return wire.Validate(&v)
+}
+
+// EncodeWire implements [wire.Encodable].
+func (v GetTaskResult) EncodeWire(e *wire.Encoder) {
+	v.encode(e)
+}
+
+// UnmarshalJSON decodes data strictly and replaces v.
+func (v *GetTaskResult) UnmarshalJSON(data []byte) error {
+	return wire.Unmarshal(data, v)
+}
+
+// DecodeWire implements [wire.Decodable].
+func (v *GetTaskResult) DecodeWire(d *wire.Decoder) {
+	var x GetTaskResult
 	if x.decode(d); !d.Failed() {
 		*v = x
 	}

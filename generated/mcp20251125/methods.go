@@ -518,12 +518,12 @@ var MethodCancelTask = wire.Method[*CancelTaskRequestParams, *CancelTaskResult]{
 }
 
 // MethodGetTask is the method "tasks/get": see [GetTaskRequest].
-var MethodGetTask = wire.Method[*GetTaskRequestParams, *CancelTaskResult]{
+var MethodGetTask = wire.Method[*GetTaskRequestParams, *GetTaskResult]{
 	MethodInfo: wire.MethodInfo{
 		Name:        "tasks/get",
 		MessageType: "GetTaskRequest",
 		ParamsType:  "GetTaskRequestParams",
-		ResultType:  "CancelTaskResult",
+		ResultType:  "GetTaskResult",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer | wire.ServerToClient, ParamsRequired: true},
 		},
@@ -532,9 +532,9 @@ var MethodGetTask = wire.Method[*GetTaskRequestParams, *CancelTaskResult]{
 		Encode: wire.EncodeStruct[GetTaskRequestParams],
 		Decode: wire.DecodeStruct[GetTaskRequestParams],
 	},
-	Result: wire.Codec[*CancelTaskResult]{
-		Encode: wire.EncodeStruct[CancelTaskResult],
-		Decode: wire.DecodeStruct[CancelTaskResult],
+	Result: wire.Codec[*GetTaskResult]{
+		Encode: wire.EncodeStruct[GetTaskResult],
+		Decode: wire.DecodeStruct[GetTaskResult],
 	},
 }
 

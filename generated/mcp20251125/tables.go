@@ -89,8 +89,8 @@ var membersOfCancelledNotification = []wire.Member{
 }
 
 var membersOfCancelledNotificationParams = []wire.Member{
-	{Name: "reason"},
 	{Name: "requestId"},
+	{Name: "reason"},
 	{Name: "_meta"},
 }
 
@@ -263,10 +263,6 @@ var membersOfElicitRequestFormParams = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfElicitRequestFormParamsMeta = []wire.Member{
-	{Name: "progressToken"},
-}
-
 var variantsOfElicitRequestParams = wire.Union{
 	Name: "ElicitRequestParams",
 	Variants: []wire.Variant{
@@ -282,10 +278,6 @@ var membersOfElicitRequestURLParams = []wire.Member{
 	{Name: "url", Required: wire.Every},
 	{Name: "task"},
 	{Name: "_meta"},
-}
-
-var membersOfElicitRequestURLParamsMeta = []wire.Member{
-	{Name: "progressToken"},
 }
 
 var membersOfElicitResult = []wire.Member{
@@ -355,7 +347,7 @@ var variantsOfFormValue = wire.Union{
 	Name: "FormValue",
 	Variants: []wire.Variant{
 		{Name: "FormValueList", Kinds: wire.KindArray},
-		{Name: "Cursor", Kinds: wire.KindString},
+		{Name: "FormValueString", Kinds: wire.KindString},
 		{Name: "FormValueNumber", Kinds: wire.KindNumber},
 		{Name: "FormValueBool", Kinds: wire.KindBool},
 	},
@@ -405,6 +397,17 @@ var membersOfGetTaskRequest = []wire.Member{
 
 var membersOfGetTaskRequestParams = []wire.Member{
 	{Name: "taskId", Required: wire.Every},
+	{Name: "_meta"},
+}
+
+var membersOfGetTaskResult = []wire.Member{
+	{Name: "createdAt", Required: wire.Every},
+	{Name: "lastUpdatedAt", Required: wire.Every},
+	{Name: "status", Required: wire.Every},
+	{Name: "taskId", Required: wire.Every},
+	{Name: "ttl", Required: wire.Every},
+	{Name: "pollInterval"},
+	{Name: "statusMessage"},
 	{Name: "_meta"},
 }
 
@@ -468,8 +471,8 @@ var membersOfInitializedNotification = []wire.Member{
 var membersOfJSONRPCErrorResponse = []wire.Member{
 	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
 	{Name: "error", Required: wire.Every, Members: membersOfError},
-	{Name: "result", Forbidden: true},
 	{Name: "id"},
+	{Name: "result", Forbidden: true},
 }
 
 var variantsOfJSONRPCMessage = wire.Union{
@@ -1160,8 +1163,8 @@ var membersOfURLElicitationRequiredData = []wire.Member{
 var membersOfURLElicitationRequiredError = []wire.Member{
 	{Name: "jsonrpc", Required: wire.Every},
 	{Name: "error", Required: wire.Every},
-	{Name: "result", Forbidden: true},
 	{Name: "id"},
+	{Name: "result", Forbidden: true},
 }
 
 var membersOfUnsubscribeRequest = []wire.Member{

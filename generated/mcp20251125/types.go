@@ -30,7 +30,7 @@ type Annotations struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// AudioContent is a variant of [ContentBlock].
+// AudioContent is a definition of the schema.
 //
 // The encoder adds "type": "audio".
 type AudioContent struct {
@@ -50,7 +50,7 @@ type BaseMetadata struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// BlobResourceContents is a variant of [ResourceData].
+// BlobResourceContents is a definition of the schema.
 type BlobResourceContents struct {
 	Blob     wire.Base64 `json:"blob"`
 	URI      string      `json:"uri"`
@@ -60,7 +60,7 @@ type BlobResourceContents struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// BooleanSchema is a variant of [PrimitiveSchemaDefinition].
+// BooleanSchema is a definition of the schema.
 //
 // The encoder adds "type": "boolean".
 type BooleanSchema struct {
@@ -111,7 +111,7 @@ type CancelTaskRequest struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CancelTaskRequestParams is the value at CancelTaskRequest.params.
+// CancelTaskRequestParams is the value at "CancelTaskRequest.params".
 type CancelTaskRequestParams struct {
 	TaskID string             `json:"taskId"`
 	Meta   *RequestMetaObject `json:"_meta,omitzero"`
@@ -144,8 +144,8 @@ type CancelledNotification struct {
 
 // CancelledNotificationParams is a definition of the schema.
 type CancelledNotificationParams struct {
-	Reason    *string                 `json:"reason,omitzero"`
 	RequestID RequestID               `json:"requestId,omitzero"`
+	Reason    *string                 `json:"reason,omitzero"`
 	Meta      *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -222,7 +222,7 @@ type UnknownClientResult struct {
 	Raw wire.Raw
 }
 
-// ClientTaskRequests is the value at ClientTasksCapability.requests.
+// ClientTaskRequests is the value at "ClientTasksCapability.requests".
 type ClientTaskRequests struct {
 	Elicitation *ElicitationTasks `json:"elicitation,omitzero"`
 	Sampling    *SamplingTasks    `json:"sampling,omitzero"`
@@ -230,7 +230,7 @@ type ClientTaskRequests struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ClientTasksCapability is the value at ClientCapabilities.tasks.
+// ClientTasksCapability is the value at "ClientCapabilities.tasks".
 type ClientTasksCapability struct {
 	Cancel   *JSONObject         `json:"cancel,omitzero"`
 	List     *JSONObject         `json:"list,omitzero"`
@@ -267,7 +267,7 @@ type CompleteResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// Completion is the value at CompleteResult.completion.
+// Completion is the value at "CompleteResult.completion".
 type Completion struct {
 	Values  []string `json:"values"`
 	HasMore *bool    `json:"hasMore,omitzero"`
@@ -276,7 +276,7 @@ type Completion struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionArgument is the value at CompleteRequestParams.argument.
+// CompletionArgument is the value at "CompleteRequestParams.argument".
 type CompletionArgument struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
@@ -284,14 +284,14 @@ type CompletionArgument struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionContext is the value at CompleteRequestParams.context.
+// CompletionContext is the value at "CompleteRequestParams.context".
 type CompletionContext struct {
 	Arguments map[string]string `json:"arguments,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionReference is the value at CompleteRequestParams.ref.
+// CompletionReference is the value at "CompleteRequestParams.ref".
 //
 // It holds [*PromptReference], [*ResourceTemplateReference] or, after lenient decoding,
 // [*UnknownCompletionReference].
@@ -309,7 +309,7 @@ type UnknownCompletionReference struct {
 	Raw wire.Raw
 }
 
-// CompletionsCapability is the value at ServerCapabilities.completions.
+// CompletionsCapability is the value at "ServerCapabilities.completions".
 type CompletionsCapability struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -382,10 +382,10 @@ type CreateTaskResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// Cursor is a variant of [FormValue].
+// Cursor is a definition of the schema.
 type Cursor string
 
-// ElicitAction is the value at ElicitResult.action.
+// ElicitAction is the value at "ElicitResult.action".
 type ElicitAction string
 
 // The values of [ElicitAction].
@@ -405,25 +405,18 @@ type ElicitRequest struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitRequestFormParams is a variant of [ElicitRequestParams].
+// ElicitRequestFormParams is a definition of the schema.
 //
 // The encoder adds "mode": "form".
 type ElicitRequestFormParams struct {
-	Message         string                       `json:"message"`
-	RequestedSchema FormSchema                   `json:"requestedSchema"`
-	Task            *TaskMetadata                `json:"task,omitzero"`
-	Meta            *ElicitRequestFormParamsMeta `json:"_meta,omitzero"`
+	Message         string             `json:"message"`
+	RequestedSchema FormSchema         `json:"requestedSchema"`
+	Task            *TaskMetadata      `json:"task,omitzero"`
+	Meta            *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutMode bool // decoded without this constant
-}
-
-// ElicitRequestFormParamsMeta is the value at ElicitRequestFormParams._meta.
-type ElicitRequestFormParamsMeta struct {
-	ProgressToken ProgressToken `json:"progressToken,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
 }
 
 // ElicitRequestParams is a definition of the schema.
@@ -444,22 +437,15 @@ type UnknownElicitRequestParams struct {
 	Raw wire.Raw
 }
 
-// ElicitRequestURLParams is a variant of [ElicitRequestParams].
+// ElicitRequestURLParams is a definition of the schema.
 //
 // The encoder adds "mode": "url".
 type ElicitRequestURLParams struct {
-	ElicitationID string                      `json:"elicitationId"`
-	Message       string                      `json:"message"`
-	URL           string                      `json:"url"`
-	Task          *TaskMetadata               `json:"task,omitzero"`
-	Meta          *ElicitRequestURLParamsMeta `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// ElicitRequestURLParamsMeta is the value at ElicitRequestURLParams._meta.
-type ElicitRequestURLParamsMeta struct {
-	ProgressToken ProgressToken `json:"progressToken,omitzero"`
+	ElicitationID string             `json:"elicitationId"`
+	Message       string             `json:"message"`
+	URL           string             `json:"url"`
+	Task          *TaskMetadata      `json:"task,omitzero"`
+	Meta          *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
@@ -473,7 +459,7 @@ type ElicitResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitationCapability is the value at ClientCapabilities.elicitation.
+// ElicitationCapability is the value at "ClientCapabilities.elicitation".
 type ElicitationCapability struct {
 	Form *JSONObject `json:"form,omitzero"`
 	URL  *JSONObject `json:"url,omitzero"`
@@ -490,7 +476,8 @@ type ElicitationCompleteNotification struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitationCompleteNotificationParams is the value at ElicitationCompleteNotification.params.
+// ElicitationCompleteNotificationParams is the value at
+// "ElicitationCompleteNotification.params".
 type ElicitationCompleteNotificationParams struct {
 	ElicitationID string                  `json:"elicitationId"`
 	Meta          *NotificationMetaObject `json:"_meta,omitzero"`
@@ -498,14 +485,14 @@ type ElicitationCompleteNotificationParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitationTasks is the value at ClientTaskRequests.elicitation.
+// ElicitationTasks is the value at "ClientTaskRequests.elicitation".
 type ElicitationTasks struct {
 	Create *JSONObject `json:"create,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// EmbeddedResource is a variant of [ContentBlock].
+// EmbeddedResource is a definition of the schema.
 //
 // The encoder adds "type": "resource".
 type EmbeddedResource struct {
@@ -516,7 +503,7 @@ type EmbeddedResource struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// EnumOption is the value at TitledSingleSelectEnumSchema.oneOf[].
+// EnumOption is the value at "TitledSingleSelectEnumSchema.oneOf[]".
 type EnumOption struct {
 	Const string `json:"const"`
 	Title string `json:"title"`
@@ -552,7 +539,7 @@ type Error struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// FormSchema is the value at ElicitRequestFormParams.requestedSchema.
+// FormSchema is the value at "ElicitRequestFormParams.requestedSchema".
 //
 // The encoder adds "type": "object".
 type FormSchema struct {
@@ -563,10 +550,10 @@ type FormSchema struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// FormValue is the value at ElicitResult.content{}.
+// FormValue is the value at "ElicitResult.content{}".
 //
-// It holds [FormValueList], [Cursor], [FormValueNumber], [FormValueBool] or, after lenient
-// decoding, [*UnknownFormValue].
+// It holds [FormValueList], [FormValueString], [FormValueNumber], [FormValueBool] or, after
+// lenient decoding, [*UnknownFormValue].
 type FormValue interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
@@ -589,6 +576,9 @@ type FormValueList []string
 
 // FormValueNumber is a variant of [FormValue].
 type FormValueNumber wire.Number
+
+// FormValueString is a variant of [FormValue].
+type FormValueString string
 
 // GetPromptRequest is a definition of the schema.
 //
@@ -628,7 +618,7 @@ type GetTaskPayloadRequest struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// GetTaskPayloadRequestParams is the value at GetTaskPayloadRequest.params.
+// GetTaskPayloadRequestParams is the value at "GetTaskPayloadRequest.params".
 type GetTaskPayloadRequestParams struct {
 	TaskID string             `json:"taskId"`
 	Meta   *RequestMetaObject `json:"_meta,omitzero"`
@@ -653,10 +643,24 @@ type GetTaskRequest struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// GetTaskRequestParams is the value at GetTaskRequest.params.
+// GetTaskRequestParams is the value at "GetTaskRequest.params".
 type GetTaskRequestParams struct {
 	TaskID string             `json:"taskId"`
 	Meta   *RequestMetaObject `json:"_meta,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// GetTaskResult is a definition of the schema.
+type GetTaskResult struct {
+	CreatedAt     string                 `json:"createdAt"`
+	LastUpdatedAt string                 `json:"lastUpdatedAt"`
+	Status        TaskStatus             `json:"status"`
+	TaskID        string                 `json:"taskId"`
+	TTL           wire.Nullable[float64] `json:"ttl"`
+	PollInterval  *float64               `json:"pollInterval,omitzero"`
+	StatusMessage *string                `json:"statusMessage,omitzero"`
+	Meta          *ResultMetaObject      `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
@@ -671,7 +675,7 @@ type Icon struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// IconTheme is the value at Icon.theme.
+// IconTheme is the value at "Icon.theme".
 type IconTheme string
 
 // The values of [IconTheme].
@@ -687,7 +691,7 @@ type Icons struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ImageContent is a variant of [ContentBlock].
+// ImageContent is a definition of the schema.
 //
 // The encoder adds "type": "image".
 type ImageContent struct {
@@ -711,7 +715,7 @@ type Implementation struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// IncludeContext is the value at CreateMessageRequestParams.includeContext.
+// IncludeContext is the value at "CreateMessageRequestParams.includeContext".
 type IncludeContext string
 
 // The values of [IncludeContext].
@@ -761,7 +765,7 @@ type InitializedNotification struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONObject is the value at ElicitationCapability.form.
+// JSONObject is the value at "ElicitationCapability.form".
 type JSONObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -795,7 +799,7 @@ type UnknownJSONRPCMessage struct {
 	Raw wire.Raw
 }
 
-// JSONRPCNotification is a variant of [JSONRPCMessage].
+// JSONRPCNotification is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCNotification struct {
@@ -805,7 +809,7 @@ type JSONRPCNotification struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCRequest is a variant of [JSONRPCMessage].
+// JSONRPCRequest is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCRequest struct {
@@ -834,7 +838,7 @@ type UnknownJSONRPCResponse struct {
 	Raw wire.Raw
 }
 
-// JSONRPCResultResponse is a variant of [JSONRPCMessage].
+// JSONRPCResultResponse is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCResultResponse struct {
@@ -844,7 +848,7 @@ type JSONRPCResultResponse struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// LegacyTitledEnumSchema is a variant of [PrimitiveSchemaDefinition].
+// LegacyTitledEnumSchema is a definition of the schema.
 //
 // The encoder adds "type": "string".
 type LegacyTitledEnumSchema struct {
@@ -970,7 +974,7 @@ type ListToolsResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// LoggingCapability is the value at ServerCapabilities.logging.
+// LoggingCapability is the value at "ServerCapabilities.logging".
 type LoggingCapability struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1026,7 +1030,7 @@ type LoggingMessageNotificationParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// MetaObject is the value at TextContent._meta.
+// MetaObject is the value at "TextContent._meta".
 type MetaObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1075,7 +1079,7 @@ type Notification struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// NotificationMetaObject is the value at CancelledNotificationParams._meta.
+// NotificationMetaObject is the value at "CancelledNotificationParams._meta".
 type NotificationMetaObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1088,7 +1092,7 @@ type NotificationParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// NumberSchema is a variant of [PrimitiveSchemaDefinition].
+// NumberSchema is a definition of the schema.
 type NumberSchema struct {
 	Type        NumberType `json:"type"`
 	Default     *float64   `json:"default,omitzero"`
@@ -1100,7 +1104,7 @@ type NumberSchema struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// NumberType is the value at NumberSchema.type.
+// NumberType is the value at "NumberSchema.type".
 type NumberType string
 
 // The values of [NumberType].
@@ -1228,7 +1232,7 @@ type PromptMessage struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptReference is a variant of [CompletionReference].
+// PromptReference is a definition of the schema.
 //
 // The encoder adds "type": "ref/prompt".
 type PromptReference struct {
@@ -1238,7 +1242,7 @@ type PromptReference struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptsCapability is the value at ServerCapabilities.prompts.
+// PromptsCapability is the value at "ServerCapabilities.prompts".
 type PromptsCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -1289,7 +1293,7 @@ type Request struct {
 // RequestID is a definition of the schema.
 type RequestID = wire.RequestID
 
-// RequestMetaObject is the value at CallToolRequestParams._meta.
+// RequestMetaObject is the value at "CallToolRequestParams._meta".
 type RequestMetaObject struct {
 	ProgressToken ProgressToken `json:"progressToken,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -1327,7 +1331,7 @@ type ResourceContents struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceData is the value at EmbeddedResource.resource.
+// ResourceData is the value at "EmbeddedResource.resource".
 //
 // It holds [*TextResourceContents], [*BlobResourceContents] or, after lenient decoding,
 // [*UnknownResourceData].
@@ -1345,7 +1349,7 @@ type UnknownResourceData struct {
 	Raw wire.Raw
 }
 
-// ResourceLink is a variant of [ContentBlock].
+// ResourceLink is a definition of the schema.
 //
 // The encoder adds "type": "resource_link".
 type ResourceLink struct {
@@ -1393,7 +1397,7 @@ type ResourceTemplate struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceTemplateReference is a variant of [CompletionReference].
+// ResourceTemplateReference is a definition of the schema.
 //
 // The encoder adds "type": "ref/resource".
 type ResourceTemplateReference struct {
@@ -1419,7 +1423,7 @@ type ResourceUpdatedNotificationParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourcesCapability is the value at ServerCapabilities.resources.
+// ResourcesCapability is the value at "ServerCapabilities.resources".
 type ResourcesCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	Subscribe   *bool `json:"subscribe,omitzero"`
@@ -1434,7 +1438,7 @@ type Result struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ResultMetaObject is the value at CallToolResult._meta.
+// ResultMetaObject is the value at "CallToolResult._meta".
 type ResultMetaObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1458,7 +1462,7 @@ type Root struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// RootsCapability is the value at ClientCapabilities.roots.
+// RootsCapability is the value at "ClientCapabilities.roots".
 type RootsCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -1474,7 +1478,7 @@ type RootsListChangedNotification struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// SamplingCapability is the value at ClientCapabilities.sampling.
+// SamplingCapability is the value at "ClientCapabilities.sampling".
 type SamplingCapability struct {
 	Context *JSONObject `json:"context,omitzero"`
 	Tools   *JSONObject `json:"tools,omitzero"`
@@ -1511,7 +1515,7 @@ type UnknownSamplingMessageContentBlock struct {
 	Raw wire.Raw
 }
 
-// SamplingTasks is the value at ClientTaskRequests.sampling.
+// SamplingTasks is the value at "ClientTaskRequests.sampling".
 type SamplingTasks struct {
 	CreateMessage *JSONObject `json:"createMessage,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -1592,14 +1596,14 @@ type UnknownServerResult struct {
 	Raw wire.Raw
 }
 
-// ServerTaskRequests is the value at ServerTasksCapability.requests.
+// ServerTaskRequests is the value at "ServerTasksCapability.requests".
 type ServerTaskRequests struct {
 	Tools *ToolTasks `json:"tools,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ServerTasksCapability is the value at ServerCapabilities.tasks.
+// ServerTasksCapability is the value at "ServerCapabilities.tasks".
 type ServerTasksCapability struct {
 	Cancel   *JSONObject         `json:"cancel,omitzero"`
 	List     *JSONObject         `json:"list,omitzero"`
@@ -1644,7 +1648,7 @@ type UnknownSingleSelectEnumSchema struct {
 	Raw wire.Raw
 }
 
-// StringFormat is the value at StringSchema.format.
+// StringFormat is the value at "StringSchema.format".
 type StringFormat string
 
 // The values of [StringFormat].
@@ -1655,7 +1659,7 @@ const (
 	StringFormatURI      StringFormat = "uri"
 )
 
-// StringSchema is a variant of [PrimitiveSchemaDefinition].
+// StringSchema is a definition of the schema.
 //
 // The encoder adds "type": "string".
 type StringSchema struct {
@@ -1750,7 +1754,7 @@ type TaskStatusNotificationParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// TaskSupport is the value at ToolExecution.taskSupport.
+// TaskSupport is the value at "ToolExecution.taskSupport".
 type TaskSupport string
 
 // The values of [TaskSupport].
@@ -1760,7 +1764,7 @@ const (
 	TaskSupportRequired  TaskSupport = "required"
 )
 
-// TextContent is a variant of [ContentBlock].
+// TextContent is a definition of the schema.
 //
 // The encoder adds "type": "text".
 type TextContent struct {
@@ -1771,7 +1775,7 @@ type TextContent struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// TextResourceContents is a variant of [ResourceData].
+// TextResourceContents is a definition of the schema.
 type TextResourceContents struct {
 	Text     string      `json:"text"`
 	URI      string      `json:"uri"`
@@ -1781,14 +1785,14 @@ type TextResourceContents struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// TitledEnumItems is the value at TitledMultiSelectEnumSchema.items.
+// TitledEnumItems is the value at "TitledMultiSelectEnumSchema.items".
 type TitledEnumItems struct {
 	AnyOf []EnumOption `json:"anyOf"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// TitledMultiSelectEnumSchema is a variant of [PrimitiveSchemaDefinition].
+// TitledMultiSelectEnumSchema is a definition of the schema.
 //
 // The encoder adds "type": "array".
 type TitledMultiSelectEnumSchema struct {
@@ -1802,7 +1806,7 @@ type TitledMultiSelectEnumSchema struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// TitledSingleSelectEnumSchema is a variant of [PrimitiveSchemaDefinition].
+// TitledSingleSelectEnumSchema is a definition of the schema.
 //
 // The encoder adds "type": "string".
 type TitledSingleSelectEnumSchema struct {
@@ -1847,7 +1851,7 @@ type ToolChoice struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolChoiceMode is the value at ToolChoice.mode.
+// ToolChoiceMode is the value at "ToolChoice.mode".
 type ToolChoiceMode string
 
 // The values of [ToolChoiceMode].
@@ -1873,7 +1877,7 @@ type ToolListChangedNotification struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolResultContent is a variant of [SamplingMessageContentBlock].
+// ToolResultContent is a definition of the schema.
 //
 // The encoder adds "type": "tool_result".
 type ToolResultContent struct {
@@ -1886,14 +1890,14 @@ type ToolResultContent struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolTasks is the value at ServerTaskRequests.tools.
+// ToolTasks is the value at "ServerTaskRequests.tools".
 type ToolTasks struct {
 	Call *JSONObject `json:"call,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolUseContent is a variant of [SamplingMessageContentBlock].
+// ToolUseContent is a definition of the schema.
 //
 // The encoder adds "type": "tool_use".
 type ToolUseContent struct {
@@ -1905,14 +1909,14 @@ type ToolUseContent struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolsCapability is the value at ServerCapabilities.tools.
+// ToolsCapability is the value at "ServerCapabilities.tools".
 type ToolsCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// URLElicitationRequired is the value at URLElicitationRequiredError.error.
+// URLElicitationRequired is the value at "URLElicitationRequiredError.error".
 //
 // The encoder adds "code": -32042.
 type URLElicitationRequired struct {
@@ -1922,7 +1926,7 @@ type URLElicitationRequired struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// URLElicitationRequiredData is the value at URLElicitationRequired.data.
+// URLElicitationRequiredData is the value at "URLElicitationRequired.data".
 type URLElicitationRequiredData struct {
 	Elicitations []ElicitRequestURLParams `json:"elicitations"`
 	// Extra holds the members that the schema does not declare.
@@ -1957,7 +1961,7 @@ type UnsubscribeRequestParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// UntitledEnumItems is the value at UntitledMultiSelectEnumSchema.items.
+// UntitledEnumItems is the value at "UntitledMultiSelectEnumSchema.items".
 //
 // The encoder adds "type": "string".
 type UntitledEnumItems struct {
@@ -1966,7 +1970,7 @@ type UntitledEnumItems struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// UntitledMultiSelectEnumSchema is a variant of [PrimitiveSchemaDefinition].
+// UntitledMultiSelectEnumSchema is a definition of the schema.
 //
 // The encoder adds "type": "array".
 type UntitledMultiSelectEnumSchema struct {
@@ -1980,7 +1984,7 @@ type UntitledMultiSelectEnumSchema struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// UntitledSingleSelectEnumSchema is a variant of [PrimitiveSchemaDefinition].
+// UntitledSingleSelectEnumSchema is a definition of the schema.
 //
 // The encoder adds "type": "string".
 type UntitledSingleSelectEnumSchema struct {
@@ -1994,6 +1998,3 @@ type UntitledSingleSelectEnumSchema struct {
 
 // EmptyResult is a definition of the schema.
 type EmptyResult = Result
-
-// GetTaskResult is a definition of the schema.
-type GetTaskResult = CancelTaskResult

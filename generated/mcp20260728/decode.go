@@ -146,8 +146,7 @@ func (v *BooleanSchema) decode(d *wire.Decoder) {
 }
 
 func (v *CacheScope) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "private", "public")
 	*v = CacheScope(plain)
 }
@@ -258,8 +257,7 @@ func (v *CallToolResult) decode(d *wire.Decoder) {
 				} else {
 					v.Content = []ContentBlock{}
 					for i := 0; d.Item(i); i++ {
-						var item ContentBlock
-						item = decodeContentBlock(d)
+						item := decodeContentBlock(d)
 						v.Content = append(v.Content, item)
 					}
 				}
@@ -319,13 +317,11 @@ func decodeCallToolResultResponseResult(d *wire.Decoder) CallToolResultResponseR
 	return wire.DecodeUnion(d, &variantsOfCallToolResultResponseResult, func(d *wire.Decoder, variant int) CallToolResultResponseResult {
 		switch variant {
 		case 0:
-			var v *InputRequiredResult
-			v = new(InputRequiredResult)
+			v := new(InputRequiredResult)
 			v.decode(d)
 			return v
 		case 1:
-			var v *CallToolResult
-			v = new(CallToolResult)
+			v := new(CallToolResult)
 			v.decode(d)
 			return v
 		default:
@@ -461,53 +457,43 @@ func decodeClientRequest(d *wire.Decoder) ClientRequest {
 	return wire.DecodeUnion(d, &variantsOfClientRequest, func(d *wire.Decoder, variant int) ClientRequest {
 		switch variant {
 		case 0:
-			var v *DiscoverRequest
-			v = new(DiscoverRequest)
+			v := new(DiscoverRequest)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ListResourcesRequest
-			v = new(ListResourcesRequest)
+			v := new(ListResourcesRequest)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ListResourceTemplatesRequest
-			v = new(ListResourceTemplatesRequest)
+			v := new(ListResourceTemplatesRequest)
 			v.decode(d)
 			return v
 		case 3:
-			var v *ReadResourceRequest
-			v = new(ReadResourceRequest)
+			v := new(ReadResourceRequest)
 			v.decode(d)
 			return v
 		case 4:
-			var v *SubscriptionsListenRequest
-			v = new(SubscriptionsListenRequest)
+			v := new(SubscriptionsListenRequest)
 			v.decode(d)
 			return v
 		case 5:
-			var v *ListPromptsRequest
-			v = new(ListPromptsRequest)
+			v := new(ListPromptsRequest)
 			v.decode(d)
 			return v
 		case 6:
-			var v *GetPromptRequest
-			v = new(GetPromptRequest)
+			v := new(GetPromptRequest)
 			v.decode(d)
 			return v
 		case 7:
-			var v *ListToolsRequest
-			v = new(ListToolsRequest)
+			v := new(ListToolsRequest)
 			v.decode(d)
 			return v
 		case 8:
-			var v *CallToolRequest
-			v = new(CallToolRequest)
+			v := new(CallToolRequest)
 			v.decode(d)
 			return v
 		case 9:
-			var v *CompleteRequest
-			v = new(CompleteRequest)
+			v := new(CompleteRequest)
 			v.decode(d)
 			return v
 		default:
@@ -638,8 +624,7 @@ func (v *Completion) decode(d *wire.Decoder) {
 				} else {
 					v.Values = []string{}
 					for i := 0; d.Item(i); i++ {
-						var item string
-						item = d.String()
+						item := d.String()
 						v.Values = append(v.Values, item)
 					}
 					d.MaxItems(len(v.Values), 100)
@@ -689,8 +674,7 @@ func (v *CompletionContext) decode(d *wire.Decoder) {
 				v.Arguments = map[string]string{}
 				var entries wire.Object
 				for d.Member(&entries) && d.Key(&entries) {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Arguments[entries.Key] = item
 				}
 			}
@@ -704,13 +688,11 @@ func decodeCompletionReference(d *wire.Decoder) CompletionReference {
 	return wire.DecodeUnion(d, &variantsOfCompletionReference, func(d *wire.Decoder, variant int) CompletionReference {
 		switch variant {
 		case 0:
-			var v *PromptReference
-			v = new(PromptReference)
+			v := new(PromptReference)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ResourceTemplateReference
-			v = new(ResourceTemplateReference)
+			v := new(ResourceTemplateReference)
 			v.decode(d)
 			return v
 		default:
@@ -723,28 +705,23 @@ func decodeContentBlock(d *wire.Decoder) ContentBlock {
 	return wire.DecodeUnion(d, &variantsOfContentBlock, func(d *wire.Decoder, variant int) ContentBlock {
 		switch variant {
 		case 0:
-			var v *TextContent
-			v = new(TextContent)
+			v := new(TextContent)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ImageContent
-			v = new(ImageContent)
+			v := new(ImageContent)
 			v.decode(d)
 			return v
 		case 2:
-			var v *AudioContent
-			v = new(AudioContent)
+			v := new(AudioContent)
 			v.decode(d)
 			return v
 		case 3:
-			var v *ResourceLink
-			v = new(ResourceLink)
+			v := new(ResourceLink)
 			v.decode(d)
 			return v
 		case 4:
-			var v *EmbeddedResource
-			v = new(EmbeddedResource)
+			v := new(EmbeddedResource)
 			v.decode(d)
 			return v
 		default:
@@ -813,8 +790,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 5) {
 				v.StopSequences = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.StopSequences = append(v.StopSequences, item)
 				}
 			}
@@ -857,13 +833,11 @@ func (v *CreateMessageResult) decode(d *wire.Decoder) {
 				if v.arrayOfContent = d.Peek() == wire.KindArray; v.arrayOfContent {
 					v.Content = []SamplingMessageContentBlock{}
 					for i := 0; d.Item(i); i++ {
-						var item SamplingMessageContentBlock
-						item = decodeSamplingMessageContentBlock(d)
+						item := decodeSamplingMessageContentBlock(d)
 						v.Content = append(v.Content, item)
 					}
 				} else {
-					var item SamplingMessageContentBlock
-					item = decodeSamplingMessageContentBlock(d)
+					item := decodeSamplingMessageContentBlock(d)
 					v.Content = append(v.Content, item)
 				}
 			}
@@ -894,8 +868,7 @@ func (v *CreateMessageResult) decode(d *wire.Decoder) {
 }
 
 func (v *Cursor) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	*v = Cursor(plain)
 }
 
@@ -944,8 +917,7 @@ func (v *DiscoverResult) decode(d *wire.Decoder) {
 				} else {
 					v.SupportedVersions = []string{}
 					for i := 0; d.Item(i); i++ {
-						var item string
-						item = d.String()
+						item := d.String()
 						v.SupportedVersions = append(v.SupportedVersions, item)
 					}
 				}
@@ -1012,8 +984,7 @@ func (v *DiscoverResultResponse) decode(d *wire.Decoder) {
 }
 
 func (v *ElicitAction) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "accept", "cancel", "decline")
 	*v = ElicitAction(plain)
 }
@@ -1067,13 +1038,11 @@ func decodeElicitRequestParams(d *wire.Decoder) ElicitRequestParams {
 	return wire.DecodeUnion(d, &variantsOfElicitRequestParams, func(d *wire.Decoder, variant int) ElicitRequestParams {
 		switch variant {
 		case 0:
-			var v *ElicitRequestFormParams
-			v = new(ElicitRequestFormParams)
+			v := new(ElicitRequestFormParams)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ElicitRequestURLParams
-			v = new(ElicitRequestURLParams)
+			v := new(ElicitRequestURLParams)
 			v.decode(d)
 			return v
 		default:
@@ -1120,8 +1089,7 @@ func (v *ElicitResult) decode(d *wire.Decoder) {
 				v.Content = map[string]FormValue{}
 				var entries wire.Object
 				for d.Member(&entries) && d.Key(&entries) {
-					var item FormValue
-					item = decodeFormValue(d)
+					item := decodeFormValue(d)
 					v.Content[entries.Key] = item
 				}
 			}
@@ -1206,28 +1174,23 @@ func decodeEnumSchema(d *wire.Decoder) EnumSchema {
 	return wire.DecodeUnion(d, &variantsOfEnumSchema, func(d *wire.Decoder, variant int) EnumSchema {
 		switch variant {
 		case 0:
-			var v *UntitledSingleSelectEnumSchema
-			v = new(UntitledSingleSelectEnumSchema)
+			v := new(UntitledSingleSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 1:
-			var v *TitledSingleSelectEnumSchema
-			v = new(TitledSingleSelectEnumSchema)
+			v := new(TitledSingleSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 2:
-			var v *UntitledMultiSelectEnumSchema
-			v = new(UntitledMultiSelectEnumSchema)
+			v := new(UntitledMultiSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 3:
-			var v *TitledMultiSelectEnumSchema
-			v = new(TitledMultiSelectEnumSchema)
+			v := new(TitledMultiSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 4:
-			var v *LegacyTitledEnumSchema
-			v = new(LegacyTitledEnumSchema)
+			v := new(LegacyTitledEnumSchema)
 			v.decode(d)
 			return v
 		default:
@@ -1273,8 +1236,7 @@ func (v *FormSchema) decode(d *wire.Decoder) {
 				v.Properties = wire.Map[PrimitiveSchemaDefinition]{}
 				var entries wire.Object
 				for d.Member(&entries) && d.Key(&entries) {
-					var item PrimitiveSchemaDefinition
-					item = decodePrimitiveSchemaDefinition(d)
+					item := decodePrimitiveSchemaDefinition(d)
 					v.Properties = append(v.Properties, wire.Entry[PrimitiveSchemaDefinition]{Key: entries.Key, Value: item})
 				}
 			}
@@ -1286,8 +1248,7 @@ func (v *FormSchema) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 3) {
 				v.Required = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Required = append(v.Required, item)
 				}
 			}
@@ -1307,7 +1268,7 @@ func decodeFormValue(d *wire.Decoder) FormValue {
 			v.decode(d)
 			return v
 		case 1:
-			var v Cursor
+			var v FormValueString
 			v.decode(d)
 			return v
 		case 2:
@@ -1325,26 +1286,27 @@ func decodeFormValue(d *wire.Decoder) FormValue {
 }
 
 func (v *FormValueBool) decode(d *wire.Decoder) {
-	var plain bool
-	plain = d.Bool()
+	plain := d.Bool()
 	*v = FormValueBool(plain)
 }
 
 func (v *FormValueList) decode(d *wire.Decoder) {
-	var plain []string
-	plain = []string{}
+	plain := []string{}
 	for i := 0; d.Item(i); i++ {
-		var item string
-		item = d.String()
+		item := d.String()
 		plain = append(plain, item)
 	}
 	*v = FormValueList(plain)
 }
 
 func (v *FormValueNumber) decode(d *wire.Decoder) {
-	var plain wire.Number
-	plain = d.Number()
+	plain := d.Number()
 	*v = FormValueNumber(plain)
+}
+
+func (v *FormValueString) decode(d *wire.Decoder) {
+	plain := d.String()
+	*v = FormValueString(plain)
 }
 
 func (v *GetPromptRequest) decode(d *wire.Decoder) {
@@ -1394,8 +1356,7 @@ func (v *GetPromptRequestParams) decode(d *wire.Decoder) {
 				v.Arguments = map[string]string{}
 				var entries wire.Object
 				for d.Member(&entries) && d.Key(&entries) {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Arguments[entries.Key] = item
 				}
 			}
@@ -1483,13 +1444,11 @@ func decodeGetPromptResultResponseResult(d *wire.Decoder) GetPromptResultRespons
 	return wire.DecodeUnion(d, &variantsOfGetPromptResultResponseResult, func(d *wire.Decoder, variant int) GetPromptResultResponseResult {
 		switch variant {
 		case 0:
-			var v *InputRequiredResult
-			v = new(InputRequiredResult)
+			v := new(InputRequiredResult)
 			v.decode(d)
 			return v
 		case 1:
-			var v *GetPromptResult
-			v = new(GetPromptResult)
+			v := new(GetPromptResult)
 			v.decode(d)
 			return v
 		default:
@@ -1534,12 +1493,12 @@ func (v *HeaderMismatchError) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				v.Error.decode(d)
 			}
-		case "result":
-			d.Forbid(&o)
 		case "id":
-			if d.Field(&o, 3) && !d.Null() {
+			if d.Field(&o, 2) && !d.Null() {
 				v.ID = d.RequestID()
 			}
+		case "result":
+			d.Forbid(&o)
 		default:
 			d.Unknown(&o, &v.Extra)
 		}
@@ -1564,8 +1523,7 @@ func (v *Icon) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 2) {
 				v.Sizes = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Sizes = append(v.Sizes, item)
 				}
 			}
@@ -1582,8 +1540,7 @@ func (v *Icon) decode(d *wire.Decoder) {
 }
 
 func (v *IconTheme) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "dark", "light")
 	*v = IconTheme(plain)
 }
@@ -1685,8 +1642,7 @@ func (v *Implementation) decode(d *wire.Decoder) {
 }
 
 func (v *IncludeContext) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "allServers", "none", "thisServer")
 	*v = IncludeContext(plain)
 }
@@ -1695,18 +1651,15 @@ func decodeInputRequest(d *wire.Decoder) InputRequest {
 	return wire.DecodeUnion(d, &variantsOfInputRequest, func(d *wire.Decoder, variant int) InputRequest {
 		switch variant {
 		case 0:
-			var v *CreateMessageRequest
-			v = new(CreateMessageRequest)
+			v := new(CreateMessageRequest)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ListRootsRequest
-			v = new(ListRootsRequest)
+			v := new(ListRootsRequest)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ElicitRequest
-			v = new(ElicitRequest)
+			v := new(ElicitRequest)
 			v.decode(d)
 			return v
 		default:
@@ -1716,12 +1669,10 @@ func decodeInputRequest(d *wire.Decoder) InputRequest {
 }
 
 func (v *InputRequests) decode(d *wire.Decoder) {
-	var plain map[string]InputRequest
-	plain = map[string]InputRequest{}
+	plain := map[string]InputRequest{}
 	var entries wire.Object
 	for d.Member(&entries) && d.Key(&entries) {
-		var item InputRequest
-		item = decodeInputRequest(d)
+		item := decodeInputRequest(d)
 		plain[entries.Key] = item
 	}
 	*v = InputRequests(plain)
@@ -1759,18 +1710,15 @@ func decodeInputResponse(d *wire.Decoder) InputResponse {
 	return wire.DecodeUnion(d, &variantsOfInputResponse, func(d *wire.Decoder, variant int) InputResponse {
 		switch variant {
 		case 0:
-			var v *CreateMessageResult
-			v = new(CreateMessageResult)
+			v := new(CreateMessageResult)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ListRootsResult
-			v = new(ListRootsResult)
+			v := new(ListRootsResult)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ElicitResult
-			v = new(ElicitResult)
+			v := new(ElicitResult)
 			v.decode(d)
 			return v
 		default:
@@ -1803,12 +1751,10 @@ func (v *InputResponseRequestParams) decode(d *wire.Decoder) {
 }
 
 func (v *InputResponses) decode(d *wire.Decoder) {
-	var plain map[string]InputResponse
-	plain = map[string]InputResponse{}
+	plain := map[string]InputResponse{}
 	var entries wire.Object
 	for d.Member(&entries) && d.Key(&entries) {
-		var item InputResponse
-		item = decodeInputResponse(d)
+		item := decodeInputResponse(d)
 		plain[entries.Key] = item
 	}
 	*v = InputResponses(plain)
@@ -1887,11 +1833,9 @@ func (v *InvalidRequestError) decode(d *wire.Decoder) {
 }
 
 func (v *JSONArray) decode(d *wire.Decoder) {
-	var plain []wire.Raw
-	plain = []wire.Raw{}
+	plain := []wire.Raw{}
 	for i := 0; d.Item(i); i++ {
-		var item wire.Raw
-		item = d.Raw()
+		item := d.Raw()
 		plain = append(plain, item)
 	}
 	*v = JSONArray(plain)
@@ -1916,12 +1860,12 @@ func (v *JSONRPCErrorResponse) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				v.Error.decode(d)
 			}
-		case "result":
-			d.Forbid(&o)
 		case "id":
-			if d.Field(&o, 3) && !d.Null() {
+			if d.Field(&o, 2) && !d.Null() {
 				v.ID = d.RequestID()
 			}
+		case "result":
+			d.Forbid(&o)
 		default:
 			d.Unknown(&o, &v.Extra)
 		}
@@ -1934,23 +1878,19 @@ func decodeJSONRPCMessage(d *wire.Decoder) JSONRPCMessage {
 	return wire.DecodeUnion(d, &variantsOfJSONRPCMessage, func(d *wire.Decoder, variant int) JSONRPCMessage {
 		switch variant {
 		case 0:
-			var v *JSONRPCRequest
-			v = new(JSONRPCRequest)
+			v := new(JSONRPCRequest)
 			v.decode(d)
 			return v
 		case 1:
-			var v *JSONRPCNotification
-			v = new(JSONRPCNotification)
+			v := new(JSONRPCNotification)
 			v.decode(d)
 			return v
 		case 2:
-			var v *JSONRPCResultResponse
-			v = new(JSONRPCResultResponse)
+			v := new(JSONRPCResultResponse)
 			v.decode(d)
 			return v
 		case 3:
-			var v *JSONRPCErrorResponse
-			v = new(JSONRPCErrorResponse)
+			v := new(JSONRPCErrorResponse)
 			v.decode(d)
 			return v
 		default:
@@ -2020,13 +1960,11 @@ func decodeJSONRPCResponse(d *wire.Decoder) JSONRPCResponse {
 	return wire.DecodeUnion(d, &variantsOfJSONRPCResponse, func(d *wire.Decoder, variant int) JSONRPCResponse {
 		switch variant {
 		case 0:
-			var v *JSONRPCResultResponse
-			v = new(JSONRPCResultResponse)
+			v := new(JSONRPCResultResponse)
 			v.decode(d)
 			return v
 		case 1:
-			var v *JSONRPCErrorResponse
-			v = new(JSONRPCErrorResponse)
+			v := new(JSONRPCErrorResponse)
 			v.decode(d)
 			return v
 		default:
@@ -2077,8 +2015,7 @@ func (v *LegacyTitledEnumSchema) decode(d *wire.Decoder) {
 				} else {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
-						var item string
-						item = d.String()
+						item := d.String()
 						v.Enum = append(v.Enum, item)
 					}
 				}
@@ -2095,8 +2032,7 @@ func (v *LegacyTitledEnumSchema) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 4) {
 				v.EnumNames = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.EnumNames = append(v.EnumNames, item)
 				}
 			}
@@ -2600,8 +2536,7 @@ func (v *ListToolsResultResponse) decode(d *wire.Decoder) {
 }
 
 func (v *LoggingLevel) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 	*v = LoggingLevel(plain)
 }
@@ -2745,12 +2680,12 @@ func (v *MissingRequiredClientCapabilityError) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				v.Error.decode(d)
 			}
-		case "result":
-			d.Forbid(&o)
 		case "id":
-			if d.Field(&o, 3) && !d.Null() {
+			if d.Field(&o, 2) && !d.Null() {
 				v.ID = d.RequestID()
 			}
+		case "result":
+			d.Forbid(&o)
 		default:
 			d.Unknown(&o, &v.Extra)
 		}
@@ -2814,13 +2749,11 @@ func decodeMultiSelectEnumSchema(d *wire.Decoder) MultiSelectEnumSchema {
 	return wire.DecodeUnion(d, &variantsOfMultiSelectEnumSchema, func(d *wire.Decoder, variant int) MultiSelectEnumSchema {
 		switch variant {
 		case 0:
-			var v *UntitledMultiSelectEnumSchema
-			v = new(UntitledMultiSelectEnumSchema)
+			v := new(UntitledMultiSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 1:
-			var v *TitledMultiSelectEnumSchema
-			v = new(TitledMultiSelectEnumSchema)
+			v := new(TitledMultiSelectEnumSchema)
 			v.decode(d)
 			return v
 		default:
@@ -2914,8 +2847,7 @@ func (v *NumberSchema) decode(d *wire.Decoder) {
 }
 
 func (v *NumberType) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "integer", "number")
 	*v = NumberType(plain)
 }
@@ -3020,43 +2952,35 @@ func decodePrimitiveSchemaDefinition(d *wire.Decoder) PrimitiveSchemaDefinition 
 	return wire.DecodeUnion(d, &variantsOfPrimitiveSchemaDefinition, func(d *wire.Decoder, variant int) PrimitiveSchemaDefinition {
 		switch variant {
 		case 0:
-			var v *StringSchema
-			v = new(StringSchema)
+			v := new(StringSchema)
 			v.decode(d)
 			return v
 		case 1:
-			var v *NumberSchema
-			v = new(NumberSchema)
+			v := new(NumberSchema)
 			v.decode(d)
 			return v
 		case 2:
-			var v *BooleanSchema
-			v = new(BooleanSchema)
+			v := new(BooleanSchema)
 			v.decode(d)
 			return v
 		case 3:
-			var v *UntitledSingleSelectEnumSchema
-			v = new(UntitledSingleSelectEnumSchema)
+			v := new(UntitledSingleSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 4:
-			var v *TitledSingleSelectEnumSchema
-			v = new(TitledSingleSelectEnumSchema)
+			v := new(TitledSingleSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 5:
-			var v *UntitledMultiSelectEnumSchema
-			v = new(UntitledMultiSelectEnumSchema)
+			v := new(UntitledMultiSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 6:
-			var v *TitledMultiSelectEnumSchema
-			v = new(TitledMultiSelectEnumSchema)
+			v := new(TitledMultiSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 7:
-			var v *LegacyTitledEnumSchema
-			v = new(LegacyTitledEnumSchema)
+			v := new(LegacyTitledEnumSchema)
 			v.decode(d)
 			return v
 		default:
@@ -3352,8 +3276,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 				} else {
 					v.Contents = []ResourceData{}
 					for i := 0; d.Item(i); i++ {
-						var item ResourceData
-						item = decodeResourceData(d)
+						item := decodeResourceData(d)
 						v.Contents = append(v.Contents, item)
 					}
 				}
@@ -3418,13 +3341,11 @@ func decodeReadResourceResultResponseResult(d *wire.Decoder) ReadResourceResultR
 	return wire.DecodeUnion(d, &variantsOfReadResourceResultResponseResult, func(d *wire.Decoder, variant int) ReadResourceResultResponseResult {
 		switch variant {
 		case 0:
-			var v *InputRequiredResult
-			v = new(InputRequiredResult)
+			v := new(InputRequiredResult)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ReadResourceResult
-			v = new(ReadResourceResult)
+			v := new(ReadResourceResult)
 			v.decode(d)
 			return v
 		default:
@@ -3465,19 +3386,19 @@ func (v *RequestMetaObject) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				v.ProtocolVersion = d.String()
 			}
-		case "io.modelcontextprotocol/clientInfo":
+		case "progressToken":
 			if d.OptionalField(&o, 2) {
+				v.ProgressToken = d.ProgressToken()
+			}
+		case "io.modelcontextprotocol/clientInfo":
+			if d.OptionalField(&o, 3) {
 				v.ClientInfo = new(Implementation)
 				v.ClientInfo.decode(d)
 			}
 		case "io.modelcontextprotocol/logLevel":
-			if d.OptionalField(&o, 3) {
+			if d.OptionalField(&o, 4) {
 				v.LogLevel = new(LoggingLevel)
 				v.LogLevel.decode(d)
-			}
-		case "progressToken":
-			if d.OptionalField(&o, 4) {
-				v.ProgressToken = d.ProgressToken()
 			}
 		default:
 			d.Unknown(&o, &v.Extra)
@@ -3585,13 +3506,11 @@ func decodeResourceData(d *wire.Decoder) ResourceData {
 	return wire.DecodeUnion(d, &variantsOfResourceData, func(d *wire.Decoder, variant int) ResourceData {
 		switch variant {
 		case 0:
-			var v *TextResourceContents
-			v = new(TextResourceContents)
+			v := new(TextResourceContents)
 			v.decode(d)
 			return v
 		case 1:
-			var v *BlobResourceContents
-			v = new(BlobResourceContents)
+			v := new(BlobResourceContents)
 			v.decode(d)
 			return v
 		default:
@@ -3878,14 +3797,12 @@ func (v *ResultMetaObject) decode(d *wire.Decoder) {
 }
 
 func (v *ResultType) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	*v = ResultType(plain)
 }
 
 func (v *Role) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "assistant", "user")
 	*v = Role(plain)
 }
@@ -3950,13 +3867,11 @@ func (v *SamplingMessage) decode(d *wire.Decoder) {
 				if v.arrayOfContent = d.Peek() == wire.KindArray; v.arrayOfContent {
 					v.Content = []SamplingMessageContentBlock{}
 					for i := 0; d.Item(i); i++ {
-						var item SamplingMessageContentBlock
-						item = decodeSamplingMessageContentBlock(d)
+						item := decodeSamplingMessageContentBlock(d)
 						v.Content = append(v.Content, item)
 					}
 				} else {
-					var item SamplingMessageContentBlock
-					item = decodeSamplingMessageContentBlock(d)
+					item := decodeSamplingMessageContentBlock(d)
 					v.Content = append(v.Content, item)
 				}
 			}
@@ -3981,28 +3896,23 @@ func decodeSamplingMessageContentBlock(d *wire.Decoder) SamplingMessageContentBl
 	return wire.DecodeUnion(d, &variantsOfSamplingMessageContentBlock, func(d *wire.Decoder, variant int) SamplingMessageContentBlock {
 		switch variant {
 		case 0:
-			var v *TextContent
-			v = new(TextContent)
+			v := new(TextContent)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ImageContent
-			v = new(ImageContent)
+			v := new(ImageContent)
 			v.decode(d)
 			return v
 		case 2:
-			var v *AudioContent
-			v = new(AudioContent)
+			v := new(AudioContent)
 			v.decode(d)
 			return v
 		case 3:
-			var v *ToolUseContent
-			v = new(ToolUseContent)
+			v := new(ToolUseContent)
 			v.decode(d)
 			return v
 		case 4:
-			var v *ToolResultContent
-			v = new(ToolResultContent)
+			v := new(ToolResultContent)
 			v.decode(d)
 			return v
 		default:
@@ -4070,43 +3980,35 @@ func decodeServerNotification(d *wire.Decoder) ServerNotification {
 	return wire.DecodeUnion(d, &variantsOfServerNotification, func(d *wire.Decoder, variant int) ServerNotification {
 		switch variant {
 		case 0:
-			var v *CancelledNotification
-			v = new(CancelledNotification)
+			v := new(CancelledNotification)
 			v.decode(d)
 			return v
 		case 1:
-			var v *ProgressNotification
-			v = new(ProgressNotification)
+			v := new(ProgressNotification)
 			v.decode(d)
 			return v
 		case 2:
-			var v *ResourceListChangedNotification
-			v = new(ResourceListChangedNotification)
+			v := new(ResourceListChangedNotification)
 			v.decode(d)
 			return v
 		case 3:
-			var v *SubscriptionsAcknowledgedNotification
-			v = new(SubscriptionsAcknowledgedNotification)
+			v := new(SubscriptionsAcknowledgedNotification)
 			v.decode(d)
 			return v
 		case 4:
-			var v *ResourceUpdatedNotification
-			v = new(ResourceUpdatedNotification)
+			v := new(ResourceUpdatedNotification)
 			v.decode(d)
 			return v
 		case 5:
-			var v *PromptListChangedNotification
-			v = new(PromptListChangedNotification)
+			v := new(PromptListChangedNotification)
 			v.decode(d)
 			return v
 		case 6:
-			var v *ToolListChangedNotification
-			v = new(ToolListChangedNotification)
+			v := new(ToolListChangedNotification)
 			v.decode(d)
 			return v
 		case 7:
-			var v *LoggingMessageNotification
-			v = new(LoggingMessageNotification)
+			v := new(LoggingMessageNotification)
 			v.decode(d)
 			return v
 		default:
@@ -4119,63 +4021,51 @@ func decodeServerResult(d *wire.Decoder) ServerResult {
 	return wire.DecodeUnion(d, &variantsOfServerResult, func(d *wire.Decoder, variant int) ServerResult {
 		switch variant {
 		case 0:
-			var v *Result
-			v = new(Result)
+			v := new(Result)
 			v.decode(d)
 			return v
 		case 1:
-			var v *InputRequiredResult
-			v = new(InputRequiredResult)
+			v := new(InputRequiredResult)
 			v.decode(d)
 			return v
 		case 2:
-			var v *DiscoverResult
-			v = new(DiscoverResult)
+			v := new(DiscoverResult)
 			v.decode(d)
 			return v
 		case 3:
-			var v *ListResourcesResult
-			v = new(ListResourcesResult)
+			v := new(ListResourcesResult)
 			v.decode(d)
 			return v
 		case 4:
-			var v *ListResourceTemplatesResult
-			v = new(ListResourceTemplatesResult)
+			v := new(ListResourceTemplatesResult)
 			v.decode(d)
 			return v
 		case 5:
-			var v *ReadResourceResult
-			v = new(ReadResourceResult)
+			v := new(ReadResourceResult)
 			v.decode(d)
 			return v
 		case 6:
-			var v *SubscriptionsListenResult
-			v = new(SubscriptionsListenResult)
+			v := new(SubscriptionsListenResult)
 			v.decode(d)
 			return v
 		case 7:
-			var v *ListPromptsResult
-			v = new(ListPromptsResult)
+			v := new(ListPromptsResult)
 			v.decode(d)
 			return v
 		case 8:
-			var v *GetPromptResult
-			v = new(GetPromptResult)
+			v := new(GetPromptResult)
 			v.decode(d)
 			return v
 		case 9:
-			var v *ListToolsResult
-			v = new(ListToolsResult)
+			v := new(ListToolsResult)
 			v.decode(d)
 			return v
 		case 10:
-			var v *CallToolResult
-			v = new(CallToolResult)
+			v := new(CallToolResult)
 			v.decode(d)
 			return v
 		case 11:
-			var v *CompleteResult
-			v = new(CompleteResult)
+			v := new(CompleteResult)
 			v.decode(d)
 			return v
 		default:
@@ -4188,13 +4078,11 @@ func decodeSingleSelectEnumSchema(d *wire.Decoder) SingleSelectEnumSchema {
 	return wire.DecodeUnion(d, &variantsOfSingleSelectEnumSchema, func(d *wire.Decoder, variant int) SingleSelectEnumSchema {
 		switch variant {
 		case 0:
-			var v *UntitledSingleSelectEnumSchema
-			v = new(UntitledSingleSelectEnumSchema)
+			v := new(UntitledSingleSelectEnumSchema)
 			v.decode(d)
 			return v
 		case 1:
-			var v *TitledSingleSelectEnumSchema
-			v = new(TitledSingleSelectEnumSchema)
+			v := new(TitledSingleSelectEnumSchema)
 			v.decode(d)
 			return v
 		default:
@@ -4204,8 +4092,7 @@ func decodeSingleSelectEnumSchema(d *wire.Decoder) SingleSelectEnumSchema {
 }
 
 func (v *StringFormat) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "date", "date-time", "email", "uri")
 	*v = StringFormat(plain)
 }
@@ -4262,8 +4149,7 @@ func (v *SubscriptionFilter) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 1) {
 				v.ResourceSubscriptions = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.ResourceSubscriptions = append(v.ResourceSubscriptions, item)
 				}
 			}
@@ -4543,8 +4429,7 @@ func (v *TitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 2) {
 				v.Default = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Default = append(v.Default, item)
 				}
 			}
@@ -4713,8 +4598,7 @@ func (v *ToolChoice) decode(d *wire.Decoder) {
 }
 
 func (v *ToolChoiceMode) decode(d *wire.Decoder) {
-	var plain string
-	plain = d.String()
+	plain := d.String()
 	d.StringIn(plain, "auto", "none", "required")
 	*v = ToolChoiceMode(plain)
 }
@@ -4761,8 +4645,7 @@ func (v *ToolResultContent) decode(d *wire.Decoder) {
 				} else {
 					v.Content = []ContentBlock{}
 					for i := 0; d.Item(i); i++ {
-						var item ContentBlock
-						item = decodeContentBlock(d)
+						item := decodeContentBlock(d)
 						v.Content = append(v.Content, item)
 					}
 				}
@@ -4883,8 +4766,7 @@ func (v *UnsupportedProtocolVersionData) decode(d *wire.Decoder) {
 				} else {
 					v.Supported = []string{}
 					for i := 0; d.Item(i); i++ {
-						var item string
-						item = d.String()
+						item := d.String()
 						v.Supported = append(v.Supported, item)
 					}
 				}
@@ -4909,12 +4791,12 @@ func (v *UnsupportedProtocolVersionError) decode(d *wire.Decoder) {
 			if d.Field(&o, 1) {
 				v.Error.decode(d)
 			}
-		case "result":
-			d.Forbid(&o)
 		case "id":
-			if d.Field(&o, 3) && !d.Null() {
+			if d.Field(&o, 2) && !d.Null() {
 				v.ID = d.RequestID()
 			}
+		case "result":
+			d.Forbid(&o)
 		default:
 			d.Unknown(&o, &v.Extra)
 		}
@@ -4938,8 +4820,7 @@ func (v *UntitledEnumItems) decode(d *wire.Decoder) {
 				} else {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
-						var item string
-						item = d.String()
+						item := d.String()
 						v.Enum = append(v.Enum, item)
 					}
 				}
@@ -4968,8 +4849,7 @@ func (v *UntitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 2) {
 				v.Default = []string{}
 				for i := 0; d.Item(i); i++ {
-					var item string
-					item = d.String()
+					item := d.String()
 					v.Default = append(v.Default, item)
 				}
 			}
@@ -5012,8 +4892,7 @@ func (v *UntitledSingleSelectEnumSchema) decode(d *wire.Decoder) {
 				} else {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
-						var item string
-						item = d.String()
+						item := d.String()
 						v.Enum = append(v.Enum, item)
 					}
 				}

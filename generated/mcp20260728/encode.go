@@ -1021,7 +1021,7 @@ func encodeFormValue(e *wire.Encoder, v FormValue) {
 	switch v := v.(type) {
 	case FormValueList:
 		v.encode(e)
-	case Cursor:
+	case FormValueString:
 		v.encode(e)
 	case FormValueNumber:
 		v.encode(e)
@@ -1057,6 +1057,11 @@ func (v FormValueList) encode(e *wire.Encoder) {
 func (v FormValueNumber) encode(e *wire.Encoder) {
 	plain := wire.Number(v)
 	e.Number(plain)
+}
+
+func (v FormValueString) encode(e *wire.Encoder) {
+	plain := string(v)
+	e.String(plain)
 }
 
 func (v *GetPromptRequest) encode(e *wire.Encoder) {
@@ -2694,6 +2699,10 @@ func (v *RequestMetaObject) encode(e *wire.Encoder) {
 	v.ClientCapabilities.encode(e)
 	e.Field(`"io.modelcontextprotocol/protocolVersion":`)
 	e.String(v.ProtocolVersion)
+	if !v.ProgressToken.IsZero() {
+		e.Field(`"progressToken":`)
+		e.ProgressToken(v.ProgressToken)
+	}
 	if v.ClientInfo != nil {
 		e.Field(`"io.modelcontextprotocol/clientInfo":`)
 		v.ClientInfo.encode(e)
@@ -2701,10 +2710,6 @@ func (v *RequestMetaObject) encode(e *wire.Encoder) {
 	if v.LogLevel != nil {
 		e.Field(`"io.modelcontextprotocol/logLevel":`)
 		v.LogLevel.encode(e)
-	}
-	if !v.ProgressToken.IsZero() {
-		e.Field(`"progressToken":`)
-		e.ProgressToken(v.ProgressToken)
 	}
 	e.Extra(v.Extra, membersOfRequestMetaObject)
 	e.EndObject()

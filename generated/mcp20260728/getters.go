@@ -2287,6 +2287,14 @@ func (v *RequestMetaObject) GetProtocolVersion() string {
 	return ""
 }
 
+// GetProgressToken returns ProgressToken, or its zero value if it is unset or v is nil.
+func (v *RequestMetaObject) GetProgressToken() ProgressToken {
+	if v != nil {
+		return v.ProgressToken
+	}
+	return ProgressToken{}
+}
+
 // GetClientInfo returns ClientInfo, or its zero value if it is unset or v is nil.
 func (v *RequestMetaObject) GetClientInfo() *Implementation {
 	if v != nil {
@@ -2301,14 +2309,6 @@ func (v *RequestMetaObject) GetLogLevel() LoggingLevel {
 		return *v.LogLevel
 	}
 	return ""
-}
-
-// GetProgressToken returns ProgressToken, or its zero value if it is unset or v is nil.
-func (v *RequestMetaObject) GetProgressToken() ProgressToken {
-	if v != nil {
-		return v.ProgressToken
-	}
-	return ProgressToken{}
 }
 
 // GetMeta returns Meta, or its zero value if it is unset or v is nil.

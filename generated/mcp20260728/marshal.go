@@ -1342,7 +1342,7 @@ func UnmarshalFormValue(data []byte) (FormValue, error) {
 
 func (*UnknownFormValue) isFormValue() {}
 func (FormValueList) isFormValue()     {}
-func (Cursor) isFormValue()            {}
+func (FormValueString) isFormValue()   {}
 func (FormValueNumber) isFormValue()   {}
 func (FormValueBool) isFormValue()     {}
 
@@ -1440,6 +1440,34 @@ func (v *FormValueNumber) UnmarshalJSON(data []byte) error {
 // DecodeWire implements [wire.Decodable].
 func (v *FormValueNumber) DecodeWire(d *wire.Decoder) {
 	var x FormValueNumber
+	if x.decode(d); !d.Failed() {
+		*v = x
+	}
+}
+
+// MarshalJSON checks v and returns it as JSON.
+func (v FormValueString) MarshalJSON() ([]byte, error) {
+	return wire.Marshal(&v)
+}
+
+// Validate returns the error that encoding v would give.
+func (v FormValueString) Validate() error {
+	return wire.Validate(&v)
+}
+
+// EncodeWire implements [wire.Encodable].
+func (v FormValueString) EncodeWire(e *wire.Encoder) {
+	v.encode(e)
+}
+
+// UnmarshalJSON decodes data strictly and replaces v.
+func (v *FormValueString) UnmarshalJSON(data []byte) error {
+	return wire.Unmarshal(data, v)
+}
+
+// DecodeWire implements [wire.Decodable].
+func (v *FormValueString) DecodeWire(d *wire.Decoder) {
+	var x FormValueString
 	if x.decode(d); !d.Failed() {
 		*v = x
 	}

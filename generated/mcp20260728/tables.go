@@ -312,7 +312,7 @@ var variantsOfFormValue = wire.Union{
 	Name: "FormValue",
 	Variants: []wire.Variant{
 		{Name: "FormValueList", Kinds: wire.KindArray},
-		{Name: "Cursor", Kinds: wire.KindString},
+		{Name: "FormValueString", Kinds: wire.KindString},
 		{Name: "FormValueNumber", Kinds: wire.KindNumber},
 		{Name: "FormValueBool", Kinds: wire.KindBool},
 	},
@@ -364,8 +364,8 @@ var membersOfHeaderMismatch = []wire.Member{
 var membersOfHeaderMismatchError = []wire.Member{
 	{Name: "jsonrpc", Required: wire.Every},
 	{Name: "error", Required: wire.Every},
-	{Name: "result", Forbidden: true},
 	{Name: "id"},
+	{Name: "result", Forbidden: true},
 }
 
 var membersOfIcon = []wire.Member{
@@ -448,8 +448,8 @@ var membersOfInvalidRequestError = []wire.Member{
 var membersOfJSONRPCErrorResponse = []wire.Member{
 	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
 	{Name: "error", Required: wire.Every, Members: membersOfError},
-	{Name: "result", Forbidden: true},
 	{Name: "id"},
+	{Name: "result", Forbidden: true},
 }
 
 var variantsOfJSONRPCMessage = wire.Union{
@@ -638,8 +638,8 @@ var membersOfMissingRequiredClientCapabilityData = []wire.Member{
 var membersOfMissingRequiredClientCapabilityError = []wire.Member{
 	{Name: "jsonrpc", Required: wire.Every},
 	{Name: "error", Required: wire.Every},
-	{Name: "result", Forbidden: true},
 	{Name: "id"},
+	{Name: "result", Forbidden: true},
 }
 
 var membersOfModelHint = []wire.Member{
@@ -819,9 +819,9 @@ var membersOfRequest = []wire.Member{
 var membersOfRequestMetaObject = []wire.Member{
 	{Name: "io.modelcontextprotocol/clientCapabilities", Required: wire.Every},
 	{Name: "io.modelcontextprotocol/protocolVersion", Required: wire.Every},
+	{Name: "progressToken"},
 	{Name: "io.modelcontextprotocol/clientInfo"},
 	{Name: "io.modelcontextprotocol/logLevel"},
-	{Name: "progressToken"},
 }
 
 var membersOfRequestParams = []wire.Member{
@@ -1158,8 +1158,8 @@ var membersOfUnsupportedProtocolVersionData = []wire.Member{
 var membersOfUnsupportedProtocolVersionError = []wire.Member{
 	{Name: "jsonrpc", Required: wire.Every},
 	{Name: "error", Required: wire.Every},
-	{Name: "result", Forbidden: true},
 	{Name: "id"},
+	{Name: "result", Forbidden: true},
 }
 
 var membersOfUntitledEnumItems = []wire.Member{

@@ -30,7 +30,7 @@ type Annotations struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// AudioContent is a variant of [SamplingMessageContentBlock].
+// AudioContent is a definition of the schema.
 //
 // The encoder adds "type": "audio".
 type AudioContent struct {
@@ -50,7 +50,7 @@ type BaseMetadata struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// BlobResourceContents is a variant of [ResourceData].
+// BlobResourceContents is a definition of the schema.
 type BlobResourceContents struct {
 	Blob     wire.Base64 `json:"blob"`
 	URI      string      `json:"uri"`
@@ -60,7 +60,7 @@ type BlobResourceContents struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// BooleanSchema is a variant of [PrimitiveSchemaDefinition].
+// BooleanSchema is a definition of the schema.
 //
 // The encoder adds "type": "boolean".
 type BooleanSchema struct {
@@ -71,7 +71,7 @@ type BooleanSchema struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CacheScope is the value at DiscoverResult.cacheScope.
+// CacheScope is the value at "DiscoverResult.cacheScope".
 type CacheScope string
 
 // The values of [CacheScope].
@@ -136,7 +136,7 @@ type CallToolResultResponse struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CallToolResultResponseResult is the value at CallToolResultResponse.result.
+// CallToolResultResponseResult is the value at "CallToolResultResponse.result".
 //
 // It holds [*InputRequiredResult], [*CallToolResult] or, after lenient decoding,
 // [*UnknownCallToolResultResponseResult].
@@ -252,7 +252,7 @@ type CompleteResultResponse struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// Completion is the value at CompleteResult.completion.
+// Completion is the value at "CompleteResult.completion".
 type Completion struct {
 	Values  []string `json:"values"`
 	HasMore *bool    `json:"hasMore,omitzero"`
@@ -261,7 +261,7 @@ type Completion struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionArgument is the value at CompleteRequestParams.argument.
+// CompletionArgument is the value at "CompleteRequestParams.argument".
 type CompletionArgument struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
@@ -269,14 +269,14 @@ type CompletionArgument struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionContext is the value at CompleteRequestParams.context.
+// CompletionContext is the value at "CompleteRequestParams.context".
 type CompletionContext struct {
 	Arguments map[string]string `json:"arguments,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionReference is the value at CompleteRequestParams.ref.
+// CompletionReference is the value at "CompleteRequestParams.ref".
 //
 // It holds [*PromptReference], [*ResourceTemplateReference] or, after lenient decoding,
 // [*UnknownCompletionReference].
@@ -337,7 +337,7 @@ type CreateMessageRequestParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// CreateMessageResult is a variant of [InputResponse].
+// CreateMessageResult is a definition of the schema.
 type CreateMessageResult struct {
 	Content    []SamplingMessageContentBlock `json:"content"`
 	Model      string                        `json:"model"`
@@ -350,7 +350,7 @@ type CreateMessageResult struct {
 	arrayOfContent bool // decoded from an array
 }
 
-// Cursor is a variant of [FormValue].
+// Cursor is a definition of the schema.
 type Cursor string
 
 // DiscoverRequest is a definition of the schema.
@@ -389,7 +389,7 @@ type DiscoverResultResponse struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitAction is the value at ElicitResult.action.
+// ElicitAction is the value at "ElicitResult.action".
 type ElicitAction string
 
 // The values of [ElicitAction].
@@ -408,7 +408,7 @@ type ElicitRequest struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitRequestFormParams is a variant of [ElicitRequestParams].
+// ElicitRequestFormParams is a definition of the schema.
 //
 // The encoder adds "mode": "form".
 type ElicitRequestFormParams struct {
@@ -438,7 +438,7 @@ type UnknownElicitRequestParams struct {
 	Raw wire.Raw
 }
 
-// ElicitRequestURLParams is a variant of [ElicitRequestParams].
+// ElicitRequestURLParams is a definition of the schema.
 //
 // The encoder adds "mode": "url".
 type ElicitRequestURLParams struct {
@@ -448,7 +448,7 @@ type ElicitRequestURLParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitResult is a variant of [InputResponse].
+// ElicitResult is a definition of the schema.
 type ElicitResult struct {
 	Action  ElicitAction         `json:"action"`
 	Content map[string]FormValue `json:"content,omitzero"`
@@ -456,7 +456,7 @@ type ElicitResult struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitationCapability is the value at ClientCapabilities.elicitation.
+// ElicitationCapability is the value at "ClientCapabilities.elicitation".
 type ElicitationCapability struct {
 	Form *JSONObject `json:"form,omitzero"`
 	URL  *JSONObject `json:"url,omitzero"`
@@ -464,7 +464,7 @@ type ElicitationCapability struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// EmbeddedResource is a variant of [ContentBlock].
+// EmbeddedResource is a definition of the schema.
 //
 // The encoder adds "type": "resource".
 type EmbeddedResource struct {
@@ -475,7 +475,7 @@ type EmbeddedResource struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// EnumOption is the value at TitledSingleSelectEnumSchema.oneOf[].
+// EnumOption is the value at "TitledSingleSelectEnumSchema.oneOf[]".
 type EnumOption struct {
 	Const string `json:"const"`
 	Title string `json:"title"`
@@ -511,7 +511,7 @@ type Error struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// FormSchema is the value at ElicitRequestFormParams.requestedSchema.
+// FormSchema is the value at "ElicitRequestFormParams.requestedSchema".
 //
 // The encoder adds "type": "object".
 type FormSchema struct {
@@ -522,10 +522,10 @@ type FormSchema struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// FormValue is the value at ElicitResult.content{}.
+// FormValue is the value at "ElicitResult.content{}".
 //
-// It holds [FormValueList], [Cursor], [FormValueNumber], [FormValueBool] or, after lenient
-// decoding, [*UnknownFormValue].
+// It holds [FormValueList], [FormValueString], [FormValueNumber], [FormValueBool] or, after
+// lenient decoding, [*UnknownFormValue].
 type FormValue interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
@@ -548,6 +548,9 @@ type FormValueList []string
 
 // FormValueNumber is a variant of [FormValue].
 type FormValueNumber wire.Number
+
+// FormValueString is a variant of [FormValue].
+type FormValueString string
 
 // GetPromptRequest is a definition of the schema.
 //
@@ -591,7 +594,7 @@ type GetPromptResultResponse struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// GetPromptResultResponseResult is the value at GetPromptResultResponse.result.
+// GetPromptResultResponseResult is the value at "GetPromptResultResponse.result".
 //
 // It holds [*InputRequiredResult], [*GetPromptResult] or, after lenient decoding,
 // [*UnknownGetPromptResultResponseResult].
@@ -609,7 +612,7 @@ type UnknownGetPromptResultResponseResult struct {
 	Raw wire.Raw
 }
 
-// HeaderMismatch is the value at HeaderMismatchError.error.
+// HeaderMismatch is the value at "HeaderMismatchError.error".
 //
 // The encoder adds "code": -32020.
 type HeaderMismatch struct {
@@ -639,7 +642,7 @@ type Icon struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// IconTheme is the value at Icon.theme.
+// IconTheme is the value at "Icon.theme".
 type IconTheme string
 
 // The values of [IconTheme].
@@ -655,7 +658,7 @@ type Icons struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ImageContent is a variant of [SamplingMessageContentBlock].
+// ImageContent is a definition of the schema.
 //
 // The encoder adds "type": "image".
 type ImageContent struct {
@@ -679,7 +682,7 @@ type Implementation struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// IncludeContext is the value at CreateMessageRequestParams.includeContext.
+// IncludeContext is the value at "CreateMessageRequestParams.includeContext".
 type IncludeContext string
 
 // The values of [IncludeContext].
@@ -710,7 +713,7 @@ type UnknownInputRequest struct {
 // InputRequests is a definition of the schema.
 type InputRequests map[string]InputRequest
 
-// InputRequiredResult is a variant of [CallToolResultResponseResult].
+// InputRequiredResult is a definition of the schema.
 //
 // The encoder adds "resultType": "input_required".
 type InputRequiredResult struct {
@@ -818,7 +821,7 @@ type UnknownJSONRPCMessage struct {
 	Raw wire.Raw
 }
 
-// JSONRPCNotification is a variant of [JSONRPCMessage].
+// JSONRPCNotification is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCNotification struct {
@@ -828,7 +831,7 @@ type JSONRPCNotification struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCRequest is a variant of [JSONRPCMessage].
+// JSONRPCRequest is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCRequest struct {
@@ -857,7 +860,7 @@ type UnknownJSONRPCResponse struct {
 	Raw wire.Raw
 }
 
-// JSONRPCResultResponse is a variant of [JSONRPCMessage].
+// JSONRPCResultResponse is a definition of the schema.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCResultResponse struct {
@@ -867,7 +870,7 @@ type JSONRPCResultResponse struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// LegacyTitledEnumSchema is a variant of [PrimitiveSchemaDefinition].
+// LegacyTitledEnumSchema is a definition of the schema.
 //
 // The encoder adds "type": "string".
 type LegacyTitledEnumSchema struct {
@@ -994,14 +997,14 @@ type ListRootsRequest struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ListRootsRequestParams is the value at ListRootsRequest.params.
+// ListRootsRequestParams is the value at "ListRootsRequest.params".
 type ListRootsRequestParams struct {
 	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListRootsResult is a variant of [InputResponse].
+// ListRootsResult is a definition of the schema.
 type ListRootsResult struct {
 	Roots []Root `json:"roots"`
 	// Extra holds the members that the schema does not declare.
@@ -1109,7 +1112,7 @@ type MethodNotFoundError struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// MissingRequiredClientCapability is the value at MissingRequiredClientCapabilityError.error.
+// MissingRequiredClientCapability is the value at "MissingRequiredClientCapabilityError.error".
 //
 // The encoder adds "code": -32021.
 type MissingRequiredClientCapability struct {
@@ -1119,7 +1122,7 @@ type MissingRequiredClientCapability struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// MissingRequiredClientCapabilityData is the value at MissingRequiredClientCapability.data.
+// MissingRequiredClientCapabilityData is the value at "MissingRequiredClientCapability.data".
 type MissingRequiredClientCapabilityData struct {
 	RequiredCapabilities ClientCapabilities `json:"requiredCapabilities"`
 	// Extra holds the members that the schema does not declare.
@@ -1193,7 +1196,7 @@ type NotificationParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// NumberSchema is a variant of [PrimitiveSchemaDefinition].
+// NumberSchema is a definition of the schema.
 type NumberSchema struct {
 	Type        NumberType `json:"type"`
 	Default     *float64   `json:"default,omitzero"`
@@ -1205,7 +1208,7 @@ type NumberSchema struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// NumberType is the value at NumberSchema.type.
+// NumberType is the value at "NumberSchema.type".
 type NumberType string
 
 // The values of [NumberType].
@@ -1335,7 +1338,7 @@ type PromptMessage struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptReference is a variant of [CompletionReference].
+// PromptReference is a definition of the schema.
 //
 // The encoder adds "type": "ref/prompt".
 type PromptReference struct {
@@ -1345,7 +1348,7 @@ type PromptReference struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptsCapability is the value at ServerCapabilities.prompts.
+// PromptsCapability is the value at "ServerCapabilities.prompts".
 type PromptsCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
@@ -1396,7 +1399,7 @@ type ReadResourceResultResponse struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ReadResourceResultResponseResult is the value at ReadResourceResultResponse.result.
+// ReadResourceResultResponseResult is the value at "ReadResourceResultResponse.result".
 //
 // It holds [*InputRequiredResult], [*ReadResourceResult] or, after lenient decoding,
 // [*UnknownReadResourceResultResponseResult].
@@ -1429,9 +1432,9 @@ type RequestID = wire.RequestID
 type RequestMetaObject struct {
 	ClientCapabilities ClientCapabilities `json:"io.modelcontextprotocol/clientCapabilities"`
 	ProtocolVersion    string             `json:"io.modelcontextprotocol/protocolVersion"`
+	ProgressToken      ProgressToken      `json:"progressToken,omitzero"`
 	ClientInfo         *Implementation    `json:"io.modelcontextprotocol/clientInfo,omitzero"`
 	LogLevel           *LoggingLevel      `json:"io.modelcontextprotocol/logLevel,omitzero"`
-	ProgressToken      ProgressToken      `json:"progressToken,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
@@ -1467,7 +1470,7 @@ type ResourceContents struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceData is the value at EmbeddedResource.resource.
+// ResourceData is the value at "EmbeddedResource.resource".
 //
 // It holds [*TextResourceContents], [*BlobResourceContents] or, after lenient decoding,
 // [*UnknownResourceData].
@@ -1485,7 +1488,7 @@ type UnknownResourceData struct {
 	Raw wire.Raw
 }
 
-// ResourceLink is a variant of [ContentBlock].
+// ResourceLink is a definition of the schema.
 //
 // The encoder adds "type": "resource_link".
 type ResourceLink struct {
@@ -1533,7 +1536,7 @@ type ResourceTemplate struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceTemplateReference is a variant of [CompletionReference].
+// ResourceTemplateReference is a definition of the schema.
 //
 // The encoder adds "type": "ref/resource".
 type ResourceTemplateReference struct {
@@ -1559,7 +1562,7 @@ type ResourceUpdatedNotificationParams struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourcesCapability is the value at ServerCapabilities.resources.
+// ResourcesCapability is the value at "ServerCapabilities.resources".
 type ResourcesCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	Subscribe   *bool `json:"subscribe,omitzero"`
@@ -1604,13 +1607,13 @@ type Root struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// RootsCapability is the value at ClientCapabilities.roots.
+// RootsCapability is the value at "ClientCapabilities.roots".
 type RootsCapability struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SamplingCapability is the value at ClientCapabilities.sampling.
+// SamplingCapability is the value at "ClientCapabilities.sampling".
 type SamplingCapability struct {
 	Context *JSONObject `json:"context,omitzero"`
 	Tools   *JSONObject `json:"tools,omitzero"`
@@ -1719,7 +1722,7 @@ type UnknownSingleSelectEnumSchema struct {
 	Raw wire.Raw
 }
 
-// StringFormat is the value at StringSchema.format.
+// StringFormat is the value at "StringSchema.format".
 type StringFormat string
 
 // The values of [StringFormat].
@@ -1730,7 +1733,7 @@ const (
 	StringFormatURI      StringFormat = "uri"
 )
 
-// StringSchema is a variant of [PrimitiveSchemaDefinition].
+// StringSchema is a definition of the schema.
 //
 // The encoder adds "type": "string".
 type StringSchema struct {
@@ -1816,7 +1819,7 @@ type SubscriptionsListenResultResponse struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// TextContent is a variant of [SamplingMessageContentBlock].
+// TextContent is a definition of the schema.
 //
 // The encoder adds "type": "text".
 type TextContent struct {
@@ -1827,7 +1830,7 @@ type TextContent struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// TextResourceContents is a variant of [ResourceData].
+// TextResourceContents is a definition of the schema.
 type TextResourceContents struct {
 	Text     string      `json:"text"`
 	URI      string      `json:"uri"`
@@ -1837,14 +1840,14 @@ type TextResourceContents struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// TitledEnumItems is the value at TitledMultiSelectEnumSchema.items.
+// TitledEnumItems is the value at "TitledMultiSelectEnumSchema.items".
 type TitledEnumItems struct {
 	AnyOf []EnumOption `json:"anyOf"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// TitledMultiSelectEnumSchema is a variant of [PrimitiveSchemaDefinition].
+// TitledMultiSelectEnumSchema is a definition of the schema.
 //
 // The encoder adds "type": "array".
 type TitledMultiSelectEnumSchema struct {
@@ -1858,7 +1861,7 @@ type TitledMultiSelectEnumSchema struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// TitledSingleSelectEnumSchema is a variant of [PrimitiveSchemaDefinition].
+// TitledSingleSelectEnumSchema is a definition of the schema.
 //
 // The encoder adds "type": "string".
 type TitledSingleSelectEnumSchema struct {
@@ -1902,7 +1905,7 @@ type ToolChoice struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolChoiceMode is the value at ToolChoice.mode.
+// ToolChoiceMode is the value at "ToolChoice.mode".
 type ToolChoiceMode string
 
 // The values of [ToolChoiceMode].
@@ -1921,7 +1924,7 @@ type ToolListChangedNotification struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolResultContent is a variant of [SamplingMessageContentBlock].
+// ToolResultContent is a definition of the schema.
 //
 // The encoder adds "type": "tool_result".
 type ToolResultContent struct {
@@ -1934,7 +1937,7 @@ type ToolResultContent struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolUseContent is a variant of [SamplingMessageContentBlock].
+// ToolUseContent is a definition of the schema.
 //
 // The encoder adds "type": "tool_use".
 type ToolUseContent struct {
@@ -1946,14 +1949,14 @@ type ToolUseContent struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolsCapability is the value at ServerCapabilities.tools.
+// ToolsCapability is the value at "ServerCapabilities.tools".
 type ToolsCapability struct {
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// UnsupportedProtocolVersion is the value at UnsupportedProtocolVersionError.error.
+// UnsupportedProtocolVersion is the value at "UnsupportedProtocolVersionError.error".
 //
 // The encoder adds "code": -32022.
 type UnsupportedProtocolVersion struct {
@@ -1963,7 +1966,7 @@ type UnsupportedProtocolVersion struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// UnsupportedProtocolVersionData is the value at UnsupportedProtocolVersion.data.
+// UnsupportedProtocolVersionData is the value at "UnsupportedProtocolVersion.data".
 type UnsupportedProtocolVersionData struct {
 	Requested string   `json:"requested"`
 	Supported []string `json:"supported"`
@@ -1981,7 +1984,7 @@ type UnsupportedProtocolVersionError struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// UntitledEnumItems is the value at UntitledMultiSelectEnumSchema.items.
+// UntitledEnumItems is the value at "UntitledMultiSelectEnumSchema.items".
 //
 // The encoder adds "type": "string".
 type UntitledEnumItems struct {
@@ -1990,7 +1993,7 @@ type UntitledEnumItems struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// UntitledMultiSelectEnumSchema is a variant of [PrimitiveSchemaDefinition].
+// UntitledMultiSelectEnumSchema is a definition of the schema.
 //
 // The encoder adds "type": "array".
 type UntitledMultiSelectEnumSchema struct {
@@ -2004,7 +2007,7 @@ type UntitledMultiSelectEnumSchema struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// UntitledSingleSelectEnumSchema is a variant of [PrimitiveSchemaDefinition].
+// UntitledSingleSelectEnumSchema is a definition of the schema.
 //
 // The encoder adds "type": "string".
 type UntitledSingleSelectEnumSchema struct {

@@ -18,12 +18,11 @@ func (e *emitter) decoders() (out []jen.Code) {
 		case model.Struct:
 			out = append(out, method.Block(e.structDecoder(t)...))
 		case model.Raw:
-			out = append(out, method.Block(e.decodeUnderlying(t, variable("v").dot("Raw"), 0)...))
+			out = append(out, method.Block(e.decodeUnderlying(t, variable("v").dot("Raw"), "=", 0)...))
 		default:
-			out = append(out, method.Block(slices.Concat(
-				[]jen.Code{jen.Var().Id("plain").Add(underlying(t))},
-				e.decodeUnderlying(t, variable("plain"), 0),
-				[]jen.Code{jen.Op("*").Id("v").Op("=").Id(t.Name).Call(jen.Id("plain"))},
+			out = append(out, method.Block(append(
+				e.decodeUnderlying(t, variable("plain"), ":=", 0),
+				jen.Op("*").Id("v").Op("=").Id(t.Name).Call(jen.Id("plain")),
 			)...))
 		}
 	}
@@ -33,11 +32,7 @@ func (e *emitter) decoders() (out []jen.Code) {
 func (e *emitter) unionDecoder(t *model.Type) jen.Code {
 	var cases []jen.Code
 	for i, v := range t.Variants {
-		cases = append(cases, jen.Case(jen.Lit(i)).Block(slices.Concat(
-			[]jen.Code{jen.Var().Id("v").Add(HeldType(v.Type))},
-			e.decodeHeld(v.Type, variable("v"), 0),
-			[]jen.Code{jen.Return(jen.Id("v"))},
-		)...))
+		cases = append(cases, jen.Case(jen.Lit(i)).Block(append(e.declareHeld(v.Type, variable("v"), 0), jen.Return(jen.Id("v")))...))
 	}
 	cases = append(cases, jen.Default().Block(jen.Return(jen.Op("&").Id(t.Unknown).Values(jen.Id("Raw").Op(":").Add(call("d", "Raw"))))))
 	return jen.Func().Id("decode" + t.Name).Params(decoderParam()).Id(t.Name).Block(
@@ -54,16 +49,28 @@ func (e *emitter) decode(t *model.Type, dst expr, depth int) []jen.Code {
 	case t.Name != "" && t.Kind != model.ID:
 		return []jen.Code{dst().Dot("decode").Call(jen.Id("d"))}
 	default:
-		return e.decodeUnderlying(t, dst, depth)
+		return e.decodeUnderlying(t, dst, "=", depth)
 	}
 }
 
-// decodeHeld reads a value into dst, whose type is HeldType(t).
-func (e *emitter) decodeHeld(t *model.Type, dst expr, depth int) []jen.Code {
-	if t.Kind == model.Struct {
-		return e.decodePointer(t, dst, depth)
+// declare reads a value into a new variable.
+func (e *emitter) declare(t *model.Type, dst expr, depth int) []jen.Code {
+	switch {
+	case t.Kind == model.Union:
+		return []jen.Code{dst().Op(":=").Id("decode" + t.Name).Call(jen.Id("d"))}
+	case t.Name != "" && t.Kind != model.ID:
+		return append([]jen.Code{jen.Var().Add(dst()).Id(t.Name)}, e.decode(t, dst, depth)...)
+	default:
+		return e.decodeUnderlying(t, dst, ":=", depth)
 	}
-	return e.decode(t, dst, depth)
+}
+
+// declareHeld reads a value into a new variable of HeldType(t).
+func (e *emitter) declareHeld(t *model.Type, dst expr, depth int) []jen.Code {
+	if t.Kind == model.Struct {
+		return append([]jen.Code{dst().Op(":=").New(goType(t))}, e.decode(t, dst, depth)...)
+	}
+	return e.declare(t, dst, depth)
 }
 
 // scalarMethods names the methods of Decoder and Encoder for the unnamed scalars.
@@ -94,19 +101,20 @@ func (e *emitter) decodePointer(t *model.Type, dst expr, depth int) []jen.Code {
 	return append([]jen.Code{dst().Op("=").New(goType(t))}, e.decode(t, dst.deref(), depth)...)
 }
 
-func (e *emitter) decodeUnderlying(t *model.Type, dst expr, depth int) []jen.Code {
+// decodeUnderlying reads a value as if its type had no name. assign is "=" or ":=".
+func (e *emitter) decodeUnderlying(t *model.Type, dst expr, assign string, depth int) []jen.Code {
 	item, o := variable(local("item", depth)), local("entries", depth)
 	var read []jen.Code
 	switch t.Kind {
 	case model.Base64:
 		read = []jen.Code{
-			dst().Op("=").Add(wireName("Base64")).Call(call("d", "String")),
+			dst().Op(assign).Add(wireName("Base64")).Call(call("d", "String")),
 			call("d", "CheckBase64", jen.String().Call(dst())),
 		}
 	case model.Slice, model.List:
 		i := variable(local("i", depth))
 		read = []jen.Code{
-			dst().Op("=").Add(underlying(t)).Values(),
+			dst().Op(assign).Add(underlying(t)).Values(),
 			jen.For(i().Op(":=").Lit(0), call("d", "Item", i()), i().Op("++")).Block(e.appendItem(t, dst, depth)...),
 		}
 	case model.Map, model.Ordered:
@@ -116,25 +124,22 @@ func (e *emitter) decodeUnderlying(t *model.Type, dst expr, depth int) []jen.Cod
 			store = dst().Op("=").Append(dst(), wireName("Entry").Types(goType(t.Elem)).Values(jen.Id("Key").Op(":").Add(key()), jen.Id("Value").Op(":").Add(item())))
 		}
 		read = []jen.Code{
-			dst().Op("=").Add(underlying(t)).Values(),
+			dst().Op(assign).Add(underlying(t)).Values(),
 			jen.Var().Id(o).Add(wireName("Object")),
 			jen.For(call("d", "Member", jen.Op("&").Id(o)).Op("&&").Add(call("d", "Key", jen.Op("&").Id(o)))).Block(slices.Concat(
 				e.keyRules("d", t, key),
-				[]jen.Code{jen.Var().Add(item()).Add(goType(t.Elem))},
-				e.decode(t.Elem, item, depth+1),
+				e.declare(t.Elem, item, depth+1),
 				[]jen.Code{store},
 			)...),
 		}
 	case model.Nullable:
-		read = []jen.Code{jen.If(call("d", "Null")).Block(
-			dst().Op("=").Add(wireName("Null")).Types(HeldType(t.Elem)).Call(),
-		).Else().Block(slices.Concat(
-			[]jen.Code{jen.Var().Add(item()).Add(HeldType(t.Elem))},
-			e.decodeHeld(t.Elem, item, depth+1),
-			[]jen.Code{dst().Op("=").Add(wireName("Some")).Call(item())},
-		)...)}
+		read = []jen.Code{
+			dst().Op(assign).Add(wireName("Null")).Types(HeldType(t.Elem)).Call(),
+			jen.If(jen.Op("!").Add(call("d", "Null"))).Block(
+				append(e.declareHeld(t.Elem, item, depth+1), dst().Op("=").Add(wireName("Some")).Call(item()))...),
+		}
 	default:
-		read = []jen.Code{dst().Op("=").Add(call("d", scalarMethod(t)))}
+		read = []jen.Code{dst().Op(assign).Add(call("d", scalarMethod(t)))}
 	}
 	return e.checked("d", t, dst, depth, read...)
 }
@@ -142,9 +147,5 @@ func (e *emitter) decodeUnderlying(t *model.Type, dst expr, depth int) []jen.Cod
 // appendItem reads one item onto the end of a slice.
 func (e *emitter) appendItem(t *model.Type, dst expr, depth int) []jen.Code {
 	item := variable(local("item", depth))
-	return slices.Concat(
-		[]jen.Code{jen.Var().Add(item()).Add(goType(t.Elem))},
-		e.decode(t.Elem, item, depth+1),
-		[]jen.Code{dst().Op("=").Append(dst(), item())},
-	)
+	return append(e.declare(t.Elem, item, depth+1), dst().Op("=").Append(dst(), item()))
 }

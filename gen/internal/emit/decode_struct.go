@@ -66,8 +66,8 @@ func (e *emitter) readUndeclared(t *model.Type) []jen.Code {
 	switch {
 	case t.Elem != nil:
 		return slices.Concat(
-			[]jen.Code{jen.Id("start").Op(":=").Add(call("d", "Mark")), jen.Var().Id("checked").Add(goType(t.Elem))},
-			e.decode(t.Elem, variable("checked"), 1),
+			[]jen.Code{jen.Id("start").Op(":=").Add(call("d", "Mark"))},
+			e.declare(t.Elem, variable("checked"), 1),
 			[]jen.Code{jen.Id("_").Op("=").Id("checked"), call("d", "Keep", object(), extra(), jen.Id("start"))},
 		)
 	default:

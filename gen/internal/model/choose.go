@@ -56,11 +56,16 @@ func (b *builder) choose(s site, n *shape.Node) *Type {
 
 // reusable returns the existing type that a site can share, if there is one.
 func (b *builder) reusable(s site, n *shape.Node, name string, kind Kind) *Type {
-	seen := b.byNode[n]
-	if b.overriding(s) != "" {
-		seen = nil
+	// A definition stays the type that it already is, even under another revision's
+	// name. An inline shape goes by the name that this site asks for.
+	candidates := []*Type{b.byNode[n], b.named[name]}
+	if b.overriding(s) != "" || n.Name == "" && name != "" {
+		if b.named[name] == nil {
+			return nil
+		}
+		slices.Reverse(candidates)
 	}
-	for _, t := range []*Type{seen, b.named[name]} {
+	for _, t := range candidates {
 		if t == nil || t.Kind != kind || s.union != nil && slices.Contains(t.Unions, s.union) {
 			continue
 		}
@@ -139,7 +144,7 @@ func (b *builder) nameOf(s site, n *shape.Node, kind Kind) string {
 	if name, ok := lookup(b.Policy.Names, s.position); ok && needsName(kind, n) {
 		return name
 	}
-	if s.union != nil || len(n.Props) > 2 || len(n.Values) > 2 {
+	if s.union != nil && (n.Kind >= shape.Array || len(n.Values) > 0) || len(n.Props) > 2 || len(n.Values) > 2 {
 		for _, twin := range b.twins[outline(n)] {
 			if twin != n && shape.Equal(twin, n) {
 				return GoName(twin.Name)

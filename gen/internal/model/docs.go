@@ -48,10 +48,12 @@ func (b *builder) text(name, otherwise string, keys ...string) string {
 
 func (b *builder) documentType(t *Type) {
 	origin := "a definition of the schema"
-	if t.site.union != nil {
+	switch {
+	case GoName(t.forms[0].node.Name) == t.Name || t.site.position == t.Name && t.site.union == nil:
+	case t.site.union != nil:
 		origin = "a variant of [" + t.site.union.Name + "]"
-	} else if t.site.position != t.Name && t.forms[0].node.Name == "" {
-		origin = "the value at " + t.site.position
+	default:
+		origin = "the value at " + strconv.Quote(t.site.position)
 	}
 	otherwise := paragraphs(t.Name+" is "+origin+".", t.forms[0].node.Description)
 	var facts []string

@@ -74,7 +74,7 @@ func (b *builder) finishStruct(t *Type) {
 		switch {
 		case f.Type.Kind == Const:
 			return 0
-		case !f.Optional:
+		case !f.Optional || f.Type.Kind == ID:
 			return 1
 		case strings.HasPrefix(f.Member, "_"):
 			return 3

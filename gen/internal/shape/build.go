@@ -83,6 +83,14 @@ func Build(doc *load.Document, opts Options) (*Schema, error) {
 	for _, check := range b.final {
 		check()
 	}
+	// Two definitions that are spelled out alike are still two types.
+	for i, def := range b.out.Defs {
+		if def.Node.Name != def.Name && !b.isAlias(roots[i], b.expand(roots[i])) {
+			own := *def.Node
+			own.Name, own.Source, own.Description = def.Name, roots[i], def.Description
+			b.out.Defs[i].Node = &own
+		}
+	}
 	return b.out, nil
 }
 
