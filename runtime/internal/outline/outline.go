@@ -106,6 +106,9 @@ func (o *Outline) ID() []byte {
 	return o.id
 }
 
+// HasMethod reports whether the message has a method.
+func (o *Outline) HasMethod() bool { return o.method }
+
 // IsResponse reports whether the message has a result or an error, and no method.
 func (o *Outline) IsResponse() bool { return o.answer && !o.method }
 

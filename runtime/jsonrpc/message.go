@@ -1,0 +1,170 @@
+package jsonrpc
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/outline"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+// Kind says what a [Message] is, and so which of its fields are set.
+type Kind uint8
+
+// The kinds of message.
+const (
+	// Invalid is input to be answered with Error, and with ID if it is set.
+	Invalid Kind = iota
+	// Request has ID, Method and perhaps Params.
+	Request
+	// Notification has Method and perhaps Params.
+	Notification
+	// Response has ID and Result, or Error and perhaps ID.
+	Response
+	// InvalidResponse was meant as a response, so it must not be answered.
+	// Error says what is wrong with it, and ID is set if it could be read.
+	InvalidResponse
+	// Batch has at least one item in Batch, and none of them is a Batch.
+	Batch
+)
+
+// Message is what [Parse] found in one frame. Its strings and raw values share
+// one copy of that frame.
+type Message struct {
+	Kind   Kind
+	ID     wire.RequestID
+	Method string
+	Params wire.Raw
+	Result wire.Raw
+	Error  *Error
+	Batch  []Message
+
+	tooLarge, hasMethod bool
+}
+
+// maxBatch keeps a frame of tiny items from growing a hundredfold in memory.
+const maxBatch = 10_000
+
+var byteOrderMark = []byte("\xef\xbb\xbf")
+
+// Parse reads one frame leniently, and does not keep data. It cannot fail: bad
+// input is a message of kind [Invalid] or [InvalidResponse], with its id
+// wherever one can be read, even from truncated or too deeply nested JSON. A
+// batch has at most 10,000 items. A maxDepth of 0 is the default nesting limit.
+func Parse(data []byte, maxDepth int) Message {
+	options := [2]wire.Option{wire.Lenient(), wire.MaxDepth(maxDepth)}
+	opts := options[:]
+	if maxDepth <= 0 {
+		opts = opts[:1]
+	}
+	data = bytes.TrimLeft(bytes.TrimPrefix(data, byteOrderMark), " \t\r\n")
+	if len(data) == 0 || data[0] != '[' {
+		return parseOne(data, opts)
+	}
+	list, err := wire.RawCodec.Unmarshal(data, opts...)
+	if err != nil {
+		return invalid(nil, describe(err))
+	}
+	var batch []Message
+	for item := range list.Items() {
+		if len(batch) == maxBatch {
+			return invalid(nil, Errorf(CodeInvalidRequest, "a batch has a limit of %d messages", maxBatch))
+		}
+		batch = append(batch, parseOne(item.Bytes(), opts))
+	}
+	if len(batch) == 0 {
+		return invalid(nil, Errorf(CodeInvalidRequest, "a batch must not be empty"))
+	}
+	return Message{Kind: Batch, Batch: batch}
+}
+
+func parseOne(data []byte, opts []wire.Option) Message {
+	envelope, err := mcp.JSONRPCMessageCodec.Unmarshal(data, opts...)
+	if err != nil {
+		return invalid(data, describe(err))
+	}
+	switch m := envelope.(type) {
+	case *mcp.JSONRPCRequest:
+		return Message{Kind: Request, ID: m.ID, Method: m.Method, Params: m.Params}
+	case *mcp.JSONRPCNotification:
+		return Message{Kind: Notification, Method: m.Method, Params: m.Params}
+	case *mcp.JSONRPCResultResponse:
+		return Message{Kind: Response, ID: m.ID, Result: m.Result}
+	case *mcp.JSONRPCErrorResponse:
+		return Message{Kind: Response, ID: m.ID, Error: (*Error)(&m.Error)}
+	}
+	// Lenient decoding kept it as an unknown variant; strict decoding says why.
+	if _, err := mcp.JSONRPCMessageCodec.Unmarshal(data, opts[1:]...); err != nil {
+		return invalid(data, Errorf(CodeInvalidRequest, "not a JSON-RPC message: %v", err))
+	}
+	return invalid(nil, Errorf(CodeInvalidRequest, "a batch must not contain a batch"))
+}
+
+func describe(err error) *Error {
+	if errors.Is(err, wire.ErrSyntax) {
+		return Errorf(CodeParseError, "not JSON: %v", err)
+	}
+	return Errorf(CodeInvalidRequest, "not a JSON-RPC message: %v", err)
+}
+
+// TooLarge stands in for a frame of more than limit bytes. The id is read from
+// head, which is as much of the frame's beginning as the caller has.
+func TooLarge(head []byte, limit int) Message {
+	m := invalid(head, Errorf(CodeInvalidRequest, "the message is over the size limit of %d bytes", limit))
+	m.tooLarge = true
+	return m
+}
+
+func invalid(data []byte, cause *Error) Message {
+	var o outline.Outline
+	o.Scan(data)
+	m := Message{Kind: Invalid, Error: cause, hasMethod: o.HasMethod()}
+	if o.IsResponse() {
+		m.Kind = InvalidResponse
+	}
+	var id wire.RequestID
+	if text := o.ID(); text != nil && wire.Unmarshal(text, &id) == nil {
+		m.ID = id
+	}
+	return m
+}
+
+// HasMethod reports whether the message has a method member, even an invalid one.
+func (m Message) HasMethod() bool { return m.hasMethod || m.Kind == Request || m.Kind == Notification }
+
+// Reply returns what the message means for the call that it answers.
+func (m Message) Reply() Reply {
+	switch {
+	case m.Kind == Response && m.Error == nil:
+		return Reply{Result: m.Result}
+	case m.Kind == Response:
+		return Reply{Err: m.Error}
+	case m.tooLarge:
+		return Reply{Err: fmt.Errorf("%w: %s", ErrTooLarge, m.Error.Message)}
+	case m.Error != nil:
+		return Reply{Err: fmt.Errorf("%w: %s", ErrInvalidResponse, m.Error.Message)}
+	}
+	return Reply{Err: ErrInvalidResponse}
+}
+
+// AppendRequest appends a request to dst. Zero params are left out.
+func AppendRequest(dst []byte, id wire.RequestID, method string, params wire.Raw) ([]byte, error) {
+	return wire.Append(dst, &mcp.JSONRPCRequest{ID: id, Method: method, Params: params})
+}
+
+// AppendNotification appends a notification to dst. Zero params are left out.
+func AppendNotification(dst []byte, method string, params wire.Raw) ([]byte, error) {
+	return wire.Append(dst, &mcp.JSONRPCNotification{Method: method, Params: params})
+}
+
+// AppendResult appends a successful response to dst.
+func AppendResult(dst []byte, id wire.RequestID, result wire.Raw) ([]byte, error) {
+	return wire.Append(dst, &mcp.JSONRPCResultResponse{ID: id, Result: result})
+}
+
+// AppendError appends an error response to dst. A zero id is left out.
+func AppendError(dst []byte, id wire.RequestID, e *Error) ([]byte, error) {
+	return wire.Append(dst, &mcp.JSONRPCErrorResponse{ID: id, Error: mcp.Error(*e)})
+}

@@ -1,0 +1,58 @@
+package mcpclient
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
+)
+
+// Why a call had no answer; test with [errors.Is]. An error that the server sent
+// is a [*jsonrpc.Error], and an answer that cannot be used is
+// [jsonrpc.ErrInvalidResponse] or [jsonrpc.ErrTooLarge].
+var (
+	// ErrClosed means that the client, or its transport, is closed for good.
+	ErrClosed = errors.New("closed")
+
+	// ErrTimeout means that the server did not answer in time. The request may have run.
+	ErrTimeout = errors.New("timed out")
+
+	// ErrConnectionLost means that the stream broke or the server exited before
+	// the answer came. The request may have run.
+	ErrConnectionLost = errors.New("connection lost")
+
+	// ErrSessionLost means that the server refused the request, without running
+	// it, because it does not know the session. A call sees it only when the
+	// same has happened in a new session too.
+	ErrSessionLost = errors.New("session lost")
+
+	// ErrUnavailable means that the server could not be started or reached, or
+	// turned the client away.
+	ErrUnavailable = errors.New("server unavailable")
+
+	// ErrNoRevision means that client and server have no revision in common.
+	ErrNoRevision = errors.New("no revision in common")
+
+	// ErrNoHandler means that the server asked for something that the client has
+	// no handler for.
+	ErrNoHandler = errors.New("no handler")
+
+	// ErrTooManyRounds means that the server kept asking for input; see [WithMaxRounds].
+	ErrTooManyRounds = errors.New("too many rounds of input")
+)
+
+// peerError returns the JSON-RPC error in err if it has one of the codes.
+func peerError(err error, codes ...int64) *jsonrpc.Error {
+	if e, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		for _, code := range codes {
+			if e.Code == code {
+				return e
+			}
+		}
+	}
+	return nil
+}
+
+func invalidResult(err error) error {
+	return fmt.Errorf("%w: in the result: %w", jsonrpc.ErrInvalidResponse, err)
+}

@@ -1,0 +1,155 @@
+package mcpclient
+
+import (
+	"fmt"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+var metaCodec = wire.Codec[*mcp.RequestMetaObject]{
+	Encode: wire.EncodeStruct[mcp.RequestMetaObject],
+	Decode: wire.DecodeStruct[mcp.RequestMetaObject],
+}
+
+func checkMethod(m wire.MethodInfo, rev mcp.Revision) error {
+	if use, ok := m.In(rev); len(m.Uses) > 0 && (!ok || use.Direction&wire.ClientToServer == 0) {
+		return &wire.RevisionError{What: "method " + m.Name, Revision: rev}
+	}
+	return nil
+}
+
+// typedParams returns the function that encodes params for an attempt.
+func typedParams[P any](m wire.MethodInfo, codec wire.Codec[P], params P) func(*attempt) (wire.Raw, error) {
+	return func(a *attempt) (wire.Raw, error) {
+		if err := checkMethod(m, a.dialect.revision); err != nil {
+			return wire.Raw{}, err
+		}
+		if own := a.stampCopy(params); own != nil {
+			return encode(a.dialect, codec, own.(P))
+		}
+		raw, err := encode(a.dialect, codec, params)
+		if err != nil {
+			return wire.Raw{}, err
+		}
+		return a.stampRaw(raw)
+	}
+}
+
+// stampCopy returns a shallow copy of params with _meta filled in, if their method
+// is in a stateless revision, whose encoders refuse them without it. For other
+// types it returns nil, and _meta is added after encoding.
+func (a *attempt) stampCopy(params any) any {
+	switch p := params.(type) {
+	case *mcp.CallToolRequestParams:
+		p = clone(p)
+		p.Meta = a.stamp(p.Meta)
+		return p
+	case *mcp.ListToolsRequestParams:
+		p = clone(p)
+		p.Meta = a.stamp(p.Meta)
+		return p
+	case *mcp.GetPromptRequestParams:
+		p = clone(p)
+		p.Meta = a.stamp(p.Meta)
+		return p
+	case *mcp.ListPromptsRequestParams:
+		p = clone(p)
+		p.Meta = a.stamp(p.Meta)
+		return p
+	case *mcp.ReadResourceRequestParams:
+		p = clone(p)
+		p.Meta = a.stamp(p.Meta)
+		return p
+	case *mcp.ListResourcesRequestParams:
+		p = clone(p)
+		p.Meta = a.stamp(p.Meta)
+		return p
+	case *mcp.ListResourceTemplatesRequestParams:
+		p = clone(p)
+		p.Meta = a.stamp(p.Meta)
+		return p
+	case *mcp.CompleteRequestParams:
+		p = clone(p)
+		p.Meta = a.stamp(p.Meta)
+		return p
+	case *mcp.DiscoverRequestParams:
+		p = clone(p)
+		p.Meta = *a.stamp(&p.Meta)
+		return p
+	case *mcp.SubscriptionsListenRequestParams:
+		p = clone(p)
+		p.Meta = *a.stamp(&p.Meta)
+		return p
+	}
+	return nil
+}
+
+// stamp returns the caller's _meta with the members that are the client's to
+// write. A gateway passes in those of its own client, so they are overwritten.
+func (a *attempt) stamp(given *mcp.RequestMetaObject) *mcp.RequestMetaObject {
+	k, c, modern := a.call, a.call.client, stateless(a.dialect.revision)
+	if given == nil && !modern && a.token.IsZero() {
+		return nil
+	}
+	meta := clone(given)
+	if a.token.IsZero() {
+		a.token = meta.ProgressToken
+	}
+	meta.ProgressToken = a.token
+	if !modern {
+		meta.ProtocolVersion, meta.ClientInfo, meta.ClientCapabilities, meta.LogLevel = nil, nil, nil, nil
+		return meta
+	}
+	meta.ProtocolVersion, meta.ClientInfo, meta.ClientCapabilities = (*string)(&a.dialect.revision), &c.info, c.capabilities
+	if len(k.cfg.answerers) > len(c.defaults.answerers) {
+		meta.ClientCapabilities = k.cfg.capabilities(c.declared)
+	}
+	if meta.LogLevel == nil {
+		meta.LogLevel = c.level.Load()
+	}
+	return meta
+}
+
+func (a *attempt) stampRaw(params wire.Raw) (wire.Raw, error) {
+	if !params.IsZero() && params.Kind() != wire.KindObject {
+		return wire.Raw{}, fmt.Errorf("params must be an object, not %v", params.Kind())
+	}
+	var given *mcp.RequestMetaObject
+	if raw := params.Get("_meta"); !raw.IsZero() && raw.Kind() != wire.KindNull {
+		var err error
+		if given, err = metaCodec.FromRaw(raw, wire.Lenient()); err != nil {
+			return wire.Raw{}, fmt.Errorf("in _meta: %w", err)
+		}
+	}
+	meta := a.stamp(given)
+	if meta == nil {
+		return params, nil
+	}
+	raw, err := encode(a.dialect, metaCodec, meta)
+	if err != nil {
+		return wire.Raw{}, fmt.Errorf("in _meta: %w", err)
+	}
+	return withMembers(params, wire.Map[wire.Raw]{{Key: "_meta", Value: raw}})
+}
+
+var objectCodec = wire.Codec[wire.Map[wire.Raw]]{
+	Encode: func(e *wire.Encoder, m wire.Map[wire.Raw]) { wire.EncodeOrdered(e, m, (*wire.Encoder).Raw) },
+}
+
+// withMembers returns object with some members set, or removed where their
+// value is zero. The others keep their order and their text.
+func withMembers(object wire.Raw, changes wire.Map[wire.Raw]) (wire.Raw, error) {
+	var members wire.Map[wire.Raw]
+	for name, value := range object.Members() {
+		if _, changed := changes.Get(name); !changed {
+			members = append(members, wire.Entry[wire.Raw]{Key: name, Value: value})
+		}
+	}
+	for _, change := range changes {
+		if !change.Value.IsZero() {
+			members = append(members, change)
+		}
+	}
+	return objectCodec.ToRaw(members)
+}

@@ -1,0 +1,126 @@
+package mcphttp
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/mcpgen/mcpgen/runtime/internal/sse"
+	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
+	"github.com/mcpgen/mcpgen/runtime/mcpclient"
+)
+
+// maxErrorBody is how much of a failed response is read.
+const maxErrorBody = 1 << 20
+
+// StatusError is a response whose status is not 2xx. If its body is a JSON-RPC
+// error, [errors.As] finds that too. It matches [mcpclient.ErrUnavailable] when
+// the server wants credentials, is overloaded or is down.
+type StatusError struct {
+	StatusCode int
+	Header     http.Header
+	Body       string // its beginning
+
+	peer *jsonrpc.Error
+}
+
+// Error returns the status, and the server's error or the beginning of the body.
+func (e *StatusError) Error() string {
+	status := strings.TrimSpace(fmt.Sprintf("HTTP status %d %s", e.StatusCode, http.StatusText(e.StatusCode)))
+	switch {
+	case e.peer != nil:
+		return status + ": " + e.peer.Error()
+	case e.Body != "":
+		return fmt.Sprintf("%s: %#q", status, e.Body)
+	}
+	return status
+}
+
+// Unwrap returns the JSON-RPC error in the body, or nil.
+func (e *StatusError) Unwrap() error {
+	if e.peer == nil {
+		return nil
+	}
+	return e.peer
+}
+
+// Is reports whether the status means [mcpclient.ErrUnavailable].
+func (e *StatusError) Is(target error) bool {
+	switch e.StatusCode {
+	case http.StatusForbidden:
+		if e.Header.Get("Www-Authenticate") == "" { // perhaps a filter that does not know the method
+			return false
+		}
+	case http.StatusUnauthorized, http.StatusProxyAuthRequired, http.StatusTooManyRequests, http.StatusServiceUnavailable:
+	default:
+		return false
+	}
+	return target == mcpclient.ErrUnavailable
+}
+
+func readStatusError(resp *http.Response) *StatusError {
+	e := &StatusError{StatusCode: resp.StatusCode, Header: resp.Header}
+	body := io.LimitReader(resp.Body, maxErrorBody)
+	var data []byte
+	if isEventStream(resp) {
+		events := sse.NewReader(body, maxErrorBody)
+		defer events.Release()
+		for e.peer == nil {
+			event, err := events.Next()
+			if err != nil {
+				break
+			}
+			e.take(event.Data)
+		}
+	} else {
+		data, _ = io.ReadAll(body)
+		e.take(data)
+	}
+	return e
+}
+
+func (e *StatusError) take(data []byte) {
+	e.Body = excerptOf(data)
+	if m := jsonrpc.Parse(data, 0); m.Kind == jsonrpc.Response {
+		e.peer = m.Error
+	}
+}
+
+func excerptOf(data []byte) string {
+	data = bytes.TrimSpace(data)
+	return string(data[:min(len(data), 200)])
+}
+
+// requestFailure says whether a request that got no response broke on its way,
+// or never reached a server that would take it.
+func requestFailure(r *http.Request, err error) error {
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapper.Err // its text has the whole URL
+	}
+	kind := mcpclient.ErrUnavailable
+	if brokeOnTheWay(err) {
+		kind = mcpclient.ErrConnectionLost
+	}
+	return fmt.Errorf("%w: %s %s: %w", kind, r.Method, displayURL(r.URL), err)
+}
+
+func brokeOnTheWay(err error) bool {
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op.Op != "dial" && op.Op != "proxyconnect" && op.Op != "remote error"
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return true
+	}
+	// net/http exports no type or value for these.
+	for _, prefix := range []string{"http: server closed idle connection", "net/http: HTTP/1.x transport connection broken", "http2: ", "stream error: "} {
+		if strings.HasPrefix(err.Error(), prefix) {
+			return true
+		}
+	}
+	return false
+}

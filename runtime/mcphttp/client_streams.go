@@ -1,0 +1,227 @@
+package mcphttp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/backoff"
+	"github.com/mcpgen/mcpgen/runtime/internal/sse"
+	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
+	"github.com/mcpgen/mcpgen/runtime/mcpclient"
+)
+
+const (
+	// clientResumeTries is how many GETs in a row may fail before a call does.
+	clientResumeTries = 5
+	// clientMinRetry keeps a server's tiny retry field from making the client spin.
+	clientMinRetry = 10 * time.Millisecond
+	// clientStreamWait is how long a new session waits for its GET stream. Some
+	// servers send no headers until they have an event.
+	clientStreamWait = time.Second
+)
+
+var (
+	errNotEvents    = fmt.Errorf("%w: the server did not answer the GET with an event stream", jsonrpc.ErrInvalidResponse)
+	errLegacyStream = fmt.Errorf("%w: the server answered the POST with a legacy SSE stream", jsonrpc.ErrInvalidResponse)
+)
+
+// streamPosition is what one stream carries from one response body to the next.
+type streamPosition struct {
+	lastID string
+	retry  time.Duration
+	delay  backoff.Backoff
+}
+
+func (p *streamPosition) open(body io.Reader, limit int) *sse.Reader {
+	events := sse.NewReader(body, limit)
+	events.LastID, events.Retry = p.lastID, p.retry
+	return events
+}
+
+func (p *streamPosition) leave(events *sse.Reader) {
+	if events.LastID != p.lastID {
+		p.delay = backoff.Backoff{}
+	}
+	p.lastID, p.retry = events.LastID, events.Retry
+	events.Release()
+}
+
+// wait takes as long as the server asked, or backs off if it did not ask or has
+// since failed.
+func (p *streamPosition) wait(ctx context.Context, failed bool) error {
+	d := max(p.retry, clientMinRetry)
+	if p.retry == 0 || failed {
+		d = max(d, p.delay.Next())
+	}
+	return backoff.Sleep(ctx, d)
+}
+
+// get opens a session's stream, or resumes one.
+func (c *clientConn) get(ctx context.Context, rev mcp.Revision, lastID string) (io.ReadCloser, error) {
+	r := c.newRequest(ctx, http.MethodGet, c.url, nil)
+	c.identify(r.Header, rev)
+	if lastID != "" {
+		r.Header.Set(headerLastEvent, lastID)
+	}
+	resp, err := c.do(r)
+	if err != nil {
+		return nil, err
+	}
+	if !isEventStream(resp) {
+		_ = resp.Body.Close()
+		return nil, errNotEvents
+	}
+	return resp.Body, nil
+}
+
+// worthRetrying reports whether the same GET might succeed later.
+func worthRetrying(err error) bool {
+	switch status := statusOf(err); status {
+	case 0:
+		return !errors.Is(err, errNotEvents)
+	case http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
+		return true
+	default:
+		return status >= 500 && status != http.StatusNotImplemented
+	}
+}
+
+// follow reads a request's stream up to its response, resuming it as often as the
+// server closes it. The request may have run, so no failure here is ErrSessionLost.
+func (c *clientConn) follow(ctx context.Context, body io.ReadCloser, m *mcpclient.Message) error {
+	var at streamPosition
+	for {
+		ended, err := c.readReply(body, m, &at)
+		if ended {
+			return err
+		}
+		if m.Stateless || at.lastID == "" {
+			return fmt.Errorf("%w: the stream ended before the response: %w", mcpclient.ErrConnectionLost, err)
+		}
+		for try := 1; ; try++ {
+			if err := at.wait(ctx, try > 1); err != nil {
+				return err
+			}
+			if body, err = c.get(ctx, m.Revision, at.lastID); err == nil {
+				break
+			}
+			if statusOf(err) == http.StatusNotFound {
+				c.in.CheckSession()
+			}
+			if try == clientResumeTries || !worthRetrying(err) {
+				// As text: an error in the GET's body is not the answer to the call.
+				return fmt.Errorf("%w: the stream could not be resumed: %s", mcpclient.ErrConnectionLost, err.Error())
+			}
+		}
+	}
+}
+
+// readReply reads and closes one body of a request's stream. It reports whether
+// that has ended the request; if not, err is what ended the body.
+func (c *clientConn) readReply(body io.ReadCloser, m *mcpclient.Message, at *streamPosition) (ended bool, err error) {
+	defer body.Close()
+	events := at.open(body, c.in.MaxMessageBytes())
+	defer at.leave(events)
+	for {
+		event, err := events.Next()
+		if _, ok := errors.AsType[*sse.TooLargeError](err); ok {
+			return true, c.tooLarge()
+		}
+		switch {
+		case err != nil:
+			return false, err
+		case event.Type == "endpoint":
+			return true, errLegacyStream
+		case (event.Type == "message" || event.Type == "error") && m.Deliver(event.Data):
+			drainBody(body)
+			return true, nil
+		}
+	}
+}
+
+// readShared hands a stream that all calls share to the inbox, until it ends or
+// an endpoint event stops it.
+func (c *clientConn) readShared(events *sse.Reader, endpoint func(string) error) error {
+	for {
+		event, err := events.Next()
+		if _, ok := errors.AsType[*sse.TooLargeError](err); ok {
+			head, err := events.Skip()
+			c.in.TooLarge(head)
+			if err == nil {
+				continue
+			}
+		}
+		switch {
+		case err != nil:
+			return err
+		case event.Type == "message":
+			c.in.Deliver(event.Data)
+		case event.Type == "endpoint" && endpoint != nil:
+			if err := endpoint(string(event.Data)); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// openServerStream starts a session's GET stream. It waits for the first answer,
+// because a server drops what it has to say while there is no stream.
+func (c *clientConn) openServerStream(ctx context.Context, rev mcp.Revision) {
+	c.mu.Lock()
+	start := c.revision == "" && !c.noStream
+	c.revision, c.listening = rev, c.listening || start
+	c.mu.Unlock()
+	if !start {
+		return
+	}
+	ctx, answered := context.WithTimeout(ctx, clientStreamWait)
+	defer answered()
+	listen := func() {
+		c.keepServerStream(rev, answered)
+		c.mu.Lock()
+		c.listening = false
+		c.mu.Unlock()
+		answered()
+	}
+	if c.spawn(listen) {
+		<-ctx.Done()
+	}
+}
+
+func (c *clientConn) keepServerStream(rev mcp.Revision, answered func()) {
+	var at streamPosition
+	for worked := false; ; {
+		body, err := c.get(c.ctx, rev, at.lastID)
+		switch status := statusOf(err); {
+		case err == nil:
+			answered()
+			began, events := time.Now(), at.open(body, c.in.MaxMessageBytes())
+			_ = c.readShared(events, nil)
+			_ = body.Close()
+			at.leave(events)
+			at.delay.Lasted(time.Since(began))
+			worked = true
+		case worthRetrying(err):
+			answered()
+		case worked && status == http.StatusNotFound:
+			// The session may be gone, or only the event. A POST can tell.
+			c.in.CheckSession()
+			at.lastID = ""
+		case at.lastID != "":
+			at.lastID = ""
+		default:
+			if worked {
+				c.in.Logger().Warn("mcphttp: the server's stream has ended for good", "error", err)
+			}
+			return
+		}
+		if at.wait(c.ctx, err != nil) != nil {
+			return
+		}
+	}
+}
