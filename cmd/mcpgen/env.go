@@ -1,0 +1,93 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/mcpgen/mcpgen/gen"
+	"github.com/mcpgen/mcpgen/internal/textfile"
+)
+
+// An env is a command's input and output.
+type env struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+// displayName is how messages name a file argument.
+func displayName(name string) string {
+	if name == "-" {
+		return "standard input"
+	}
+	return name
+}
+
+// openBytes opens a file argument.
+func (e *env) openBytes(name string) (io.ReadCloser, error) {
+	if name == "-" {
+		return io.NopCloser(e.stdin), nil
+	}
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, fileError(name, err)
+	}
+	return f, nil
+}
+
+// open opens a file argument as UTF-8 text.
+func (e *env) open(name string) (io.ReadCloser, error) {
+	f, err := e.openBytes(name)
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{textfile.NewReader(f), f}, nil
+}
+
+// source reads a schema or a catalogue.
+func (e *env) source(name string) (gen.Source, error) {
+	f, err := e.openBytes(name)
+	if err != nil {
+		return gen.Source{}, err
+	}
+	defer f.Close()
+	data, err := textfile.Read(f, gen.MaxSchemaSize)
+	if err != nil {
+		return gen.Source{}, fileError(name, err)
+	}
+	return gen.Source{Name: displayName(name), Data: data}, nil
+}
+
+// fileError names the file once, and not the system call.
+func fileError(name string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("%s: %w", displayName(name), err)
+}
+
+func (e *env) warn(format string, args ...any) {
+	fmt.Fprintf(e.stderr, "mcpgen: warning: %s\n", printable(fmt.Sprintf(format, args...)))
+}
+
+// printable escapes what would control a terminal, since messages quote
+// outside text.
+func printable(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) || r == '\n' || r == '\t' {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/pflag"
+
+	"github.com/mcpgen/mcpgen/gen"
+)
+
+func importCommand() command {
+	return command{
+		name:    "import",
+		summary: "add a published schema to a folder of revisions",
+		usage:   "FILE --revision R [--into DIR]",
+		about: `
+Reads a revision's published schema.json. Writes its names, types and constraints,
+without its prose, to DIR/R/schema.json, and where it came from to DIR/R/source.json.`,
+		examples: `
+mcpgen import ~/spec/schema/2026-07-28/schema.json --revision 2026-07-28
+mcpgen import - --revision 2026-07-28 --into schemas --commit b0f60ba < schema.json`,
+		setup: setupImport,
+	}
+}
+
+func setupImport(flags *pflag.FlagSet) runFunc {
+	var origin gen.Origin
+	revision := flags.StringP("revision", "r", "", "the revision's name `R`, a date such as 2026-07-28")
+	into := flags.String("into", "schemas", "the folder of revisions, `DIR`")
+	flags.StringVar(&origin.URL, "url", "", "record that FILE was published at `URL`; nothing is fetched")
+	flags.StringVar(&origin.Commit, "commit", "", "record the `COMMIT` that FILE was taken from")
+
+	return func(_ context.Context, e *env, args []string) error {
+		switch {
+		case len(args) != 1:
+			return usagef("expected one FILE, found %d", len(args))
+		case *revision == "":
+			return usagef("--revision is required")
+		}
+		source, err := e.source(args[0])
+		if err != nil {
+			return err
+		}
+		p, err := gen.Import(source, *revision, origin)
+		if err != nil {
+			return err
+		}
+		out := output{dir: filepath.Join(*into, *revision)}
+		if err := out.deliver(e, p); err != nil {
+			return err
+		}
+		fmt.Fprintf(e.stdout, "imported %s into %s\n", source.Name, out.dir)
+		return nil
+	}
+}
