@@ -1,0 +1,120 @@
+package mcphttp
+
+import (
+	"context"
+	"slices"
+	"sort"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+)
+
+// maxChanges bounds both the changes that a replica remembers for its
+// listeners and those that wait for the store.
+const maxChanges = 4096
+
+var listChanges = []mcpserver.Change{
+	{Method: mcp.NotificationToolListChanged.Name},
+	{Method: mcp.NotificationPromptListChanged.Name},
+	{Method: mcp.NotificationResourceListChanged.Name},
+}
+
+// changeLog has the recent changes of all replicas, under their numbers in the
+// feed. Every listener reads the same log, so a change costs an idle session
+// nothing, and a stream can resume on any replica. Handler.mu guards it.
+type changeLog struct {
+	entries []loggedChange // never modified, so a reader may keep a slice
+	floor   uint64         // changes up to this number may be missing
+	head    uint64         // the last notice of any kind
+}
+
+type loggedChange struct {
+	seq uint64
+	mcpserver.Change
+}
+
+func (c *changeLog) see(seq uint64) {
+	if c.head == 0 {
+		c.floor = seq - 1
+	}
+	c.head = seq
+}
+
+func (c *changeLog) add(seq uint64, change mcpserver.Change) {
+	if len(c.entries) == maxChanges {
+		c.floor, c.entries = c.entries[0].seq, c.entries[1:]
+	}
+	c.entries = append(c.entries, loggedChange{seq, change})
+}
+
+func (c *changeLog) forget(seq uint64) { c.floor, c.entries = seq, nil }
+
+// after returns the changes that follow cursor, whether some are missing, and the new cursor.
+func (c *changeLog) after(cursor uint64) (changes []loggedChange, missing bool, next uint64) {
+	i := sort.Search(len(c.entries), func(i int) bool { return c.entries[i].seq > cursor })
+	return c.entries[i:], cursor < c.floor, max(cursor, c.head)
+}
+
+// everyChange stands in for changes that are no longer known. A change only
+// says "look again", so too many are harmless where too few are not.
+func everyChange(state *mcpserver.Session, seq uint64) []loggedChange {
+	all := slices.Clone(listChanges)
+	for _, uri := range state.Subscriptions {
+		all = append(all, mcpserver.Change{Method: mcp.NotificationResourceUpdated.Name, URI: uri})
+	}
+	var wanted []loggedChange
+	for _, change := range all {
+		if state.Wants(change) {
+			wanted = append(wanted, loggedChange{Change: change})
+		}
+	}
+	if len(wanted) > 0 {
+		wanted[len(wanted)-1].seq = seq // only a client that has them all may resume after them
+	}
+	return wanted
+}
+
+// announce publishes a change of the local server, without waiting for a network.
+func (h *Handler) announce(change mcpserver.Change) {
+	n := notice{Kind: noticeChange, Change: change}
+	if h.memory != nil {
+		_, _ = h.publish(context.Background(), n)
+		return
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(h.unsent) == maxChanges {
+		h.unsent, n = nil, notice{Kind: noticeOverflow}
+	}
+	h.unsent = append(h.unsent, n)
+	if !h.sending {
+		h.sending = true
+		h.spawnLocked(h.publishChanges)
+	}
+}
+
+// publishChanges empties h.unsent in order, waiting out a failure of the store.
+func (h *Handler) publishChanges() {
+	for {
+		h.mu.Lock()
+		if len(h.unsent) == 0 {
+			h.unsent, h.sending = nil, false
+			h.mu.Unlock()
+			return
+		}
+		n := h.unsent[0]
+		h.unsent = h.unsent[1:]
+		h.mu.Unlock()
+
+		for {
+			_, err := h.publish(context.Background(), n)
+			if err == nil {
+				break
+			}
+			if !h.pause(h.draining) {
+				h.log.Warn("changes were not published before shutdown", "error", err)
+				return // h.sending stays set, so no other attempt delays it
+			}
+		}
+	}
+}

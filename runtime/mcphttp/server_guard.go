@@ -1,0 +1,97 @@
+package mcphttp
+
+import (
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+// guard puts the Host and Origin checks, CORS and authentication before an endpoint.
+func (h *Handler) guard(endpoint http.HandlerFunc) http.Handler {
+	var next http.Handler = endpoint
+	if h.config.authentication != nil {
+		next = h.config.authentication(next)
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		known := h.knownHost(r.Host)
+		if !known && h.checksHost(r) {
+			refuse(w, wire.RequestID{}, refusalf(http.StatusForbidden,
+				"the host %.200q is not allowed; the server can allow it with WithAllowedHosts", r.Host))
+			return
+		}
+		if origin := headerValue(r, "Origin"); origin != "" {
+			// Under DNS rebinding Origin and Host agree, so that proves nothing for an unknown name.
+			if !h.allowCORS(w.Header(), origin) && (!known || !originIs(origin, r.Host)) {
+				refuse(w, wire.RequestID{}, refusalf(http.StatusForbidden,
+					"the origin %.200q is not allowed; the server can allow it with WithAllowedOrigins", origin))
+				return
+			}
+			if r.Method == http.MethodOptions {
+				preflight(w, r)
+				return
+			}
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// knownHost reports whether a Host header is one that a stranger's DNS cannot have supplied.
+func (h *Handler) knownHost(host string) bool {
+	host = strings.ToLower(host)
+	name := host
+	if i := strings.LastIndexByte(host, ':'); i > strings.LastIndexByte(host, ']') {
+		name = host[:i]
+	}
+	name = strings.TrimSuffix(name, ".")
+	if name == "localhost" || strings.HasSuffix(name, ".localhost") ||
+		slices.Contains(h.config.hosts, name) || slices.Contains(h.config.hosts, host) {
+		return true
+	}
+	_, err := netip.ParseAddr(strings.Trim(name, "[]"))
+	return err == nil
+}
+
+func (h *Handler) checksHost(r *http.Request) bool {
+	if len(h.config.hosts) > 0 {
+		return !slices.Contains(h.config.hosts, "*")
+	}
+	local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	return ok && local.IP.IsLoopback()
+}
+
+func originIs(origin, host string) bool {
+	scheme, rest, _ := strings.Cut(origin, "://")
+	return (scheme == "http" || scheme == "https") && strings.EqualFold(rest, host)
+}
+
+// allowCORS reports whether an option allows the origin, and if so says it in the header.
+func (h *Handler) allowCORS(header http.Header, origin string) bool {
+	header.Add("Vary", "Origin")
+	switch {
+	case origin != "*" && slices.Contains(h.config.origins, strings.ToLower(origin)):
+		header.Set("Access-Control-Allow-Origin", origin)
+		header.Set("Access-Control-Allow-Credentials", "true")
+	case slices.Contains(h.config.origins, "*"):
+		header.Set("Access-Control-Allow-Origin", "*")
+	default:
+		return false
+	}
+	header.Set("Access-Control-Expose-Headers", headerSession+", WWW-Authenticate, Retry-After")
+	return true
+}
+
+func preflight(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
+	// Tools choose the names of Mcp-Param headers, so no fixed list would do.
+	if asked := r.Header["Access-Control-Request-Headers"]; len(asked) > 0 {
+		header.Set("Access-Control-Allow-Headers", strings.Join(asked, ", "))
+	}
+	header.Add("Vary", "Access-Control-Request-Headers")
+	header.Set("Access-Control-Max-Age", "7200")
+	w.WriteHeader(http.StatusNoContent)
+}

@@ -1,0 +1,221 @@
+package mcphttp
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
+	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+// load returns the session that a request names. Somebody else's session looks
+// like one that does not exist.
+func (h *Handler) load(r *http.Request, id string, legacy bool) (*SessionRecord, error) {
+	if !wellFormedID(id) {
+		return nil, errSessionGone
+	}
+	record, err := h.store.Load(r.Context(), id, h.config.sessionTimeout)
+	if err != nil {
+		if errors.Is(err, ErrNoSession) && isClosed(h.stopped) {
+			return nil, errShuttingDown
+		}
+		return nil, h.storeRefusal(err)
+	}
+	if record.Legacy != legacy || record.Owner != mcpserver.PrincipalFrom(r.Context()).Key() {
+		return nil, errSessionGone
+	}
+	return record, nil
+}
+
+// wellFormedID keeps a client's text out of the store's keys, unless it could
+// be the id of a session or a stream.
+func wellFormedID(id string) bool {
+	return id != "" && len(id) <= 64 && !strings.ContainsFunc(id, func(r rune) bool {
+		return (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
+	})
+}
+
+// renew keeps a session from expiring, and ends its work here if it is too late.
+func (h *Handler) renew(id string) (*SessionRecord, error) {
+	record, err := h.store.Load(context.Background(), id, h.config.sessionTimeout)
+	if errors.Is(err, ErrNoSession) {
+		h.sessionEnded(id)
+	}
+	return record, err
+}
+
+// endSession ends a session on every replica.
+func (h *Handler) endSession(id string) error {
+	if err := h.store.Delete(context.Background(), id); err != nil {
+		return err
+	}
+	h.sessionEnded(id)
+	// A replica that misses this finds out when it next renews the session.
+	_, _ = h.publish(context.Background(), notice{Kind: noticeEnded, Session: id})
+	return nil
+}
+
+func (h *Handler) sessionEnded(id string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if a := h.active[id]; a != nil {
+		for _, c := range a.calls {
+			c.cancel(errSessionGone)
+		}
+	}
+	if l := h.listeners[id]; l != nil {
+		l.end()
+	}
+}
+
+// activity is a session's calls in flight on this replica. It exists only
+// while there are some, and Handler.mu guards it.
+type activity struct {
+	calls     []*call
+	room      [4]*call
+	questions *jsonrpc.Pending
+}
+
+// begin admits a request. The caller later calls end, and then leave.
+func (h *Handler) begin(c *call, out *reply, m *jsonrpc.Message) error {
+	c.reply, c.id, c.method, c.params = out, m.ID, m.Method, m.Params
+	session, ctx := out.from.session, out.client
+	if session != "" {
+		// In a session only a notification cancels a request, not a lost connection.
+		ctx = context.WithoutCancel(ctx)
+	}
+	c.ctx, c.cancel = context.WithCancelCause(ctx)
+
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	a := h.active[session]
+	switch {
+	case h.closing:
+		c.cancel(nil)
+		return errShuttingDown
+	case a == nil:
+		a = new(activity)
+		a.calls = a.room[:0]
+		h.active[session] = a
+	case session != "" && len(a.calls) >= h.config.maxInFlight:
+		c.cancel(nil)
+		return refusalf(http.StatusTooManyRequests, "the session has reached its limit of %d requests in flight", h.config.maxInFlight)
+	}
+	c.activity, c.slot = a, len(a.calls)
+	a.calls = append(a.calls, c)
+	h.busy++
+	return nil
+}
+
+func (h *Handler) end(c *call) {
+	c.cancel(nil)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	a := c.activity
+	last := len(a.calls) - 1
+	a.calls[c.slot], a.calls[last].slot = a.calls[last], c.slot
+	a.calls[last] = nil
+	if a.calls = a.calls[:last]; last == 0 {
+		delete(h.active, c.from.session)
+	}
+}
+
+// cancelCalls cancels the session's calls that match, and reports whether there were any.
+func (h *Handler) cancelCalls(session string, cause error, match func(*call) bool) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	found := false
+	if a := h.active[session]; a != nil {
+		for _, c := range a.calls {
+			if match(c) {
+				c.cancel(cause)
+				found = true
+			}
+		}
+	}
+	return found
+}
+
+func (h *Handler) cancelAll() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, a := range h.active {
+		for _, c := range a.calls {
+			c.cancel(errShuttingDown)
+		}
+	}
+}
+
+// routeCancellation cancels a request on whichever replica serves it.
+func (h *Handler) routeCancellation(ctx context.Context, session string, id wire.Raw) error {
+	if session == "" || id.IsZero() || h.cancelRequest(session, id.String()) {
+		return nil
+	}
+	return h.forward(ctx, notice{Kind: noticeCancelled, Session: session, Data: id.String()})
+}
+
+func (h *Handler) cancelRequest(session, idText string) bool {
+	var id wire.RequestID
+	if wire.Unmarshal([]byte(idText), &id) != nil {
+		return false
+	}
+	return h.cancelCalls(session, errCancelledByClient, func(c *call) bool { return c.id.Equal(id) })
+}
+
+// await registers a question to the client. Each session has its own table, so
+// no client can answer for another.
+func (h *Handler) await(a *activity, id wire.RequestID) (<-chan jsonrpc.Reply, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if a.questions == nil {
+		a.questions = new(jsonrpc.Pending)
+	}
+	return a.questions.Add(id)
+}
+
+func (h *Handler) forget(a *activity, id wire.RequestID) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if a.questions != nil {
+		a.questions.Remove(id)
+	}
+}
+
+// routeAnswer takes a client's response to whichever replica asked.
+func (h *Handler) routeAnswer(ctx context.Context, session string, m *jsonrpc.Message) error {
+	if h.deliverAnswer(session, m) {
+		return nil
+	}
+	if asker, _ := m.ID.Raw().Text(); !wellFormedID(asker) || strings.HasPrefix(asker, h.replica) {
+		h.log.Debug("skipped a response that answers no question", "id", m.ID.String())
+		return nil
+	}
+	var answer []byte
+	var err error
+	if m.Error != nil {
+		answer, err = jsonrpc.AppendError(nil, m.ID, m.Error)
+	} else {
+		answer, err = jsonrpc.AppendResult(nil, m.ID, m.Result)
+	}
+	if err != nil {
+		return refusalf(http.StatusBadRequest, "%v", err)
+	}
+	return h.forward(ctx, notice{Kind: noticeAnswer, Session: session, Data: string(answer)})
+}
+
+func (h *Handler) deliverAnswer(session string, m *jsonrpc.Message) bool {
+	questions := h.questionsOf(session)
+	return questions != nil && !questions.Deliver(*m).IsZero()
+}
+
+func (h *Handler) questionsOf(session string) *jsonrpc.Pending {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if a := h.active[session]; a != nil {
+		return a.questions
+	}
+	return nil
+}
