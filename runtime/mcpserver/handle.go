@@ -1,0 +1,139 @@
+package mcpserver
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+// Handler serves a request or notification without types. The result of a
+// notification is ignored. A [*jsonrpc.Error] reaches the client as it is, and
+// any other error as an internal error with that text.
+type Handler func(ctx context.Context, call *Call, params wire.Raw) (wire.Raw, error)
+
+// Middleware wraps the handling of every message whose revision is known,
+// including those of unknown methods. It may change ctx, params and the result,
+// or answer by itself. It sees a request once, however often the handler runs.
+type Middleware func(next Handler) Handler
+
+type route struct {
+	info    wire.MethodInfo
+	builtIn bool
+	serve   Handler
+}
+
+// Handle serves a method of a generated table, such as [mcp.MethodComplete] or
+// an extension's. In the revisions that m.Uses lists, it replaces any earlier
+// handler and the server's own. Params are decoded leniently, and the result is
+// validated and encoded for the client's revision; the server does not change
+// it. Errors are treated as for a [Handler].
+func Handle[P, R any](s *Server, m wire.Method[P, R], h func(context.Context, *Call, P) (R, error)) {
+	s.addRoute(route{info: m.MethodInfo, serve: typed(m, h)})
+}
+
+// HandleNotification serves a notification from the client, as [Handle] does a
+// request. An error is logged, because a notification is never answered.
+func HandleNotification[P any](s *Server, n wire.Notification[P], h func(context.Context, *Call, P) error) {
+	info := n.MethodInfo
+	info.Notification = true
+	s.addRoute(route{info: info, serve: func(ctx context.Context, c *Call, raw wire.Raw) (wire.Raw, error) {
+		params, err := n.Params.FromRaw(raw, c.decode...)
+		if err != nil {
+			return wire.Raw{}, invalidParams("invalid params: %v", err)
+		}
+		return wire.Raw{}, h(ctx, c, params)
+	}})
+}
+
+// HandleUnknown serves the requests whose method is in no revision of the
+// protocol and has no handler. Without it they are refused as not found.
+func (s *Server) HandleUnknown(h Handler) {
+	s.routesMu.Lock()
+	defer s.routesMu.Unlock()
+	s.unknown = h
+}
+
+// provide registers one of the server's own handlers.
+func provide[P, R any](s *Server, m wire.Method[P, R], h func(context.Context, *Call, P) (R, error)) {
+	s.addRoute(route{info: m.MethodInfo, builtIn: true, serve: typed(m, h)})
+}
+
+func typed[P, R any](m wire.Method[P, R], h func(context.Context, *Call, P) (R, error)) Handler {
+	return func(ctx context.Context, c *Call, raw wire.Raw) (wire.Raw, error) {
+		params, err := m.Params.FromRaw(raw, c.decode...)
+		if err != nil {
+			return wire.Raw{}, invalidParams("invalid params: %v", err)
+		}
+		hideRound(params)
+		result, err := h(ctx, c, params)
+		if err != nil {
+			return wire.Raw{}, err
+		}
+		result, signed := fitResult(c, result)
+		out, err := m.Result.ToRaw(result, c.encode...)
+		if err != nil {
+			return wire.Raw{}, invalidResult(err)
+		}
+		if signed {
+			c.signed = out
+		}
+		return out, nil
+	}
+}
+
+// addRoute keeps a method's routes in order of precedence.
+func (s *Server) addRoute(r route) {
+	s.routesMu.Lock()
+	defer s.routesMu.Unlock()
+	routes := s.routes[r.info.Name]
+	if r.builtIn {
+		if !slices.ContainsFunc(routes, func(old route) bool { return old.builtIn }) {
+			s.routes[r.info.Name] = append(routes, r)
+		}
+		return
+	}
+	routes = slices.DeleteFunc(routes, func(old route) bool {
+		return !old.builtIn && old.info.Notification == r.info.Notification && slices.Equal(old.info.Uses, r.info.Uses)
+	})
+	s.routes[r.info.Name] = slices.Insert(routes, 0, r)
+}
+
+func (s *Server) route(method string, notification bool, r mcp.Revision) Handler {
+	s.routesMu.RLock()
+	defer s.routesMu.RUnlock()
+	routes := s.routes[method]
+	for i := range routes {
+		if info := &routes[i].info; info.Notification == notification && goes(*info, r, wire.ClientToServer) {
+			return routes[i].serve
+		}
+	}
+	return nil
+}
+
+// goes reports whether a method is a message of its own in that direction.
+func goes(m wire.MethodInfo, r mcp.Revision, d wire.Direction) bool {
+	use, ok := m.In(r)
+	return ok && use.Direction&d != 0 && !use.Embedded
+}
+
+// dispatch is the innermost handler.
+func (s *Server) dispatch(ctx context.Context, c *Call, params wire.Raw) (wire.Raw, error) {
+	h := s.route(c.x.Method, c.x.ID.IsZero(), c.revision)
+	switch {
+	case h != nil && c.canAsk():
+		return c.replay(ctx, h, params)
+	case h != nil:
+		return h(ctx, c, params)
+	case c.x.ID.IsZero():
+		return wire.Raw{}, nil
+	}
+	s.routesMu.RLock()
+	h = s.unknown
+	s.routesMu.RUnlock()
+	if h == nil || slices.ContainsFunc(mcp.Methods(), func(m wire.MethodInfo) bool { return m.Name == c.x.Method }) {
+		return wire.Raw{}, methodNotFound(c.x.Method, c.revision)
+	}
+	return h(ctx, c, params)
+}

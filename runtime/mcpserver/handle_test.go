@@ -1,0 +1,169 @@
+package mcpserver_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/internal/rawpeer"
+	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+func custom(name string) wire.Method[wire.Raw, wire.Raw] {
+	info := wire.MethodInfo{Name: name, Uses: []wire.MethodUse{{Direction: wire.ClientToServer}}}
+	return wire.Method[wire.Raw, wire.Raw]{MethodInfo: info, Params: wire.RawCodec, Result: wire.RawCodec}
+}
+
+func TestCustomMethods(t *testing.T) {
+	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+		s := newServer(t)
+		mcpserver.Handle(s, custom("x/echo"), func(_ context.Context, _ call, params wire.Raw) (wire.Raw, error) {
+			return params.Get("reply"), nil
+		})
+		s.HandleUnknown(func(_ context.Context, c call, _ wire.Raw) (wire.Raw, error) {
+			return wire.RawOf(map[string]string{"method": c.Method()})
+		})
+		p := rawpeer.Open(t, s, rev)
+		got := p.Result("x/echo", `{"reply":{"n":18446744073709551616}}`)
+		assert.Equal(t, "18446744073709551616", text(got, "n"))
+		assert.Equal(t, rev == revE, text(got, "resultType") == "complete")
+		failed(t, p.Call("x/echo", `{"reply":[]}`), -32603, "not valid")
+		failed(t, p.Call("x/echo", `{}`), -32603, "not valid")
+		assert.Equal(t, "x/other", text(p.Result("x/other", "{}"), "method"))
+		failed(t, p.Call("tools/list", "{}"), -32601, "tools/list")
+	})
+}
+
+func TestAMethodCanBeReplacedInOneRevisionWithAnotherResultType(t *testing.T) {
+	s := newServer(t)
+	asTask := custom("tools/call")
+	asTask.Uses[0].Revision = revE
+	mcpserver.Handle(s, asTask, func(context.Context, call, wire.Raw) (wire.Raw, error) {
+		return wire.MustRaw(`{"resultType":"task","taskId":"7"}`), nil
+	})
+	addTool(s, "t", returning(mcpserver.Text("plain")))
+	assert.JSONEq(t, `{"resultType":"task","taskId":"7","_meta":{"io.modelcontextprotocol/serverInfo":{"name":"test","version":"1"}}}`,
+		rawpeer.Open(t, s, revE).Result("tools/call", callT).String())
+	assert.Equal(t, "plain", text(rawpeer.Open(t, s, revD).Result("tools/call", callT), "content/0/text"))
+}
+
+func TestMiddleware(t *testing.T) {
+	seen := make(chan string, 10)
+	trace := func(name string) mcpserver.Middleware {
+		return func(next mcpserver.Handler) mcpserver.Handler {
+			return func(ctx context.Context, c call, params wire.Raw) (wire.Raw, error) {
+				if c.Method() != "tools/call" {
+					return next(ctx, c, params)
+				}
+				seen <- fmt.Sprintln(name, c.ID(), text(params, "name"), text(c.Meta(), "traceparent"))
+				return next(ctx, c, wire.MustRaw(callT))
+			}
+		}
+	}
+	p := rawpeer.Open(t, withTool(t, greet, mcpserver.WithMiddleware(trace("outer")), mcpserver.WithMiddleware(trace("inner"))), revD)
+	got := p.Converse("tools/call", `{"name":"alias","_meta":{"traceparent":"00"}}`, names("Ada"))
+	assert.Equal(t, "Ada", text(got.Response, "result/content/0/text"))
+	require.Len(t, seen, 2, "once a request, though the handler ran twice")
+	assert.Equal(t, "outer 2 alias 00\n", <-seen)
+	assert.Equal(t, "inner 2 t 00\n", <-seen)
+}
+
+func TestFaultsAreLoggedAndHidden(t *testing.T) {
+	for name, test := range map[string]struct {
+		handler func(context.Context, call) (result, error)
+		cause   string
+	}{
+		"panic":         {func(context.Context, call) (result, error) { panic("a secret") }, "a secret"},
+		"bad base64":    {returning(&mcp.CallToolResult{Content: []mcp.ContentBlock{&mcp.ImageContent{Data: "!"}}}), "/content/0/data"},
+		"nil block":     {returning(&mcp.CallToolResult{Content: []mcp.ContentBlock{nil}}), "/content/0"},
+		"unknown block": {returning(&mcp.CallToolResult{Content: []mcp.ContentBlock{&mcp.UnknownContentBlock{Raw: wire.MustRaw(`{"type":"x"}`)}}}), "/content/0"},
+		"no question":   {func(context.Context, call) (result, error) { return nil, mcpserver.ErrInputRequired }, "nothing was asked"},
+		"parked panic": {func(ctx context.Context, c call) (result, error) {
+			return mcpserver.Park(ctx, c, "k", func(context.Context, call) (result, error) { panic("a secret") })
+		}, "a secret"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+				var book logBook
+				p := rawpeer.Open(t, withTool(t, test.handler, book.option()), rev)
+				response := p.Call("tools/call", callT)
+				failed(t, response, -32603, "internal error")
+				assert.NotContains(t, response.String(), test.cause)
+				assert.Contains(t, book.String(), test.cause)
+				p.Quiet()
+			})
+		})
+	}
+}
+
+func TestProgress(t *testing.T) {
+	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+		calls := make(chan call, 2)
+		p := rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+			calls <- c
+			for _, n := range []float64{0, 2, 2, 1, 2.5} {
+				assert.NoError(t, c.Progress(ctx, &mcp.ProgressNotificationParams{Progress: n, ProgressToken: wire.IntToken(9)}))
+			}
+			return nil, nil
+		}), rev)
+		var got []string
+		for _, n := range p.Converse("tools/call", `{"name":"t","_meta":{"progressToken":"1"}}`, nil).Notifications {
+			got = append(got, at(n, "params").Canonical().String())
+		}
+		require.Len(t, got, 3)
+		for i, n := range []string{"0", "2", "2.5"} {
+			assert.JSONEq(t, `{"progressToken":"1","progress":`+n+`}`, got[i])
+		}
+		require.ErrorIs(t, (<-calls).Progress(t.Context(), &mcp.ProgressNotificationParams{Progress: 3}), mcpserver.ErrCallEnded)
+		assert.Empty(t, p.Converse("tools/call", callT, nil).Notifications, "no token, no progress")
+	})
+}
+
+func TestLogLevels(t *testing.T) {
+	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+		p := rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+			assert.Error(t, c.Log(ctx, "loud", "x"))
+			for _, level := range []mcp.LoggingLevel{mcp.LoggingLevelDebug, mcp.LoggingLevelInfo, mcp.LoggingLevelError} {
+				assert.NoError(t, c.Log(ctx, level, string(level)))
+			}
+			return nil, nil
+		}), rev)
+		logged := func(params string) (data []string) {
+			for _, n := range p.Converse("tools/call", params, nil).Notifications {
+				data = append(data, text(n, "params/data"))
+			}
+			return data
+		}
+		if rev == revE {
+			assert.Equal(t, []string{"error"}, logged(`{"name":"t","_meta":{"io.modelcontextprotocol/logLevel":"warning"}}`))
+			assert.Empty(t, logged(callT))
+			return
+		}
+		assert.Equal(t, []string{"info", "error"}, logged(callT))
+		p.Result("logging/setLevel", `{"level":"warning"}`)
+		failed(t, p.Call("logging/setLevel", `{"level":"loud"}`), -32602, "/level")
+		assert.Equal(t, []string{"error"}, logged(callT))
+	})
+}
+
+func TestRequestsToTheClientNeedASession(t *testing.T) {
+	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+		p := rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+			_, err := mcpserver.Request(ctx, c, mcp.MethodPing, nil)
+			_, refused := errors.AsType[*wire.RevisionError](err)
+			assert.Equal(t, rev == revE, refused)
+			assert.Equal(t, rev == revE, err != nil)
+			var wrongWay *wire.RevisionError
+			assert.ErrorAs(t, mcpserver.Notify(ctx, c, mcp.NotificationInitialized, nil), &wrongWay)
+			return nil, nil
+		}), rev)
+		got := p.Converse("tools/call", callT, func(wire.Raw) string { return "{}" })
+		assert.Equal(t, rev != revE, len(got.Questions) == 1)
+	})
+}

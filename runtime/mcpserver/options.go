@@ -1,0 +1,168 @@
+package mcpserver
+
+import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+)
+
+// Option configures a [Server]. An option that takes a limit makes [New] panic
+// unless the limit is positive.
+type Option func(*config)
+
+type config struct {
+	logger        *slog.Logger
+	instructions  *string
+	declared      mcp.ServerCapabilities
+	revisions     []mcp.Revision
+	middleware    []Middleware
+	assumeSession bool
+	passThrough   bool
+	stateKeys     [][]byte
+	stateLifetime time.Duration
+
+	pageSize, maxDepth, maxRounds, maxParked, maxSessionBytes int
+}
+
+const minKeyBytes = 32
+
+func newConfig(opts []Option) config {
+	c := config{
+		revisions:       mcp.Revisions(),
+		stateLifetime:   10 * time.Minute,
+		pageSize:        1000,
+		maxDepth:        1000,
+		maxRounds:       32,
+		maxParked:       10_000,
+		maxSessionBytes: 256 << 10,
+	}
+	for _, opt := range opts {
+		opt(&c)
+	}
+	if c.logger == nil {
+		c.logger = slog.Default()
+	}
+	if c.stateKeys == nil {
+		c.stateKeys = [][]byte{randomBytes(minKeyBytes)}
+	}
+	return c
+}
+
+func randomBytes(n int) []byte {
+	b := make([]byte, n)
+	_, _ = rand.Read(b) // Documented never to fail.
+	return b
+}
+
+func positive[N int | time.Duration](option string, n N) N {
+	if n <= 0 {
+		panic(fmt.Sprintf("mcpserver: %s needs a positive limit, and has %v", option, n))
+	}
+	return n
+}
+
+// WithLogger sets the logger for the server's own diagnostics, such as a
+// handler's panic. The default is [slog.Default]. Clients never see these.
+func WithLogger(l *slog.Logger) Option { return func(c *config) { c.logger = l } }
+
+// WithInstructions sets the text that tells a model how to use the server.
+func WithInstructions(text string) Option {
+	return func(c *config) {
+		if c.instructions = nil; text != "" {
+			c.instructions = &text
+		}
+	}
+}
+
+// WithCapabilities declares capabilities beyond those that follow from the
+// handlers: extensions, or tools that will be added later. A member that is set
+// here is sent as it is.
+func WithCapabilities(declared mcp.ServerCapabilities) Option {
+	return func(c *config) { c.declared = declared }
+}
+
+// WithRevisions limits the server to some revisions. The default is all of
+// them. [New] panics if there is none, or one that is unknown.
+func WithRevisions(revisions ...mcp.Revision) Option {
+	return func(c *config) {
+		known := mcp.Revisions()
+		if len(revisions) == 0 || slices.ContainsFunc(revisions, func(r mcp.Revision) bool { return !slices.Contains(known, r) }) {
+			panic(fmt.Sprintf("mcpserver: WithRevisions needs some of %q, and has %q", known, revisions))
+		}
+		c.revisions = slices.Compact(slices.Sorted(slices.Values(revisions)))
+	}
+}
+
+// WithMiddleware wraps the handling of every request and notification. The
+// first middleware is the outermost, and the option may be given again.
+func WithMiddleware(m ...Middleware) Option {
+	return func(c *config) { c.middleware = append(c.middleware, m...) }
+}
+
+// WithAssumedSession serves a client that skipped initialize as one of
+// 2024-11-05 (or the oldest revision allowed) with no capabilities. Some clients
+// do so after reconnecting. By default they get an error that names the cause.
+func WithAssumedSession() Option { return func(c *config) { c.assumeSession = true } }
+
+// WithPassThrough lets results and questions carry what lenient decoding kept
+// from another peer, such as a content type that no revision knows. It is for
+// gateways: by default such a result is an internal error.
+func WithPassThrough() Option { return func(c *config) { c.passThrough = true } }
+
+// WithStateKeys sets the secrets that seal request state. The first seals and
+// all open, so a key is rotated by adding the new one last on every replica,
+// then moving it first, then removing the old one. The default is a random key,
+// which suits one process. [New] panics unless each has at least 32 bytes.
+func WithStateKeys(keys ...[]byte) Option {
+	return func(c *config) {
+		if len(keys) == 0 {
+			panic("mcpserver: WithStateKeys needs a key")
+		}
+		c.stateKeys = nil
+		for i, key := range keys {
+			if len(key) < minKeyBytes {
+				panic(fmt.Sprintf("mcpserver: WithStateKeys: key %d has %d bytes, and needs at least %d", i, len(key), minKeyBytes))
+			}
+			c.stateKeys = append(c.stateKeys, bytes.Clone(key))
+		}
+	}
+}
+
+// WithAnswerTimeout sets how long a client has to answer a round of questions,
+// and so how long request state and parked work last. The default is 10 minutes.
+func WithAnswerTimeout(d time.Duration) Option {
+	return func(c *config) { c.stateLifetime = positive("WithAnswerTimeout", d) }
+}
+
+// WithPageSize sets how many items a page of a list has. The default is 1,000.
+func WithPageSize(n int) Option {
+	return func(c *config) { c.pageSize = positive("WithPageSize", n) }
+}
+
+// WithMaxDepth limits the nesting of a message. The default is 1,000.
+func WithMaxDepth(n int) Option {
+	return func(c *config) { c.maxDepth = positive("WithMaxDepth", n) }
+}
+
+// WithMaxRounds limits the rounds of questions in one call. The default is 32.
+func WithMaxRounds(n int) Option {
+	return func(c *config) { c.maxRounds = positive("WithMaxRounds", n) }
+}
+
+// WithMaxParked limits how many functions [Park] holds at once. The default is
+// 10,000.
+func WithMaxParked(n int) Option {
+	return func(c *config) { c.maxParked = positive("WithMaxParked", n) }
+}
+
+// WithMaxSessionBytes limits what a client can make the server keep in one
+// session or listen stream: its description, capabilities and subscribed URIs.
+// The default is 256 KiB.
+func WithMaxSessionBytes(n int) Option {
+	return func(c *config) { c.maxSessionBytes = positive("WithMaxSessionBytes", n) }
+}

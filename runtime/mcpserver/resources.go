@@ -1,0 +1,138 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/yosida95/uritemplate/v3"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+// ResourceHandler reads a resource.
+type ResourceHandler func(ctx context.Context, call *Call, uri string) (*mcp.ReadResourceResult, error)
+
+// TemplateHandler reads a resource whose URI matches a template. The variables
+// are percent-decoded, so one may hold a slash or "..", and the items of a list
+// are joined by commas. For a URI that names nothing, return [ResourceNotFound].
+type TemplateHandler func(ctx context.Context, call *Call, uri string, variables map[string]string) (*mcp.ReadResourceResult, error)
+
+type resourceEntry struct {
+	definition mcp.Resource
+	read       ResourceHandler
+}
+
+type templateEntry struct {
+	definition mcp.ResourceTemplate
+	template   *uritemplate.Template
+	prefix     string // the text before the first expression
+	literal    int    // how much text is outside expressions
+	read       TemplateHandler
+}
+
+// maxTemplateURI bounds matching, which is quadratic in the items of a list.
+const maxTemplateURI = 4096
+
+var templateExpression = regexp.MustCompile(`\{[^}]*\}`)
+
+// AddResource adds a resource, or replaces the one with that URI.
+func (s *Server) AddResource(r mcp.Resource, h ResourceHandler) {
+	s.resources.set(r.URI, &resourceEntry{r, h})
+	s.provideResources()
+	s.Announce(Change{Method: mcp.NotificationResourceListChanged.Name})
+}
+
+// RemoveResource removes a resource, and reports whether there was one with that URI.
+func (s *Server) RemoveResource(uri string) bool {
+	return s.announceIf(s.resources.remove(uri), mcp.NotificationResourceListChanged.Name)
+}
+
+// AddResourceTemplate adds an RFC 6570 template, or replaces an equal one. It
+// fails if the template is malformed. A URI of up to 4,096 bytes that is no
+// resource's goes to the matching template with the most literal text.
+func (s *Server) AddResourceTemplate(t mcp.ResourceTemplate, h TemplateHandler) error {
+	template, err := uritemplate.New(t.URITemplate)
+	if err != nil {
+		return fmt.Errorf("the URI template %q: %w", t.URITemplate, err)
+	}
+	prefix, _, _ := strings.Cut(t.URITemplate, "{")
+	literal := len(templateExpression.ReplaceAllString(t.URITemplate, ""))
+	s.templates.set(t.URITemplate, &templateEntry{t, template, prefix, literal, h})
+	s.provideResources()
+	s.Announce(Change{Method: mcp.NotificationResourceListChanged.Name})
+	return nil
+}
+
+// RemoveResourceTemplate removes a template, and reports whether there was one.
+func (s *Server) RemoveResourceTemplate(uriTemplate string) bool {
+	return s.announceIf(s.templates.remove(uriTemplate), mcp.NotificationResourceListChanged.Name)
+}
+
+// HandleSubscribe calls h for each resource that a client subscribes to, in
+// either era. An error refuses the subscription. By default all are accepted.
+func (s *Server) HandleSubscribe(h func(ctx context.Context, call *Call, uri string) error) {
+	s.routesMu.Lock()
+	defer s.routesMu.Unlock()
+	s.onSubscribe = h
+}
+
+func (s *Server) allowSubscription(ctx context.Context, c *Call, uri string) error {
+	s.routesMu.RLock()
+	h := s.onSubscribe
+	s.routesMu.RUnlock()
+	if h == nil {
+		return nil
+	}
+	return h(ctx, c, uri)
+}
+
+// ResourceNotFound returns the error for a URI that names no resource. The
+// client sees the code that its revision uses for that.
+func ResourceNotFound(uri string) error {
+	e := jsonrpc.Errorf(jsonrpc.CodeResourceNotFound, "the server has no resource %q", clip(uri))
+	e.Data, _ = wire.RawOf(map[string]string{"uri": uri}) // Strings always encode.
+	return e
+}
+
+func (s *Server) provideResources() {
+	provide(s, mcp.MethodListResources, func(_ context.Context, c *Call, p *mcp.ListResourcesRequestParams) (*mcp.ListResourcesResult, error) {
+		resources, next, err := page(c, &s.resources, p.Cursor, func(e *resourceEntry) mcp.Resource { return e.definition })
+		return &mcp.ListResourcesResult{Resources: resources, NextCursor: next}, err
+	})
+	provide(s, mcp.MethodListResourceTemplates, func(_ context.Context, c *Call, p *mcp.ListResourceTemplatesRequestParams) (*mcp.ListResourceTemplatesResult, error) {
+		templates, next, err := page(c, &s.templates, p.Cursor, func(e *templateEntry) mcp.ResourceTemplate { return e.definition })
+		return &mcp.ListResourceTemplatesResult{ResourceTemplates: templates, NextCursor: next}, err
+	})
+	provide(s, mcp.MethodSubscribe, s.subscribe)
+	provide(s, mcp.MethodUnsubscribe, unsubscribe)
+	provide(s, mcp.MethodReadResource, s.readResource)
+}
+
+func (s *Server) readResource(ctx context.Context, c *Call, p *mcp.ReadResourceRequestParams) (*mcp.ReadResourceResult, error) {
+	if entry := s.resources.get(p.URI); entry != nil {
+		return entry.read(ctx, c, p.URI)
+	}
+	candidates := slices.DeleteFunc(s.templates.all(), func(e *templateEntry) bool { return !strings.HasPrefix(p.URI, e.prefix) })
+	if len(candidates) > 0 && len(p.URI) > maxTemplateURI {
+		return nil, invalidParams("invalid params: /uri: over the limit of %d bytes for matching a template", maxTemplateURI)
+	}
+	slices.SortFunc(candidates, func(a, b *templateEntry) int {
+		return cmp.Or(cmp.Compare(b.literal, a.literal), cmp.Compare(a.definition.URITemplate, b.definition.URITemplate))
+	})
+	for _, entry := range candidates {
+		if values := entry.template.Match(p.URI); values != nil {
+			variables := make(map[string]string, len(values))
+			for name, value := range values {
+				variables[name] = strings.Join(value.V, ",")
+			}
+			return entry.read(ctx, c, p.URI, variables)
+		}
+	}
+	return nil, ResourceNotFound(p.URI)
+}

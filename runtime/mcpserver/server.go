@@ -1,0 +1,162 @@
+package mcpserver
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+// Server holds the handlers of an MCP server. All its methods may be called
+// concurrently, also while it is serving, and any number of transports may
+// share it.
+type Server struct {
+	config
+	info     mcp.Implementation
+	identity *mcp.ResultMetaObject
+	dialects []*dialect // oldest first
+	chain    Handler
+
+	routesMu    sync.RWMutex
+	routes      map[string][]route
+	unknown     Handler
+	onSubscribe func(context.Context, *Call, string) error
+
+	tools     catalog[toolEntry]
+	prompts   catalog[promptEntry]
+	resources catalog[resourceEntry]
+	templates catalog[templateEntry]
+
+	audience audience
+	parking  parking
+
+	closing   chan struct{}
+	closeOnce sync.Once
+}
+
+// dialect is a revision with its codec options, made once.
+type dialect struct {
+	revision       mcp.Revision
+	stateless      bool
+	encode, decode []wire.Option
+}
+
+// New returns a server that introduces itself as info. It panics if an option
+// is invalid, as the option's documentation says.
+func New(info mcp.Implementation, opts ...Option) *Server {
+	s := &Server{config: newConfig(opts), info: info, routes: map[string][]route{}, closing: make(chan struct{})}
+	s.identity = &mcp.ResultMetaObject{ServerInfo: &s.info}
+	for _, r := range s.revisions {
+		d := &dialect{revision: r, stateless: Stateless(r)}
+		d.decode = []wire.Option{wire.ForRevision(r), wire.MaxDepth(s.maxDepth), wire.Lenient()}
+		if d.encode = d.decode[:2:2]; s.passThrough {
+			d.encode = d.decode
+		}
+		s.dialects = append(s.dialects, d)
+	}
+	s.chain = s.dispatch
+	for _, m := range slices.Backward(s.middleware) {
+		s.chain = m(s.chain)
+	}
+
+	provide(s, mcp.MethodInitialize, s.initialize)
+	provide(s, mcp.MethodDiscover, s.discover)
+	provide(s, mcp.MethodPing, ping)
+	provide(s, mcp.MethodSetLevel, setLevel)
+	provide(s, mcp.MethodSubscriptionsListen, s.listen)
+	if s.declared.Tools != nil {
+		s.provideTools()
+	}
+	if s.declared.Prompts != nil {
+		s.providePrompts()
+	}
+	if s.declared.Resources != nil {
+		s.provideResources()
+	}
+	return s
+}
+
+// Stateless reports whether r is a revision without sessions, in which every
+// request names its revision and capabilities.
+func Stateless(r mcp.Revision) bool { return r >= mcp.Revision20260728 }
+
+// Revisions returns the revisions that the server speaks, oldest first.
+func (s *Server) Revisions() []mcp.Revision { return slices.Clone(s.revisions) }
+
+// Logger returns the logger for the server's own diagnostics.
+func (s *Server) Logger() *slog.Logger { return s.logger }
+
+// Shutdown ends what outlives an ordinary request, for good: it closes the
+// subscriptions/listen streams gracefully, cancels parked work, and waits until
+// that work has returned or ctx ends. Shut the transports down first: they wait
+// for the requests in flight.
+func (s *Server) Shutdown(ctx context.Context) error {
+	s.closeOnce.Do(func() { close(s.closing) })
+	select {
+	case <-s.parking.close():
+		return nil
+	case <-ctx.Done():
+		return fmt.Errorf("waiting for parked work: %w", context.Cause(ctx))
+	}
+}
+
+func (s *Server) dialect(r mcp.Revision) *dialect {
+	for _, d := range s.dialects {
+		if d.revision == r {
+			return d
+		}
+	}
+	return nil
+}
+
+// newest returns the newest dialect of an era, or nil if the server has none.
+func (s *Server) newest(stateless bool) *dialect {
+	for _, d := range slices.Backward(s.dialects) {
+		if d.stateless == stateless {
+			return d
+		}
+	}
+	return nil
+}
+
+func (s *Server) versions() []string {
+	names := make([]string, 0, len(s.revisions))
+	for _, r := range slices.Backward(s.revisions) {
+		names = append(names, string(r))
+	}
+	return names
+}
+
+// capabilities adds what follows from the handlers to what was declared.
+func (s *Server) capabilities(r mcp.Revision) mcp.ServerCapabilities {
+	serves := func(m wire.MethodInfo) bool { return s.route(m.Name, false, r) != nil }
+	c := s.declared
+	if c.Logging == nil {
+		c.Logging = &mcp.LoggingCapability{}
+	}
+	if c.Tools == nil && serves(mcp.MethodListTools.MethodInfo) {
+		c.Tools = &mcp.ToolsCapability{ListChanged: new(true)}
+	}
+	if c.Prompts == nil && serves(mcp.MethodListPrompts.MethodInfo) {
+		c.Prompts = &mcp.PromptsCapability{ListChanged: new(true)}
+	}
+	if c.Resources == nil && serves(mcp.MethodReadResource.MethodInfo) {
+		c.Resources = &mcp.ResourcesCapability{ListChanged: new(true), Subscribe: new(true)}
+	}
+	if c.Completions == nil && serves(mcp.MethodComplete.MethodInfo) {
+		c.Completions = &mcp.CompletionsCapability{}
+	}
+	return c
+}
+
+func (s *Server) discover(_ context.Context, call *Call, _ *mcp.DiscoverRequestParams) (*mcp.DiscoverResult, error) {
+	return &mcp.DiscoverResult{
+		SupportedVersions: s.versions(),
+		Capabilities:      s.capabilities(call.revision),
+		Instructions:      s.instructions,
+	}, nil
+}

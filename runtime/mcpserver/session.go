@@ -1,0 +1,149 @@
+package mcpserver
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+// Session is all that the server knows about a client between its requests, in
+// the revisions that have sessions. It is plain data that keeps no message
+// alive: a transport may store it with encoding/json and serve the next request
+// on another replica. The zero value is a session that is not initialized.
+type Session struct {
+	// Revision is the one that initialize agreed on.
+	Revision mcp.Revision `json:"revision"`
+	// ClientInfo and ClientCapabilities are as the client sent them.
+	ClientInfo         wire.Raw `json:"clientInfo,omitzero"`
+	ClientCapabilities wire.Raw `json:"clientCapabilities,omitzero"`
+	// LogLevel is the least severe level that the client wants, if it has said.
+	LogLevel mcp.LoggingLevel `json:"logLevel,omitempty"`
+	// Subscriptions lists the URIs of subscribed resources, sorted.
+	Subscriptions []string `json:"subscriptions,omitempty"`
+	// Tools, Prompts and Resources say which lists the client was told may change.
+	Tools     bool `json:"tools,omitempty"`
+	Prompts   bool `json:"prompts,omitempty"`
+	Resources bool `json:"resources,omitempty"`
+}
+
+func (x *Session) open() bool { return x != nil && x.Revision != "" }
+
+// Wants reports whether the session's client is to be told of the change.
+func (x *Session) Wants(c Change) bool {
+	if x == nil {
+		return false
+	}
+	switch c.Method {
+	case mcp.NotificationToolListChanged.Name:
+		return x.Tools
+	case mcp.NotificationPromptListChanged.Name:
+		return x.Prompts
+	case mcp.NotificationResourceListChanged.Name:
+		return x.Resources
+	case mcp.NotificationResourceUpdated.Name:
+		_, found := slices.BinarySearch(x.Subscriptions, c.URI)
+		return found
+	}
+	return false
+}
+
+func (x *Session) size() int {
+	n := len(x.ClientInfo.String()) + len(x.ClientCapabilities.String())
+	for _, uri := range x.Subscriptions {
+		n += subscriptionSize(uri)
+	}
+	return n
+}
+
+// subscriptionSize counts the string's header too, so that short URIs are not free.
+func subscriptionSize(uri string) int { return len(uri) + 16 }
+
+func (s *Server) sessionTooLarge() error {
+	return invalidParams("the client's description, capabilities and subscriptions are over the limit of %d bytes", s.maxSessionBytes)
+}
+
+func newSession(r mcp.Revision, offered mcp.ServerCapabilities) Session {
+	return Session{
+		Revision:  r,
+		Tools:     offered.Tools.GetListChanged(),
+		Prompts:   offered.Prompts.GetListChanged(),
+		Resources: offered.Resources.GetListChanged(),
+	}
+}
+
+func (s *Server) initialize(ctx context.Context, c *Call, _ *mcp.InitializeRequestParams) (*mcp.InitializeResult, error) {
+	// An assumed session has no ClientInfo, and its client may still catch up.
+	if c.x.Session.open() && !c.x.Session.ClientInfo.IsZero() {
+		return nil, jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "the session is already initialized")
+	}
+	result := &mcp.InitializeResult{
+		ProtocolVersion: string(c.revision),
+		Capabilities:    s.capabilities(c.revision),
+		ServerInfo:      s.info,
+		Instructions:    s.instructions,
+	}
+	session := newSession(c.revision, result.Capabilities)
+	session.ClientInfo = c.x.Params.Get("clientInfo").Clone()
+	session.ClientCapabilities = c.x.Params.Get("capabilities").Clone()
+	if session.size() > s.maxSessionBytes {
+		return nil, s.sessionTooLarge()
+	}
+	return result, c.updateSession(ctx, func(x *Session) { *x = session })
+}
+
+// assume opens a session for a client that did not ask for one.
+func (s *Server) assume(ctx context.Context, c *Call) error {
+	oldest := s.revisions[0]
+	session := newSession(oldest, s.capabilities(oldest))
+	c.x.Session = &session
+	return c.updateSession(ctx, func(x *Session) {
+		if !x.open() {
+			*x = session
+		}
+	})
+}
+
+func ping(context.Context, *Call, *mcp.PingRequestParams) (*mcp.EmptyResult, error) {
+	return &mcp.EmptyResult{}, nil
+}
+
+func setLevel(ctx context.Context, c *Call, p *mcp.SetLevelRequestParams) (*mcp.EmptyResult, error) {
+	if err := wire.Validate(p.Level); err != nil {
+		return nil, invalidParams("invalid params: /level: %v", err)
+	}
+	level := mcp.LoggingLevel(strings.Clone(string(p.Level)))
+	return &mcp.EmptyResult{}, c.updateSession(ctx, func(x *Session) { x.LogLevel = level })
+}
+
+func (s *Server) subscribe(ctx context.Context, c *Call, p *mcp.SubscribeRequestParams) (*mcp.EmptyResult, error) {
+	if c.x.Session.size()+subscriptionSize(p.URI) > s.maxSessionBytes && !c.x.Session.Wants(resourceUpdated(p.URI)) {
+		return nil, s.sessionTooLarge()
+	}
+	uri := strings.Clone(p.URI)
+	if err := s.allowSubscription(ctx, c, uri); err != nil {
+		return nil, err
+	}
+	var full bool
+	err := c.updateSession(ctx, func(x *Session) {
+		i, found := slices.BinarySearch(x.Subscriptions, uri)
+		if full = !found && x.size()+subscriptionSize(uri) > s.maxSessionBytes; !found && !full {
+			x.Subscriptions = slices.Concat(x.Subscriptions[:i], []string{uri}, x.Subscriptions[i:])
+		}
+	})
+	if err == nil && full {
+		err = s.sessionTooLarge()
+	}
+	return &mcp.EmptyResult{}, err
+}
+
+func unsubscribe(ctx context.Context, c *Call, p *mcp.UnsubscribeRequestParams) (*mcp.EmptyResult, error) {
+	return &mcp.EmptyResult{}, c.updateSession(ctx, func(x *Session) {
+		if i, found := slices.BinarySearch(x.Subscriptions, p.URI); found {
+			x.Subscriptions = slices.Concat(x.Subscriptions[:i], x.Subscriptions[i+1:])
+		}
+	})
+}

@@ -1,0 +1,287 @@
+package mcpserver
+
+// This file holds every place where the server changes what a handler gave it to
+// suit the client's revision. Each function works on a copy. What has no natural
+// stand-in is left for the encoder to refuse.
+
+import (
+	"crypto/rand"
+	"fmt"
+	"slices"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+// maxCompletions is the most values that any revision allows.
+const maxCompletions = 100
+
+// fitResult also reports whether the result now names the server.
+func fitResult[R any](c *Call, result R) (_ R, signed bool) {
+	var fitted any
+	switch r := any(result).(type) {
+	case *mcp.CallToolResult:
+		out := c.fitToolResult(orZero(r))
+		if signed = c.stateless && out.Meta == nil; signed {
+			out.Meta = c.server.identity
+		}
+		fitted = &out
+	case *mcp.ListToolsResult:
+		out := orZero(r)
+		out.Tools = c.fitTools(out.Tools)
+		fitted = &out
+	case *mcp.GetPromptResult:
+		out := orZero(r)
+		out.Messages = slices.Clone(out.Messages)
+		for i := range out.Messages {
+			out.Messages[i].Content = c.fitBlock(out.Messages[i].Content)
+		}
+		fitted = &out
+	case *mcp.CompleteResult:
+		out := orZero(r)
+		if list := &out.Completion; len(list.Values) > maxCompletions {
+			list.Total = new(max(list.GetTotal(), int64(len(list.Values))))
+			list.Values, list.HasMore = list.Values[:maxCompletions], new(true)
+		}
+		fitted = &out
+	}
+	if out, ok := fitted.(R); ok {
+		return out, signed
+	}
+	return result, false
+}
+
+func orZero[T any](p *T) (v T) {
+	if p != nil {
+		v = *p
+	}
+	return v
+}
+
+// sign gives any stateless result its result type and the server's name.
+func (c *Call) sign(raw wire.Raw) (wire.Raw, error) {
+	codec := structCodec[mcp.Result]()
+	result, err := codec.FromRaw(raw, c.decode...)
+	if err != nil {
+		return wire.Raw{}, invalidResult(err)
+	}
+	if result.Meta == nil {
+		result.Meta = c.server.identity
+	} else if result.Meta.ServerInfo == nil {
+		result.Meta.ServerInfo = &c.server.info
+	}
+	if raw, err = codec.ToRaw(result, c.encode...); err != nil {
+		return wire.Raw{}, invalidResult(err)
+	}
+	return raw, nil
+}
+
+// fitToolResult sends structured content as text too: when there is no other
+// content, and when the revision cannot carry it and no block repeats it.
+func (d *dialect) fitToolResult(r mcp.CallToolResult) mcp.CallToolResult {
+	if structured := r.StructuredContent; !structured.IsZero() {
+		lost := d.revision < mcp.Revision20250618 || !d.stateless && !isObject(structured)
+		if len(r.Content) == 0 || lost && !slices.ContainsFunc(r.Content, func(b mcp.ContentBlock) bool { return repeats(b, structured) }) {
+			r.Content = append(slices.Clip(r.Content), &mcp.TextContent{Text: structured.String()})
+		}
+		if lost {
+			r.StructuredContent = wire.Raw{}
+		}
+	}
+	if d.revision < mcp.Revision20250618 {
+		r.Content = slices.Clone(r.Content)
+		for i, block := range r.Content {
+			r.Content[i] = d.fitBlock(block)
+		}
+	}
+	return r
+}
+
+func repeats(block mcp.ContentBlock, value wire.Raw) bool {
+	text, ok := block.(*mcp.TextContent)
+	if !ok || text == nil {
+		return false
+	}
+	if plain, ok := value.Text(); ok && plain == text.Text {
+		return true
+	}
+	parsed, err := wire.ParseRaw([]byte(text.Text))
+	return err == nil && parsed.Equal(value)
+}
+
+func (d *dialect) fitBlock(block mcp.ContentBlock) mcp.ContentBlock {
+	switch b := block.(type) {
+	case *mcp.AudioContent:
+		if b != nil && d.revision < mcp.Revision20250326 {
+			return audioAsText(b)
+		}
+	case *mcp.ResourceLink:
+		if b != nil && d.revision < mcp.Revision20250618 {
+			text := fmt.Sprintf("Resource %s: %s", b.Name, b.URI)
+			if b.Description != nil {
+				text += "\n" + *b.Description
+			}
+			return &mcp.TextContent{Text: text, Annotations: b.Annotations}
+		}
+	}
+	return block
+}
+
+func audioAsText(a *mcp.AudioContent) *mcp.TextContent {
+	return &mcp.TextContent{Text: fmt.Sprintf("[Audio (%s) that this client cannot receive]", a.MIMEType), Annotations: a.Annotations}
+}
+
+func (d *dialect) fitTools(tools []mcp.Tool) []mcp.Tool {
+	if d.stateless {
+		return tools
+	}
+	tools = slices.Clone(tools)
+	for i := range tools {
+		t := &tools[i]
+		if root, _ := t.OutputSchema.Get("type").Text(); root != "object" {
+			t.OutputSchema = wire.Raw{}
+		}
+		t.InputSchema, t.OutputSchema = objectProperties(t.InputSchema), objectProperties(t.OutputSchema)
+	}
+	return tools
+}
+
+var (
+	booleanSchemas = map[string]wire.Raw{"true": wire.MustRaw(`{}`), "false": wire.MustRaw(`{"not":{}}`)}
+	orderedObject  = wire.Codec[wire.Map[wire.Raw]]{Encode: func(e *wire.Encoder, m wire.Map[wire.Raw]) {
+		wire.EncodeOrdered(e, m, (*wire.Encoder).Raw)
+	}}
+)
+
+// objectProperties spells the schemas true and false as objects where the
+// revisions with sessions need one: directly under "properties".
+func objectProperties(schema wire.Raw) wire.Raw {
+	properties := schema.Get("properties")
+	for _, property := range properties.Members() {
+		if property.Kind() != wire.KindBool {
+			continue
+		}
+		return replaceMembers(schema, func(name string, value wire.Raw) wire.Raw {
+			if name != "properties" {
+				return value
+			}
+			return replaceMembers(value, func(_ string, property wire.Raw) wire.Raw {
+				if object, ok := booleanSchemas[property.String()]; ok {
+					return object
+				}
+				return property
+			})
+		})
+	}
+	return schema
+}
+
+// replaceMembers keeps the order. An object with a duplicate member stays as it is.
+func replaceMembers(object wire.Raw, replace func(name string, value wire.Raw) wire.Raw) wire.Raw {
+	var members wire.Map[wire.Raw]
+	for name, value := range object.Members() {
+		members = append(members, wire.Entry[wire.Raw]{Key: name, Value: replace(name, value)})
+	}
+	if replaced, err := orderedObject.ToRaw(members); err == nil {
+		return replaced
+	}
+	return object
+}
+
+func (d *dialect) fitSampling(params *mcp.CreateMessageRequestParams) *mcp.CreateMessageRequestParams {
+	p := *params
+	p.Tools = d.fitTools(p.Tools)
+	if d.revision >= mcp.Revision20250326 {
+		return &p
+	}
+	p.Messages = slices.Clone(p.Messages)
+	for i := range p.Messages {
+		content := slices.Clone(p.Messages[i].Content)
+		for j, block := range content {
+			if audio, ok := block.(*mcp.AudioContent); ok && audio != nil {
+				content[j] = audioAsText(audio)
+			}
+		}
+		p.Messages[i].Content = content
+	}
+	return &p
+}
+
+func (d *dialect) fitElicitation(params mcp.ElicitRequestParams) mcp.ElicitRequestParams {
+	switch p := params.(type) {
+	case *mcp.ElicitRequestURLParams:
+		if out := orZero(p); d.revision == mcp.Revision20251125 && out.ElicitationID == nil {
+			out.ElicitationID = new(rand.Text())
+			return &out
+		}
+	case *mcp.ElicitRequestFormParams:
+		if out := orZero(p); d.revision == mcp.Revision20250618 {
+			fields := slices.Clone(out.RequestedSchema.Properties)
+			for i := range fields {
+				fields[i].Value = legacyEnum(fields[i].Value)
+			}
+			out.RequestedSchema.Properties = fields
+			return &out
+		}
+	}
+	return params
+}
+
+// legacyEnum spells a single choice in the only way that 2025-06-18 has.
+func legacyEnum(field mcp.PrimitiveSchemaDefinition) mcp.PrimitiveSchemaDefinition {
+	switch f := field.(type) {
+	case *mcp.UntitledSingleSelectEnumSchema:
+		if f != nil {
+			return &mcp.LegacyTitledEnumSchema{Title: f.Title, Description: f.Description, Enum: f.Enum, Extra: f.Extra}
+		}
+	case *mcp.TitledSingleSelectEnumSchema:
+		if f != nil {
+			legacy := &mcp.LegacyTitledEnumSchema{Title: f.Title, Description: f.Description, Extra: f.Extra}
+			for _, option := range f.OneOf {
+				legacy.Enum, legacy.EnumNames = append(legacy.Enum, option.Const), append(legacy.EnumNames, option.Title)
+			}
+			return legacy
+		}
+	}
+	return field
+}
+
+// refuseArguments answers invalid tool arguments: as a result that the model
+// sees from 2025-11-25 on, and as a protocol error before.
+func (d *dialect) refuseArguments(cause error) (*mcp.CallToolResult, error) {
+	if d.revision >= mcp.Revision20251125 {
+		return errorResult(cause.Error()), nil
+	}
+	return nil, invalidParams("%v", cause)
+}
+
+// fitError replaces a code that the client's revision lacks.
+func (c *Call) fitError(e *jsonrpc.Error) *jsonrpc.Error {
+	if c.dialect == nil {
+		return e
+	}
+	out := *e
+	switch e.Code {
+	case 0:
+		// To a transport, code 0 is a result.
+		out.Code = jsonrpc.CodeInternalError
+	case jsonrpc.CodeResourceNotFound:
+		if c.stateless {
+			out.Code = jsonrpc.CodeInvalidParams
+		}
+	case jsonrpc.CodeInvalidParams:
+		if !c.stateless && c.x.Method == mcp.MethodReadResource.Name && !e.Data.Get("uri").IsZero() {
+			out.Code = jsonrpc.CodeResourceNotFound
+		}
+	case jsonrpc.CodeURLElicitationRequired:
+		if c.revision != mcp.Revision20251125 {
+			out.Code = jsonrpc.CodeInternalError
+		}
+	case jsonrpc.CodeMissingCapability, jsonrpc.CodeHeaderMismatch, jsonrpc.CodeUnsupportedRevision:
+		if !c.stateless {
+			out.Code = jsonrpc.CodeInternalError
+		}
+	}
+	return &out
+}

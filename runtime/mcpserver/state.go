@@ -1,0 +1,121 @@
+package mcpserver
+
+import (
+	"context"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hkdf"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+// state is what one call carries from round to round. Sealed, it is
+//
+//	base64url(version ‖ salt ‖ AES-256-GCM(JSON))
+//
+// under a key derived from the secret and the salt. Each key seals one message,
+// so the nonce is zero and a secret does not wear out with use.
+type state struct {
+	Expires  int64               `json:"expires"` // Unix milliseconds
+	Round    int                 `json:"round"`
+	Asked    []string            `json:"asked,omitempty"`
+	Answers  map[string]wire.Raw `json:"answers,omitempty"`
+	Memory   map[string]wire.Raw `json:"memory,omitempty"`
+	Parked   map[string]string   `json:"parked,omitempty"`
+	Progress *float64            `json:"progress,omitempty"`
+
+	refusals map[string]error // only a session has these, and it seals nothing
+}
+
+const (
+	stateVersion = 1
+	saltBytes    = 24
+	headerBytes  = 1 + saltBytes
+)
+
+var stateEncoding = base64.RawURLEncoding.Strict()
+
+// binding is a digest of who calls what. It is the same in every round of a
+// call, however the client orders members or spells numbers.
+func (c *Call) binding(ctx context.Context) []byte {
+	members := maps.Collect(c.x.Params.Members())
+	h := sha256.New()
+	add := func(s string) { _, _ = fmt.Fprintf(h, "%d:%s", len(s), s) } // A hash takes every write.
+	add(PrincipalFrom(ctx).Key())
+	add(c.x.Method)
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		if name == "_meta" || name == "inputResponses" || name == "requestState" {
+			continue
+		}
+		if value := members[name].Canonical().String(); value != "null" && value != "{}" {
+			add(name)
+			add(value)
+		}
+	}
+	return h.Sum(nil)
+}
+
+func stateCipher(secret, header []byte) (cipher.AEAD, error) {
+	key, err := hkdf.Key(sha256.New, secret, header, "mcpgen request state", 32)
+	if err != nil {
+		return nil, err
+	}
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, err
+	}
+	return cipher.NewGCM(block)
+}
+
+func (s *Server) seal(st state, binding []byte) (string, error) {
+	plain, err := wire.RawOf(st)
+	if err != nil {
+		return "", err
+	}
+	header := randomBytes(headerBytes)
+	header[0] = stateVersion
+	aead, err := stateCipher(s.stateKeys[0], header)
+	if err != nil {
+		return "", err
+	}
+	return stateEncoding.EncodeToString(aead.Seal(header, make([]byte, aead.NonceSize()), plain.Bytes(), binding)), nil
+}
+
+func (s *Server) open(text string, binding []byte) (state, error) {
+	refuse := func(why string) (state, error) {
+		return state{}, invalidParams("invalid requestState: %s; start the call again without it", why)
+	}
+	data, err := stateEncoding.DecodeString(text)
+	if err != nil || len(data) < headerBytes {
+		return refuse("it is malformed")
+	}
+	if data[0] != stateVersion {
+		return refuse(fmt.Sprintf("it has format %d, and this server reads format %d", data[0], stateVersion))
+	}
+	for _, secret := range s.stateKeys {
+		aead, err := stateCipher(secret, data[:headerBytes])
+		if err != nil {
+			return state{}, err
+		}
+		plain, err := aead.Open(nil, make([]byte, aead.NonceSize()), data[headerBytes:], binding)
+		if err != nil {
+			continue
+		}
+		var st state
+		if err := json.Unmarshal(plain, &st); err != nil {
+			return refuse("it is malformed")
+		}
+		if time.Now().UnixMilli() > st.Expires {
+			return refuse("it has expired")
+		}
+		return st, nil
+	}
+	return refuse("it was altered, or was issued for another caller, for other arguments or under an unknown key")
+}

@@ -1,0 +1,109 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/tool"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+type toolEntry struct {
+	definition mcp.Tool
+	call       func(context.Context, *Call, wire.Raw) (*mcp.CallToolResult, error)
+}
+
+// AddTool adds a tool, or replaces the one of that name. The handler gets
+// arguments that have been checked against the tool's input schema.
+//
+// An error from the handler becomes a result with isError set and the error's
+// text, which a model can read. A [*jsonrpc.Error] fails the request instead.
+//
+// AddTool panics if t.Err() is not nil. Check that first for a tool whose
+// definition comes from outside the program.
+func AddTool[In, Out any](s *Server, t tool.Tool[In, Out], h func(context.Context, *Call, In) (Out, error)) {
+	if err := t.Err(); err != nil {
+		panic(fmt.Sprintf("mcpserver: AddTool: %v", err))
+	}
+	definition := t.Definition()
+	s.tools.set(definition.Name, &toolEntry{definition, func(ctx context.Context, c *Call, arguments wire.Raw) (*mcp.CallToolResult, error) {
+		in, err := t.DecodeArguments(arguments)
+		if err != nil {
+			return c.refuseArguments(err)
+		}
+		out, err := h(ctx, c, in)
+		if err != nil {
+			return toolFailure(err)
+		}
+		result, err := t.EncodeResult(out)
+		if err != nil {
+			return nil, invalidResult(err)
+		}
+		return result, nil
+	}})
+	s.provideTools()
+	s.Announce(Change{Method: mcp.NotificationToolListChanged.Name})
+}
+
+// RemoveTool removes a tool, and reports whether there was one of that name.
+// Calls in flight carry on.
+func (s *Server) RemoveTool(name string) bool {
+	return s.announceIf(s.tools.remove(name), mcp.NotificationToolListChanged.Name)
+}
+
+// Tool returns the definition of a tool that was added with [AddTool].
+func (s *Server) Tool(name string) (mcp.Tool, bool) {
+	if entry := s.tools.get(name); entry != nil {
+		return entry.definition, true
+	}
+	return mcp.Tool{}, false
+}
+
+// Text returns a tool's result of one text block.
+func Text(text string) *mcp.CallToolResult {
+	// One allocation holds the result, its list and the block.
+	all := &struct {
+		result  mcp.CallToolResult
+		content [1]mcp.ContentBlock
+		block   mcp.TextContent
+	}{block: mcp.TextContent{Text: text}}
+	all.content[0] = &all.block
+	all.result.Content = all.content[:]
+	return &all.result
+}
+
+func errorResult(text string) *mcp.CallToolResult {
+	result := Text(text)
+	result.IsError = new(true)
+	return result
+}
+
+func toolFailure(err error) (*mcp.CallToolResult, error) {
+	if _, ours := errors.AsType[*fault](err); ours || errors.Is(err, ErrInputRequired) || chosen(err) != nil {
+		return nil, err
+	}
+	return errorResult(err.Error()), nil
+}
+
+func (s *Server) announceIf(changed bool, method string) bool {
+	if changed {
+		s.Announce(Change{Method: method})
+	}
+	return changed
+}
+
+func (s *Server) provideTools() {
+	provide(s, mcp.MethodCallTool, func(ctx context.Context, c *Call, p *mcp.CallToolRequestParams) (*mcp.CallToolResult, error) {
+		entry := s.tools.get(p.Name)
+		if entry == nil {
+			return nil, invalidParams("the server has no tool %q", clip(p.Name))
+		}
+		return entry.call(ctx, c, p.Arguments)
+	})
+	provide(s, mcp.MethodListTools, func(_ context.Context, c *Call, p *mcp.ListToolsRequestParams) (*mcp.ListToolsResult, error) {
+		tools, next, err := page(c, &s.tools, p.Cursor, func(e *toolEntry) mcp.Tool { return e.definition })
+		return &mcp.ListToolsResult{Tools: tools, NextCursor: next}, err
+	})
+}
