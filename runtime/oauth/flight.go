@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 )
 
 // A flight is one change of the login. There is one at a time, because a
@@ -49,6 +51,7 @@ func (f *flight) wait(ctx context.Context) error {
 	if f == nil {
 		return nil
 	}
+	defer mcpclient.PauseTimeout(ctx)()
 	select {
 	case <-f.done:
 		return f.err

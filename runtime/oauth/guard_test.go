@@ -62,8 +62,10 @@ func TestEveryNamedURLIsGuarded(t *testing.T) {
 		"challenge": func(w *world, target string) {
 			w.routes["mcp.example.com/mcp"] = serveChallenge(401, `Bearer resource_metadata="`+target+`"`)
 		},
-		"issuer":        func(w *world, target string) { w.resource["authorization_servers"] = []string{target} },
-		"redirect":      func(w *world, target string) { w.routes[issuerDoc] = http.RedirectHandler(target, 302).ServeHTTP },
+		"issuer": func(w *world, target string) { w.resource["authorization_servers"] = []string{target} },
+		"redirect": func(w *world, target string) {
+			w.routes[issuerDoc] = http.RedirectHandler(target, http.StatusFound).ServeHTTP
+		},
 		"authorization": func(w *world, target string) { w.issuer["authorization_endpoint"] = target },
 		"registration":  func(w *world, target string) { w.issuer["registration_endpoint"] = target },
 		"token":         func(w *world, target string) { w.issuer["token_endpoint"] = target },
@@ -151,7 +153,7 @@ func TestTokenStaysAtItsOrigin(t *testing.T) {
 		u, _ := url.Parse(target)
 		w.with(func() {
 			w.hosts[u.Host] = []string{"192.0.2.1"}
-			w.routes["mcp.example.com/moved"] = http.RedirectHandler(target, 302).ServeHTTP
+			w.routes["mcp.example.com/moved"] = http.RedirectHandler(target, http.StatusFound).ServeHTTP
 			w.routes[u.Host+"/x"] = func(_ http.ResponseWriter, r *http.Request) { seen = append(seen, r.Header.Get("Authorization")) }
 		})
 		require.ErrorContains(t, post(t.Context(), tr, "https://mcp.example.com/moved"), "status 200")
@@ -165,7 +167,7 @@ func TestTokenStaysAtItsOrigin(t *testing.T) {
 
 func TestTokenRequestFollowsNoRedirect(t *testing.T) {
 	w := newWorld(t)
-	w.routes["as.example.com/token"] = http.RedirectHandler("https://other.example.com/token", 307).ServeHTTP
+	w.routes["as.example.com/token"] = http.RedirectHandler("https://other.example.com/token", http.StatusTemporaryRedirect).ServeHTTP
 	require.ErrorContains(t, w.call(w.transport()), "status 307")
 	assert.NotContains(t, w.requests, "other.example.com/token")
 }

@@ -76,7 +76,7 @@ func TestDiscoveryFindsEveryLocation(t *testing.T) {
 			w.routes[issuerDoc] = func(rw http.ResponseWriter, _ *http.Request) { _, _ = rw.Write([]byte("<html>")) }
 		},
 		"a byte order mark": func(w *world) {
-			w.routes[issuerDoc] = func(rw http.ResponseWriter, r *http.Request) {
+			w.routes[issuerDoc] = func(rw http.ResponseWriter, _ *http.Request) {
 				_, _ = rw.Write([]byte("\ufeff\r\n" + mustJSON(t, w.issuer)))
 			}
 		},
@@ -129,13 +129,15 @@ func TestNoTokenIsRequestedAfter(t *testing.T) {
 		"an error from another issuer": {func(w *world) {
 			w.redirect = func(v url.Values) { v.Set("iss", "x"); v.Set("error", "access_denied") }
 		}, "comes from the issuer", true},
-		"a denial":           {redirect("error", "access_denied"), `the login was refused: "access_denied"`, false},
-		"no code":            {redirect("code"), "neither a code nor an error", false},
-		"no issuer":          {func(w *world) { delete(w.resource, "authorization_servers") }, "lists no authorization_servers", false},
-		"a wrong type":       {func(w *world) { w.issuer["token_endpoint"] = 5 }, "token_endpoint", false},
-		"an outage":          {func(w *world) { w.routes[resourceDoc] = serveJSON(503, nil) }, "unavailable", false},
-		"a huge document":    {func(w *world) { w.issuer["x"] = strings.Repeat("x", 1<<20) }, "limit of 1048576 bytes", false},
-		"endless redirects":  {func(w *world) { w.routes[issuerDoc] = http.RedirectHandler("https://"+issuerDoc, 302).ServeHTTP }, "more than 5 redirects", false},
+		"a denial":        {redirect("error", "access_denied"), `the login was refused: "access_denied"`, false},
+		"no code":         {redirect("code"), "neither a code nor an error", false},
+		"no issuer":       {func(w *world) { delete(w.resource, "authorization_servers") }, "lists no authorization_servers", false},
+		"a wrong type":    {func(w *world) { w.issuer["token_endpoint"] = 5 }, "token_endpoint", false},
+		"an outage":       {func(w *world) { w.routes[resourceDoc] = serveJSON(503, nil) }, "unavailable", false},
+		"a huge document": {func(w *world) { w.issuer["x"] = strings.Repeat("x", 1<<20) }, "limit of 1048576 bytes", false},
+		"endless redirects": {func(w *world) {
+			w.routes[issuerDoc] = http.RedirectHandler("https://"+issuerDoc, http.StatusFound).ServeHTTP
+		}, "more than 5 redirects", false},
 		"no way to register": {func(w *world) { delete(w.issuer, "registration_endpoint") }, "give its client ID", false},
 		"a refused registration": {func(w *world) {
 			w.routes["as.example.com/register"] = serveJSON(400, object{"error": "invalid_redirect_uri"})

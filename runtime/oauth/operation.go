@@ -17,7 +17,8 @@ type Operation struct {
 	Method string
 	// Name is the tool or prompt in Params, if there is one.
 	Name string
-	// URI is the resource in Params, if there is one.
+	// URI is the resource in Params, if there is one. The several resources of
+	// subscriptions/listen, and the one of completion/complete, are only in Params.
 	URI string
 	// Params are the parameters as they came.
 	Params wire.Raw

@@ -13,6 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/mcpclient"
+	"github.com/mcpgen/mcpgen/runtime/mcphttp"
 	"github.com/mcpgen/mcpgen/runtime/oauth"
 )
 
@@ -208,4 +211,19 @@ func TestAbandonedLoginEnds(t *testing.T) {
 		w.config.Authorize = func(context.Context, string) (url.Values, error) { return nil, noBrowser }
 		assert.ErrorIs(t, w.call(w.transport()), noBrowser)
 	})
+}
+
+func TestSlowUserDoesNotTimeAnMCPCallOut(t *testing.T) {
+	const timeout = 500 * time.Millisecond
+	w := newWorld(t)
+	w.routes["mcp.example.com/mcp"] = serveChallenge(401, "Bearer")
+	declined := errors.New("declined at last")
+	w.config.Authorize = func(context.Context, string) (url.Values, error) {
+		time.Sleep(2 * timeout)
+		return nil, declined
+	}
+	transport := mcphttp.NewTransport(serverURL, mcphttp.WithHTTPClient(&http.Client{Transport: w.transport()}))
+	_, err := mcpclient.Connect(t.Context(), transport, mcp.Implementation{Name: "test", Version: "1"},
+		mcpclient.WithRevision(mcp.Revision20251125), mcpclient.WithTimeout(timeout))
+	assert.ErrorIs(t, err, declined)
 }

@@ -106,7 +106,7 @@ func (c *ServerConfig) check() error {
 	}
 	for i, issuer := range c.Issuers {
 		if _, err := parseIdentifier(issuer); err != nil {
-			return fmt.Errorf("Issuers[%d]: %w", i, err)
+			return fmt.Errorf("in Issuers[%d]: %w", i, err)
 		}
 	}
 	return checkScopes("Scopes", c.Scopes)

@@ -85,7 +85,8 @@ func NewTransport(serverURL string, config ClientConfig) (*Transport, error) {
 // again; if that cannot help, the error is an [*Error].
 //
 // Requests share one refresh or login at a time. It goes on when they are
-// cancelled, so that the next request profits from it.
+// cancelled, so that the next request profits from it. The timeout of an
+// mcpclient call is paused meanwhile.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if origin(req.URL) != t.origin || req.Header.Get("Authorization") != "" {
 		return t.guard.base.RoundTrip(req)
@@ -186,9 +187,8 @@ func (r refusal) asError(sent *login) error {
 	return e.redacted(sent.AccessToken)
 }
 
-// Login logs in now if the server challenges a GET of its URL. Call it before
-// connecting, so that the time that the user takes does not count against the
-// timeout of an MCP call.
+// Login logs in now, not at the first MCP call, if the server challenges a GET
+// of its URL. Any other answer is no error.
 func (t *Transport) Login(ctx context.Context) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, t.server.String(), nil)
 	if err != nil {

@@ -1,0 +1,110 @@
+// Protected is an MCP server behind OAuth that accepts JWT access tokens.
+//
+//	go run ./examples/protected --issuer https://as.example.com --key issuer.pem
+//
+// The key is the issuer's public key in PEM form. Every request needs the scope
+// "notes", and the tool "clear" needs "notes:clear" as well.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"log"
+	"net/http"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/mcphttp"
+	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+	"github.com/mcpgen/mcpgen/runtime/oauth"
+	"github.com/mcpgen/mcpgen/runtime/tool"
+)
+
+func main() {
+	addr := flag.String("http", "127.0.0.1:8080", "the `address` to listen on")
+	issuer := flag.String("issuer", "", "the authorization server's `URL`")
+	keyFile := flag.String("key", "", "a PEM `file` with the issuer's public key")
+	flag.Parse()
+	log.Fatal(run(*addr, *issuer, *keyFile))
+}
+
+func run(addr, issuer, keyFile string) error {
+	if issuer == "" || keyFile == "" {
+		return errors.New("--issuer and --key are required")
+	}
+	pemText, err := os.ReadFile(keyFile)
+	if err != nil {
+		return err
+	}
+	verify, err := newVerifier(pemText)
+	if err != nil {
+		return err
+	}
+	handler, err := protect(mcphttp.NewHandler(newServer()), "http://"+addr+"/mcp", issuer, verify)
+	if err != nil {
+		return err
+	}
+	server := &http.Server{Addr: addr, Handler: handler, ReadHeaderTimeout: 10 * time.Second}
+	return server.ListenAndServe()
+}
+
+func protect(handler http.Handler, resource, issuer string, verify verifier) (http.Handler, error) {
+	guard, err := oauth.NewResourceServer(oauth.ServerConfig{
+		Resource: resource,
+		Issuers:  []string{issuer},
+		Verify:   verify,
+		Scopes:   []string{"notes"},
+		ScopesFor: func(op oauth.Operation) []string {
+			if op.Method == "tools/call" && op.Name == "clear" {
+				return []string{"notes:clear"}
+			}
+			return nil
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/mcp", guard.Protect(handler))
+	mux.Handle(guard.MetadataPath(), guard.Metadata())
+	return mux, nil
+}
+
+type note struct {
+	Text string `json:"text"`
+}
+
+type notebook struct {
+	Owner string   `json:"owner"`
+	Notes []string `json:"notes"`
+}
+
+var (
+	addTool   = tool.For[note, notebook]("add", "Adds a note to the caller's notebook.")
+	clearTool = tool.For[struct{}, notebook]("clear", "Empties the caller's notebook.")
+)
+
+func newServer() *mcpserver.Server {
+	var mu sync.Mutex
+	notes := map[string][]string{}
+
+	s := mcpserver.New(mcp.Implementation{Name: "protected", Version: "1.0.0"})
+	mcpserver.AddTool(s, addTool, func(ctx context.Context, _ *mcpserver.Call, in note) (notebook, error) {
+		owner := mcpserver.PrincipalFrom(ctx).Subject
+		mu.Lock()
+		defer mu.Unlock()
+		notes[owner] = append(notes[owner], in.Text)
+		return notebook{owner, notes[owner]}, nil
+	})
+	mcpserver.AddTool(s, clearTool, func(ctx context.Context, _ *mcpserver.Call, _ struct{}) (notebook, error) {
+		owner := mcpserver.PrincipalFrom(ctx).Subject
+		mu.Lock()
+		defer mu.Unlock()
+		delete(notes, owner)
+		return notebook{owner, []string{}}, nil
+	})
+	return s
+}
