@@ -25,68 +25,86 @@ import (
 // generate it again.
 const _ = wire.GeneratedCodeVersion1
 
-// Annotations is a definition of the schema.
+// Annotations tells a client whom a piece of content is for and how much it matters.
 type Annotations struct {
+	// Audience lists who the content is meant for: the user, the model or both.
 	Audience []Role `json:"audience,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
-	LastModified *string  `json:"lastModified,omitzero"`
-	Priority     *float64 `json:"priority,omitzero"`
+	// LastModified is when the content last changed, as an ISO 8601 timestamp. Revisions:
+	// 2025-06-18 to 2026-07-28.
+	LastModified *string `json:"lastModified,omitzero"`
+	// Priority ranks the content from 0, which can be dropped, to 1, which is essential.
+	Priority *float64 `json:"priority,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// AudioContent is a definition of the schema.
+// AudioContent is a sound clip in a message or a result.
 //
 // The encoder adds "type": "audio". Revisions: 2025-03-26 to 2026-07-28.
 type AudioContent struct {
-	Data        wire.Base64  `json:"data"`
-	MIMEType    string       `json:"mimeType"`
+	// Data is the clip, in the format that MIMEType names.
+	Data wire.Base64 `json:"data"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType string `json:"mimeType"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Revisions:
+	// 2025-06-18 to 2026-07-28.
 	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// BlobResourceContents is a definition of the schema.
+// BlobResourceContents is the content of a binary resource.
 type BlobResourceContents struct {
-	Blob     wire.Base64 `json:"blob"`
-	URI      string      `json:"uri"`
-	MIMEType *string     `json:"mimeType,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Blob is the bytes.
+	Blob wire.Base64 `json:"blob"`
+	// URI is the address of the resource that this came from.
+	URI string `json:"uri"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType *string `json:"mimeType,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model. Revisions:
+	// 2025-06-18 to 2026-07-28.
 	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// BooleanSchema is a definition of the schema.
+// BooleanSchema is a yes-or-no field of a form.
 //
 // The encoder adds "type": "boolean". Revisions: 2025-06-18 to 2026-07-28.
 type BooleanSchema struct {
-	Default     *bool   `json:"default,omitzero"`
+	// Default is the answer to offer at first.
+	Default *bool `json:"default,omitzero"`
+	// Description explains the field to the user.
 	Description *string `json:"description,omitzero"`
-	Title       *string `json:"title,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CacheScope is the value at "DiscoverResult.cacheScope".
+// CacheScope says how widely a cached result may be shared.
 //
 // Revisions: 2026-07-28.
 type CacheScope string
 
 // The values of [CacheScope].
 const (
+	// CacheScopePrivate allows reuse only under the same authorization.
 	CacheScopePrivate CacheScope = "private"
-	CacheScopePublic  CacheScope = "public"
+	// CacheScopePublic allows any cache to serve the result to anyone.
+	CacheScopePublic CacheScope = "public"
 )
 
-// CallToolRequest is a definition of the schema.
+// CallToolRequest has a server run one of its tools.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "tools/call".
 type CallToolRequest struct {
-	// Required in 2025-11-25 to 2026-07-28.
-	ID     RequestID             `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response. Required in 2025-11-25
+	// to 2026-07-28.
+	ID RequestID `json:"id,omitzero"`
+	// Params holds the request's arguments.
 	Params CallToolRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -94,75 +112,102 @@ type CallToolRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// CallToolRequestParams is a definition of the schema.
+// CallToolRequestParams names the tool to run and gives its arguments.
 type CallToolRequestParams struct {
-	Name      string   `json:"name"`
+	// Name is the tool's name, as tools/list gave it.
+	Name string `json:"name"`
+	// Arguments is a JSON object that fits the tool's input schema.
 	Arguments wire.Raw `json:"arguments,omitzero"`
+	// InputResponses answers the InputRequests of the previous round, under the same keys.
 	// Revisions: 2026-07-28. Encoding it for another is refused.
 	InputResponses InputResponses `json:"inputResponses,omitzero"`
-	// Revisions: 2026-07-28. Encoding it for another is refused.
+	// RequestState repeats the RequestState of the previous round, byte for byte. Revisions:
+	// 2026-07-28. Encoding it for another is refused.
 	RequestState *string `json:"requestState,omitzero"`
+	// Task asks the receiver to run this request as a task and to reply with a handle at once.
 	// Revisions: 2025-11-25. Encoding it for another is refused.
 	Task *TaskMetadata `json:"task,omitzero"`
-	// Required in 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Required in
+	// 2026-07-28.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CallToolResult is a definition of the schema.
+// CallToolResult is what a tool produced. A tool that ran and failed also returns one, with
+// IsError set, so that the model can read why and try again; a JSON-RPC error is for a call
+// that could not be made at all.
 type CallToolResult struct {
+	// Content is the outcome as the model will see it.
 	Content []ContentBlock `json:"content"`
-	IsError *bool          `json:"isError,omitzero"`
-	// Revisions: 2026-07-28. When it is unset, "complete" is written.
+	// IsError is true if the tool failed. Content then explains the failure.
+	IsError *bool `json:"isError,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. Revisions:
+	// 2026-07-28. When it is unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
-	StructuredContent wire.Raw          `json:"structuredContent,omitzero"`
-	Meta              *ResultMetaObject `json:"_meta,omitzero"`
+	// StructuredContent is the outcome as JSON that fits the tool's output schema. Before
+	// 2026-07-28 it must be an object. Revisions: 2025-06-18 to 2026-07-28.
+	StructuredContent wire.Raw `json:"structuredContent,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CancelTaskRequest is a definition of the schema.
+// CancelTaskRequest stops a task that has not finished.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "tasks/cancel". Revisions: 2025-11-25.
 type CancelTaskRequest struct {
-	ID     RequestID               `json:"id"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Params holds the request's arguments.
 	Params CancelTaskRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CancelTaskRequestParams is the value at "CancelTaskRequest.params".
+// CancelTaskRequestParams names the task to stop.
 //
 // Revisions: 2025-11-25.
 type CancelTaskRequestParams struct {
-	TaskID string             `json:"taskId"`
-	Meta   *RequestMetaObject `json:"_meta,omitzero"`
+	// TaskID identifies the task. Its receiver chooses it.
+	TaskID string `json:"taskId"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CancelTaskResult is a definition of the schema.
+// CancelTaskResult is the state of a task after it was cancelled.
 //
 // Revisions: 2025-11-25.
 type CancelTaskResult struct {
-	CreatedAt     string                 `json:"createdAt"`
-	LastUpdatedAt string                 `json:"lastUpdatedAt"`
-	Status        TaskStatus             `json:"status"`
-	TaskID        string                 `json:"taskId"`
-	TTL           wire.Nullable[float64] `json:"ttl"`
-	PollInterval  *float64               `json:"pollInterval,omitzero"`
-	StatusMessage *string                `json:"statusMessage,omitzero"`
-	Meta          *ResultMetaObject      `json:"_meta,omitzero"`
+	// CreatedAt is when the task began, as an ISO 8601 timestamp.
+	CreatedAt string `json:"createdAt"`
+	// LastUpdatedAt is when the task last changed, as an ISO 8601 timestamp.
+	LastUpdatedAt string `json:"lastUpdatedAt"`
+	// Status is where the task stands.
+	Status TaskStatus `json:"status"`
+	// TaskID identifies the task. Its receiver chooses it.
+	TaskID string `json:"taskId"`
+	// TTL is how many milliseconds after its creation the task is kept, or null for no limit.
+	TTL wire.Nullable[float64] `json:"ttl"`
+	// PollInterval suggests how many milliseconds to wait between polls.
+	PollInterval *float64 `json:"pollInterval,omitzero"`
+	// StatusMessage explains the status to a person.
+	StatusMessage *string `json:"statusMessage,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CancelledNotification is a definition of the schema.
+// CancelledNotification withdraws a request that its sender no longer needs. It can cross the
+// response on the way, so both sides must tolerate a late one.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/cancelled".
 type CancelledNotification struct {
+	// Params holds what the notification has to say.
 	Params CancelledNotificationParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -170,32 +215,41 @@ type CancelledNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// CancelledNotificationParams is a definition of the schema.
+// CancelledNotificationParams names the request to abandon.
 type CancelledNotificationParams struct {
-	// Required in 2024-11-05 to 2025-06-18 and 2026-07-28.
-	RequestID RequestID               `json:"requestId,omitzero"`
-	Reason    *string                 `json:"reason,omitzero"`
-	Meta      *NotificationMetaObject `json:"_meta,omitzero"`
+	// RequestID is the id of the request to abandon. Required in 2024-11-05 to 2025-06-18 and
+	// 2026-07-28.
+	RequestID RequestID `json:"requestId,omitzero"`
+	// Reason says why, for a log or a user.
+	Reason *string `json:"reason,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ClientCapabilities is a definition of the schema.
+// ClientCapabilities lists the optional features that a client offers. A member that is
+// present, even if empty, declares its feature.
 type ClientCapabilities struct {
-	// Revisions: 2025-06-18 to 2026-07-28.
-	Elicitation  *ElicitationCapability `json:"elicitation,omitzero"`
-	Experimental map[string]JSONObject  `json:"experimental,omitzero"`
-	// Revisions: 2026-07-28.
+	// Elicitation declares that the client can put questions to its user. Revisions: 2025-06-18 to
+	// 2026-07-28.
+	Elicitation *ElicitationCapability `json:"elicitation,omitzero"`
+	// Experimental declares features outside the specification, by name.
+	Experimental map[string]JSONObject `json:"experimental,omitzero"`
+	// Extensions declares the extensions in use, with their settings, by identifier. Revisions:
+	// 2026-07-28.
 	Extensions map[string]JSONObject `json:"extensions,omitzero"`
-	Roots      *RootsCapability      `json:"roots,omitzero"`
-	Sampling   *SamplingCapability   `json:"sampling,omitzero"`
-	// Revisions: 2025-11-25.
+	// Roots declares that the client can list its roots.
+	Roots *RootsCapability `json:"roots,omitzero"`
+	// Sampling declares that the client can run a language model for the server.
+	Sampling *SamplingCapability `json:"sampling,omitzero"`
+	// Tasks declares support for running requests as tasks. Revisions: 2025-11-25.
 	Tasks *ClientTasksCapability `json:"tasks,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ClientNotification is a definition of the schema.
+// ClientNotification is any notification that a client sends.
 //
 // It holds [*CancelledNotification], [*InitializedNotification] (2024-11-05 to 2025-11-25),
 // [*ProgressNotification] (2024-11-05 to 2025-11-25), [*TaskStatusNotification] (2025-11-25),
@@ -215,7 +269,7 @@ type UnknownClientNotification struct {
 	Raw wire.Raw
 }
 
-// ClientRequest is a definition of the schema.
+// ClientRequest is any request that a client sends.
 //
 // It holds [*DiscoverRequest] (2026-07-28), [*ListResourcesRequest],
 // [*ListResourceTemplatesRequest], [*ReadResourceRequest], [*SubscriptionsListenRequest]
@@ -240,33 +294,40 @@ type UnknownClientRequest struct {
 	Raw wire.Raw
 }
 
-// ClientTaskRequests is the value at "ClientTasksCapability.requests".
+// ClientTaskRequests lists the requests that a client can run as tasks.
 //
 // Revisions: 2025-11-25.
 type ClientTaskRequests struct {
+	// Elicitation covers the elicitation methods.
 	Elicitation *ElicitationTasks `json:"elicitation,omitzero"`
-	Sampling    *SamplingTasks    `json:"sampling,omitzero"`
+	// Sampling covers the sampling methods.
+	Sampling *SamplingTasks `json:"sampling,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ClientTasksCapability is the value at "ClientCapabilities.tasks".
+// ClientTasksCapability details a client's support for tasks.
 //
 // Revisions: 2025-11-25.
 type ClientTasksCapability struct {
-	Cancel   *JSONObject         `json:"cancel,omitzero"`
-	List     *JSONObject         `json:"list,omitzero"`
+	// Cancel declares that tasks/cancel is served.
+	Cancel *JSONObject `json:"cancel,omitzero"`
+	// List declares that tasks/list is served.
+	List *JSONObject `json:"list,omitzero"`
+	// Requests lists the requests that can run as tasks.
 	Requests *ClientTaskRequests `json:"requests,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CompleteRequest is a definition of the schema.
+// CompleteRequest asks a server for ways to finish an argument that the user is typing.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "completion/complete".
 type CompleteRequest struct {
-	// Required in 2025-11-25 to 2026-07-28.
-	ID     RequestID             `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response. Required in 2025-11-25
+	// to 2026-07-28.
+	ID RequestID `json:"id,omitzero"`
+	// Params holds the request's arguments.
 	Params CompleteRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -274,55 +335,69 @@ type CompleteRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// CompleteRequestParams is a definition of the schema.
+// CompleteRequestParams says which argument is being typed, and where.
 type CompleteRequestParams struct {
-	Argument CompletionArgument  `json:"argument"`
-	Ref      CompletionReference `json:"ref"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Argument is the argument and the text typed so far.
+	Argument CompletionArgument `json:"argument"`
+	// Ref is the prompt or resource template that has the argument.
+	Ref CompletionReference `json:"ref"`
+	// Context gives the arguments that are already filled in. Revisions: 2025-06-18 to 2026-07-28.
 	Context *CompletionContext `json:"context,omitzero"`
-	// Required in 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Required in
+	// 2026-07-28.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CompleteResult is a definition of the schema.
+// CompleteResult carries a server's suggestions for an argument.
 type CompleteResult struct {
+	// Completion holds the suggestions.
 	Completion Completion `json:"completion"`
-	// Revisions: 2026-07-28. When it is unset, "complete" is written.
-	ResultType *string           `json:"resultType,omitzero"`
-	Meta       *ResultMetaObject `json:"_meta,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. Revisions:
+	// 2026-07-28. When it is unset, "complete" is written.
+	ResultType *string `json:"resultType,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Completion is the value at "CompleteResult.completion".
+// Completion is a list of suggestions for an argument.
 type Completion struct {
-	Values  []string `json:"values"`
-	HasMore *bool    `json:"hasMore,omitzero"`
-	Total   *int64   `json:"total,omitzero"`
+	// Values lists at most 100 suggestions, best first.
+	Values []string `json:"values"`
+	// HasMore is true if there are matches beyond Values.
+	HasMore *bool `json:"hasMore,omitzero"`
+	// Total counts all matches, including those left out of Values.
+	Total *int64 `json:"total,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionArgument is the value at "CompleteRequestParams.argument".
+// CompletionArgument is an argument that is partly typed.
 type CompletionArgument struct {
-	Name  string `json:"name"`
+	// Name is the argument's name.
+	Name string `json:"name"`
+	// Value is the text so far.
 	Value string `json:"value"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionContext is the value at "CompleteRequestParams.context".
+// CompletionContext is what the user has already chosen, by which a server can narrow its
+// suggestions.
 //
 // Revisions: 2025-06-18 to 2026-07-28.
 type CompletionContext struct {
+	// Arguments holds the values of the other arguments, by name.
 	Arguments map[string]string `json:"arguments,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionReference is the value at "CompleteRequestParams.ref".
+// CompletionReference points at the prompt or resource template whose argument is being
+// completed.
 //
 // It holds [*PromptReference], [*ResourceTemplateReference] or, after lenient decoding,
 // [*UnknownCompletionReference].
@@ -340,7 +415,7 @@ type UnknownCompletionReference struct {
 	Raw wire.Raw
 }
 
-// CompletionsCapability is the value at "ServerCapabilities.completions".
+// CompletionsCapability declares, by being present, that a server suggests argument values.
 //
 // Revisions: 2025-03-26 to 2026-07-28.
 type CompletionsCapability struct {
@@ -348,7 +423,7 @@ type CompletionsCapability struct {
 	Extra wire.Extra `json:"-"`
 }
 
-// ContentBlock is a definition of the schema.
+// ContentBlock is one piece of a tool's result or of a prompt message.
 //
 // It holds [*TextContent], [*ImageContent], [*AudioContent] (2025-03-26 to 2026-07-28),
 // [*ResourceLink] (2025-06-18 to 2026-07-28), [*EmbeddedResource] or, after lenient decoding,
@@ -367,12 +442,16 @@ type UnknownContentBlock struct {
 	Raw wire.Raw
 }
 
-// CreateMessageRequest is a definition of the schema.
+// CreateMessageRequest asks the client to run its language model on a conversation, which the
+// protocol calls sampling. The client picks the model, and may let its user edit or refuse the
+// request.
 //
 // The encoder adds "method": "sampling/createMessage", "jsonrpc": "2.0".
 type CreateMessageRequest struct {
+	// Params holds the request's arguments.
 	Params CreateMessageRequestParams `json:"params"`
-	// Revisions: 2024-11-05 to 2025-11-25. Required in 2025-11-25.
+	// ID is chosen by the sender, and comes back unchanged in the response. Revisions: 2024-11-05
+	// to 2025-11-25. Required in 2025-11-25.
 	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -380,107 +459,145 @@ type CreateMessageRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// CreateMessageRequestParams is a definition of the schema.
+// CreateMessageRequestParams is the conversation to continue, and the server's wishes for how.
 type CreateMessageRequestParams struct {
-	MaxTokens        int64             `json:"maxTokens"`
-	Messages         []SamplingMessage `json:"messages"`
-	IncludeContext   *IncludeContext   `json:"includeContext,omitzero"`
-	Metadata         wire.Raw          `json:"metadata,omitzero"`
+	// MaxTokens caps the length of the reply.
+	MaxTokens int64 `json:"maxTokens"`
+	// Messages is the conversation so far.
+	Messages []SamplingMessage `json:"messages"`
+	// IncludeContext asks for context from MCP servers to be added. The client may ignore it.
+	IncludeContext *IncludeContext `json:"includeContext,omitzero"`
+	// Metadata is a JSON object for the model's provider, in that provider's format.
+	Metadata wire.Raw `json:"metadata,omitzero"`
+	// ModelPreferences guides the client's choice of model.
 	ModelPreferences *ModelPreferences `json:"modelPreferences,omitzero"`
-	StopSequences    []string          `json:"stopSequences,omitzero"`
-	SystemPrompt     *string           `json:"systemPrompt,omitzero"`
-	Temperature      *float64          `json:"temperature,omitzero"`
-	// Revisions: 2025-11-25 to 2026-07-28. Encoding it for another is refused.
+	// StopSequences lists texts at which the model stops.
+	StopSequences []string `json:"stopSequences,omitzero"`
+	// SystemPrompt proposes a system prompt, which the client may alter or drop.
+	SystemPrompt *string `json:"systemPrompt,omitzero"`
+	// Temperature sets how random the reply is.
+	Temperature *float64 `json:"temperature,omitzero"`
+	// ToolChoice says whether the model may or must call one of Tools. Revisions: 2025-11-25 to
+	// 2026-07-28. Encoding it for another is refused.
 	ToolChoice *ToolChoice `json:"toolChoice,omitzero"`
+	// Tools offers tools to the model. The client must have declared sampling with tools.
 	// Revisions: 2025-11-25 to 2026-07-28. Encoding it for another is refused.
 	Tools []Tool `json:"tools,omitzero"`
+	// Task asks the receiver to run this request as a task and to reply with a handle at once.
 	// Revisions: 2025-11-25. Encoding it for another is refused.
 	Task *TaskMetadata `json:"task,omitzero"`
-	// Revisions: 2024-11-05 to 2025-11-25.
+	// Meta carries metadata about this value, for programs and not for the model. Revisions:
+	// 2024-11-05 to 2025-11-25.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CreateMessageResult is a definition of the schema.
+// CreateMessageResult is the model's reply to a sampling request.
 type CreateMessageResult struct {
-	Content    []SamplingMessageContentBlock `json:"content"`
-	Model      string                        `json:"model"`
-	Role       Role                          `json:"role"`
-	StopReason *string                       `json:"stopReason,omitzero"`
-	Meta       *MetaObject                   `json:"_meta,omitzero"`
+	// Content is what the model said. Before 2025-11-25 it is exactly one block.
+	Content []SamplingMessageContentBlock `json:"content"`
+	// Model names the model that replied.
+	Model string `json:"model"`
+	// Role is the speaker, normally the assistant.
+	Role Role `json:"role"`
+	// StopReason says why the model stopped: "endTurn", "stopSequence", "maxTokens", "toolUse" or a
+	// provider's own word.
+	StopReason *string `json:"stopReason,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	arrayOfContent bool // decoded from an array
 }
 
-// CreateTaskResult is a definition of the schema.
+// CreateTaskResult takes the place of the usual result when a request runs as a task.
 //
 // Revisions: 2025-11-25.
 type CreateTaskResult struct {
-	Task Task              `json:"task"`
+	// Task is the new task, to be polled.
+	Task Task `json:"task"`
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// DiscoverRequest is a definition of the schema.
+// DiscoverRequest asks a server which revisions and features it has. A client need not send it
+// before other requests.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "server/discover". Revisions: 2026-07-28.
 type DiscoverRequest struct {
-	ID     RequestID             `json:"id"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Params holds the request's arguments.
 	Params DiscoverRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// DiscoverRequestParams is the value at "DiscoverRequest.params".
+// DiscoverRequestParams holds only the metadata that every request carries.
 //
 // Revisions: 2026-07-28.
 type DiscoverRequestParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta RequestMetaObject `json:"_meta"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// DiscoverResult is a definition of the schema.
+// DiscoverResult is a server's account of itself.
 //
 // Revisions: 2026-07-28.
 type DiscoverResult struct {
-	Capabilities      ServerCapabilities `json:"capabilities"`
-	SupportedVersions []string           `json:"supportedVersions"`
-	// When it is unset, "private" is written.
-	CacheScope   *CacheScope `json:"cacheScope,omitzero"`
-	Instructions *string     `json:"instructions,omitzero"`
-	// When it is unset, "complete" is written.
+	// Capabilities lists the features that the server offers.
+	Capabilities ServerCapabilities `json:"capabilities"`
+	// SupportedVersions lists the revisions that the server speaks.
+	SupportedVersions []string `json:"supportedVersions"`
+	// CacheScope says who may be served a cached copy of this result. When it is unset, "private"
+	// is written.
+	CacheScope *CacheScope `json:"cacheScope,omitzero"`
+	// Instructions tells the model how to use this server well. A client may add it to the system
+	// prompt.
+	Instructions *string `json:"instructions,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. When it is
+	// unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
-	// When it is unset, 0 is written.
-	TTLMs *int64            `json:"ttlMs,omitzero"`
-	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	// TTLMs is how many milliseconds a client may treat this result as fresh. 0 makes it stale at
+	// once. When it is unset, 0 is written.
+	TTLMs *int64 `json:"ttlMs,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitAction is the value at "ElicitResult.action".
+// ElicitAction is how the user responded to a question.
 //
 // Revisions: 2025-06-18 to 2026-07-28.
 type ElicitAction string
 
 // The values of [ElicitAction].
 const (
-	ElicitActionAccept  ElicitAction = "accept"
-	ElicitActionCancel  ElicitAction = "cancel"
+	// ElicitActionAccept means that the user submitted the form, or agreed to open the URL.
+	ElicitActionAccept ElicitAction = "accept"
+	// ElicitActionCancel means that the user dismissed the question without deciding.
+	ElicitActionCancel ElicitAction = "cancel"
+	// ElicitActionDecline means that the user said no.
 	ElicitActionDecline ElicitAction = "decline"
 )
 
-// ElicitRequest is a definition of the schema.
+// ElicitRequest has the client put a question to its user, which the protocol calls
+// elicitation.
 //
 // The encoder adds "method": "elicitation/create", "jsonrpc": "2.0". Revisions: 2025-06-18 to
 // 2026-07-28.
 type ElicitRequest struct {
+	// Params holds the request's arguments.
 	Params ElicitRequestParams `json:"params"`
-	// Revisions: 2025-06-18 to 2025-11-25. Required in 2025-11-25.
+	// ID is chosen by the sender, and comes back unchanged in the response. Revisions: 2025-06-18
+	// to 2025-11-25. Required in 2025-11-25.
 	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -488,15 +605,20 @@ type ElicitRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ElicitRequestFormParams is a definition of the schema.
+// ElicitRequestFormParams asks the user to fill in a form. Secrets must not be asked for in
+// this way: use [ElicitRequestURLParams].
 //
 // The encoder adds "mode": "form". Revisions: 2025-06-18 to 2026-07-28.
 type ElicitRequestFormParams struct {
-	Message         string     `json:"message"`
+	// Message tells the user what is being asked, and why.
+	Message string `json:"message"`
+	// RequestedSchema describes the fields of the form.
 	RequestedSchema FormSchema `json:"requestedSchema"`
+	// Task asks the receiver to run this request as a task and to reply with a handle at once.
 	// Revisions: 2025-11-25. Encoding it for another is refused.
 	Task *TaskMetadata `json:"task,omitzero"`
-	// Revisions: 2025-06-18 to 2025-11-25.
+	// Meta carries metadata about this value, for programs and not for the model. Revisions:
+	// 2025-06-18 to 2025-11-25.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -504,7 +626,7 @@ type ElicitRequestFormParams struct {
 	withoutMode bool // decoded without this constant
 }
 
-// ElicitRequestParams is a definition of the schema.
+// ElicitRequestParams is a question for the user.
 //
 // It holds [*ElicitRequestFormParams], [*ElicitRequestURLParams] (2025-11-25 to 2026-07-28) or,
 // after lenient decoding, [*UnknownElicitRequestParams]. Revisions: 2025-06-18 to 2026-07-28.
@@ -522,120 +644,145 @@ type UnknownElicitRequestParams struct {
 	Raw wire.Raw
 }
 
-// ElicitRequestURLParams is a definition of the schema.
+// ElicitRequestURLParams sends the user to a web page, so that what they enter there never
+// passes through the client.
 //
 // The encoder adds "mode": "url". Revisions: 2025-11-25 to 2026-07-28.
 type ElicitRequestURLParams struct {
+	// Message tells the user what is being asked, and why.
 	Message string `json:"message"`
-	URL     string `json:"url"`
+	// URL is the page to open, once the user agrees.
+	URL string `json:"url"`
+	// ElicitationID identifies this question in the notification that reports its completion.
 	// Revisions: 2025-11-25. Required in 2025-11-25.
 	ElicitationID *string `json:"elicitationId,omitzero"`
+	// Task asks the receiver to run this request as a task and to reply with a handle at once.
 	// Revisions: 2025-11-25. Encoding it for another is refused.
 	Task *TaskMetadata `json:"task,omitzero"`
-	// Revisions: 2025-11-25.
+	// Meta carries metadata about this value, for programs and not for the model. Revisions:
+	// 2025-11-25.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitResult is a definition of the schema.
+// ElicitResult is the user's response to a question.
 //
 // Revisions: 2025-06-18 to 2026-07-28.
 type ElicitResult struct {
-	Action  ElicitAction         `json:"action"`
+	// Action says whether the user accepted.
+	Action ElicitAction `json:"action"`
+	// Content holds the answers to an accepted form, by field.
 	Content map[string]FormValue `json:"content,omitzero"`
-	// Revisions: 2025-06-18 to 2025-11-25.
+	// Meta carries metadata about this value, for programs and not for the model. Revisions:
+	// 2025-06-18 to 2025-11-25.
 	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitationCapability is the value at "ClientCapabilities.elicitation".
+// ElicitationCapability declares that a client can put questions to its user. With no mode set,
+// it means forms.
 //
 // Revisions: 2025-06-18 to 2026-07-28.
 type ElicitationCapability struct {
-	// Revisions: 2025-11-25 to 2026-07-28.
+	// Form declares that the client can show forms. Revisions: 2025-11-25 to 2026-07-28.
 	Form *JSONObject `json:"form,omitzero"`
-	// Revisions: 2025-11-25 to 2026-07-28.
+	// URL declares that the client can send its user to a web page. Revisions: 2025-11-25 to
+	// 2026-07-28.
 	URL *JSONObject `json:"url,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitationCompleteNotification is a definition of the schema.
+// ElicitationCompleteNotification tells a client that the user has finished on the web page
+// that a question sent them to.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/elicitation/complete". Revisions:
 // 2025-11-25.
 type ElicitationCompleteNotification struct {
+	// Params holds what the notification has to say.
 	Params ElicitationCompleteNotificationParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitationCompleteNotificationParams is the value at
-// "ElicitationCompleteNotification.params".
+// ElicitationCompleteNotificationParams names the question that is settled.
 //
 // Revisions: 2025-11-25.
 type ElicitationCompleteNotificationParams struct {
-	ElicitationID string                  `json:"elicitationId"`
-	Meta          *NotificationMetaObject `json:"_meta,omitzero"`
+	// ElicitationID is the ElicitationID of that question.
+	ElicitationID string `json:"elicitationId"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitationTasks is the value at "ClientTaskRequests.elicitation".
+// ElicitationTasks lists the elicitation methods that can run as tasks.
 //
 // Revisions: 2025-11-25.
 type ElicitationTasks struct {
+	// Create declares that elicitation/create can.
 	Create *JSONObject `json:"create,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// EmbeddedResource is a definition of the schema.
+// EmbeddedResource is a resource's content, placed directly in a result or a prompt.
 //
 // The encoder adds "type": "resource".
 type EmbeddedResource struct {
-	Resource    ResourceData `json:"resource"`
+	// Resource is that content, with its address.
+	Resource ResourceData `json:"resource"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Revisions:
+	// 2025-06-18 to 2026-07-28.
 	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// EnumOption is the value at "TitledSingleSelectEnumSchema.oneOf[]".
+// EnumOption is one choice in a form's field, with its label.
 //
 // Revisions: 2025-11-25 to 2026-07-28.
 type EnumOption struct {
+	// Const is the value that the answer holds if this is picked.
 	Const string `json:"const"`
+	// Title is a label for people to read.
 	Title string `json:"title"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Error is a definition of the schema.
+// Error is the failure of a request, as JSON-RPC reports it.
 type Error struct {
-	Code    int64    `json:"code"`
-	Message string   `json:"message"`
-	Data    wire.Raw `json:"data,omitzero"`
+	// Code classifies the failure. JSON-RPC reserves -32768 to -32000.
+	Code int64 `json:"code"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
+	// Data is further detail, in a form of the sender's choosing.
+	Data wire.Raw `json:"data,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// FormSchema is the value at "ElicitRequestFormParams.requestedSchema".
+// FormSchema describes a form: a flat JSON Schema object whose fields are scalars or choices.
 //
 // The encoder adds "type": "object". Revisions: 2025-06-18 to 2026-07-28.
 type FormSchema struct {
+	// Properties lists the fields by name, in the order in which to show them.
 	Properties wire.Map[PrimitiveSchemaDefinition] `json:"properties"`
-	// Revisions: 2025-11-25 to 2026-07-28.
-	Schema   *string  `json:"$schema,omitzero"`
+	// Schema names the JSON Schema dialect. Revisions: 2025-11-25 to 2026-07-28.
+	Schema *string `json:"$schema,omitzero"`
+	// Required names the fields that must be filled in.
 	Required []string `json:"required,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// FormValue is the value at "ElicitResult.content{}".
+// FormValue is the answer to one field of a form.
 //
 // It holds [FormValueList] (2025-11-25 to 2026-07-28), [FormValueString], [FormValueNumber],
 // [FormValueBool] or, after lenient decoding, [*UnknownFormValue]. Revisions: 2025-06-18 to
@@ -654,32 +801,34 @@ type UnknownFormValue struct {
 	Raw wire.Raw
 }
 
-// FormValueBool is a variant of [FormValue].
+// FormValueBool answers a yes-or-no field.
 //
 // Revisions: 2025-06-18 to 2026-07-28.
 type FormValueBool bool
 
-// FormValueList is a variant of [FormValue].
+// FormValueList answers a field in which several options can be picked.
 //
 // Revisions: 2025-11-25 to 2026-07-28.
 type FormValueList []string
 
-// FormValueNumber is a variant of [FormValue].
+// FormValueNumber answers a number field, with the digits as they were sent.
 //
 // Revisions: 2025-06-18 to 2026-07-28.
 type FormValueNumber wire.Number
 
-// FormValueString is a variant of [FormValue].
+// FormValueString answers a text field, or a single choice.
 //
 // Revisions: 2025-06-18 to 2026-07-28.
 type FormValueString string
 
-// GetPromptRequest is a definition of the schema.
+// GetPromptRequest has a server fill in one of its prompts.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "prompts/get".
 type GetPromptRequest struct {
-	// Required in 2025-11-25 to 2026-07-28.
-	ID     RequestID              `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response. Required in 2025-11-25
+	// to 2026-07-28.
+	ID RequestID `json:"id,omitzero"`
+	// Params holds the request's arguments.
 	Params GetPromptRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -687,129 +836,167 @@ type GetPromptRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// GetPromptRequestParams is a definition of the schema.
+// GetPromptRequestParams names the prompt and gives its arguments.
 type GetPromptRequestParams struct {
-	Name      string            `json:"name"`
+	// Name is the prompt's name, as prompts/list gave it.
+	Name string `json:"name"`
+	// Arguments holds the values to fill in, by name.
 	Arguments map[string]string `json:"arguments,omitzero"`
+	// InputResponses answers the InputRequests of the previous round, under the same keys.
 	// Revisions: 2026-07-28. Encoding it for another is refused.
 	InputResponses InputResponses `json:"inputResponses,omitzero"`
-	// Revisions: 2026-07-28. Encoding it for another is refused.
+	// RequestState repeats the RequestState of the previous round, byte for byte. Revisions:
+	// 2026-07-28. Encoding it for another is refused.
 	RequestState *string `json:"requestState,omitzero"`
-	// Required in 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Required in
+	// 2026-07-28.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// GetPromptResult is a definition of the schema.
+// GetPromptResult is a prompt with its arguments filled in.
 type GetPromptResult struct {
-	Messages    []PromptMessage `json:"messages"`
-	Description *string         `json:"description,omitzero"`
-	// Revisions: 2026-07-28. When it is unset, "complete" is written.
-	ResultType *string           `json:"resultType,omitzero"`
-	Meta       *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// GetTaskPayloadRequest is a definition of the schema.
-//
-// The encoder adds "jsonrpc": "2.0", "method": "tasks/result". Revisions: 2025-11-25.
-type GetTaskPayloadRequest struct {
-	ID     RequestID                   `json:"id"`
-	Params GetTaskPayloadRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// GetTaskPayloadRequestParams is the value at "GetTaskPayloadRequest.params".
-//
-// Revisions: 2025-11-25.
-type GetTaskPayloadRequestParams struct {
-	TaskID string             `json:"taskId"`
-	Meta   *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// GetTaskPayloadResult is a definition of the schema.
-//
-// Revisions: 2025-11-25.
-type GetTaskPayloadResult struct {
+	// Messages is the conversation to give to the model.
+	Messages []PromptMessage `json:"messages"`
+	// Description says what this prompt is for.
+	Description *string `json:"description,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. Revisions:
+	// 2026-07-28. When it is unset, "complete" is written.
+	ResultType *string `json:"resultType,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// GetTaskRequest is a definition of the schema.
+// GetTaskPayloadRequest waits for a task to end and fetches its result.
+//
+// The encoder adds "jsonrpc": "2.0", "method": "tasks/result". Revisions: 2025-11-25.
+type GetTaskPayloadRequest struct {
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Params holds the request's arguments.
+	Params GetTaskPayloadRequestParams `json:"params"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// GetTaskPayloadRequestParams names the task whose result is wanted.
+//
+// Revisions: 2025-11-25.
+type GetTaskPayloadRequestParams struct {
+	// TaskID identifies the task. Its receiver chooses it.
+	TaskID string `json:"taskId"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// GetTaskPayloadResult is the result of the request that ran as a task. Its members are in
+// Extra, since their type depends on that request.
+//
+// Revisions: 2025-11-25.
+type GetTaskPayloadResult struct {
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// GetTaskRequest polls a task for its state.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "tasks/get". Revisions: 2025-11-25.
 type GetTaskRequest struct {
-	ID     RequestID            `json:"id"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Params holds the request's arguments.
 	Params GetTaskRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// GetTaskRequestParams is the value at "GetTaskRequest.params".
+// GetTaskRequestParams names the task to poll.
 //
 // Revisions: 2025-11-25.
 type GetTaskRequestParams struct {
-	TaskID string             `json:"taskId"`
-	Meta   *RequestMetaObject `json:"_meta,omitzero"`
+	// TaskID identifies the task. Its receiver chooses it.
+	TaskID string `json:"taskId"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// GetTaskResult is a definition of the schema.
+// GetTaskResult is the present state of a task.
 //
 // Revisions: 2025-11-25.
 type GetTaskResult struct {
-	CreatedAt     string                 `json:"createdAt"`
-	LastUpdatedAt string                 `json:"lastUpdatedAt"`
-	Status        TaskStatus             `json:"status"`
-	TaskID        string                 `json:"taskId"`
-	TTL           wire.Nullable[float64] `json:"ttl"`
-	PollInterval  *float64               `json:"pollInterval,omitzero"`
-	StatusMessage *string                `json:"statusMessage,omitzero"`
-	Meta          *ResultMetaObject      `json:"_meta,omitzero"`
+	// CreatedAt is when the task began, as an ISO 8601 timestamp.
+	CreatedAt string `json:"createdAt"`
+	// LastUpdatedAt is when the task last changed, as an ISO 8601 timestamp.
+	LastUpdatedAt string `json:"lastUpdatedAt"`
+	// Status is where the task stands.
+	Status TaskStatus `json:"status"`
+	// TaskID identifies the task. Its receiver chooses it.
+	TaskID string `json:"taskId"`
+	// TTL is how many milliseconds after its creation the task is kept, or null for no limit.
+	TTL wire.Nullable[float64] `json:"ttl"`
+	// PollInterval suggests how many milliseconds to wait between polls.
+	PollInterval *float64 `json:"pollInterval,omitzero"`
+	// StatusMessage explains the status to a person.
+	StatusMessage *string `json:"statusMessage,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// HeaderMismatch is the value at "HeaderMismatchError.error".
+// HeaderMismatch is the error for HTTP headers that are missing, malformed or at odds with the
+// body.
 //
 // The encoder adds "code": -32020. Revisions: 2026-07-28.
 type HeaderMismatch struct {
-	Message string   `json:"message"`
-	Data    wire.Raw `json:"data,omitzero"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
+	// Data is further detail, in a form of the sender's choosing.
+	Data wire.Raw `json:"data,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// HeaderMismatchError is a definition of the schema.
+// HeaderMismatchError is the response that carries a [HeaderMismatch], with HTTP status 400.
 //
 // The encoder adds "jsonrpc": "2.0". Revisions: 2026-07-28.
 type HeaderMismatchError struct {
+	// Error says what went wrong.
 	Error HeaderMismatch `json:"error"`
-	ID    RequestID      `json:"id,omitzero"`
+	// ID is the id of the request that failed. It is zero if that id could not be read.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Icon is a definition of the schema.
+// Icon is an image that a user interface can show for a tool, a prompt, a resource or a
+// program.
 //
 // Revisions: 2025-11-25 to 2026-07-28.
 type Icon struct {
-	Src      string     `json:"src"`
-	MIMEType *string    `json:"mimeType,omitzero"`
-	Sizes    []string   `json:"sizes,omitzero"`
-	Theme    *IconTheme `json:"theme,omitzero"`
+	// Src is the image's URL, which may be a data: URI. It comes from the peer, so fetch it with
+	// care.
+	Src string `json:"src"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType *string `json:"mimeType,omitzero"`
+	// Sizes lists the sizes that the image suits, such as "48x48", or "any" if it scales.
+	Sizes []string `json:"sizes,omitzero"`
+	// Theme is the background that the image was drawn for.
+	Theme *IconTheme `json:"theme,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// IconTheme is the value at "Icon.theme".
+// IconTheme is a light or a dark background.
 //
 // Revisions: 2025-11-25 to 2026-07-28.
 type IconTheme string
@@ -820,36 +1007,44 @@ const (
 	IconThemeLight IconTheme = "light"
 )
 
-// ImageContent is a definition of the schema.
+// ImageContent is a picture in a message or a result.
 //
 // The encoder adds "type": "image".
 type ImageContent struct {
-	Data        wire.Base64  `json:"data"`
-	MIMEType    string       `json:"mimeType"`
+	// Data is the picture, in the format that MIMEType names.
+	Data wire.Base64 `json:"data"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType string `json:"mimeType"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Revisions:
+	// 2025-06-18 to 2026-07-28.
 	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Implementation is a definition of the schema.
+// Implementation identifies a client or server program. It is self-reported, so base no trust
+// on it.
 type Implementation struct {
-	Name    string `json:"name"`
+	// Name is the program's identifier.
+	Name string `json:"name"`
+	// Version is the program's own version, not the protocol's.
 	Version string `json:"version"`
-	// Revisions: 2025-11-25 to 2026-07-28.
+	// Description says what the program does. Revisions: 2025-11-25 to 2026-07-28.
 	Description *string `json:"description,omitzero"`
-	// Revisions: 2025-11-25 to 2026-07-28.
+	// Icons lists images that can stand for this in a user interface. Revisions: 2025-11-25 to
+	// 2026-07-28.
 	Icons []Icon `json:"icons,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Title is a label for people to read. Revisions: 2025-06-18 to 2026-07-28.
 	Title *string `json:"title,omitzero"`
-	// Revisions: 2025-11-25 to 2026-07-28.
+	// WebsiteURL is the program's home page. Revisions: 2025-11-25 to 2026-07-28.
 	WebsiteURL *string `json:"websiteUrl,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// IncludeContext is the value at "CreateMessageRequestParams.includeContext".
+// IncludeContext says from which servers a client should add context when sampling.
 type IncludeContext string
 
 // The values of [IncludeContext].
@@ -859,13 +1054,15 @@ const (
 	IncludeContextThisServer IncludeContext = "thisServer"
 )
 
-// InitializeRequest is a definition of the schema.
+// InitializeRequest opens a session. It is the client's first request, and settles the revision
+// and the capabilities of both sides.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "initialize". Revisions: 2024-11-05 to
 // 2025-11-25.
 type InitializeRequest struct {
-	// Required in 2025-11-25.
-	ID     RequestID               `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response. Required in 2025-11-25.
+	ID RequestID `json:"id,omitzero"`
+	// Params holds the request's arguments.
 	Params InitializeRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -873,36 +1070,48 @@ type InitializeRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// InitializeRequestParams is a definition of the schema.
+// InitializeRequestParams is a client's account of itself.
 //
 // Revisions: 2024-11-05 to 2025-11-25.
 type InitializeRequestParams struct {
-	Capabilities    ClientCapabilities `json:"capabilities"`
-	ClientInfo      Implementation     `json:"clientInfo"`
-	ProtocolVersion string             `json:"protocolVersion"`
-	Meta            *RequestMetaObject `json:"_meta,omitzero"`
+	// Capabilities lists the features that the client offers.
+	Capabilities ClientCapabilities `json:"capabilities"`
+	// ClientInfo identifies the client program.
+	ClientInfo Implementation `json:"clientInfo"`
+	// ProtocolVersion is the newest revision that the client speaks.
+	ProtocolVersion string `json:"protocolVersion"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// InitializeResult is a definition of the schema.
+// InitializeResult is a server's account of itself, at the start of a session.
 //
 // Revisions: 2024-11-05 to 2025-11-25.
 type InitializeResult struct {
-	Capabilities    ServerCapabilities `json:"capabilities"`
-	ProtocolVersion string             `json:"protocolVersion"`
-	ServerInfo      Implementation     `json:"serverInfo"`
-	Instructions    *string            `json:"instructions,omitzero"`
-	Meta            *ResultMetaObject  `json:"_meta,omitzero"`
+	// Capabilities lists the features that the server offers.
+	Capabilities ServerCapabilities `json:"capabilities"`
+	// ProtocolVersion is the revision of this session. A client that cannot speak it disconnects.
+	ProtocolVersion string `json:"protocolVersion"`
+	// ServerInfo identifies the server program.
+	ServerInfo Implementation `json:"serverInfo"`
+	// Instructions tells the model how to use this server well. A client may add it to the system
+	// prompt.
+	Instructions *string `json:"instructions,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// InitializedNotification is a definition of the schema.
+// InitializedNotification tells a server that the client has read its [InitializeResult] and is
+// ready.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/initialized". Revisions:
 // 2024-11-05 to 2025-11-25.
 type InitializedNotification struct {
+	// Params holds what the notification has to say.
 	Params *InitializedNotificationParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -910,16 +1119,17 @@ type InitializedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// InitializedNotificationParams is the value at "InitializedNotification.params".
+// InitializedNotificationParams holds only metadata.
 //
 // Revisions: 2024-11-05 to 2025-11-25.
 type InitializedNotificationParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// InputRequest is a definition of the schema.
+// InputRequest is something that a server needs from the client before it can finish a request.
 //
 // It holds [*CreateMessageRequest], [*ListRootsRequest], [*ElicitRequest] or, after lenient
 // decoding, [*UnknownInputRequest]. Revisions: 2026-07-28.
@@ -937,23 +1147,30 @@ type UnknownInputRequest struct {
 	Raw wire.Raw
 }
 
-// InputRequests is a definition of the schema.
+// InputRequests holds a server's questions, under keys of its choosing.
 //
 // Revisions: 2026-07-28.
 type InputRequests map[string]InputRequest
 
-// InputRequiredResult is a definition of the schema.
+// InputRequiredResult says that a server cannot finish yet. The client gathers the answers and
+// sends the same request again, with a new id. At least one of InputRequests and RequestState
+// is set.
 //
 // The encoder adds "resultType": "input_required". Revisions: 2026-07-28.
 type InputRequiredResult struct {
-	InputRequests InputRequests     `json:"inputRequests,omitzero"`
-	RequestState  *string           `json:"requestState,omitzero"`
-	Meta          *ResultMetaObject `json:"_meta,omitzero"`
+	// InputRequests holds the questions to answer.
+	InputRequests InputRequests `json:"inputRequests,omitzero"`
+	// RequestState is the server's memory between rounds. The client returns it unread and
+	// unchanged.
+	RequestState *string `json:"requestState,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// InputResponse is a definition of the schema.
+// InputResponse is a client's answer to an [InputRequest]. Which variant is meant follows from
+// the question.
 //
 // It holds [*CreateMessageResult], [*ListRootsResult], [*ElicitResult] or, after lenient
 // decoding, [*UnknownInputResponse]. Revisions: 2026-07-28.
@@ -971,53 +1188,59 @@ type UnknownInputResponse struct {
 	Raw wire.Raw
 }
 
-// InputResponses is a definition of the schema.
+// InputResponses holds a client's answers, under the keys of the questions.
 //
 // Revisions: 2026-07-28.
 type InputResponses map[string]InputResponse
 
-// InternalError is a definition of the schema.
+// InternalError is the error for a fault in the receiver itself.
 //
 // The encoder adds "code": -32603. Revisions: 2026-07-28.
 type InternalError struct {
-	Message string   `json:"message"`
-	Data    wire.Raw `json:"data,omitzero"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
+	// Data is further detail, in a form of the sender's choosing.
+	Data wire.Raw `json:"data,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// InvalidParamsError is a definition of the schema.
+// InvalidParamsError is the error for params that the method cannot accept.
 //
 // The encoder adds "code": -32602. Revisions: 2026-07-28.
 type InvalidParamsError struct {
-	Message string   `json:"message"`
-	Data    wire.Raw `json:"data,omitzero"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
+	// Data is further detail, in a form of the sender's choosing.
+	Data wire.Raw `json:"data,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// InvalidRequestError is a definition of the schema.
+// InvalidRequestError is the error for JSON that is not a request.
 //
 // The encoder adds "code": -32600. Revisions: 2026-07-28.
 type InvalidRequestError struct {
-	Message string   `json:"message"`
-	Data    wire.Raw `json:"data,omitzero"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
+	// Data is further detail, in a form of the sender's choosing.
+	Data wire.Raw `json:"data,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONObject is a definition of the schema.
+// JSONObject is a JSON object with no declared members; all that it has is in Extra.
 type JSONObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCBatchRequest is a variant of [JSONRPCMessage].
+// JSONRPCBatchRequest is several requests and notifications sent as one array.
 //
 // Revisions: 2025-03-26.
 type JSONRPCBatchRequest []JSONRPCBatchRequestItem
 
-// JSONRPCBatchRequestItem is the value at "JSONRPCBatchRequest[]".
+// JSONRPCBatchRequestItem is one message in a batch of requests.
 //
 // It holds [*JSONRPCRequest], [*JSONRPCNotification] or, after lenient decoding,
 // [*UnknownJSONRPCBatchRequestItem]. Revisions: 2025-03-26.
@@ -1035,12 +1258,12 @@ type UnknownJSONRPCBatchRequestItem struct {
 	Raw wire.Raw
 }
 
-// JSONRPCBatchResponse is a variant of [JSONRPCMessage].
+// JSONRPCBatchResponse is the responses to a batch, in any order.
 //
 // Revisions: 2025-03-26.
 type JSONRPCBatchResponse []JSONRPCBatchResponseItem
 
-// JSONRPCBatchResponseItem is the value at "JSONRPCBatchResponse[]".
+// JSONRPCBatchResponseItem is one message in a batch of responses.
 //
 // It holds [*JSONRPCResultResponse], [*JSONRPCErrorResponse] or, after lenient decoding,
 // [*UnknownJSONRPCBatchResponseItem]. Revisions: 2025-03-26.
@@ -1058,17 +1281,20 @@ type UnknownJSONRPCBatchResponseItem struct {
 	Raw wire.Raw
 }
 
-// JSONRPCErrorResponse is a definition of the schema.
+// JSONRPCErrorResponse is the response to a request that failed.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCErrorResponse struct {
-	Error Error     `json:"error"`
-	ID    RequestID `json:"id,omitzero"`
+	// Error says what went wrong.
+	Error Error `json:"error"`
+	// ID is the id of the request that failed. It is zero if that id could not be read.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCMessage is a definition of the schema.
+// JSONRPCMessage is whatever travels between a client and a server, with its params or result
+// not yet typed.
 //
 // It holds [*JSONRPCRequest], [*JSONRPCNotification], [*JSONRPCResultResponse],
 // [*JSONRPCErrorResponse], [JSONRPCBatchRequest] (2025-03-26), [JSONRPCBatchResponse]
@@ -1087,58 +1313,71 @@ type UnknownJSONRPCMessage struct {
 	Raw wire.Raw
 }
 
-// JSONRPCNotification is a definition of the schema.
+// JSONRPCNotification is a message that gets no response, and so has no id.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCNotification struct {
-	Method string   `json:"method"`
+	// Method names the operation, such as "tools/call".
+	Method string `json:"method"`
+	// Params holds what the notification has to say.
 	Params wire.Raw `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCRequest is a definition of the schema.
+// JSONRPCRequest is a message that gets exactly one response.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCRequest struct {
-	ID     RequestID `json:"id"`
-	Method string    `json:"method"`
-	Params wire.Raw  `json:"params,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Method names the operation, such as "tools/call".
+	Method string `json:"method"`
+	// Params holds the request's arguments.
+	Params wire.Raw `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCResultResponse is a definition of the schema.
+// JSONRPCResultResponse is the response to a request that succeeded.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCResultResponse struct {
-	ID     RequestID `json:"id"`
-	Result wire.Raw  `json:"result"`
+	// ID is the id of the request being answered.
+	ID RequestID `json:"id"`
+	// Result is what the request produced.
+	Result wire.Raw `json:"result"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// LegacyTitledEnumSchema is a definition of the schema.
+// LegacyTitledEnumSchema is a single choice whose labels stand in a parallel list. It is the
+// only kind of choice in 2025-06-18; later peers prefer [TitledSingleSelectEnumSchema].
 //
 // The encoder adds "type": "string". Revisions: 2025-06-18 to 2026-07-28.
 type LegacyTitledEnumSchema struct {
+	// Enum lists the values that the user may pick from.
 	Enum []string `json:"enum"`
-	// Revisions: 2025-11-25 to 2026-07-28.
-	Default     *string  `json:"default,omitzero"`
-	Description *string  `json:"description,omitzero"`
-	EnumNames   []string `json:"enumNames,omitzero"`
-	Title       *string  `json:"title,omitzero"`
+	// Default is the answer to offer at first. Revisions: 2025-11-25 to 2026-07-28.
+	Default *string `json:"default,omitzero"`
+	// Description explains the field to the user.
+	Description *string `json:"description,omitzero"`
+	// EnumNames labels the values of Enum, in the same order.
+	EnumNames []string `json:"enumNames,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListPromptsRequest is a definition of the schema.
+// ListPromptsRequest asks a server for a page of its prompts.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "prompts/list".
 type ListPromptsRequest struct {
-	// Required in 2025-11-25 to 2026-07-28.
+	// ID is chosen by the sender, and comes back unchanged in the response. Required in 2025-11-25
+	// to 2026-07-28.
 	ID RequestID `json:"id,omitzero"`
-	// Required in 2026-07-28.
+	// Params holds the request's arguments. Required in 2026-07-28.
 	Params *ListPromptsRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1146,37 +1385,47 @@ type ListPromptsRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListPromptsRequestParams is the value at "ListPromptsRequest.params".
+// ListPromptsRequestParams selects a page of the listing.
 type ListPromptsRequestParams struct {
+	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
 	Cursor *string `json:"cursor,omitzero"`
-	// Required in 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Required in
+	// 2026-07-28.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListPromptsResult is a definition of the schema.
+// ListPromptsResult is a page of a server's prompts.
 type ListPromptsResult struct {
+	// Prompts holds the prompts on this page.
 	Prompts []Prompt `json:"prompts"`
-	// Revisions: 2026-07-28. When it is unset, "private" is written.
+	// CacheScope says who may be served a cached copy of this result. Revisions: 2026-07-28. When
+	// it is unset, "private" is written.
 	CacheScope *CacheScope `json:"cacheScope,omitzero"`
-	NextCursor *string     `json:"nextCursor,omitzero"`
-	// Revisions: 2026-07-28. When it is unset, "complete" is written.
+	// NextCursor asks for the next page when passed as Cursor. Only nil ends a listing: "" is a
+	// cursor too.
+	NextCursor *string `json:"nextCursor,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. Revisions:
+	// 2026-07-28. When it is unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
-	// Revisions: 2026-07-28. When it is unset, 0 is written.
-	TTLMs *int64            `json:"ttlMs,omitzero"`
-	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	// TTLMs is how many milliseconds a client may treat this result as fresh. 0 makes it stale at
+	// once. Revisions: 2026-07-28. When it is unset, 0 is written.
+	TTLMs *int64 `json:"ttlMs,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListResourceTemplatesRequest is a definition of the schema.
+// ListResourceTemplatesRequest asks a server for a page of its resource templates.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "resources/templates/list".
 type ListResourceTemplatesRequest struct {
-	// Required in 2025-11-25 to 2026-07-28.
+	// ID is chosen by the sender, and comes back unchanged in the response. Required in 2025-11-25
+	// to 2026-07-28.
 	ID RequestID `json:"id,omitzero"`
-	// Required in 2026-07-28.
+	// Params holds the request's arguments. Required in 2026-07-28.
 	Params *ListResourceTemplatesRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1184,37 +1433,47 @@ type ListResourceTemplatesRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListResourceTemplatesRequestParams is the value at "ListResourceTemplatesRequest.params".
+// ListResourceTemplatesRequestParams selects a page of the listing.
 type ListResourceTemplatesRequestParams struct {
+	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
 	Cursor *string `json:"cursor,omitzero"`
-	// Required in 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Required in
+	// 2026-07-28.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListResourceTemplatesResult is a definition of the schema.
+// ListResourceTemplatesResult is a page of a server's resource templates.
 type ListResourceTemplatesResult struct {
+	// ResourceTemplates holds the templates on this page.
 	ResourceTemplates []ResourceTemplate `json:"resourceTemplates"`
-	// Revisions: 2026-07-28. When it is unset, "private" is written.
+	// CacheScope says who may be served a cached copy of this result. Revisions: 2026-07-28. When
+	// it is unset, "private" is written.
 	CacheScope *CacheScope `json:"cacheScope,omitzero"`
-	NextCursor *string     `json:"nextCursor,omitzero"`
-	// Revisions: 2026-07-28. When it is unset, "complete" is written.
+	// NextCursor asks for the next page when passed as Cursor. Only nil ends a listing: "" is a
+	// cursor too.
+	NextCursor *string `json:"nextCursor,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. Revisions:
+	// 2026-07-28. When it is unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
-	// Revisions: 2026-07-28. When it is unset, 0 is written.
-	TTLMs *int64            `json:"ttlMs,omitzero"`
-	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	// TTLMs is how many milliseconds a client may treat this result as fresh. 0 makes it stale at
+	// once. Revisions: 2026-07-28. When it is unset, 0 is written.
+	TTLMs *int64 `json:"ttlMs,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListResourcesRequest is a definition of the schema.
+// ListResourcesRequest asks a server for a page of its resources.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "resources/list".
 type ListResourcesRequest struct {
-	// Required in 2025-11-25 to 2026-07-28.
+	// ID is chosen by the sender, and comes back unchanged in the response. Required in 2025-11-25
+	// to 2026-07-28.
 	ID RequestID `json:"id,omitzero"`
-	// Required in 2026-07-28.
+	// Params holds the request's arguments. Required in 2026-07-28.
 	Params *ListResourcesRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1222,44 +1481,56 @@ type ListResourcesRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListResourcesRequestParams is the value at "ListResourcesRequest.params".
+// ListResourcesRequestParams selects a page of the listing.
 type ListResourcesRequestParams struct {
+	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
 	Cursor *string `json:"cursor,omitzero"`
-	// Required in 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Required in
+	// 2026-07-28.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListResourcesResult is a definition of the schema.
+// ListResourcesResult is a page of a server's resources.
 type ListResourcesResult struct {
+	// Resources holds the resources on this page.
 	Resources []Resource `json:"resources"`
-	// Revisions: 2026-07-28. When it is unset, "private" is written.
+	// CacheScope says who may be served a cached copy of this result. Revisions: 2026-07-28. When
+	// it is unset, "private" is written.
 	CacheScope *CacheScope `json:"cacheScope,omitzero"`
-	NextCursor *string     `json:"nextCursor,omitzero"`
-	// Revisions: 2026-07-28. When it is unset, "complete" is written.
+	// NextCursor asks for the next page when passed as Cursor. Only nil ends a listing: "" is a
+	// cursor too.
+	NextCursor *string `json:"nextCursor,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. Revisions:
+	// 2026-07-28. When it is unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
-	// Revisions: 2026-07-28. When it is unset, 0 is written.
-	TTLMs *int64            `json:"ttlMs,omitzero"`
-	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	// TTLMs is how many milliseconds a client may treat this result as fresh. 0 makes it stale at
+	// once. Revisions: 2026-07-28. When it is unset, 0 is written.
+	TTLMs *int64 `json:"ttlMs,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListRootsMetaObject is the value at "ListRootsRequestParams._meta".
+// ListRootsMetaObject is the metadata of a request for roots. Undeclared keys are in Extra.
 type ListRootsMetaObject struct {
-	// Revisions: 2024-11-05 to 2025-11-25.
+	// ProgressToken asks for progress notifications, which will carry this token. The receiver is
+	// free to send none. Revisions: 2024-11-05 to 2025-11-25.
 	ProgressToken ProgressToken `json:"progressToken,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListRootsRequest is a definition of the schema.
+// ListRootsRequest asks a client which folders and files the server should work in.
 //
 // The encoder adds "method": "roots/list", "jsonrpc": "2.0".
 type ListRootsRequest struct {
-	// Revisions: 2024-11-05 to 2025-11-25. Required in 2025-11-25.
-	ID     RequestID               `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response. Revisions: 2024-11-05
+	// to 2025-11-25. Required in 2025-11-25.
+	ID RequestID `json:"id,omitzero"`
+	// Params holds the request's arguments.
 	Params *ListRootsRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1267,60 +1538,72 @@ type ListRootsRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListRootsRequestParams is the value at "ListRootsRequest.params".
+// ListRootsRequestParams holds only metadata.
 type ListRootsRequestParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *ListRootsMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListRootsResult is a definition of the schema.
+// ListRootsResult lists a client's roots.
 type ListRootsResult struct {
+	// Roots holds them all; this listing has no pages.
 	Roots []Root `json:"roots"`
-	// Revisions: 2024-11-05 to 2025-11-25.
+	// Meta carries metadata about this value, for programs and not for the model. Revisions:
+	// 2024-11-05 to 2025-11-25.
 	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListTasksRequest is a definition of the schema.
+// ListTasksRequest asks for a page of the receiver's tasks.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "tasks/list". Revisions: 2025-11-25.
 type ListTasksRequest struct {
-	ID     RequestID               `json:"id"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Params holds the request's arguments.
 	Params *ListTasksRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListTasksRequestParams is the value at "ListTasksRequest.params".
+// ListTasksRequestParams selects a page of the listing.
 //
 // Revisions: 2025-11-25.
 type ListTasksRequestParams struct {
-	Cursor *string            `json:"cursor,omitzero"`
-	Meta   *RequestMetaObject `json:"_meta,omitzero"`
+	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
+	Cursor *string `json:"cursor,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListTasksResult is a definition of the schema.
+// ListTasksResult is a page of tasks.
 //
 // Revisions: 2025-11-25.
 type ListTasksResult struct {
-	Tasks      []Task            `json:"tasks"`
-	NextCursor *string           `json:"nextCursor,omitzero"`
-	Meta       *ResultMetaObject `json:"_meta,omitzero"`
+	// Tasks holds the tasks on this page.
+	Tasks []Task `json:"tasks"`
+	// NextCursor asks for the next page when passed as Cursor. Only nil ends a listing: "" is a
+	// cursor too.
+	NextCursor *string `json:"nextCursor,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListToolsRequest is a definition of the schema.
+// ListToolsRequest asks a server for a page of its tools.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "tools/list".
 type ListToolsRequest struct {
-	// Required in 2025-11-25 to 2026-07-28.
+	// ID is chosen by the sender, and comes back unchanged in the response. Required in 2025-11-25
+	// to 2026-07-28.
 	ID RequestID `json:"id,omitzero"`
-	// Required in 2026-07-28.
+	// Params holds the request's arguments. Required in 2026-07-28.
 	Params *ListToolsRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1328,37 +1611,46 @@ type ListToolsRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListToolsRequestParams is the value at "ListToolsRequest.params".
+// ListToolsRequestParams selects a page of the listing.
 type ListToolsRequestParams struct {
+	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
 	Cursor *string `json:"cursor,omitzero"`
-	// Required in 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Required in
+	// 2026-07-28.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListToolsResult is a definition of the schema.
+// ListToolsResult is a page of a server's tools.
 type ListToolsResult struct {
+	// Tools holds the tools on this page.
 	Tools []Tool `json:"tools"`
-	// Revisions: 2026-07-28. When it is unset, "private" is written.
+	// CacheScope says who may be served a cached copy of this result. Revisions: 2026-07-28. When
+	// it is unset, "private" is written.
 	CacheScope *CacheScope `json:"cacheScope,omitzero"`
-	NextCursor *string     `json:"nextCursor,omitzero"`
-	// Revisions: 2026-07-28. When it is unset, "complete" is written.
+	// NextCursor asks for the next page when passed as Cursor. Only nil ends a listing: "" is a
+	// cursor too.
+	NextCursor *string `json:"nextCursor,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. Revisions:
+	// 2026-07-28. When it is unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
-	// Revisions: 2026-07-28. When it is unset, 0 is written.
-	TTLMs *int64            `json:"ttlMs,omitzero"`
-	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	// TTLMs is how many milliseconds a client may treat this result as fresh. 0 makes it stale at
+	// once. Revisions: 2026-07-28. When it is unset, 0 is written.
+	TTLMs *int64 `json:"ttlMs,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// LoggingCapability is the value at "ServerCapabilities.logging".
+// LoggingCapability declares, by being present, that a server can send log messages.
 type LoggingCapability struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// LoggingLevel is a definition of the schema.
+// LoggingLevel is the severity of a log message, on the scale of syslog (RFC 5424).
 type LoggingLevel string
 
 // The values of [LoggingLevel].
@@ -1389,10 +1681,11 @@ func (v LoggingLevel) Compare(other LoggingLevel) int {
 	return cmp.Compare(slices.Index(order, v), slices.Index(order, other))
 }
 
-// LoggingMessageNotification is a definition of the schema.
+// LoggingMessageNotification carries a log message from a server to its client.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/message".
 type LoggingMessageNotification struct {
+	// Params holds what the notification has to say.
 	Params LoggingMessageNotificationParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1400,102 +1693,128 @@ type LoggingMessageNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// LoggingMessageNotificationParams is a definition of the schema.
+// LoggingMessageNotificationParams is one log message.
 type LoggingMessageNotificationParams struct {
-	Data   wire.Raw                `json:"data"`
-	Level  LoggingLevel            `json:"level"`
-	Logger *string                 `json:"logger,omitzero"`
-	Meta   *NotificationMetaObject `json:"_meta,omitzero"`
+	// Data is the message: a string, or any other JSON value.
+	Data wire.Raw `json:"data"`
+	// Level is its severity.
+	Level LoggingLevel `json:"level"`
+	// Logger names the part of the server that wrote it.
+	Logger *string `json:"logger,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// MetaObject is a definition of the schema.
+// MetaObject is the metadata of a value. Its keys, such as "traceparent" or
+// "com.example/owner", are in Extra.
 type MetaObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// MethodNotFoundError is a definition of the schema.
+// MethodNotFoundError is the error for a method that the receiver does not serve.
 //
 // The encoder adds "code": -32601. Revisions: 2026-07-28.
 type MethodNotFoundError struct {
-	Message string   `json:"message"`
-	Data    wire.Raw `json:"data,omitzero"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
+	// Data is further detail, in a form of the sender's choosing.
+	Data wire.Raw `json:"data,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// MissingRequiredClientCapability is the value at "MissingRequiredClientCapabilityError.error".
+// MissingRequiredClientCapability is the error for a request that needs a feature which the
+// client did not declare.
 //
 // The encoder adds "code": -32021. Revisions: 2026-07-28.
 type MissingRequiredClientCapability struct {
-	Data    MissingRequiredClientCapabilityData `json:"data"`
-	Message string                              `json:"message"`
+	// Data says which.
+	Data MissingRequiredClientCapabilityData `json:"data"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// MissingRequiredClientCapabilityData is the value at "MissingRequiredClientCapability.data".
+// MissingRequiredClientCapabilityData lists what a client would have to declare.
 //
 // Revisions: 2026-07-28.
 type MissingRequiredClientCapabilityData struct {
+	// RequiredCapabilities holds the missing capabilities.
 	RequiredCapabilities ClientCapabilities `json:"requiredCapabilities"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// MissingRequiredClientCapabilityError is a definition of the schema.
+// MissingRequiredClientCapabilityError is the response that carries a
+// [MissingRequiredClientCapability], with HTTP status 400.
 //
 // The encoder adds "jsonrpc": "2.0". Revisions: 2026-07-28.
 type MissingRequiredClientCapabilityError struct {
+	// Error says what went wrong.
 	Error MissingRequiredClientCapability `json:"error"`
-	ID    RequestID                       `json:"id,omitzero"`
+	// ID is the id of the request that failed. It is zero if that id could not be read.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ModelHint is a definition of the schema.
+// ModelHint suggests a model for sampling.
 type ModelHint struct {
+	// Name is part of a model's name. A client may map it to a similar model of another provider.
 	Name *string `json:"name,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ModelPreferences is a definition of the schema.
+// ModelPreferences weighs cost, speed and ability, so that a client can pick among the models
+// that it has. It is only advice.
 type ModelPreferences struct {
-	CostPriority         *float64    `json:"costPriority,omitzero"`
-	Hints                []ModelHint `json:"hints,omitzero"`
-	IntelligencePriority *float64    `json:"intelligencePriority,omitzero"`
-	SpeedPriority        *float64    `json:"speedPriority,omitzero"`
+	// CostPriority is how much a low price matters, from 0 to 1.
+	CostPriority *float64 `json:"costPriority,omitzero"`
+	// Hints suggests models, the most wanted first.
+	Hints []ModelHint `json:"hints,omitzero"`
+	// IntelligencePriority is how much ability matters, from 0 to 1.
+	IntelligencePriority *float64 `json:"intelligencePriority,omitzero"`
+	// SpeedPriority is how much a quick reply matters, from 0 to 1.
+	SpeedPriority *float64 `json:"speedPriority,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// NotificationMetaObject is a definition of the schema.
+// NotificationMetaObject is the metadata of a notification. Undeclared keys are in Extra.
 type NotificationMetaObject struct {
+	// SubscriptionID is the id of the subscriptions/listen request on whose stream this arrived.
 	// Revisions: 2026-07-28.
 	SubscriptionID RequestID `json:"io.modelcontextprotocol/subscriptionId,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// NumberSchema is a definition of the schema.
+// NumberSchema is a numeric field of a form.
 //
 // Revisions: 2025-06-18 to 2026-07-28.
 type NumberSchema struct {
+	// Type says whether the answer must be whole.
 	Type NumberType `json:"type"`
-	// Revisions: 2025-11-25 to 2026-07-28.
-	Default     *float64 `json:"default,omitzero"`
-	Description *string  `json:"description,omitzero"`
-	Maximum     *float64 `json:"maximum,omitzero"`
-	Minimum     *float64 `json:"minimum,omitzero"`
-	Title       *string  `json:"title,omitzero"`
+	// Default is the answer to offer at first. Revisions: 2025-11-25 to 2026-07-28.
+	Default *float64 `json:"default,omitzero"`
+	// Description explains the field to the user.
+	Description *string `json:"description,omitzero"`
+	// Maximum is the highest answer allowed.
+	Maximum *float64 `json:"maximum,omitzero"`
+	// Minimum is the lowest answer allowed.
+	Minimum *float64 `json:"minimum,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// NumberType is the value at "NumberSchema.type".
+// NumberType tells a field for whole numbers from one for any number.
 //
 // Revisions: 2025-06-18 to 2026-07-28.
 type NumberType string
@@ -1506,22 +1825,25 @@ const (
 	NumberTypeNumber  NumberType = "number"
 )
 
-// ParseError is a definition of the schema.
+// ParseError is the error for input that is not JSON.
 //
 // The encoder adds "code": -32700. Revisions: 2026-07-28.
 type ParseError struct {
-	Message string   `json:"message"`
-	Data    wire.Raw `json:"data,omitzero"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
+	// Data is further detail, in a form of the sender's choosing.
+	Data wire.Raw `json:"data,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PingRequest is a definition of the schema.
+// PingRequest checks that the other side still responds. Either side may send it at any time.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "ping". Revisions: 2024-11-05 to 2025-11-25.
 type PingRequest struct {
-	// Required in 2025-11-25.
-	ID     RequestID          `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response. Required in 2025-11-25.
+	ID RequestID `json:"id,omitzero"`
+	// Params holds the request's arguments.
 	Params *PingRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1529,16 +1851,17 @@ type PingRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// PingRequestParams is the value at "PingRequest.params".
+// PingRequestParams holds only metadata.
 //
 // Revisions: 2024-11-05 to 2025-11-25.
 type PingRequestParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PrimitiveSchemaDefinition is a definition of the schema.
+// PrimitiveSchemaDefinition is one field of a form.
 //
 // It holds [*StringSchema], [*NumberSchema], [*BooleanSchema],
 // [*UntitledSingleSelectEnumSchema] (2025-11-25 to 2026-07-28), [*TitledSingleSelectEnumSchema]
@@ -1560,10 +1883,12 @@ type UnknownPrimitiveSchemaDefinition struct {
 	Raw wire.Raw
 }
 
-// ProgressNotification is a definition of the schema.
+// ProgressNotification reports how far a request has come. It is sent only for a request that
+// carried a progress token.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/progress".
 type ProgressNotification struct {
+	// Params holds what the notification has to say.
 	Params ProgressNotificationParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1571,51 +1896,65 @@ type ProgressNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ProgressNotificationParams is a definition of the schema.
+// ProgressNotificationParams is one report of progress.
 type ProgressNotificationParams struct {
-	Progress      float64       `json:"progress"`
+	// Progress is the amount done. It must grow with each report.
+	Progress float64 `json:"progress"`
+	// ProgressToken is the token that the request carried.
 	ProgressToken ProgressToken `json:"progressToken"`
-	// Revisions: 2025-03-26 to 2026-07-28.
-	Message *string                 `json:"message,omitzero"`
-	Total   *float64                `json:"total,omitzero"`
-	Meta    *NotificationMetaObject `json:"_meta,omitzero"`
+	// Message says what is happening, for a person. Revisions: 2025-03-26 to 2026-07-28.
+	Message *string `json:"message,omitzero"`
+	// Total is the amount at which the work ends, if that is known.
+	Total *float64 `json:"total,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ProgressToken is a definition of the schema.
+// ProgressToken ties progress notifications to a request. It is a string or a number, kept
+// exactly as it came.
 type ProgressToken = wire.ProgressToken
 
-// Prompt is a definition of the schema.
+// Prompt is a template for a conversation that a user can choose, often as a slash command.
 type Prompt struct {
-	Name        string           `json:"name"`
-	Arguments   []PromptArgument `json:"arguments,omitzero"`
-	Description *string          `json:"description,omitzero"`
-	// Revisions: 2025-11-25 to 2026-07-28.
+	// Name identifies the prompt within its server.
+	Name string `json:"name"`
+	// Arguments lists the values that the template takes.
+	Arguments []PromptArgument `json:"arguments,omitzero"`
+	// Description says what the prompt is for.
+	Description *string `json:"description,omitzero"`
+	// Icons lists images that can stand for this in a user interface. Revisions: 2025-11-25 to
+	// 2026-07-28.
 	Icons []Icon `json:"icons,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Title is a label for people to read. Revisions: 2025-06-18 to 2026-07-28.
 	Title *string `json:"title,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Revisions:
+	// 2025-06-18 to 2026-07-28.
 	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptArgument is a definition of the schema.
+// PromptArgument is a value that a prompt takes. It is always a string.
 type PromptArgument struct {
-	Name        string  `json:"name"`
+	// Name is the argument's key in a prompts/get request.
+	Name string `json:"name"`
+	// Description says what to supply.
 	Description *string `json:"description,omitzero"`
-	Required    *bool   `json:"required,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Required is true if the prompt cannot do without it.
+	Required *bool `json:"required,omitzero"`
+	// Title is a label for people to read. Revisions: 2025-06-18 to 2026-07-28.
 	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptListChangedNotification is a definition of the schema.
+// PromptListChangedNotification tells a client to list the server's prompts again.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/prompts/list_changed".
 type PromptListChangedNotification struct {
+	// Params holds what the notification has to say.
 	Params *PromptListChangedNotificationParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1623,45 +1962,52 @@ type PromptListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// PromptListChangedNotificationParams is the value at "PromptListChangedNotification.params".
+// PromptListChangedNotificationParams holds only metadata.
 type PromptListChangedNotificationParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptMessage is a definition of the schema.
+// PromptMessage is one turn of the conversation that a prompt produces.
 type PromptMessage struct {
+	// Content is what is said.
 	Content ContentBlock `json:"content"`
-	Role    Role         `json:"role"`
+	// Role is who says it.
+	Role Role `json:"role"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptReference is a definition of the schema.
+// PromptReference points at a prompt.
 //
 // The encoder adds "type": "ref/prompt".
 type PromptReference struct {
+	// Name is the prompt's name.
 	Name string `json:"name"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Title is a label for people to read. Revisions: 2025-06-18 to 2026-07-28.
 	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptsCapability is the value at "ServerCapabilities.prompts".
+// PromptsCapability declares, by being present, that a server has prompts.
 type PromptsCapability struct {
+	// ListChanged promises a notification whenever the list changes.
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ReadResourceRequest is a definition of the schema.
+// ReadResourceRequest fetches the content of a resource.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "resources/read".
 type ReadResourceRequest struct {
-	// Required in 2025-11-25 to 2026-07-28.
-	ID     RequestID                 `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response. Required in 2025-11-25
+	// to 2026-07-28.
+	ID RequestID `json:"id,omitzero"`
+	// Params holds the request's arguments.
 	Params ReadResourceRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1669,79 +2015,105 @@ type ReadResourceRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ReadResourceRequestParams is a definition of the schema.
+// ReadResourceRequestParams names the resource to fetch.
 type ReadResourceRequestParams struct {
+	// URI is the resource's address. It is never normalised.
 	URI string `json:"uri"`
+	// InputResponses answers the InputRequests of the previous round, under the same keys.
 	// Revisions: 2026-07-28. Encoding it for another is refused.
 	InputResponses InputResponses `json:"inputResponses,omitzero"`
-	// Revisions: 2026-07-28. Encoding it for another is refused.
+	// RequestState repeats the RequestState of the previous round, byte for byte. Revisions:
+	// 2026-07-28. Encoding it for another is refused.
 	RequestState *string `json:"requestState,omitzero"`
-	// Required in 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Required in
+	// 2026-07-28.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ReadResourceResult is a definition of the schema.
+// ReadResourceResult is the content of a resource.
 type ReadResourceResult struct {
+	// Contents holds one entry, or several for something like a folder.
 	Contents []ResourceData `json:"contents"`
-	// Revisions: 2026-07-28. When it is unset, "private" is written.
+	// CacheScope says who may be served a cached copy of this result. Revisions: 2026-07-28. When
+	// it is unset, "private" is written.
 	CacheScope *CacheScope `json:"cacheScope,omitzero"`
-	// Revisions: 2026-07-28. When it is unset, "complete" is written.
+	// ResultType tells the reader how to take this result; "complete" is a finished one. Revisions:
+	// 2026-07-28. When it is unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
-	// Revisions: 2026-07-28. When it is unset, 0 is written.
-	TTLMs *int64            `json:"ttlMs,omitzero"`
-	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	// TTLMs is how many milliseconds a client may treat this result as fresh. 0 makes it stale at
+	// once. Revisions: 2026-07-28. When it is unset, 0 is written.
+	TTLMs *int64 `json:"ttlMs,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// RelatedTaskMetadata is a definition of the schema.
+// RelatedTaskMetadata ties a message to a task. It stands in the metadata under
+// "io.modelcontextprotocol/related-task".
 //
 // Revisions: 2025-11-25.
 type RelatedTaskMetadata struct {
+	// TaskID identifies the task. Its receiver chooses it.
 	TaskID string `json:"taskId"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// RequestID is a definition of the schema.
+// RequestID ties a response to its request. It is a string or a number, kept exactly as it
+// came: 1 and "1" are different ids.
 type RequestID = wire.RequestID
 
-// RequestMetaObject is a definition of the schema.
+// RequestMetaObject is the metadata of a request. Undeclared keys, such as "traceparent", are
+// in Extra.
 type RequestMetaObject struct {
+	// ProgressToken asks for progress notifications, which will carry this token. The receiver is
+	// free to send none.
 	ProgressToken ProgressToken `json:"progressToken,omitzero"`
-	// Revisions: 2026-07-28. Required in 2026-07-28.
+	// ClientCapabilities lists the client's features, for this request alone. Revisions:
+	// 2026-07-28. Required in 2026-07-28.
 	ClientCapabilities *ClientCapabilities `json:"io.modelcontextprotocol/clientCapabilities,omitzero"`
-	// Revisions: 2026-07-28.
+	// ClientInfo identifies the client program. Revisions: 2026-07-28.
 	ClientInfo *Implementation `json:"io.modelcontextprotocol/clientInfo,omitzero"`
-	// Revisions: 2026-07-28.
+	// LogLevel asks for this request's log messages from that severity up. Without it, none are
+	// sent. Revisions: 2026-07-28.
 	LogLevel *LoggingLevel `json:"io.modelcontextprotocol/logLevel,omitzero"`
-	// Revisions: 2026-07-28. Required in 2026-07-28.
+	// ProtocolVersion is the revision in which this request is written. Revisions: 2026-07-28.
+	// Required in 2026-07-28.
 	ProtocolVersion *string `json:"io.modelcontextprotocol/protocolVersion,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Resource is a definition of the schema.
+// Resource describes data that a server can supply as context, such as a file or a record.
 type Resource struct {
-	Name        string       `json:"name"`
-	URI         string       `json:"uri"`
+	// Name identifies it to programs, and is shown where there is no title.
+	Name string `json:"name"`
+	// URI is the address by which the resource is read.
+	URI string `json:"uri"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	Description *string      `json:"description,omitzero"`
-	// Revisions: 2025-11-25 to 2026-07-28.
-	Icons    []Icon  `json:"icons,omitzero"`
+	// Description tells the model and the user what the resource holds.
+	Description *string `json:"description,omitzero"`
+	// Icons lists images that can stand for this in a user interface. Revisions: 2025-11-25 to
+	// 2026-07-28.
+	Icons []Icon `json:"icons,omitzero"`
+	// MIMEType is the media type, such as "text/plain".
 	MIMEType *string `json:"mimeType,omitzero"`
-	Size     *int64  `json:"size,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Size is the length of the content in bytes, before any base64.
+	Size *int64 `json:"size,omitzero"`
+	// Title is a label for people to read. Revisions: 2025-06-18 to 2026-07-28.
 	Title *string `json:"title,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Revisions:
+	// 2025-06-18 to 2026-07-28.
 	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceData is the value at "EmbeddedResource.resource".
+// ResourceData is the content of a resource, as text or as bytes.
 //
 // It holds [*TextResourceContents], [*BlobResourceContents] or, after lenient decoding,
 // [*UnknownResourceData].
@@ -1759,28 +2131,39 @@ type UnknownResourceData struct {
 	Raw wire.Raw
 }
 
-// ResourceLink is a definition of the schema.
+// ResourceLink points at a resource in place of including it. The resource need not appear in
+// resources/list.
 //
 // The encoder adds "type": "resource_link". Revisions: 2025-06-18 to 2026-07-28.
 type ResourceLink struct {
-	Name        string       `json:"name"`
-	URI         string       `json:"uri"`
+	// Name identifies it to programs, and is shown where there is no title.
+	Name string `json:"name"`
+	// URI is the address by which the resource is read.
+	URI string `json:"uri"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	Description *string      `json:"description,omitzero"`
-	// Revisions: 2025-11-25 to 2026-07-28.
-	Icons    []Icon      `json:"icons,omitzero"`
-	MIMEType *string     `json:"mimeType,omitzero"`
-	Size     *int64      `json:"size,omitzero"`
-	Title    *string     `json:"title,omitzero"`
-	Meta     *MetaObject `json:"_meta,omitzero"`
+	// Description tells the model and the user what the resource holds.
+	Description *string `json:"description,omitzero"`
+	// Icons lists images that can stand for this in a user interface. Revisions: 2025-11-25 to
+	// 2026-07-28.
+	Icons []Icon `json:"icons,omitzero"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType *string `json:"mimeType,omitzero"`
+	// Size is the length of the content in bytes, before any base64.
+	Size *int64 `json:"size,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceListChangedNotification is a definition of the schema.
+// ResourceListChangedNotification tells a client to list the server's resources again.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/resources/list_changed".
 type ResourceListChangedNotification struct {
+	// Params holds what the notification has to say.
 	Params *ResourceListChangedNotificationParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1788,44 +2171,54 @@ type ResourceListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ResourceListChangedNotificationParams is the value at
-// "ResourceListChangedNotification.params".
+// ResourceListChangedNotificationParams holds only metadata.
 type ResourceListChangedNotificationParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceTemplate is a definition of the schema.
+// ResourceTemplate describes a family of resources whose addresses follow a pattern.
 type ResourceTemplate struct {
-	Name        string       `json:"name"`
-	URITemplate string       `json:"uriTemplate"`
+	// Name identifies it to programs, and is shown where there is no title.
+	Name string `json:"name"`
+	// URITemplate is the pattern, as an RFC 6570 URI template.
+	URITemplate string `json:"uriTemplate"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	Description *string      `json:"description,omitzero"`
-	// Revisions: 2025-11-25 to 2026-07-28.
-	Icons    []Icon  `json:"icons,omitzero"`
+	// Description tells the model and the user what the resource holds.
+	Description *string `json:"description,omitzero"`
+	// Icons lists images that can stand for this in a user interface. Revisions: 2025-11-25 to
+	// 2026-07-28.
+	Icons []Icon `json:"icons,omitzero"`
+	// MIMEType is the media type, such as "text/plain".
 	MIMEType *string `json:"mimeType,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Title is a label for people to read. Revisions: 2025-06-18 to 2026-07-28.
 	Title *string `json:"title,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Revisions:
+	// 2025-06-18 to 2026-07-28.
 	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceTemplateReference is a definition of the schema.
+// ResourceTemplateReference points at a resource template.
 //
 // The encoder adds "type": "ref/resource".
 type ResourceTemplateReference struct {
+	// URI is the template, or a resource's address.
 	URI string `json:"uri"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceUpdatedNotification is a definition of the schema.
+// ResourceUpdatedNotification tells a subscribed client that a resource has changed and can be
+// read again.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/resources/updated".
 type ResourceUpdatedNotification struct {
+	// Params holds what the notification has to say.
 	Params ResourceUpdatedNotificationParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1833,71 +2226,85 @@ type ResourceUpdatedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ResourceUpdatedNotificationParams is a definition of the schema.
+// ResourceUpdatedNotificationParams names the resource that changed.
 type ResourceUpdatedNotificationParams struct {
-	URI  string                  `json:"uri"`
+	// URI is its address, which may lie below the one subscribed to.
+	URI string `json:"uri"`
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourcesCapability is the value at "ServerCapabilities.resources".
+// ResourcesCapability declares, by being present, that a server has resources.
 type ResourcesCapability struct {
+	// ListChanged promises a notification whenever the list changes.
 	ListChanged *bool `json:"listChanged,omitzero"`
-	Subscribe   *bool `json:"subscribe,omitzero"`
+	// Subscribe declares that a client can ask to hear of changes to a resource.
+	Subscribe *bool `json:"subscribe,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Result is a definition of the schema.
+// Result is what all results have in common. The members of a particular one are in Extra.
 type Result struct {
-	// Revisions: 2026-07-28. When it is unset, "complete" is written.
-	ResultType *string           `json:"resultType,omitzero"`
-	Meta       *ResultMetaObject `json:"_meta,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. Revisions:
+	// 2026-07-28. When it is unset, "complete" is written.
+	ResultType *string `json:"resultType,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResultMetaObject is a definition of the schema.
+// ResultMetaObject is the metadata of a result. Undeclared keys are in Extra.
 type ResultMetaObject struct {
-	// Revisions: 2026-07-28.
+	// ServerInfo identifies the server program. Revisions: 2026-07-28.
 	ServerInfo *Implementation `json:"io.modelcontextprotocol/serverInfo,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Role is a definition of the schema.
+// Role is a party to a conversation.
 type Role string
 
 // The values of [Role].
 const (
+	// RoleAssistant is the model.
 	RoleAssistant Role = "assistant"
-	RoleUser      Role = "user"
+	// RoleUser is the person.
+	RoleUser Role = "user"
 )
 
-// Root is a definition of the schema.
+// Root is a folder or file that a client wants a server to work in. It is guidance, not access
+// control.
 type Root struct {
-	URI  string  `json:"uri"`
+	// URI is its address, which starts with file://.
+	URI string `json:"uri"`
+	// Name is a label for people to read.
 	Name *string `json:"name,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Revisions:
+	// 2025-06-18 to 2026-07-28.
 	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// RootsCapability is the value at "ClientCapabilities.roots".
+// RootsCapability declares, by being present, that a client can list its roots.
 type RootsCapability struct {
-	// Revisions: 2024-11-05 to 2025-11-25.
+	// ListChanged promises a notification whenever the list changes. Revisions: 2024-11-05 to
+	// 2025-11-25.
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// RootsListChangedNotification is a definition of the schema.
+// RootsListChangedNotification tells a server to ask for the client's roots again.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/roots/list_changed". Revisions:
 // 2024-11-05 to 2025-11-25.
 type RootsListChangedNotification struct {
+	// Params holds what the notification has to say.
 	Params *RootsListChangedNotificationParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1905,30 +2312,36 @@ type RootsListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// RootsListChangedNotificationParams is the value at "RootsListChangedNotification.params".
+// RootsListChangedNotificationParams holds only metadata.
 //
 // Revisions: 2024-11-05 to 2025-11-25.
 type RootsListChangedNotificationParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SamplingCapability is the value at "ClientCapabilities.sampling".
+// SamplingCapability declares, by being present, that a client can run a language model for the
+// server.
 type SamplingCapability struct {
-	// Revisions: 2025-11-25 to 2026-07-28.
+	// Context declares that the client honours IncludeContext. Revisions: 2025-11-25 to 2026-07-28.
 	Context *JSONObject `json:"context,omitzero"`
-	// Revisions: 2025-11-25 to 2026-07-28.
+	// Tools declares that the client can offer tools to the model. Revisions: 2025-11-25 to
+	// 2026-07-28.
 	Tools *JSONObject `json:"tools,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SamplingMessage is a definition of the schema.
+// SamplingMessage is one turn of a conversation with a model.
 type SamplingMessage struct {
+	// Content is what is said. Before 2025-11-25 it is exactly one block.
 	Content []SamplingMessageContentBlock `json:"content"`
-	Role    Role                          `json:"role"`
-	// Revisions: 2025-11-25 to 2026-07-28.
+	// Role is who says it.
+	Role Role `json:"role"`
+	// Meta carries metadata about this value, for programs and not for the model. Revisions:
+	// 2025-11-25 to 2026-07-28.
 	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1936,7 +2349,7 @@ type SamplingMessage struct {
 	arrayOfContent bool // decoded from an array
 }
 
-// SamplingMessageContentBlock is a definition of the schema.
+// SamplingMessageContentBlock is one piece of a message to or from a model.
 //
 // It holds [*TextContent], [*ImageContent], [*AudioContent] (2025-03-26 to 2026-07-28),
 // [*ToolUseContent] (2025-11-25 to 2026-07-28), [*ToolResultContent] (2025-11-25 to 2026-07-28)
@@ -1955,33 +2368,42 @@ type UnknownSamplingMessageContentBlock struct {
 	Raw wire.Raw
 }
 
-// SamplingTasks is the value at "ClientTaskRequests.sampling".
+// SamplingTasks lists the sampling methods that can run as tasks.
 //
 // Revisions: 2025-11-25.
 type SamplingTasks struct {
+	// CreateMessage declares that sampling/createMessage can.
 	CreateMessage *JSONObject `json:"createMessage,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ServerCapabilities is a definition of the schema.
+// ServerCapabilities lists the optional features that a server offers. A member that is
+// present, even if empty, declares its feature.
 type ServerCapabilities struct {
-	// Revisions: 2025-03-26 to 2026-07-28.
-	Completions  *CompletionsCapability `json:"completions,omitzero"`
-	Experimental map[string]JSONObject  `json:"experimental,omitzero"`
-	// Revisions: 2026-07-28.
+	// Completions declares that the server suggests argument values. Revisions: 2025-03-26 to
+	// 2026-07-28.
+	Completions *CompletionsCapability `json:"completions,omitzero"`
+	// Experimental declares features outside the specification, by name.
+	Experimental map[string]JSONObject `json:"experimental,omitzero"`
+	// Extensions declares the extensions in use, with their settings, by identifier. Revisions:
+	// 2026-07-28.
 	Extensions map[string]JSONObject `json:"extensions,omitzero"`
-	Logging    *LoggingCapability    `json:"logging,omitzero"`
-	Prompts    *PromptsCapability    `json:"prompts,omitzero"`
-	Resources  *ResourcesCapability  `json:"resources,omitzero"`
-	Tools      *ToolsCapability      `json:"tools,omitzero"`
-	// Revisions: 2025-11-25.
+	// Logging declares that the server can send log messages.
+	Logging *LoggingCapability `json:"logging,omitzero"`
+	// Prompts declares that the server has prompts.
+	Prompts *PromptsCapability `json:"prompts,omitzero"`
+	// Resources declares that the server has resources.
+	Resources *ResourcesCapability `json:"resources,omitzero"`
+	// Tools declares that the server has tools.
+	Tools *ToolsCapability `json:"tools,omitzero"`
+	// Tasks declares support for running requests as tasks. Revisions: 2025-11-25.
 	Tasks *ServerTasksCapability `json:"tasks,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ServerNotification is a definition of the schema.
+// ServerNotification is any notification that a server sends.
 //
 // It holds [*CancelledNotification], [*ProgressNotification],
 // [*ResourceListChangedNotification], [*SubscriptionsAcknowledgedNotification] (2026-07-28),
@@ -2003,7 +2425,7 @@ type UnknownServerNotification struct {
 	Raw wire.Raw
 }
 
-// ServerRequest is a definition of the schema.
+// ServerRequest is any request that a server sends within a session.
 //
 // It holds [*PingRequest], [*GetTaskRequest] (2025-11-25), [*GetTaskPayloadRequest]
 // (2025-11-25), [*CancelTaskRequest] (2025-11-25), [*ListTasksRequest] (2025-11-25),
@@ -2023,33 +2445,38 @@ type UnknownServerRequest struct {
 	Raw wire.Raw
 }
 
-// ServerTaskRequests is the value at "ServerTasksCapability.requests".
+// ServerTaskRequests lists the requests that a server can run as tasks.
 //
 // Revisions: 2025-11-25.
 type ServerTaskRequests struct {
+	// Tools covers the tool methods.
 	Tools *ToolTasks `json:"tools,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ServerTasksCapability is the value at "ServerCapabilities.tasks".
+// ServerTasksCapability details a server's support for tasks.
 //
 // Revisions: 2025-11-25.
 type ServerTasksCapability struct {
-	Cancel   *JSONObject         `json:"cancel,omitzero"`
-	List     *JSONObject         `json:"list,omitzero"`
+	// Cancel declares that tasks/cancel is served.
+	Cancel *JSONObject `json:"cancel,omitzero"`
+	// List declares that tasks/list is served.
+	List *JSONObject `json:"list,omitzero"`
+	// Requests lists the requests that can run as tasks.
 	Requests *ServerTaskRequests `json:"requests,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SetLevelRequest is a definition of the schema.
+// SetLevelRequest chooses how much a server logs to this session.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "logging/setLevel". Revisions: 2024-11-05 to
 // 2025-11-25.
 type SetLevelRequest struct {
-	// Required in 2025-11-25.
-	ID     RequestID             `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response. Required in 2025-11-25.
+	ID RequestID `json:"id,omitzero"`
+	// Params holds the request's arguments.
 	Params SetLevelRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -2057,17 +2484,19 @@ type SetLevelRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// SetLevelRequestParams is a definition of the schema.
+// SetLevelRequestParams gives the threshold for log messages.
 //
 // Revisions: 2024-11-05 to 2025-11-25.
 type SetLevelRequestParams struct {
-	Level LoggingLevel       `json:"level"`
-	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	// Level is the lowest severity to send.
+	Level LoggingLevel `json:"level"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// StringFormat is the value at "StringSchema.format".
+// StringFormat is a kind of text that a form's field can ask for.
 //
 // Revisions: 2025-06-18 to 2026-07-28.
 type StringFormat string
@@ -2080,28 +2509,34 @@ const (
 	StringFormatURI      StringFormat = "uri"
 )
 
-// StringSchema is a definition of the schema.
+// StringSchema is a text field of a form.
 //
 // The encoder adds "type": "string". Revisions: 2025-06-18 to 2026-07-28.
 type StringSchema struct {
-	// Revisions: 2025-11-25 to 2026-07-28.
-	Default     *string       `json:"default,omitzero"`
-	Description *string       `json:"description,omitzero"`
-	Format      *StringFormat `json:"format,omitzero"`
-	MaxLength   *int64        `json:"maxLength,omitzero"`
-	MinLength   *int64        `json:"minLength,omitzero"`
-	Title       *string       `json:"title,omitzero"`
+	// Default is the answer to offer at first. Revisions: 2025-11-25 to 2026-07-28.
+	Default *string `json:"default,omitzero"`
+	// Description explains the field to the user.
+	Description *string `json:"description,omitzero"`
+	// Format asks for a particular kind of text.
+	Format *StringFormat `json:"format,omitzero"`
+	// MaxLength is the most characters allowed.
+	MaxLength *int64 `json:"maxLength,omitzero"`
+	// MinLength is the fewest characters allowed.
+	MinLength *int64 `json:"minLength,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SubscribeRequest is a definition of the schema.
+// SubscribeRequest asks to be told, for the rest of the session, whenever a resource changes.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "resources/subscribe". Revisions: 2024-11-05 to
 // 2025-11-25.
 type SubscribeRequest struct {
-	// Required in 2025-11-25.
-	ID     RequestID              `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response. Required in 2025-11-25.
+	ID RequestID `json:"id,omitzero"`
+	// Params holds the request's arguments.
 	Params SubscribeRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -2109,114 +2544,142 @@ type SubscribeRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// SubscribeRequestParams is a definition of the schema.
+// SubscribeRequestParams names the resource to watch.
 //
 // Revisions: 2024-11-05 to 2025-11-25.
 type SubscribeRequestParams struct {
-	URI  string             `json:"uri"`
+	// URI is the resource's address. It is never normalised.
+	URI string `json:"uri"`
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SubscriptionFilter is a definition of the schema.
+// SubscriptionFilter selects the changes to hear about. Nothing is sent that it does not
+// select.
 //
 // Revisions: 2026-07-28.
 type SubscriptionFilter struct {
-	PromptsListChanged    *bool    `json:"promptsListChanged,omitzero"`
+	// PromptsListChanged selects changes to the list of prompts.
+	PromptsListChanged *bool `json:"promptsListChanged,omitzero"`
+	// ResourceSubscriptions selects changes to the resources at these addresses.
 	ResourceSubscriptions []string `json:"resourceSubscriptions,omitzero"`
-	ResourcesListChanged  *bool    `json:"resourcesListChanged,omitzero"`
-	ToolsListChanged      *bool    `json:"toolsListChanged,omitzero"`
+	// ResourcesListChanged selects changes to the list of resources.
+	ResourcesListChanged *bool `json:"resourcesListChanged,omitzero"`
+	// ToolsListChanged selects changes to the list of tools.
+	ToolsListChanged *bool `json:"toolsListChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SubscriptionsAcknowledgedNotification is a definition of the schema.
+// SubscriptionsAcknowledgedNotification is the first message on a subscriptions/listen stream.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/subscriptions/acknowledged".
 // Revisions: 2026-07-28.
 type SubscriptionsAcknowledgedNotification struct {
+	// Params holds what the notification has to say.
 	Params SubscriptionsAcknowledgedNotificationParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SubscriptionsAcknowledgedNotificationParams is a definition of the schema.
+// SubscriptionsAcknowledgedNotificationParams says what the server agreed to.
 //
 // Revisions: 2026-07-28.
 type SubscriptionsAcknowledgedNotificationParams struct {
-	Notifications SubscriptionFilter      `json:"notifications"`
-	Meta          *NotificationMetaObject `json:"_meta,omitzero"`
+	// Notifications is the part of the client's filter that the server will honour.
+	Notifications SubscriptionFilter `json:"notifications"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SubscriptionsListenRequest is a definition of the schema.
+// SubscriptionsListenRequest opens a stream of change notifications, which lasts until either
+// side ends it.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "subscriptions/listen". Revisions: 2026-07-28.
 type SubscriptionsListenRequest struct {
-	ID     RequestID                        `json:"id"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Params holds the request's arguments.
 	Params SubscriptionsListenRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SubscriptionsListenRequestParams is a definition of the schema.
+// SubscriptionsListenRequestParams says what to listen for.
 //
 // Revisions: 2026-07-28.
 type SubscriptionsListenRequestParams struct {
-	Meta          RequestMetaObject  `json:"_meta"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta RequestMetaObject `json:"_meta"`
+	// Notifications selects the changes.
 	Notifications SubscriptionFilter `json:"notifications"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SubscriptionsListenResult is a definition of the schema.
+// SubscriptionsListenResult ends a subscriptions/listen stream in good order, as when a server
+// shuts down.
 //
 // Revisions: 2026-07-28.
 type SubscriptionsListenResult struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta SubscriptionsListenResultMetaObject `json:"_meta"`
-	// When it is unset, "complete" is written.
+	// ResultType tells the reader how to take this result; "complete" is a finished one. When it is
+	// unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SubscriptionsListenResultMetaObject is a definition of the schema.
+// SubscriptionsListenResultMetaObject is the metadata of a [SubscriptionsListenResult].
 //
 // Revisions: 2026-07-28.
 type SubscriptionsListenResultMetaObject struct {
-	SubscriptionID RequestID       `json:"io.modelcontextprotocol/subscriptionId"`
-	ServerInfo     *Implementation `json:"io.modelcontextprotocol/serverInfo,omitzero"`
+	// SubscriptionID is the id of the request whose stream has ended.
+	SubscriptionID RequestID `json:"io.modelcontextprotocol/subscriptionId"`
+	// ServerInfo identifies the server program.
+	ServerInfo *Implementation `json:"io.modelcontextprotocol/serverInfo,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Task is a definition of the schema.
+// Task is the state of a request that runs in the background, while its sender polls.
 //
 // Revisions: 2025-11-25.
 type Task struct {
-	CreatedAt     string                 `json:"createdAt"`
-	LastUpdatedAt string                 `json:"lastUpdatedAt"`
-	Status        TaskStatus             `json:"status"`
-	TaskID        string                 `json:"taskId"`
-	TTL           wire.Nullable[float64] `json:"ttl"`
-	PollInterval  *float64               `json:"pollInterval,omitzero"`
-	StatusMessage *string                `json:"statusMessage,omitzero"`
+	// CreatedAt is when the task began, as an ISO 8601 timestamp.
+	CreatedAt string `json:"createdAt"`
+	// LastUpdatedAt is when the task last changed, as an ISO 8601 timestamp.
+	LastUpdatedAt string `json:"lastUpdatedAt"`
+	// Status is where the task stands.
+	Status TaskStatus `json:"status"`
+	// TaskID identifies the task. Its receiver chooses it.
+	TaskID string `json:"taskId"`
+	// TTL is how many milliseconds after its creation the task is kept, or null for no limit.
+	TTL wire.Nullable[float64] `json:"ttl"`
+	// PollInterval suggests how many milliseconds to wait between polls.
+	PollInterval *float64 `json:"pollInterval,omitzero"`
+	// StatusMessage explains the status to a person.
+	StatusMessage *string `json:"statusMessage,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// TaskMetadata is a definition of the schema.
+// TaskMetadata holds a sender's wishes for a task.
 //
 // Revisions: 2025-11-25.
 type TaskMetadata struct {
+	// TTL is how many milliseconds after its creation the task should be kept.
 	TTL *float64 `json:"ttl,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// TaskStatus is a definition of the schema.
+// TaskStatus is where a task stands. Completed, failed and cancelled are final.
 //
 // Revisions: 2025-11-25.
 type TaskStatus string
@@ -2230,33 +2693,43 @@ const (
 	TaskStatusWorking       TaskStatus = "working"
 )
 
-// TaskStatusNotification is a definition of the schema.
+// TaskStatusNotification reports that a task has changed. It is optional, so a sender still
+// polls.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/tasks/status". Revisions:
 // 2025-11-25.
 type TaskStatusNotification struct {
+	// Params holds what the notification has to say.
 	Params TaskStatusNotificationParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// TaskStatusNotificationParams is a definition of the schema.
+// TaskStatusNotificationParams is the task's new state.
 //
 // Revisions: 2025-11-25.
 type TaskStatusNotificationParams struct {
-	CreatedAt     string                  `json:"createdAt"`
-	LastUpdatedAt string                  `json:"lastUpdatedAt"`
-	Status        TaskStatus              `json:"status"`
-	TaskID        string                  `json:"taskId"`
-	TTL           wire.Nullable[float64]  `json:"ttl"`
-	PollInterval  *float64                `json:"pollInterval,omitzero"`
-	StatusMessage *string                 `json:"statusMessage,omitzero"`
-	Meta          *NotificationMetaObject `json:"_meta,omitzero"`
+	// CreatedAt is when the task began, as an ISO 8601 timestamp.
+	CreatedAt string `json:"createdAt"`
+	// LastUpdatedAt is when the task last changed, as an ISO 8601 timestamp.
+	LastUpdatedAt string `json:"lastUpdatedAt"`
+	// Status is where the task stands.
+	Status TaskStatus `json:"status"`
+	// TaskID identifies the task. Its receiver chooses it.
+	TaskID string `json:"taskId"`
+	// TTL is how many milliseconds after its creation the task is kept, or null for no limit.
+	TTL wire.Nullable[float64] `json:"ttl"`
+	// PollInterval suggests how many milliseconds to wait between polls.
+	PollInterval *float64 `json:"pollInterval,omitzero"`
+	// StatusMessage explains the status to a person.
+	StatusMessage *string `json:"statusMessage,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// TaskSupport is the value at "ToolExecution.taskSupport".
+// TaskSupport says whether a tool can, or must, be called as a task.
 //
 // Revisions: 2025-11-25.
 type TaskSupport string
@@ -2268,108 +2741,139 @@ const (
 	TaskSupportRequired  TaskSupport = "required"
 )
 
-// TextContent is a definition of the schema.
+// TextContent is text in a message or a result.
 //
 // The encoder adds "type": "text".
 type TextContent struct {
-	Text        string       `json:"text"`
+	// Text is the text. It may be empty.
+	Text string `json:"text"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Revisions:
+	// 2025-06-18 to 2026-07-28.
 	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// TextResourceContents is a definition of the schema.
+// TextResourceContents is the content of a resource that is text.
 type TextResourceContents struct {
-	Text     string  `json:"text"`
-	URI      string  `json:"uri"`
+	// Text is the text.
+	Text string `json:"text"`
+	// URI is the address of the resource that this came from.
+	URI string `json:"uri"`
+	// MIMEType is the media type, such as "text/plain".
 	MIMEType *string `json:"mimeType,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Revisions:
+	// 2025-06-18 to 2026-07-28.
 	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// TitledEnumItems is the value at "TitledMultiSelectEnumSchema.items".
+// TitledEnumItems holds the labelled options of a multiple choice.
 //
 // Revisions: 2025-11-25 to 2026-07-28.
 type TitledEnumItems struct {
+	// AnyOf lists them.
 	AnyOf []EnumOption `json:"anyOf"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// TitledMultiSelectEnumSchema is a definition of the schema.
+// TitledMultiSelectEnumSchema is a multiple choice whose options have labels.
 //
 // The encoder adds "type": "array". Revisions: 2025-11-25 to 2026-07-28.
 type TitledMultiSelectEnumSchema struct {
-	Items       TitledEnumItems `json:"items"`
-	Default     []string        `json:"default,omitzero"`
-	Description *string         `json:"description,omitzero"`
-	MaxItems    *int64          `json:"maxItems,omitzero"`
-	MinItems    *int64          `json:"minItems,omitzero"`
-	Title       *string         `json:"title,omitzero"`
+	// Items lists the options.
+	Items TitledEnumItems `json:"items"`
+	// Default is the answer to offer at first.
+	Default []string `json:"default,omitzero"`
+	// Description explains the field to the user.
+	Description *string `json:"description,omitzero"`
+	// MaxItems is the most options that the user may pick.
+	MaxItems *int64 `json:"maxItems,omitzero"`
+	// MinItems is the fewest options that the user may pick.
+	MinItems *int64 `json:"minItems,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// TitledSingleSelectEnumSchema is a definition of the schema.
+// TitledSingleSelectEnumSchema is a single choice whose options have labels.
 //
 // The encoder adds "type": "string". Revisions: 2025-11-25 to 2026-07-28.
 type TitledSingleSelectEnumSchema struct {
-	OneOf       []EnumOption `json:"oneOf"`
-	Default     *string      `json:"default,omitzero"`
-	Description *string      `json:"description,omitzero"`
-	Title       *string      `json:"title,omitzero"`
+	// OneOf lists the options.
+	OneOf []EnumOption `json:"oneOf"`
+	// Default is the answer to offer at first.
+	Default *string `json:"default,omitzero"`
+	// Description explains the field to the user.
+	Description *string `json:"description,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Tool is a definition of the schema.
+// Tool describes a function that a server offers to the model.
 type Tool struct {
+	// InputSchema is the JSON Schema of the arguments, kept as it came. Its type must be "object".
 	InputSchema wire.Raw `json:"inputSchema"`
-	Name        string   `json:"name"`
-	// Revisions: 2025-03-26 to 2026-07-28.
+	// Name identifies the tool within its server.
+	Name string `json:"name"`
+	// Annotations hints at the tool's effects. Revisions: 2025-03-26 to 2026-07-28.
 	Annotations *ToolAnnotations `json:"annotations,omitzero"`
-	Description *string          `json:"description,omitzero"`
-	// Revisions: 2025-11-25 to 2026-07-28.
+	// Description tells the model what the tool does and when to use it.
+	Description *string `json:"description,omitzero"`
+	// Icons lists images that can stand for this in a user interface. Revisions: 2025-11-25 to
+	// 2026-07-28.
 	Icons []Icon `json:"icons,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// OutputSchema is the JSON Schema of the result's structured content. Before 2026-07-28 its
+	// type must be "object". Revisions: 2025-06-18 to 2026-07-28.
 	OutputSchema wire.Raw `json:"outputSchema,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Title is a label for people to read. Revisions: 2025-06-18 to 2026-07-28.
 	Title *string `json:"title,omitzero"`
-	// Revisions: 2025-11-25.
+	// Execution says how the tool can be run. Revisions: 2025-11-25.
 	Execution *ToolExecution `json:"execution,omitzero"`
-	// Revisions: 2025-06-18 to 2026-07-28.
+	// Meta carries metadata about this value, for programs and not for the model. Revisions:
+	// 2025-06-18 to 2026-07-28.
 	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolAnnotations is a definition of the schema.
+// ToolAnnotations is what a server claims about a tool's effects. Rely on it only as far as you
+// trust that server.
 //
 // Revisions: 2025-03-26 to 2026-07-28.
 type ToolAnnotations struct {
-	DestructiveHint *bool   `json:"destructiveHint,omitzero"`
-	IdempotentHint  *bool   `json:"idempotentHint,omitzero"`
-	OpenWorldHint   *bool   `json:"openWorldHint,omitzero"`
-	ReadOnlyHint    *bool   `json:"readOnlyHint,omitzero"`
-	Title           *string `json:"title,omitzero"`
+	// DestructiveHint is false if the tool only ever adds. Unset means true.
+	DestructiveHint *bool `json:"destructiveHint,omitzero"`
+	// IdempotentHint is true if repeating a call changes nothing further.
+	IdempotentHint *bool `json:"idempotentHint,omitzero"`
+	// OpenWorldHint is false if the tool reaches nothing outside its own data. Unset means true.
+	OpenWorldHint *bool `json:"openWorldHint,omitzero"`
+	// ReadOnlyHint is true if the tool changes nothing.
+	ReadOnlyHint *bool `json:"readOnlyHint,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolChoice is a definition of the schema.
+// ToolChoice governs a model's use of tools during sampling.
 //
 // Revisions: 2025-11-25 to 2026-07-28.
 type ToolChoice struct {
+	// Mode is the rule; unset leaves it to the model.
 	Mode *ToolChoiceMode `json:"mode,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolChoiceMode is the value at "ToolChoice.mode".
+// ToolChoiceMode says whether a model may, must or must not call a tool.
 //
 // Revisions: 2025-11-25 to 2026-07-28.
 type ToolChoiceMode string
@@ -2381,19 +2885,21 @@ const (
 	ToolChoiceModeRequired ToolChoiceMode = "required"
 )
 
-// ToolExecution is a definition of the schema.
+// ToolExecution says how a tool can be run.
 //
 // Revisions: 2025-11-25.
 type ToolExecution struct {
+	// TaskSupport says whether a call can be a task; unset forbids it.
 	TaskSupport *TaskSupport `json:"taskSupport,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolListChangedNotification is a definition of the schema.
+// ToolListChangedNotification tells a client to list the server's tools again.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/tools/list_changed".
 type ToolListChangedNotification struct {
+	// Params holds what the notification has to say.
 	Params *ToolListChangedNotificationParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -2401,90 +2907,109 @@ type ToolListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ToolListChangedNotificationParams is the value at "ToolListChangedNotification.params".
+// ToolListChangedNotificationParams holds only metadata.
 type ToolListChangedNotificationParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolResultContent is a definition of the schema.
+// ToolResultContent hands the outcome of a tool call back to the model during sampling.
 //
 // The encoder adds "type": "tool_result". Revisions: 2025-11-25 to 2026-07-28.
 type ToolResultContent struct {
-	Content           []ContentBlock `json:"content"`
-	ToolUseID         string         `json:"toolUseId"`
-	IsError           *bool          `json:"isError,omitzero"`
-	StructuredContent wire.Raw       `json:"structuredContent,omitzero"`
-	Meta              *MetaObject    `json:"_meta,omitzero"`
+	// Content is the outcome as the model will see it.
+	Content []ContentBlock `json:"content"`
+	// ToolUseID is the ID of the [ToolUseContent] that this answers.
+	ToolUseID string `json:"toolUseId"`
+	// IsError is true if the tool failed.
+	IsError *bool `json:"isError,omitzero"`
+	// StructuredContent is the outcome as JSON.
+	StructuredContent wire.Raw `json:"structuredContent,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolTasks is the value at "ServerTaskRequests.tools".
+// ToolTasks lists the tool methods that can run as tasks.
 //
 // Revisions: 2025-11-25.
 type ToolTasks struct {
+	// Call declares that tools/call can.
 	Call *JSONObject `json:"call,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolUseContent is a definition of the schema.
+// ToolUseContent is a model's wish, during sampling, to call a tool.
 //
 // The encoder adds "type": "tool_use". Revisions: 2025-11-25 to 2026-07-28.
 type ToolUseContent struct {
-	ID    string      `json:"id"`
-	Input wire.Raw    `json:"input"`
-	Name  string      `json:"name"`
-	Meta  *MetaObject `json:"_meta,omitzero"`
+	// ID ties this call to its [ToolResultContent].
+	ID string `json:"id"`
+	// Input is the arguments, as a JSON object.
+	Input wire.Raw `json:"input"`
+	// Name is the tool's name.
+	Name string `json:"name"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolsCapability is the value at "ServerCapabilities.tools".
+// ToolsCapability declares, by being present, that a server has tools.
 type ToolsCapability struct {
+	// ListChanged promises a notification whenever the list changes.
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// URLElicitationRequired is the value at "URLElicitationRequiredError.error".
+// URLElicitationRequired is the error for a request that cannot go on until the user has
+// visited some web pages.
 //
 // The encoder adds "code": -32042. Revisions: 2025-11-25.
 type URLElicitationRequired struct {
-	Data    URLElicitationRequiredData `json:"data"`
-	Message string                     `json:"message"`
+	// Data says which.
+	Data URLElicitationRequiredData `json:"data"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// URLElicitationRequiredData is the value at "URLElicitationRequired.data".
+// URLElicitationRequiredData lists the pages that the user must visit.
 //
 // Revisions: 2025-11-25.
 type URLElicitationRequiredData struct {
+	// Elicitations holds one question for each page.
 	Elicitations []ElicitRequestURLParams `json:"elicitations"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// URLElicitationRequiredError is a definition of the schema.
+// URLElicitationRequiredError is the response that carries a [URLElicitationRequired].
 //
 // The encoder adds "jsonrpc": "2.0". Revisions: 2025-11-25.
 type URLElicitationRequiredError struct {
+	// Error says what went wrong.
 	Error URLElicitationRequired `json:"error"`
-	ID    RequestID              `json:"id,omitzero"`
+	// ID is the id of the request that failed. It is zero if that id could not be read.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// UnsubscribeRequest is a definition of the schema.
+// UnsubscribeRequest ends a subscription to a resource.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "resources/unsubscribe". Revisions: 2024-11-05
 // to 2025-11-25.
 type UnsubscribeRequest struct {
-	// Required in 2025-11-25.
-	ID     RequestID                `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response. Required in 2025-11-25.
+	ID RequestID `json:"id,omitzero"`
+	// Params holds the request's arguments.
 	Params UnsubscribeRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -2492,80 +3017,101 @@ type UnsubscribeRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// UnsubscribeRequestParams is a definition of the schema.
+// UnsubscribeRequestParams names the resource to stop watching.
 //
 // Revisions: 2024-11-05 to 2025-11-25.
 type UnsubscribeRequestParams struct {
-	URI  string             `json:"uri"`
+	// URI is the resource's address. It is never normalised.
+	URI string `json:"uri"`
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// UnsupportedProtocolVersion is the value at "UnsupportedProtocolVersionError.error".
+// UnsupportedProtocolVersion is the error for a request in a revision that the server does not
+// speak.
 //
 // The encoder adds "code": -32022. Revisions: 2026-07-28.
 type UnsupportedProtocolVersion struct {
-	Data    UnsupportedProtocolVersionData `json:"data"`
-	Message string                         `json:"message"`
+	// Data says which ones it does.
+	Data UnsupportedProtocolVersionData `json:"data"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// UnsupportedProtocolVersionData is the value at "UnsupportedProtocolVersion.data".
+// UnsupportedProtocolVersionData lets a client choose another revision and try again.
 //
 // Revisions: 2026-07-28.
 type UnsupportedProtocolVersionData struct {
-	Requested string   `json:"requested"`
+	// Requested is the revision that was refused.
+	Requested string `json:"requested"`
+	// Supported lists the revisions that the server speaks.
 	Supported []string `json:"supported"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// UnsupportedProtocolVersionError is a definition of the schema.
+// UnsupportedProtocolVersionError is the response that carries an [UnsupportedProtocolVersion],
+// with HTTP status 400.
 //
 // The encoder adds "jsonrpc": "2.0". Revisions: 2026-07-28.
 type UnsupportedProtocolVersionError struct {
+	// Error says what went wrong.
 	Error UnsupportedProtocolVersion `json:"error"`
-	ID    RequestID                  `json:"id,omitzero"`
+	// ID is the id of the request that failed. It is zero if that id could not be read.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// UntitledEnumItems is the value at "UntitledMultiSelectEnumSchema.items".
+// UntitledEnumItems holds the plain options of a multiple choice.
 //
 // The encoder adds "type": "string". Revisions: 2025-11-25 to 2026-07-28.
 type UntitledEnumItems struct {
+	// Enum lists them.
 	Enum []string `json:"enum"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// UntitledMultiSelectEnumSchema is a definition of the schema.
+// UntitledMultiSelectEnumSchema is a multiple choice whose values are shown as they are.
 //
 // The encoder adds "type": "array". Revisions: 2025-11-25 to 2026-07-28.
 type UntitledMultiSelectEnumSchema struct {
-	Items       UntitledEnumItems `json:"items"`
-	Default     []string          `json:"default,omitzero"`
-	Description *string           `json:"description,omitzero"`
-	MaxItems    *int64            `json:"maxItems,omitzero"`
-	MinItems    *int64            `json:"minItems,omitzero"`
-	Title       *string           `json:"title,omitzero"`
+	// Items lists the options.
+	Items UntitledEnumItems `json:"items"`
+	// Default is the answer to offer at first.
+	Default []string `json:"default,omitzero"`
+	// Description explains the field to the user.
+	Description *string `json:"description,omitzero"`
+	// MaxItems is the most options that the user may pick.
+	MaxItems *int64 `json:"maxItems,omitzero"`
+	// MinItems is the fewest options that the user may pick.
+	MinItems *int64 `json:"minItems,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// UntitledSingleSelectEnumSchema is a definition of the schema.
+// UntitledSingleSelectEnumSchema is a single choice whose values are shown as they are.
 //
 // The encoder adds "type": "string". Revisions: 2025-11-25 to 2026-07-28.
 type UntitledSingleSelectEnumSchema struct {
-	Enum        []string `json:"enum"`
-	Default     *string  `json:"default,omitzero"`
-	Description *string  `json:"description,omitzero"`
-	Title       *string  `json:"title,omitzero"`
+	// Enum lists the values that the user may pick from.
+	Enum []string `json:"enum"`
+	// Default is the answer to offer at first.
+	Default *string `json:"default,omitzero"`
+	// Description explains the field to the user.
+	Description *string `json:"description,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// EmptyResult is a definition of the schema.
+// EmptyResult reports success and nothing more.
 type EmptyResult = Result

@@ -1837,12 +1837,12 @@ func (v *Tool) GetDescription() string {
 	return ""
 }
 
-// GetDestructiveHint returns DestructiveHint, or its zero value if it is unset or v is nil.
+// GetDestructiveHint returns DestructiveHint, or its default if it is unset or v is nil.
 func (v *ToolAnnotations) GetDestructiveHint() bool {
 	if v != nil && v.DestructiveHint != nil {
 		return *v.DestructiveHint
 	}
-	return false
+	return true
 }
 
 // GetIdempotentHint returns IdempotentHint, or its zero value if it is unset or v is nil.
@@ -1853,12 +1853,12 @@ func (v *ToolAnnotations) GetIdempotentHint() bool {
 	return false
 }
 
-// GetOpenWorldHint returns OpenWorldHint, or its zero value if it is unset or v is nil.
+// GetOpenWorldHint returns OpenWorldHint, or its default if it is unset or v is nil.
 func (v *ToolAnnotations) GetOpenWorldHint() bool {
 	if v != nil && v.OpenWorldHint != nil {
 		return *v.OpenWorldHint
 	}
-	return false
+	return true
 }
 
 // GetReadOnlyHint returns ReadOnlyHint, or its zero value if it is unset or v is nil.

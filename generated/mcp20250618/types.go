@@ -21,91 +21,121 @@ import (
 // generate it again.
 const _ = wire.GeneratedCodeVersion1
 
-// Annotations is a definition of the schema.
+// Annotations tells a client whom a piece of content is for and how much it matters.
 type Annotations struct {
-	Audience     []Role   `json:"audience,omitzero"`
-	LastModified *string  `json:"lastModified,omitzero"`
-	Priority     *float64 `json:"priority,omitzero"`
+	// Audience lists who the content is meant for: the user, the model or both.
+	Audience []Role `json:"audience,omitzero"`
+	// LastModified is when the content last changed, as an ISO 8601 timestamp.
+	LastModified *string `json:"lastModified,omitzero"`
+	// Priority ranks the content from 0, which can be dropped, to 1, which is essential.
+	Priority *float64 `json:"priority,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// AudioContent is a definition of the schema.
+// AudioContent is a sound clip in a message or a result.
 //
 // The encoder adds "type": "audio".
 type AudioContent struct {
-	Data        wire.Base64  `json:"data"`
-	MIMEType    string       `json:"mimeType"`
+	// Data is the clip, in the format that MIMEType names.
+	Data wire.Base64 `json:"data"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType string `json:"mimeType"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	Meta        *MetaObject  `json:"_meta,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// BaseMetadata is a definition of the schema.
+// BaseMetadata is the base of the objects that have a name for programs and a title for people.
 type BaseMetadata struct {
-	Name  string  `json:"name"`
+	// Name is the identifier that programs use.
+	Name string `json:"name"`
+	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// BlobResourceContents is a definition of the schema.
+// BlobResourceContents is the content of a binary resource.
 type BlobResourceContents struct {
-	Blob     wire.Base64 `json:"blob"`
-	URI      string      `json:"uri"`
-	MIMEType *string     `json:"mimeType,omitzero"`
-	Meta     *MetaObject `json:"_meta,omitzero"`
+	// Blob is the bytes.
+	Blob wire.Base64 `json:"blob"`
+	// URI is the address of the resource that this came from.
+	URI string `json:"uri"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType *string `json:"mimeType,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// BooleanSchema is a definition of the schema.
+// BooleanSchema is a yes-or-no field of a form.
 //
 // The encoder adds "type": "boolean".
 type BooleanSchema struct {
-	Default     *bool   `json:"default,omitzero"`
+	// Default is the answer to offer at first.
+	Default *bool `json:"default,omitzero"`
+	// Description explains the field to the user.
 	Description *string `json:"description,omitzero"`
-	Title       *string `json:"title,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CallToolRequest is a definition of the schema.
+// CallToolRequest has a server run one of its tools.
 //
 // The encoder adds "method": "tools/call", "jsonrpc": "2.0".
 type CallToolRequest struct {
+	// Params holds the request's arguments.
 	Params CallToolRequestParams `json:"params"`
-	ID     RequestID             `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// CallToolRequestParams is the value at "CallToolRequest.params".
+// CallToolRequestParams names the tool to run and gives its arguments.
 type CallToolRequestParams struct {
-	Name      string             `json:"name"`
-	Arguments wire.Raw           `json:"arguments,omitzero"`
-	Meta      *RequestMetaObject `json:"_meta,omitzero"`
+	// Name is the tool's name, as tools/list gave it.
+	Name string `json:"name"`
+	// Arguments is a JSON object that fits the tool's input schema.
+	Arguments wire.Raw `json:"arguments,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CallToolResult is a definition of the schema.
+// CallToolResult is what a tool produced. A tool that ran and failed also returns one, with
+// IsError set, so that the model can read why and try again; a JSON-RPC error is for a call
+// that could not be made at all.
 type CallToolResult struct {
-	Content           []ContentBlock    `json:"content"`
-	IsError           *bool             `json:"isError,omitzero"`
-	StructuredContent wire.Raw          `json:"structuredContent,omitzero"`
-	Meta              *ResultMetaObject `json:"_meta,omitzero"`
+	// Content is the outcome as the model will see it.
+	Content []ContentBlock `json:"content"`
+	// IsError is true if the tool failed. Content then explains the failure.
+	IsError *bool `json:"isError,omitzero"`
+	// StructuredContent is the outcome as JSON that fits the tool's output schema. Before
+	// 2026-07-28 it must be an object.
+	StructuredContent wire.Raw `json:"structuredContent,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CancelledNotification is a definition of the schema.
+// CancelledNotification withdraws a request that its sender no longer needs. It can cross the
+// response on the way, so both sides must tolerate a late one.
 //
 // The encoder adds "method": "notifications/cancelled", "jsonrpc": "2.0".
 type CancelledNotification struct {
+	// Params holds what the notification has to say.
 	Params CancelledNotificationParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -113,26 +143,34 @@ type CancelledNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// CancelledNotificationParams is the value at "CancelledNotification.params".
+// CancelledNotificationParams names the request to abandon.
 type CancelledNotificationParams struct {
-	RequestID RequestID               `json:"requestId"`
-	Reason    *string                 `json:"reason,omitzero"`
-	Meta      *NotificationMetaObject `json:"_meta,omitzero"`
+	// RequestID is the id of the request to abandon.
+	RequestID RequestID `json:"requestId"`
+	// Reason says why, for a log or a user.
+	Reason *string `json:"reason,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ClientCapabilities is a definition of the schema.
+// ClientCapabilities lists the optional features that a client offers. A member that is
+// present, even if empty, declares its feature.
 type ClientCapabilities struct {
-	Elicitation  *ElicitationCapability `json:"elicitation,omitzero"`
-	Experimental map[string]JSONObject  `json:"experimental,omitzero"`
-	Roots        *RootsCapability       `json:"roots,omitzero"`
-	Sampling     *SamplingCapability    `json:"sampling,omitzero"`
+	// Elicitation declares that the client can put questions to its user.
+	Elicitation *ElicitationCapability `json:"elicitation,omitzero"`
+	// Experimental declares features outside the specification, by name.
+	Experimental map[string]JSONObject `json:"experimental,omitzero"`
+	// Roots declares that the client can list its roots.
+	Roots *RootsCapability `json:"roots,omitzero"`
+	// Sampling declares that the client can run a language model for the server.
+	Sampling *SamplingCapability `json:"sampling,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ClientNotification is a definition of the schema.
+// ClientNotification is any notification that a client sends.
 //
 // It holds [*CancelledNotification], [*InitializedNotification], [*ProgressNotification],
 // [*RootsListChangedNotification] or, after lenient decoding, [*UnknownClientNotification].
@@ -150,7 +188,7 @@ type UnknownClientNotification struct {
 	Raw wire.Raw
 }
 
-// ClientRequest is a definition of the schema.
+// ClientRequest is any request that a client sends.
 //
 // It holds [*InitializeRequest], [*PingRequest], [*ListResourcesRequest],
 // [*ListResourceTemplatesRequest], [*ReadResourceRequest], [*SubscribeRequest],
@@ -171,7 +209,8 @@ type UnknownClientRequest struct {
 	Raw wire.Raw
 }
 
-// ClientResult is a definition of the schema.
+// ClientResult is any result that a client sends. The variants overlap, so decode a result by
+// its request's method instead.
 //
 // It holds [*Result], [*CreateMessageResult], [*ListRootsResult], [*ElicitResult] or, after
 // lenient decoding, [*UnknownClientResult].
@@ -189,61 +228,77 @@ type UnknownClientResult struct {
 	Raw wire.Raw
 }
 
-// CompleteRequest is a definition of the schema.
+// CompleteRequest asks a server for ways to finish an argument that the user is typing.
 //
 // The encoder adds "method": "completion/complete", "jsonrpc": "2.0".
 type CompleteRequest struct {
+	// Params holds the request's arguments.
 	Params CompleteRequestParams `json:"params"`
-	ID     RequestID             `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// CompleteRequestParams is the value at "CompleteRequest.params".
+// CompleteRequestParams says which argument is being typed, and where.
 type CompleteRequestParams struct {
-	Argument CompletionArgument  `json:"argument"`
-	Ref      CompletionReference `json:"ref"`
-	Context  *CompletionContext  `json:"context,omitzero"`
-	Meta     *RequestMetaObject  `json:"_meta,omitzero"`
+	// Argument is the argument and the text typed so far.
+	Argument CompletionArgument `json:"argument"`
+	// Ref is the prompt or resource template that has the argument.
+	Ref CompletionReference `json:"ref"`
+	// Context gives the arguments that are already filled in.
+	Context *CompletionContext `json:"context,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CompleteResult is a definition of the schema.
+// CompleteResult carries a server's suggestions for an argument.
 type CompleteResult struct {
-	Completion Completion        `json:"completion"`
-	Meta       *ResultMetaObject `json:"_meta,omitzero"`
+	// Completion holds the suggestions.
+	Completion Completion `json:"completion"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Completion is the value at "CompleteResult.completion".
+// Completion is a list of suggestions for an argument.
 type Completion struct {
-	Values  []string `json:"values"`
-	HasMore *bool    `json:"hasMore,omitzero"`
-	Total   *int64   `json:"total,omitzero"`
+	// Values lists at most 100 suggestions, best first.
+	Values []string `json:"values"`
+	// HasMore is true if there are matches beyond Values.
+	HasMore *bool `json:"hasMore,omitzero"`
+	// Total counts all matches, including those left out of Values.
+	Total *int64 `json:"total,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionArgument is the value at "CompleteRequestParams.argument".
+// CompletionArgument is an argument that is partly typed.
 type CompletionArgument struct {
-	Name  string `json:"name"`
+	// Name is the argument's name.
+	Name string `json:"name"`
+	// Value is the text so far.
 	Value string `json:"value"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionContext is the value at "CompleteRequestParams.context".
+// CompletionContext is what the user has already chosen, by which a server can narrow its
+// suggestions.
 type CompletionContext struct {
+	// Arguments holds the values of the other arguments, by name.
 	Arguments map[string]string `json:"arguments,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionReference is the value at "CompleteRequestParams.ref".
+// CompletionReference points at the prompt or resource template whose argument is being
+// completed.
 //
 // It holds [*PromptReference], [*ResourceTemplateReference] or, after lenient decoding,
 // [*UnknownCompletionReference].
@@ -261,13 +316,13 @@ type UnknownCompletionReference struct {
 	Raw wire.Raw
 }
 
-// CompletionsCapability is the value at "ServerCapabilities.completions".
+// CompletionsCapability declares, by being present, that a server suggests argument values.
 type CompletionsCapability struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ContentBlock is a definition of the schema.
+// ContentBlock is one piece of a tool's result or of a prompt message.
 //
 // It holds [*TextContent], [*ImageContent], [*AudioContent], [*ResourceLink],
 // [*EmbeddedResource] or, after lenient decoding, [*UnknownContentBlock].
@@ -285,136 +340,180 @@ type UnknownContentBlock struct {
 	Raw wire.Raw
 }
 
-// CreateMessageRequest is a definition of the schema.
+// CreateMessageRequest asks the client to run its language model on a conversation, which the
+// protocol calls sampling. The client picks the model, and may let its user edit or refuse the
+// request.
 //
 // The encoder adds "method": "sampling/createMessage", "jsonrpc": "2.0".
 type CreateMessageRequest struct {
+	// Params holds the request's arguments.
 	Params CreateMessageRequestParams `json:"params"`
-	ID     RequestID                  `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// CreateMessageRequestParams is the value at "CreateMessageRequest.params".
+// CreateMessageRequestParams is the conversation to continue, and the server's wishes for how.
 type CreateMessageRequestParams struct {
-	MaxTokens        int64              `json:"maxTokens"`
-	Messages         []SamplingMessage  `json:"messages"`
-	IncludeContext   *IncludeContext    `json:"includeContext,omitzero"`
-	Metadata         wire.Raw           `json:"metadata,omitzero"`
-	ModelPreferences *ModelPreferences  `json:"modelPreferences,omitzero"`
-	StopSequences    []string           `json:"stopSequences,omitzero"`
-	SystemPrompt     *string            `json:"systemPrompt,omitzero"`
-	Temperature      *float64           `json:"temperature,omitzero"`
-	Meta             *RequestMetaObject `json:"_meta,omitzero"`
+	// MaxTokens caps the length of the reply.
+	MaxTokens int64 `json:"maxTokens"`
+	// Messages is the conversation so far.
+	Messages []SamplingMessage `json:"messages"`
+	// IncludeContext asks for context from MCP servers to be added. The client may ignore it.
+	IncludeContext *IncludeContext `json:"includeContext,omitzero"`
+	// Metadata is a JSON object for the model's provider, in that provider's format.
+	Metadata wire.Raw `json:"metadata,omitzero"`
+	// ModelPreferences guides the client's choice of model.
+	ModelPreferences *ModelPreferences `json:"modelPreferences,omitzero"`
+	// StopSequences lists texts at which the model stops.
+	StopSequences []string `json:"stopSequences,omitzero"`
+	// SystemPrompt proposes a system prompt, which the client may alter or drop.
+	SystemPrompt *string `json:"systemPrompt,omitzero"`
+	// Temperature sets how random the reply is.
+	Temperature *float64 `json:"temperature,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CreateMessageResult is a definition of the schema.
+// CreateMessageResult is the model's reply to a sampling request.
 type CreateMessageResult struct {
-	Content    SamplingMessageContentBlock `json:"content"`
-	Model      string                      `json:"model"`
-	Role       Role                        `json:"role"`
-	StopReason *string                     `json:"stopReason,omitzero"`
-	Meta       *MetaObject                 `json:"_meta,omitzero"`
+	// Content is what the model said. Before 2025-11-25 it is exactly one block.
+	Content SamplingMessageContentBlock `json:"content"`
+	// Model names the model that replied.
+	Model string `json:"model"`
+	// Role is the speaker, normally the assistant.
+	Role Role `json:"role"`
+	// StopReason says why the model stopped: "endTurn", "stopSequence", "maxTokens", "toolUse" or a
+	// provider's own word.
+	StopReason *string `json:"stopReason,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Cursor is a definition of the schema.
+// Cursor marks a place in a listing. Only the server knows what it means.
 type Cursor string
 
-// ElicitAction is the value at "ElicitResult.action".
+// ElicitAction is how the user responded to a question.
 type ElicitAction string
 
 // The values of [ElicitAction].
 const (
-	ElicitActionAccept  ElicitAction = "accept"
-	ElicitActionCancel  ElicitAction = "cancel"
+	// ElicitActionAccept means that the user submitted the form, or agreed to open the URL.
+	ElicitActionAccept ElicitAction = "accept"
+	// ElicitActionCancel means that the user dismissed the question without deciding.
+	ElicitActionCancel ElicitAction = "cancel"
+	// ElicitActionDecline means that the user said no.
 	ElicitActionDecline ElicitAction = "decline"
 )
 
-// ElicitRequest is a definition of the schema.
+// ElicitRequest has the client put a question to its user, which the protocol calls
+// elicitation.
 //
 // The encoder adds "method": "elicitation/create", "jsonrpc": "2.0".
 type ElicitRequest struct {
+	// Params holds the request's arguments.
 	Params ElicitRequestParams `json:"params"`
-	ID     RequestID           `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ElicitRequestParams is the value at "ElicitRequest.params".
+// ElicitRequestParams is a question for the user.
 type ElicitRequestParams struct {
-	Message         string             `json:"message"`
-	RequestedSchema FormSchema         `json:"requestedSchema"`
-	Meta            *RequestMetaObject `json:"_meta,omitzero"`
+	// Message tells the user what is being asked, and why.
+	Message string `json:"message"`
+	// RequestedSchema describes the fields of the form.
+	RequestedSchema FormSchema `json:"requestedSchema"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitResult is a definition of the schema.
+// ElicitResult is the user's response to a question.
 type ElicitResult struct {
-	Action  ElicitAction         `json:"action"`
+	// Action says whether the user accepted.
+	Action ElicitAction `json:"action"`
+	// Content holds the answers to an accepted form, by field.
 	Content map[string]FormValue `json:"content,omitzero"`
-	Meta    *ResultMetaObject    `json:"_meta,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitationCapability is the value at "ClientCapabilities.elicitation".
+// ElicitationCapability declares that a client can put questions to its user. With no mode set,
+// it means forms.
 type ElicitationCapability struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// EmbeddedResource is a definition of the schema.
+// EmbeddedResource is a resource's content, placed directly in a result or a prompt.
 //
 // The encoder adds "type": "resource".
 type EmbeddedResource struct {
-	Resource    ResourceData `json:"resource"`
+	// Resource is that content, with its address.
+	Resource ResourceData `json:"resource"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	Meta        *MetaObject  `json:"_meta,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// EnumSchema is a definition of the schema.
+// EnumSchema is a field of a form in which the user picks from fixed values.
 //
 // The encoder adds "type": "string".
 type EnumSchema struct {
-	Enum        []string `json:"enum"`
-	Description *string  `json:"description,omitzero"`
-	EnumNames   []string `json:"enumNames,omitzero"`
-	Title       *string  `json:"title,omitzero"`
+	// Enum lists the values that the user may pick from.
+	Enum []string `json:"enum"`
+	// Description explains the field to the user.
+	Description *string `json:"description,omitzero"`
+	// EnumNames labels the values of Enum, in the same order.
+	EnumNames []string `json:"enumNames,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Error is the value at "JSONRPCError.error".
+// Error is the failure of a request, as JSON-RPC reports it.
 type Error struct {
-	Code    int64    `json:"code"`
-	Message string   `json:"message"`
-	Data    wire.Raw `json:"data,omitzero"`
+	// Code classifies the failure. JSON-RPC reserves -32768 to -32000.
+	Code int64 `json:"code"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
+	// Data is further detail, in a form of the sender's choosing.
+	Data wire.Raw `json:"data,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// FormSchema is the value at "ElicitRequestParams.requestedSchema".
+// FormSchema describes a form: a flat JSON Schema object whose fields are scalars or choices.
 //
 // The encoder adds "type": "object".
 type FormSchema struct {
+	// Properties lists the fields by name, in the order in which to show them.
 	Properties wire.Map[PrimitiveSchemaDefinition] `json:"properties"`
-	Required   []string                            `json:"required,omitzero"`
+	// Required names the fields that must be filled in.
+	Required []string `json:"required,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// FormValue is the value at "ElicitResult.content{}".
+// FormValue is the answer to one field of a form.
 //
 // It holds [FormValueString], [FormValueNumber], [FormValueBool] or, after lenient decoding,
 // [*UnknownFormValue].
@@ -432,67 +531,83 @@ type UnknownFormValue struct {
 	Raw wire.Raw
 }
 
-// FormValueBool is a variant of [FormValue].
+// FormValueBool answers a yes-or-no field.
 type FormValueBool bool
 
-// FormValueNumber is a variant of [FormValue].
+// FormValueNumber answers a number field, with the digits as they were sent.
 type FormValueNumber wire.Number
 
-// FormValueString is a variant of [FormValue].
+// FormValueString answers a text field, or a single choice.
 type FormValueString string
 
-// GetPromptRequest is a definition of the schema.
+// GetPromptRequest has a server fill in one of its prompts.
 //
 // The encoder adds "method": "prompts/get", "jsonrpc": "2.0".
 type GetPromptRequest struct {
+	// Params holds the request's arguments.
 	Params GetPromptRequestParams `json:"params"`
-	ID     RequestID              `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// GetPromptRequestParams is the value at "GetPromptRequest.params".
+// GetPromptRequestParams names the prompt and gives its arguments.
 type GetPromptRequestParams struct {
-	Name      string             `json:"name"`
-	Arguments map[string]string  `json:"arguments,omitzero"`
-	Meta      *RequestMetaObject `json:"_meta,omitzero"`
+	// Name is the prompt's name, as prompts/list gave it.
+	Name string `json:"name"`
+	// Arguments holds the values to fill in, by name.
+	Arguments map[string]string `json:"arguments,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// GetPromptResult is a definition of the schema.
+// GetPromptResult is a prompt with its arguments filled in.
 type GetPromptResult struct {
-	Messages    []PromptMessage   `json:"messages"`
-	Description *string           `json:"description,omitzero"`
-	Meta        *ResultMetaObject `json:"_meta,omitzero"`
+	// Messages is the conversation to give to the model.
+	Messages []PromptMessage `json:"messages"`
+	// Description says what this prompt is for.
+	Description *string `json:"description,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ImageContent is a definition of the schema.
+// ImageContent is a picture in a message or a result.
 //
 // The encoder adds "type": "image".
 type ImageContent struct {
-	Data        wire.Base64  `json:"data"`
-	MIMEType    string       `json:"mimeType"`
+	// Data is the picture, in the format that MIMEType names.
+	Data wire.Base64 `json:"data"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType string `json:"mimeType"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	Meta        *MetaObject  `json:"_meta,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Implementation is a definition of the schema.
+// Implementation identifies a client or server program. It is self-reported, so base no trust
+// on it.
 type Implementation struct {
-	Name    string  `json:"name"`
-	Version string  `json:"version"`
-	Title   *string `json:"title,omitzero"`
+	// Name is the program's identifier.
+	Name string `json:"name"`
+	// Version is the program's own version, not the protocol's.
+	Version string `json:"version"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// IncludeContext is the value at "CreateMessageRequestParams.includeContext".
+// IncludeContext says from which servers a client should add context when sampling.
 type IncludeContext string
 
 // The values of [IncludeContext].
@@ -502,43 +617,58 @@ const (
 	IncludeContextThisServer IncludeContext = "thisServer"
 )
 
-// InitializeRequest is a definition of the schema.
+// InitializeRequest opens a session. It is the client's first request, and settles the revision
+// and the capabilities of both sides.
 //
 // The encoder adds "method": "initialize", "jsonrpc": "2.0".
 type InitializeRequest struct {
+	// Params holds the request's arguments.
 	Params InitializeRequestParams `json:"params"`
-	ID     RequestID               `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// InitializeRequestParams is the value at "InitializeRequest.params".
+// InitializeRequestParams is a client's account of itself.
 type InitializeRequestParams struct {
-	Capabilities    ClientCapabilities `json:"capabilities"`
-	ClientInfo      Implementation     `json:"clientInfo"`
-	ProtocolVersion string             `json:"protocolVersion"`
-	Meta            *RequestMetaObject `json:"_meta,omitzero"`
+	// Capabilities lists the features that the client offers.
+	Capabilities ClientCapabilities `json:"capabilities"`
+	// ClientInfo identifies the client program.
+	ClientInfo Implementation `json:"clientInfo"`
+	// ProtocolVersion is the newest revision that the client speaks.
+	ProtocolVersion string `json:"protocolVersion"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// InitializeResult is a definition of the schema.
+// InitializeResult is a server's account of itself, at the start of a session.
 type InitializeResult struct {
-	Capabilities    ServerCapabilities `json:"capabilities"`
-	ProtocolVersion string             `json:"protocolVersion"`
-	ServerInfo      Implementation     `json:"serverInfo"`
-	Instructions    *string            `json:"instructions,omitzero"`
-	Meta            *ResultMetaObject  `json:"_meta,omitzero"`
+	// Capabilities lists the features that the server offers.
+	Capabilities ServerCapabilities `json:"capabilities"`
+	// ProtocolVersion is the revision of this session. A client that cannot speak it disconnects.
+	ProtocolVersion string `json:"protocolVersion"`
+	// ServerInfo identifies the server program.
+	ServerInfo Implementation `json:"serverInfo"`
+	// Instructions tells the model how to use this server well. A client may add it to the system
+	// prompt.
+	Instructions *string `json:"instructions,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// InitializedNotification is a definition of the schema.
+// InitializedNotification tells a server that the client has read its [InitializeResult] and is
+// ready.
 //
 // The encoder adds "method": "notifications/initialized", "jsonrpc": "2.0".
 type InitializedNotification struct {
+	// Params holds what the notification has to say.
 	Params *InitializedNotificationParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -546,30 +676,34 @@ type InitializedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// InitializedNotificationParams is the value at "InitializedNotification.params".
+// InitializedNotificationParams holds only metadata.
 type InitializedNotificationParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONObject is the value at "ClientCapabilities.experimental{}".
+// JSONObject is a JSON object with no declared members; all that it has is in Extra.
 type JSONObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCError is a definition of the schema.
+// JSONRPCError is the response to a request that failed.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCError struct {
-	Error Error     `json:"error"`
-	ID    RequestID `json:"id,omitzero"`
+	// Error says what went wrong.
+	Error Error `json:"error"`
+	// ID is the id of the request that failed. It is zero if that id could not be read.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCMessage is a definition of the schema.
+// JSONRPCMessage is whatever travels between a client and a server, with its params or result
+// not yet typed.
 //
 // It holds [*JSONRPCRequest], [*JSONRPCNotification], [*JSONRPCResponse], [*JSONRPCError] or,
 // after lenient decoding, [*UnknownJSONRPCMessage].
@@ -587,56 +721,68 @@ type UnknownJSONRPCMessage struct {
 	Raw wire.Raw
 }
 
-// JSONRPCNotification is a definition of the schema.
+// JSONRPCNotification is a message that gets no response, and so has no id.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCNotification struct {
-	Method string                     `json:"method"`
+	// Method names the operation, such as "tools/call".
+	Method string `json:"method"`
+	// Params holds what the notification has to say.
 	Params *JSONRPCNotificationParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCNotificationParams is the value at "JSONRPCNotification.params".
+// JSONRPCNotificationParams is the params of any notification. What depends on the method is in
+// Extra.
 type JSONRPCNotificationParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCRequest is a definition of the schema.
+// JSONRPCRequest is a message that gets exactly one response.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCRequest struct {
-	ID     RequestID             `json:"id"`
-	Method string                `json:"method"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Method names the operation, such as "tools/call".
+	Method string `json:"method"`
+	// Params holds the request's arguments.
 	Params *JSONRPCRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCRequestParams is the value at "JSONRPCRequest.params".
+// JSONRPCRequestParams is the params of any request. What depends on the method is in Extra.
 type JSONRPCRequestParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCResponse is a definition of the schema.
+// JSONRPCResponse is the response to a request that succeeded.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCResponse struct {
-	ID     RequestID `json:"id"`
-	Result Result    `json:"result"`
+	// ID is the id of the request being answered.
+	ID RequestID `json:"id"`
+	// Result is what the request produced.
+	Result Result `json:"result"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListPromptsRequest is a definition of the schema.
+// ListPromptsRequest asks a server for a page of its prompts.
 //
 // The encoder adds "method": "prompts/list", "jsonrpc": "2.0".
 type ListPromptsRequest struct {
-	ID     RequestID                 `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id,omitzero"`
+	// Params holds the request's arguments.
 	Params *ListPromptsRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -644,28 +790,36 @@ type ListPromptsRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListPromptsRequestParams is the value at "ListPromptsRequest.params".
+// ListPromptsRequestParams selects a page of the listing.
 type ListPromptsRequestParams struct {
-	Cursor *string            `json:"cursor,omitzero"`
-	Meta   *RequestMetaObject `json:"_meta,omitzero"`
+	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
+	Cursor *string `json:"cursor,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListPromptsResult is a definition of the schema.
+// ListPromptsResult is a page of a server's prompts.
 type ListPromptsResult struct {
-	Prompts    []Prompt          `json:"prompts"`
-	NextCursor *string           `json:"nextCursor,omitzero"`
-	Meta       *ResultMetaObject `json:"_meta,omitzero"`
+	// Prompts holds the prompts on this page.
+	Prompts []Prompt `json:"prompts"`
+	// NextCursor asks for the next page when passed as Cursor. Only nil ends a listing: "" is a
+	// cursor too.
+	NextCursor *string `json:"nextCursor,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListResourceTemplatesRequest is a definition of the schema.
+// ListResourceTemplatesRequest asks a server for a page of its resource templates.
 //
 // The encoder adds "method": "resources/templates/list", "jsonrpc": "2.0".
 type ListResourceTemplatesRequest struct {
-	ID     RequestID                           `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id,omitzero"`
+	// Params holds the request's arguments.
 	Params *ListResourceTemplatesRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -673,28 +827,36 @@ type ListResourceTemplatesRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListResourceTemplatesRequestParams is the value at "ListResourceTemplatesRequest.params".
+// ListResourceTemplatesRequestParams selects a page of the listing.
 type ListResourceTemplatesRequestParams struct {
-	Cursor *string            `json:"cursor,omitzero"`
-	Meta   *RequestMetaObject `json:"_meta,omitzero"`
+	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
+	Cursor *string `json:"cursor,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListResourceTemplatesResult is a definition of the schema.
+// ListResourceTemplatesResult is a page of a server's resource templates.
 type ListResourceTemplatesResult struct {
+	// ResourceTemplates holds the templates on this page.
 	ResourceTemplates []ResourceTemplate `json:"resourceTemplates"`
-	NextCursor        *string            `json:"nextCursor,omitzero"`
-	Meta              *ResultMetaObject  `json:"_meta,omitzero"`
+	// NextCursor asks for the next page when passed as Cursor. Only nil ends a listing: "" is a
+	// cursor too.
+	NextCursor *string `json:"nextCursor,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListResourcesRequest is a definition of the schema.
+// ListResourcesRequest asks a server for a page of its resources.
 //
 // The encoder adds "method": "resources/list", "jsonrpc": "2.0".
 type ListResourcesRequest struct {
-	ID     RequestID                   `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id,omitzero"`
+	// Params holds the request's arguments.
 	Params *ListResourcesRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -702,35 +864,45 @@ type ListResourcesRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListResourcesRequestParams is the value at "ListResourcesRequest.params".
+// ListResourcesRequestParams selects a page of the listing.
 type ListResourcesRequestParams struct {
-	Cursor *string            `json:"cursor,omitzero"`
-	Meta   *RequestMetaObject `json:"_meta,omitzero"`
+	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
+	Cursor *string `json:"cursor,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListResourcesResult is a definition of the schema.
+// ListResourcesResult is a page of a server's resources.
 type ListResourcesResult struct {
-	Resources  []Resource        `json:"resources"`
-	NextCursor *string           `json:"nextCursor,omitzero"`
-	Meta       *ResultMetaObject `json:"_meta,omitzero"`
+	// Resources holds the resources on this page.
+	Resources []Resource `json:"resources"`
+	// NextCursor asks for the next page when passed as Cursor. Only nil ends a listing: "" is a
+	// cursor too.
+	NextCursor *string `json:"nextCursor,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListRootsMetaObject is the value at "ListRootsRequestParams._meta".
+// ListRootsMetaObject is the metadata of a request for roots. Undeclared keys are in Extra.
 type ListRootsMetaObject struct {
+	// ProgressToken asks for progress notifications, which will carry this token. The receiver is
+	// free to send none.
 	ProgressToken ProgressToken `json:"progressToken,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListRootsRequest is a definition of the schema.
+// ListRootsRequest asks a client which folders and files the server should work in.
 //
 // The encoder adds "method": "roots/list", "jsonrpc": "2.0".
 type ListRootsRequest struct {
-	ID     RequestID               `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id,omitzero"`
+	// Params holds the request's arguments.
 	Params *ListRootsRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -738,26 +910,31 @@ type ListRootsRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListRootsRequestParams is the value at "ListRootsRequest.params".
+// ListRootsRequestParams holds only metadata.
 type ListRootsRequestParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *ListRootsMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListRootsResult is a definition of the schema.
+// ListRootsResult lists a client's roots.
 type ListRootsResult struct {
-	Roots []Root            `json:"roots"`
-	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	// Roots holds them all; this listing has no pages.
+	Roots []Root `json:"roots"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListToolsRequest is a definition of the schema.
+// ListToolsRequest asks a server for a page of its tools.
 //
 // The encoder adds "method": "tools/list", "jsonrpc": "2.0".
 type ListToolsRequest struct {
-	ID     RequestID               `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id,omitzero"`
+	// Params holds the request's arguments.
 	Params *ListToolsRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -765,30 +942,36 @@ type ListToolsRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ListToolsRequestParams is the value at "ListToolsRequest.params".
+// ListToolsRequestParams selects a page of the listing.
 type ListToolsRequestParams struct {
-	Cursor *string            `json:"cursor,omitzero"`
-	Meta   *RequestMetaObject `json:"_meta,omitzero"`
+	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
+	Cursor *string `json:"cursor,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListToolsResult is a definition of the schema.
+// ListToolsResult is a page of a server's tools.
 type ListToolsResult struct {
-	Tools      []Tool            `json:"tools"`
-	NextCursor *string           `json:"nextCursor,omitzero"`
-	Meta       *ResultMetaObject `json:"_meta,omitzero"`
+	// Tools holds the tools on this page.
+	Tools []Tool `json:"tools"`
+	// NextCursor asks for the next page when passed as Cursor. Only nil ends a listing: "" is a
+	// cursor too.
+	NextCursor *string `json:"nextCursor,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// LoggingCapability is the value at "ServerCapabilities.logging".
+// LoggingCapability declares, by being present, that a server can send log messages.
 type LoggingCapability struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// LoggingLevel is a definition of the schema.
+// LoggingLevel is the severity of a log message, on the scale of syslog (RFC 5424).
 type LoggingLevel string
 
 // The values of [LoggingLevel].
@@ -819,10 +1002,11 @@ func (v LoggingLevel) Compare(other LoggingLevel) int {
 	return cmp.Compare(slices.Index(order, v), slices.Index(order, other))
 }
 
-// LoggingMessageNotification is a definition of the schema.
+// LoggingMessageNotification carries a log message from a server to its client.
 //
 // The encoder adds "method": "notifications/message", "jsonrpc": "2.0".
 type LoggingMessageNotification struct {
+	// Params holds what the notification has to say.
 	Params LoggingMessageNotificationParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -830,72 +1014,91 @@ type LoggingMessageNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// LoggingMessageNotificationParams is the value at "LoggingMessageNotification.params".
+// LoggingMessageNotificationParams is one log message.
 type LoggingMessageNotificationParams struct {
-	Data   wire.Raw                `json:"data"`
-	Level  LoggingLevel            `json:"level"`
-	Logger *string                 `json:"logger,omitzero"`
-	Meta   *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// MetaObject is the value at "TextContent._meta".
-type MetaObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// ModelHint is a definition of the schema.
-type ModelHint struct {
-	Name *string `json:"name,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// ModelPreferences is a definition of the schema.
-type ModelPreferences struct {
-	CostPriority         *float64    `json:"costPriority,omitzero"`
-	Hints                []ModelHint `json:"hints,omitzero"`
-	IntelligencePriority *float64    `json:"intelligencePriority,omitzero"`
-	SpeedPriority        *float64    `json:"speedPriority,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// Notification is a definition of the schema.
-type Notification struct {
-	Method string              `json:"method"`
-	Params *NotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// NotificationMetaObject is the value at "CancelledNotificationParams._meta".
-type NotificationMetaObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// NotificationParams is the value at "Notification.params".
-type NotificationParams struct {
+	// Data is the message: a string, or any other JSON value.
+	Data wire.Raw `json:"data"`
+	// Level is its severity.
+	Level LoggingLevel `json:"level"`
+	// Logger names the part of the server that wrote it.
+	Logger *string `json:"logger,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// NumberSchema is a definition of the schema.
-type NumberSchema struct {
-	Type        NumberType `json:"type"`
-	Description *string    `json:"description,omitzero"`
-	Maximum     *float64   `json:"maximum,omitzero"`
-	Minimum     *float64   `json:"minimum,omitzero"`
-	Title       *string    `json:"title,omitzero"`
+// MetaObject is the metadata of a value. Its keys, such as "traceparent" or
+// "com.example/owner", are in Extra.
+type MetaObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// NumberType is the value at "NumberSchema.type".
+// ModelHint suggests a model for sampling.
+type ModelHint struct {
+	// Name is part of a model's name. A client may map it to a similar model of another provider.
+	Name *string `json:"name,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// ModelPreferences weighs cost, speed and ability, so that a client can pick among the models
+// that it has. It is only advice.
+type ModelPreferences struct {
+	// CostPriority is how much a low price matters, from 0 to 1.
+	CostPriority *float64 `json:"costPriority,omitzero"`
+	// Hints suggests models, the most wanted first.
+	Hints []ModelHint `json:"hints,omitzero"`
+	// IntelligencePriority is how much ability matters, from 0 to 1.
+	IntelligencePriority *float64 `json:"intelligencePriority,omitzero"`
+	// SpeedPriority is how much a quick reply matters, from 0 to 1.
+	SpeedPriority *float64 `json:"speedPriority,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// Notification is the base of all notifications.
+type Notification struct {
+	// Method names the operation, such as "tools/call".
+	Method string `json:"method"`
+	// Params holds what the notification has to say.
+	Params *NotificationParams `json:"params,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// NotificationMetaObject is the metadata of a notification. Undeclared keys are in Extra.
+type NotificationMetaObject struct {
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// NotificationParams holds only metadata.
+type NotificationParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *NotificationMetaObject `json:"_meta,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// NumberSchema is a numeric field of a form.
+type NumberSchema struct {
+	// Type says whether the answer must be whole.
+	Type NumberType `json:"type"`
+	// Description explains the field to the user.
+	Description *string `json:"description,omitzero"`
+	// Maximum is the highest answer allowed.
+	Maximum *float64 `json:"maximum,omitzero"`
+	// Minimum is the lowest answer allowed.
+	Minimum *float64 `json:"minimum,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// NumberType tells a field for whole numbers from one for any number.
 type NumberType string
 
 // The values of [NumberType].
@@ -904,35 +1107,44 @@ const (
 	NumberTypeNumber  NumberType = "number"
 )
 
-// PaginatedRequest is a definition of the schema.
+// PaginatedRequest is the base of the requests that list things page by page.
 type PaginatedRequest struct {
-	Method string                  `json:"method"`
+	// Method names the operation, such as "tools/call".
+	Method string `json:"method"`
+	// Params holds the request's arguments.
 	Params *PaginatedRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PaginatedRequestParams is the value at "PaginatedRequest.params".
+// PaginatedRequestParams selects a page of a listing.
 type PaginatedRequestParams struct {
-	Cursor *string            `json:"cursor,omitzero"`
-	Meta   *RequestMetaObject `json:"_meta,omitzero"`
+	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
+	Cursor *string `json:"cursor,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PaginatedResult is a definition of the schema.
+// PaginatedResult is the base of the results that are one page of a listing.
 type PaginatedResult struct {
-	NextCursor *string           `json:"nextCursor,omitzero"`
-	Meta       *ResultMetaObject `json:"_meta,omitzero"`
+	// NextCursor asks for the next page when passed as Cursor. Only nil ends a listing: "" is a
+	// cursor too.
+	NextCursor *string `json:"nextCursor,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PingRequest is a definition of the schema.
+// PingRequest checks that the other side still responds. Either side may send it at any time.
 //
 // The encoder adds "method": "ping", "jsonrpc": "2.0".
 type PingRequest struct {
-	ID     RequestID          `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id,omitzero"`
+	// Params holds the request's arguments.
 	Params *PingRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -940,14 +1152,15 @@ type PingRequest struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// PingRequestParams is the value at "PingRequest.params".
+// PingRequestParams holds only metadata.
 type PingRequestParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PrimitiveSchemaDefinition is a definition of the schema.
+// PrimitiveSchemaDefinition is one field of a form.
 //
 // It holds [*StringSchema], [*NumberSchema], [*BooleanSchema], [*EnumSchema] or, after lenient
 // decoding, [*UnknownPrimitiveSchemaDefinition].
@@ -965,10 +1178,12 @@ type UnknownPrimitiveSchemaDefinition struct {
 	Raw wire.Raw
 }
 
-// ProgressNotification is a definition of the schema.
+// ProgressNotification reports how far a request has come. It is sent only for a request that
+// carried a progress token.
 //
 // The encoder adds "method": "notifications/progress", "jsonrpc": "2.0".
 type ProgressNotification struct {
+	// Params holds what the notification has to say.
 	Params ProgressNotificationParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -976,45 +1191,61 @@ type ProgressNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ProgressNotificationParams is the value at "ProgressNotification.params".
+// ProgressNotificationParams is one report of progress.
 type ProgressNotificationParams struct {
-	Progress      float64                 `json:"progress"`
-	ProgressToken ProgressToken           `json:"progressToken"`
-	Message       *string                 `json:"message,omitzero"`
-	Total         *float64                `json:"total,omitzero"`
-	Meta          *NotificationMetaObject `json:"_meta,omitzero"`
+	// Progress is the amount done. It must grow with each report.
+	Progress float64 `json:"progress"`
+	// ProgressToken is the token that the request carried.
+	ProgressToken ProgressToken `json:"progressToken"`
+	// Message says what is happening, for a person.
+	Message *string `json:"message,omitzero"`
+	// Total is the amount at which the work ends, if that is known.
+	Total *float64 `json:"total,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ProgressToken is a definition of the schema.
+// ProgressToken ties progress notifications to a request. It is a string or a number, kept
+// exactly as it came.
 type ProgressToken = wire.ProgressToken
 
-// Prompt is a definition of the schema.
+// Prompt is a template for a conversation that a user can choose, often as a slash command.
 type Prompt struct {
-	Name        string           `json:"name"`
-	Arguments   []PromptArgument `json:"arguments,omitzero"`
-	Description *string          `json:"description,omitzero"`
-	Title       *string          `json:"title,omitzero"`
-	Meta        *MetaObject      `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// PromptArgument is a definition of the schema.
-type PromptArgument struct {
-	Name        string  `json:"name"`
+	// Name identifies the prompt within its server.
+	Name string `json:"name"`
+	// Arguments lists the values that the template takes.
+	Arguments []PromptArgument `json:"arguments,omitzero"`
+	// Description says what the prompt is for.
 	Description *string `json:"description,omitzero"`
-	Required    *bool   `json:"required,omitzero"`
-	Title       *string `json:"title,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptListChangedNotification is a definition of the schema.
+// PromptArgument is a value that a prompt takes. It is always a string.
+type PromptArgument struct {
+	// Name is the argument's key in a prompts/get request.
+	Name string `json:"name"`
+	// Description says what to supply.
+	Description *string `json:"description,omitzero"`
+	// Required is true if the prompt cannot do without it.
+	Required *bool `json:"required,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// PromptListChangedNotification tells a client to list the server's prompts again.
 //
 // The encoder adds "method": "notifications/prompts/list_changed", "jsonrpc": "2.0".
 type PromptListChangedNotification struct {
+	// Params holds what the notification has to say.
 	Params *PromptListChangedNotificationParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1022,115 +1253,145 @@ type PromptListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// PromptListChangedNotificationParams is the value at "PromptListChangedNotification.params".
+// PromptListChangedNotificationParams holds only metadata.
 type PromptListChangedNotificationParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptMessage is a definition of the schema.
+// PromptMessage is one turn of the conversation that a prompt produces.
 type PromptMessage struct {
+	// Content is what is said.
 	Content ContentBlock `json:"content"`
-	Role    Role         `json:"role"`
+	// Role is who says it.
+	Role Role `json:"role"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptReference is a definition of the schema.
+// PromptReference points at a prompt.
 //
 // The encoder adds "type": "ref/prompt".
 type PromptReference struct {
-	Name  string  `json:"name"`
+	// Name is the prompt's name.
+	Name string `json:"name"`
+	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptsCapability is the value at "ServerCapabilities.prompts".
+// PromptsCapability declares, by being present, that a server has prompts.
 type PromptsCapability struct {
+	// ListChanged promises a notification whenever the list changes.
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ReadResourceRequest is a definition of the schema.
+// ReadResourceRequest fetches the content of a resource.
 //
 // The encoder adds "method": "resources/read", "jsonrpc": "2.0".
 type ReadResourceRequest struct {
+	// Params holds the request's arguments.
 	Params ReadResourceRequestParams `json:"params"`
-	ID     RequestID                 `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ReadResourceRequestParams is the value at "ReadResourceRequest.params".
+// ReadResourceRequestParams names the resource to fetch.
 type ReadResourceRequestParams struct {
-	URI  string             `json:"uri"`
+	// URI is the resource's address. It is never normalised.
+	URI string `json:"uri"`
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ReadResourceResult is a definition of the schema.
+// ReadResourceResult is the content of a resource.
 type ReadResourceResult struct {
-	Contents []ResourceData    `json:"contents"`
-	Meta     *ResultMetaObject `json:"_meta,omitzero"`
+	// Contents holds one entry, or several for something like a folder.
+	Contents []ResourceData `json:"contents"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Request is a definition of the schema.
+// Request is the base of all requests.
 type Request struct {
-	Method string         `json:"method"`
+	// Method names the operation, such as "tools/call".
+	Method string `json:"method"`
+	// Params holds the request's arguments.
 	Params *RequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// RequestID is a definition of the schema.
+// RequestID ties a response to its request. It is a string or a number, kept exactly as it
+// came: 1 and "1" are different ids.
 type RequestID = wire.RequestID
 
-// RequestMetaObject is the value at "CallToolRequestParams._meta".
+// RequestMetaObject is the metadata of a request. Undeclared keys, such as "traceparent", are
+// in Extra.
 type RequestMetaObject struct {
+	// ProgressToken asks for progress notifications, which will carry this token. The receiver is
+	// free to send none.
 	ProgressToken ProgressToken `json:"progressToken,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// RequestParams is the value at "Request.params".
+// RequestParams is the params of a request that has only metadata.
 type RequestParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Resource is a definition of the schema.
+// Resource describes data that a server can supply as context, such as a file or a record.
 type Resource struct {
-	Name        string       `json:"name"`
-	URI         string       `json:"uri"`
+	// Name identifies it to programs, and is shown where there is no title.
+	Name string `json:"name"`
+	// URI is the address by which the resource is read.
+	URI string `json:"uri"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	Description *string      `json:"description,omitzero"`
-	MIMEType    *string      `json:"mimeType,omitzero"`
-	Size        *int64       `json:"size,omitzero"`
-	Title       *string      `json:"title,omitzero"`
-	Meta        *MetaObject  `json:"_meta,omitzero"`
+	// Description tells the model and the user what the resource holds.
+	Description *string `json:"description,omitzero"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType *string `json:"mimeType,omitzero"`
+	// Size is the length of the content in bytes, before any base64.
+	Size *int64 `json:"size,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceContents is a definition of the schema.
+// ResourceContents is the base of the text and the binary content of a resource.
 type ResourceContents struct {
-	URI      string      `json:"uri"`
-	MIMEType *string     `json:"mimeType,omitzero"`
-	Meta     *MetaObject `json:"_meta,omitzero"`
+	// URI is the address of the resource that this came from.
+	URI string `json:"uri"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType *string `json:"mimeType,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceData is the value at "EmbeddedResource.resource".
+// ResourceData is the content of a resource, as text or as bytes.
 //
 // It holds [*TextResourceContents], [*BlobResourceContents] or, after lenient decoding,
 // [*UnknownResourceData].
@@ -1148,26 +1409,36 @@ type UnknownResourceData struct {
 	Raw wire.Raw
 }
 
-// ResourceLink is a definition of the schema.
+// ResourceLink points at a resource in place of including it. The resource need not appear in
+// resources/list.
 //
 // The encoder adds "type": "resource_link".
 type ResourceLink struct {
-	Name        string       `json:"name"`
-	URI         string       `json:"uri"`
+	// Name identifies it to programs, and is shown where there is no title.
+	Name string `json:"name"`
+	// URI is the address by which the resource is read.
+	URI string `json:"uri"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	Description *string      `json:"description,omitzero"`
-	MIMEType    *string      `json:"mimeType,omitzero"`
-	Size        *int64       `json:"size,omitzero"`
-	Title       *string      `json:"title,omitzero"`
-	Meta        *MetaObject  `json:"_meta,omitzero"`
+	// Description tells the model and the user what the resource holds.
+	Description *string `json:"description,omitzero"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType *string `json:"mimeType,omitzero"`
+	// Size is the length of the content in bytes, before any base64.
+	Size *int64 `json:"size,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceListChangedNotification is a definition of the schema.
+// ResourceListChangedNotification tells a client to list the server's resources again.
 //
 // The encoder adds "method": "notifications/resources/list_changed", "jsonrpc": "2.0".
 type ResourceListChangedNotification struct {
+	// Params holds what the notification has to say.
 	Params *ResourceListChangedNotificationParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1175,40 +1446,50 @@ type ResourceListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ResourceListChangedNotificationParams is the value at
-// "ResourceListChangedNotification.params".
+// ResourceListChangedNotificationParams holds only metadata.
 type ResourceListChangedNotificationParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceTemplate is a definition of the schema.
+// ResourceTemplate describes a family of resources whose addresses follow a pattern.
 type ResourceTemplate struct {
-	Name        string       `json:"name"`
-	URITemplate string       `json:"uriTemplate"`
+	// Name identifies it to programs, and is shown where there is no title.
+	Name string `json:"name"`
+	// URITemplate is the pattern, as an RFC 6570 URI template.
+	URITemplate string `json:"uriTemplate"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	Description *string      `json:"description,omitzero"`
-	MIMEType    *string      `json:"mimeType,omitzero"`
-	Title       *string      `json:"title,omitzero"`
-	Meta        *MetaObject  `json:"_meta,omitzero"`
+	// Description tells the model and the user what the resource holds.
+	Description *string `json:"description,omitzero"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType *string `json:"mimeType,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceTemplateReference is a definition of the schema.
+// ResourceTemplateReference points at a resource template.
 //
 // The encoder adds "type": "ref/resource".
 type ResourceTemplateReference struct {
+	// URI is the template, or a resource's address.
 	URI string `json:"uri"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceUpdatedNotification is a definition of the schema.
+// ResourceUpdatedNotification tells a subscribed client that a resource has changed and can be
+// read again.
 //
 // The encoder adds "method": "notifications/resources/updated", "jsonrpc": "2.0".
 type ResourceUpdatedNotification struct {
+	// Params holds what the notification has to say.
 	Params ResourceUpdatedNotificationParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1216,64 +1497,77 @@ type ResourceUpdatedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ResourceUpdatedNotificationParams is the value at "ResourceUpdatedNotification.params".
+// ResourceUpdatedNotificationParams names the resource that changed.
 type ResourceUpdatedNotificationParams struct {
-	URI  string                  `json:"uri"`
+	// URI is its address, which may lie below the one subscribed to.
+	URI string `json:"uri"`
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourcesCapability is the value at "ServerCapabilities.resources".
+// ResourcesCapability declares, by being present, that a server has resources.
 type ResourcesCapability struct {
+	// ListChanged promises a notification whenever the list changes.
 	ListChanged *bool `json:"listChanged,omitzero"`
-	Subscribe   *bool `json:"subscribe,omitzero"`
+	// Subscribe declares that a client can ask to hear of changes to a resource.
+	Subscribe *bool `json:"subscribe,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Result is a definition of the schema.
+// Result is what all results have in common. The members of a particular one are in Extra.
 type Result struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResultMetaObject is the value at "CallToolResult._meta".
+// ResultMetaObject is the metadata of a result. Undeclared keys are in Extra.
 type ResultMetaObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Role is a definition of the schema.
+// Role is a party to a conversation.
 type Role string
 
 // The values of [Role].
 const (
+	// RoleAssistant is the model.
 	RoleAssistant Role = "assistant"
-	RoleUser      Role = "user"
+	// RoleUser is the person.
+	RoleUser Role = "user"
 )
 
-// Root is a definition of the schema.
+// Root is a folder or file that a client wants a server to work in. It is guidance, not access
+// control.
 type Root struct {
-	URI  string      `json:"uri"`
-	Name *string     `json:"name,omitzero"`
+	// URI is its address, which starts with file://.
+	URI string `json:"uri"`
+	// Name is a label for people to read.
+	Name *string `json:"name,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// RootsCapability is the value at "ClientCapabilities.roots".
+// RootsCapability declares, by being present, that a client can list its roots.
 type RootsCapability struct {
+	// ListChanged promises a notification whenever the list changes.
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// RootsListChangedNotification is a definition of the schema.
+// RootsListChangedNotification tells a server to ask for the client's roots again.
 //
 // The encoder adds "method": "notifications/roots/list_changed", "jsonrpc": "2.0".
 type RootsListChangedNotification struct {
+	// Params holds what the notification has to say.
 	Params *RootsListChangedNotificationParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1281,28 +1575,32 @@ type RootsListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// RootsListChangedNotificationParams is the value at "RootsListChangedNotification.params".
+// RootsListChangedNotificationParams holds only metadata.
 type RootsListChangedNotificationParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SamplingCapability is the value at "ClientCapabilities.sampling".
+// SamplingCapability declares, by being present, that a client can run a language model for the
+// server.
 type SamplingCapability struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SamplingMessage is a definition of the schema.
+// SamplingMessage is one turn of a conversation with a model.
 type SamplingMessage struct {
+	// Content is what is said. Before 2025-11-25 it is exactly one block.
 	Content SamplingMessageContentBlock `json:"content"`
-	Role    Role                        `json:"role"`
+	// Role is who says it.
+	Role Role `json:"role"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SamplingMessageContentBlock is the value at "SamplingMessage.content".
+// SamplingMessageContentBlock is one piece of a message to or from a model.
 //
 // It holds [*TextContent], [*ImageContent], [*AudioContent] or, after lenient decoding,
 // [*UnknownSamplingMessageContentBlock].
@@ -1320,19 +1618,26 @@ type UnknownSamplingMessageContentBlock struct {
 	Raw wire.Raw
 }
 
-// ServerCapabilities is a definition of the schema.
+// ServerCapabilities lists the optional features that a server offers. A member that is
+// present, even if empty, declares its feature.
 type ServerCapabilities struct {
-	Completions  *CompletionsCapability `json:"completions,omitzero"`
-	Experimental map[string]JSONObject  `json:"experimental,omitzero"`
-	Logging      *LoggingCapability     `json:"logging,omitzero"`
-	Prompts      *PromptsCapability     `json:"prompts,omitzero"`
-	Resources    *ResourcesCapability   `json:"resources,omitzero"`
-	Tools        *ToolsCapability       `json:"tools,omitzero"`
+	// Completions declares that the server suggests argument values.
+	Completions *CompletionsCapability `json:"completions,omitzero"`
+	// Experimental declares features outside the specification, by name.
+	Experimental map[string]JSONObject `json:"experimental,omitzero"`
+	// Logging declares that the server can send log messages.
+	Logging *LoggingCapability `json:"logging,omitzero"`
+	// Prompts declares that the server has prompts.
+	Prompts *PromptsCapability `json:"prompts,omitzero"`
+	// Resources declares that the server has resources.
+	Resources *ResourcesCapability `json:"resources,omitzero"`
+	// Tools declares that the server has tools.
+	Tools *ToolsCapability `json:"tools,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ServerNotification is a definition of the schema.
+// ServerNotification is any notification that a server sends.
 //
 // It holds [*CancelledNotification], [*ProgressNotification],
 // [*ResourceListChangedNotification], [*ResourceUpdatedNotification],
@@ -1352,7 +1657,7 @@ type UnknownServerNotification struct {
 	Raw wire.Raw
 }
 
-// ServerRequest is a definition of the schema.
+// ServerRequest is any request that a server sends within a session.
 //
 // It holds [*PingRequest], [*CreateMessageRequest], [*ListRootsRequest], [*ElicitRequest] or,
 // after lenient decoding, [*UnknownServerRequest].
@@ -1370,7 +1675,8 @@ type UnknownServerRequest struct {
 	Raw wire.Raw
 }
 
-// ServerResult is a definition of the schema.
+// ServerResult is any result that a server sends. The variants overlap, so decode a result by
+// its request's method instead.
 //
 // It holds [*Result], [*InitializeResult], [*ListResourcesResult],
 // [*ListResourceTemplatesResult], [*ReadResourceResult], [*ListPromptsResult],
@@ -1390,27 +1696,31 @@ type UnknownServerResult struct {
 	Raw wire.Raw
 }
 
-// SetLevelRequest is a definition of the schema.
+// SetLevelRequest chooses how much a server logs to this session.
 //
 // The encoder adds "method": "logging/setLevel", "jsonrpc": "2.0".
 type SetLevelRequest struct {
+	// Params holds the request's arguments.
 	Params SetLevelRequestParams `json:"params"`
-	ID     RequestID             `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// SetLevelRequestParams is the value at "SetLevelRequest.params".
+// SetLevelRequestParams gives the threshold for log messages.
 type SetLevelRequestParams struct {
-	Level LoggingLevel       `json:"level"`
-	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	// Level is the lowest severity to send.
+	Level LoggingLevel `json:"level"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// StringFormat is the value at "StringSchema.format".
+// StringFormat is a kind of text that a form's field can ask for.
 type StringFormat string
 
 // The values of [StringFormat].
@@ -1421,88 +1731,119 @@ const (
 	StringFormatURI      StringFormat = "uri"
 )
 
-// StringSchema is a definition of the schema.
+// StringSchema is a text field of a form.
 //
 // The encoder adds "type": "string".
 type StringSchema struct {
-	Description *string       `json:"description,omitzero"`
-	Format      *StringFormat `json:"format,omitzero"`
-	MaxLength   *int64        `json:"maxLength,omitzero"`
-	MinLength   *int64        `json:"minLength,omitzero"`
-	Title       *string       `json:"title,omitzero"`
+	// Description explains the field to the user.
+	Description *string `json:"description,omitzero"`
+	// Format asks for a particular kind of text.
+	Format *StringFormat `json:"format,omitzero"`
+	// MaxLength is the most characters allowed.
+	MaxLength *int64 `json:"maxLength,omitzero"`
+	// MinLength is the fewest characters allowed.
+	MinLength *int64 `json:"minLength,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SubscribeRequest is a definition of the schema.
+// SubscribeRequest asks to be told, for the rest of the session, whenever a resource changes.
 //
 // The encoder adds "method": "resources/subscribe", "jsonrpc": "2.0".
 type SubscribeRequest struct {
+	// Params holds the request's arguments.
 	Params SubscribeRequestParams `json:"params"`
-	ID     RequestID              `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// SubscribeRequestParams is the value at "SubscribeRequest.params".
+// SubscribeRequestParams names the resource to watch.
 type SubscribeRequestParams struct {
-	URI  string             `json:"uri"`
+	// URI is the resource's address. It is never normalised.
+	URI string `json:"uri"`
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// TextContent is a definition of the schema.
+// TextContent is text in a message or a result.
 //
 // The encoder adds "type": "text".
 type TextContent struct {
-	Text        string       `json:"text"`
+	// Text is the text. It may be empty.
+	Text string `json:"text"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	Meta        *MetaObject  `json:"_meta,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// TextResourceContents is a definition of the schema.
+// TextResourceContents is the content of a resource that is text.
 type TextResourceContents struct {
-	Text     string      `json:"text"`
-	URI      string      `json:"uri"`
-	MIMEType *string     `json:"mimeType,omitzero"`
-	Meta     *MetaObject `json:"_meta,omitzero"`
+	// Text is the text.
+	Text string `json:"text"`
+	// URI is the address of the resource that this came from.
+	URI string `json:"uri"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType *string `json:"mimeType,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Tool is a definition of the schema.
+// Tool describes a function that a server offers to the model.
 type Tool struct {
-	InputSchema  wire.Raw         `json:"inputSchema"`
-	Name         string           `json:"name"`
-	Annotations  *ToolAnnotations `json:"annotations,omitzero"`
-	Description  *string          `json:"description,omitzero"`
-	OutputSchema wire.Raw         `json:"outputSchema,omitzero"`
-	Title        *string          `json:"title,omitzero"`
-	Meta         *MetaObject      `json:"_meta,omitzero"`
+	// InputSchema is the JSON Schema of the arguments, kept as it came. Its type must be "object".
+	InputSchema wire.Raw `json:"inputSchema"`
+	// Name identifies the tool within its server.
+	Name string `json:"name"`
+	// Annotations hints at the tool's effects.
+	Annotations *ToolAnnotations `json:"annotations,omitzero"`
+	// Description tells the model what the tool does and when to use it.
+	Description *string `json:"description,omitzero"`
+	// OutputSchema is the JSON Schema of the result's structured content. Before 2026-07-28 its
+	// type must be "object".
+	OutputSchema wire.Raw `json:"outputSchema,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolAnnotations is a definition of the schema.
+// ToolAnnotations is what a server claims about a tool's effects. Rely on it only as far as you
+// trust that server.
 type ToolAnnotations struct {
-	DestructiveHint *bool   `json:"destructiveHint,omitzero"`
-	IdempotentHint  *bool   `json:"idempotentHint,omitzero"`
-	OpenWorldHint   *bool   `json:"openWorldHint,omitzero"`
-	ReadOnlyHint    *bool   `json:"readOnlyHint,omitzero"`
-	Title           *string `json:"title,omitzero"`
+	// DestructiveHint is false if the tool only ever adds. Unset means true.
+	DestructiveHint *bool `json:"destructiveHint,omitzero"`
+	// IdempotentHint is true if repeating a call changes nothing further.
+	IdempotentHint *bool `json:"idempotentHint,omitzero"`
+	// OpenWorldHint is false if the tool reaches nothing outside its own data. Unset means true.
+	OpenWorldHint *bool `json:"openWorldHint,omitzero"`
+	// ReadOnlyHint is true if the tool changes nothing.
+	ReadOnlyHint *bool `json:"readOnlyHint,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolListChangedNotification is a definition of the schema.
+// ToolListChangedNotification tells a client to list the server's tools again.
 //
 // The encoder adds "method": "notifications/tools/list_changed", "jsonrpc": "2.0".
 type ToolListChangedNotification struct {
+	// Params holds what the notification has to say.
 	Params *ToolListChangedNotificationParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -1510,39 +1851,45 @@ type ToolListChangedNotification struct {
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// ToolListChangedNotificationParams is the value at "ToolListChangedNotification.params".
+// ToolListChangedNotificationParams holds only metadata.
 type ToolListChangedNotificationParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolsCapability is the value at "ServerCapabilities.tools".
+// ToolsCapability declares, by being present, that a server has tools.
 type ToolsCapability struct {
+	// ListChanged promises a notification whenever the list changes.
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// UnsubscribeRequest is a definition of the schema.
+// UnsubscribeRequest ends a subscription to a resource.
 //
 // The encoder adds "method": "resources/unsubscribe", "jsonrpc": "2.0".
 type UnsubscribeRequest struct {
+	// Params holds the request's arguments.
 	Params UnsubscribeRequestParams `json:"params"`
-	ID     RequestID                `json:"id,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	withoutJsonrpc bool // decoded without this constant
 }
 
-// UnsubscribeRequestParams is the value at "UnsubscribeRequest.params".
+// UnsubscribeRequestParams names the resource to stop watching.
 type UnsubscribeRequestParams struct {
-	URI  string             `json:"uri"`
+	// URI is the resource's address. It is never normalised.
+	URI string `json:"uri"`
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *RequestMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// EmptyResult is a definition of the schema.
+// EmptyResult reports success and nothing more.
 type EmptyResult = Result

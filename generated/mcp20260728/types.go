@@ -21,122 +21,163 @@ import (
 // generate it again.
 const _ = wire.GeneratedCodeVersion1
 
-// Annotations is a definition of the schema.
+// Annotations tells a client whom a piece of content is for and how much it matters.
 type Annotations struct {
-	Audience     []Role   `json:"audience,omitzero"`
-	LastModified *string  `json:"lastModified,omitzero"`
-	Priority     *float64 `json:"priority,omitzero"`
+	// Audience lists who the content is meant for: the user, the model or both.
+	Audience []Role `json:"audience,omitzero"`
+	// LastModified is when the content last changed, as an ISO 8601 timestamp.
+	LastModified *string `json:"lastModified,omitzero"`
+	// Priority ranks the content from 0, which can be dropped, to 1, which is essential.
+	Priority *float64 `json:"priority,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// AudioContent is a definition of the schema.
+// AudioContent is a sound clip in a message or a result.
 //
 // The encoder adds "type": "audio".
 type AudioContent struct {
-	Data        wire.Base64  `json:"data"`
-	MIMEType    string       `json:"mimeType"`
+	// Data is the clip, in the format that MIMEType names.
+	Data wire.Base64 `json:"data"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType string `json:"mimeType"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	Meta        *MetaObject  `json:"_meta,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// BaseMetadata is a definition of the schema.
+// BaseMetadata is the base of the objects that have a name for programs and a title for people.
 type BaseMetadata struct {
-	Name  string  `json:"name"`
+	// Name is the identifier that programs use.
+	Name string `json:"name"`
+	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// BlobResourceContents is a definition of the schema.
+// BlobResourceContents is the content of a binary resource.
 type BlobResourceContents struct {
-	Blob     wire.Base64 `json:"blob"`
-	URI      string      `json:"uri"`
-	MIMEType *string     `json:"mimeType,omitzero"`
-	Meta     *MetaObject `json:"_meta,omitzero"`
+	// Blob is the bytes.
+	Blob wire.Base64 `json:"blob"`
+	// URI is the address of the resource that this came from.
+	URI string `json:"uri"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType *string `json:"mimeType,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// BooleanSchema is a definition of the schema.
+// BooleanSchema is a yes-or-no field of a form.
 //
 // The encoder adds "type": "boolean".
 type BooleanSchema struct {
-	Default     *bool   `json:"default,omitzero"`
+	// Default is the answer to offer at first.
+	Default *bool `json:"default,omitzero"`
+	// Description explains the field to the user.
 	Description *string `json:"description,omitzero"`
-	Title       *string `json:"title,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CacheScope is the value at "DiscoverResult.cacheScope".
+// CacheScope says how widely a cached result may be shared.
 type CacheScope string
 
 // The values of [CacheScope].
 const (
+	// CacheScopePrivate allows reuse only under the same authorization.
 	CacheScopePrivate CacheScope = "private"
-	CacheScopePublic  CacheScope = "public"
+	// CacheScopePublic allows any cache to serve the result to anyone.
+	CacheScopePublic CacheScope = "public"
 )
 
-// CacheableResult is a definition of the schema.
+// CacheableResult is the base of the results that a client may cache.
 type CacheableResult struct {
-	// When it is unset, "private" is written.
+	// CacheScope says who may be served a cached copy of this result. When it is unset, "private"
+	// is written.
 	CacheScope *CacheScope `json:"cacheScope,omitzero"`
-	// When it is unset, "complete" is written.
+	// ResultType tells the reader how to take this result; "complete" is a finished one. When it is
+	// unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
-	// When it is unset, 0 is written.
-	TTLMs *int64            `json:"ttlMs,omitzero"`
-	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	// TTLMs is how many milliseconds a client may treat this result as fresh. 0 makes it stale at
+	// once. When it is unset, 0 is written.
+	TTLMs *int64 `json:"ttlMs,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CallToolRequest is a definition of the schema.
+// CallToolRequest has a server run one of its tools.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "tools/call".
 type CallToolRequest struct {
-	ID     RequestID             `json:"id"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Params holds the request's arguments.
 	Params CallToolRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CallToolRequestParams is a definition of the schema.
+// CallToolRequestParams names the tool to run and gives its arguments.
 type CallToolRequestParams struct {
-	Meta           RequestMetaObject `json:"_meta"`
-	Name           string            `json:"name"`
-	Arguments      wire.Raw          `json:"arguments,omitzero"`
-	InputResponses InputResponses    `json:"inputResponses,omitzero"`
-	RequestState   *string           `json:"requestState,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta RequestMetaObject `json:"_meta"`
+	// Name is the tool's name, as tools/list gave it.
+	Name string `json:"name"`
+	// Arguments is a JSON object that fits the tool's input schema.
+	Arguments wire.Raw `json:"arguments,omitzero"`
+	// InputResponses answers the InputRequests of the previous round, under the same keys.
+	InputResponses InputResponses `json:"inputResponses,omitzero"`
+	// RequestState repeats the RequestState of the previous round, byte for byte.
+	RequestState *string `json:"requestState,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CallToolResult is a definition of the schema.
+// CallToolResult is what a tool produced. A tool that ran and failed also returns one, with
+// IsError set, so that the model can read why and try again; a JSON-RPC error is for a call
+// that could not be made at all.
 type CallToolResult struct {
+	// Content is the outcome as the model will see it.
 	Content []ContentBlock `json:"content"`
-	IsError *bool          `json:"isError,omitzero"`
-	// When it is unset, "complete" is written.
-	ResultType        *string           `json:"resultType,omitzero"`
-	StructuredContent wire.Raw          `json:"structuredContent,omitzero"`
-	Meta              *ResultMetaObject `json:"_meta,omitzero"`
+	// IsError is true if the tool failed. Content then explains the failure.
+	IsError *bool `json:"isError,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. When it is
+	// unset, "complete" is written.
+	ResultType *string `json:"resultType,omitzero"`
+	// StructuredContent is the outcome as JSON that fits the tool's output schema. Before
+	// 2026-07-28 it must be an object.
+	StructuredContent wire.Raw `json:"structuredContent,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CallToolResultResponse is a definition of the schema.
+// CallToolResultResponse is the whole JSON-RPC response that carries the result of the same
+// name.
 //
 // The encoder adds "jsonrpc": "2.0".
 type CallToolResultResponse struct {
-	ID     RequestID                    `json:"id"`
+	// ID is the id of the request being answered.
+	ID RequestID `json:"id"`
+	// Result is what the request produced.
 	Result CallToolResultResponseResult `json:"result"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CallToolResultResponseResult is the value at "CallToolResultResponse.result".
+// CallToolResultResponseResult is the finished result, or a request for input before the server
+// can finish.
 //
 // It holds [*InputRequiredResult], [*CallToolResult] or, after lenient decoding,
 // [*UnknownCallToolResultResponseResult].
@@ -154,45 +195,57 @@ type UnknownCallToolResultResponseResult struct {
 	Raw wire.Raw
 }
 
-// CancelledNotification is a definition of the schema.
+// CancelledNotification withdraws a request that its sender no longer needs. It can cross the
+// response on the way, so both sides must tolerate a late one.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/cancelled".
 type CancelledNotification struct {
+	// Params holds what the notification has to say.
 	Params CancelledNotificationParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CancelledNotificationParams is a definition of the schema.
+// CancelledNotificationParams names the request to abandon.
 type CancelledNotificationParams struct {
-	RequestID RequestID               `json:"requestId"`
-	Reason    *string                 `json:"reason,omitzero"`
-	Meta      *NotificationMetaObject `json:"_meta,omitzero"`
+	// RequestID is the id of the request to abandon.
+	RequestID RequestID `json:"requestId"`
+	// Reason says why, for a log or a user.
+	Reason *string `json:"reason,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ClientCapabilities is a definition of the schema.
+// ClientCapabilities lists the optional features that a client offers. A member that is
+// present, even if empty, declares its feature.
 type ClientCapabilities struct {
-	Elicitation  *ElicitationCapability `json:"elicitation,omitzero"`
-	Experimental map[string]JSONObject  `json:"experimental,omitzero"`
-	Extensions   map[string]JSONObject  `json:"extensions,omitzero"`
-	Roots        *RootsCapability       `json:"roots,omitzero"`
-	Sampling     *SamplingCapability    `json:"sampling,omitzero"`
+	// Elicitation declares that the client can put questions to its user.
+	Elicitation *ElicitationCapability `json:"elicitation,omitzero"`
+	// Experimental declares features outside the specification, by name.
+	Experimental map[string]JSONObject `json:"experimental,omitzero"`
+	// Extensions declares the extensions in use, with their settings, by identifier.
+	Extensions map[string]JSONObject `json:"extensions,omitzero"`
+	// Roots declares that the client can list its roots.
+	Roots *RootsCapability `json:"roots,omitzero"`
+	// Sampling declares that the client can run a language model for the server.
+	Sampling *SamplingCapability `json:"sampling,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ClientNotification is a definition of the schema.
+// ClientNotification is any notification that a client sends.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/cancelled".
 type ClientNotification struct {
+	// Params holds what the notification has to say.
 	Params CancelledNotificationParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ClientRequest is a definition of the schema.
+// ClientRequest is any request that a client sends.
 //
 // It holds [*DiscoverRequest], [*ListResourcesRequest], [*ListResourceTemplatesRequest],
 // [*ReadResourceRequest], [*SubscriptionsListenRequest], [*ListPromptsRequest],
@@ -212,71 +265,91 @@ type UnknownClientRequest struct {
 	Raw wire.Raw
 }
 
-// CompleteRequest is a definition of the schema.
+// CompleteRequest asks a server for ways to finish an argument that the user is typing.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "completion/complete".
 type CompleteRequest struct {
-	ID     RequestID             `json:"id"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Params holds the request's arguments.
 	Params CompleteRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CompleteRequestParams is a definition of the schema.
+// CompleteRequestParams says which argument is being typed, and where.
 type CompleteRequestParams struct {
-	Meta     RequestMetaObject   `json:"_meta"`
-	Argument CompletionArgument  `json:"argument"`
-	Ref      CompletionReference `json:"ref"`
-	Context  *CompletionContext  `json:"context,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta RequestMetaObject `json:"_meta"`
+	// Argument is the argument and the text typed so far.
+	Argument CompletionArgument `json:"argument"`
+	// Ref is the prompt or resource template that has the argument.
+	Ref CompletionReference `json:"ref"`
+	// Context gives the arguments that are already filled in.
+	Context *CompletionContext `json:"context,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CompleteResult is a definition of the schema.
+// CompleteResult carries a server's suggestions for an argument.
 type CompleteResult struct {
+	// Completion holds the suggestions.
 	Completion Completion `json:"completion"`
-	// When it is unset, "complete" is written.
-	ResultType *string           `json:"resultType,omitzero"`
-	Meta       *ResultMetaObject `json:"_meta,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. When it is
+	// unset, "complete" is written.
+	ResultType *string `json:"resultType,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CompleteResultResponse is a definition of the schema.
+// CompleteResultResponse is the whole JSON-RPC response that carries the result of the same
+// name.
 //
 // The encoder adds "jsonrpc": "2.0".
 type CompleteResultResponse struct {
-	ID     RequestID      `json:"id"`
+	// ID is the id of the request being answered.
+	ID RequestID `json:"id"`
+	// Result is what the request produced.
 	Result CompleteResult `json:"result"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Completion is the value at "CompleteResult.completion".
+// Completion is a list of suggestions for an argument.
 type Completion struct {
-	Values  []string `json:"values"`
-	HasMore *bool    `json:"hasMore,omitzero"`
-	Total   *int64   `json:"total,omitzero"`
+	// Values lists at most 100 suggestions, best first.
+	Values []string `json:"values"`
+	// HasMore is true if there are matches beyond Values.
+	HasMore *bool `json:"hasMore,omitzero"`
+	// Total counts all matches, including those left out of Values.
+	Total *int64 `json:"total,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionArgument is the value at "CompleteRequestParams.argument".
+// CompletionArgument is an argument that is partly typed.
 type CompletionArgument struct {
-	Name  string `json:"name"`
+	// Name is the argument's name.
+	Name string `json:"name"`
+	// Value is the text so far.
 	Value string `json:"value"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionContext is the value at "CompleteRequestParams.context".
+// CompletionContext is what the user has already chosen, by which a server can narrow its
+// suggestions.
 type CompletionContext struct {
+	// Arguments holds the values of the other arguments, by name.
 	Arguments map[string]string `json:"arguments,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CompletionReference is the value at "CompleteRequestParams.ref".
+// CompletionReference points at the prompt or resource template whose argument is being
+// completed.
 //
 // It holds [*PromptReference], [*ResourceTemplateReference] or, after lenient decoding,
 // [*UnknownCompletionReference].
@@ -294,7 +367,7 @@ type UnknownCompletionReference struct {
 	Raw wire.Raw
 }
 
-// ContentBlock is a definition of the schema.
+// ContentBlock is one piece of a tool's result or of a prompt message.
 //
 // It holds [*TextContent], [*ImageContent], [*AudioContent], [*ResourceLink],
 // [*EmbeddedResource] or, after lenient decoding, [*UnknownContentBlock].
@@ -312,107 +385,148 @@ type UnknownContentBlock struct {
 	Raw wire.Raw
 }
 
-// CreateMessageRequest is a definition of the schema.
+// CreateMessageRequest asks the client to run its language model on a conversation, which the
+// protocol calls sampling. The client picks the model, and may let its user edit or refuse the
+// request.
 //
 // The encoder adds "method": "sampling/createMessage".
 type CreateMessageRequest struct {
+	// Params holds the request's arguments.
 	Params CreateMessageRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CreateMessageRequestParams is a definition of the schema.
+// CreateMessageRequestParams is the conversation to continue, and the server's wishes for how.
 type CreateMessageRequestParams struct {
-	MaxTokens        int64             `json:"maxTokens"`
-	Messages         []SamplingMessage `json:"messages"`
-	IncludeContext   *IncludeContext   `json:"includeContext,omitzero"`
-	Metadata         *JSONObject       `json:"metadata,omitzero"`
+	// MaxTokens caps the length of the reply.
+	MaxTokens int64 `json:"maxTokens"`
+	// Messages is the conversation so far.
+	Messages []SamplingMessage `json:"messages"`
+	// IncludeContext asks for context from MCP servers to be added. The client may ignore it.
+	IncludeContext *IncludeContext `json:"includeContext,omitzero"`
+	// Metadata is a JSON object for the model's provider, in that provider's format.
+	Metadata *JSONObject `json:"metadata,omitzero"`
+	// ModelPreferences guides the client's choice of model.
 	ModelPreferences *ModelPreferences `json:"modelPreferences,omitzero"`
-	StopSequences    []string          `json:"stopSequences,omitzero"`
-	SystemPrompt     *string           `json:"systemPrompt,omitzero"`
-	Temperature      *float64          `json:"temperature,omitzero"`
-	ToolChoice       *ToolChoice       `json:"toolChoice,omitzero"`
-	Tools            []Tool            `json:"tools,omitzero"`
+	// StopSequences lists texts at which the model stops.
+	StopSequences []string `json:"stopSequences,omitzero"`
+	// SystemPrompt proposes a system prompt, which the client may alter or drop.
+	SystemPrompt *string `json:"systemPrompt,omitzero"`
+	// Temperature sets how random the reply is.
+	Temperature *float64 `json:"temperature,omitzero"`
+	// ToolChoice says whether the model may or must call one of Tools.
+	ToolChoice *ToolChoice `json:"toolChoice,omitzero"`
+	// Tools offers tools to the model. The client must have declared sampling with tools.
+	Tools []Tool `json:"tools,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// CreateMessageResult is a definition of the schema.
+// CreateMessageResult is the model's reply to a sampling request.
 type CreateMessageResult struct {
-	Content    []SamplingMessageContentBlock `json:"content"`
-	Model      string                        `json:"model"`
-	Role       Role                          `json:"role"`
-	StopReason *string                       `json:"stopReason,omitzero"`
-	Meta       *MetaObject                   `json:"_meta,omitzero"`
+	// Content is what the model said. Before 2025-11-25 it is exactly one block.
+	Content []SamplingMessageContentBlock `json:"content"`
+	// Model names the model that replied.
+	Model string `json:"model"`
+	// Role is the speaker, normally the assistant.
+	Role Role `json:"role"`
+	// StopReason says why the model stopped: "endTurn", "stopSequence", "maxTokens", "toolUse" or a
+	// provider's own word.
+	StopReason *string `json:"stopReason,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	arrayOfContent bool // decoded from an array
 }
 
-// Cursor is a definition of the schema.
+// Cursor marks a place in a listing. Only the server knows what it means.
 type Cursor string
 
-// DiscoverRequest is a definition of the schema.
+// DiscoverRequest asks a server which revisions and features it has. A client need not send it
+// before other requests.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "server/discover".
 type DiscoverRequest struct {
-	ID     RequestID     `json:"id"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Params holds the request's arguments.
 	Params RequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// DiscoverResult is a definition of the schema.
+// DiscoverResult is a server's account of itself.
 type DiscoverResult struct {
-	Capabilities      ServerCapabilities `json:"capabilities"`
-	SupportedVersions []string           `json:"supportedVersions"`
-	// When it is unset, "private" is written.
-	CacheScope   *CacheScope `json:"cacheScope,omitzero"`
-	Instructions *string     `json:"instructions,omitzero"`
-	// When it is unset, "complete" is written.
+	// Capabilities lists the features that the server offers.
+	Capabilities ServerCapabilities `json:"capabilities"`
+	// SupportedVersions lists the revisions that the server speaks.
+	SupportedVersions []string `json:"supportedVersions"`
+	// CacheScope says who may be served a cached copy of this result. When it is unset, "private"
+	// is written.
+	CacheScope *CacheScope `json:"cacheScope,omitzero"`
+	// Instructions tells the model how to use this server well. A client may add it to the system
+	// prompt.
+	Instructions *string `json:"instructions,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. When it is
+	// unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
-	// When it is unset, 0 is written.
-	TTLMs *int64            `json:"ttlMs,omitzero"`
-	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	// TTLMs is how many milliseconds a client may treat this result as fresh. 0 makes it stale at
+	// once. When it is unset, 0 is written.
+	TTLMs *int64 `json:"ttlMs,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// DiscoverResultResponse is a definition of the schema.
+// DiscoverResultResponse is the whole JSON-RPC response that carries the result of the same
+// name.
 //
 // The encoder adds "jsonrpc": "2.0".
 type DiscoverResultResponse struct {
-	ID     RequestID      `json:"id"`
+	// ID is the id of the request being answered.
+	ID RequestID `json:"id"`
+	// Result is what the request produced.
 	Result DiscoverResult `json:"result"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitAction is the value at "ElicitResult.action".
+// ElicitAction is how the user responded to a question.
 type ElicitAction string
 
 // The values of [ElicitAction].
 const (
-	ElicitActionAccept  ElicitAction = "accept"
-	ElicitActionCancel  ElicitAction = "cancel"
+	// ElicitActionAccept means that the user submitted the form, or agreed to open the URL.
+	ElicitActionAccept ElicitAction = "accept"
+	// ElicitActionCancel means that the user dismissed the question without deciding.
+	ElicitActionCancel ElicitAction = "cancel"
+	// ElicitActionDecline means that the user said no.
 	ElicitActionDecline ElicitAction = "decline"
 )
 
-// ElicitRequest is a definition of the schema.
+// ElicitRequest has the client put a question to its user, which the protocol calls
+// elicitation.
 //
 // The encoder adds "method": "elicitation/create".
 type ElicitRequest struct {
+	// Params holds the request's arguments.
 	Params ElicitRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitRequestFormParams is a definition of the schema.
+// ElicitRequestFormParams asks the user to fill in a form. Secrets must not be asked for in
+// this way: use [ElicitRequestURLParams].
 //
 // The encoder adds "mode": "form".
 type ElicitRequestFormParams struct {
-	Message         string     `json:"message"`
+	// Message tells the user what is being asked, and why.
+	Message string `json:"message"`
+	// RequestedSchema describes the fields of the form.
 	RequestedSchema FormSchema `json:"requestedSchema"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
@@ -420,7 +534,7 @@ type ElicitRequestFormParams struct {
 	withoutMode bool // decoded without this constant
 }
 
-// ElicitRequestParams is a definition of the schema.
+// ElicitRequestParams is a question for the user.
 //
 // It holds [*ElicitRequestFormParams], [*ElicitRequestURLParams] or, after lenient decoding,
 // [*UnknownElicitRequestParams].
@@ -438,52 +552,65 @@ type UnknownElicitRequestParams struct {
 	Raw wire.Raw
 }
 
-// ElicitRequestURLParams is a definition of the schema.
+// ElicitRequestURLParams sends the user to a web page, so that what they enter there never
+// passes through the client.
 //
 // The encoder adds "mode": "url".
 type ElicitRequestURLParams struct {
+	// Message tells the user what is being asked, and why.
 	Message string `json:"message"`
-	URL     string `json:"url"`
+	// URL is the page to open, once the user agrees.
+	URL string `json:"url"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitResult is a definition of the schema.
+// ElicitResult is the user's response to a question.
 type ElicitResult struct {
-	Action  ElicitAction         `json:"action"`
+	// Action says whether the user accepted.
+	Action ElicitAction `json:"action"`
+	// Content holds the answers to an accepted form, by field.
 	Content map[string]FormValue `json:"content,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ElicitationCapability is the value at "ClientCapabilities.elicitation".
+// ElicitationCapability declares that a client can put questions to its user. With no mode set,
+// it means forms.
 type ElicitationCapability struct {
+	// Form declares that the client can show forms.
 	Form *JSONObject `json:"form,omitzero"`
-	URL  *JSONObject `json:"url,omitzero"`
+	// URL declares that the client can send its user to a web page.
+	URL *JSONObject `json:"url,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// EmbeddedResource is a definition of the schema.
+// EmbeddedResource is a resource's content, placed directly in a result or a prompt.
 //
 // The encoder adds "type": "resource".
 type EmbeddedResource struct {
-	Resource    ResourceData `json:"resource"`
+	// Resource is that content, with its address.
+	Resource ResourceData `json:"resource"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	Meta        *MetaObject  `json:"_meta,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// EnumOption is the value at "TitledSingleSelectEnumSchema.oneOf[]".
+// EnumOption is one choice in a form's field, with its label.
 type EnumOption struct {
+	// Const is the value that the answer holds if this is picked.
 	Const string `json:"const"`
+	// Title is a label for people to read.
 	Title string `json:"title"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// EnumSchema is a definition of the schema.
+// EnumSchema is a field of a form in which the user picks from fixed values.
 //
 // It holds [*UntitledSingleSelectEnumSchema], [*TitledSingleSelectEnumSchema],
 // [*UntitledMultiSelectEnumSchema], [*TitledMultiSelectEnumSchema], [*LegacyTitledEnumSchema]
@@ -502,27 +629,33 @@ type UnknownEnumSchema struct {
 	Raw wire.Raw
 }
 
-// Error is a definition of the schema.
+// Error is the failure of a request, as JSON-RPC reports it.
 type Error struct {
-	Code    int64    `json:"code"`
-	Message string   `json:"message"`
-	Data    wire.Raw `json:"data,omitzero"`
+	// Code classifies the failure. JSON-RPC reserves -32768 to -32000.
+	Code int64 `json:"code"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
+	// Data is further detail, in a form of the sender's choosing.
+	Data wire.Raw `json:"data,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// FormSchema is the value at "ElicitRequestFormParams.requestedSchema".
+// FormSchema describes a form: a flat JSON Schema object whose fields are scalars or choices.
 //
 // The encoder adds "type": "object".
 type FormSchema struct {
+	// Properties lists the fields by name, in the order in which to show them.
 	Properties wire.Map[PrimitiveSchemaDefinition] `json:"properties"`
-	Schema     *string                             `json:"$schema,omitzero"`
-	Required   []string                            `json:"required,omitzero"`
+	// Schema names the JSON Schema dialect.
+	Schema *string `json:"$schema,omitzero"`
+	// Required names the fields that must be filled in.
+	Required []string `json:"required,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// FormValue is the value at "ElicitResult.content{}".
+// FormValue is the answer to one field of a form.
 //
 // It holds [FormValueList], [FormValueString], [FormValueNumber], [FormValueBool] or, after
 // lenient decoding, [*UnknownFormValue].
@@ -540,61 +673,76 @@ type UnknownFormValue struct {
 	Raw wire.Raw
 }
 
-// FormValueBool is a variant of [FormValue].
+// FormValueBool answers a yes-or-no field.
 type FormValueBool bool
 
-// FormValueList is a variant of [FormValue].
+// FormValueList answers a field in which several options can be picked.
 type FormValueList []string
 
-// FormValueNumber is a variant of [FormValue].
+// FormValueNumber answers a number field, with the digits as they were sent.
 type FormValueNumber wire.Number
 
-// FormValueString is a variant of [FormValue].
+// FormValueString answers a text field, or a single choice.
 type FormValueString string
 
-// GetPromptRequest is a definition of the schema.
+// GetPromptRequest has a server fill in one of its prompts.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "prompts/get".
 type GetPromptRequest struct {
-	ID     RequestID              `json:"id"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Params holds the request's arguments.
 	Params GetPromptRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// GetPromptRequestParams is a definition of the schema.
+// GetPromptRequestParams names the prompt and gives its arguments.
 type GetPromptRequestParams struct {
-	Meta           RequestMetaObject `json:"_meta"`
-	Name           string            `json:"name"`
-	Arguments      map[string]string `json:"arguments,omitzero"`
-	InputResponses InputResponses    `json:"inputResponses,omitzero"`
-	RequestState   *string           `json:"requestState,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta RequestMetaObject `json:"_meta"`
+	// Name is the prompt's name, as prompts/list gave it.
+	Name string `json:"name"`
+	// Arguments holds the values to fill in, by name.
+	Arguments map[string]string `json:"arguments,omitzero"`
+	// InputResponses answers the InputRequests of the previous round, under the same keys.
+	InputResponses InputResponses `json:"inputResponses,omitzero"`
+	// RequestState repeats the RequestState of the previous round, byte for byte.
+	RequestState *string `json:"requestState,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// GetPromptResult is a definition of the schema.
+// GetPromptResult is a prompt with its arguments filled in.
 type GetPromptResult struct {
-	Messages    []PromptMessage `json:"messages"`
-	Description *string         `json:"description,omitzero"`
-	// When it is unset, "complete" is written.
-	ResultType *string           `json:"resultType,omitzero"`
-	Meta       *ResultMetaObject `json:"_meta,omitzero"`
+	// Messages is the conversation to give to the model.
+	Messages []PromptMessage `json:"messages"`
+	// Description says what this prompt is for.
+	Description *string `json:"description,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. When it is
+	// unset, "complete" is written.
+	ResultType *string `json:"resultType,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// GetPromptResultResponse is a definition of the schema.
+// GetPromptResultResponse is the whole JSON-RPC response that carries the result of the same
+// name.
 //
 // The encoder adds "jsonrpc": "2.0".
 type GetPromptResultResponse struct {
-	ID     RequestID                     `json:"id"`
+	// ID is the id of the request being answered.
+	ID RequestID `json:"id"`
+	// Result is what the request produced.
 	Result GetPromptResultResponseResult `json:"result"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// GetPromptResultResponseResult is the value at "GetPromptResultResponse.result".
+// GetPromptResultResponseResult is the finished result, or a request for input before the
+// server can finish.
 //
 // It holds [*InputRequiredResult], [*GetPromptResult] or, after lenient decoding,
 // [*UnknownGetPromptResultResponseResult].
@@ -612,37 +760,48 @@ type UnknownGetPromptResultResponseResult struct {
 	Raw wire.Raw
 }
 
-// HeaderMismatch is the value at "HeaderMismatchError.error".
+// HeaderMismatch is the error for HTTP headers that are missing, malformed or at odds with the
+// body.
 //
 // The encoder adds "code": -32020.
 type HeaderMismatch struct {
-	Message string   `json:"message"`
-	Data    wire.Raw `json:"data,omitzero"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
+	// Data is further detail, in a form of the sender's choosing.
+	Data wire.Raw `json:"data,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// HeaderMismatchError is a definition of the schema.
+// HeaderMismatchError is the response that carries a [HeaderMismatch], with HTTP status 400.
 //
 // The encoder adds "jsonrpc": "2.0".
 type HeaderMismatchError struct {
+	// Error says what went wrong.
 	Error HeaderMismatch `json:"error"`
-	ID    RequestID      `json:"id,omitzero"`
+	// ID is the id of the request that failed. It is zero if that id could not be read.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Icon is a definition of the schema.
+// Icon is an image that a user interface can show for a tool, a prompt, a resource or a
+// program.
 type Icon struct {
-	Src      string     `json:"src"`
-	MIMEType *string    `json:"mimeType,omitzero"`
-	Sizes    []string   `json:"sizes,omitzero"`
-	Theme    *IconTheme `json:"theme,omitzero"`
+	// Src is the image's URL, which may be a data: URI. It comes from the peer, so fetch it with
+	// care.
+	Src string `json:"src"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType *string `json:"mimeType,omitzero"`
+	// Sizes lists the sizes that the image suits, such as "48x48", or "any" if it scales.
+	Sizes []string `json:"sizes,omitzero"`
+	// Theme is the background that the image was drawn for.
+	Theme *IconTheme `json:"theme,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// IconTheme is the value at "Icon.theme".
+// IconTheme is a light or a dark background.
 type IconTheme string
 
 // The values of [IconTheme].
@@ -651,38 +810,50 @@ const (
 	IconThemeLight IconTheme = "light"
 )
 
-// Icons is a definition of the schema.
+// Icons is the base of the objects that can have icons.
 type Icons struct {
+	// Icons lists images that can stand for this in a user interface.
 	Icons []Icon `json:"icons,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ImageContent is a definition of the schema.
+// ImageContent is a picture in a message or a result.
 //
 // The encoder adds "type": "image".
 type ImageContent struct {
-	Data        wire.Base64  `json:"data"`
-	MIMEType    string       `json:"mimeType"`
+	// Data is the picture, in the format that MIMEType names.
+	Data wire.Base64 `json:"data"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType string `json:"mimeType"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	Meta        *MetaObject  `json:"_meta,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Implementation is a definition of the schema.
+// Implementation identifies a client or server program. It is self-reported, so base no trust
+// on it.
 type Implementation struct {
-	Name        string  `json:"name"`
-	Version     string  `json:"version"`
+	// Name is the program's identifier.
+	Name string `json:"name"`
+	// Version is the program's own version, not the protocol's.
+	Version string `json:"version"`
+	// Description says what the program does.
 	Description *string `json:"description,omitzero"`
-	Icons       []Icon  `json:"icons,omitzero"`
-	Title       *string `json:"title,omitzero"`
-	WebsiteURL  *string `json:"websiteUrl,omitzero"`
+	// Icons lists images that can stand for this in a user interface.
+	Icons []Icon `json:"icons,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
+	// WebsiteURL is the program's home page.
+	WebsiteURL *string `json:"websiteUrl,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// IncludeContext is the value at "CreateMessageRequestParams.includeContext".
+// IncludeContext says from which servers a client should add context when sampling.
 type IncludeContext string
 
 // The values of [IncludeContext].
@@ -692,7 +863,7 @@ const (
 	IncludeContextThisServer IncludeContext = "thisServer"
 )
 
-// InputRequest is a definition of the schema.
+// InputRequest is something that a server needs from the client before it can finish a request.
 //
 // It holds [*CreateMessageRequest], [*ListRootsRequest], [*ElicitRequest] or, after lenient
 // decoding, [*UnknownInputRequest].
@@ -710,21 +881,28 @@ type UnknownInputRequest struct {
 	Raw wire.Raw
 }
 
-// InputRequests is a definition of the schema.
+// InputRequests holds a server's questions, under keys of its choosing.
 type InputRequests map[string]InputRequest
 
-// InputRequiredResult is a definition of the schema.
+// InputRequiredResult says that a server cannot finish yet. The client gathers the answers and
+// sends the same request again, with a new id. At least one of InputRequests and RequestState
+// is set.
 //
 // The encoder adds "resultType": "input_required".
 type InputRequiredResult struct {
-	InputRequests InputRequests     `json:"inputRequests,omitzero"`
-	RequestState  *string           `json:"requestState,omitzero"`
-	Meta          *ResultMetaObject `json:"_meta,omitzero"`
+	// InputRequests holds the questions to answer.
+	InputRequests InputRequests `json:"inputRequests,omitzero"`
+	// RequestState is the server's memory between rounds. The client returns it unread and
+	// unchanged.
+	RequestState *string `json:"requestState,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// InputResponse is a definition of the schema.
+// InputResponse is a client's answer to an [InputRequest]. Which variant is meant follows from
+// the question.
 //
 // It holds [*CreateMessageResult], [*ListRootsResult], [*ElicitResult] or, after lenient
 // decoding, [*UnknownInputResponse].
@@ -742,68 +920,81 @@ type UnknownInputResponse struct {
 	Raw wire.Raw
 }
 
-// InputResponseRequestParams is a definition of the schema.
+// InputResponseRequestParams is the base of the params of requests that can take several
+// rounds.
 type InputResponseRequestParams struct {
-	Meta           RequestMetaObject `json:"_meta"`
-	InputResponses InputResponses    `json:"inputResponses,omitzero"`
-	RequestState   *string           `json:"requestState,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta RequestMetaObject `json:"_meta"`
+	// InputResponses answers the InputRequests of the previous round, under the same keys.
+	InputResponses InputResponses `json:"inputResponses,omitzero"`
+	// RequestState repeats the RequestState of the previous round, byte for byte.
+	RequestState *string `json:"requestState,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// InputResponses is a definition of the schema.
+// InputResponses holds a client's answers, under the keys of the questions.
 type InputResponses map[string]InputResponse
 
-// InternalError is a definition of the schema.
+// InternalError is the error for a fault in the receiver itself.
 //
 // The encoder adds "code": -32603.
 type InternalError struct {
-	Message string   `json:"message"`
-	Data    wire.Raw `json:"data,omitzero"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
+	// Data is further detail, in a form of the sender's choosing.
+	Data wire.Raw `json:"data,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// InvalidParamsError is a definition of the schema.
+// InvalidParamsError is the error for params that the method cannot accept.
 //
 // The encoder adds "code": -32602.
 type InvalidParamsError struct {
-	Message string   `json:"message"`
-	Data    wire.Raw `json:"data,omitzero"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
+	// Data is further detail, in a form of the sender's choosing.
+	Data wire.Raw `json:"data,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// InvalidRequestError is a definition of the schema.
+// InvalidRequestError is the error for JSON that is not a request.
 //
 // The encoder adds "code": -32600.
 type InvalidRequestError struct {
-	Message string   `json:"message"`
-	Data    wire.Raw `json:"data,omitzero"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
+	// Data is further detail, in a form of the sender's choosing.
+	Data wire.Raw `json:"data,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONArray is a definition of the schema.
+// JSONArray is a JSON array of anything.
 type JSONArray []wire.Raw
 
-// JSONObject is a definition of the schema.
+// JSONObject is a JSON object with no declared members; all that it has is in Extra.
 type JSONObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCErrorResponse is a definition of the schema.
+// JSONRPCErrorResponse is the response to a request that failed.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCErrorResponse struct {
-	Error Error     `json:"error"`
-	ID    RequestID `json:"id,omitzero"`
+	// Error says what went wrong.
+	Error Error `json:"error"`
+	// ID is the id of the request that failed. It is zero if that id could not be read.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCMessage is a definition of the schema.
+// JSONRPCMessage is whatever travels between a client and a server, with its params or result
+// not yet typed.
 //
 // It holds [*JSONRPCRequest], [*JSONRPCNotification], [*JSONRPCResultResponse],
 // [*JSONRPCErrorResponse] or, after lenient decoding, [*UnknownJSONRPCMessage].
@@ -821,28 +1012,33 @@ type UnknownJSONRPCMessage struct {
 	Raw wire.Raw
 }
 
-// JSONRPCNotification is a definition of the schema.
+// JSONRPCNotification is a message that gets no response, and so has no id.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCNotification struct {
-	Method string   `json:"method"`
+	// Method names the operation, such as "tools/call".
+	Method string `json:"method"`
+	// Params holds what the notification has to say.
 	Params wire.Raw `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCRequest is a definition of the schema.
+// JSONRPCRequest is a message that gets exactly one response.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCRequest struct {
-	ID     RequestID `json:"id"`
-	Method string    `json:"method"`
-	Params wire.Raw  `json:"params,omitzero"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Method names the operation, such as "tools/call".
+	Method string `json:"method"`
+	// Params holds the request's arguments.
+	Params wire.Raw `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// JSONRPCResponse is a definition of the schema.
+// JSONRPCResponse is the response to a request: a result or an error.
 //
 // It holds [*JSONRPCResultResponse], [*JSONRPCErrorResponse] or, after lenient decoding,
 // [*UnknownJSONRPCResponse].
@@ -860,193 +1056,252 @@ type UnknownJSONRPCResponse struct {
 	Raw wire.Raw
 }
 
-// JSONRPCResultResponse is a definition of the schema.
+// JSONRPCResultResponse is the response to a request that succeeded.
 //
 // The encoder adds "jsonrpc": "2.0".
 type JSONRPCResultResponse struct {
-	ID     RequestID `json:"id"`
-	Result Result    `json:"result"`
+	// ID is the id of the request being answered.
+	ID RequestID `json:"id"`
+	// Result is what the request produced.
+	Result Result `json:"result"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// LegacyTitledEnumSchema is a definition of the schema.
+// LegacyTitledEnumSchema is a single choice whose labels stand in a parallel list. It is the
+// only kind of choice in 2025-06-18; later peers prefer [TitledSingleSelectEnumSchema].
 //
 // The encoder adds "type": "string".
 type LegacyTitledEnumSchema struct {
-	Enum        []string `json:"enum"`
-	Default     *string  `json:"default,omitzero"`
-	Description *string  `json:"description,omitzero"`
-	EnumNames   []string `json:"enumNames,omitzero"`
-	Title       *string  `json:"title,omitzero"`
+	// Enum lists the values that the user may pick from.
+	Enum []string `json:"enum"`
+	// Default is the answer to offer at first.
+	Default *string `json:"default,omitzero"`
+	// Description explains the field to the user.
+	Description *string `json:"description,omitzero"`
+	// EnumNames labels the values of Enum, in the same order.
+	EnumNames []string `json:"enumNames,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListPromptsRequest is a definition of the schema.
+// ListPromptsRequest asks a server for a page of its prompts.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "prompts/list".
 type ListPromptsRequest struct {
-	ID     RequestID              `json:"id"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Params holds the request's arguments.
 	Params PaginatedRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListPromptsResult is a definition of the schema.
+// ListPromptsResult is a page of a server's prompts.
 type ListPromptsResult struct {
+	// Prompts holds the prompts on this page.
 	Prompts []Prompt `json:"prompts"`
-	// When it is unset, "private" is written.
+	// CacheScope says who may be served a cached copy of this result. When it is unset, "private"
+	// is written.
 	CacheScope *CacheScope `json:"cacheScope,omitzero"`
-	NextCursor *string     `json:"nextCursor,omitzero"`
-	// When it is unset, "complete" is written.
+	// NextCursor asks for the next page when passed as Cursor. Only nil ends a listing: "" is a
+	// cursor too.
+	NextCursor *string `json:"nextCursor,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. When it is
+	// unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
-	// When it is unset, 0 is written.
-	TTLMs *int64            `json:"ttlMs,omitzero"`
-	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	// TTLMs is how many milliseconds a client may treat this result as fresh. 0 makes it stale at
+	// once. When it is unset, 0 is written.
+	TTLMs *int64 `json:"ttlMs,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListPromptsResultResponse is a definition of the schema.
+// ListPromptsResultResponse is the whole JSON-RPC response that carries the result of the same
+// name.
 //
 // The encoder adds "jsonrpc": "2.0".
 type ListPromptsResultResponse struct {
-	ID     RequestID         `json:"id"`
+	// ID is the id of the request being answered.
+	ID RequestID `json:"id"`
+	// Result is what the request produced.
 	Result ListPromptsResult `json:"result"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListResourceTemplatesRequest is a definition of the schema.
+// ListResourceTemplatesRequest asks a server for a page of its resource templates.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "resources/templates/list".
 type ListResourceTemplatesRequest struct {
-	ID     RequestID              `json:"id"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Params holds the request's arguments.
 	Params PaginatedRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListResourceTemplatesResult is a definition of the schema.
+// ListResourceTemplatesResult is a page of a server's resource templates.
 type ListResourceTemplatesResult struct {
+	// ResourceTemplates holds the templates on this page.
 	ResourceTemplates []ResourceTemplate `json:"resourceTemplates"`
-	// When it is unset, "private" is written.
+	// CacheScope says who may be served a cached copy of this result. When it is unset, "private"
+	// is written.
 	CacheScope *CacheScope `json:"cacheScope,omitzero"`
-	NextCursor *string     `json:"nextCursor,omitzero"`
-	// When it is unset, "complete" is written.
+	// NextCursor asks for the next page when passed as Cursor. Only nil ends a listing: "" is a
+	// cursor too.
+	NextCursor *string `json:"nextCursor,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. When it is
+	// unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
-	// When it is unset, 0 is written.
-	TTLMs *int64            `json:"ttlMs,omitzero"`
-	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	// TTLMs is how many milliseconds a client may treat this result as fresh. 0 makes it stale at
+	// once. When it is unset, 0 is written.
+	TTLMs *int64 `json:"ttlMs,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListResourceTemplatesResultResponse is a definition of the schema.
+// ListResourceTemplatesResultResponse is the whole JSON-RPC response that carries the result of
+// the same name.
 //
 // The encoder adds "jsonrpc": "2.0".
 type ListResourceTemplatesResultResponse struct {
-	ID     RequestID                   `json:"id"`
+	// ID is the id of the request being answered.
+	ID RequestID `json:"id"`
+	// Result is what the request produced.
 	Result ListResourceTemplatesResult `json:"result"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListResourcesRequest is a definition of the schema.
+// ListResourcesRequest asks a server for a page of its resources.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "resources/list".
 type ListResourcesRequest struct {
-	ID     RequestID              `json:"id"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Params holds the request's arguments.
 	Params PaginatedRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListResourcesResult is a definition of the schema.
+// ListResourcesResult is a page of a server's resources.
 type ListResourcesResult struct {
+	// Resources holds the resources on this page.
 	Resources []Resource `json:"resources"`
-	// When it is unset, "private" is written.
+	// CacheScope says who may be served a cached copy of this result. When it is unset, "private"
+	// is written.
 	CacheScope *CacheScope `json:"cacheScope,omitzero"`
-	NextCursor *string     `json:"nextCursor,omitzero"`
-	// When it is unset, "complete" is written.
+	// NextCursor asks for the next page when passed as Cursor. Only nil ends a listing: "" is a
+	// cursor too.
+	NextCursor *string `json:"nextCursor,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. When it is
+	// unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
-	// When it is unset, 0 is written.
-	TTLMs *int64            `json:"ttlMs,omitzero"`
-	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	// TTLMs is how many milliseconds a client may treat this result as fresh. 0 makes it stale at
+	// once. When it is unset, 0 is written.
+	TTLMs *int64 `json:"ttlMs,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListResourcesResultResponse is a definition of the schema.
+// ListResourcesResultResponse is the whole JSON-RPC response that carries the result of the
+// same name.
 //
 // The encoder adds "jsonrpc": "2.0".
 type ListResourcesResultResponse struct {
-	ID     RequestID           `json:"id"`
+	// ID is the id of the request being answered.
+	ID RequestID `json:"id"`
+	// Result is what the request produced.
 	Result ListResourcesResult `json:"result"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListRootsRequest is a definition of the schema.
+// ListRootsRequest asks a client which folders and files the server should work in.
 //
 // The encoder adds "method": "roots/list".
 type ListRootsRequest struct {
+	// Params holds the request's arguments.
 	Params *ListRootsRequestParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListRootsRequestParams is the value at "ListRootsRequest.params".
+// ListRootsRequestParams holds only metadata.
 type ListRootsRequestParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListRootsResult is a definition of the schema.
+// ListRootsResult lists a client's roots.
 type ListRootsResult struct {
+	// Roots holds them all; this listing has no pages.
 	Roots []Root `json:"roots"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListToolsRequest is a definition of the schema.
+// ListToolsRequest asks a server for a page of its tools.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "tools/list".
 type ListToolsRequest struct {
-	ID     RequestID              `json:"id"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Params holds the request's arguments.
 	Params PaginatedRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListToolsResult is a definition of the schema.
+// ListToolsResult is a page of a server's tools.
 type ListToolsResult struct {
+	// Tools holds the tools on this page.
 	Tools []Tool `json:"tools"`
-	// When it is unset, "private" is written.
+	// CacheScope says who may be served a cached copy of this result. When it is unset, "private"
+	// is written.
 	CacheScope *CacheScope `json:"cacheScope,omitzero"`
-	NextCursor *string     `json:"nextCursor,omitzero"`
-	// When it is unset, "complete" is written.
+	// NextCursor asks for the next page when passed as Cursor. Only nil ends a listing: "" is a
+	// cursor too.
+	NextCursor *string `json:"nextCursor,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. When it is
+	// unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
-	// When it is unset, 0 is written.
-	TTLMs *int64            `json:"ttlMs,omitzero"`
-	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	// TTLMs is how many milliseconds a client may treat this result as fresh. 0 makes it stale at
+	// once. When it is unset, 0 is written.
+	TTLMs *int64 `json:"ttlMs,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ListToolsResultResponse is a definition of the schema.
+// ListToolsResultResponse is the whole JSON-RPC response that carries the result of the same
+// name.
 //
 // The encoder adds "jsonrpc": "2.0".
 type ListToolsResultResponse struct {
-	ID     RequestID       `json:"id"`
+	// ID is the id of the request being answered.
+	ID RequestID `json:"id"`
+	// Result is what the request produced.
 	Result ListToolsResult `json:"result"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// LoggingLevel is a definition of the schema.
+// LoggingLevel is the severity of a log message, on the scale of syslog (RFC 5424).
 type LoggingLevel string
 
 // The values of [LoggingLevel].
@@ -1077,86 +1332,107 @@ func (v LoggingLevel) Compare(other LoggingLevel) int {
 	return cmp.Compare(slices.Index(order, v), slices.Index(order, other))
 }
 
-// LoggingMessageNotification is a definition of the schema.
+// LoggingMessageNotification carries a log message from a server to its client.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/message".
 type LoggingMessageNotification struct {
+	// Params holds what the notification has to say.
 	Params LoggingMessageNotificationParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// LoggingMessageNotificationParams is a definition of the schema.
+// LoggingMessageNotificationParams is one log message.
 type LoggingMessageNotificationParams struct {
-	Data   wire.Raw                `json:"data"`
-	Level  LoggingLevel            `json:"level"`
-	Logger *string                 `json:"logger,omitzero"`
-	Meta   *NotificationMetaObject `json:"_meta,omitzero"`
+	// Data is the message: a string, or any other JSON value.
+	Data wire.Raw `json:"data"`
+	// Level is its severity.
+	Level LoggingLevel `json:"level"`
+	// Logger names the part of the server that wrote it.
+	Logger *string `json:"logger,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// MetaObject is a definition of the schema.
+// MetaObject is the metadata of a value. Its keys, such as "traceparent" or
+// "com.example/owner", are in Extra.
 type MetaObject struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// MethodNotFoundError is a definition of the schema.
+// MethodNotFoundError is the error for a method that the receiver does not serve.
 //
 // The encoder adds "code": -32601.
 type MethodNotFoundError struct {
-	Message string   `json:"message"`
-	Data    wire.Raw `json:"data,omitzero"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
+	// Data is further detail, in a form of the sender's choosing.
+	Data wire.Raw `json:"data,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// MissingRequiredClientCapability is the value at "MissingRequiredClientCapabilityError.error".
+// MissingRequiredClientCapability is the error for a request that needs a feature which the
+// client did not declare.
 //
 // The encoder adds "code": -32021.
 type MissingRequiredClientCapability struct {
-	Data    MissingRequiredClientCapabilityData `json:"data"`
-	Message string                              `json:"message"`
+	// Data says which.
+	Data MissingRequiredClientCapabilityData `json:"data"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// MissingRequiredClientCapabilityData is the value at "MissingRequiredClientCapability.data".
+// MissingRequiredClientCapabilityData lists what a client would have to declare.
 type MissingRequiredClientCapabilityData struct {
+	// RequiredCapabilities holds the missing capabilities.
 	RequiredCapabilities ClientCapabilities `json:"requiredCapabilities"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// MissingRequiredClientCapabilityError is a definition of the schema.
+// MissingRequiredClientCapabilityError is the response that carries a
+// [MissingRequiredClientCapability], with HTTP status 400.
 //
 // The encoder adds "jsonrpc": "2.0".
 type MissingRequiredClientCapabilityError struct {
+	// Error says what went wrong.
 	Error MissingRequiredClientCapability `json:"error"`
-	ID    RequestID                       `json:"id,omitzero"`
+	// ID is the id of the request that failed. It is zero if that id could not be read.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ModelHint is a definition of the schema.
+// ModelHint suggests a model for sampling.
 type ModelHint struct {
+	// Name is part of a model's name. A client may map it to a similar model of another provider.
 	Name *string `json:"name,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ModelPreferences is a definition of the schema.
+// ModelPreferences weighs cost, speed and ability, so that a client can pick among the models
+// that it has. It is only advice.
 type ModelPreferences struct {
-	CostPriority         *float64    `json:"costPriority,omitzero"`
-	Hints                []ModelHint `json:"hints,omitzero"`
-	IntelligencePriority *float64    `json:"intelligencePriority,omitzero"`
-	SpeedPriority        *float64    `json:"speedPriority,omitzero"`
+	// CostPriority is how much a low price matters, from 0 to 1.
+	CostPriority *float64 `json:"costPriority,omitzero"`
+	// Hints suggests models, the most wanted first.
+	Hints []ModelHint `json:"hints,omitzero"`
+	// IntelligencePriority is how much ability matters, from 0 to 1.
+	IntelligencePriority *float64 `json:"intelligencePriority,omitzero"`
+	// SpeedPriority is how much a quick reply matters, from 0 to 1.
+	SpeedPriority *float64 `json:"speedPriority,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// MultiSelectEnumSchema is a definition of the schema.
+// MultiSelectEnumSchema is a field of a form in which the user can pick several options.
 //
 // It holds [*UntitledMultiSelectEnumSchema], [*TitledMultiSelectEnumSchema] or, after lenient
 // decoding, [*UnknownMultiSelectEnumSchema].
@@ -1174,41 +1450,51 @@ type UnknownMultiSelectEnumSchema struct {
 	Raw wire.Raw
 }
 
-// Notification is a definition of the schema.
+// Notification is the base of all notifications.
 type Notification struct {
-	Method string   `json:"method"`
+	// Method names the operation, such as "tools/call".
+	Method string `json:"method"`
+	// Params holds what the notification has to say.
 	Params wire.Raw `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// NotificationMetaObject is a definition of the schema.
+// NotificationMetaObject is the metadata of a notification. Undeclared keys are in Extra.
 type NotificationMetaObject struct {
+	// SubscriptionID is the id of the subscriptions/listen request on whose stream this arrived.
 	SubscriptionID RequestID `json:"io.modelcontextprotocol/subscriptionId,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// NotificationParams is a definition of the schema.
+// NotificationParams holds only metadata.
 type NotificationParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// NumberSchema is a definition of the schema.
+// NumberSchema is a numeric field of a form.
 type NumberSchema struct {
-	Type        NumberType `json:"type"`
-	Default     *float64   `json:"default,omitzero"`
-	Description *string    `json:"description,omitzero"`
-	Maximum     *float64   `json:"maximum,omitzero"`
-	Minimum     *float64   `json:"minimum,omitzero"`
-	Title       *string    `json:"title,omitzero"`
+	// Type says whether the answer must be whole.
+	Type NumberType `json:"type"`
+	// Default is the answer to offer at first.
+	Default *float64 `json:"default,omitzero"`
+	// Description explains the field to the user.
+	Description *string `json:"description,omitzero"`
+	// Maximum is the highest answer allowed.
+	Maximum *float64 `json:"maximum,omitzero"`
+	// Minimum is the lowest answer allowed.
+	Minimum *float64 `json:"minimum,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// NumberType is the value at "NumberSchema.type".
+// NumberType tells a field for whole numbers from one for any number.
 type NumberType string
 
 // The values of [NumberType].
@@ -1217,46 +1503,57 @@ const (
 	NumberTypeNumber  NumberType = "number"
 )
 
-// PaginatedRequest is a definition of the schema.
+// PaginatedRequest is the base of the requests that list things page by page.
 //
 // The encoder adds "jsonrpc": "2.0".
 type PaginatedRequest struct {
-	ID     RequestID              `json:"id"`
-	Method string                 `json:"method"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Method names the operation, such as "tools/call".
+	Method string `json:"method"`
+	// Params holds the request's arguments.
 	Params PaginatedRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PaginatedRequestParams is a definition of the schema.
+// PaginatedRequestParams selects a page of a listing.
 type PaginatedRequestParams struct {
-	Meta   RequestMetaObject `json:"_meta"`
-	Cursor *string           `json:"cursor,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta RequestMetaObject `json:"_meta"`
+	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
+	Cursor *string `json:"cursor,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PaginatedResult is a definition of the schema.
+// PaginatedResult is the base of the results that are one page of a listing.
 type PaginatedResult struct {
+	// NextCursor asks for the next page when passed as Cursor. Only nil ends a listing: "" is a
+	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
-	// When it is unset, "complete" is written.
-	ResultType *string           `json:"resultType,omitzero"`
-	Meta       *ResultMetaObject `json:"_meta,omitzero"`
+	// ResultType tells the reader how to take this result; "complete" is a finished one. When it is
+	// unset, "complete" is written.
+	ResultType *string `json:"resultType,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ParseError is a definition of the schema.
+// ParseError is the error for input that is not JSON.
 //
 // The encoder adds "code": -32700.
 type ParseError struct {
-	Message string   `json:"message"`
-	Data    wire.Raw `json:"data,omitzero"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
+	// Data is further detail, in a form of the sender's choosing.
+	Data wire.Raw `json:"data,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PrimitiveSchemaDefinition is a definition of the schema.
+// PrimitiveSchemaDefinition is one field of a form.
 //
 // It holds [*StringSchema], [*NumberSchema], [*BooleanSchema],
 // [*UntitledSingleSelectEnumSchema], [*TitledSingleSelectEnumSchema],
@@ -1276,130 +1573,169 @@ type UnknownPrimitiveSchemaDefinition struct {
 	Raw wire.Raw
 }
 
-// ProgressNotification is a definition of the schema.
+// ProgressNotification reports how far a request has come. It is sent only for a request that
+// carried a progress token.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/progress".
 type ProgressNotification struct {
+	// Params holds what the notification has to say.
 	Params ProgressNotificationParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ProgressNotificationParams is a definition of the schema.
+// ProgressNotificationParams is one report of progress.
 type ProgressNotificationParams struct {
-	Progress      float64                 `json:"progress"`
-	ProgressToken ProgressToken           `json:"progressToken"`
-	Message       *string                 `json:"message,omitzero"`
-	Total         *float64                `json:"total,omitzero"`
-	Meta          *NotificationMetaObject `json:"_meta,omitzero"`
+	// Progress is the amount done. It must grow with each report.
+	Progress float64 `json:"progress"`
+	// ProgressToken is the token that the request carried.
+	ProgressToken ProgressToken `json:"progressToken"`
+	// Message says what is happening, for a person.
+	Message *string `json:"message,omitzero"`
+	// Total is the amount at which the work ends, if that is known.
+	Total *float64 `json:"total,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ProgressToken is a definition of the schema.
+// ProgressToken ties progress notifications to a request. It is a string or a number, kept
+// exactly as it came.
 type ProgressToken = wire.ProgressToken
 
-// Prompt is a definition of the schema.
+// Prompt is a template for a conversation that a user can choose, often as a slash command.
 type Prompt struct {
-	Name        string           `json:"name"`
-	Arguments   []PromptArgument `json:"arguments,omitzero"`
-	Description *string          `json:"description,omitzero"`
-	Icons       []Icon           `json:"icons,omitzero"`
-	Title       *string          `json:"title,omitzero"`
-	Meta        *MetaObject      `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// PromptArgument is a definition of the schema.
-type PromptArgument struct {
-	Name        string  `json:"name"`
+	// Name identifies the prompt within its server.
+	Name string `json:"name"`
+	// Arguments lists the values that the template takes.
+	Arguments []PromptArgument `json:"arguments,omitzero"`
+	// Description says what the prompt is for.
 	Description *string `json:"description,omitzero"`
-	Required    *bool   `json:"required,omitzero"`
-	Title       *string `json:"title,omitzero"`
+	// Icons lists images that can stand for this in a user interface.
+	Icons []Icon `json:"icons,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptListChangedNotification is a definition of the schema.
-//
-// The encoder adds "jsonrpc": "2.0", "method": "notifications/prompts/list_changed".
-type PromptListChangedNotification struct {
-	Params *NotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// PromptMessage is a definition of the schema.
-type PromptMessage struct {
-	Content ContentBlock `json:"content"`
-	Role    Role         `json:"role"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// PromptReference is a definition of the schema.
-//
-// The encoder adds "type": "ref/prompt".
-type PromptReference struct {
-	Name  string  `json:"name"`
+// PromptArgument is a value that a prompt takes. It is always a string.
+type PromptArgument struct {
+	// Name is the argument's key in a prompts/get request.
+	Name string `json:"name"`
+	// Description says what to supply.
+	Description *string `json:"description,omitzero"`
+	// Required is true if the prompt cannot do without it.
+	Required *bool `json:"required,omitzero"`
+	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// PromptsCapability is the value at "ServerCapabilities.prompts".
+// PromptListChangedNotification tells a client to list the server's prompts again.
+//
+// The encoder adds "jsonrpc": "2.0", "method": "notifications/prompts/list_changed".
+type PromptListChangedNotification struct {
+	// Params holds what the notification has to say.
+	Params *NotificationParams `json:"params,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// PromptMessage is one turn of the conversation that a prompt produces.
+type PromptMessage struct {
+	// Content is what is said.
+	Content ContentBlock `json:"content"`
+	// Role is who says it.
+	Role Role `json:"role"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// PromptReference points at a prompt.
+//
+// The encoder adds "type": "ref/prompt".
+type PromptReference struct {
+	// Name is the prompt's name.
+	Name string `json:"name"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// PromptsCapability declares, by being present, that a server has prompts.
 type PromptsCapability struct {
+	// ListChanged promises a notification whenever the list changes.
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ReadResourceRequest is a definition of the schema.
+// ReadResourceRequest fetches the content of a resource.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "resources/read".
 type ReadResourceRequest struct {
-	ID     RequestID                 `json:"id"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Params holds the request's arguments.
 	Params ReadResourceRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ReadResourceRequestParams is a definition of the schema.
+// ReadResourceRequestParams names the resource to fetch.
 type ReadResourceRequestParams struct {
-	Meta           RequestMetaObject `json:"_meta"`
-	URI            string            `json:"uri"`
-	InputResponses InputResponses    `json:"inputResponses,omitzero"`
-	RequestState   *string           `json:"requestState,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta RequestMetaObject `json:"_meta"`
+	// URI is the resource's address. It is never normalised.
+	URI string `json:"uri"`
+	// InputResponses answers the InputRequests of the previous round, under the same keys.
+	InputResponses InputResponses `json:"inputResponses,omitzero"`
+	// RequestState repeats the RequestState of the previous round, byte for byte.
+	RequestState *string `json:"requestState,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ReadResourceResult is a definition of the schema.
+// ReadResourceResult is the content of a resource.
 type ReadResourceResult struct {
+	// Contents holds one entry, or several for something like a folder.
 	Contents []ResourceData `json:"contents"`
-	// When it is unset, "private" is written.
+	// CacheScope says who may be served a cached copy of this result. When it is unset, "private"
+	// is written.
 	CacheScope *CacheScope `json:"cacheScope,omitzero"`
-	// When it is unset, "complete" is written.
+	// ResultType tells the reader how to take this result; "complete" is a finished one. When it is
+	// unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
-	// When it is unset, 0 is written.
-	TTLMs *int64            `json:"ttlMs,omitzero"`
-	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	// TTLMs is how many milliseconds a client may treat this result as fresh. 0 makes it stale at
+	// once. When it is unset, 0 is written.
+	TTLMs *int64 `json:"ttlMs,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ReadResourceResultResponse is a definition of the schema.
+// ReadResourceResultResponse is the whole JSON-RPC response that carries the result of the same
+// name.
 //
 // The encoder adds "jsonrpc": "2.0".
 type ReadResourceResultResponse struct {
-	ID     RequestID                        `json:"id"`
+	// ID is the id of the request being answered.
+	ID RequestID `json:"id"`
+	// Result is what the request produced.
 	Result ReadResourceResultResponseResult `json:"result"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ReadResourceResultResponseResult is the value at "ReadResourceResultResponse.result".
+// ReadResourceResultResponseResult is the finished result, or a request for input before the
+// server can finish.
 //
 // It holds [*InputRequiredResult], [*ReadResourceResult] or, after lenient decoding,
 // [*UnknownReadResourceResultResponseResult].
@@ -1417,60 +1753,84 @@ type UnknownReadResourceResultResponseResult struct {
 	Raw wire.Raw
 }
 
-// Request is a definition of the schema.
+// Request is the base of all requests.
 type Request struct {
-	Method string   `json:"method"`
+	// Method names the operation, such as "tools/call".
+	Method string `json:"method"`
+	// Params holds the request's arguments.
 	Params wire.Raw `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// RequestID is a definition of the schema.
+// RequestID ties a response to its request. It is a string or a number, kept exactly as it
+// came: 1 and "1" are different ids.
 type RequestID = wire.RequestID
 
-// RequestMetaObject is a definition of the schema.
+// RequestMetaObject is the metadata of a request. Undeclared keys, such as "traceparent", are
+// in Extra.
 type RequestMetaObject struct {
+	// ClientCapabilities lists the client's features, for this request alone.
 	ClientCapabilities ClientCapabilities `json:"io.modelcontextprotocol/clientCapabilities"`
-	ProtocolVersion    string             `json:"io.modelcontextprotocol/protocolVersion"`
-	ProgressToken      ProgressToken      `json:"progressToken,omitzero"`
-	ClientInfo         *Implementation    `json:"io.modelcontextprotocol/clientInfo,omitzero"`
-	LogLevel           *LoggingLevel      `json:"io.modelcontextprotocol/logLevel,omitzero"`
+	// ProtocolVersion is the revision in which this request is written.
+	ProtocolVersion string `json:"io.modelcontextprotocol/protocolVersion"`
+	// ProgressToken asks for progress notifications, which will carry this token. The receiver is
+	// free to send none.
+	ProgressToken ProgressToken `json:"progressToken,omitzero"`
+	// ClientInfo identifies the client program.
+	ClientInfo *Implementation `json:"io.modelcontextprotocol/clientInfo,omitzero"`
+	// LogLevel asks for this request's log messages from that severity up. Without it, none are
+	// sent.
+	LogLevel *LoggingLevel `json:"io.modelcontextprotocol/logLevel,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// RequestParams is a definition of the schema.
+// RequestParams is the params of a request that has only metadata.
 type RequestParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta RequestMetaObject `json:"_meta"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Resource is a definition of the schema.
+// Resource describes data that a server can supply as context, such as a file or a record.
 type Resource struct {
-	Name        string       `json:"name"`
-	URI         string       `json:"uri"`
+	// Name identifies it to programs, and is shown where there is no title.
+	Name string `json:"name"`
+	// URI is the address by which the resource is read.
+	URI string `json:"uri"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	Description *string      `json:"description,omitzero"`
-	Icons       []Icon       `json:"icons,omitzero"`
-	MIMEType    *string      `json:"mimeType,omitzero"`
-	Size        *int64       `json:"size,omitzero"`
-	Title       *string      `json:"title,omitzero"`
-	Meta        *MetaObject  `json:"_meta,omitzero"`
+	// Description tells the model and the user what the resource holds.
+	Description *string `json:"description,omitzero"`
+	// Icons lists images that can stand for this in a user interface.
+	Icons []Icon `json:"icons,omitzero"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType *string `json:"mimeType,omitzero"`
+	// Size is the length of the content in bytes, before any base64.
+	Size *int64 `json:"size,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceContents is a definition of the schema.
+// ResourceContents is the base of the text and the binary content of a resource.
 type ResourceContents struct {
-	URI      string      `json:"uri"`
-	MIMEType *string     `json:"mimeType,omitzero"`
-	Meta     *MetaObject `json:"_meta,omitzero"`
+	// URI is the address of the resource that this came from.
+	URI string `json:"uri"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType *string `json:"mimeType,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ResourceData is the value at "EmbeddedResource.resource".
+// ResourceData is the content of a resource, as text or as bytes.
 //
 // It holds [*TextResourceContents], [*BlobResourceContents] or, after lenient decoding,
 // [*UnknownResourceData].
@@ -1488,151 +1848,195 @@ type UnknownResourceData struct {
 	Raw wire.Raw
 }
 
-// ResourceLink is a definition of the schema.
+// ResourceLink points at a resource in place of including it. The resource need not appear in
+// resources/list.
 //
 // The encoder adds "type": "resource_link".
 type ResourceLink struct {
-	Name        string       `json:"name"`
-	URI         string       `json:"uri"`
-	Annotations *Annotations `json:"annotations,omitzero"`
-	Description *string      `json:"description,omitzero"`
-	Icons       []Icon       `json:"icons,omitzero"`
-	MIMEType    *string      `json:"mimeType,omitzero"`
-	Size        *int64       `json:"size,omitzero"`
-	Title       *string      `json:"title,omitzero"`
-	Meta        *MetaObject  `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// ResourceListChangedNotification is a definition of the schema.
-//
-// The encoder adds "jsonrpc": "2.0", "method": "notifications/resources/list_changed".
-type ResourceListChangedNotification struct {
-	Params *NotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// ResourceRequestParams is a definition of the schema.
-type ResourceRequestParams struct {
-	Meta RequestMetaObject `json:"_meta"`
-	URI  string            `json:"uri"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// ResourceTemplate is a definition of the schema.
-type ResourceTemplate struct {
-	Name        string       `json:"name"`
-	URITemplate string       `json:"uriTemplate"`
-	Annotations *Annotations `json:"annotations,omitzero"`
-	Description *string      `json:"description,omitzero"`
-	Icons       []Icon       `json:"icons,omitzero"`
-	MIMEType    *string      `json:"mimeType,omitzero"`
-	Title       *string      `json:"title,omitzero"`
-	Meta        *MetaObject  `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// ResourceTemplateReference is a definition of the schema.
-//
-// The encoder adds "type": "ref/resource".
-type ResourceTemplateReference struct {
+	// Name identifies it to programs, and is shown where there is no title.
+	Name string `json:"name"`
+	// URI is the address by which the resource is read.
 	URI string `json:"uri"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// ResourceUpdatedNotification is a definition of the schema.
-//
-// The encoder adds "jsonrpc": "2.0", "method": "notifications/resources/updated".
-type ResourceUpdatedNotification struct {
-	Params ResourceUpdatedNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// ResourceUpdatedNotificationParams is a definition of the schema.
-type ResourceUpdatedNotificationParams struct {
-	URI  string                  `json:"uri"`
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// ResourcesCapability is the value at "ServerCapabilities.resources".
-type ResourcesCapability struct {
-	ListChanged *bool `json:"listChanged,omitzero"`
-	Subscribe   *bool `json:"subscribe,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// Result is a definition of the schema.
-type Result struct {
-	// When it is unset, "complete" is written.
-	ResultType *string           `json:"resultType,omitzero"`
-	Meta       *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// ResultMetaObject is a definition of the schema.
-type ResultMetaObject struct {
-	ServerInfo *Implementation `json:"io.modelcontextprotocol/serverInfo,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
-}
-
-// ResultType is a definition of the schema.
-type ResultType string
-
-// Role is a definition of the schema.
-type Role string
-
-// The values of [Role].
-const (
-	RoleAssistant Role = "assistant"
-	RoleUser      Role = "user"
-)
-
-// Root is a definition of the schema.
-type Root struct {
-	URI  string      `json:"uri"`
-	Name *string     `json:"name,omitzero"`
+	// Annotations hints at how the client should use or show this.
+	Annotations *Annotations `json:"annotations,omitzero"`
+	// Description tells the model and the user what the resource holds.
+	Description *string `json:"description,omitzero"`
+	// Icons lists images that can stand for this in a user interface.
+	Icons []Icon `json:"icons,omitzero"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType *string `json:"mimeType,omitzero"`
+	// Size is the length of the content in bytes, before any base64.
+	Size *int64 `json:"size,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// RootsCapability is the value at "ClientCapabilities.roots".
+// ResourceListChangedNotification tells a client to list the server's resources again.
+//
+// The encoder adds "jsonrpc": "2.0", "method": "notifications/resources/list_changed".
+type ResourceListChangedNotification struct {
+	// Params holds what the notification has to say.
+	Params *NotificationParams `json:"params,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// ResourceRequestParams is the base of the params that name one resource.
+type ResourceRequestParams struct {
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta RequestMetaObject `json:"_meta"`
+	// URI is the address by which the resource is read.
+	URI string `json:"uri"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// ResourceTemplate describes a family of resources whose addresses follow a pattern.
+type ResourceTemplate struct {
+	// Name identifies it to programs, and is shown where there is no title.
+	Name string `json:"name"`
+	// URITemplate is the pattern, as an RFC 6570 URI template.
+	URITemplate string `json:"uriTemplate"`
+	// Annotations hints at how the client should use or show this.
+	Annotations *Annotations `json:"annotations,omitzero"`
+	// Description tells the model and the user what the resource holds.
+	Description *string `json:"description,omitzero"`
+	// Icons lists images that can stand for this in a user interface.
+	Icons []Icon `json:"icons,omitzero"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType *string `json:"mimeType,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// ResourceTemplateReference points at a resource template.
+//
+// The encoder adds "type": "ref/resource".
+type ResourceTemplateReference struct {
+	// URI is the template, or a resource's address.
+	URI string `json:"uri"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// ResourceUpdatedNotification tells a subscribed client that a resource has changed and can be
+// read again.
+//
+// The encoder adds "jsonrpc": "2.0", "method": "notifications/resources/updated".
+type ResourceUpdatedNotification struct {
+	// Params holds what the notification has to say.
+	Params ResourceUpdatedNotificationParams `json:"params"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// ResourceUpdatedNotificationParams names the resource that changed.
+type ResourceUpdatedNotificationParams struct {
+	// URI is its address, which may lie below the one subscribed to.
+	URI string `json:"uri"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *NotificationMetaObject `json:"_meta,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// ResourcesCapability declares, by being present, that a server has resources.
+type ResourcesCapability struct {
+	// ListChanged promises a notification whenever the list changes.
+	ListChanged *bool `json:"listChanged,omitzero"`
+	// Subscribe declares that a client can ask to hear of changes to a resource.
+	Subscribe *bool `json:"subscribe,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// Result is what all results have in common. The members of a particular one are in Extra.
+type Result struct {
+	// ResultType tells the reader how to take this result; "complete" is a finished one. When it is
+	// unset, "complete" is written.
+	ResultType *string `json:"resultType,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *ResultMetaObject `json:"_meta,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// ResultMetaObject is the metadata of a result. Undeclared keys are in Extra.
+type ResultMetaObject struct {
+	// ServerInfo identifies the server program.
+	ServerInfo *Implementation `json:"io.modelcontextprotocol/serverInfo,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// ResultType says how to take a result: "complete", "input_required", or a word that an
+// extension defines.
+type ResultType string
+
+// Role is a party to a conversation.
+type Role string
+
+// The values of [Role].
+const (
+	// RoleAssistant is the model.
+	RoleAssistant Role = "assistant"
+	// RoleUser is the person.
+	RoleUser Role = "user"
+)
+
+// Root is a folder or file that a client wants a server to work in. It is guidance, not access
+// control.
+type Root struct {
+	// URI is its address, which starts with file://.
+	URI string `json:"uri"`
+	// Name is a label for people to read.
+	Name *string `json:"name,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
+	// Extra holds the members that the schema does not declare.
+	Extra wire.Extra `json:"-"`
+}
+
+// RootsCapability declares, by being present, that a client can list its roots.
 type RootsCapability struct {
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SamplingCapability is the value at "ClientCapabilities.sampling".
+// SamplingCapability declares, by being present, that a client can run a language model for the
+// server.
 type SamplingCapability struct {
+	// Context declares that the client honours IncludeContext.
 	Context *JSONObject `json:"context,omitzero"`
-	Tools   *JSONObject `json:"tools,omitzero"`
+	// Tools declares that the client can offer tools to the model.
+	Tools *JSONObject `json:"tools,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SamplingMessage is a definition of the schema.
+// SamplingMessage is one turn of a conversation with a model.
 type SamplingMessage struct {
+	// Content is what is said. Before 2025-11-25 it is exactly one block.
 	Content []SamplingMessageContentBlock `json:"content"`
-	Role    Role                          `json:"role"`
-	Meta    *MetaObject                   `json:"_meta,omitzero"`
+	// Role is who says it.
+	Role Role `json:"role"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 
 	arrayOfContent bool // decoded from an array
 }
 
-// SamplingMessageContentBlock is a definition of the schema.
+// SamplingMessageContentBlock is one piece of a message to or from a model.
 //
 // It holds [*TextContent], [*ImageContent], [*AudioContent], [*ToolUseContent],
 // [*ToolResultContent] or, after lenient decoding, [*UnknownSamplingMessageContentBlock].
@@ -1650,20 +2054,28 @@ type UnknownSamplingMessageContentBlock struct {
 	Raw wire.Raw
 }
 
-// ServerCapabilities is a definition of the schema.
+// ServerCapabilities lists the optional features that a server offers. A member that is
+// present, even if empty, declares its feature.
 type ServerCapabilities struct {
-	Completions  *JSONObject           `json:"completions,omitzero"`
+	// Completions declares that the server suggests argument values.
+	Completions *JSONObject `json:"completions,omitzero"`
+	// Experimental declares features outside the specification, by name.
 	Experimental map[string]JSONObject `json:"experimental,omitzero"`
-	Extensions   map[string]JSONObject `json:"extensions,omitzero"`
-	Logging      *JSONObject           `json:"logging,omitzero"`
-	Prompts      *PromptsCapability    `json:"prompts,omitzero"`
-	Resources    *ResourcesCapability  `json:"resources,omitzero"`
-	Tools        *ToolsCapability      `json:"tools,omitzero"`
+	// Extensions declares the extensions in use, with their settings, by identifier.
+	Extensions map[string]JSONObject `json:"extensions,omitzero"`
+	// Logging declares that the server can send log messages.
+	Logging *JSONObject `json:"logging,omitzero"`
+	// Prompts declares that the server has prompts.
+	Prompts *PromptsCapability `json:"prompts,omitzero"`
+	// Resources declares that the server has resources.
+	Resources *ResourcesCapability `json:"resources,omitzero"`
+	// Tools declares that the server has tools.
+	Tools *ToolsCapability `json:"tools,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ServerNotification is a definition of the schema.
+// ServerNotification is any notification that a server sends.
 //
 // It holds [*CancelledNotification], [*ProgressNotification],
 // [*ResourceListChangedNotification], [*SubscriptionsAcknowledgedNotification],
@@ -1684,7 +2096,8 @@ type UnknownServerNotification struct {
 	Raw wire.Raw
 }
 
-// ServerResult is a definition of the schema.
+// ServerResult is any result that a server sends. The variants overlap, so decode a result by
+// its request's method instead.
 //
 // It holds [*Result], [*InputRequiredResult], [*DiscoverResult], [*ListResourcesResult],
 // [*ListResourceTemplatesResult], [*ReadResourceResult], [*SubscriptionsListenResult],
@@ -1704,7 +2117,7 @@ type UnknownServerResult struct {
 	Raw wire.Raw
 }
 
-// SingleSelectEnumSchema is a definition of the schema.
+// SingleSelectEnumSchema is a field of a form in which the user picks one option.
 //
 // It holds [*UntitledSingleSelectEnumSchema], [*TitledSingleSelectEnumSchema] or, after lenient
 // decoding, [*UnknownSingleSelectEnumSchema].
@@ -1722,7 +2135,7 @@ type UnknownSingleSelectEnumSchema struct {
 	Raw wire.Raw
 }
 
-// StringFormat is the value at "StringSchema.format".
+// StringFormat is a kind of text that a form's field can ask for.
 type StringFormat string
 
 // The values of [StringFormat].
@@ -1733,179 +2146,240 @@ const (
 	StringFormatURI      StringFormat = "uri"
 )
 
-// StringSchema is a definition of the schema.
+// StringSchema is a text field of a form.
 //
 // The encoder adds "type": "string".
 type StringSchema struct {
-	Default     *string       `json:"default,omitzero"`
-	Description *string       `json:"description,omitzero"`
-	Format      *StringFormat `json:"format,omitzero"`
-	MaxLength   *int64        `json:"maxLength,omitzero"`
-	MinLength   *int64        `json:"minLength,omitzero"`
-	Title       *string       `json:"title,omitzero"`
+	// Default is the answer to offer at first.
+	Default *string `json:"default,omitzero"`
+	// Description explains the field to the user.
+	Description *string `json:"description,omitzero"`
+	// Format asks for a particular kind of text.
+	Format *StringFormat `json:"format,omitzero"`
+	// MaxLength is the most characters allowed.
+	MaxLength *int64 `json:"maxLength,omitzero"`
+	// MinLength is the fewest characters allowed.
+	MinLength *int64 `json:"minLength,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SubscriptionFilter is a definition of the schema.
+// SubscriptionFilter selects the changes to hear about. Nothing is sent that it does not
+// select.
 type SubscriptionFilter struct {
-	PromptsListChanged    *bool    `json:"promptsListChanged,omitzero"`
+	// PromptsListChanged selects changes to the list of prompts.
+	PromptsListChanged *bool `json:"promptsListChanged,omitzero"`
+	// ResourceSubscriptions selects changes to the resources at these addresses.
 	ResourceSubscriptions []string `json:"resourceSubscriptions,omitzero"`
-	ResourcesListChanged  *bool    `json:"resourcesListChanged,omitzero"`
-	ToolsListChanged      *bool    `json:"toolsListChanged,omitzero"`
+	// ResourcesListChanged selects changes to the list of resources.
+	ResourcesListChanged *bool `json:"resourcesListChanged,omitzero"`
+	// ToolsListChanged selects changes to the list of tools.
+	ToolsListChanged *bool `json:"toolsListChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SubscriptionsAcknowledgedNotification is a definition of the schema.
+// SubscriptionsAcknowledgedNotification is the first message on a subscriptions/listen stream.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/subscriptions/acknowledged".
 type SubscriptionsAcknowledgedNotification struct {
+	// Params holds what the notification has to say.
 	Params SubscriptionsAcknowledgedNotificationParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SubscriptionsAcknowledgedNotificationParams is a definition of the schema.
+// SubscriptionsAcknowledgedNotificationParams says what the server agreed to.
 type SubscriptionsAcknowledgedNotificationParams struct {
-	Notifications SubscriptionFilter      `json:"notifications"`
-	Meta          *NotificationMetaObject `json:"_meta,omitzero"`
+	// Notifications is the part of the client's filter that the server will honour.
+	Notifications SubscriptionFilter `json:"notifications"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *NotificationMetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SubscriptionsListenRequest is a definition of the schema.
+// SubscriptionsListenRequest opens a stream of change notifications, which lasts until either
+// side ends it.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "subscriptions/listen".
 type SubscriptionsListenRequest struct {
-	ID     RequestID                        `json:"id"`
+	// ID is chosen by the sender, and comes back unchanged in the response.
+	ID RequestID `json:"id"`
+	// Params holds the request's arguments.
 	Params SubscriptionsListenRequestParams `json:"params"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SubscriptionsListenRequestParams is a definition of the schema.
+// SubscriptionsListenRequestParams says what to listen for.
 type SubscriptionsListenRequestParams struct {
-	Meta          RequestMetaObject  `json:"_meta"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta RequestMetaObject `json:"_meta"`
+	// Notifications selects the changes.
 	Notifications SubscriptionFilter `json:"notifications"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SubscriptionsListenResult is a definition of the schema.
+// SubscriptionsListenResult ends a subscriptions/listen stream in good order, as when a server
+// shuts down.
 type SubscriptionsListenResult struct {
+	// Meta carries metadata about this value, for programs and not for the model.
 	Meta SubscriptionsListenResultMetaObject `json:"_meta"`
-	// When it is unset, "complete" is written.
+	// ResultType tells the reader how to take this result; "complete" is a finished one. When it is
+	// unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SubscriptionsListenResultMetaObject is a definition of the schema.
+// SubscriptionsListenResultMetaObject is the metadata of a [SubscriptionsListenResult].
 type SubscriptionsListenResultMetaObject struct {
-	SubscriptionID RequestID       `json:"io.modelcontextprotocol/subscriptionId"`
-	ServerInfo     *Implementation `json:"io.modelcontextprotocol/serverInfo,omitzero"`
+	// SubscriptionID is the id of the request whose stream has ended.
+	SubscriptionID RequestID `json:"io.modelcontextprotocol/subscriptionId"`
+	// ServerInfo identifies the server program.
+	ServerInfo *Implementation `json:"io.modelcontextprotocol/serverInfo,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// SubscriptionsListenResultResponse is a definition of the schema.
+// SubscriptionsListenResultResponse is the whole JSON-RPC response that carries the result of
+// the same name.
 //
 // The encoder adds "jsonrpc": "2.0".
 type SubscriptionsListenResultResponse struct {
-	ID     RequestID                 `json:"id"`
+	// ID is the id of the request being answered.
+	ID RequestID `json:"id"`
+	// Result is what the request produced.
 	Result SubscriptionsListenResult `json:"result"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// TextContent is a definition of the schema.
+// TextContent is text in a message or a result.
 //
 // The encoder adds "type": "text".
 type TextContent struct {
-	Text        string       `json:"text"`
+	// Text is the text. It may be empty.
+	Text string `json:"text"`
+	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	Meta        *MetaObject  `json:"_meta,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// TextResourceContents is a definition of the schema.
+// TextResourceContents is the content of a resource that is text.
 type TextResourceContents struct {
-	Text     string      `json:"text"`
-	URI      string      `json:"uri"`
-	MIMEType *string     `json:"mimeType,omitzero"`
-	Meta     *MetaObject `json:"_meta,omitzero"`
+	// Text is the text.
+	Text string `json:"text"`
+	// URI is the address of the resource that this came from.
+	URI string `json:"uri"`
+	// MIMEType is the media type, such as "text/plain".
+	MIMEType *string `json:"mimeType,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// TitledEnumItems is the value at "TitledMultiSelectEnumSchema.items".
+// TitledEnumItems holds the labelled options of a multiple choice.
 type TitledEnumItems struct {
+	// AnyOf lists them.
 	AnyOf []EnumOption `json:"anyOf"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// TitledMultiSelectEnumSchema is a definition of the schema.
+// TitledMultiSelectEnumSchema is a multiple choice whose options have labels.
 //
 // The encoder adds "type": "array".
 type TitledMultiSelectEnumSchema struct {
-	Items       TitledEnumItems `json:"items"`
-	Default     []string        `json:"default,omitzero"`
-	Description *string         `json:"description,omitzero"`
-	MaxItems    *int64          `json:"maxItems,omitzero"`
-	MinItems    *int64          `json:"minItems,omitzero"`
-	Title       *string         `json:"title,omitzero"`
+	// Items lists the options.
+	Items TitledEnumItems `json:"items"`
+	// Default is the answer to offer at first.
+	Default []string `json:"default,omitzero"`
+	// Description explains the field to the user.
+	Description *string `json:"description,omitzero"`
+	// MaxItems is the most options that the user may pick.
+	MaxItems *int64 `json:"maxItems,omitzero"`
+	// MinItems is the fewest options that the user may pick.
+	MinItems *int64 `json:"minItems,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// TitledSingleSelectEnumSchema is a definition of the schema.
+// TitledSingleSelectEnumSchema is a single choice whose options have labels.
 //
 // The encoder adds "type": "string".
 type TitledSingleSelectEnumSchema struct {
-	OneOf       []EnumOption `json:"oneOf"`
-	Default     *string      `json:"default,omitzero"`
-	Description *string      `json:"description,omitzero"`
-	Title       *string      `json:"title,omitzero"`
+	// OneOf lists the options.
+	OneOf []EnumOption `json:"oneOf"`
+	// Default is the answer to offer at first.
+	Default *string `json:"default,omitzero"`
+	// Description explains the field to the user.
+	Description *string `json:"description,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// Tool is a definition of the schema.
+// Tool describes a function that a server offers to the model.
 type Tool struct {
-	InputSchema  wire.Raw         `json:"inputSchema"`
-	Name         string           `json:"name"`
-	Annotations  *ToolAnnotations `json:"annotations,omitzero"`
-	Description  *string          `json:"description,omitzero"`
-	Icons        []Icon           `json:"icons,omitzero"`
-	OutputSchema wire.Raw         `json:"outputSchema,omitzero"`
-	Title        *string          `json:"title,omitzero"`
-	Meta         *MetaObject      `json:"_meta,omitzero"`
+	// InputSchema is the JSON Schema of the arguments, kept as it came. Its type must be "object".
+	InputSchema wire.Raw `json:"inputSchema"`
+	// Name identifies the tool within its server.
+	Name string `json:"name"`
+	// Annotations hints at the tool's effects.
+	Annotations *ToolAnnotations `json:"annotations,omitzero"`
+	// Description tells the model what the tool does and when to use it.
+	Description *string `json:"description,omitzero"`
+	// Icons lists images that can stand for this in a user interface.
+	Icons []Icon `json:"icons,omitzero"`
+	// OutputSchema is the JSON Schema of the result's structured content. Before 2026-07-28 its
+	// type must be "object".
+	OutputSchema wire.Raw `json:"outputSchema,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolAnnotations is a definition of the schema.
+// ToolAnnotations is what a server claims about a tool's effects. Rely on it only as far as you
+// trust that server.
 type ToolAnnotations struct {
-	DestructiveHint *bool   `json:"destructiveHint,omitzero"`
-	IdempotentHint  *bool   `json:"idempotentHint,omitzero"`
-	OpenWorldHint   *bool   `json:"openWorldHint,omitzero"`
-	ReadOnlyHint    *bool   `json:"readOnlyHint,omitzero"`
-	Title           *string `json:"title,omitzero"`
+	// DestructiveHint is false if the tool only ever adds. Unset means true.
+	DestructiveHint *bool `json:"destructiveHint,omitzero"`
+	// IdempotentHint is true if repeating a call changes nothing further.
+	IdempotentHint *bool `json:"idempotentHint,omitzero"`
+	// OpenWorldHint is false if the tool reaches nothing outside its own data. Unset means true.
+	OpenWorldHint *bool `json:"openWorldHint,omitzero"`
+	// ReadOnlyHint is true if the tool changes nothing.
+	ReadOnlyHint *bool `json:"readOnlyHint,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolChoice is a definition of the schema.
+// ToolChoice governs a model's use of tools during sampling.
 type ToolChoice struct {
+	// Mode is the rule; unset leaves it to the model.
 	Mode *ToolChoiceMode `json:"mode,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolChoiceMode is the value at "ToolChoice.mode".
+// ToolChoiceMode says whether a model may, must or must not call a tool.
 type ToolChoiceMode string
 
 // The values of [ToolChoiceMode].
@@ -1915,115 +2389,146 @@ const (
 	ToolChoiceModeRequired ToolChoiceMode = "required"
 )
 
-// ToolListChangedNotification is a definition of the schema.
+// ToolListChangedNotification tells a client to list the server's tools again.
 //
 // The encoder adds "jsonrpc": "2.0", "method": "notifications/tools/list_changed".
 type ToolListChangedNotification struct {
+	// Params holds what the notification has to say.
 	Params *NotificationParams `json:"params,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolResultContent is a definition of the schema.
+// ToolResultContent hands the outcome of a tool call back to the model during sampling.
 //
 // The encoder adds "type": "tool_result".
 type ToolResultContent struct {
-	Content           []ContentBlock `json:"content"`
-	ToolUseID         string         `json:"toolUseId"`
-	IsError           *bool          `json:"isError,omitzero"`
-	StructuredContent wire.Raw       `json:"structuredContent,omitzero"`
-	Meta              *MetaObject    `json:"_meta,omitzero"`
+	// Content is the outcome as the model will see it.
+	Content []ContentBlock `json:"content"`
+	// ToolUseID is the ID of the [ToolUseContent] that this answers.
+	ToolUseID string `json:"toolUseId"`
+	// IsError is true if the tool failed.
+	IsError *bool `json:"isError,omitzero"`
+	// StructuredContent is the outcome as JSON.
+	StructuredContent wire.Raw `json:"structuredContent,omitzero"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolUseContent is a definition of the schema.
+// ToolUseContent is a model's wish, during sampling, to call a tool.
 //
 // The encoder adds "type": "tool_use".
 type ToolUseContent struct {
-	ID    string      `json:"id"`
-	Input wire.Raw    `json:"input"`
-	Name  string      `json:"name"`
-	Meta  *MetaObject `json:"_meta,omitzero"`
+	// ID ties this call to its [ToolResultContent].
+	ID string `json:"id"`
+	// Input is the arguments, as a JSON object.
+	Input wire.Raw `json:"input"`
+	// Name is the tool's name.
+	Name string `json:"name"`
+	// Meta carries metadata about this value, for programs and not for the model.
+	Meta *MetaObject `json:"_meta,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ToolsCapability is the value at "ServerCapabilities.tools".
+// ToolsCapability declares, by being present, that a server has tools.
 type ToolsCapability struct {
+	// ListChanged promises a notification whenever the list changes.
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// UnsupportedProtocolVersion is the value at "UnsupportedProtocolVersionError.error".
+// UnsupportedProtocolVersion is the error for a request in a revision that the server does not
+// speak.
 //
 // The encoder adds "code": -32022.
 type UnsupportedProtocolVersion struct {
-	Data    UnsupportedProtocolVersionData `json:"data"`
-	Message string                         `json:"message"`
+	// Data says which ones it does.
+	Data UnsupportedProtocolVersionData `json:"data"`
+	// Message describes the error in a sentence.
+	Message string `json:"message"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// UnsupportedProtocolVersionData is the value at "UnsupportedProtocolVersion.data".
+// UnsupportedProtocolVersionData lets a client choose another revision and try again.
 type UnsupportedProtocolVersionData struct {
-	Requested string   `json:"requested"`
+	// Requested is the revision that was refused.
+	Requested string `json:"requested"`
+	// Supported lists the revisions that the server speaks.
 	Supported []string `json:"supported"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// UnsupportedProtocolVersionError is a definition of the schema.
+// UnsupportedProtocolVersionError is the response that carries an [UnsupportedProtocolVersion],
+// with HTTP status 400.
 //
 // The encoder adds "jsonrpc": "2.0".
 type UnsupportedProtocolVersionError struct {
+	// Error says what went wrong.
 	Error UnsupportedProtocolVersion `json:"error"`
-	ID    RequestID                  `json:"id,omitzero"`
+	// ID is the id of the request that failed. It is zero if that id could not be read.
+	ID RequestID `json:"id,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// UntitledEnumItems is the value at "UntitledMultiSelectEnumSchema.items".
+// UntitledEnumItems holds the plain options of a multiple choice.
 //
 // The encoder adds "type": "string".
 type UntitledEnumItems struct {
+	// Enum lists them.
 	Enum []string `json:"enum"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// UntitledMultiSelectEnumSchema is a definition of the schema.
+// UntitledMultiSelectEnumSchema is a multiple choice whose values are shown as they are.
 //
 // The encoder adds "type": "array".
 type UntitledMultiSelectEnumSchema struct {
-	Items       UntitledEnumItems `json:"items"`
-	Default     []string          `json:"default,omitzero"`
-	Description *string           `json:"description,omitzero"`
-	MaxItems    *int64            `json:"maxItems,omitzero"`
-	MinItems    *int64            `json:"minItems,omitzero"`
-	Title       *string           `json:"title,omitzero"`
+	// Items lists the options.
+	Items UntitledEnumItems `json:"items"`
+	// Default is the answer to offer at first.
+	Default []string `json:"default,omitzero"`
+	// Description explains the field to the user.
+	Description *string `json:"description,omitzero"`
+	// MaxItems is the most options that the user may pick.
+	MaxItems *int64 `json:"maxItems,omitzero"`
+	// MinItems is the fewest options that the user may pick.
+	MinItems *int64 `json:"minItems,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// UntitledSingleSelectEnumSchema is a definition of the schema.
+// UntitledSingleSelectEnumSchema is a single choice whose values are shown as they are.
 //
 // The encoder adds "type": "string".
 type UntitledSingleSelectEnumSchema struct {
-	Enum        []string `json:"enum"`
-	Default     *string  `json:"default,omitzero"`
-	Description *string  `json:"description,omitzero"`
-	Title       *string  `json:"title,omitzero"`
+	// Enum lists the values that the user may pick from.
+	Enum []string `json:"enum"`
+	// Default is the answer to offer at first.
+	Default *string `json:"default,omitzero"`
+	// Description explains the field to the user.
+	Description *string `json:"description,omitzero"`
+	// Title is a label for people to read.
+	Title *string `json:"title,omitzero"`
 	// Extra holds the members that the schema does not declare.
 	Extra wire.Extra `json:"-"`
 }
 
-// ClientResult is a definition of the schema.
+// ClientResult is any result that a client sends. The variants overlap, so decode a result by
+// its request's method instead.
 type ClientResult = Result
 
-// EmptyResult is a definition of the schema.
+// EmptyResult reports success and nothing more.
 type EmptyResult = Result
 
-// JSONValue is a definition of the schema.
+// JSONValue is any JSON value.
 type JSONValue = wire.Raw

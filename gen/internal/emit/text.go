@@ -37,6 +37,9 @@ func commentLines(text string) []string {
 			out = append(out, line)
 		}
 	}
+	if len(out) > 0 && out[len(out)-1] == "//" {
+		return out[:len(out)-1]
+	}
 	return out
 }
 
