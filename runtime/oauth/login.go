@@ -21,6 +21,9 @@ const (
 	// probation is how long the refusal of a token that never worked is taken to
 	// mean that another from the same grant would not work either.
 	probation = time.Minute
+	// respite is how long a user is left alone after a login that failed. Streams
+	// reconnect by themselves, and each attempt would show another login page.
+	respite = time.Minute
 )
 
 // A login is the tokens in hand, if any. Its record never changes.
@@ -33,6 +36,14 @@ type login struct {
 	accepted        atomic.Bool // the server has let the token in
 	distrustClient  atomic.Bool // a login with this registration has failed
 	refreshFailedAt atomic.Int64
+	failure         atomic.Pointer[failedLogin]
+}
+
+// A failedLogin is the last attempt at a successor that involved the user.
+type failedLogin struct {
+	scopes []string
+	at     time.Time
+	err    error
 }
 
 func (l *login) neverWorked() bool {
@@ -166,7 +177,7 @@ func (t *Transport) authorize(ctx context.Context, old *login, a *authority, cha
 		if len(scopes) > 0 && slices.Contains(a.Scopes, offlineAccess) {
 			scopes = union(scopes, []string{offlineAccess})
 		}
-		client, token, err = t.config.logIn(ctx, a, client, scopes)
+		client, token, err = t.askUser(ctx, old, a, client, scopes)
 	}
 	if err != nil {
 		// An issuer that has forgotten the client says so only to the browser.
@@ -176,6 +187,23 @@ func (t *Transport) authorize(ctx context.Context, old *login, a *authority, cha
 	next := newLogin(a, client, scopes, token)
 	next.granted = true
 	return t.keep(ctx, next)
+}
+
+// askUser runs a login, unless one for these scopes has just failed.
+func (t *Transport) askUser(ctx context.Context, old *login, a *authority, earlier registration, scopes []string) (registration, *oauth2.Token, error) {
+	if f := old.failure.Load(); f != nil && time.Since(f.at) < respite && covers(f.scopes, scopes) {
+		return registration{}, nil, f.err
+	}
+	config, asked := t.config, false
+	config.Authorize = func(ctx context.Context, loginURL string) (url.Values, error) {
+		asked = true
+		return t.config.Authorize(ctx, loginURL)
+	}
+	client, token, err := config.logIn(ctx, a, earlier, scopes)
+	if err != nil && asked {
+		old.failure.Store(&failedLogin{scopes, time.Now(), err})
+	}
+	return client, token, err
 }
 
 func newLogin(a *authority, client registration, scopes []string, token *oauth2.Token) *login {

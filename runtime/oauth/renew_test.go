@@ -148,6 +148,21 @@ func TestHopelessRefusalsAskTheUserOnce(t *testing.T) {
 	}
 }
 
+func TestUserWhoDeclinedIsLeftAlone(t *testing.T) {
+	w := newWorld(t)
+	w.redirect = func(answer url.Values) { answer.Set("error", "access_denied") }
+	tr := w.transport()
+	for range 3 {
+		require.ErrorContains(t, w.call(tr), "access_denied")
+	}
+	assert.Len(t, w.logins, 1)
+	assert.Len(t, w.registrations, 1)
+
+	w.with(func() { w.redirect = func(url.Values) {} })
+	require.NoError(t, tr.Login(t.Context()))
+	require.NoError(t, w.call(tr))
+}
+
 func TestEverNewScopesMeetTheLimit(t *testing.T) {
 	w := newWorld(t)
 	w.routes["mcp.example.com/mcp"] = func(rw http.ResponseWriter, r *http.Request) {

@@ -189,7 +189,13 @@ func (r refusal) asError(sent *login) error {
 
 // Login logs in now, not at the first MCP call, if the server challenges a GET
 // of its URL. Any other answer is no error.
+//
+// For a minute after a login has failed, requests return that failure and do
+// not ask the user again. Login ends that minute.
 func (t *Transport) Login(ctx context.Context) error {
+	if held := t.login.Load(); held != nil {
+		held.failure.Store(nil)
+	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, t.server.String(), nil)
 	if err != nil {
 		return err
