@@ -10,7 +10,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"mcpgen": main})
+	testscript.Main(m, map[string]func(){"mcpgen": main, "toolserver": toolServer})
 }
 
 func TestScripts(t *testing.T) {

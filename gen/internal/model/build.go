@@ -25,8 +25,9 @@ type Input struct {
 	// optional constant is a field like any other, and an inline shape never
 	// borrows the name of a definition that happens to equal it.
 	Foreign bool
-	// Reserved lists the identifiers that the package declares by other means.
-	Reserved []string
+	// Claim, if not nil, hands out the package's identifiers. The key says what
+	// is being named: a definition by its Go name, anything else by its place.
+	Claim func(key, wanted string) string
 }
 
 // Revision is one schema. Name is empty if it is no revision of MCP.
@@ -93,7 +94,7 @@ func Build(in Input) (*Package, error) {
 	}
 	slices.Sort(b.pkg.Revisions)
 	b.pkg.All = wire.Every >> (MaxRevisions - len(in.Revisions))
-	b.scope = newScope(slices.Concat(in.Reserved, b.fixedNames())...)
+	b.scope = newScope(b.fixedNames()...)
 	for _, r := range in.Revisions {
 		b.merge(r)
 	}
@@ -102,6 +103,14 @@ func Build(in Input) (*Package, error) {
 		return b.pkg, b.problems
 	}
 	return b.pkg, nil
+}
+
+// claim takes an identifier of the package.
+func (b *builder) claim(key, wanted string) string {
+	if b.Claim != nil {
+		return b.Claim(key, wanted)
+	}
+	return b.scope.claim(wanted)
 }
 
 // fixedNames returns what the emitter declares under names of its own.
@@ -127,7 +136,7 @@ func (b *builder) merge(r Revision) {
 	b.revision, b.bit = r.Name, 1<<slices.Index(b.pkg.Revisions, r.Name)
 	b.defNames, b.byNode, b.twins = map[string]bool{}, map[*shape.Node]*Type{}, map[string][]*shape.Node{}
 	for _, def := range r.Schema.Defs {
-		b.defNames[GoName(def.Name)] = true
+		b.defNames[GoName(def.Name)] = b.Claim == nil
 		if !b.Foreign && def.Node.Name == def.Name {
 			b.twins[outline(def.Node)] = append(b.twins[outline(def.Node)], def.Node)
 		}

@@ -78,13 +78,19 @@ func (b *builder) reusable(s site, n *shape.Node, name string, kind Kind) *Type 
 
 // declare names a new type.
 func (b *builder) declare(t *Type, name string, n *shape.Node) {
+	key := name
 	if name == "" || b.named[name] != nil && name != GoName(n.Name) {
+		if key = t.site.position; t.site.union != nil {
+			key = t.site.union.Name + "|" + strings.TrimPrefix(key, t.site.union.Name)
+		}
 		// A definition keeps its own name, so a derived one steps aside.
 		for name = t.site.derived; b.defNames[name]; {
 			name += "Value"
 		}
 	}
-	t.Name = b.scope.claim(name)
+	if t.Name = b.claim(key, name); b.Claim != nil {
+		name = t.Name // the one that was asked for may be a definition's, yet to come
+	}
 	if b.named[name] == nil {
 		b.named[name] = t
 	}

@@ -13,11 +13,11 @@ import (
 // finish makes the decisions that need every revision to be in.
 func (b *builder) finish() {
 	for _, a := range b.pkg.Aliases {
-		a.Name = b.scope.claim(GoName(a.Name))
+		a.Name = b.claim(GoName(a.Name), GoName(a.Name))
 		if a.Type.Name == "" {
-			a.Codec = b.scope.claim(a.Name + "Codec")
+			a.Codec = b.claim(a.Name+" codec", a.Name+"Codec")
 		} else if a.Type.Kind == Union {
-			a.Unmarshal = b.scope.claim("Unmarshal" + a.Name)
+			a.Unmarshal = b.claim(a.Name+" unmarshal", "Unmarshal"+a.Name)
 		}
 	}
 	for _, t := range b.all {
@@ -28,7 +28,9 @@ func (b *builder) finish() {
 		case Struct:
 			b.finishStruct(t)
 		case Union:
-			t.Unknown, t.Unmarshal, t.Codec = b.scope.claim("Unknown"+t.Name), b.scope.claim("Unmarshal"+t.Name), b.scope.claim(t.Name+"Codec")
+			t.Unknown = b.claim(t.Name+" unknown", "Unknown"+t.Name)
+			t.Unmarshal = b.claim(t.Name+" unmarshal", "Unmarshal"+t.Name)
+			t.Codec = b.claim(t.Name+" codec", t.Name+"Codec")
 		case String:
 			b.nameConstants(t)
 		}
@@ -142,7 +144,7 @@ func (b *builder) nameConstants(t *Type) {
 		for _, value := range f.node.Values {
 			if !seen[value] {
 				seen[value] = true
-				name := b.scope.claim(t.Name + cmp.Or(camel(jsondoc.Unquote(value)), "Blank"))
+				name := b.claim(t.Name+"="+jsondoc.Unquote(value), t.Name+cmp.Or(camel(jsondoc.Unquote(value)), "Blank"))
 				t.Constants = append(t.Constants, Constant{Name: name, JSON: value})
 			}
 		}

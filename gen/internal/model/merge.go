@@ -184,8 +184,11 @@ func variantName(all []*shape.Node, i int) string {
 	if n.Hint != "" {
 		return GoName(n.Hint)
 	}
-	if !slices.ContainsFunc(all, func(m *shape.Node) bool { return m != n && m.Kind == shape.Object }) {
+	if !slices.ContainsFunc(all, func(m *shape.Node) bool { return m != n && m.Kind == shape.Object && (n.IsMap() || !m.IsMap()) }) {
 		return "Object"
+	}
+	if n.IsMap() {
+		return "Map"
 	}
 	for _, p := range n.Props {
 		if q := other.Prop(p.Name); p.Required && (q == nil || !q.Required) {

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/mcpgen/mcpgen/gen"
+)
+
+// A savedCatalogue is what --save stores, made ready so that only a rename is left.
+type savedCatalogue struct {
+	path   string // empty without --save
+	data   []byte
+	check  bool
+	staged string // empty when path is written directly
+	target string // what staged replaces: path, with links followed
+}
+
+func prepareSave(source gen.Source, path string, check bool) (*savedCatalogue, error) {
+	s := &savedCatalogue{path: path, target: path, check: check}
+	if path == "" {
+		return s, nil
+	}
+	var err error
+	if s.data, err = gen.Catalogue(source); err != nil || check || path == "-" {
+		return s, err
+	}
+	mode := fs.FileMode(0o644)
+	if info, err := os.Stat(path); err == nil {
+		if info.IsDir() {
+			return nil, fmt.Errorf("%s: is a folder", path)
+		}
+		if !info.Mode().IsRegular() {
+			return s, nil // a pipe or a device must not be replaced
+		}
+		mode = info.Mode().Perm()
+		if s.target, err = filepath.EvalSymlinks(path); err != nil {
+			return nil, fileError(path, err)
+		}
+	}
+	if err := os.MkdirAll(filepath.Dir(s.target), 0o777); err != nil {
+		return nil, fileError(path, err)
+	}
+	f, err := os.CreateTemp(filepath.Dir(s.target), ".mcpgen-")
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	s.staged = f.Name()
+	_, err = f.Write(s.data)
+	if err = errors.Join(err, f.Close(), os.Chmod(s.staged, mode)); err != nil {
+		s.discard()
+		return nil, fileError(path, err)
+	}
+	return s, nil
+}
+
+func (s *savedCatalogue) discard() {
+	if s.staged != "" {
+		_ = os.Remove(s.staged) // gone already, once delivered
+	}
+}
+
+// deliver stores the catalogue or, with --check, compares it with the stored one.
+func (s *savedCatalogue) deliver(e *env) error {
+	switch {
+	case s.path == "":
+		return nil
+	case s.path == "-":
+		_, err := e.stdout.Write(s.data)
+		return err
+	case s.check:
+		return s.compare(e)
+	case s.staged == "":
+		return os.WriteFile(s.path, s.data, 0o666)
+	}
+	return os.Rename(s.staged, s.target)
+}
+
+func (s *savedCatalogue) compare(e *env) error {
+	source, err := e.source(s.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		fmt.Fprintf(e.stdout, "%s: missing\n", s.path)
+		return errFinding
+	}
+	if err != nil {
+		return err
+	}
+	stored, err := gen.Catalogue(source)
+	if err != nil || bytes.Equal(stored, s.data) {
+		return err
+	}
+	fmt.Fprintf(e.stdout, "%s: differs from the server's tools\n", s.path)
+	return errFinding
+}

@@ -1,0 +1,142 @@
+package gen
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/mcpgen/mcpgen/gen/internal/catalogue"
+	"github.com/mcpgen/mcpgen/gen/internal/emit"
+	"github.com/mcpgen/mcpgen/internal/textfile"
+)
+
+// ToolsConfig says which tools to generate a package for.
+type ToolsConfig struct {
+	// Catalogue is a tools/list result, a JSON-RPC response that holds one, or
+	// an array of tools, of at most [MaxSchemaSize] bytes.
+	Catalogue Source
+	// Package is the name of the Go package.
+	Package string
+	// Strict turns warnings into an error.
+	Strict bool
+	// Previous, if not nil, is the folder that the package will be written to.
+	// The names that an earlier run gave out there are kept.
+	Previous fs.FS
+}
+
+// ToolsSummary says how much of a catalogue has Go types.
+//
+// A position is a tool's arguments or its result, or a member, an array's items
+// or a map's values within them. Those of a shared definition count once.
+type ToolsSummary struct {
+	// Tools is the number of tools that have a descriptor.
+	Tools int
+	// Typed is the number of positions that have a Go type.
+	Typed int
+	// Open lists the positions that are raw JSON because their schema says
+	// nothing of their type, and Raw those that are for another reason.
+	Open, Raw []RawPosition
+	// Validated names the tools whose schemas have rules that the codecs do not
+	// check, and that therefore use package toolschema as well.
+	Validated []string
+}
+
+// RawPosition is a place in a tool's arguments or result that is left as raw JSON.
+type RawPosition struct {
+	// Tool is the tool's name.
+	Tool string
+	// Path leads to the place, as in "arguments.rows[].cells{}": [] steps into
+	// an array's items and {} into a map's values.
+	Path string
+	// Reason says why it has no Go type.
+	Reason string
+}
+
+// Tools makes a Go package with types and a descriptor for each tool of a
+// server. A tool whose schema cannot be used gets raw arguments and a warning.
+// The order of the tools makes no difference to the output.
+func Tools(config ToolsConfig) (*Package, *ToolsSummary, error) {
+	if err := checkPackageName(config.Package); err != nil {
+		return nil, nil, err
+	}
+	previous, err := previousNames(config.Previous)
+	if err != nil {
+		return nil, nil, err
+	}
+	var c *catalogue.Catalogue
+	list, err := catalogue.Read(config.Catalogue.Data)
+	if err == nil {
+		c, err = catalogue.Build(list, previous)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", config.Catalogue.Name, err)
+	}
+	pkg := new(Package)
+	for _, w := range c.Warnings {
+		pkg.Warnings = append(pkg.Warnings, Warning{Source: config.Catalogue.Name, Pointer: w.Pointer, Message: w.Message})
+	}
+	if config.Strict && len(pkg.Warnings) > 0 {
+		return nil, nil, strictError(pkg.Warnings)
+	}
+	// The source is not named, so that a live server and its saved catalogue give the same files.
+	files, err := emit.ToolFiles(c, emit.Options{Package: config.Package, Source: "a server's tools", Doc: fmt.Sprintf(toolsDoc, config.Package)})
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, f := range files {
+		pkg.Files = append(pkg.Files, File(f))
+	}
+	return pkg, summarize(c), nil
+}
+
+const toolsDoc = "Package %s holds the tools of an MCP server. Each has a descriptor, whose name ends in Tool: " +
+	"pass it to mcpclient.CallTool to call the tool, or to mcpserver.AddTool to implement it.\n\n" +
+	"An optional member is a pointer with a nil-safe getter, unless its type has a nil or zero value that means absent. " +
+	"Where null and absence differ, it is a [wire.Nullable]. Encoding and decoding both check the tool's schema.\n\n" +
+	"Descriptions are the server's own text."
+
+// Catalogue returns the tools in source as an indented tools/list result, fit
+// to be stored. Only white space within each tool changes.
+func Catalogue(source Source) ([]byte, error) {
+	list, err := catalogue.Read(source.Data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source.Name, err)
+	}
+	return list.JSON()
+}
+
+func previousNames(folder fs.FS) (catalogue.Record, error) {
+	if folder == nil {
+		return nil, nil
+	}
+	if info, err := fs.Stat(folder, emit.RecordFile); err != nil || !info.Mode().IsRegular() {
+		return nil, nil // what is wrong with the folder shows when it is written
+	}
+	f, err := folder.Open(emit.RecordFile)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	text, err := textfile.Read(f, 16*MaxSchemaSize)
+	if errors.Is(err, textfile.ErrTooLarge) || err == nil && !strings.HasPrefix(string(text), ownMark) {
+		return nil, nil
+	}
+	return catalogue.ParseRecord(string(text)), err
+}
+
+func summarize(c *catalogue.Catalogue) *ToolsSummary {
+	s := &ToolsSummary{Tools: len(c.Tools), Typed: c.Coverage.Typed}
+	for _, p := range c.Coverage.Open {
+		s.Open = append(s.Open, RawPosition(p))
+	}
+	for _, p := range c.Coverage.Raw {
+		s.Raw = append(s.Raw, RawPosition(p))
+	}
+	for _, t := range c.Tools {
+		if t.Validated {
+			s.Validated = append(s.Validated, t.Name)
+		}
+	}
+	return s
+}
