@@ -88,8 +88,11 @@ func (c *call) Send(_ context.Context, message []byte) error {
 
 // Ask implements [mcpserver.Peer].
 func (c *call) Ask(ctx context.Context, method string, params wire.Raw) (wire.Raw, error) {
-	if c.from.session == "" || c.activity == nil {
+	if c.from.session == "" {
 		return wire.Raw{}, errNoSessionToUse
+	}
+	if c.id.IsZero() {
+		return wire.Raw{}, errNoStream
 	}
 	id := wire.StringID(c.h.newID())
 	question, err := jsonrpc.AppendRequest(nil, id, method, params)
@@ -123,11 +126,11 @@ func (c *call) UpdateSession(ctx context.Context, update func(*mcpserver.Session
 	switch {
 	case id != "":
 		if err = h.store.Update(ctx, id, func(r *SessionRecord) { update(&r.State) }); err == nil {
-			_, err = h.publish(ctx, notice{Kind: noticeUpdated, Session: id})
+			_, err = h.publish(context.WithoutCancel(ctx), notice{Kind: noticeUpdated, Session: id})
 		}
-	case c.method == mcp.MethodInitialize.Name:
+	case c.method == mcp.MethodInitialize.Name && !c.id.IsZero():
 		id = rand.Text()
-		record := SessionRecord{Owner: mcpserver.PrincipalFrom(c.ctx).Key()}
+		record := SessionRecord{Owner: mcpserver.PrincipalFrom(c.client).Key()}
 		update(&record.State)
 		if err = h.store.Create(ctx, id, record, h.config.sessionTimeout); err == nil {
 			c.setHeader(headerSession, id)

@@ -139,7 +139,9 @@ func (r *reply) joinLegacyStream() error {
 // The caller holds Handler.mu.
 func (l *listener) carry(stream string) {
 	events := l.legacy.events
-	l.legacy.followers.Go(func() {
+	l.legacy.followers.Add(1)
+	l.h.spawnLocked(func() {
+		defer l.legacy.followers.Done()
 		f, err := l.h.newFollower(l.ctx, l.session, stream, 1)
 		if err != nil || f.follow(l.ctx, events) != nil {
 			l.end()

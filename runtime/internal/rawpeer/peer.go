@@ -60,7 +60,7 @@ func (p Peer) Do(method string, body io.Reader, header ...string) *Response {
 	if host := req.Header.Get("Host"); host != "" {
 		req.Host = host
 	}
-	resp, err := p.Client.Do(req) //nolint:bodyclose // the test's cleanup closes it
+	resp, err := p.Client.Do(req)
 	require.NoError(p.T, err)
 	p.T.Cleanup(func() { _ = resp.Body.Close() })
 	return &Response{Response: resp, t: p.T, lines: bufio.NewReader(resp.Body)}
