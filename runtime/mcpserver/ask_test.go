@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -219,4 +220,18 @@ func TestAQuestionInASessionAlwaysEnds(t *testing.T) {
 		require.NoError(t, p.In.Close())
 		toolError("closed")
 	})
+}
+
+func TestRememberGivesBackWhatItCanEncode(t *testing.T) {
+	got := rawpeer.Open(t, withTool(t, func(_ context.Context, c call) (result, error) {
+		none, err := mcpserver.Remember(c, "nil", func() (*mcp.Root, error) { return nil, nil })
+		assert.NoError(t, err)
+		assert.Nil(t, none)
+		_, err = mcpserver.Remember(c, "channel", func() (chan int, error) { return make(chan int), nil })
+		assert.ErrorContains(t, err, `"channel"`)
+		_, err = mcpserver.Remember(c, "result", func() (result, error) { return nil, io.EOF })
+		assert.ErrorIs(t, err, io.EOF)
+		return mcpserver.Remember(c, "result", func() (result, error) { return mcpserver.Text("second try"), nil })
+	}), revE).Result("tools/call", callT)
+	assert.Equal(t, "second try", text(got, "content/0/text"))
 }

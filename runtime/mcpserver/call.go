@@ -27,7 +27,6 @@ type Call struct {
 	level                mcp.LoggingLevel // empty: no log messages
 	token                wire.Raw
 	responses, sealed    wire.Raw
-	signed               wire.Raw // a result that already names the server
 
 	sendMu   sync.Mutex // orders messages to the client, and guards progress
 	ended    atomic.Bool
@@ -37,6 +36,7 @@ type Call struct {
 	state     state
 	questions wire.Map[question]
 	offered   map[string]wire.Raw // responses, by key
+	signed    wire.Raw            // a result that already names the server
 }
 
 // Method returns the name of the method.
@@ -99,7 +99,11 @@ func (c *Call) Log(ctx context.Context, level mcp.LoggingLevel, data any) error 
 // It does nothing if the client asked for no progress, or if p.Progress is no
 // greater than what was reported before, as when a handler runs again.
 func (c *Call) Progress(ctx context.Context, p *mcp.ProgressNotificationParams) error {
-	if c = c.front(); c == nil || p == nil || isAbsent(c.token) {
+	return c.betweenRounds(c.front().reportProgress(ctx, p))
+}
+
+func (c *Call) reportProgress(ctx context.Context, p *mcp.ProgressNotificationParams) error {
+	if c == nil || p == nil || isAbsent(c.token) {
 		return nil
 	}
 	report := *p
@@ -150,9 +154,7 @@ func Notify[P any](ctx context.Context, call *Call, n wire.Notification[P], para
 	if err != nil {
 		return err
 	}
-	c.sendMu.Lock()
-	defer c.sendMu.Unlock()
-	return c.sendLocked(ctx, message)
+	return call.betweenRounds(c.send(ctx, message))
 }
 
 // Request sends a request, such as [mcp.MethodPing] or an extension's, to the
@@ -204,6 +206,20 @@ func notification[P any](d *dialect, n wire.Notification[P], params P) ([]byte, 
 		return nil, fmt.Errorf("encoding %s: %w", n.Name, err)
 	}
 	return jsonrpc.AppendNotification(nil, n.Name, raw)
+}
+
+// betweenRounds hides from parked work that a round ended under its notification.
+func (c *Call) betweenRounds(err error) error {
+	if c.work != nil && errors.Is(err, ErrCallEnded) {
+		return nil
+	}
+	return err
+}
+
+func (c *Call) send(ctx context.Context, message []byte) error {
+	c.sendMu.Lock()
+	defer c.sendMu.Unlock()
+	return c.sendLocked(ctx, message)
 }
 
 func (c *Call) sendLocked(ctx context.Context, message []byte) error {

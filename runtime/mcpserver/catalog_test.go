@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -144,8 +145,64 @@ func TestResourcesAndTemplates(t *testing.T) {
 			failed(t, response, code, "no resource")
 			assert.Equal(t, uri, text(response, "error/data/uri"))
 		}
-		failed(t, p.Call("resources/read", `{"uri":"notes/`+strings.Repeat("a,", 3000)+`"}`), -32602, "4096 bytes")
+		failed(t, p.Call("resources/read", `{"uri":"notes/`+strings.Repeat("a,", 40_000)+`"}`), -32602, "65536 bytes")
 	})
 	assert.True(t, s.RemoveResource("notes/today"))
 	assert.True(t, s.RemoveResourceTemplate("search{?q,n}"))
+}
+
+func TestTemplateVariables(t *testing.T) {
+	long := strings.Repeat("a,", 30_000)
+	for _, test := range [][3]string{
+		{"n/{a}", "n/", "map[]"},
+		{"n/{a}", "n/%C3%A9%2F", "map[a:é/]"},
+		{"n/{a,b:3}", "n/1,2,3", "map[a:1 b:2,3]"},
+		{"n{/a,b}{.c}", "n/1/2", "map[a:1 b:2]"},
+		{"n/{a}.json", "n/v1.2.json", "map[a:v1.2]"},
+		{"n{/a*}", "n/1/2/3", "map[a:1/2/3]"},
+		{"n{;a,b}{#c}", "n;b=2;a#x/y", "map[a: b:2 c:x/y]"},
+		{"n{?a,b}", "n?b=1+1", ""},
+		{"n{?a,b}", "n?b=2&a=1", "map[a:1 b:2]"},
+		{"n{?a*}", "n?a=1&other=2&a=3", "map[a:1,3]"},
+		{"n?x=1{&a}", "n?x=1&a=2", "map[a:2]"},
+		{"n(1)/{a}", "n(1)/x/y", ""},
+		{"n/{a*}{b*}{c}", "n/" + long, "map[a:" + long + "]"},
+	} {
+		s := newServer(t)
+		require.NoError(t, s.AddResourceTemplate(mcp.ResourceTemplate{URITemplate: test[0], Name: "n"},
+			func(ctx context.Context, c call, _ string, variables map[string]string) (*mcp.ReadResourceResult, error) {
+				return readText(ctx, c, fmt.Sprint(variables))
+			}))
+		assert.Equal(t, test[2], text(rawpeer.Open(t, s, revE).Call("resources/read", `{"uri":"`+test[1]+`"}`), "result/contents/0/uri"), test[0])
+	}
+}
+
+func TestNoTemplateOrURIPanics(t *testing.T) {
+	pieces := []string{"{", "}", "{a}", "{+b}", "{?c,d*}", "{/e:2}", "a", "%", "%41", ",", "/", "?", "=", "&", "*", ":", "(", "é", "\xff"}
+	random := rand.New(rand.NewPCG(1, 2))
+	draw := func() string {
+		var b strings.Builder
+		for range random.IntN(5) {
+			b.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		return b.String()
+	}
+	matched := 0
+	for i := range 3000 {
+		s, template := newServer(t), draw()
+		if i == 0 {
+			template = "{" + strings.Repeat("a,", 1001) + "a}"
+		}
+		if s.AddResourceTemplate(mcp.ResourceTemplate{URITemplate: template}, func(context.Context, call, string, map[string]string) (*mcp.ReadResourceResult, error) {
+			matched++
+			return nil, nil
+		}) != nil {
+			continue
+		}
+		params, err := wire.RawOf(map[string]string{"uri": draw()})
+		require.NoError(t, err)
+		_, code := s.Serve(t.Context(), nil, mcpserver.Exchange{ID: wire.IntID(1), Method: "resources/read", Params: params, Session: &mcpserver.Session{Revision: revD}, Peer: &storedPeer{}})
+		require.Contains(t, []int64{0, -32002}, code, "%q with %s", template, params)
+	}
+	assert.Positive(t, matched)
 }

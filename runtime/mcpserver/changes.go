@@ -155,22 +155,16 @@ func (s *Server) listen(ctx context.Context, c *Call, p *mcp.SubscriptionsListen
 			open = false
 		}
 		for _, change := range queue.Take() {
-			if err := c.sendChange(ctx, change, meta); err != nil {
+			message, err := change.notification(meta)
+			if err == nil {
+				err = c.send(ctx, message)
+			}
+			if err != nil {
 				return nil, err
 			}
 		}
 	}
 	return &mcp.SubscriptionsListenResult{Meta: mcp.SubscriptionsListenResultMetaObject{SubscriptionID: c.x.ID}}, nil
-}
-
-func (c *Call) sendChange(ctx context.Context, change Change, meta *mcp.NotificationMetaObject) error {
-	message, err := change.notification(meta)
-	if err != nil {
-		return err
-	}
-	c.sendMu.Lock()
-	defer c.sendMu.Unlock()
-	return c.sendLocked(ctx, message)
 }
 
 // grant returns the part of a filter that the server honours.

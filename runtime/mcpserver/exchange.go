@@ -97,7 +97,7 @@ func (s *Server) run(ctx context.Context, call *Call) (result wire.Raw, err erro
 		return wire.Raw{}, err
 	}
 	result, err = s.chain(ctx, call, call.x.Params)
-	if err != nil || call.x.ID.IsZero() || !call.stateless || !result.IsZero() && result == call.signed {
+	if err != nil || call.x.ID.IsZero() || !call.stateless {
 		return result, err
 	}
 	return call.sign(result)

@@ -31,6 +31,15 @@ type route struct {
 // it. Errors are treated as for a [Handler].
 func Handle[P, R any](s *Server, m wire.Method[P, R], h func(context.Context, *Call, P) (R, error)) {
 	s.addRoute(route{info: m.MethodInfo, serve: typed(m, h)})
+	// A capability promises all its methods, so the server fills in the others.
+	switch m.Name {
+	case mcp.MethodListTools.Name, mcp.MethodCallTool.Name:
+		s.provideTools()
+	case mcp.MethodListPrompts.Name, mcp.MethodGetPrompt.Name:
+		s.providePrompts()
+	case mcp.MethodListResources.Name, mcp.MethodListResourceTemplates.Name, mcp.MethodReadResource.Name:
+		s.provideResources()
+	}
 }
 
 // HandleNotification serves a notification from the client, as [Handle] does a
@@ -77,7 +86,9 @@ func typed[P, R any](m wire.Method[P, R], h func(context.Context, *Call, P) (R, 
 			return wire.Raw{}, invalidResult(err)
 		}
 		if signed {
+			c.mu.Lock()
 			c.signed = out
+			c.mu.Unlock()
 		}
 		return out, nil
 	}

@@ -167,3 +167,35 @@ func TestRequestsToTheClientNeedASession(t *testing.T) {
 		assert.Equal(t, rev != revE, len(got.Questions) == 1)
 	})
 }
+
+func TestOneHandlerCompletesItsCapability(t *testing.T) {
+	s := newServer(t)
+	mcpserver.Handle(s, mcp.MethodReadResource, func(ctx context.Context, c call, p *mcp.ReadResourceRequestParams) (*mcp.ReadResourceResult, error) {
+		return readText(ctx, c, p.URI)
+	})
+	p := rawpeer.Open(t, s, revD)
+	assert.Equal(t, "[]", text(p.Result("resources/list", "{}"), "resources"))
+	p.Result("resources/subscribe", `{"uri":"a:b"}`)
+	assert.Equal(t, "text of a:b", text(p.Result("resources/read", `{"uri":"a:b"}`), "contents/0/text"))
+}
+
+func TestMiddlewareCanAnswerNowAndRunTheHandlerLater(t *testing.T) {
+	rawpeer.Each(t, revD, func(t *testing.T, rev mcp.Revision) {
+		finished := make(chan wire.Raw)
+		p := rawpeer.Open(t, withTool(t, returning(mcpserver.Text("late")), mcpserver.WithMiddleware(func(next mcpserver.Handler) mcpserver.Handler {
+			return func(ctx context.Context, c call, params wire.Raw) (wire.Raw, error) {
+				if c.Method() != "tools/call" {
+					return next(ctx, c, params)
+				}
+				go func() {
+					late, err := next(context.WithoutCancel(ctx), c, params)
+					assert.NoError(t, err)
+					finished <- late
+				}()
+				return wire.MustRaw(`{"task":{"taskId":"7"}}`), nil
+			}
+		})), rev)
+		assert.Equal(t, "7", text(p.Result("tools/call", callT), "task/taskId"))
+		assert.Equal(t, "late", text(rawpeer.Wait(t, finished), "content/0/text"))
+	})
+}

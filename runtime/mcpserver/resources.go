@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/yosida95/uritemplate/v3"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
@@ -19,8 +16,9 @@ import (
 type ResourceHandler func(ctx context.Context, call *Call, uri string) (*mcp.ReadResourceResult, error)
 
 // TemplateHandler reads a resource whose URI matches a template. The variables
-// are percent-decoded, so one may hold a slash or "..", and the items of a list
-// are joined by commas. For a URI that names nothing, return [ResourceNotFound].
+// are percent-decoded, so one may hold a slash or "..". A list keeps its
+// separators, and a repeated query parameter is joined by commas. For a URI that
+// names nothing, return [ResourceNotFound].
 type TemplateHandler func(ctx context.Context, call *Call, uri string, variables map[string]string) (*mcp.ReadResourceResult, error)
 
 type resourceEntry struct {
@@ -30,16 +28,12 @@ type resourceEntry struct {
 
 type templateEntry struct {
 	definition mcp.ResourceTemplate
-	template   *uritemplate.Template
-	prefix     string // the text before the first expression
-	literal    int    // how much text is outside expressions
-	read       TemplateHandler
+	*uriTemplate
+	read TemplateHandler
 }
 
-// maxTemplateURI bounds matching, which is quadratic in the items of a list.
-const maxTemplateURI = 4096
-
-var templateExpression = regexp.MustCompile(`\{[^}]*\}`)
+// maxTemplateURI bounds the work of trying every template.
+const maxTemplateURI = 64 << 10
 
 // AddResource adds a resource, or replaces the one with that URI.
 func (s *Server) AddResource(r mcp.Resource, h ResourceHandler) {
@@ -54,16 +48,14 @@ func (s *Server) RemoveResource(uri string) bool {
 }
 
 // AddResourceTemplate adds an RFC 6570 template, or replaces an equal one. It
-// fails if the template is malformed. A URI of up to 4,096 bytes that is no
+// fails if the template is malformed. A URI of up to 64 KiB that is no
 // resource's goes to the matching template with the most literal text.
 func (s *Server) AddResourceTemplate(t mcp.ResourceTemplate, h TemplateHandler) error {
-	template, err := uritemplate.New(t.URITemplate)
+	template, err := parseTemplate(t.URITemplate)
 	if err != nil {
 		return fmt.Errorf("the URI template %q: %w", t.URITemplate, err)
 	}
-	prefix, _, _ := strings.Cut(t.URITemplate, "{")
-	literal := len(templateExpression.ReplaceAllString(t.URITemplate, ""))
-	s.templates.set(t.URITemplate, &templateEntry{t, template, prefix, literal, h})
+	s.templates.set(t.URITemplate, &templateEntry{t, template, h})
 	s.provideResources()
 	s.Announce(Change{Method: mcp.NotificationResourceListChanged.Name})
 	return nil
@@ -126,11 +118,7 @@ func (s *Server) readResource(ctx context.Context, c *Call, p *mcp.ReadResourceR
 		return cmp.Or(cmp.Compare(b.literal, a.literal), cmp.Compare(a.definition.URITemplate, b.definition.URITemplate))
 	})
 	for _, entry := range candidates {
-		if values := entry.template.Match(p.URI); values != nil {
-			variables := make(map[string]string, len(values))
-			for name, value := range values {
-				variables[name] = strings.Join(value.V, ",")
-			}
+		if variables := entry.match(p.URI); variables != nil {
 			return entry.read(ctx, c, p.URI, variables)
 		}
 	}

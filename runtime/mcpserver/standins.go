@@ -61,6 +61,12 @@ func orZero[T any](p *T) (v T) {
 
 // sign gives any stateless result its result type and the server's name.
 func (c *Call) sign(raw wire.Raw) (wire.Raw, error) {
+	c.mu.Lock()
+	signed := !raw.IsZero() && raw == c.signed
+	c.mu.Unlock()
+	if signed {
+		return raw, nil
+	}
 	codec := structCodec[mcp.Result]()
 	result, err := codec.FromRaw(raw, c.decode...)
 	if err != nil {

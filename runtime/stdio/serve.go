@@ -77,7 +77,7 @@ func ServeStreams(ctx context.Context, s *mcpserver.Server, r io.Reader, w io.Wr
 		draining:      make(chan struct{}),
 		drained:       make(chan struct{}),
 		idle:          make(chan *servedRequest),
-		notifications: make(chan *servedRequest, config.maxInFlight),
+		notifications: make(chan *servedRequest, maxQueuedNotifications),
 		inFlight:      map[string]*servedRequest{},
 	}
 

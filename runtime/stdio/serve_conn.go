@@ -20,6 +20,8 @@ const (
 	maxKeptBuffer  = 64 << 10
 	// maxUnsent is how many responses may wait for a client that does not read.
 	maxUnsent = 1024
+	// maxQueuedNotifications is how many may wait for a slow handler.
+	maxQueuedNotifications = 1024
 )
 
 var errCancelled = errors.New("the client cancelled the request")
@@ -100,7 +102,9 @@ func (c *serverConn) accept(r *servedRequest) {
 			refusal = jsonrpc.Errorf(jsonrpc.CodeInternalError, "%v", errStopping)
 		case c.inFlight[r.key] != nil:
 			refusal = jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "a request with this id is still in flight")
-		case len(c.inFlight) >= c.maxInFlight || c.busy-len(c.inFlight)-len(c.notifications) > maxUnsent:
+		case c.busy-len(c.inFlight)-len(c.notifications) > maxUnsent:
+			refusal = jsonrpc.Errorf(jsonrpc.CodeInternalError, "the connection is at its limit of %d responses that wait to be read", maxUnsent)
+		case len(c.inFlight) >= c.maxInFlight:
 			refusal = jsonrpc.Errorf(jsonrpc.CodeInternalError, "the connection is at its limit of %d requests in flight", c.maxInFlight)
 		default:
 			c.inFlight[r.key] = r
@@ -175,7 +179,7 @@ func (c *serverConn) enqueue(n *servedRequest) {
 		}
 	})
 	if full {
-		c.server.Logger().Warn("stdio: dropped a notification, because too many wait for their handler", "limit", c.maxInFlight)
+		c.server.Logger().Warn("stdio: dropped a notification, because too many wait for their handler", "limit", maxQueuedNotifications)
 	}
 }
 
