@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/mcpclient"
+	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+// gateway serves one upstream server to the clients of one user.
+type gateway struct {
+	server   *mcpserver.Server
+	upstream *mcpclient.Client
+	running  sync.Map // set of *mcpserver.Call that wait for the upstream
+}
+
+type callKey struct{}
+
+func connect(ctx context.Context, transport mcpclient.Transport) (g *gateway, err error) {
+	g = &gateway{}
+	ready := make(chan struct{})
+	defer close(ready)
+	g.upstream, err = mcpclient.Connect(ctx, transport, mcp.Implementation{Name: "gateway", Version: "1.0.0"},
+		mcpclient.WithPassThrough(),
+		mcpclient.OnRequest(mcp.MethodElicit, ask(g, (*mcpserver.Call).Elicit)),
+		mcpclient.OnRequest(mcp.MethodCreateMessage, ask(g, (*mcpserver.Call).CreateMessage)),
+		mcpclient.OnRequest(mcp.MethodListRoots, ask(g, func(c *mcpserver.Call, ctx context.Context, key string, _ *mcp.ListRootsRequestParams) (*mcp.ListRootsResult, error) {
+			return c.ListRoots(ctx, key)
+		})),
+		mcpclient.OnAnyNotification(func(_ context.Context, method string, params wire.Raw) {
+			if <-ready; g.server != nil {
+				uri, _ := params.Get("uri").Text()
+				g.server.Announce(mcpserver.Change{Method: method, URI: uri})
+			}
+		}))
+	if err != nil {
+		return g, err
+	}
+	up := g.upstream.Server()
+	up.Capabilities.Tasks, up.Capabilities.Extensions = nil, nil // These change what results mean.
+	if up.Capabilities.Logging != nil {
+		_ = g.upstream.SetLevel(ctx, mcp.LoggingLevelDebug) // If refused, its default level serves.
+	}
+	g.server = mcpserver.New(up.Info, mcpserver.WithPassThrough(), mcpserver.WithInstructions(up.Instructions), mcpserver.WithCapabilities(up.Capabilities))
+	if up.Capabilities.Tools != nil {
+		relay(g, mcp.MethodListTools)
+		relay(g, mcp.MethodCallTool)
+	}
+	if up.Capabilities.Prompts != nil {
+		relay(g, mcp.MethodListPrompts)
+		relay(g, mcp.MethodGetPrompt)
+	}
+	if up.Capabilities.Resources != nil {
+		relay(g, mcp.MethodListResources)
+		relay(g, mcp.MethodListResourceTemplates)
+		relay(g, mcp.MethodReadResource)
+		g.server.HandleSubscribe(func(ctx context.Context, _ *mcpserver.Call, uri string) error { return g.upstream.Subscribe(ctx, uri) })
+	}
+	if up.Capabilities.Completions != nil || up.Revision == mcp.Revision20241105 {
+		relay(g, mcp.MethodComplete)
+	}
+	mcpserver.HandleNotification(g.server, mcp.NotificationRootsListChanged, func(ctx context.Context, _ *mcpserver.Call, _ *mcp.RootsListChangedNotificationParams) error {
+		return g.upstream.RootsChanged(ctx)
+	})
+	g.server.HandleUnknown(func(ctx context.Context, call *mcpserver.Call, params wire.Raw) (wire.Raw, error) {
+		return g.upstream.CallRaw(ctx, call.Method(), params, mcpclient.WithTimeout(0))
+	})
+	return g, nil
+}
+
+// relay passes a method on. Park keeps the one upstream call running while the
+// client answers its questions, in however many rounds.
+func relay[P, R any](g *gateway, m wire.Method[P, R]) {
+	mcpserver.Handle(g.server, m, func(ctx context.Context, call *mcpserver.Call, params P) (R, error) {
+		return mcpserver.Park(ctx, call, "upstream", func(ctx context.Context, call *mcpserver.Call) (R, error) {
+			g.running.Store(call, true)
+			defer g.running.Delete(call)
+			return mcpclient.Call(context.WithValue(ctx, callKey{}, call), g.upstream, m, params, mcpclient.WithTimeout(0),
+				// These fail only when the client is gone, which ends ctx too.
+				mcpclient.OnProgress(func(ctx context.Context, p *mcp.ProgressNotificationParams) { _ = call.Progress(ctx, p) }),
+				mcpclient.OnLog(func(ctx context.Context, p *mcp.LoggingMessageNotificationParams) {
+					_ = mcpserver.Notify(ctx, call, mcp.NotificationLoggingMessage, p)
+				}))
+		})
+	})
+}
+
+// ask passes a question to the client whose call raised it. An older upstream on
+// a shared stream does not say which call that is; then any that can ask will do.
+func ask[P, R any](g *gateway, put func(*mcpserver.Call, context.Context, string, P) (R, error)) func(context.Context, P) (R, error) {
+	return func(ctx context.Context, params P) (answer R, err error) {
+		if call, ok := ctx.Value(callKey{}).(*mcpserver.Call); ok {
+			return put(call, ctx, "question", params)
+		}
+		err = mcpserver.ErrCannotAsk
+		for call := range g.running.Range {
+			if answer, err = put(call.(*mcpserver.Call), ctx, "question", params); !errors.Is(err, mcpserver.ErrCannotAsk) && !errors.Is(err, mcpserver.ErrCallEnded) {
+				break
+			}
+		}
+		return answer, err
+	}
+}
