@@ -1,0 +1,45 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/internal/rawpeer"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+func answer(question wire.Raw) string {
+	switch rawpeer.Text(question, "method") {
+	case "roots/list":
+		return `{"roots":[]}`
+	case "sampling/createMessage":
+		return `{"role":"assistant","model":"m","content":{"type":"text","text":"hi"}}`
+	}
+	return `{"action":"decline"}`
+}
+
+func TestEveryToolWorksInBothEras(t *testing.T) {
+	arguments := map[string]string{
+		"test_sampling": `{"prompt":"p"}`, "test_elicitation": `{"message":"m"}`,
+		"test_header_arguments": `{"region":"r"}`, "json_schema_2020_12_tool": `{"email":"e"}`,
+	}
+	rawpeer.Each(t, mcp.Revision20251125, func(t *testing.T, rev mcp.Revision) {
+		s, err := newServer()
+		require.NoError(t, err)
+		p := rawpeer.Open(t, s, rev)
+		tools := slices.Collect(p.Result("tools/list", "{}").Get("tools").Items())
+		require.NotEmpty(t, tools)
+		for _, definition := range tools {
+			name := rawpeer.Text(definition, "name")
+			response := p.Converse("tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s}`, name, cmp.Or(arguments[name], "{}")), answer).Response
+			assert.NotEmpty(t, rawpeer.Text(response, "result/content/0"), "%s: %s", name, response)
+			assert.Equal(t, name == "test_error_handling", rawpeer.Text(response, "result/isError") == "true", "%s: %s", name, response)
+		}
+	})
+}
