@@ -1,0 +1,104 @@
+package mcpredis
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/mcpgen/mcpgen/runtime/mcphttp"
+)
+
+func (s *Store) sessionKey(id string) string { return s.prefix + "session:" + id }
+
+// A session is a string: the format version, a space, and the record as JSON.
+func encodeSession(record *mcphttp.SessionRecord) (string, error) {
+	var text strings.Builder
+	text.WriteString(formatVersion + " ")
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(record)
+	return strings.TrimSuffix(text.String(), "\n"), err
+}
+
+// decodeSession takes the outcome of a command that reads a session.
+func decodeSession(text string, err error) (*mcphttp.SessionRecord, error) {
+	if errors.Is(err, redis.Nil) {
+		return nil, mcphttp.ErrNoSession
+	}
+	if err != nil {
+		return nil, err
+	}
+	version, data, _ := strings.Cut(text, " ")
+	if version != formatVersion {
+		return nil, unknownFormat("a session", fmt.Sprintf("%.20q", version))
+	}
+	record := new(mcphttp.SessionRecord)
+	if err := json.Unmarshal([]byte(data), record); err != nil {
+		return nil, fmt.Errorf("a session's record is damaged: %w", err)
+	}
+	return record, nil
+}
+
+// Create implements [mcphttp.Store].
+func (s *Store) Create(ctx context.Context, id string, record mcphttp.SessionRecord, ttl time.Duration) error {
+	text, err := encodeSession(&record)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	return s.client.Do(ctx, "SET", s.sessionKey(id), text, "PX", milliseconds(ttl)).Err()
+}
+
+// Load implements [mcphttp.Store].
+func (s *Store) Load(ctx context.Context, id string, ttl time.Duration) (*mcphttp.SessionRecord, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	return decodeSession(s.client.Do(ctx, "GETEX", s.sessionKey(id), "PX", milliseconds(ttl)).Text())
+}
+
+var swapScript = redis.NewScript(`
+if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
+redis.call('SET', KEYS[1], ARGV[2], 'KEEPTTL')
+return 1`)
+
+// Update implements [mcphttp.Store].
+func (s *Store) Update(ctx context.Context, id string, update func(*mcphttp.SessionRecord)) error {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	turn := s.turns[maphash.String(s.seed, id)%uint64(len(s.turns))]
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	for key := s.sessionKey(id); ; {
+		before, err := s.client.Get(ctx, key).Result()
+		record, err := decodeSession(before, err)
+		if err != nil {
+			return err
+		}
+		update(record)
+		after, err := encodeSession(record)
+		if err != nil {
+			return err
+		}
+		if swapped, err := swapScript.Run(ctx, s.client, []string{key}, before, after).Bool(); swapped || err != nil {
+			return err
+		}
+	}
+}
+
+// Delete implements [mcphttp.Store].
+func (s *Store) Delete(ctx context.Context, id string) error {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	return s.client.Del(ctx, s.sessionKey(id)).Err()
+}
