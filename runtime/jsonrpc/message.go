@@ -94,12 +94,41 @@ func parseOne(data []byte, opts []wire.Option) Message {
 		return Message{Kind: Response, ID: m.ID, Result: m.Result}
 	case *mcp.JSONRPCErrorResponse:
 		return Message{Kind: Response, ID: m.ID, Error: (*Error)(&m.Error)}
+	case *mcp.UnknownJSONRPCMessage:
+		if tidy := withoutNullHalf(m.Raw); tidy != nil {
+			return parseOne(tidy, opts)
+		}
 	}
 	// Lenient decoding kept it as an unknown variant; strict decoding says why.
 	if _, err := mcp.JSONRPCMessageCodec.Unmarshal(data, opts[1:]...); err != nil {
 		return invalid(data, Errorf(CodeInvalidRequest, "not a JSON-RPC message: %v", err))
 	}
 	return invalid(nil, Errorf(CodeInvalidRequest, "a batch must not contain a batch"))
+}
+
+// withoutNullHalf mends a response that has both a result and an error, one of
+// them null, as serializers that write every field make them. It returns nil for
+// any other message.
+func withoutNullHalf(message wire.Raw) []byte {
+	null, other := "error", "result"
+	if message.Get(null).Kind() != wire.KindNull {
+		null, other = other, null
+	}
+	if message.Get(null).Kind() != wire.KindNull || message.Get(other).IsZero() {
+		return nil
+	}
+	var members wire.Map[wire.Raw]
+	for name, value := range message.Members() {
+		if name != null {
+			members = append(members, wire.Entry[wire.Raw]{Key: name, Value: value})
+		}
+	}
+	object := wire.Codec[wire.Map[wire.Raw]]{Encode: func(e *wire.Encoder, m wire.Map[wire.Raw]) { wire.EncodeOrdered(e, m, (*wire.Encoder).Raw) }}
+	tidy, err := object.Marshal(members)
+	if err != nil {
+		return nil
+	}
+	return tidy
 }
 
 func describe(err error) *Error {

@@ -105,6 +105,9 @@ func (h *handshake) negotiate(known mcp.Revision) error {
 	older := newest(func(rev mcp.Revision) bool { return !stateless(rev) })
 	probed := h.link
 	err := h.greet(older, timeout)
+	if errors.Is(err, ErrClosed) && errors.Is(probe, ErrConnectionLost) {
+		return probe // the transport opens only once
+	}
 	if h.link == probed && h.mayBeOlder(err) && (errors.Is(err, ErrConnectionLost) || errors.Is(err, ErrTimeout)) {
 		// Some older servers exit or hang after a method that they do not know.
 		h.link.end(err)

@@ -96,6 +96,12 @@ func (l *link) retire(cause error) {
 	l.client.dropped(l)
 }
 
+// checkSession lets a ping meet the loss of the session, and so mend it.
+func (l *link) checkSession() {
+	c := l.client
+	c.spawn(func() { _ = c.Ping(c.ctx) })
+}
+
 func (l *link) hold() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()

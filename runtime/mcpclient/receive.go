@@ -76,11 +76,17 @@ func (l *link) response(m jsonrpc.Message, own *attempt) bool {
 	return l.late(m.ID)
 }
 
+// answeredElsewhere keeps what comes next on the stream from being taken for this
+// call's, and frees it if it is still reading a stream of its own.
 func (l *link) answeredElsewhere(id wire.RequestID) {
 	l.mu.Lock()
 	a := l.attempts[id.Key()]
 	l.mu.Unlock()
-	if a != nil && a.sending.Load() {
+	if a == nil {
+		return
+	}
+	a.unregister()
+	if a.sending.Load() {
 		a.endIn(sendGrace)
 	}
 }
@@ -151,6 +157,9 @@ func (l *link) notification(m jsonrpc.Message, own *attempt) {
 	c, a := l.client, l.owner(m, own)
 	switch {
 	case m.Method == mcp.NotificationProgress.Name && a == nil:
+		if c.defaults.wantsProgress() { // a task's progress outlives its call
+			break
+		}
 		c.logger.Debug("mcpclient: skipped progress that belongs to no call")
 		return
 	case m.Method == mcp.NotificationProgress.Name:

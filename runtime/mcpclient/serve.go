@@ -3,11 +3,16 @@ package mcpclient
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/backoff"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
+
+// maxAnswerTries makes about six seconds of backoff.
+const maxAnswerTries = 7
 
 // serve starts to answer a request of the server's, or an invalid one. It
 // reports false if the request is ignored.
@@ -81,12 +86,14 @@ func (l *link) serve(m jsonrpc.Message, own *attempt) bool {
 			l.replied()
 			return
 		}
-		l.reply(m.ID, result, err)
+		l.reply(m.ID, result, err, paused...)
 	}()
 	return true
 }
 
-func (l *link) reply(id wire.RequestID, result wire.Raw, failure error) {
+// reply sends an answer. If it cannot be delivered, the calls that may be waiting
+// for it fail, since the server will never finish them.
+func (l *link) reply(id wire.RequestID, result wire.Raw, failure error, waiting ...*attempt) {
 	defer l.replied()
 	var data []byte
 	var err error
@@ -97,10 +104,33 @@ func (l *link) reply(id wire.RequestID, result wire.Raw, failure error) {
 		data, err = jsonrpc.AppendError(nil, id, l.client.errorToSend(failure))
 	}
 	if err == nil {
-		err = l.post(l.ctx, &Message{Data: data})
+		err = l.postAnswer(data)
 	}
-	if err != nil && l.ctx.Err() == nil {
-		l.client.logger.Warn("mcpclient: an answer to the server was not delivered", "error", err)
+	if err == nil || l.ctx.Err() != nil {
+		return
+	}
+	l.client.logger.Warn("mcpclient: an answer to the server was not delivered", "error", err)
+	if errors.Is(err, ErrSessionLost) {
+		l.checkSession()
+	}
+	for _, a := range waiting {
+		// As text: the call has run, so this must not look like its own refusal.
+		a.cancel(fmt.Errorf("%w: an answer to the server was not delivered: %s", ErrConnectionLost, err.Error()))
+	}
+}
+
+// postAnswer tries for a few seconds. An answer is safe to repeat, since the
+// server skips one that it no longer waits for.
+func (l *link) postAnswer(data []byte) error {
+	var delay backoff.Backoff
+	for try := 1; ; try++ {
+		err := l.post(l.ctx, &Message{Data: data})
+		if err == nil || try == maxAnswerTries || errors.Is(err, ErrSessionLost) || errors.Is(err, ErrTimeout) {
+			return err
+		}
+		if err := backoff.Sleep(l.ctx, delay.Next()); err != nil {
+			return err
+		}
 	}
 }
 

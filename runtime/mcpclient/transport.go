@@ -51,9 +51,13 @@ type Message struct {
 }
 
 // Deliver takes a frame from this request's own stream, and does not keep it.
-// It reports whether the request has now been answered.
+// It reports whether the request has now been answered. For a message that is not
+// a request it does nothing.
 func (m *Message) Deliver(frame []byte) bool {
 	a := m.attempt
+	if a == nil {
+		return false
+	}
 	a.link.receive(frame, a)
 	return len(a.reply) > 0
 }
@@ -80,10 +84,7 @@ func (in *Inbox) Lost(cause error) { in.link.lost(cause) }
 
 // CheckSession reports a sign that the server has forgotten the session. The
 // client finds out with a ping.
-func (in *Inbox) CheckSession() {
-	c := in.link.client
-	c.spawn(func() { _ = c.Ping(c.ctx) })
-}
+func (in *Inbox) CheckSession() { in.link.checkSession() }
 
 // MaxMessageBytes returns the size of the largest frame to be read.
 func (in *Inbox) MaxMessageBytes() int { return in.link.client.maxMessage }

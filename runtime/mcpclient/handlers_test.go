@@ -1,0 +1,208 @@
+package mcpclient_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
+	"github.com/mcpgen/mcpgen/runtime/mcpclient"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+func inputRequired(method, params, state string) string {
+	return fmt.Sprintf(`{"resultType":"input_required","inputRequests":{"q":{"method":%q,"params":%s}}%s}`, method, params, state)
+}
+
+// question asks the client something during a call, as the revision does, and
+// returns the answer and the request that is left to be answered.
+func (p *peer) question(rev mcp.Revision, request frame, method, params string) (string, frame) {
+	p.t.Helper()
+	if rev != modern {
+		request.ask("q", method, params)
+		return p.expect("").at("result"), request
+	}
+	request.result(inputRequired(method, params, ""))
+	retry := p.expect("tools/call")
+	return retry.at("params", "inputResponses", "q"), retry
+}
+
+type userKey struct{}
+
+func TestHandlersWorkInBothEras(t *testing.T) {
+	runIn(t, eras, func(t *testing.T, p *peer, rev mcp.Revision) {
+		c, _ := p.connect(rev, mcpclient.OnElicit(accept),
+			mcpclient.OnElicitURL(func(context.Context, *mcp.ElicitRequestURLParams) (*mcp.ElicitResult, error) {
+				return &mcp.ElicitResult{Action: mcp.ElicitActionDecline}, nil
+			}),
+			mcpclient.OnCreateMessage(func(context.Context, *mcp.CreateMessageRequestParams) (*mcp.CreateMessageResult, error) {
+				return &mcp.CreateMessageResult{Role: mcp.RoleAssistant, Model: "m", Content: []mcp.SamplingMessageContentBlock{&mcp.TextContent{}}}, nil
+			}),
+			mcpclient.OnListRoots(func(ctx context.Context, _ *mcp.ListRootsRequestParams) (*mcp.ListRootsResult, error) {
+				return &mcp.ListRootsResult{Roots: []mcp.Root{{URI: fmt.Sprint("file:///", ctx.Value(userKey{}))}}}, nil
+			}))
+		call, request := p.call(context.WithValue(t.Context(), userKey{}, "ann"), c)
+		for _, q := range [][3]string{
+			{"elicitation/create", form, `{"action":"accept","content":{"name":"Bo","n":9007199254740993}}`},
+			{"elicitation/create", `{"mode":"url","message":"?","url":"https://example.com","elicitationId":"e"}`, `{"action":"decline"}`},
+			{"sampling/createMessage", `{"messages":[],"maxTokens":1}`, `{"role":"assistant","model":"m","content":{"type":"text","text":""}}`},
+			{"roots/list", `{}`, `{"roots":[{"uri":"file:///ann"}]}`},
+		} {
+			var answer string
+			answer, request = p.question(rev, request, q[0], q[1])
+			require.Equal(t, wire.MustRaw(q[2]).Canonical(), wire.MustRaw(answer).Canonical())
+		}
+		request.result(done)
+		call.must(t)
+	})
+}
+
+func TestCapabilitiesFollowFromHandlers(t *testing.T) {
+	run(t, func(t *testing.T, p *peer) {
+		declared := mcp.ClientCapabilities{Elicitation: &mcp.ElicitationCapability{URL: &mcp.JSONObject{}}}
+		c := p.dial(mcpclient.WithCapabilities(declared), mcpclient.OnListRoots(nil))
+		const base = `{"elicitation":{"url":{}},"roots":{}}`
+		capabilities := func(f frame) string { return f.at("params", "_meta", metaKey+"clientCapabilities") }
+		require.JSONEq(t, base, capabilities(p.greet(modern)))
+
+		_, request := p.call(t.Context(), c.must(t), mcpclient.OnElicit(accept), mcpclient.OnCreateMessage(nil))
+		require.JSONEq(t, `{"elicitation":{"form":{},"url":{}},"roots":{},"sampling":{}}`, capabilities(request.result(done)))
+		_, request = p.call(t.Context(), c.value)
+		require.JSONEq(t, base, capabilities(request.result(done)))
+	})
+}
+
+func TestCallsOwnHandlers(t *testing.T) {
+	runIn(t, eras, func(t *testing.T, p *peer, rev mcp.Revision) {
+		c, _ := p.connect(rev)
+		var seen []string
+		call, request := p.call(t.Context(), c, mcpclient.OnElicit(accept), mcpclient.WithPassThrough(),
+			mcpclient.OnProgress(func(_ context.Context, n *mcp.ProgressNotificationParams) {
+				time.Sleep(time.Second)
+				seen = append(seen, fmt.Sprint(n.Progress))
+			}),
+			mcpclient.OnAnyNotification(func(_ context.Context, method string, _ wire.Raw) { seen = append(seen, method) }))
+		answer, request := p.question(rev, request.progress(1), "elicitation/create", form)
+		require.JSONEq(t, `{"action":"accept","content":{"name":"Bo"}}`, answer)
+		request.notify("message", `{"level":"info","data":1}`).progress(2).result(done).progress(3)
+		call.must(t)
+		require.Equal(t, []string{"1", "notifications/message", "2"}, seen)
+	})
+}
+
+func TestQuestionIsNeverGivenToTheWrongCall(t *testing.T) {
+	run(t, func(t *testing.T, p *peer) {
+		c, _ := p.connect(session)
+		p.call(t.Context(), c, mcpclient.OnElicit(accept))
+		_, request := p.call(t.Context(), c)
+		request.ask("q", "elicitation/create", form)
+		require.Equal(t, "-32601", p.expect("").at("error", "code"))
+	})
+}
+
+func TestRoundsOfInput(t *testing.T) {
+	run(t, func(t *testing.T, p *peer) {
+		c, _ := p.connect(modern, mcpclient.OnElicit(accept))
+		call, first := p.call(t.Context(), c, mcpclient.WithMaxRounds(3))
+		first.result(inputRequired("elicitation/create", form, `,"requestState":"\u0041"`))
+		retry := p.expect("tools/call")
+		require.NotEqual(t, first.at("id"), retry.at("id"))
+		require.Equal(t, `"\u0041"`, retry.at("params", "requestState"))
+
+		retry.result(`{"resultType":"input_required","requestState":"wait"}`)
+		retry = p.expect("tools/call")
+		require.Equal(t, `"wait"`, retry.at("params", "requestState")+retry.at("params", "inputResponses"))
+
+		_, retry = p.question(modern, retry, "elicitation/create", form)
+		require.Empty(t, retry.at("params", "requestState"))
+		retry.result(inputRequired("elicitation/create", form, ""))
+		require.ErrorIs(t, call.failure(), mcpclient.ErrTooManyRounds)
+
+		call, first = p.call(t.Context(), c)
+		first.result(inputRequired("roots/list", "{}", ""))
+		require.ErrorIs(t, call.failure(), mcpclient.ErrNoHandler)
+	})
+}
+
+func TestFailingHandlers(t *testing.T) {
+	run(t, func(t *testing.T, p *peer) {
+		c, f := p.connect(session, mcpclient.OnLog(func(context.Context, *mcp.LoggingMessageNotificationParams) { panic("in log") }),
+			mcpclient.OnElicit(func(_ context.Context, f *mcp.ElicitRequestFormParams) (*mcp.ElicitResult, error) {
+				switch f.Message {
+				case "panic":
+					panic("in form")
+				case "code":
+					return nil, jsonrpc.Errorf(-1, "declined")
+				case "error":
+					return nil, errors.New("no terminal")
+				}
+				return &mcp.ElicitResult{Action: "shrug"}, nil
+			}))
+		f.notify("message", `{"level":"info","data":1}`).notify("message", `{}`)
+		for message, code := range map[string]string{`"panic"`: "-32603", `"code"`: "-1", `"error"`: "-32603", `"invalid"`: "-32603", `5`: "-32602"} {
+			f.ask("q", "elicitation/create", strings.Replace(form, `"?"`, message, 1))
+			require.Equal(t, code, p.expect("").at("error", "code"), message)
+		}
+		f.ask("q", "unheard/of", "{}")
+		require.Equal(t, "-32601", p.expect("").at("error", "code"))
+		f.send(`{"jsonrpc":"2.0","id":"q","method":5}`)
+		require.Equal(t, "-32600", p.expect("").at("error", "code"))
+		p.works(c)
+		for _, want := range []string{"in log", "in form", "shrug", "invalid notification"} {
+			require.Contains(t, p.logged(), want)
+		}
+	})
+}
+
+func TestServerCancelsItsRequest(t *testing.T) {
+	run(t, func(t *testing.T, p *peer) {
+		stopped := make(chan struct{})
+		_, f := p.connect(session, mcpclient.WithMaxInFlight(1), mcpclient.OnListRoots(func(ctx context.Context, _ *mcp.ListRootsRequestParams) (*mcp.ListRootsResult, error) {
+			<-ctx.Done()
+			close(stopped)
+			return nil, ctx.Err()
+		}))
+		f.ask("a", "roots/list", "{}").ask("b", "roots/list", "{}")
+		require.Contains(t, p.expect("").at("error", "message"), "limit of 1 requests")
+		f.notify("cancelled", `{"requestId":"a"}`)
+		<-stopped
+		p.expectSilence()
+	})
+}
+
+func TestHandlersMayUseTheClient(t *testing.T) {
+	run(t, func(t *testing.T, p *peer) {
+		var c *mcpclient.Client
+		result := make(chan error)
+		c, f := p.connect(session, mcpclient.OnNotification(mcp.NotificationToolListChanged, func(ctx context.Context, _ *mcp.ToolListChangedNotificationParams) {
+			_, err := c.ListTools(ctx, nil)
+			result <- errors.Join(err, c.Close())
+		}))
+		f.notify("tools/list_changed", "{}")
+		p.expect("tools/list").notify("tools/list_changed", "{}").result(`{"tools":[]}`)
+		require.NoError(t, <-result)
+	})
+}
+
+func TestBacklogIsBounded(t *testing.T) {
+	run(t, func(t *testing.T, p *peer) {
+		release, seen := make(chan struct{}), 0
+		c, f := p.connect(session, mcpclient.WithMaxBacklogBytes(10_000), mcpclient.OnAnyNotification(func(context.Context, string, wire.Raw) {
+			<-release
+			seen++
+		}))
+		for range 100 {
+			f.notify("big", `{"a":"`+strings.Repeat("x", 1000)+`"}`)
+		}
+		p.works(c)
+		close(release)
+		require.Equal(t, 1, strings.Count(p.logged(), "dropping notifications"))
+		require.InDelta(t, 8, seen, 1)
+	})
+}

@@ -1,0 +1,212 @@
+package stdio_test
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
+	"github.com/mcpgen/mcpgen/runtime/mcpclient"
+	"github.com/mcpgen/mcpgen/runtime/stdio"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+// The test binary is its own child. These say which part it plays, and the
+// loopback address to which it holds a connection for as long as it lives.
+const (
+	childRole     = "MCPGEN_TEST_CHILD"
+	childLifeline = "MCPGEN_TEST_LIFELINE"
+	childWrapper  = "MCPGEN_TEST_WRAPPER" // the process id of the test's own wrapper
+)
+
+func init() {
+	role := os.Getenv(childRole)
+	if role == "" {
+		return
+	}
+	switch role {
+	case "wrapper":
+		cmd := exec.Command(os.Args[0])
+		cmd.Env = append(os.Environ(), childRole+"=stubborn", fmt.Sprint(childWrapper, "=", os.Getpid()))
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+		_ = cmd.Run()
+	case "stubborn":
+		signal.Ignore(syscall.SIGTERM)
+		lifeline, err := net.Dial("tcp", os.Getenv(childLifeline))
+		if err != nil {
+			os.Exit(1)
+		}
+		playServer(os.Stdin, os.Stdout, false)
+		_, _ = io.Copy(io.Discard, lifeline) // a failed test still ends it
+	case "crash":
+		fmt.Fprintln(os.Stderr, strings.Repeat("noise ", 20_000)+"no API key")
+		os.Exit(3)
+	default:
+		playServer(os.Stdin, os.Stdout, role == "fragile")
+		fmt.Fprint(os.Stderr, "goodbye")
+	}
+	os.Exit(0)
+}
+
+// playServer is an untidy server of 2025-06-18, written on the raw wire.
+func playServer(in io.Reader, out io.Writer, fragile bool) {
+	fmt.Fprint(out, "cache warmed, ready\n")
+	for lines := bufio.NewReader(in); ; {
+		line, err := lines.ReadString('\n')
+		if err != nil || strings.Contains(line, "\r") {
+			return
+		}
+		request := wire.MustRaw(line)
+		result := "{}"
+		switch method, _ := request.Get("method").Text(); method {
+		case "server/discover":
+			if fragile {
+				os.Exit(1)
+			}
+		case "initialize":
+			result = `{"protocolVersion":"2025-06-18","capabilities":{},"serverInfo":{"name":"raw","version":"1"}}`
+		case "tools/call":
+			result = `{"content":[{"type":"text","text":"` + strings.Repeat("x", 5_000_000) + `"}]}`
+		case "exit":
+			fmt.Fprint(os.Stderr, "out of luck")
+			os.Exit(7)
+		case "end-wrapper":
+			if parent, err := os.FindProcess(os.Getppid()); err == nil && os.Getenv(childWrapper) == fmt.Sprint(parent.Pid) {
+				_ = parent.Kill()
+			}
+			continue
+		case "deaf":
+			time.Sleep(time.Minute)
+		}
+		if id := request.Get("id"); !id.IsZero() {
+			fmt.Fprintf(out, `{"result":%s,"jsonrpc":"2.0","id":%s}`+"\r\n", result, id)
+		}
+	}
+}
+
+func childProcess(role string, env ...string) *stdio.Process {
+	p := stdio.Command(os.Args[0])
+	p.Env = append(append(os.Environ(), childRole+"="+role, "GORACE=atexit_sleep_ms=0"), env...)
+	return p
+}
+
+func dialClient(t *testing.T, transport mcpclient.Transport, opts ...mcpclient.Option) (*mcpclient.Client, error) {
+	c, err := mcpclient.Connect(t.Context(), transport, mcp.Implementation{Name: "test", Version: "1"},
+		append(opts, mcpclient.WithLogger(slog.New(slog.DiscardHandler)))...)
+	if err == nil {
+		t.Cleanup(func() { require.NoError(t, c.Close()) })
+	}
+	return c, err
+}
+
+func mustDialClient(t *testing.T, transport mcpclient.Transport, opts ...mcpclient.Option) *mcpclient.Client {
+	c, err := dialClient(t, transport, opts...)
+	require.NoError(t, err)
+	return c
+}
+
+func TestClientTakesUntidyAndLongLines(t *testing.T) {
+	var stderr bytes.Buffer
+	p := childProcess("plain")
+	p.Stderr, p.Grace = &stderr, time.Minute
+	c := mustDialClient(t, p)
+	result, err := c.CallTool(t.Context(), nil)
+	require.NoError(t, err)
+	require.Len(t, result.Content[0].(*mcp.TextContent).Text, 5_000_000)
+	require.NoError(t, c.Ping(t.Context()))
+	require.NoError(t, c.Close())
+	require.Equal(t, "goodbye", stderr.String(), "the end of its input should be what ends it")
+}
+
+func TestClientSizeLimitFailsOnlyThatCall(t *testing.T) {
+	c := mustDialClient(t, childProcess("plain"), mcpclient.WithMaxMessageBytes(1<<20))
+	_, err := c.CallTool(t.Context(), nil)
+	require.ErrorIs(t, err, jsonrpc.ErrTooLarge)
+	require.ErrorContains(t, err, "1048576 bytes")
+	require.NoError(t, c.Ping(t.Context()))
+}
+
+func TestChildThatExitsIsExplainedAndRestarted(t *testing.T) {
+	c := mustDialClient(t, childProcess("fragile"))
+	_, err := c.CallRaw(t.Context(), "exit", wire.Raw{})
+	require.ErrorIs(t, err, mcpclient.ErrConnectionLost)
+	require.ErrorContains(t, err, "out of luck")
+	var exit *exec.ExitError
+	require.ErrorAs(t, err, &exit)
+	require.Equal(t, 7, exit.ExitCode())
+	require.NoError(t, c.Ping(t.Context()))
+}
+
+func TestChildThatCannotStart(t *testing.T) {
+	_, err := dialClient(t, stdio.Command("mcpgen-no-such-program"))
+	require.ErrorIs(t, err, mcpclient.ErrUnavailable)
+	require.ErrorIs(t, err, exec.ErrNotFound)
+
+	_, err = dialClient(t, childProcess("crash"))
+	require.ErrorContains(t, err, "exit status 3")
+	require.ErrorContains(t, err, "no API key")
+	require.Less(t, len(err.Error()), 2000)
+}
+
+func TestDescendantsEndWithTheChild(t *testing.T) {
+	for name, end := range map[string]func(*testing.T, *mcpclient.Client){
+		"when the client closes": func(t *testing.T, c *mcpclient.Client) { require.NoError(t, c.Close()) },
+		"when the child dies": func(t *testing.T, c *mcpclient.Client) {
+			_, err := c.CallRaw(t.Context(), "end-wrapper", wire.Raw{})
+			require.ErrorIs(t, err, mcpclient.ErrConnectionLost)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			listener, err := net.Listen("tcp", "127.0.0.1:0")
+			require.NoError(t, err)
+			defer listener.Close()
+			p := childProcess("wrapper", childLifeline+"="+listener.Addr().String())
+			p.Grace = 50 * time.Millisecond
+			c := mustDialClient(t, p)
+			lifeline, err := listener.Accept()
+			require.NoError(t, err)
+			defer lifeline.Close()
+
+			end(t, c)
+			require.NoError(t, lifeline.SetDeadline(time.Now().Add(30*time.Second)))
+			_, err = lifeline.Read(make([]byte, 1))
+			require.NotErrorIs(t, err, os.ErrDeadlineExceeded, "the grandchild is still running")
+		})
+	}
+}
+
+func TestChildThatStopsReading(t *testing.T) {
+	p := childProcess("plain")
+	p.Grace = 50 * time.Millisecond
+	c := mustDialClient(t, p)
+	require.NoError(t, c.NotifyRaw(t.Context(), "deaf", wire.Raw{}))
+	large := wire.MustRaw(`{"a":"` + strings.Repeat("x", 2<<20) + `"}`)
+	for range 3 { // enough to fill the pipe and the backlog
+		_, err := c.CallRaw(t.Context(), "ping", large, mcpclient.WithTimeout(50*time.Millisecond))
+		require.ErrorIs(t, err, mcpclient.ErrTimeout)
+	}
+}
+
+func TestStreamsOpenOnce(t *testing.T) {
+	ours, theirs := net.Pipe()
+	go playServer(theirs, theirs, false)
+	c := mustDialClient(t, stdio.Streams(ours, ours))
+	require.NoError(t, c.Ping(t.Context()))
+	require.NoError(t, theirs.Close())
+	require.ErrorIs(t, c.Ping(t.Context()), mcpclient.ErrConnectionLost)
+	require.ErrorIs(t, c.Ping(context.Background()), mcpclient.ErrClosed)
+}
