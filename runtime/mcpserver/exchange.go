@@ -73,7 +73,7 @@ func (s *Server) Serve(ctx context.Context, dst []byte, x Exchange) (out []byte,
 	call.end()
 	if x.ID.IsZero() {
 		if err != nil {
-			s.failure(ctx, call, err)
+			_ = s.failure(ctx, call, err) // Only logged: a notification is never answered.
 		}
 		return dst, 0
 	}
