@@ -248,3 +248,19 @@ func TestCommittedStubsAreCurrent(t *testing.T) {
 		assert.Empty(t, drift, "run go generate in %s", filepath.Dir(dir))
 	}
 }
+
+func TestOnlyEqualDefinitionsAreShared(t *testing.T) {
+	// A and B refer to each other, and differ between tools only through C.
+	ring := func(name, kind string) string {
+		return fmt.Sprintf(`{"name":%q,"inputSchema":{"type":"object","properties":{"a":{"$ref":"#/$defs/A"}},"$defs":{
+			"A":{"type":"object","properties":{"b":{"$ref":"#/$defs/B"},"c":{"$ref":"#/$defs/C"}}},
+			"B":{"type":"object","properties":{"a":{"$ref":"#/$defs/A"}}},"C":{"type":%q}}}}`, name, kind)
+	}
+	got := stubsOf(t, toolList(ring("one", "string"), ring("two", "integer"), ring("three", "integer"))).declarations(t)
+	for name, want := range map[string]string{
+		"TwoArgs": "A *A ", "ThreeArgs": "A *A ", "A": "B *B ", "B": "A *A ", "C": "int64",
+		"OneArgs": "A *OneA ", "OneA": "B *OneB ", "OneB": "A *OneA ", "OneC": "string",
+	} {
+		assert.Contains(t, got[name], want, name)
+	}
+}

@@ -71,6 +71,7 @@ func shallowCopy(n *shape.Node) *shape.Node {
 // The most widely used come first, to have the first choice of Go names.
 func share(tools []*Tool) []*definition {
 	var all []*definition
+	var comparer shape.Comparer
 	alike := map[string][]*definition{}
 	for _, t := range tools {
 		for _, s := range t.sides() {
@@ -82,7 +83,7 @@ func share(tools []*Tool) []*definition {
 					return
 				}
 				key := outline(n, outlines)
-				i := slices.IndexFunc(alike[key], func(d *definition) bool { return shape.Equal(d.node, n) })
+				i := slices.IndexFunc(alike[key], func(d *definition) bool { return comparer.Equal(d.node, n) })
 				if i < 0 {
 					i = len(alike[key])
 					alike[key] = append(alike[key], &definition{name: n.Name, node: n})

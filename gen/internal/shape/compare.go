@@ -8,19 +8,44 @@ import (
 
 // Equal reports whether two nodes describe the same values in the same way,
 // whatever their names and descriptions.
-func Equal(a, b *Node) bool { return comparison{}.equal(a, b) }
+func Equal(a, b *Node) bool { return new(Comparer).Equal(a, b) }
 
-// comparison holds the pairs that are under way or done, so that cycles end.
-type comparison map[[2]*Node]bool
+// A Comparer is [Equal] with a memory, for comparing many parts of the same graphs.
+type Comparer struct {
+	known   map[[2]*Node]bool
+	assumed [][2]*Node // the pairs that count as equal while a comparison is under way, so that cycles end
+}
 
-func (c comparison) equal(a, b *Node) bool {
+// Equal is like the function [Equal].
+func (c *Comparer) Equal(a, b *Node) bool {
+	if c.known == nil {
+		c.known = map[[2]*Node]bool{}
+	}
+	c.assumed = c.assumed[:0]
+	if c.equal(a, b) {
+		return true
+	}
+	for _, pair := range c.assumed {
+		if c.known[pair] {
+			delete(c.known, pair)
+		}
+	}
+	return false
+}
+
+func (c *Comparer) equal(a, b *Node) bool {
 	if a == b || a == nil || b == nil {
 		return a == b
 	}
-	if c[[2]*Node{a, b}] {
-		return true
+	pair := [2]*Node{a, b}
+	if _, ok := c.known[pair]; !ok {
+		c.known[pair], c.assumed = true, append(c.assumed, pair)
+		c.known[pair] = c.alike(a, b)
 	}
-	c[[2]*Node{a, b}] = true
+	return c.known[pair]
+}
+
+func (c *Comparer) alike(a, b *Node) bool {
 	return a.Kind == b.Kind && a.Kinds == b.Kinds && a.Base64 == b.Base64 && a.Closed == b.Closed && a.Exclusive == b.Exclusive &&
 		slices.Equal(a.Values, b.Values) && slices.Equal(a.Rules, b.Rules) &&
 		slices.EqualFunc(a.Choices, b.Choices, Choice.Equal) &&

@@ -1,0 +1,3 @@
+// Package cataloguetest compiles the packages that are generated from tool
+// catalogues, and holds each tool against jsonschema/v5 on its own schemas.
+package cataloguetest
