@@ -33,7 +33,7 @@ func Validate(v Encodable, opts ...Option) error {
 }
 
 func (e *Encoder) encode(v Encodable) {
-	if v != nil {
+	if v != nil && !isNil(v) {
 		v.EncodeWire(e)
 	}
 }
@@ -47,7 +47,7 @@ func Unmarshal(data []byte, v Decodable, opts ...Option) error {
 }
 
 func (d *Decoder) into(v Decodable) error {
-	if v == nil {
+	if v == nil || isNil(v) {
 		d.failWith(&Error{Expected: "a value to decode into", Found: "nil"})
 	} else {
 		v.DecodeWire(d)

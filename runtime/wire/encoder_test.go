@@ -90,6 +90,8 @@ func TestEncoder(t *testing.T) {
 func TestNothingIsNoValue(t *testing.T) {
 	const want = "expected a value, found nothing"
 	equal(t, "nil", outcome(wire.Marshal(nil)), want)
+	equal(t, "nil pointer", outcome(wire.Marshal((*note)(nil))), want)
+	equal(t, "into a nil pointer", outcome("", wire.Unmarshal([]byte("{}"), (*note)(nil))), "expected a value to decode into, found nil")
 	equal(t, "silent", outcome(wire.Marshal(writer(func(*wire.Encoder) {}))), want)
 	equal(t, "into nil", outcome("", wire.Unmarshal([]byte("1"), nil)), "expected a value to decode into, found nil")
 }

@@ -3,12 +3,12 @@ package shape
 import (
 	"math"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/mcpgen/mcpgen/gen/internal/jsondoc"
+	"github.com/mcpgen/mcpgen/internal/schemacheck"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
@@ -82,8 +82,8 @@ func toRule(kind Kind, m *jsondoc.Value) (rule Rule, ok bool) {
 	case kind == Raw || ruleKeywords[k] == 0:
 		return Rule{}, false
 	case k == "pattern":
-		_, err := regexp.Compile(m.Text())
-		return Rule{k, m.Text()}, err == nil && m.Is(wire.KindString)
+		pattern, compiles := schemacheck.GoPattern(m.Text())
+		return Rule{k, pattern}, compiles && m.Is(wire.KindString)
 	case k == "uniqueItems":
 		if m.IsBool(true) {
 			rule.Keyword = k
