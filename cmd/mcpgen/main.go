@@ -30,6 +30,8 @@ func commands() []command {
 	return []command{
 		generateCommand(),
 		importCommand(),
+		diffCommand(),
+		validateCommand(),
 		toolsCommand(),
 		versionCommand(),
 	}

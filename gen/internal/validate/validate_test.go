@@ -1,0 +1,137 @@
+package validate_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpgen/mcpgen/gen"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected findings in testdata")
+
+func validator(t *testing.T, config gen.ValidateConfig) *gen.Validator {
+	t.Helper()
+	v, err := gen.NewValidator(config)
+	require.NoError(t, err)
+	return v
+}
+
+func check(t *testing.T, v *gen.Validator, name, capture string) (string, gen.Tally) {
+	t.Helper()
+	var out strings.Builder
+	tally, err := v.Check(name, strings.NewReader(capture), func(f gen.Finding) { fmt.Fprintln(&out, f) })
+	require.NoError(t, err)
+	return out.String(), tally
+}
+
+// Each file in testdata is named for a revision, and holds captures, each followed by its findings.
+func TestCaptures(t *testing.T) {
+	for _, revision := range gen.Revisions(nil) {
+		name := filepath.Join("testdata", revision+".txtar")
+		archive, err := txtar.ParseFile(name)
+		if os.IsNotExist(err) {
+			continue
+		}
+		require.NoError(t, err)
+		t.Run(revision, func(t *testing.T) {
+			v := validator(t, gen.ValidateConfig{Revision: revision})
+			for i := 0; i < len(archive.Files); i += 2 {
+				got, _ := check(t, v, archive.Files[i].Name, string(archive.Files[i].Data))
+				if *update {
+					archive.Files[i+1].Data = []byte(got)
+				}
+				assert.Equal(t, string(archive.Files[i+1].Data), got)
+			}
+			if *update {
+				require.NoError(t, os.WriteFile(name, txtar.Format(archive), 0o644))
+			}
+		})
+	}
+}
+
+func TestLimits(t *testing.T) {
+	v := validator(t, gen.ValidateConfig{Revision: "2025-03-26", MaxPending: 2, MaxMessageBytes: 5000})
+	ping := func(id int) string { return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"ping"}`+"\n", id) }
+	pong := func(id int) string { return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"result":{}}`+"\n", id) }
+	got, _ := check(t, v, "c", ping(1)+ping(2)+ping(3)+ping(4)+pong(4)+pong(3)+pong(2))
+	assert.Equal(t, `c:3: warning: more than 2 requests have had no answer; from here on the oldest are forgotten (ping request)
+c:7: warning: /id: no request with id 2 is waiting for an answer, so its result is not checked (response)
+`, got)
+
+	for capture, want := range map[string]string{
+		`{"a":"` + strings.Repeat("x", 5000) + `"}`:           "larger than the limit of 5000 bytes",
+		strings.Repeat("[", 2000) + strings.Repeat("]", 2000): "not checked",
+		`{"jsonrpc":"2.0","id":1e9999999,"method":"ping"}`:    "/id: the number 1e9999999 is past the validator's limit",
+		"[" + strings.Repeat("{},", 500) + "{}]":              "further findings in this message are left out",
+		"{\"jsonrpc\":\"2.0\",\"method\":\"caf\xe9\"}":        "UTF-8",
+	} {
+		got, tally := check(t, v, "c", capture)
+		assert.Contains(t, got, want)
+		assert.Equal(t, 1, tally.Invalid, want)
+		assert.LessOrEqual(t, strings.Count(got, "\n"), 101)
+	}
+}
+
+func sharedDir(t *testing.T) string {
+	t.Helper()
+	dir := os.Getenv("MCPGEN_TESTDATA")
+	if dir == "" {
+		t.Skip("MCPGEN_TESTDATA is not set, so the specification's messages are not at hand")
+	}
+	return dir
+}
+
+func TestValidMessagesOfTheSpecificationPass(t *testing.T) {
+	data, err := os.ReadFile(filepath.Join(sharedDir(t), "spec/prose-messages.jsonl"))
+	require.NoError(t, err)
+	validators := map[string]*gen.Validator{}
+	for _, revision := range gen.Revisions(nil) {
+		validators[revision] = validator(t, gen.ValidateConfig{Revision: revision})
+	}
+	checked := 0
+	for line := range strings.Lines(string(data)) {
+		var row struct {
+			Revision, Source, Type string
+			Message                json.RawMessage
+			Valid, Embedded        bool
+		}
+		require.NoError(t, json.Unmarshal([]byte(line), &row))
+		v := validators[row.Revision]
+		// The prose reuses ids freely, so a response cannot be tied to its request.
+		isCall := strings.HasSuffix(row.Type, "Request") || strings.HasSuffix(row.Type, "Notification")
+		if v == nil || !row.Valid || row.Embedded || !isCall || !strings.Contains(string(row.Message), `"jsonrpc"`) {
+			continue
+		}
+		checked++
+		got, tally := check(t, v, row.Source, string(row.Message))
+		assert.Zero(t, tally.Invalid, got)
+	}
+	assert.Positive(t, checked)
+}
+
+func TestOfficialResponsesPass(t *testing.T) {
+	examples := filepath.Join(sharedDir(t), "spec/schema/2026-07-28/examples")
+	responses, err := filepath.Glob(filepath.Join(examples, "*ResultResponse", "*.json"))
+	require.NoError(t, err)
+	require.NotEmpty(t, responses)
+	v := validator(t, gen.ValidateConfig{Revision: "2026-07-28"})
+	for _, response := range responses {
+		requests, err := filepath.Glob(strings.TrimSuffix(filepath.Dir(response), "ResultResponse") + "Request/*.json")
+		require.NoError(t, err)
+		for _, name := range []string{requests[0], response} {
+			data, err := os.ReadFile(name)
+			require.NoError(t, err)
+			got, tally := check(t, v, name, string(data))
+			assert.Zero(t, tally.Invalid, got)
+		}
+	}
+}

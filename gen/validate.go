@@ -1,0 +1,120 @@
+package gen
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/mcpgen/mcpgen/gen/internal/exchange"
+	"github.com/mcpgen/mcpgen/gen/internal/validate"
+)
+
+// ValidateConfig says what to check messages against.
+type ValidateConfig struct {
+	Revision string
+	// Type, if not empty, names the definition of every message. Otherwise each
+	// message's method decides, and a response's request.
+	Type string
+	// NoErrata and Schemas are as in [Config].
+	NoErrata bool
+	Schemas  fs.FS
+	// MaxMessageBytes is the size past which a message is invalid. Zero means 32 MiB.
+	MaxMessageBytes int
+	// MaxPending is how many unanswered requests are remembered. Zero means 100,000.
+	MaxPending int
+}
+
+// Finding is a fault in a capture or, as a warning, something that may be one.
+type Finding struct {
+	// Source is the name of the capture.
+	Source string
+	// Line counts from 1. In a message of several lines it is that of the value at Pointer.
+	Line int
+	// Pointer is the JSON pointer within the message.
+	Pointer string
+	Cause   string
+	// About says what the message was taken for, such as "tools/call request". It may be empty.
+	About string
+	// Warning marks a finding that leaves its message valid.
+	Warning bool
+}
+
+// String returns the finding as one line, in the form that compilers use.
+func (f Finding) String() string {
+	text := fmt.Sprintf("%s:%d: ", f.Source, f.Line)
+	if f.Warning {
+		text += "warning: "
+	}
+	if f.Pointer != "" {
+		text += f.Pointer + ": "
+	}
+	if f.About != "" {
+		return text + f.Cause + " (" + f.About + ")"
+	}
+	return text + f.Cause
+}
+
+// Tally counts what a capture held. A batch is one message.
+type Tally struct {
+	Messages, Invalid, Warnings int
+}
+
+// A Validator checks captured messages against one revision. It remembers
+// unanswered requests from one capture to the next, so the two directions of a
+// connection may be in two files. It is not safe for concurrent use.
+type Validator struct{ inner *validate.Validator }
+
+// NewValidator returns a validator that has seen no request.
+func NewValidator(config ValidateConfig) (*Validator, error) {
+	if config.MaxMessageBytes < 0 || config.MaxPending < 0 {
+		return nil, errors.New("a limit cannot be negative")
+	}
+	lib, err := openLibrary(config.Schemas, config.NoErrata)
+	if err != nil {
+		return nil, err
+	}
+	if err := lib.checkKnown(config.Revision); err != nil {
+		return nil, err
+	}
+	inner := validate.Config{
+		Type: config.Type, MaxBytes: cmp.Or(config.MaxMessageBytes, 32<<20), MaxPending: cmp.Or(config.MaxPending, 100_000),
+	}
+	for _, name := range lib.revisions() {
+		s, err := lib.readRevision(name)
+		if err != nil {
+			return nil, err
+		}
+		r := &validate.Revision{Name: name, Doc: s.doc, Table: exchange.Read(s.shapes, lib.policy.Protocol)}
+		if name == config.Revision {
+			inner.Revision = r
+		} else {
+			inner.Others = append(inner.Others, r)
+		}
+	}
+	v, err := validate.New(inner)
+	if err != nil {
+		return nil, err
+	}
+	return &Validator{v}, nil
+}
+
+// Check reads a capture to its end: one message, JSON Lines, server-sent events
+// or a log with any of those in it, as UTF-8 or UTF-16. It holds one message at
+// a time, and calls report with each finding as it comes to it; report may be nil.
+//
+// An invalid message is a finding. The error is for a capture that cannot be
+// read or that holds no message, and does not repeat its name.
+func (v *Validator) Check(name string, capture io.Reader, report func(Finding)) (Tally, error) {
+	warnings := 0
+	counts, err := v.inner.Check(name, capture, func(f validate.Finding) {
+		if f.Warning {
+			warnings++
+		}
+		if report != nil {
+			report(Finding{Source: name, Line: f.Line, Pointer: f.Pointer, Cause: f.Cause, About: f.About, Warning: f.Warning})
+		}
+	})
+	return Tally{Messages: counts.Messages, Invalid: counts.Invalid, Warnings: warnings}, err
+}
