@@ -82,6 +82,9 @@ func (b *builder) constrainKeys(n *Node, schemas []*jsondoc.Value) {
 	if keys := b.shape(parts, stringType); keys.Kind != String {
 		b.warn(parts[0].schema, false, `"propertyNames" is not enforced, since it is not one kind of string`)
 	} else if !keys.Plain() {
+		if keys.Base64 {
+			b.warn(parts[0].schema, false, `"format" is not enforced for the names of members`)
+		}
 		n.Keys = keys
 	}
 }

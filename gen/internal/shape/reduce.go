@@ -2,6 +2,7 @@ package shape
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/mcpgen/mcpgen/gen/internal/jsondoc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -88,6 +89,8 @@ func (b *builder) fill(n *Node, own, choices []part, values []string) {
 	switch {
 	case n.Kind == Bool && len(values) == 2:
 		n.Values = nil
+	case n.Kind == Number && slices.ContainsFunc(values, losesDigits):
+		n.Kind = Raw
 	case n.Kind != Object && n.Kind != Array:
 	case len(values) > 0:
 		n.Kind = Raw
@@ -99,6 +102,12 @@ func (b *builder) fill(n *Node, own, choices []part, values []string) {
 	default:
 		b.later = append(b.later, func() { b.fillObject(n, own, choices) })
 	}
+}
+
+// losesDigits reports whether a number would come out of a float64 as another.
+func losesDigits(literal string) bool {
+	f, err := wire.Number(literal).Float64()
+	return err != nil || !wire.MustRaw(literal).Equal(wire.MustRaw(strconv.FormatFloat(f, 'g', -1, 64)))
 }
 
 // constantMembers returns the only check that a raw object gets.

@@ -84,24 +84,56 @@ func (b *builder) flatten(parts []part, branches []*Node, exclusive bool) *Node 
 	if !exclusive {
 		variants = absorb(variants)
 	}
-	if variants = b.mergeEnums(parts, variants, exclusive); len(variants) == 1 {
-		return variants[0]
+	variants = b.mergeEnums(parts, variants, exclusive)
+	n := variants[0]
+	if len(variants) > 1 {
+		n = b.newNode(Union, 0, parts)
+		n.Variants, n.Exclusive = variants, exclusive
+		for _, v := range variants {
+			n.Kinds |= v.Kinds
+		}
 	}
-	n := b.newNode(Union, 0, parts)
-	n.Variants, n.Exclusive = variants, exclusive
-	for _, v := range variants {
-		n.Kinds |= v.Kinds
-	}
-	mixed := slices.DeleteFunc(slices.Clone(branches), func(m *Node) bool { return m.Kind != Union || m.Exclusive == exclusive })
 	b.final = append(b.final, func() {
-		n.Exclusive = n.Exclusive && overlap(n.Variants)
-		// One flat list cannot say "exactly one of these groups", or the reverse.
-		if slices.ContainsFunc(mixed, func(m *Node) bool { return overlap(m.Variants) }) {
-			n.Exclusive = false
-			b.warn(n.Source, false, `a "oneOf" nested with an "anyOf" is checked as "anyOf": a value may fit more than one branch`)
+		same, onlyOne := flatRule(branches, exclusive)
+		n.Exclusive = onlyOne && overlap(n.Variants)
+		if !same {
+			b.warn(parts[0].schema, false, `a "oneOf" nested with another union is checked as "anyOf": a value may fit more than one branch`)
 		}
 	})
 	return n
+}
+
+// flatRule reports whether one list of the branches' variants can say what the
+// branches do, and whether a value must then fit only one. A list cannot say
+// "exactly one of these groups", or the reverse.
+func flatRule(branches []*Node, exclusive bool) (same, onlyOne bool) {
+	var innerAnyOf, innerOneOf bool // nested unions whose own variants overlap
+	for _, m := range branches {
+		innerOneOf = innerOneOf || m.Exclusive
+		innerAnyOf = innerAnyOf || exclusive && !m.Exclusive && overlap(m.Variants)
+	}
+	switch {
+	case !innerAnyOf && !innerOneOf:
+		return true, exclusive
+	case !exclusive || innerAnyOf && innerOneOf || branchesOverlap(branches):
+		return false, false
+	default:
+		return true, innerOneOf
+	}
+}
+
+// branchesOverlap reports whether one value might fit variants of two branches.
+func branchesOverlap(branches []*Node) bool {
+	var earlier []*Node
+	for _, branch := range branches {
+		for _, v := range branch.Alternatives() {
+			if slices.ContainsFunc(earlier, func(w *Node) bool { return !disjoint(v, w) }) {
+				return true
+			}
+		}
+		earlier = append(earlier, branch.Alternatives()...)
+	}
+	return false
 }
 
 // absorb drops the variants of an anyOf that repeat another, or that a plain
