@@ -21,15 +21,15 @@ type Difference string
 // The differences in what is accepted.
 const (
 	// Base64 is built into the verdict, so that a codec which skips it fails.
-	Base64       Difference = `"format": "byte" must be standard, padded base64`
-	NumberRange  Difference = "an integer must fit int64, and a number float64"
-	ImpliedType  Difference = `a schema with "properties", "required", "additionalProperties" or "items" but no "type" takes only an object or an array`
-	Unenforced   Difference = "a keyword that the generator warned of is not enforced"
+	Base64      Difference = `"format": "byte" must be standard, padded base64`
+	NumberRange Difference = "an integer must fit int64, and a number float64"
+	ImpliedType Difference = `a schema with "properties", "required", "additionalProperties" or "items" but no "type" takes only an object or an array`
+	Unenforced  Difference = "a keyword that the generator warned of is not enforced"
 )
 
 // The differences between a value that was decoded and its encoding.
 const (
-	Rounding       Difference = "a float64 field rounds a number to the nearest that it can hold"
+	Rounding       Difference = "a float64 field rounds a number to the nearest that it can hold, before any bound is checked"
 	WrittenDefault Difference = "a member that a writer must send, but a reader must do without, is added"
 	NullID         Difference = "an error response's null id is dropped"
 )
@@ -63,6 +63,23 @@ func rounded(v any) *big.Rat {
 	return rational(json.Number(strconv.FormatFloat(f, 'g', -1, 64)))
 }
 
+// losesDigits reports whether v is a number that a float64 would change.
+func losesDigits(v any) bool {
+	near := rounded(v)
+	return near != nil && near.Cmp(rational(v)) != 0
+}
+
+// withRounding returns an instance with each of its numbers as a float64 holds it.
+func withRounding(instance any) any {
+	for i, p := range placesIn(instance) {
+		if losesDigits(p.value) {
+			f, _ := p.value.(json.Number).Float64()
+			instance = placesIn(instance)[i].with(json.Number(strconv.FormatFloat(f, 'g', -1, 64)))
+		}
+	}
+	return instance
+}
+
 // warned reports whether a verdict rests on a keyword that the generator warned of.
 func (s *Schema) warned(verdict error) bool {
 	e, ok := errors.AsType[*jsonschema.ValidationError](verdict)
@@ -72,8 +89,9 @@ func (s *Schema) warned(verdict error) bool {
 	_, location, _ := strings.Cut(e.AbsoluteKeywordLocation, "#")
 	location, _ = url.PathUnescape(location)
 	for _, pointer := range s.Warned {
-		// These two keywords govern their neighbours.
-		pointer = strings.TrimSuffix(strings.TrimSuffix(pointer, "/patternProperties"), "/if")
+		for _, governsNeighbours := range []string{"/patternProperties", "/if", "/contains"} {
+			pointer = strings.TrimSuffix(pointer, governsNeighbours)
+		}
 		if strings.HasPrefix(location+"/", pointer+"/") {
 			return true
 		}

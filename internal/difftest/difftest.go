@@ -125,7 +125,9 @@ func (s *Schema) Check(t testing.TB, p *Program, subject Subject) Tally {
 		} else if tolerant.Decode != nil {
 			r.fault("only strict decoding takes %s: %v", data, tolerant.Decode)
 		}
-		r.checkEmitted(fmt.Sprintf("the Go value of seed %d", i), odd)
+		if odd.Encode != nil || !bytes.Equal(odd.Out, exact.Out) {
+			r.checkEmitted(fmt.Sprintf("the Go value of seed %d", i), odd)
+		}
 	}
 	if !subject.OneSided && (r.tally.Valid == 0 || r.tally.Invalid == 0) {
 		r.fault("the run proves little: %d valid and %d invalid instances", r.tally.Valid, r.tally.Invalid)
@@ -153,14 +155,14 @@ func (r *run) checkDecoded(data []byte, reply probe.Reply) {
 	case !accepted && (!reply.Decode.Typed || reply.Decode.Syntax || reply.Decode.Limit):
 		r.fault("%s gives the wrong class of error: %v", data, reply.Decode)
 	case accepted == (verdict == nil):
-	case !accepted && outOfRange(At(in, reply.Decode.Pointer)):
+	case slices.ContainsFunc(placesIn(in), func(p place) bool { return outOfRange(p.value) }) && (!accepted || failsOneOf(verdict)):
 		r.tally.Differences[NumberRange]++
+	case accepted == (r.literal.Validate(withRounding(in)) == nil):
+		r.tally.Differences[Rounding]++
 	case accepted == (r.typed.Validate(in) == nil):
 		r.tally.Differences[ImpliedType]++
 	case accepted && r.warned(verdict):
 		r.tally.Differences[Unenforced]++
-	case accepted && slices.ContainsFunc(placesIn(in), func(p place) bool { return outOfRange(p.value) }) && failsOneOf(verdict):
-		r.tally.Differences[NumberRange]++
 	case accepted:
 		r.fault("the decoder takes %s, but %v", data, verdict)
 	default:

@@ -79,16 +79,21 @@ func Launch(dir string, packages ...Package) (*Program, error) {
 			return nil, err
 		}
 	}
+	// Optimizing code that runs once takes longer than it saves.
+	const quick = "-gcflags=" + scratch + "/...=-N -l"
+	var fresh []string
 	for _, pkg := range packages {
-		if pkg.Files == nil {
-			continue
+		if pkg.Files != nil {
+			fresh = append(fresh, "./"+pkg.Name)
 		}
-		if _, err := goCommand(dir, "vet", "./"+pkg.Name); err != nil {
+	}
+	if fresh != nil {
+		if _, err := goCommand(dir, append([]string{"vet", quick}, fresh...)...); err != nil {
 			return nil, err
 		}
 	}
 	binary := filepath.Join(dir, "probe.exe")
-	if _, err := goCommand(dir, "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, "."); err != nil {
+	if _, err := goCommand(dir, "build", quick, "-buildvcs=false", "-ldflags=-s -w", "-o", binary, "."); err != nil {
 		return nil, err
 	}
 	return p, p.start(binary)
