@@ -1,0 +1,106 @@
+// Compare measures mcpgen beside other Go implementations of the protocol, and
+// prints the tables of docs/performance.md.
+//
+//	go run ./compare [-rounds N] [-time D] [-quick] [SECTION...]
+//
+// It exits with 1 if a contender fails or gives a wrong answer. A missed target
+// is only printed, since times depend on the machine.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+)
+
+// section is one part of the comparison, which an argument can select.
+type section struct {
+	name string
+	run  func(*session) error
+}
+
+var sections = []section{
+	{"codec", compareCodecs},
+}
+
+// session is one run of the command.
+type session struct {
+	out    io.Writer
+	rounds int           // how often each contender is sampled
+	sample time.Duration // how long one sample should take
+	quick  bool          // do the least work that exercises everything
+}
+
+func main() {
+	var names []string
+	for _, sec := range sections {
+		names = append(names, sec.name)
+	}
+	s := &session{out: os.Stdout}
+	flag.IntVar(&s.rounds, "rounds", 15, "samples of each contender")
+	flag.DurationVar(&s.sample, "time", 40*time.Millisecond, "length of a sample")
+	flag.BoolVar(&s.quick, "quick", false, "run everything once, to see that it works; the times mean nothing")
+	flag.Usage = func() {
+		fmt.Fprintf(os.Stderr, "usage: compare [flags] [%s]...\n", strings.Join(names, "|"))
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	if s.rounds < 1 || slices.ContainsFunc(flag.Args(), func(arg string) bool { return !slices.Contains(names, arg) }) {
+		flag.Usage()
+		os.Exit(2)
+	}
+	if s.quick {
+		s.rounds, s.sample = 1, 0
+	}
+
+	s.printf("%s %s/%s, %d cores; %s; median of %d rounds\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), versions(), s.rounds)
+	for _, sec := range sections {
+		if flag.NArg() > 0 && !slices.Contains(flag.Args(), sec.name) {
+			continue
+		}
+		if err := sec.run(s); err != nil {
+			fmt.Fprintf(os.Stderr, "compare: %s: %v\n", sec.name, err)
+			os.Exit(1)
+		}
+	}
+}
+
+// versions names the other contenders as they were built.
+func versions() string {
+	var found []string
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, m := range info.Deps {
+			if name := m.Path[strings.LastIndex(m.Path, "/")+1:]; slices.Contains([]string{"go-sdk", "mcp-go", "sonic"}, name) {
+				found = append(found, name+" "+m.Version)
+			}
+		}
+	}
+	return strings.Join(found, ", ")
+}
+
+func (s *session) printf(format string, args ...any) { _, _ = fmt.Fprintf(s.out, format, args...) }
+
+// table prints a Markdown table under a title. The first row is its header.
+func (s *session) table(title string, rows [][]string) {
+	s.printf("\n%s\n\n", title)
+	w := tabwriter.NewWriter(s.out, 0, 0, 1, ' ', 0)
+	for _, row := range slices.Insert(slices.Clone(rows), 1, slices.Repeat([]string{"---"}, len(rows[0]))) {
+		_, _ = fmt.Fprintf(w, "| %s\t|\n", strings.Join(row, "\t| "))
+	}
+	_ = w.Flush()
+}
+
+// verdict says whether a target holds.
+func verdict(met bool) string {
+	if met {
+		return "met"
+	}
+	return "missed"
+}
