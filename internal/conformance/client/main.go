@@ -37,15 +37,15 @@ func main() {
 		fmt.Fprintln(os.Stderr, "usage: client URL")
 		os.Exit(2)
 	}
-	if err := run(os.Args[1], os.Getenv); err != nil {
+	if err := run(os.Args[1]); err != nil {
 		fmt.Fprintln(os.Stderr, "client:", err)
 		os.Exit(1)
 	}
 }
 
-func run(url string, getenv func(string) string) (err error) {
-	s := scenario{Name: getenv("MCP_CONFORMANCE_SCENARIO"), URL: url, Revision: mcp.Revision(getenv("MCP_CONFORMANCE_PROTOCOL_VERSION"))}
-	if text := getenv("MCP_CONFORMANCE_CONTEXT"); text != "" {
+func run(url string) (err error) {
+	s := scenario{Name: os.Getenv("MCP_CONFORMANCE_SCENARIO"), URL: url, Revision: mcp.Revision(os.Getenv("MCP_CONFORMANCE_PROTOCOL_VERSION"))}
+	if text := os.Getenv("MCP_CONFORMANCE_CONTEXT"); text != "" {
 		if s.Context, err = wire.ParseRaw([]byte(text)); err != nil {
 			return fmt.Errorf("MCP_CONFORMANCE_CONTEXT: %w", err)
 		}
