@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -40,30 +41,19 @@ func (e *env) openBytes(name string) (io.ReadCloser, error) {
 	return f, nil
 }
 
-// open opens a file argument as UTF-8 text.
-func (e *env) open(name string) (io.ReadCloser, error) {
-	f, err := e.openBytes(name)
-	if err != nil {
-		return nil, err
-	}
-	return struct {
-		io.Reader
-		io.Closer
-	}{textfile.NewReader(f), f}, nil
-}
-
-// source reads a schema or a catalogue.
+// source reads a schema or a catalogue. It keeps the file's own bytes, which
+// package gen decodes, so that a recorded checksum is the file's.
 func (e *env) source(name string) (gen.Source, error) {
 	f, err := e.openBytes(name)
 	if err != nil {
 		return gen.Source{}, err
 	}
 	defer f.Close()
-	data, err := textfile.Read(f, gen.MaxSchemaSize)
-	if err != nil {
+	var data bytes.Buffer
+	if _, err := textfile.Read(io.TeeReader(f, &data), gen.MaxSchemaSize); err != nil {
 		return gen.Source{}, fileError(name, err)
 	}
-	return gen.Source{Name: displayName(name), Data: data}, nil
+	return gen.Source{Name: displayName(name), Data: data.Bytes()}, nil
 }
 
 // fileError names the file once, and not the system call.

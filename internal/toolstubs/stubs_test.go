@@ -111,6 +111,19 @@ func TestAToolWithoutARootTypeIsCallableUntyped(t *testing.T) {
 	assert.ErrorContains(t, new(mcp20250618.Tool).UnmarshalJSON(listed(t, "next").Bytes()), "/inputSchema")
 }
 
+func TestAToolWithoutARootTypeDoesNotSpoilAServersList(t *testing.T) {
+	s := searchServer()
+	mcpserver.AddTool(s, stubs.NextTool, func(context.Context, *mcpserver.Call, wire.Raw) (*mcp.CallToolResult, error) { return nil, nil })
+	mcptest.Each(t, s, func(t *testing.T, c *mcpclient.Client) {
+		list, err := c.ListTools(t.Context(), nil)
+		require.NoError(t, err)
+		require.Len(t, list.Tools, 2)
+		for _, listed := range list.Tools {
+			assert.Equal(t, `"object"`, listed.InputSchema.Get("type").String(), listed.Name)
+		}
+	})
+}
+
 func TestATypeListWithNullIsNullable(t *testing.T) {
 	assert.Equal(t, `{"words":["b"]}`, arguments(t, stubs.SortTool, &stubs.SortArgs{Words: wire.Some([]string{"b"})}))
 	assert.Equal(t, `{"words":null}`, arguments(t, stubs.SortTool, &stubs.SortArgs{Words: wire.Null[[]string]()}))

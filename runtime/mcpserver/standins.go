@@ -160,6 +160,24 @@ var (
 	}}
 )
 
+// objectRoot gives an input schema the root type that every revision demands,
+// so that one tool without it does not fail the listing of all.
+func objectRoot(schema wire.Raw) wire.Raw {
+	if root, _ := schema.Get("type").Text(); root == "object" {
+		return schema
+	}
+	members := wire.Map[wire.Raw]{{Key: "type", Value: wire.MustRaw(`"object"`)}}
+	for name, value := range schema.Members() {
+		if name != "type" {
+			members = append(members, wire.Entry[wire.Raw]{Key: name, Value: value})
+		}
+	}
+	if fitted, err := orderedObject.ToRaw(members); err == nil {
+		return fitted
+	}
+	return wire.MustRaw(`{"type":"object"}`) // it has a duplicate member
+}
+
 // objectProperties spells the schemas true and false as objects where the
 // revisions with sessions need one: directly under "properties".
 func objectProperties(schema wire.Raw) wire.Raw {

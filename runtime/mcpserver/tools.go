@@ -28,6 +28,7 @@ func AddTool[In, Out any](s *Server, t tool.Tool[In, Out], h func(context.Contex
 		panic(fmt.Sprintf("mcpserver: AddTool: %v", err))
 	}
 	definition := t.Definition()
+	definition.InputSchema = objectRoot(definition.InputSchema)
 	s.tools.set(definition.Name, &toolEntry{definition, func(ctx context.Context, c *Call, arguments wire.Raw) (*mcp.CallToolResult, error) {
 		in, err := t.DecodeArguments(arguments)
 		if err != nil {

@@ -127,7 +127,7 @@ func (c *Catalogue) checkRoot(t *Tool, root *jsondoc.Value, n *shape.Node) error
 	case n.Kinds != wire.KindObject:
 		return errors.New(rule)
 	case root.Get("type").Text() != "object":
-		c.warn(t.pointer+"/"+inputSchema, "tool %q: %s; it can be called, but a strict peer refuses its definition", t.Name, rule)
+		c.warn(t.pointer+"/"+inputSchema, "tool %q: %s; it is typed as if it were", t.Name, rule)
 	}
 	return nil
 }
