@@ -54,6 +54,7 @@ type reader struct {
 	// The value or the event that is being collected.
 	item    Item
 	nesting nesting
+	prefix  string // what a log has before it on its line, quoted
 	isEvent bool
 	foreign bool // the event has a name other than "message"
 
@@ -90,7 +91,7 @@ func (r *reader) read(line []byte, cut bool) {
 	if r.item.Line != 0 && !r.isEvent {
 		if r.nesting.continuesWith(line) {
 			r.add([]byte("\n"))
-			r.readValues(line, 0, false)
+			r.readValues(line, 0)
 			return
 		}
 		r.flush()
@@ -107,7 +108,7 @@ func (r *reader) read(line []byte, cut bool) {
 	case opening.Match(line[start:]):
 		r.flush()
 		r.inHeaders = false
-		r.readValues(line, start, false)
+		r.readValues(line, start)
 	case r.AnyValue && (cut || json.Valid(text)):
 		r.flush()
 		r.begin(start)
@@ -157,21 +158,31 @@ func (r *reader) readField(name string, value []byte, column int) {
 
 // readLog takes the message out of a line such as "12:00:01 <- {…}".
 func (r *reader) readLog(line []byte) {
+	start := -1
 	if at := embedded.FindIndex(line); at != nil && bytes.Contains(line[at[0]:], marker) {
-		if !r.sawLog {
-			r.sawLog = true
-			r.note("text around a message is skipped, here and on later lines: " + excerpt(line[:at[0]]))
-		}
-		r.readValues(line, at[0], true)
+		start = at[0]
+	} else if bytes.HasSuffix(line, []byte("{")) {
+		start = len(line) - 1 // perhaps a message of several lines
+	}
+	if start < 0 {
+		r.skip(r.line, excerpt(line), 1)
 		return
 	}
-	if r.noiseLines++; r.noiseLines == 1 {
-		r.noise = Item{Line: r.line, Note: excerpt(line)}
+	r.begin(start)
+	r.prefix = excerpt(line[:start])
+	r.readValues(line, start)
+}
+
+func (r *reader) skip(line int, text string, count int) {
+	if r.noiseLines == 0 {
+		r.noise = Item{Line: line, Note: text}
 	}
+	r.noiseLines += count
 }
 
 // readValues reads the rest of the open value, or the one that starts in line, and any that follow it there.
-func (r *reader) readValues(line []byte, start int, isLog bool) {
+func (r *reader) readValues(line []byte, start int) {
+	isLog := r.prefix != ""
 	for noted := false; ; noted = true {
 		if r.item.Line == 0 {
 			r.begin(start)
@@ -210,8 +221,8 @@ func (r *reader) add(text []byte) {
 }
 
 func (r *reader) flush() {
-	item, isEvent := r.item, r.isEvent
-	r.item, r.isEvent = Item{Data: item.Data[:0]}, false
+	item, isEvent, prefix := r.item, r.isEvent, r.prefix
+	r.item, r.isEvent, r.prefix = Item{Data: item.Data[:0]}, false, ""
 	item.Data = bytes.TrimRight(item.Data, " \t\n")
 	if item.TooLarge {
 		item.Data = nil
@@ -220,7 +231,15 @@ func (r *reader) flush() {
 	if item.Line == 0 || len(item.Data) == 0 && !item.TooLarge || isEvent && r.foreign && !bytes.Contains(item.Data, marker) {
 		return
 	}
+	if prefix != "" && !item.TooLarge && !bytes.Contains(item.Data, marker) {
+		r.skip(item.Line, prefix, 1+bytes.Count(item.Data, []byte("\n")))
+		return
+	}
 	r.flushNoise()
+	if prefix != "" && !r.sawLog {
+		r.sawLog = true
+		r.emit(Item{Line: item.Line, Note: "text around a message is skipped, here and on later lines: " + prefix})
+	}
 	if isEvent && r.foreign {
 		r.emit(Item{Line: item.Line, Note: `this event is not named "message", so a client would ignore it`})
 	}

@@ -46,6 +46,7 @@ func TestFraming(t *testing.T) {
 		"text after":          {m + ",", []string{"1 " + m, "1 note: text after the"}},
 		"noise":               {"[INFO] up\n[12:00] {x}\n" + m + "\n5", []string{"1 note: skipped 2 lines", "3 " + m, "4 note: skipped a line"}},
 		"log":                 {"-> " + m + " {x}\n<- [" + m + "]", []string{"1 note: text around a", "1 " + m, "2 [" + m + "]"}},
+		"pretty log":          {"got {\n \"jsonrpc\": 2\n} ok\nconfig {\n port: 1\n}", []string{"1 note: text around a", "1 {\n \"jsonrpc\": 2\n}", "4 note: skipped 3 lines"}},
 		"events": {
 			"HTTP/1.1 200 OK\nContent-Type: text/event-stream\n\n: hello\nid: 1\ndata:\n\nevent: endpoint\ndata: /post\n\nretry: 5\nevent: message\ndata: {\ndata:}\n\ndata: " + m,
 			[]string{"13 {\n}", "16 " + m},
