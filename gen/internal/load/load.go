@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mcpgen/mcpgen/gen/internal/jsondoc"
 	"github.com/mcpgen/mcpgen/internal/schemacheck"
@@ -22,6 +23,13 @@ func Parse(data []byte) (*jsondoc.Value, error) {
 	text, err := textfile.Read(bytes.NewReader(data), MaxSize)
 	if err != nil {
 		return nil, err
+	}
+	// A replacement character in a name or an enum would change what is valid.
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; !utf8.Valid(line) {
+			return nil, fmt.Errorf("line %d: the text is not UTF-8; save the file as UTF-8", number)
+		}
 	}
 	root, err := jsondoc.Parse(text)
 	if err != nil {
