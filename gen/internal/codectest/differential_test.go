@@ -111,6 +111,7 @@ func TestEveryKeyword(t *testing.T) {
 			"/$defs/Tuple", "/$defs/Tuple/prefixItems", "/$defs/Contains/contains", "/$defs/Halves/multipleOf", "/$defs/Lookahead/pattern",
 			"/$defs/Untyped/properties/a/minimum", "/$defs/KeyUnion/propertyNames", "/$defs/ByteKeys/propertyNames", "/$defs/NoKeys/propertyNames",
 			"/$defs/AnyInOne", "/$defs/OneInAny", "/$defs/OneInOne", "/$defs/Absorbed",
+			"/$defs/ListedLists/items", "/$defs/ListedObjects/required", "/$defs/ListedObjects/oneOf",
 		}},
 	)
 	t.Run("recursion", func(t *testing.T) { checkRecursion(t, program) })

@@ -93,6 +93,7 @@ func (b *builder) fill(n *Node, own, choices []part, values []string) {
 		n.Kind = Raw
 	case n.Kind != Object && n.Kind != Array:
 	case len(values) > 0:
+		b.warnBesideValues(n, own, choices)
 		n.Kind = Raw
 	case raw:
 		n.Kind = Raw
@@ -101,6 +102,22 @@ func (b *builder) fill(n *Node, own, choices []part, values []string) {
 		b.later = append(b.later, func() { n.Elem = b.items(own) })
 	default:
 		b.later = append(b.later, func() { b.fillObject(n, own, choices) })
+	}
+}
+
+// warnBesideValues reports the keywords that would narrow a list of whole
+// objects or arrays, since such a value is only compared with the list.
+func (b *builder) warnBesideValues(n *Node, own, choices []part) {
+	const message = `%q is not enforced beside "const" or "enum"`
+	for _, p := range own {
+		for _, m := range p.schema.Members() {
+			if structureKeywords[m.Key()].kinds()&n.Kinds != 0 {
+				b.warn(m, false, message, m.Key())
+			}
+		}
+	}
+	for _, p := range choices {
+		b.warn(p.schema.Get(p.choice), false, message, p.choice)
 	}
 }
 

@@ -55,7 +55,7 @@ func (b *builder) addRules(n *Node, parts []part, types typeSet) {
 			}
 			rule, ok := toRule(n.Kind, m)
 			if !ok {
-				b.warn(m, false, "%q is not enforced%s", k, whyUnchecked(n.Kind, m))
+				b.warn(m, false, "%q is not enforced%s", k, whyUnchecked(n, m))
 			} else if rule != (Rule{}) && !slices.Contains(n.Rules, rule) {
 				n.Rules = append(n.Rules, rule)
 			}
@@ -64,9 +64,11 @@ func (b *builder) addRules(n *Node, parts []part, types typeSet) {
 	slices.SortStableFunc(n.Rules, func(a, b Rule) int { return strings.Compare(a.Keyword, b.Keyword) })
 }
 
-func whyUnchecked(kind Kind, m *jsondoc.Value) string {
+func whyUnchecked(n *Node, m *jsondoc.Value) string {
 	switch {
-	case kind == Raw && ruleKeywords[m.Key()] != 0:
+	case n.Kind == Raw && len(n.Values) > 0:
+		return ` beside "const" or "enum"`
+	case n.Kind == Raw && ruleKeywords[m.Key()] != 0:
 		return `, since the schema gives no "type"`
 	case m.Key() == "pattern":
 		return ", since Go's regexp cannot compile it"
