@@ -47,8 +47,7 @@ func (v *AudioContent) decode(d *wire.Decoder) {
 			}
 		case "data":
 			if d.Field(&o, 1) {
-				v.Data = wire.Base64(d.String())
-				d.CheckBase64(string(v.Data))
+				v.Data = d.Base64()
 			}
 		case "mimeType":
 			if d.Field(&o, 2) {
@@ -83,8 +82,7 @@ func (v *BlobResourceContents) decode(d *wire.Decoder) {
 		switch o.Key {
 		case "blob":
 			if d.Field(&o, 0) {
-				v.Blob = wire.Base64(d.String())
-				d.CheckBase64(string(v.Blob))
+				v.Blob = d.Base64()
 			}
 		case "uri":
 			if d.Field(&o, 1) {
@@ -946,9 +944,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 				} else {
 					v.Messages = []SamplingMessage{}
 					for i := 0; d.Item(i); i++ {
-						var item SamplingMessage
-						item.decode(d)
-						v.Messages = append(v.Messages, item)
+						wire.AddItem(d, &v.Messages).decode(d)
 					}
 				}
 			}
@@ -997,9 +993,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 				if d.OptionalField(&o, 9) {
 					v.Tools = []Tool{}
 					for i := 0; d.Item(i); i++ {
-						var item Tool
-						item.decode(d)
-						v.Tools = append(v.Tools, item)
+						wire.AddItem(d, &v.Tools).decode(d)
 					}
 				}
 			} else {
@@ -1745,9 +1739,7 @@ func (v *GetPromptResult) decode(d *wire.Decoder) {
 				} else {
 					v.Messages = []PromptMessage{}
 					for i := 0; d.Item(i); i++ {
-						var item PromptMessage
-						item.decode(d)
-						v.Messages = append(v.Messages, item)
+						wire.AddItem(d, &v.Messages).decode(d)
 					}
 				}
 			}
@@ -2040,8 +2032,7 @@ func (v *ImageContent) decode(d *wire.Decoder) {
 			}
 		case "data":
 			if d.Field(&o, 1) {
-				v.Data = wire.Base64(d.String())
-				d.CheckBase64(string(v.Data))
+				v.Data = d.Base64()
 			}
 		case "mimeType":
 			if d.Field(&o, 2) {
@@ -2095,9 +2086,7 @@ func (v *Implementation) decode(d *wire.Decoder) {
 				if d.OptionalField(&o, 3) {
 					v.Icons = []Icon{}
 					for i := 0; d.Item(i); i++ {
-						var item Icon
-						item.decode(d)
-						v.Icons = append(v.Icons, item)
+						wire.AddItem(d, &v.Icons).decode(d)
 					}
 				}
 			} else {
@@ -2442,7 +2431,9 @@ func (v *InvalidRequestError) decode(d *wire.Decoder) {
 func (v *JSONObject) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		start := d.Mark()
+		d.Raw()
+		d.Keep(&o, &v.Extra, start)
 	}
 }
 
@@ -2767,9 +2758,7 @@ func (v *ListPromptsResult) decode(d *wire.Decoder) {
 				} else {
 					v.Prompts = []Prompt{}
 					for i := 0; d.Item(i); i++ {
-						var item Prompt
-						item.decode(d)
-						v.Prompts = append(v.Prompts, item)
+						wire.AddItem(d, &v.Prompts).decode(d)
 					}
 				}
 			}
@@ -2889,9 +2878,7 @@ func (v *ListResourceTemplatesResult) decode(d *wire.Decoder) {
 				} else {
 					v.ResourceTemplates = []ResourceTemplate{}
 					for i := 0; d.Item(i); i++ {
-						var item ResourceTemplate
-						item.decode(d)
-						v.ResourceTemplates = append(v.ResourceTemplates, item)
+						wire.AddItem(d, &v.ResourceTemplates).decode(d)
 					}
 				}
 			}
@@ -3011,9 +2998,7 @@ func (v *ListResourcesResult) decode(d *wire.Decoder) {
 				} else {
 					v.Resources = []Resource{}
 					for i := 0; d.Item(i); i++ {
-						var item Resource
-						item.decode(d)
-						v.Resources = append(v.Resources, item)
+						wire.AddItem(d, &v.Resources).decode(d)
 					}
 				}
 			}
@@ -3149,9 +3134,7 @@ func (v *ListRootsResult) decode(d *wire.Decoder) {
 				} else {
 					v.Roots = []Root{}
 					for i := 0; d.Item(i); i++ {
-						var item Root
-						item.decode(d)
-						v.Roots = append(v.Roots, item)
+						wire.AddItem(d, &v.Roots).decode(d)
 					}
 				}
 			}
@@ -3231,9 +3214,7 @@ func (v *ListTasksResult) decode(d *wire.Decoder) {
 				} else {
 					v.Tasks = []Task{}
 					for i := 0; d.Item(i); i++ {
-						var item Task
-						item.decode(d)
-						v.Tasks = append(v.Tasks, item)
+						wire.AddItem(d, &v.Tasks).decode(d)
 					}
 				}
 			}
@@ -3324,9 +3305,7 @@ func (v *ListToolsResult) decode(d *wire.Decoder) {
 				} else {
 					v.Tools = []Tool{}
 					for i := 0; d.Item(i); i++ {
-						var item Tool
-						item.decode(d)
-						v.Tools = append(v.Tools, item)
+						wire.AddItem(d, &v.Tools).decode(d)
 					}
 				}
 			}
@@ -3572,9 +3551,7 @@ func (v *ModelPreferences) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 1) {
 				v.Hints = []ModelHint{}
 				for i := 0; d.Item(i); i++ {
-					var item ModelHint
-					item.decode(d)
-					v.Hints = append(v.Hints, item)
+					wire.AddItem(d, &v.Hints).decode(d)
 				}
 			}
 		case "intelligencePriority":
@@ -3852,9 +3829,7 @@ func (v *Prompt) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 1) {
 				v.Arguments = []PromptArgument{}
 				for i := 0; d.Item(i); i++ {
-					var item PromptArgument
-					item.decode(d)
-					v.Arguments = append(v.Arguments, item)
+					wire.AddItem(d, &v.Arguments).decode(d)
 				}
 			}
 		case "description":
@@ -3866,9 +3841,7 @@ func (v *Prompt) decode(d *wire.Decoder) {
 				if d.OptionalField(&o, 3) {
 					v.Icons = []Icon{}
 					for i := 0; d.Item(i); i++ {
-						var item Icon
-						item.decode(d)
-						v.Icons = append(v.Icons, item)
+						wire.AddItem(d, &v.Icons).decode(d)
 					}
 				}
 			} else {
@@ -4263,9 +4236,7 @@ func (v *Resource) decode(d *wire.Decoder) {
 				if d.OptionalField(&o, 4) {
 					v.Icons = []Icon{}
 					for i := 0; d.Item(i); i++ {
-						var item Icon
-						item.decode(d)
-						v.Icons = append(v.Icons, item)
+						wire.AddItem(d, &v.Icons).decode(d)
 					}
 				}
 			} else {
@@ -4351,9 +4322,7 @@ func (v *ResourceLink) decode(d *wire.Decoder) {
 				if d.OptionalField(&o, 5) {
 					v.Icons = []Icon{}
 					for i := 0; d.Item(i); i++ {
-						var item Icon
-						item.decode(d)
-						v.Icons = append(v.Icons, item)
+						wire.AddItem(d, &v.Icons).decode(d)
 					}
 				}
 			} else {
@@ -4456,9 +4425,7 @@ func (v *ResourceTemplate) decode(d *wire.Decoder) {
 				if d.OptionalField(&o, 4) {
 					v.Icons = []Icon{}
 					for i := 0; d.Item(i); i++ {
-						var item Icon
-						item.decode(d)
-						v.Icons = append(v.Icons, item)
+						wire.AddItem(d, &v.Icons).decode(d)
 					}
 				}
 			} else {
@@ -5588,9 +5555,7 @@ func (v *TitledEnumItems) decode(d *wire.Decoder) {
 				} else {
 					v.AnyOf = []EnumOption{}
 					for i := 0; d.Item(i); i++ {
-						var item EnumOption
-						item.decode(d)
-						v.AnyOf = append(v.AnyOf, item)
+						wire.AddItem(d, &v.AnyOf).decode(d)
 					}
 				}
 			}
@@ -5660,9 +5625,7 @@ func (v *TitledSingleSelectEnumSchema) decode(d *wire.Decoder) {
 				} else {
 					v.OneOf = []EnumOption{}
 					for i := 0; d.Item(i); i++ {
-						var item EnumOption
-						item.decode(d)
-						v.OneOf = append(v.OneOf, item)
+						wire.AddItem(d, &v.OneOf).decode(d)
 					}
 				}
 			}
@@ -5718,9 +5681,7 @@ func (v *Tool) decode(d *wire.Decoder) {
 				if d.OptionalField(&o, 4) {
 					v.Icons = []Icon{}
 					for i := 0; d.Item(i); i++ {
-						var item Icon
-						item.decode(d)
-						v.Icons = append(v.Icons, item)
+						wire.AddItem(d, &v.Icons).decode(d)
 					}
 				}
 			} else {
@@ -6033,9 +5994,7 @@ func (v *URLElicitationRequiredData) decode(d *wire.Decoder) {
 				} else {
 					v.Elicitations = []ElicitRequestURLParams{}
 					for i := 0; d.Item(i); i++ {
-						var item ElicitRequestURLParams
-						item.decode(d)
-						v.Elicitations = append(v.Elicitations, item)
+						wire.AddItem(d, &v.Elicitations).decode(d)
 					}
 				}
 			}

@@ -50,8 +50,7 @@ func (v *BlobResourceContents) decode(d *wire.Decoder) {
 		switch o.Key {
 		case "blob":
 			if d.Field(&o, 0) {
-				v.Blob = wire.Base64(d.String())
-				d.CheckBase64(string(v.Blob))
+				v.Blob = d.Base64()
 			}
 		case "uri":
 			if d.Field(&o, 1) {
@@ -550,9 +549,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 				} else {
 					v.Messages = []SamplingMessage{}
 					for i := 0; d.Item(i); i++ {
-						var item SamplingMessage
-						item.decode(d)
-						v.Messages = append(v.Messages, item)
+						wire.AddItem(d, &v.Messages).decode(d)
 					}
 				}
 			}
@@ -757,9 +754,7 @@ func (v *GetPromptResult) decode(d *wire.Decoder) {
 				} else {
 					v.Messages = []PromptMessage{}
 					for i := 0; d.Item(i); i++ {
-						var item PromptMessage
-						item.decode(d)
-						v.Messages = append(v.Messages, item)
+						wire.AddItem(d, &v.Messages).decode(d)
 					}
 				}
 			}
@@ -789,8 +784,7 @@ func (v *ImageContent) decode(d *wire.Decoder) {
 			}
 		case "data":
 			if d.Field(&o, 1) {
-				v.Data = wire.Base64(d.String())
-				d.CheckBase64(string(v.Data))
+				v.Data = d.Base64()
 			}
 		case "mimeType":
 			if d.Field(&o, 2) {
@@ -974,7 +968,9 @@ func (v *InitializedNotificationParams) decode(d *wire.Decoder) {
 func (v *JSONObject) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		start := d.Mark()
+		d.Raw()
+		d.Keep(&o, &v.Extra, start)
 	}
 }
 
@@ -1202,9 +1198,7 @@ func (v *ListPromptsResult) decode(d *wire.Decoder) {
 				} else {
 					v.Prompts = []Prompt{}
 					for i := 0; d.Item(i); i++ {
-						var item Prompt
-						item.decode(d)
-						v.Prompts = append(v.Prompts, item)
+						wire.AddItem(d, &v.Prompts).decode(d)
 					}
 				}
 			}
@@ -1283,9 +1277,7 @@ func (v *ListResourceTemplatesResult) decode(d *wire.Decoder) {
 				} else {
 					v.ResourceTemplates = []ResourceTemplate{}
 					for i := 0; d.Item(i); i++ {
-						var item ResourceTemplate
-						item.decode(d)
-						v.ResourceTemplates = append(v.ResourceTemplates, item)
+						wire.AddItem(d, &v.ResourceTemplates).decode(d)
 					}
 				}
 			}
@@ -1364,9 +1356,7 @@ func (v *ListResourcesResult) decode(d *wire.Decoder) {
 				} else {
 					v.Resources = []Resource{}
 					for i := 0; d.Item(i); i++ {
-						var item Resource
-						item.decode(d)
-						v.Resources = append(v.Resources, item)
+						wire.AddItem(d, &v.Resources).decode(d)
 					}
 				}
 			}
@@ -1455,9 +1445,7 @@ func (v *ListRootsResult) decode(d *wire.Decoder) {
 				} else {
 					v.Roots = []Root{}
 					for i := 0; d.Item(i); i++ {
-						var item Root
-						item.decode(d)
-						v.Roots = append(v.Roots, item)
+						wire.AddItem(d, &v.Roots).decode(d)
 					}
 				}
 			}
@@ -1532,9 +1520,7 @@ func (v *ListToolsResult) decode(d *wire.Decoder) {
 				} else {
 					v.Tools = []Tool{}
 					for i := 0; d.Item(i); i++ {
-						var item Tool
-						item.decode(d)
-						v.Tools = append(v.Tools, item)
+						wire.AddItem(d, &v.Tools).decode(d)
 					}
 				}
 			}
@@ -1658,9 +1644,7 @@ func (v *ModelPreferences) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 1) {
 				v.Hints = []ModelHint{}
 				for i := 0; d.Item(i); i++ {
-					var item ModelHint
-					item.decode(d)
-					v.Hints = append(v.Hints, item)
+					wire.AddItem(d, &v.Hints).decode(d)
 				}
 			}
 		case "intelligencePriority":
@@ -1893,9 +1877,7 @@ func (v *Prompt) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 1) {
 				v.Arguments = []PromptArgument{}
 				for i := 0; d.Item(i); i++ {
-					var item PromptArgument
-					item.decode(d)
-					v.Arguments = append(v.Arguments, item)
+					wire.AddItem(d, &v.Arguments).decode(d)
 				}
 			}
 		case "description":

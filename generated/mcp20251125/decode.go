@@ -43,8 +43,7 @@ func (v *AudioContent) decode(d *wire.Decoder) {
 			}
 		case "data":
 			if d.Field(&o, 1) {
-				v.Data = wire.Base64(d.String())
-				d.CheckBase64(string(v.Data))
+				v.Data = d.Base64()
 			}
 		case "mimeType":
 			if d.Field(&o, 2) {
@@ -94,8 +93,7 @@ func (v *BlobResourceContents) decode(d *wire.Decoder) {
 		switch o.Key {
 		case "blob":
 			if d.Field(&o, 0) {
-				v.Blob = wire.Base64(d.String())
-				d.CheckBase64(string(v.Blob))
+				v.Blob = d.Base64()
 			}
 		case "uri":
 			if d.Field(&o, 1) {
@@ -870,9 +868,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 				} else {
 					v.Messages = []SamplingMessage{}
 					for i := 0; d.Item(i); i++ {
-						var item SamplingMessage
-						item.decode(d)
-						v.Messages = append(v.Messages, item)
+						wire.AddItem(d, &v.Messages).decode(d)
 					}
 				}
 			}
@@ -921,9 +917,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 10) {
 				v.Tools = []Tool{}
 				for i := 0; d.Item(i); i++ {
-					var item Tool
-					item.decode(d)
-					v.Tools = append(v.Tools, item)
+					wire.AddItem(d, &v.Tools).decode(d)
 				}
 			}
 		case "_meta":
@@ -1505,9 +1499,7 @@ func (v *GetPromptResult) decode(d *wire.Decoder) {
 				} else {
 					v.Messages = []PromptMessage{}
 					for i := 0; d.Item(i); i++ {
-						var item PromptMessage
-						item.decode(d)
-						v.Messages = append(v.Messages, item)
+						wire.AddItem(d, &v.Messages).decode(d)
 					}
 				}
 			}
@@ -1740,9 +1732,7 @@ func (v *Icons) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 0) {
 				v.Icons = []Icon{}
 				for i := 0; d.Item(i); i++ {
-					var item Icon
-					item.decode(d)
-					v.Icons = append(v.Icons, item)
+					wire.AddItem(d, &v.Icons).decode(d)
 				}
 			}
 		default:
@@ -1761,8 +1751,7 @@ func (v *ImageContent) decode(d *wire.Decoder) {
 			}
 		case "data":
 			if d.Field(&o, 1) {
-				v.Data = wire.Base64(d.String())
-				d.CheckBase64(string(v.Data))
+				v.Data = d.Base64()
 			}
 		case "mimeType":
 			if d.Field(&o, 2) {
@@ -1807,9 +1796,7 @@ func (v *Implementation) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 3) {
 				v.Icons = []Icon{}
 				for i := 0; d.Item(i); i++ {
-					var item Icon
-					item.decode(d)
-					v.Icons = append(v.Icons, item)
+					wire.AddItem(d, &v.Icons).decode(d)
 				}
 			}
 		case "title":
@@ -1958,7 +1945,9 @@ func (v *InitializedNotification) decode(d *wire.Decoder) {
 func (v *JSONObject) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		start := d.Mark()
+		d.Raw()
+		d.Keep(&o, &v.Extra, start)
 	}
 }
 
@@ -2203,9 +2192,7 @@ func (v *ListPromptsResult) decode(d *wire.Decoder) {
 				} else {
 					v.Prompts = []Prompt{}
 					for i := 0; d.Item(i); i++ {
-						var item Prompt
-						item.decode(d)
-						v.Prompts = append(v.Prompts, item)
+						wire.AddItem(d, &v.Prompts).decode(d)
 					}
 				}
 			}
@@ -2266,9 +2253,7 @@ func (v *ListResourceTemplatesResult) decode(d *wire.Decoder) {
 				} else {
 					v.ResourceTemplates = []ResourceTemplate{}
 					for i := 0; d.Item(i); i++ {
-						var item ResourceTemplate
-						item.decode(d)
-						v.ResourceTemplates = append(v.ResourceTemplates, item)
+						wire.AddItem(d, &v.ResourceTemplates).decode(d)
 					}
 				}
 			}
@@ -2329,9 +2314,7 @@ func (v *ListResourcesResult) decode(d *wire.Decoder) {
 				} else {
 					v.Resources = []Resource{}
 					for i := 0; d.Item(i); i++ {
-						var item Resource
-						item.decode(d)
-						v.Resources = append(v.Resources, item)
+						wire.AddItem(d, &v.Resources).decode(d)
 					}
 				}
 			}
@@ -2392,9 +2375,7 @@ func (v *ListRootsResult) decode(d *wire.Decoder) {
 				} else {
 					v.Roots = []Root{}
 					for i := 0; d.Item(i); i++ {
-						var item Root
-						item.decode(d)
-						v.Roots = append(v.Roots, item)
+						wire.AddItem(d, &v.Roots).decode(d)
 					}
 				}
 			}
@@ -2451,9 +2432,7 @@ func (v *ListTasksResult) decode(d *wire.Decoder) {
 				} else {
 					v.Tasks = []Task{}
 					for i := 0; d.Item(i); i++ {
-						var item Task
-						item.decode(d)
-						v.Tasks = append(v.Tasks, item)
+						wire.AddItem(d, &v.Tasks).decode(d)
 					}
 				}
 			}
@@ -2514,9 +2493,7 @@ func (v *ListToolsResult) decode(d *wire.Decoder) {
 				} else {
 					v.Tools = []Tool{}
 					for i := 0; d.Item(i); i++ {
-						var item Tool
-						item.decode(d)
-						v.Tools = append(v.Tools, item)
+						wire.AddItem(d, &v.Tools).decode(d)
 					}
 				}
 			}
@@ -2640,9 +2617,7 @@ func (v *ModelPreferences) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 1) {
 				v.Hints = []ModelHint{}
 				for i := 0; d.Item(i); i++ {
-					var item ModelHint
-					item.decode(d)
-					v.Hints = append(v.Hints, item)
+					wire.AddItem(d, &v.Hints).decode(d)
 				}
 			}
 		case "intelligencePriority":
@@ -2974,9 +2949,7 @@ func (v *Prompt) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 1) {
 				v.Arguments = []PromptArgument{}
 				for i := 0; d.Item(i); i++ {
-					var item PromptArgument
-					item.decode(d)
-					v.Arguments = append(v.Arguments, item)
+					wire.AddItem(d, &v.Arguments).decode(d)
 				}
 			}
 		case "description":
@@ -2987,9 +2960,7 @@ func (v *Prompt) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 3) {
 				v.Icons = []Icon{}
 				for i := 0; d.Item(i); i++ {
-					var item Icon
-					item.decode(d)
-					v.Icons = append(v.Icons, item)
+					wire.AddItem(d, &v.Icons).decode(d)
 				}
 			}
 		case "title":
@@ -3287,9 +3258,7 @@ func (v *Resource) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 4) {
 				v.Icons = []Icon{}
 				for i := 0; d.Item(i); i++ {
-					var item Icon
-					item.decode(d)
-					v.Icons = append(v.Icons, item)
+					wire.AddItem(d, &v.Icons).decode(d)
 				}
 			}
 		case "mimeType":
@@ -3387,9 +3356,7 @@ func (v *ResourceLink) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 5) {
 				v.Icons = []Icon{}
 				for i := 0; d.Item(i); i++ {
-					var item Icon
-					item.decode(d)
-					v.Icons = append(v.Icons, item)
+					wire.AddItem(d, &v.Icons).decode(d)
 				}
 			}
 		case "mimeType":
@@ -3490,9 +3457,7 @@ func (v *ResourceTemplate) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 4) {
 				v.Icons = []Icon{}
 				for i := 0; d.Item(i); i++ {
-					var item Icon
-					item.decode(d)
-					v.Icons = append(v.Icons, item)
+					wire.AddItem(d, &v.Icons).decode(d)
 				}
 			}
 		case "mimeType":
@@ -4434,9 +4399,7 @@ func (v *TitledEnumItems) decode(d *wire.Decoder) {
 				} else {
 					v.AnyOf = []EnumOption{}
 					for i := 0; d.Item(i); i++ {
-						var item EnumOption
-						item.decode(d)
-						v.AnyOf = append(v.AnyOf, item)
+						wire.AddItem(d, &v.AnyOf).decode(d)
 					}
 				}
 			}
@@ -4506,9 +4469,7 @@ func (v *TitledSingleSelectEnumSchema) decode(d *wire.Decoder) {
 				} else {
 					v.OneOf = []EnumOption{}
 					for i := 0; d.Item(i); i++ {
-						var item EnumOption
-						item.decode(d)
-						v.OneOf = append(v.OneOf, item)
+						wire.AddItem(d, &v.OneOf).decode(d)
 					}
 				}
 			}
@@ -4564,9 +4525,7 @@ func (v *Tool) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 5) {
 				v.Icons = []Icon{}
 				for i := 0; d.Item(i); i++ {
-					var item Icon
-					item.decode(d)
-					v.Icons = append(v.Icons, item)
+					wire.AddItem(d, &v.Icons).decode(d)
 				}
 			}
 		case "outputSchema":
@@ -4833,9 +4792,7 @@ func (v *URLElicitationRequiredData) decode(d *wire.Decoder) {
 				} else {
 					v.Elicitations = []ElicitRequestURLParams{}
 					for i := 0; d.Item(i); i++ {
-						var item ElicitRequestURLParams
-						item.decode(d)
-						v.Elicitations = append(v.Elicitations, item)
+						wire.AddItem(d, &v.Elicitations).decode(d)
 					}
 				}
 			}

@@ -43,8 +43,7 @@ func (v *AudioContent) decode(d *wire.Decoder) {
 			}
 		case "data":
 			if d.Field(&o, 1) {
-				v.Data = wire.Base64(d.String())
-				d.CheckBase64(string(v.Data))
+				v.Data = d.Base64()
 			}
 		case "mimeType":
 			if d.Field(&o, 2) {
@@ -94,8 +93,7 @@ func (v *BlobResourceContents) decode(d *wire.Decoder) {
 		switch o.Key {
 		case "blob":
 			if d.Field(&o, 0) {
-				v.Blob = wire.Base64(d.String())
-				d.CheckBase64(string(v.Blob))
+				v.Blob = d.Base64()
 			}
 		case "uri":
 			if d.Field(&o, 1) {
@@ -765,9 +763,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 				} else {
 					v.Messages = []SamplingMessage{}
 					for i := 0; d.Item(i); i++ {
-						var item SamplingMessage
-						item.decode(d)
-						v.Messages = append(v.Messages, item)
+						wire.AddItem(d, &v.Messages).decode(d)
 					}
 				}
 			}
@@ -811,9 +807,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 9) {
 				v.Tools = []Tool{}
 				for i := 0; d.Item(i); i++ {
-					var item Tool
-					item.decode(d)
-					v.Tools = append(v.Tools, item)
+					wire.AddItem(d, &v.Tools).decode(d)
 				}
 			}
 		default:
@@ -1387,9 +1381,7 @@ func (v *GetPromptResult) decode(d *wire.Decoder) {
 				} else {
 					v.Messages = []PromptMessage{}
 					for i := 0; d.Item(i); i++ {
-						var item PromptMessage
-						item.decode(d)
-						v.Messages = append(v.Messages, item)
+						wire.AddItem(d, &v.Messages).decode(d)
 					}
 				}
 			}
@@ -1553,9 +1545,7 @@ func (v *Icons) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 0) {
 				v.Icons = []Icon{}
 				for i := 0; d.Item(i); i++ {
-					var item Icon
-					item.decode(d)
-					v.Icons = append(v.Icons, item)
+					wire.AddItem(d, &v.Icons).decode(d)
 				}
 			}
 		default:
@@ -1574,8 +1564,7 @@ func (v *ImageContent) decode(d *wire.Decoder) {
 			}
 		case "data":
 			if d.Field(&o, 1) {
-				v.Data = wire.Base64(d.String())
-				d.CheckBase64(string(v.Data))
+				v.Data = d.Base64()
 			}
 		case "mimeType":
 			if d.Field(&o, 2) {
@@ -1620,9 +1609,7 @@ func (v *Implementation) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 3) {
 				v.Icons = []Icon{}
 				for i := 0; d.Item(i); i++ {
-					var item Icon
-					item.decode(d)
-					v.Icons = append(v.Icons, item)
+					wire.AddItem(d, &v.Icons).decode(d)
 				}
 			}
 		case "title":
@@ -1844,7 +1831,9 @@ func (v *JSONArray) decode(d *wire.Decoder) {
 func (v *JSONObject) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		start := d.Mark()
+		d.Raw()
+		d.Keep(&o, &v.Extra, start)
 	}
 }
 
@@ -2089,9 +2078,7 @@ func (v *ListPromptsResult) decode(d *wire.Decoder) {
 				} else {
 					v.Prompts = []Prompt{}
 					for i := 0; d.Item(i); i++ {
-						var item Prompt
-						item.decode(d)
-						v.Prompts = append(v.Prompts, item)
+						wire.AddItem(d, &v.Prompts).decode(d)
 					}
 				}
 			}
@@ -2196,9 +2183,7 @@ func (v *ListResourceTemplatesResult) decode(d *wire.Decoder) {
 				} else {
 					v.ResourceTemplates = []ResourceTemplate{}
 					for i := 0; d.Item(i); i++ {
-						var item ResourceTemplate
-						item.decode(d)
-						v.ResourceTemplates = append(v.ResourceTemplates, item)
+						wire.AddItem(d, &v.ResourceTemplates).decode(d)
 					}
 				}
 			}
@@ -2303,9 +2288,7 @@ func (v *ListResourcesResult) decode(d *wire.Decoder) {
 				} else {
 					v.Resources = []Resource{}
 					for i := 0; d.Item(i); i++ {
-						var item Resource
-						item.decode(d)
-						v.Resources = append(v.Resources, item)
+						wire.AddItem(d, &v.Resources).decode(d)
 					}
 				}
 			}
@@ -2415,9 +2398,7 @@ func (v *ListRootsResult) decode(d *wire.Decoder) {
 				} else {
 					v.Roots = []Root{}
 					for i := 0; d.Item(i); i++ {
-						var item Root
-						item.decode(d)
-						v.Roots = append(v.Roots, item)
+						wire.AddItem(d, &v.Roots).decode(d)
 					}
 				}
 			}
@@ -2469,9 +2450,7 @@ func (v *ListToolsResult) decode(d *wire.Decoder) {
 				} else {
 					v.Tools = []Tool{}
 					for i := 0; d.Item(i); i++ {
-						var item Tool
-						item.decode(d)
-						v.Tools = append(v.Tools, item)
+						wire.AddItem(d, &v.Tools).decode(d)
 					}
 				}
 			}
@@ -2722,9 +2701,7 @@ func (v *ModelPreferences) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 1) {
 				v.Hints = []ModelHint{}
 				for i := 0; d.Item(i); i++ {
-					var item ModelHint
-					item.decode(d)
-					v.Hints = append(v.Hints, item)
+					wire.AddItem(d, &v.Hints).decode(d)
 				}
 			}
 		case "intelligencePriority":
@@ -3061,9 +3038,7 @@ func (v *Prompt) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 1) {
 				v.Arguments = []PromptArgument{}
 				for i := 0; d.Item(i); i++ {
-					var item PromptArgument
-					item.decode(d)
-					v.Arguments = append(v.Arguments, item)
+					wire.AddItem(d, &v.Arguments).decode(d)
 				}
 			}
 		case "description":
@@ -3074,9 +3049,7 @@ func (v *Prompt) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 3) {
 				v.Icons = []Icon{}
 				for i := 0; d.Item(i); i++ {
-					var item Icon
-					item.decode(d)
-					v.Icons = append(v.Icons, item)
+					wire.AddItem(d, &v.Icons).decode(d)
 				}
 			}
 		case "title":
@@ -3448,9 +3421,7 @@ func (v *Resource) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 4) {
 				v.Icons = []Icon{}
 				for i := 0; d.Item(i); i++ {
-					var item Icon
-					item.decode(d)
-					v.Icons = append(v.Icons, item)
+					wire.AddItem(d, &v.Icons).decode(d)
 				}
 			}
 		case "mimeType":
@@ -3548,9 +3519,7 @@ func (v *ResourceLink) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 5) {
 				v.Icons = []Icon{}
 				for i := 0; d.Item(i); i++ {
-					var item Icon
-					item.decode(d)
-					v.Icons = append(v.Icons, item)
+					wire.AddItem(d, &v.Icons).decode(d)
 				}
 			}
 		case "mimeType":
@@ -3651,9 +3620,7 @@ func (v *ResourceTemplate) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 4) {
 				v.Icons = []Icon{}
 				for i := 0; d.Item(i); i++ {
-					var item Icon
-					item.decode(d)
-					v.Icons = append(v.Icons, item)
+					wire.AddItem(d, &v.Icons).decode(d)
 				}
 			}
 		case "mimeType":
@@ -4400,9 +4367,7 @@ func (v *TitledEnumItems) decode(d *wire.Decoder) {
 				} else {
 					v.AnyOf = []EnumOption{}
 					for i := 0; d.Item(i); i++ {
-						var item EnumOption
-						item.decode(d)
-						v.AnyOf = append(v.AnyOf, item)
+						wire.AddItem(d, &v.AnyOf).decode(d)
 					}
 				}
 			}
@@ -4472,9 +4437,7 @@ func (v *TitledSingleSelectEnumSchema) decode(d *wire.Decoder) {
 				} else {
 					v.OneOf = []EnumOption{}
 					for i := 0; d.Item(i); i++ {
-						var item EnumOption
-						item.decode(d)
-						v.OneOf = append(v.OneOf, item)
+						wire.AddItem(d, &v.OneOf).decode(d)
 					}
 				}
 			}
@@ -4525,9 +4488,7 @@ func (v *Tool) decode(d *wire.Decoder) {
 			if d.OptionalField(&o, 4) {
 				v.Icons = []Icon{}
 				for i := 0; d.Item(i); i++ {
-					var item Icon
-					item.decode(d)
-					v.Icons = append(v.Icons, item)
+					wire.AddItem(d, &v.Icons).decode(d)
 				}
 			}
 		case "outputSchema":

@@ -179,6 +179,13 @@ func TestDecodedValuesOutliveTheBuffer(t *testing.T) {
 	assertEncodes(t, text, tool)
 }
 
+func TestAnExtensionsSettingsAreNotUnknown(t *testing.T) {
+	data := []byte(`{"extensions":{"com.example/x":{"depth":2}}}`)
+	var capabilities mcp.ServerCapabilities
+	require.NoError(t, mcp.Unmarshal(mcp.Revision20260728, data, &capabilities, wire.RejectUnknown()))
+	assert.Equal(t, "2", capabilities.Extensions["com.example/x"].Extra.Get("depth").String())
+}
+
 func TestRejectUnknownLooksAtAnyDepth(t *testing.T) {
 	data := []byte(`{"content":[{"type":"text","text":"","annotations":{"lastModified":""}}]}`)
 	require.NoError(t, mcp.Unmarshal(revC, data, new(mcp.CallToolResult), wire.RejectUnknown()))

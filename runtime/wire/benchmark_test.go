@@ -1,40 +1,13 @@
 package wire_test
 
 import (
-	"slices"
-	"strings"
+	"fmt"
 	"testing"
 
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-func BenchmarkCodec(b *testing.B) {
-	schema := wire.MustRaw(`{"type":"object","properties":{"city":{"type":"string","description":"Where to look."}},"required":["city"]}`)
-	small := note{Text: "Light rain, clearing by noon.", Title: new("Tomorrow"), Size: new(int64(2048))}
-	for _, c := range []struct {
-		name string
-		v    note
-	}{
-		{"small", small},
-		{"list", note{Replies: slices.Repeat([]note{small}, 500)}},
-		{"raw", note{Replies: slices.Repeat([]note{{Data: schema}}, 100)}},
-		{"plain", note{Text: strings.Repeat("a", 64<<10)}},
-		{"escapes", note{Text: strings.Repeat("A line of prose, with a \"quote\" and a café in it.\n", 1300)}},
-	} {
-		data, err := wire.Marshal(c.v)
-		if err != nil {
-			b.Fatal(err)
-		}
-		measure(b, "decode/"+c.name, len(data), func() error { return wire.Unmarshal(data, new(note)) })
-		measure(b, "encode/"+c.name, len(data), func() (err error) {
-			data, err = wire.Append(data[:0], &c.v)
-			return err
-		})
-	}
-	image := strings.Repeat("aGk+", 256<<10)
-	check := writer(func(e *wire.Encoder) { e.CheckBase64(image); e.Null() })
-	measure(b, "base64", len(image), func() error { return wire.Validate(check) })
-}
+// The benchmarks of whole messages are in internal/generatedtest.
 
 func BenchmarkUnion(b *testing.B) {
 	u := &wire.Union{Variants: []wire.Variant{
@@ -50,6 +23,20 @@ func BenchmarkUnion(b *testing.B) {
 		raw := wire.MustRaw(text)
 		measure(b, name, len(text), func() error {
 			_, err := codec.FromRaw(raw)
+			return err
+		})
+	}
+}
+
+// BenchmarkNestedUnions shows how the cost grows when each level of a union can
+// be told only by a tag that comes after all the levels inside it.
+func BenchmarkNestedUnions(b *testing.B) {
+	child := wire.Member{Name: "child"}
+	u := union(false, object("A", required("type", `"a"`), child), object("B", required("type", `"b"`), child))
+	for _, depth := range []int{90, 900} {
+		text := nest(`{"child":`, `{"type":"a"}`, `,"type":"b"}`, depth)
+		measure(b, fmt.Sprint(depth), len(text), func() error {
+			_, err := u.read(text)
 			return err
 		})
 	}

@@ -3,8 +3,6 @@ package wire
 import (
 	"slices"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 )
 
 // Canonical returns the one spelling of r's value: no white space, members in
@@ -93,12 +91,7 @@ func canonicalString(text string) string {
 	b := make([]byte, 0, len(text))
 	for ; i >= 0; i = strings.IndexByte(text, '\\') {
 		r, end := escapeAt(text, i)
-		b, text = append(b, text[:i]...), text[end:]
-		if r < utf8.RuneSelf && isSpecial(byte(r)) || utf16.IsSurrogate(r) {
-			b = appendEscape(b, r)
-		} else {
-			b = utf8.AppendRune(b, r)
-		}
+		b, text = appendCharacter(append(b, text[:i]...), r), text[end:]
 	}
 	return string(append(b, text...))
 }

@@ -30,7 +30,7 @@ func TestChecks(t *testing.T) {
 		{func(d D) { d.MaxItems(int(d.Int()), 2) }, `2`, `3`, `/0: expected at most 2 items, found 3`},
 		{func(d D) { d.MinMembers(int(d.Int()), 1) }, `1`, `0`, `/0: expected at least 1 member, found 0`},
 		{func(d D) { d.MaxMembers(int(d.Int()), 2) }, `2`, `3`, `/0: expected at most 2 members, found 3`},
-		{func(d D) { d.CheckBase64(d.String()) }, `"aGk="`, `"aGk"`, `/0: expected padded standard base64, found the string "aGk"`},
+		{func(d D) { d.Base64() }, `"aGk="`, `"aGk"`, `/0: expected padded standard base64, found the string "aGk"`},
 		{func(d D) { d.RawIn(d.Raw(), `1`, `[2]`) }, `[2.0]`, `"1"`, `/0: expected 1 or [2], found the string "1"`},
 		{func(d D) { d.RawMember(d.Raw(), "t", `"o"`) }, `{"a":[],"t":"\u006f"}`, `{"t":1}`, `/0/t: expected "o", found the number 1`},
 		{func(d D) { d.RawMember(d.Raw(), "t", `1`) }, `{"t":1}`, `{"a":{"t":1}}`, `/0/t: expected the required member "t", found it missing`},

@@ -123,9 +123,6 @@ func (d *Decoder) peek() (c byte) {
 // Peek returns the kind of the next value, or 0 if no value starts here.
 func (d *Decoder) Peek() Kind { return kinds[d.peek()] }
 
-// Never fails, because no value is allowed here.
-func (d *Decoder) Never() { d.mismatch("no value") }
-
 // Mark returns the position of the next value, for [Decoder.Since].
 func (d *Decoder) Mark() int {
 	d.peek()
@@ -214,6 +211,21 @@ func (d *Decoder) escapedString(start, i int) string {
 		d.syntax(scanString(s, start))
 	}
 	return ""
+}
+
+// Base64 reads a string that must be padded standard base64, unless lenient.
+func (d *Decoder) Base64() Base64 {
+	// No byte of the alphabet is special, so one pass can check the string as
+	// JSON and as base64.
+	if !d.opts.lenient && d.peek() == '"' {
+		if s, _, closed := strings.Cut(d.src[d.pos+1:], `"`); closed && isBase64(s) {
+			d.pos += len(s) + 2
+			return Base64(s)
+		}
+	}
+	s := d.String()
+	d.CheckBase64(s)
+	return Base64(s)
 }
 
 func (d *Decoder) number(expected string) Number {

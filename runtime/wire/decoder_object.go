@@ -64,6 +64,29 @@ func (d *Decoder) Item(i int) bool {
 	return false
 }
 
+// AddItem adds a zero item to a list that is being read, and returns its address.
+func AddItem[T any](d *Decoder, list *[]T) *T {
+	n := len(*list)
+	if n == cap(*list) {
+		*list = slices.Grow(*list, d.moreItems(n))
+	}
+	var zero T
+	*list = append(*list, zero)
+	return &(*list)[n]
+}
+
+// moreItems guesses how many items follow the n that a list has. A long list is
+// mostly the bulk of its message, so the guess is that the rest of the input
+// holds them at the same rate, within a limit on what a wrong guess wastes.
+func (d *Decoder) moreItems(n int) int {
+	const short, greatestGrowth = 8, 8
+	if n < short {
+		return 1
+	}
+	rest := float64(len(d.src)-d.pos) / float64(d.pos)
+	return int(float64(n)*min(1.125*rest, greatestGrowth)) + 1
+}
+
 func (d *Decoder) begin(c, bracket byte) bool {
 	if c != bracket {
 		d.mismatch(kinds[bracket].String())

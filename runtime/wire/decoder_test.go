@@ -84,7 +84,7 @@ func TestSyntaxErrorsGiveTheOffset(t *testing.T) {
 	} {
 		_, skipped := wire.ParseRaw([]byte(c.in))
 		_, walked := tree.Unmarshal([]byte(c.in))
-		mistyped := read(c.in, func(d *wire.Decoder) { d.Never() })
+		mistyped := read(c.in, func(d *wire.Decoder) { d.Fail("no value", "one") })
 		for _, err := range []error{skipped, walked, mistyped} {
 			e := wireError(t, err)
 			equal(t, c.in, fmt.Sprint(errors.Is(err, wire.ErrSyntax), e.Pointer, e.Offset, e.Found),

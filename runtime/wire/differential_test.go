@@ -136,7 +136,7 @@ func FuzzScanner(f *testing.F) {
 
 // Strings are scanned a word at a time, so each byte is tried in each lane.
 func TestEveryByteAtEveryPosition(t *testing.T) {
-	for _, size := range []int{4, 8, 12, 20, 36} {
+	for _, size := range []int{4, 8, 12, 16, 20, 36} {
 		for i := range size {
 			for c := range 256 {
 				b := bytes.Repeat([]byte("A"), size)
@@ -154,11 +154,39 @@ func TestEveryByteAtEveryPosition(t *testing.T) {
 				if (got == nil) != (want == nil) {
 					t.Fatalf("%q as base64: got %v, want %v", s, got, want)
 				}
+				var decoded wire.Base64
+				got = read(string(written), func(d *wire.Decoder) { decoded = d.Base64() })
+				if (got == nil) != (want == nil) || got == nil && string(decoded) != s {
+					t.Fatalf("%q was read as the base64 %q, %v", written, decoded, got)
+				}
 			}
 		}
 	}
 	for s, want := range map[string]bool{"": true, "AA==": true, "A===": false, "====": false, "AA==AAAA": false, "AAAAA": false} {
 		equal(t, s, wire.Validate(writer(func(e *wire.Encoder) { e.Base64(s) })) == nil, want)
+	}
+}
+
+func TestBase64MayHaveEscapes(t *testing.T) {
+	var got wire.Base64
+	equal(t, "error", read(` "a\/\u002B="`, func(d *wire.Decoder) { got = d.Base64() }), nil)
+	equal(t, "value", got, "a/+=")
+}
+
+// Strings are copied a word at a time, which must need no room beyond the result.
+func TestAppendStaysWithinItsResult(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for range 5000 {
+		var s string
+		for range r.IntN(8) {
+			s += pick(r, "a", "plain text", "é", "\xff", "\n", "\x01", `"`)
+		}
+		want, _ := json.Marshal(string([]rune(s)))
+		buf := bytes.Repeat([]byte("."), len(want)+8)
+		_, err := tree.Append(buf[:0], s)
+		equal(t, s, outcome(buf, err), string(want)+"........")
+		got, _ := tree.Append(buf[:0:len(want)], s)
+		equal(t, "in place", &got[0], &buf[0])
 	}
 }
 

@@ -23,11 +23,14 @@ func word(s string) uint64 {
 }
 
 // specials has the high bit set in the first byte of w that is a quote, a
-// backslash or a control character, and in no ASCII byte before it. Flipping
-// bit 1 turns the quote into 0x20, next to the control characters.
+// backslash or a control character, and no bit set before it. Flipping bit 1
+// turns the quote into 0x20, next to the control characters.
 func specials(w uint64) uint64 {
-	return ((w ^ 0x02*ones) - 0x21*ones) | ((w ^ '\\'*ones) - ones)
+	return (((w ^ 0x02*ones) - 0x21*ones) | ((w ^ '\\'*ones) - ones)) &^ w & highs
 }
+
+// firstByte returns the index of the first byte of m that is not zero.
+func firstByte(m uint64) int { return bits.TrailingZeros64(m) >> 3 }
 
 func isSpecial(c byte) bool { return c^2 < 0x21 || c == '\\' }
 
@@ -35,38 +38,17 @@ func isSpecial(c byte) bool { return c^2 < 0x21 || c == '\\' }
 func plainEnd(s string, i int) int {
 	for ; i+16 <= len(s); i += 16 {
 		chunk := s[i : i+16]
-		w := word(chunk)
-		if m := specials(w) &^ w & highs; m != 0 {
-			return i + bits.TrailingZeros64(m)/8
+		if m := specials(word(chunk)); m != 0 {
+			return i + firstByte(m)
 		}
-		w = word(chunk[8:])
-		if m := specials(w) &^ w & highs; m != 0 {
-			return i + 8 + bits.TrailingZeros64(m)/8
+		if m := specials(word(chunk[8:])); m != 0 {
+			return i + 8 + firstByte(m)
 		}
 	}
 	for i < len(s) && !isSpecial(s[i]) {
 		i++
 	}
 	return i
-}
-
-// asciiEnd is like plainEnd, but also stops at a byte outside ASCII.
-func asciiEnd(s string, i int) int {
-	if len(s) < 8 {
-		for i < len(s) && s[i] < 0x80 && !isSpecial(s[i]) {
-			i++
-		}
-		return i
-	}
-	for ; i+8 <= len(s); i += 8 {
-		w := word(s[i : i+8])
-		if m := (specials(w) | w) & highs; m != 0 {
-			return i + bits.TrailingZeros64(m)/8
-		}
-	}
-	// The zeros that are shifted in stop the search at the end of s.
-	w := word(s[len(s)-8:]) >> (8 * uint(i+8-len(s)))
-	return i + bits.TrailingZeros64((specials(w)|w)&highs)/8
 }
 
 // next skips white space, and returns the byte after it, or 0 at the end.

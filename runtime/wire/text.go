@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"encoding/binary"
+	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -46,22 +48,33 @@ func escapeAt(s string, i int) (r rune, end int) {
 
 // appendUnescaped appends the characters of a string from i on. It stops at the
 // closing quote or at a fault, which a lone surrogate is unless repair is set.
+//
+// It copies a word before it looks at it, and takes back what follows a special
+// byte. Between escapes that is quicker than finding a run and then copying it.
 func appendUnescaped(b []byte, s string, i int, repair bool) (_ []byte, stop int) {
 	for {
-		end := plainEnd(s, i)
-		b = append(b, s[i:end]...)
-		if at(s, end) != '\\' {
-			return b, end
+		if i+8 <= len(s) {
+			w := word(s[i : i+8])
+			b = binary.LittleEndian.AppendUint64(b, w)
+			m := specials(w)
+			if m == 0 {
+				i += 8
+				continue
+			}
+			b, i = b[:len(b)-8+firstByte(m)], i+firstByte(m)
 		}
-		if c := unescapes[at(s, end+1)]; c != 0 {
-			b, i = append(b, c), end+2
-			continue
+		if c := at(s, i); c != '\\' {
+			if isSpecial(c) {
+				return b, i
+			}
+			b, i = append(b, c), i+1
+		} else if c := unescapes[at(s, i+1)]; c != 0 {
+			b, i = append(b, c), i+2
+		} else if r, end := escapeAt(s, i); r >= 0 && (repair || !utf16.IsSurrogate(r)) {
+			b, i = utf8.AppendRune(b, r), end
+		} else {
+			return b, i
 		}
-		var r rune
-		if r, i = escapeAt(s, end); r < 0 || utf16.IsSurrogate(r) && !repair {
-			return b, end
-		}
-		b = utf8.AppendRune(b, r)
 	}
 }
 
@@ -75,34 +88,54 @@ func unquote(text string) string {
 }
 
 // appendQuoted appends s as a JSON string, with U+FFFD for each invalid byte.
+// It copies words as appendUnescaped does, and never writes past its result.
 func appendQuoted(b []byte, s string) []byte {
-	b = append(b, '"')
-	start := 0
-	for i := asciiEnd(s, 0); i < len(s); {
-		if c := s[i]; c < utf8.RuneSelf {
-			b = appendEscape(append(b, s[start:i]...), rune(c))
-			i++
-			start = i
-		} else if _, size := utf8.DecodeRuneInString(s[i:]); size > 1 {
-			i += size
-		} else {
-			b = append(append(b, s[start:i]...), "\uFFFD"...)
-			i++
-			start = i
+	b = append(slices.Grow(b, len(s)+2), '"')
+	start, seen := len(b), uint64(0)
+	for i := 0; i < len(s); i++ {
+		for ; i+8 <= len(s); i += 8 {
+			w := word(s[i : i+8])
+			b, seen = binary.LittleEndian.AppendUint64(b, w), seen|w
+			if m := specials(w); m != 0 {
+				b, i = b[:len(b)-8+firstByte(m)], i+firstByte(m)
+				break
+			}
 		}
-		if at(s, i) < utf8.RuneSelf {
-			i = asciiEnd(s, i)
+		if last := len(s) - 8; i > last && last >= 0 {
+			// The last word overlaps what has been copied. If it is plain, that
+			// part was copied as it is and can be written again.
+			if w := word(s[last:]); specials(w) == 0 {
+				b, seen = binary.LittleEndian.AppendUint64(b[:len(b)-(i-last)], w), seen|w
+				break
+			}
+		}
+		if c := s[i]; escapes[c] != 0 {
+			b = append(b, '\\', escapes[c])
+		} else if c < ' ' {
+			b = appendCharacter(b, rune(c))
+		} else {
+			b, seen = append(b, c), seen|uint64(c)
 		}
 	}
-	return append(append(b, s[start:]...), '"')
+	if seen&highs != 0 && !utf8.ValidString(s) {
+		b = b[:start]
+		for _, r := range s {
+			b = appendCharacter(b, r)
+		}
+	}
+	return append(b, '"')
 }
 
-func appendEscape(b []byte, r rune) []byte {
+// appendCharacter appends r, escaped only if a JSON string needs that.
+func appendCharacter(b []byte, r rune) []byte {
 	const hex = "0123456789abcdef"
-	if r < utf8.RuneSelf && escapes[r] != 0 {
+	switch {
+	case r < utf8.RuneSelf && escapes[r] != 0:
 		return append(b, '\\', escapes[r])
+	case r < ' ' || utf16.IsSurrogate(r):
+		return append(b, '\\', 'u', hex[r>>12&15], hex[r>>8&15], hex[r>>4&15], hex[r&15])
 	}
-	return append(b, '\\', 'u', hex[r>>12&15], hex[r>>8&15], hex[r>>4&15], hex[r&15])
+	return utf8.AppendRune(b, r)
 }
 
 // repairUTF8 puts U+FFFD for each invalid byte, as encoding/json does.

@@ -107,10 +107,7 @@ func (e *emitter) decodeUnderlying(t *model.Type, dst expr, assign string, depth
 	var read []jen.Code
 	switch t.Kind {
 	case model.Base64:
-		read = []jen.Code{
-			dst().Op(assign).Add(wireName("Base64")).Call(call("d", "String")),
-			call("d", "CheckBase64", jen.String().Call(dst())),
-		}
+		read = []jen.Code{dst().Op(assign).Add(call("d", "Base64"))}
 	case model.Slice, model.List:
 		i := variable(local("i", depth))
 		read = []jen.Code{
@@ -146,6 +143,9 @@ func (e *emitter) decodeUnderlying(t *model.Type, dst expr, assign string, depth
 
 // appendItem reads one item onto the end of a slice.
 func (e *emitter) appendItem(t *model.Type, dst expr, depth int) []jen.Code {
+	if t.Elem.Kind == model.Struct {
+		return e.decode(t.Elem, func() *jen.Statement { return wireName("AddItem").Call(jen.Id("d"), jen.Op("&").Add(dst())) }, depth+1)
+	}
 	item := variable(local("item", depth))
 	return append(e.declare(t.Elem, item, depth+1), dst().Op("=").Append(dst(), item()))
 }

@@ -70,6 +70,8 @@ func (e *emitter) readUndeclared(t *model.Type) []jen.Code {
 			e.declare(t.Elem, variable("checked"), 1),
 			[]jen.Code{jen.Id("_").Op("=").Id("checked"), call("d", "Keep", object(), extra(), jen.Id("start"))},
 		)
+	case t.FreeForm:
+		return []jen.Code{jen.Id("start").Op(":=").Add(call("d", "Mark")), call("d", "Raw"), call("d", "Keep", object(), extra(), jen.Id("start"))}
 	default:
 		return e.either("d", t.Closed, t.In, call("d", "Closed", object(), extra()), call("d", "Unknown", object(), extra()))
 	}

@@ -49,6 +49,7 @@ func (b *builder) finish() {
 }
 
 func (b *builder) finishStruct(t *Type) {
+	t.FreeForm = t.Closed == 0 && listed(b.Policy.FreeForm, t.Name)
 	names := newScope("Extra", "MarshalJSON", "UnmarshalJSON", "Validate", "EncodeWire", "DecodeWire")
 	for _, f := range t.Fields {
 		if f.Type.Kind == Never {

@@ -84,6 +84,8 @@ type Type struct {
 	Fields   []*Field
 	Closed   wire.Set
 	Choices  []shape.Choice
+	// FreeForm marks a Struct in which no member counts as unknown.
+	FreeForm bool
 
 	Variants  []*Variant
 	Exclusive bool

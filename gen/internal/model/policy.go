@@ -23,6 +23,8 @@ type Policy struct {
 	Names map[string]string `json:"names"`
 	// Ordered lists the maps that keep their order.
 	Ordered []string `json:"ordered"`
+	// FreeForm lists the structs whose members are all the sender's own, so that none is unknown.
+	FreeForm []string `json:"freeForm"`
 	// Lists lists the members that are one value or an array of them.
 	Lists []string `json:"lists"`
 	Merge Merge    `json:"merge"`
