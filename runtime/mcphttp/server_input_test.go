@@ -15,6 +15,7 @@ import (
 
 	raw "github.com/mcpgen/mcpgen/runtime/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp"
+	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 )
 
 func TestBadInputGetsItsErrorAndTheNextRequestIsServed(t *testing.T) {
@@ -239,4 +240,11 @@ func TestPreflightNeedsNoCredentials(t *testing.T) {
 	assert.Equal(t, http.StatusUnauthorized, r.StatusCode)
 	assert.Equal(t, "Mcp-Session-Id, WWW-Authenticate, Retry-After", r.Header.Get("Access-Control-Expose-Headers"))
 	p.Post(rawPing, "Host", "evil.example").Refused(403, -32600)
+}
+
+func TestServerWithoutStatelessRevisionsLetsClientsFallBack(t *testing.T) {
+	p := raw.New(t, raw.Start(t, raw.NewServer(mcpserver.WithRevisions("2025-06-18"))).MCP)
+	assert.Contains(t, p.Stateless("server/discover", "", "").Refused(400, -32600).String(), "2025-06-18")
+	response := p.Post(raw.Initialize("2025-11-25"), "MCP-Protocol-Version", "2025-11-25").Message()
+	assert.Equal(t, `"2025-06-18"`, raw.At(response, "result", "protocolVersion"))
 }

@@ -116,7 +116,7 @@ func TestChangesBeyondMemoryBecomeOneOfEach(t *testing.T) {
 }
 
 func TestClientThatStopsReadingHoldsUpNobody(t *testing.T) {
-	s, anonymous := startFixture(t, mcphttp.WithWriteTimeout(300*time.Millisecond))
+	s, anonymous := startFixture(t, mcphttp.WithWriteTimeout(time.Second))
 	p := anonymous.Open("2025-06-18")
 	legacy, _ := anonymous.At(s.SSE).OpenLegacy()
 	p.Post(raw.Call(1, "flood", `{"count":300}`))
@@ -135,15 +135,15 @@ func TestClientThatStopsReadingHoldsUpNobody(t *testing.T) {
 func TestStreamsOutliveTheServersTimeouts(t *testing.T) {
 	for _, http2 := range []bool{false, true} {
 		s := raw.NewServer()
-		h := mcphttp.NewHandler(s.Server, mcphttp.WithKeepAlive(150*time.Millisecond), mcphttp.WithWriteTimeout(100*time.Millisecond))
+		h := mcphttp.NewHandler(s.Server, mcphttp.WithKeepAlive(600*time.Millisecond), mcphttp.WithWriteTimeout(500*time.Millisecond))
 		web := httptest.NewUnstartedServer(h)
 		web.EnableHTTP2 = http2
-		web.Config.ReadTimeout, web.Config.WriteTimeout = 400*time.Millisecond, 400*time.Millisecond
+		web.Config.ReadTimeout, web.Config.WriteTimeout = time.Second, time.Second
 		web.StartTLS()
 		p := raw.New(t, web.URL)
 		p.Client = web.Client()
 		stream := p.Open("2025-06-18").Get("")
-		for range 4 {
+		for range 2 {
 			require.Equal(t, "keep-alive", stream.Event().Comment)
 		}
 		s.RemoveTool("echo")

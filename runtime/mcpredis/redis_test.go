@@ -58,7 +58,7 @@ func startRedis(t *testing.T, durable bool) *redisServer {
 		args:   []string{program, "--port", "0", "--unixsocket", socket, "--dir", dir, "--save", ""},
 	}
 	if durable {
-		r.args = append(r.args, "--appendonly", "yes")
+		r.args = append(r.args, "--appendonly", "yes", "--appendfsync", "no") // with everysec, a slow disk delays writes
 	}
 	t.Cleanup(func() {
 		r.kill()

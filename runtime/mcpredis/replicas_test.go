@@ -305,3 +305,47 @@ func TestBadURLDoesNotShowThePassword(t *testing.T) {
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
 }
+
+func TestStreamThatRedisMissedEndsInAnError(t *testing.T) {
+	r := startRedis(t, true)
+	a, b := r.replica(), r.replica()
+	p := raw.New(t, a.MCP).Open("2025-03-26")
+	call := p.Post("[" + raw.Call(1, "steps", `{"count":1}`) + "," + echo + "]")
+	call.Logs(1, 1)
+	stored := call.LastID
+	r.kill()
+	a.Proceed <- struct{}{}
+	call.Rest()
+	r.start()
+
+	var resumed *raw.Response
+	eventually(t, "service returns", func() bool {
+		resumed = p.At(b.MCP).Get(stored)
+		return resumed.StatusCode == http.StatusOK
+	})
+	var ids []string
+	for response := range resumed.Message().Items() {
+		ids = append(ids, raw.At(response, "id"))
+		assert.Contains(t, raw.At(response, "error", "message"), "may have run")
+	}
+	assert.Equal(t, []string{"1", "9"}, ids)
+}
+
+func TestTooManyChangesInAnOutageBecomeOneOfEach(t *testing.T) {
+	r := startRedis(t, true)
+	a, b := r.replica(), r.replica()
+	p := raw.New(t, b.MCP).Open("2025-06-18")
+	p.Post(subscribe("test:a")).Message()
+	stream := p.Get("")
+	r.kill()
+	for i := range 4100 {
+		if i == 5 {
+			a.ResourceUpdated("test:a")
+		}
+		a.ResourceUpdated("test:other")
+	}
+	r.start()
+	assert.Contains(t, stream.Message().String(), "tools/list_changed")
+	assert.Contains(t, stream.Message().String(), "resources/list_changed")
+	assert.Equal(t, `"test:a"`, raw.At(stream.Message(), "params", "uri"))
+}
