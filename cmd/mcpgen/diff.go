@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -35,8 +34,7 @@ func setupDiff(flags *pflag.FlagSet) runFunc {
 	var config gen.DiffConfig
 	format := flags.StringP("format", "f", "text", "the output's `FORMAT`: text, markdown or json")
 	fail := flags.Bool("fail-on-breaking", false, "exit with status 1 if any change is breaking")
-	flags.BoolVar(&config.NoErrata, "no-errata", false, "take the schemas literally, with their known mistakes")
-	schemas := flags.String("schemas", "", "also read revisions and their data from `DIR`")
+	schemas := schemaFlags(flags, &config.NoErrata)
 
 	return func(_ context.Context, e *env, args []string) (err error) {
 		render := diffFormats[*format]
@@ -48,7 +46,7 @@ func setupDiff(flags *pflag.FlagSet) runFunc {
 		case render == nil:
 			return usagef("unknown format %q: use text, markdown or json", *format)
 		}
-		if config.Schemas, err = schemasFolder(*schemas); err != nil {
+		if config.Schemas, err = schemas(); err != nil {
 			return err
 		}
 		if config.Old, err = e.diffInput(args[0], config.Schemas); err != nil {
@@ -72,17 +70,6 @@ func setupDiff(flags *pflag.FlagSet) runFunc {
 		}
 		return nil
 	}
-}
-
-// schemasFolder opens the argument of --schemas, which may be empty.
-func schemasFolder(dir string) (fs.FS, error) {
-	if dir == "" {
-		return nil, nil
-	}
-	if _, err := os.ReadDir(dir); err != nil {
-		return nil, fileError(dir, err)
-	}
-	return os.DirFS(dir), nil
 }
 
 func (e *env) diffInput(arg string, schemas fs.FS) (gen.DiffInput, error) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"os"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -36,8 +35,7 @@ func setupGenerate(flags *pflag.FlagSet) runFunc {
 	schema := flags.StringP("schema", "s", "", "a JSON Schema `FILE`, draft-07 or 2020-12")
 	out := outputFlags(flags)
 	flags.BoolVar(&config.Strict, "strict", false, "fail on what cannot be typed or enforced, in place of a warning")
-	flags.BoolVar(&config.NoErrata, "no-errata", false, "take the schema literally, with its known mistakes")
-	schemas := flags.String("schemas", "", "read revisions and their data from `DIR`, not from the built-in copy")
+	schemas := schemaFlags(flags, &config.NoErrata)
 
 	return func(_ context.Context, e *env, args []string) (err error) {
 		switch {
@@ -52,11 +50,8 @@ func setupGenerate(flags *pflag.FlagSet) runFunc {
 		if config.Package, err = out.packageName(); err != nil {
 			return err
 		}
-		if *schemas != "" {
-			if _, err := os.ReadDir(*schemas); err != nil {
-				return fileError(*schemas, err)
-			}
-			config.Schemas = os.DirFS(*schemas)
+		if config.Schemas, err = schemas(); err != nil {
+			return err
 		}
 		if *schema != "" {
 			source, err := e.source(*schema)

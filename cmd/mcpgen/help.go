@@ -3,7 +3,9 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/spf13/pflag"
 )
@@ -30,7 +32,8 @@ func (c command) usageLine() string {
 func (c command) printHelp(w io.Writer, flags *pflag.FlagSet) {
 	fmt.Fprintf(w, "%s\n\n%s\n", c.usageLine(), strings.TrimSpace(c.about))
 	if flags.HasFlags() {
-		fmt.Fprintf(w, "\nFlags:\n%s", flags.FlagUsagesWrapped(100))
+		fmt.Fprint(w, "\nFlags:\n")
+		printFlags(w, flags)
 	}
 	if c.examples != "" {
 		fmt.Fprint(w, "\nExamples:\n")
@@ -38,4 +41,24 @@ func (c command) printHelp(w io.Writer, flags *pflag.FlagSet) {
 			fmt.Fprintf(w, "  %s\n", strings.TrimSpace(line))
 		}
 	}
+}
+
+// printFlags lists flags without the "[=true|false]" that pflag gives each switch.
+func printFlags(w io.Writer, flags *pflag.FlagSet) {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	flags.VisitAll(func(f *pflag.Flag) {
+		short := "   "
+		if f.Shorthand != "" {
+			short = "-" + f.Shorthand + ","
+		}
+		value, usage := pflag.UnquoteUsage(f)
+		if f.Value.Type() == "bool" {
+			value = ""
+		}
+		if !slices.Contains([]string{"", "0", "false", "[]"}, f.DefValue) {
+			usage += " (default " + f.DefValue + ")"
+		}
+		fmt.Fprintf(table, "  %s --%s %s\t%s\n", short, f.Name, value, usage)
+	})
+	table.Flush()
 }

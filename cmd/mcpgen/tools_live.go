@@ -43,7 +43,7 @@ func serverFlags(flags *pflag.FlagSet) *liveServer {
 	flags.BoolVar(&s.login, "login", false, "log in with OAuth in a browser, if the server asks for it")
 	flags.StringVar(&s.clientID, "client-id", "", "log in as the client `ID` that was registered beforehand")
 	flags.StringVar(&s.redirect, "redirect-address", "127.0.0.1:0", "receive the login's redirect at http://`ADDRESS`/callback")
-	flags.DurationVar(&s.timeout, "timeout", 30*time.Second, "give up on a live server after this long, not counting a login")
+	flags.DurationVar(&s.timeout, "timeout", 30*time.Second, "give up on a live server after `DURATION`, not counting a login")
 	return s
 }
 

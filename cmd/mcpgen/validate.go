@@ -35,13 +35,12 @@ func setupValidate(flags *pflag.FlagSet) runFunc {
 	flags.StringVarP(&config.Revision, "revision", "r", "", "the revision `R`, such as 2025-11-25")
 	flags.StringVarP(&config.Type, "type", "t", "", "check every message against the definition `NAME`")
 	strict := flags.Bool("strict", false, "exit with status 1 on a warning too")
-	flags.BoolVar(&config.NoErrata, "no-errata", false, "take the schema literally, with its known mistakes")
-	schemas := flags.String("schemas", "", "also read revisions and their data from `DIR`")
+	schemas := schemaFlags(flags, &config.NoErrata)
 	flags.IntVar(&config.MaxMessageBytes, "max-message-bytes", 0, "refuse a message of more than `N` bytes (default 32 MiB)")
 	flags.IntVar(&config.MaxPending, "max-pending", 0, "remember `N` unanswered requests (default 100000)")
 
 	return func(_ context.Context, e *env, files []string) (err error) {
-		if config.Schemas, err = schemasFolder(*schemas); err != nil {
+		if config.Schemas, err = schemas(); err != nil {
 			return err
 		}
 		if config.Revision == "" {
