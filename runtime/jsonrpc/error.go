@@ -1,5 +1,5 @@
 // Package jsonrpc is the part of JSON-RPC 2.0 that clients and servers share:
-// errors, reading and writing envelopes, and matching responses to calls.
+// errors, and reading and writing envelopes.
 //
 // It imports only the generated types and [wire], and does no I/O.
 package jsonrpc

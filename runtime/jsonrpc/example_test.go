@@ -1,11 +1,10 @@
 package jsonrpc_test
 
 import (
+	"errors"
 	"fmt"
-	"log"
 
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
-	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
 func ExampleParse() {
@@ -14,13 +13,13 @@ func ExampleParse() {
 	// Output: true 7 -32700
 }
 
-func ExamplePending() {
-	var pending jsonrpc.Pending
-	reply, err := pending.Add(wire.IntID(1))
-	if err != nil {
-		log.Fatal(err)
+func ExampleError() {
+	err := fmt.Errorf("tools/call: %w", jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "unknown tool %q", "fly"))
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		fmt.Println(refusal.Code, refusal.Message)
 	}
-	pending.Deliver(jsonrpc.Parse([]byte(`{"jsonrpc":"2.0","id":"1","result":{}}`), 0))
-	fmt.Println((<-reply).Err)
-	// Output: invalid response: the request had id 1, but the peer answered with id "1"
+	fmt.Println(errors.Is(err, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams}))
+	// Output:
+	// -32602 unknown tool "fly"
+	// true
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/pending"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
@@ -20,7 +21,7 @@ type link struct {
 	ready   chan struct{}   // closed once conn is set
 	ctx     context.Context // ends with the link, and has the cause
 	cancel  context.CancelCauseFunc
-	pending jsonrpc.Pending
+	pending pending.Table
 
 	mu       sync.Mutex
 	server   Server // fixed before the link is shared with calls

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/mcpgen/mcpgen/runtime/internal/pending"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -76,7 +77,7 @@ func (h *Handler) sessionEnded(id string) {
 type activity struct {
 	calls     []*call
 	room      [4]*call
-	questions *jsonrpc.Pending
+	questions *pending.Table
 }
 
 // begin admits a request. The caller later calls end, and then leave.
@@ -171,7 +172,7 @@ func (h *Handler) await(a *activity, id wire.RequestID) (<-chan jsonrpc.Reply, e
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if a.questions == nil {
-		a.questions = new(jsonrpc.Pending)
+		a.questions = new(pending.Table)
 	}
 	return a.questions.Add(id)
 }
@@ -211,7 +212,7 @@ func (h *Handler) deliverAnswer(session string, m *jsonrpc.Message) bool {
 	return questions != nil && !questions.Deliver(*m).IsZero()
 }
 
-func (h *Handler) questionsOf(session string) *jsonrpc.Pending {
+func (h *Handler) questionsOf(session string) *pending.Table {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if a := h.active[session]; a != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/internal/coalesce"
 	"github.com/mcpgen/mcpgen/runtime/internal/lines"
+	"github.com/mcpgen/mcpgen/runtime/internal/pending"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -37,7 +38,7 @@ type serverConn struct {
 	session atomic.Pointer[mcpserver.Session]
 	opening sync.Mutex // held during initialize, so that no change precedes its result
 
-	asked  jsonrpc.Pending
+	asked  pending.Table
 	lastID atomic.Int64
 
 	idle          chan *servedRequest

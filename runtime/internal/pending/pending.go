@@ -1,22 +1,18 @@
-package jsonrpc
+// Package pending matches responses to the calls that wait for them.
+package pending
 
 import (
 	"fmt"
 	"sync"
 
+	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// Reply is how a call ended: with a result, or with an error.
-type Reply struct {
-	Result wire.Raw
-	Err    error
-}
-
-// Pending is the table of calls that wait for a response on one connection.
+// Table holds the calls that wait for a response on one connection.
 // Ids match by value: 1.0 answers 1, and "1" does not. The zero value is empty
 // and ready, and its methods may be called concurrently and never block.
-type Pending struct {
+type Table struct {
 	mu     sync.Mutex
 	calls  map[string]waiter
 	closed error
@@ -24,14 +20,14 @@ type Pending struct {
 
 type waiter struct {
 	id           wire.RequestID
-	reply        chan<- Reply
+	reply        chan<- jsonrpc.Reply
 	acknowledged bool
 }
 
 // Add registers a call, before its request is sent. The channel gets one reply,
 // unless the call is removed first. Add fails if the id is in use, and after
-// [Pending.Close] with the error given there.
-func (p *Pending) Add(id wire.RequestID) (<-chan Reply, error) {
+// [Table.Close] with the error given there.
+func (p *Table) Add(id wire.RequestID) (<-chan jsonrpc.Reply, error) {
 	key := id.Key()
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -44,13 +40,13 @@ func (p *Pending) Add(id wire.RequestID) (<-chan Reply, error) {
 	if p.calls == nil {
 		p.calls = make(map[string]waiter)
 	}
-	reply := make(chan Reply, 1)
+	reply := make(chan jsonrpc.Reply, 1)
 	p.calls[key] = waiter{id: id, reply: reply}
 	return reply, nil
 }
 
 // Remove forgets a call, and reports whether it was still waiting.
-func (p *Pending) Remove(id wire.RequestID) bool {
+func (p *Table) Remove(id wire.RequestID) bool {
 	key := id.Key()
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -61,7 +57,7 @@ func (p *Pending) Remove(id wire.RequestID) bool {
 
 // Acknowledge records that the peer has understood a long-lived call, so that
 // an error without an id cannot be about it.
-func (p *Pending) Acknowledge(id wire.RequestID) {
+func (p *Table) Acknowledge(id wire.RequestID) {
 	key := id.Key()
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -72,20 +68,20 @@ func (p *Pending) Acknowledge(id wire.RequestID) {
 }
 
 // End gives a call its reply, and reports whether it was still waiting.
-func (p *Pending) End(id wire.RequestID, r Reply) bool {
+func (p *Table) End(id wire.RequestID, r jsonrpc.Reply) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return !p.end(id.Key(), r).IsZero()
 }
 
-// Deliver ends the call that a [Response] or an [InvalidResponse] is about, and
+// Deliver ends the call that a [jsonrpc.Response] or an [jsonrpc.InvalidResponse] is about, and
 // returns that call's id. It returns the zero id for a message that ended none.
 //
 // A response whose id differs from a call's only in its JSON type fails that
-// call with an [IDMismatchError]. A parse error or an invalid-request error
+// call with an [jsonrpc.IDMismatchError]. A parse error or an invalid-request error
 // with no id fails a call if it is the only one that it can be about.
-func (p *Pending) Deliver(m Message) wire.RequestID {
-	if m.Kind != Response && m.Kind != InvalidResponse {
+func (p *Table) Deliver(m jsonrpc.Message) wire.RequestID {
+	if m.Kind != jsonrpc.Response && m.Kind != jsonrpc.InvalidResponse {
 		return wire.RequestID{}
 	}
 	p.mu.Lock()
@@ -98,14 +94,14 @@ func (p *Pending) Deliver(m Message) wire.RequestID {
 	}
 	if twin, ok := otherType(m.ID); ok {
 		if w, ok := p.calls[twin.Key()]; ok {
-			return p.end(twin.Key(), Reply{Err: &IDMismatchError{Sent: w.id, Received: m.ID.Clone()}})
+			return p.end(twin.Key(), jsonrpc.Reply{Err: &jsonrpc.IDMismatchError{Sent: w.id, Received: m.ID.Clone()}})
 		}
 	}
 	return wire.RequestID{}
 }
 
-func (p *Pending) deliverWithoutID(m Message) wire.RequestID {
-	if m.Kind != Response || m.Error == nil || m.Error.Code != CodeParseError && m.Error.Code != CodeInvalidRequest {
+func (p *Table) deliverWithoutID(m jsonrpc.Message) wire.RequestID {
+	if m.Kind != jsonrpc.Response || m.Error == nil || m.Error.Code != jsonrpc.CodeParseError && m.Error.Code != jsonrpc.CodeInvalidRequest {
 		return wire.RequestID{}
 	}
 	only, found := "", false
@@ -124,7 +120,7 @@ func (p *Pending) deliverWithoutID(m Message) wire.RequestID {
 	return p.end(only, m.Reply())
 }
 
-func (p *Pending) end(key string, r Reply) wire.RequestID {
+func (p *Table) end(key string, r jsonrpc.Reply) wire.RequestID {
 	w, ok := p.calls[key]
 	if ok {
 		delete(p.calls, key)
@@ -145,20 +141,13 @@ func otherType(id wire.RequestID) (wire.RequestID, bool) {
 }
 
 // Close fails every call with err, which must not be nil, and every later Add.
-func (p *Pending) Close(err error) {
+func (p *Table) Close(err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed == nil {
 		p.closed = err
 	}
 	for key := range p.calls {
-		p.end(key, Reply{Err: err})
+		p.end(key, jsonrpc.Reply{Err: err})
 	}
-}
-
-// Len returns the number of calls that are waiting.
-func (p *Pending) Len() int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return len(p.calls)
 }
