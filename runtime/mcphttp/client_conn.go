@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/chunks"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -212,23 +213,23 @@ func statusOf(err error) int {
 }
 
 func (c *clientConn) readBody(resp *http.Response) ([]byte, error) {
-	limit := int64(c.in.MaxMessageBytes())
+	limit := c.in.MaxMessageBytes()
 	var body []byte
 	var err error
 	switch size := resp.ContentLength; {
-	case size > limit:
-		return nil, c.tooLarge()
+	case size > int64(limit):
+		err = chunks.ErrOverLimit
 	case size > 0 && size <= 1<<20:
 		body = make([]byte, size)
 		_, err = io.ReadFull(resp.Body, body)
 	default:
-		body, err = io.ReadAll(io.LimitReader(resp.Body, max(limit, limit+1)))
+		body, err = chunks.ReadAtMost(resp.Body, limit)
+	}
+	if errors.Is(err, chunks.ErrOverLimit) {
+		return nil, c.tooLarge()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: reading the response: %w", mcpclient.ErrConnectionLost, err)
-	}
-	if int64(len(body)) > limit {
-		return nil, c.tooLarge()
 	}
 	return body, nil
 }

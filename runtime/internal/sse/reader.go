@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mcpgen/mcpgen/runtime/internal/chunks"
 	"github.com/mcpgen/mcpgen/runtime/internal/outline"
 )
 
@@ -53,7 +54,7 @@ type Reader struct {
 	id       string
 	hasID    bool
 	kind     string
-	data     []byte
+	data     chunks.Buffer
 	hasData  bool
 	skipping *outline.Outline
 }
@@ -78,15 +79,13 @@ func (r *Reader) Release() {
 // middle of is dropped, along with its id.
 func (r *Reader) Next() (Event, error) {
 	for {
-		if r.data = r.data[:0]; cap(r.data) > 64<<10 {
-			r.data = nil
-		}
+		r.data.Reset()
 		r.kind, r.hasData = "message", false
 		if err := r.event(); err != nil {
 			return Event{}, err
 		}
-		if len(r.data) > 0 {
-			return Event{Type: r.kind, Data: r.data}, nil
+		if r.data.Len() > 0 {
+			return Event{Type: r.kind, Data: r.data.Bytes()}, nil
 		}
 	}
 }
@@ -95,8 +94,11 @@ func (r *Reader) Next() (Event, error) {
 // jsonrpc.TooLarge.
 func (r *Reader) Skip() ([]byte, error) {
 	o := new(outline.Outline)
-	o.Scan(r.data)
-	r.data, r.skipping = nil, o
+	for _, chunk := range r.data.Chunks() {
+		o.Scan(chunk)
+	}
+	r.data.Reset()
+	r.skipping = o
 	err := r.event()
 	r.skipping = nil
 	return o.Head(), err
@@ -106,7 +108,7 @@ func (r *Reader) Skip() ([]byte, error) {
 // not even for the LF that may follow a CR.
 func (r *Reader) event() error {
 	for {
-		if len(r.data) > r.limit {
+		if r.data.Len() > r.limit {
 			return &TooLargeError{Limit: r.limit}
 		}
 		piece, err := r.buffered()
@@ -124,7 +126,7 @@ func (r *Reader) event() error {
 			r.add(piece[:end])
 			_, _ = r.in.Discard(end)
 		}
-		if end == len(piece) || len(r.data) > r.limit {
+		if end == len(piece) || r.data.Len() > r.limit {
 			r.afterCR = false
 			continue
 		}
@@ -200,7 +202,7 @@ func (r *Reader) addData(p []byte) {
 		r.skipping.Scan(p)
 		return
 	}
-	r.data = append(r.data, p...)
+	r.data.Append(p)
 }
 
 func (r *Reader) endLine() {
