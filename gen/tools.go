@@ -53,10 +53,10 @@ type RawPosition struct {
 	Reason string
 }
 
-// Tools makes a Go package with types and a descriptor for each tool of a
+// GenerateTools makes a Go package with types and a descriptor for each tool of a
 // server. A tool whose schema cannot be used gets raw arguments and a warning.
 // The order of the tools makes no difference to the output.
-func Tools(config ToolsConfig) (*Package, *ToolsSummary, error) {
+func GenerateTools(config ToolsConfig) (*Package, *ToolsSummary, error) {
 	if err := checkPackageName(config.Package); err != nil {
 		return nil, nil, err
 	}
@@ -96,9 +96,9 @@ const toolsDoc = "Package %s holds the tools of an MCP server. Each has a descri
 	"Where null and absence differ, it is a [wire.Nullable]. Encoding and decoding both check the tool's schema.\n\n" +
 	"Descriptions are the server's own text."
 
-// Catalogue returns the tools in source as an indented tools/list result, fit
+// FormatCatalogue returns the tools in source as an indented tools/list result, fit
 // to be stored. Only white space within each tool changes.
-func Catalogue(source Source) ([]byte, error) {
+func FormatCatalogue(source Source) ([]byte, error) {
 	list, err := catalogue.Read(source.Data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source.Name, err)
@@ -122,7 +122,14 @@ func previousNames(folder fs.FS) (catalogue.Record, error) {
 	if errors.Is(err, textfile.ErrTooLarge) || err == nil && !strings.HasPrefix(string(text), ownMark) {
 		return nil, nil
 	}
-	return catalogue.ParseRecord(string(text)), err
+	if err != nil {
+		return nil, err
+	}
+	record, err := catalogue.ParseRecord(string(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s in the output folder: %w", emit.RecordFile, err)
+	}
+	return record, nil
 }
 
 func summarize(c *catalogue.Catalogue) *ToolsSummary {

@@ -7,9 +7,9 @@ import (
 	"github.com/mcpgen/mcpgen/gen"
 )
 
-func ExampleTools() {
+func ExampleGenerateTools() {
 	const catalogue = `[{"name": "store", "inputSchema": {"type": "object", "properties": {"key": {"type": "string"}, "value": {}}}}]`
-	pkg, summary, err := gen.Tools(gen.ToolsConfig{Catalogue: gen.Source{Name: "tools.json", Data: []byte(catalogue)}, Package: "kv"})
+	pkg, summary, err := gen.GenerateTools(gen.ToolsConfig{Catalogue: gen.Source{Name: "tools.json", Data: []byte(catalogue)}, Package: "kv"})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -34,7 +34,7 @@ func stubsOf(t *testing.T, catalogue string, previous ...stubs) stubs {
 			folder[f.Name] = &fstest.MapFile{Data: []byte(strings.ReplaceAll(string(f.Data), "\n", "\r\n"))}
 		}
 	}
-	p, summary, err := gen.Tools(gen.ToolsConfig{Catalogue: gen.Source{Name: "tools.json", Data: []byte(catalogue)}, Package: "p", Previous: folder})
+	p, summary, err := gen.GenerateTools(gen.ToolsConfig{Catalogue: gen.Source{Name: "tools.json", Data: []byte(catalogue)}, Package: "p", Previous: folder})
 	require.NoError(t, err)
 	return stubs{p, summary}
 }
@@ -94,7 +94,7 @@ func TestEveryFormOfCatalogueGivesTheSameTools(t *testing.T) {
 		"\ufeff{\r\n" + `"jsonrpc":"2.0","id":1,"result":{"tools":[` + strings.ReplaceAll(goodTool, ",", ",\r\n  ") + `]}}`,
 	} {
 		assert.Equal(t, want, stubsOf(t, text))
-		saved, err := gen.Catalogue(gen.Source{Data: []byte(text)})
+		saved, err := gen.FormatCatalogue(gen.Source{Data: []byte(text)})
 		require.NoError(t, err)
 		assert.Equal(t, want, stubsOf(t, string(saved)))
 	}
@@ -113,7 +113,7 @@ func TestWhatIsNoCatalogueIsRefused(t *testing.T) {
 		strings.Repeat("[", 100_000):             "nest",
 		strings.Repeat(" ", gen.MaxSchemaSize+1): "larger than the limit of 16 MiB",
 	} {
-		_, _, err := gen.Tools(gen.ToolsConfig{Catalogue: gen.Source{Name: "tools.json", Data: []byte(text)}, Package: "p"})
+		_, _, err := gen.GenerateTools(gen.ToolsConfig{Catalogue: gen.Source{Name: "tools.json", Data: []byte(text)}, Package: "p"})
 		assert.ErrorContains(t, err, "tools.json: ")
 		assert.ErrorContains(t, err, want)
 	}
@@ -149,7 +149,7 @@ func TestOneBadToolNeverCostsTheOthers(t *testing.T) {
 		assert.Contains(t, got["BadTool"], "tool.ObjectCodec")
 		assert.Subset(t, got, want)
 
-		_, _, err := gen.Tools(gen.ToolsConfig{Catalogue: gen.Source{Data: []byte(catalogue)}, Package: "p", Strict: true})
+		_, _, err := gen.GenerateTools(gen.ToolsConfig{Catalogue: gen.Source{Data: []byte(catalogue)}, Package: "p", Strict: true})
 		assert.ErrorContains(t, err, `tool "bad"`)
 	}
 
@@ -241,7 +241,7 @@ func TestCommittedStubsAreCurrent(t *testing.T) {
 	for _, dir := range []string{"../examples/echo/tools", "../internal/toolstubs/stubs"} {
 		data, err := os.ReadFile(filepath.Join(dir, "../tools.json"))
 		require.NoError(t, err)
-		p, _, err := gen.Tools(gen.ToolsConfig{Catalogue: gen.Source{Data: data}, Package: filepath.Base(dir), Previous: os.DirFS(dir)})
+		p, _, err := gen.GenerateTools(gen.ToolsConfig{Catalogue: gen.Source{Data: data}, Package: filepath.Base(dir), Previous: os.DirFS(dir)})
 		require.NoError(t, err)
 		drift, err := p.Check(dir)
 		require.NoError(t, err)
@@ -263,4 +263,13 @@ func TestOnlyEqualDefinitionsAreShared(t *testing.T) {
 	} {
 		assert.Contains(t, got[name], want, name)
 	}
+}
+
+func TestNamesOfALaterFormatAreRefused(t *testing.T) {
+	folder := fstest.MapFS{}
+	for _, f := range stubsOf(t, toolList()).Files {
+		folder[f.Name] = &fstest.MapFile{Data: []byte(strings.Replace(string(f.Data), "// format = 1", "// format = 2", 1))}
+	}
+	_, _, err := gen.GenerateTools(gen.ToolsConfig{Catalogue: gen.Source{Data: []byte(toolList())}, Package: "p", Previous: folder})
+	require.ErrorContains(t, err, "names.go in the output folder: it has format 2")
 }

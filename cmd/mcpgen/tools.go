@@ -84,7 +84,7 @@ func deliverTools(e *env, config gen.ToolsConfig, out *output, save string) erro
 	if out.dir == "" {
 		return saved.deliver(e)
 	}
-	p, summary, err := gen.Tools(config)
+	p, summary, err := gen.GenerateTools(config)
 	if err != nil {
 		return err
 	}

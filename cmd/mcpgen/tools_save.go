@@ -26,7 +26,7 @@ func prepareSave(source gen.Source, path string, check bool) (*savedCatalogue, e
 		return s, nil
 	}
 	var err error
-	if s.data, err = gen.Catalogue(source); err != nil || check || path == "-" {
+	if s.data, err = gen.FormatCatalogue(source); err != nil || check || path == "-" {
 		return s, err
 	}
 	mode := fs.FileMode(0o644)
@@ -89,7 +89,7 @@ func (s *savedCatalogue) compare(e *env) error {
 	if err != nil {
 		return err
 	}
-	stored, err := gen.Catalogue(source)
+	stored, err := gen.FormatCatalogue(source)
 	if err != nil || bytes.Equal(stored, s.data) {
 		return err
 	}

@@ -5,5 +5,6 @@ package tools
 // What each name stands for. The next run reads this list, so that a name stays with its owner
 // when something else comes to want it.
 
+// format = 1
 // EchoArgs = "EchoTool arguments"
 // EchoTool = "tool echo"

@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	"fmt"
 	"go/token"
 	"maps"
 	"slices"
@@ -17,20 +18,26 @@ const toolSuffix = "Tool"
 // A definition has a key for each schema that repeats it.
 type Record map[string]string
 
+// recordFormat is the version of what [Record.Lines] writes.
+const recordFormat = "1"
+
 // ParseRecord reads what [Record.Lines] wrote, as comments in a Go file. It
 // skips every other line.
-func ParseRecord(text string) Record {
+func ParseRecord(text string) (Record, error) {
 	r := Record{}
 	for line := range strings.Lines(text) {
 		name, quoted, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "// "), " = ")
+		if name == "format" && quoted != recordFormat {
+			return nil, fmt.Errorf("it has format %.20s, and this mcpgen reads format %s; use a newer mcpgen", quoted, recordFormat)
+		}
 		if key, err := strconv.Unquote(quoted); err == nil && token.IsIdentifier(name) && token.IsExported(name) {
 			r[key] = name
 		}
 	}
-	return r
+	return r, nil
 }
 
-// Lines returns the record in order of names. Each line is printable ASCII
+// Lines returns the format, then the record in order of names. Each line is printable ASCII
 // apart from its identifier.
 func (r Record) Lines() []string {
 	var lines []string
@@ -38,7 +45,7 @@ func (r Record) Lines() []string {
 		lines = append(lines, name+" = "+strconv.QuoteToASCII(key))
 	}
 	slices.Sort(lines)
-	return lines
+	return slices.Insert(lines, 0, "format = "+recordFormat)
 }
 
 // within returns the part of r whose keys are in use.

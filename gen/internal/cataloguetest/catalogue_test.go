@@ -35,7 +35,7 @@ func generate(t *testing.T, name string, tools []wire.Raw) *stubs {
 		texts[i] = tool.String()
 	}
 	source := gen.Source{Name: name, Data: []byte("[" + strings.Join(texts, ",") + "]")}
-	p, summary, err := gen.Tools(gen.ToolsConfig{Catalogue: source, Package: name})
+	p, summary, err := gen.GenerateTools(gen.ToolsConfig{Catalogue: source, Package: name})
 	require.NoError(t, err)
 	s := &stubs{Package: difftest.Package{Name: name, Files: map[string][]byte{}}, tools: tools, summary: summary}
 	for _, f := range p.Files {

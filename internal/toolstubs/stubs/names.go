@@ -5,6 +5,7 @@ package stubs
 // What each name stands for. The next run reads this list, so that a name stays with its owner
 // when something else comes to want it.
 
+// format = 1
 // APIAddReactionArgs = "APIAddReactionTool arguments"
 // APIAddReactionArgsContent = "APIAddReactionArgs.content"
 // APIAddReactionArgsContentHeart = "APIAddReactionArgsContent=heart"
