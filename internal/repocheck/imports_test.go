@@ -48,7 +48,8 @@ func list(t *testing.T, template string) map[string][]string {
 
 func TestImportsPointDown(t *testing.T) {
 	for pkg, dependencies := range list(t, `{{join .Deps " "}}`) {
-		if strings.Contains(pkg, "internal") || strings.HasPrefix(pkg, "examples/") {
+		top, _, _ := strings.Cut(pkg, "/")
+		if strings.Contains(pkg, "internal") || !slices.Contains([]string{"cmd", "gen", "generated", "runtime", "schemas"}, top) {
 			continue
 		}
 		row := layerOf(pkg)

@@ -46,6 +46,9 @@ func TestGoInTheManualIsCompiledCode(t *testing.T) {
 	blocks := 0
 	for page, text := range read(t, ".md") {
 		for _, block := range regexp.MustCompile("(?s)```go\r?\n(.*?)```").FindAllStringSubmatch(text, -1) {
+			if page == "README.md" && strings.HasPrefix(block[1], "//go:generate") {
+				continue // .ci/checks/install runs it
+			}
 			blocks++
 			snippet := squeeze(block[1])
 			assert.True(t, slices.ContainsFunc(sources, func(source string) bool { return strings.Contains(source, snippet) }),
