@@ -46,10 +46,19 @@ func (c *call) exchange() mcpserver.Exchange {
 // serve appends the response, or nothing if the client has cancelled the request.
 func (c *call) serve(dst []byte) ([]byte, int64) {
 	response, code := c.h.server.Serve(c.ctx, dst, c.exchange())
-	if errors.Is(context.Cause(c.ctx), errCancelledByClient) {
+	if c.cancelledByClient() {
 		return dst, 0
 	}
 	return response, code
+}
+
+// cancelledByClient goes by a notification in a session, and otherwise by the
+// end of the connection. A deadline that middleware has set is neither.
+func (c *call) cancelledByClient() bool {
+	if c.from.session == "" {
+		return errors.Is(c.client.Err(), context.Canceled)
+	}
+	return errors.Is(context.Cause(c.ctx), errCancelledByClient)
 }
 
 // status returns the HTTP status of a response with this error code. In a

@@ -141,6 +141,24 @@ func TestDisconnectCancelsAStatelessRequest(t *testing.T) {
 	assert.ErrorIs(t, raw.Receive(t, s.Ended), context.Canceled)
 }
 
+func TestStatelessRequestIsAnsweredUnlessItsClientHasGone(t *testing.T) {
+	s := raw.Start(t, raw.NewServer())
+	post := func(ctx context.Context) string {
+		r := httptest.NewRequestWithContext(ctx, http.MethodPost, "/", strings.NewReader(raw.Request(1, "tools/call",
+			`{"name":"steps","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}`)))
+		r.Header = http.Header{"Mcp-Protocol-Version": {"2026-07-28"}, "Mcp-Method": {"tools/call"}, "Mcp-Name": {"steps"}}
+		w := httptest.NewRecorder()
+		s.Handler.ServeHTTP(w, r)
+		return w.Body.String()
+	}
+	gone, cancel := context.WithCancel(t.Context())
+	cancel()
+	assert.Empty(t, post(gone))
+	late, cancel := context.WithTimeout(t.Context(), 0)
+	defer cancel()
+	assert.Contains(t, post(late), "deadline exceeded", "middleware's deadline is no disconnect")
+}
+
 func TestHeadersMustMirrorTheBody(t *testing.T) {
 	_, p := startFixture(t)
 	session := p.Open("2025-11-25").Session
