@@ -1,8 +1,9 @@
 // Compare measures mcpgen beside other Go implementations of the protocol, and
 // prints the tables of docs/performance.md.
 //
-//	go run ./compare [-rounds N] [-time D] [-quick] [SECTION...]
+//	go run ./compare [-rounds N] [-time D] [-quick] [-profiles DIR] [SECTION...]
 //
+// The sections are codec, server, client and size; the default is all of them.
 // It exits with 1 if a contender fails or gives a wrong answer. A missed target
 // is only printed, since times depend on the machine.
 package main
@@ -28,6 +29,9 @@ type section struct {
 
 var sections = []section{
 	{"codec", compareCodecs},
+	{"server", compareServers},
+	{"client", compareClients},
+	{"size", compareSizes},
 }
 
 // session is one run of the command.
@@ -36,16 +40,26 @@ type session struct {
 	rounds int           // how often each contender is sampled
 	sample time.Duration // how long one sample should take
 	quick  bool          // do the least work that exercises everything
+
+	profiles string // the folder for profiles, if they are wanted
 }
 
 func main() {
+	if orders := os.Getenv(childVariable); orders != "" {
+		if err := runChild(orders); err != nil {
+			fmt.Fprintf(os.Stderr, "compare: server %s: %v\n", orders, err)
+			os.Exit(1)
+		}
+		return
+	}
 	var names []string
 	for _, sec := range sections {
 		names = append(names, sec.name)
 	}
 	s := &session{out: os.Stdout}
 	flag.IntVar(&s.rounds, "rounds", 15, "samples of each contender")
-	flag.DurationVar(&s.sample, "time", 40*time.Millisecond, "length of a sample")
+	flag.DurationVar(&s.sample, "time", 40*time.Millisecond, "length of a sample of a codec; one of calls is four times as long")
+	flag.StringVar(&s.profiles, "profiles", "", "write CPU profiles of mcpgen's server and client into this `folder`, which slows the server")
 	flag.BoolVar(&s.quick, "quick", false, "run everything once, to see that it works; the times mean nothing")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "usage: compare [flags] [%s]...\n", strings.Join(names, "|"))

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+// idleBytes is the target for an idle session.
+const idleBytes = 2000
+
+// compareServers puts each server, in a process of its own, under the same load.
+func compareServers(s *session) error {
+	targets, err := s.compareCalls("Server", s.enterServer)
+	if err != nil {
+		return err
+	}
+	sessions := 2000
+	if s.quick {
+		sessions = 200
+	}
+	var idle []idleCost
+	for contender := ours; contender < len(servers); contender++ {
+		cost, err := measureIdle(contender, sessions)
+		if err != nil {
+			return fmt.Errorf("idle sessions of %s: %w", contenderNames[contender], err)
+		}
+		idle = append(idle, cost)
+	}
+	s.table("Server targets", append(targets,
+		append(cells([]string{"Idle session: memory"}, idle, func(c idleCost) string { return fmt.Sprintf("%.1f KB", c.bytes/1000) }),
+			fmt.Sprintf("at most %d KB", idleBytes/1000), verdict(idle[0].bytes <= idleBytes)),
+		append(cells([]string{"Idle session: goroutines"}, idle, func(c idleCost) string { return fmt.Sprint(c.goroutines) }),
+			"none", verdict(idle[0].goroutines == 0))))
+	return nil
+}
+
+func (s *session) enterServer(contender int, m mode) (entrant, error) {
+	profile := ""
+	if contender == ours {
+		profile = s.profilePath("server", m)
+	}
+	p, err := startServer(contender, m, profile)
+	if err != nil {
+		return entrant{}, err
+	}
+	newLoad := lineLoad
+	if m.http {
+		newLoad = httpLoad
+	}
+	calls, err := newLoad(p, m, contender != bare)
+	if err != nil {
+		return entrant{}, errors.Join(err, p.stop())
+	}
+	return entrant{calls, p.usage, p.stop}, nil
+}
+
+// idleCost is what one more session holds.
+type idleCost struct{ bytes, goroutines float64 }
+
+// measureIdle opens sessions over one connection, and makes one call in each.
+func measureIdle(contender, sessions int) (cost idleCost, err error) {
+	m := mode{http: true, revision: withSession}
+	p, err := startServer(contender, m, "")
+	if err != nil {
+		return cost, err
+	}
+	defer func() { err = errors.Join(err, p.stop()) }()
+	defer p.watch(0)()
+	c, err := dial(p)
+	if err != nil {
+		return cost, err
+	}
+	defer c.Close()
+	open := func(sessions int) (usage, error) {
+		for range sessions {
+			id, err := c.initialize(m)
+			if err == nil {
+				err = c.caller(m, id, true)(0)
+			}
+			if err != nil {
+				return usage{}, err
+			}
+		}
+		return p.settledUsage()
+	}
+	before, err := open(sessions / 10) // what is made on first use is no session's
+	if err != nil {
+		return cost, err
+	}
+	after, err := open(sessions)
+	n := float64(sessions)
+	return idleCost{
+		bytes: (float64(after.Bytes) - float64(before.Bytes)) / n,
+		// Rounded to a tenth, since goroutines of net/http come and go.
+		goroutines: math.Round(10*float64(max(after.Goroutines-before.Goroutines, 0))/n) / 10,
+	}, err
+}
