@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpgen/mcpgen/runtime/internal/lines"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
+	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
 // settleTime bounds each wait for I/O that normally ends at once.
@@ -67,9 +68,14 @@ func newClientPipe(r io.ReadCloser, w io.WriteCloser, in *mcpclient.Inbox) *clie
 
 func (p *clientPipe) read(in *mcpclient.Inbox) {
 	defer close(p.drained)
-	reader := lines.NewReader(p.r, in.MaxMessageBytes())
+	input := &endReader{Reader: p.r}
+	reader := lines.NewReader(input, in.MaxMessageBytes())
 	for {
 		line, err := reader.Next()
+		if err == nil && input.ended && !isJSON(line) {
+			// The server did not finish it, so it is a loss and not a bad response.
+			err = fmt.Errorf("%w after %#.200q", io.ErrUnexpectedEOF, line)
+		}
 		if err == nil {
 			in.Deliver(line)
 		} else if long, ok := errors.AsType[*lines.TooLongError](err); ok {
@@ -79,6 +85,23 @@ func (p *clientPipe) read(in *mcpclient.Inbox) {
 			return
 		}
 	}
+}
+
+// endReader remembers that its input has ended.
+type endReader struct {
+	io.Reader
+	ended bool
+}
+
+func (r *endReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.ended = n == 0 && err != nil
+	return n, err
+}
+
+func isJSON(line []byte) bool {
+	_, err := wire.RawCodec.Unmarshal(line, wire.Lenient())
+	return !errors.Is(err, wire.ErrSyntax)
 }
 
 func (p *clientPipe) fail(cause error) {

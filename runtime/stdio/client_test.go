@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
 
@@ -81,9 +82,15 @@ func playServer(in io.Reader, out io.Writer, fragile bool) {
 			result = `{"protocolVersion":"2025-06-18","capabilities":{},"serverInfo":{"name":"raw","version":"1"}}`
 		case "tools/call":
 			result = `{"content":[{"type":"text","text":"` + strings.Repeat("x", 5_000_000) + `"}]}`
+		case "exit-midway":
+			fmt.Fprintf(out, `{"jsonrpc":"2.0","id":%s,"result":{"a":"cut`, request.Get("id"))
+			fallthrough
 		case "exit":
 			fmt.Fprint(os.Stderr, "out of luck")
 			os.Exit(7)
+		case "exit-unterminated":
+			fmt.Fprintf(out, `{"jsonrpc":"2.0","id":%s,"result":{}}`, request.Get("id"))
+			return
 		case "end-wrapper":
 			if parent, err := os.FindProcess(os.Getppid()); err == nil && os.Getenv(childWrapper) == fmt.Sprint(parent.Pid) {
 				_ = parent.Kill()
@@ -132,6 +139,27 @@ func TestClientTakesUntidyAndLongLines(t *testing.T) {
 	require.Equal(t, "goodbye", stderr.String(), "the end of its input should be what ends it")
 }
 
+func TestClientWritesOneLineOfUTF8(t *testing.T) {
+	ours, theirs := net.Pipe()
+	var written bytes.Buffer
+	served := make(chan struct{})
+	go func() {
+		defer close(served)
+		playServer(io.TeeReader(theirs, &written), theirs, false)
+	}()
+	c := mustDialClient(t, stdio.Streams(ours, ours), mcpclient.WithRevision(mcp.Revision20250618))
+	_, err := c.CallRaw(t.Context(), "a\n\xff", wire.MustRaw("{\r\n\"a\": [\n1]\n}"))
+	require.NoError(t, err)
+	require.NoError(t, c.Close())
+	<-served
+	require.True(t, utf8.Valid(written.Bytes()))
+	var kinds []jsonrpc.Kind
+	for line := range bytes.Lines(written.Bytes()) {
+		kinds = append(kinds, jsonrpc.Parse(line, 0).Kind)
+	}
+	require.Equal(t, []jsonrpc.Kind{jsonrpc.Request, jsonrpc.Notification, jsonrpc.Request}, kinds)
+}
+
 func TestClientSizeLimitFailsOnlyThatCall(t *testing.T) {
 	c := mustDialClient(t, childProcess("plain"), mcpclient.WithMaxMessageBytes(1<<20))
 	_, err := c.CallTool(t.Context(), nil)
@@ -142,13 +170,17 @@ func TestClientSizeLimitFailsOnlyThatCall(t *testing.T) {
 
 func TestChildThatExitsIsExplainedAndRestarted(t *testing.T) {
 	c := mustDialClient(t, childProcess("fragile"))
-	_, err := c.CallRaw(t.Context(), "exit", wire.Raw{})
-	require.ErrorIs(t, err, mcpclient.ErrConnectionLost)
-	require.ErrorContains(t, err, "out of luck")
-	var exit *exec.ExitError
-	require.ErrorAs(t, err, &exit)
-	require.Equal(t, 7, exit.ExitCode())
-	require.NoError(t, c.Ping(t.Context()))
+	for _, method := range []string{"exit", "exit-midway"} {
+		_, err := c.CallRaw(t.Context(), method, wire.Raw{})
+		require.ErrorIs(t, err, mcpclient.ErrConnectionLost)
+		require.ErrorContains(t, err, "out of luck")
+		var exit *exec.ExitError
+		require.ErrorAs(t, err, &exit)
+		require.Equal(t, 7, exit.ExitCode())
+		require.NoError(t, c.Ping(t.Context()))
+	}
+	_, err := c.CallRaw(t.Context(), "exit-unterminated", wire.Raw{})
+	require.NoError(t, err, "a whole message needs no line ending")
 }
 
 func TestChildThatCannotStart(t *testing.T) {
