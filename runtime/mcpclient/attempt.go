@@ -26,7 +26,7 @@ type attempt struct {
 	message Message
 	reply   <-chan jsonrpc.Reply
 	sending atomic.Bool
-	unsent  bool // the link ended first
+	unsent  bool // it could not be registered on the link
 }
 
 func (k *call) begin() *attempt {
@@ -103,6 +103,10 @@ func (a *attempt) register() (err error) {
 	if l.retired != nil && a.call.endless() {
 		return l.retired
 	}
+	if !a.token.IsZero() && l.tokens[a.token.Key()] != nil {
+		// If the client chose this one, the next attempt has another.
+		return fmt.Errorf("another call in flight has the progress token %s", a.token.Raw())
+	}
 	if a.reply, err = l.pending.Add(a.message.ID); err != nil {
 		return err
 	}
@@ -124,10 +128,11 @@ func (a *attempt) unregister() {
 }
 
 // withdraw tells the server to stop, without making the caller wait for that.
-// Nothing may be cancelled before a session is open.
+// Nothing may be cancelled before a session is open, and a task only by tasks/cancel.
 func (a *attempt) withdraw() {
 	l := a.link
-	if a.call.setUp || l.hold() != nil {
+	isTask := a.dialect.revision == mcp.Revision20251125 && a.message.Params.Get("task").Kind() == wire.KindObject
+	if a.call.setUp || isTask || l.hold() != nil {
 		return
 	}
 	reason := "the caller cancelled the request"

@@ -296,3 +296,37 @@ func TestListingEnds(t *testing.T) {
 		require.ErrorContains(t, names.err, "1000 pages in a row had nothing new")
 	})
 }
+
+func TestIDsAndProgressTokensAreUnique(t *testing.T) {
+	runIn(t, eras, func(t *testing.T, p *peer, rev mcp.Revision) {
+		c, _ := p.connect(rev)
+		// The caller's token is one that the client would choose soon.
+		own := &mcp.CallToolRequestParams{Name: "t", Meta: &mcp.RequestMetaObject{ProgressToken: wire.IntToken(4)}}
+		start(func() (*mcp.CallToolResult, error) { return c.CallTool(t.Context(), own) })
+		requests := []frame{p.expect("tools/call")}
+		for range 4 {
+			_, request := p.call(t.Context(), c, mcpclient.OnProgress(func(context.Context, *mcp.ProgressNotificationParams) {}))
+			requests = append(requests, request)
+		}
+		ids, tokens := map[string]bool{}, map[string]bool{}
+		for _, r := range requests {
+			ids[r.at("id")], tokens[r.at("params", "_meta", "progressToken")] = true, true
+		}
+		require.Len(t, ids, len(requests))
+		require.Len(t, tokens, len(requests))
+
+		_, err := c.CallTool(t.Context(), own)
+		require.ErrorContains(t, err, "another call in flight has the progress token 4")
+		p.expectSilence()
+	})
+}
+
+func TestTaskIsNotCancelledByNotification(t *testing.T) {
+	run(t, func(t *testing.T, p *peer) {
+		c, _ := p.connect(session)
+		_, err := c.CallTool(t.Context(), &mcp.CallToolRequestParams{Name: "t", Task: &mcp.TaskMetadata{}})
+		require.ErrorIs(t, err, mcpclient.ErrTimeout)
+		p.expect("tools/call")
+		p.expectSilence()
+	})
+}

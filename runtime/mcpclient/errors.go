@@ -27,7 +27,7 @@ var (
 	ErrSessionLost = errors.New("session lost")
 
 	// ErrUnavailable means that the server could not be started or reached, or
-	// turned the client away.
+	// turned the client away, as for want of a login.
 	ErrUnavailable = errors.New("server unavailable")
 
 	// ErrNoRevision means that client and server have no revision in common.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
@@ -52,13 +53,17 @@ type watcher struct {
 	watch   func(ctx context.Context, d dialect, method string, params wire.Raw) error
 }
 
-func (c *callConfig) answerer(method string, params wire.Raw) (answerer, bool) {
-	mode, ok := params.Get("mode").Text()
-	if !ok {
-		mode = "form"
+// modeOf returns an elicitation's mode.
+func modeOf(params wire.Raw) string {
+	if mode, ok := params.Get("mode").Text(); ok {
+		return mode
 	}
+	return "form"
+}
+
+func (c *callConfig) answerer(method string, params wire.Raw) (answerer, bool) {
 	for _, a := range slices.Backward(c.answerers) {
-		if a.method == method && (a.mode == "" || a.mode == mode) {
+		if a.method == method && (a.mode == "" || a.mode == modeOf(params)) {
 			return a, true
 		}
 	}
@@ -148,7 +153,8 @@ func onRequest[P, R any](m wire.Method[P, R], mode string, f func(context.Contex
 	return func(c *callConfig) { c.answerers = append(c.answerers, answerer{m.Name, mode, c.perCall, answer}) }
 }
 
-// badParams is a request of the server's that could not be decoded.
+// badParams is a request of the server's that could not be decoded, or that
+// needs a part of a capability which the client has not declared.
 type badParams struct{ cause error }
 
 func (e badParams) Error() string   { return "invalid params: " + e.cause.Error() }
@@ -205,15 +211,27 @@ func withDefaults(d dialect, result *mcp.ElicitResult, properties wire.Raw) *mcp
 }
 
 // OnCreateMessage samples a model for the server, and declares that capability.
+// Requests with tools are refused unless [WithCapabilities] declares them.
 // See [OnRequest].
 func OnCreateMessage(f func(context.Context, *mcp.CreateMessageRequestParams) (*mcp.CreateMessageResult, error)) CallOption {
 	return OnRequest(mcp.MethodCreateMessage, f)
 }
 
-// OnListRoots tells the server the client's roots, and declares that
-// capability. See [OnRequest] and [Client.RootsChanged].
+// OnListRoots tells the server the client's roots, which are file:// URIs, and
+// declares that capability. See [OnRequest] and [Client.RootsChanged].
 func OnListRoots(f func(context.Context, *mcp.ListRootsRequestParams) (*mcp.ListRootsResult, error)) CallOption {
-	return OnRequest(mcp.MethodListRoots, f)
+	return OnRequest(mcp.MethodListRoots, func(ctx context.Context, params *mcp.ListRootsRequestParams) (*mcp.ListRootsResult, error) {
+		result, err := f(ctx, params)
+		if err != nil || result == nil {
+			return result, err
+		}
+		for i, root := range result.Roots {
+			if !strings.HasPrefix(root.URI, "file://") {
+				return nil, fmt.Errorf("the handler's result is not valid: /roots/%d/uri must start with file://", i)
+			}
+		}
+		return result, nil
+	})
 }
 
 // OnNotification handles a notification. Given to [Connect] for a list change,

@@ -206,3 +206,89 @@ func TestBacklogIsBounded(t *testing.T) {
 		require.InDelta(t, 8, seen, 1)
 	})
 }
+
+func TestUndeclaredPartsOfACapabilityAreInvalidParams(t *testing.T) {
+	const link = `{"mode":"url","message":"?","url":"https://example.com","elicitationId":"e"}`
+	sampled := mcpclient.OnCreateMessage(func(context.Context, *mcp.CreateMessageRequestParams) (*mcp.CreateMessageResult, error) {
+		return nil, jsonrpc.Errorf(7, "sampled")
+	})
+	withTools := []string{`{"messages":[],"maxTokens":1,"tools":[]}`, `{"messages":[],"maxTokens":1,"toolChoice":{}}`}
+	run(t, func(t *testing.T, p *peer) {
+		code := func(f frame, method, params string) string {
+			f.ask("q", method, params)
+			return p.expect("").at("error", "code")
+		}
+		_, f := p.connect(session, mcpclient.OnElicit(accept), sampled)
+		require.Equal(t, "-32602", code(f, "elicitation/create", link))
+		for _, params := range withTools {
+			require.Equal(t, "-32602", code(f, "sampling/createMessage", params))
+		}
+	})
+	run(t, func(t *testing.T, p *peer) {
+		_, f := p.connect(session, sampled, mcpclient.WithCapabilities(mcp.ClientCapabilities{Sampling: &mcp.SamplingCapability{Tools: &mcp.JSONObject{}}}))
+		f.ask("q", "sampling/createMessage", withTools[0])
+		require.Equal(t, "7", p.expect("").at("error", "code"))
+	})
+	run(t, func(t *testing.T, p *peer) {
+		c, _ := p.connect(modern, mcpclient.OnElicit(accept), sampled)
+		call, request := p.call(t.Context(), c)
+		request.result(inputRequired("elicitation/create", link, ""))
+		require.ErrorIs(t, call.failure(), mcpclient.ErrNoHandler)
+		call, request = p.call(t.Context(), c)
+		request.result(inputRequired("sampling/createMessage", withTools[0], ""))
+		require.ErrorContains(t, call.failure(), "has not declared sampling with tools")
+	})
+}
+
+func TestRoots(t *testing.T) {
+	run(t, func(t *testing.T, p *peer) {
+		c, f := p.connect(session, mcpclient.OnListRoots(func(context.Context, *mcp.ListRootsRequestParams) (*mcp.ListRootsResult, error) {
+			return &mcp.ListRootsResult{Roots: []mcp.Root{{URI: "file:///a"}, {URI: "/b"}}}, nil
+		}))
+		f.ask("q", "roots/list", "{}")
+		require.Contains(t, p.expect("").at("error", "message"), "/roots/1/uri must start with file://")
+		require.NoError(t, c.RootsChanged(t.Context()))
+		require.Empty(t, p.expect("notifications/roots/list_changed").at("id"))
+	})
+	run(t, func(t *testing.T, p *peer) {
+		c, _ := p.connect(session)
+		require.NoError(t, c.RootsChanged(t.Context()))
+		p.expectSilence()
+	})
+}
+
+func TestStatelessClientSendsNoResponses(t *testing.T) {
+	run(t, func(t *testing.T, p *peer) {
+		c, f := p.connect(modern, mcpclient.OnElicit(accept))
+		f.ask("a", "ping", "{}").ask("b", "elicitation/create", form).send(`{"jsonrpc":"2.0","id":"c","method":5}`)
+		p.expectSilence()
+		p.works(c)
+	})
+}
+
+func TestInputStaysWithItsCall(t *testing.T) {
+	run(t, func(t *testing.T, p *peer) {
+		c, _ := p.connect(modern, mcpclient.OnElicit(accept))
+		call, request := p.call(t.Context(), c)
+		request.result(inputRequired("elicitation/create", form, `,"requestState":"s"`))
+		retry := p.expect("tools/call")
+		_, other := p.call(t.Context(), c) // with the same params value
+		require.Empty(t, other.at("params", "requestState")+other.at("params", "inputResponses"))
+		retry.result(done)
+		call.must(t)
+	})
+}
+
+func TestBatchFromTheServer(t *testing.T) {
+	run(t, func(t *testing.T, p *peer) {
+		c, _ := p.connect(mcp.Revision20250326)
+		seen := 0
+		call, request := p.call(t.Context(), c, mcpclient.OnLog(func(context.Context, *mcp.LoggingMessageNotificationParams) { seen++ }))
+		request.send(`[{"jsonrpc":"2.0","id":"a","method":"ping"},{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":1}},`+
+			`{"jsonrpc":"2.0","id":%s,"result":%s}]`, request.Get("id"), done)
+		call.must(t)
+		require.Equal(t, 1, seen)
+		require.JSONEq(t, `{"jsonrpc":"2.0","id":"a","result":{}}`, p.expect("").at())
+		p.expectSilence()
+	})
+}

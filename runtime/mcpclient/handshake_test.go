@@ -140,3 +140,13 @@ func TestNotificationsAroundInitializeArriveInOrder(t *testing.T) {
 		require.Equal(t, []string{"1", "2", "3"}, []string{<-got, <-got, <-got})
 	})
 }
+
+func TestInitializeComesFirstAndIsNeverCancelled(t *testing.T) {
+	run(t, func(t *testing.T, p *peer) {
+		c := p.dial(mcpclient.WithRevision(session), mcpclient.OnElicit(accept), mcpclient.OnListRoots(nil), mcpclient.OnCreateMessage(nil))
+		require.JSONEq(t, `{"protocolVersion":"2025-11-25","clientInfo":{"name":"test","version":"1"},
+			"capabilities":{"elicitation":{"form":{}},"roots":{"listChanged":true},"sampling":{}}}`, p.expect("initialize").at("params"))
+		require.ErrorIs(t, c.failure(), mcpclient.ErrTimeout)
+		p.expectSilence()
+	})
+}

@@ -2,10 +2,12 @@ package mcpclient
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"time"
 
+	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/internal/backoff"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -69,8 +71,14 @@ func (k *call) gatherInput(d dialect, result wire.Raw) error {
 // answer runs the handler for one of the server's requests.
 func (c *Client) answer(ctx context.Context, cfg *callConfig, d dialect, method string, params wire.Raw) (result wire.Raw, err error) {
 	handler, ok := cfg.answerer(method, params)
-	if !ok {
+	switch {
+	case !ok && method == mcp.MethodElicit.Name && cfg.capabilities(c.declared).Elicitation != nil:
+		return wire.Raw{}, badParams{fmt.Errorf("%w for elicitation in %.20q mode", ErrNoHandler, modeOf(params))}
+	case !ok:
 		return wire.Raw{}, fmt.Errorf("%w for %.80q", ErrNoHandler, method)
+	case method == mcp.MethodCreateMessage.Name && (c.declared.Sampling == nil || c.declared.Sampling.Tools == nil) &&
+		(params.Get("tools").Kind() == wire.KindArray || params.Get("toolChoice").Kind() == wire.KindObject):
+		return wire.Raw{}, badParams{errors.New("the client has not declared sampling with tools")}
 	}
 	defer func() {
 		if p := recover(); p != nil {

@@ -65,8 +65,12 @@ func (c *Client) SetLevel(ctx context.Context, level mcp.LoggingLevel, opts ...C
 }
 
 // RootsChanged tells the server that the answer of [OnListRoots] has changed.
-// A stateless server asks each time, so it is told nothing.
+// A stateless server asks each time, so it is told nothing. Nor is a server to
+// which [Connect] declared no roots that change.
 func (c *Client) RootsChanged(ctx context.Context) error {
+	if !c.capabilities.Roots.GetListChanged() {
+		return nil
+	}
 	err := Notify(ctx, c, mcp.NotificationRootsListChanged, nil)
 	if lacksMethod(err, mcp.NotificationRootsListChanged.MethodInfo) {
 		return nil
