@@ -43,15 +43,16 @@ func run(addr, issuer, keyFile string) error {
 	if err != nil {
 		return err
 	}
-	handler, err := protect(mcphttp.NewHandler(newServer()), "http://"+addr+"/mcp", issuer, verify)
-	if err != nil {
+	mux := http.NewServeMux()
+	if _, err := protect(mux, newServer(), "http://"+addr+"/mcp", issuer, verify); err != nil {
 		return err
 	}
-	server := &http.Server{Addr: addr, Handler: handler, ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Addr: addr, Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	return server.ListenAndServe()
 }
 
-func protect(handler http.Handler, resource, issuer string, verify verifier) (http.Handler, error) {
+// protect adds the server and its metadata to mux, and returns the handler to shut down.
+func protect(mux *http.ServeMux, s *mcpserver.Server, resource, issuer string, verify verifier) (*mcphttp.Handler, error) {
 	guard, err := oauth.NewResourceServer(oauth.ServerConfig{
 		Resource: resource,
 		Issuers:  []string{issuer},
@@ -67,10 +68,10 @@ func protect(handler http.Handler, resource, issuer string, verify verifier) (ht
 	if err != nil {
 		return nil, err
 	}
-	mux := http.NewServeMux()
-	mux.Handle("/mcp", guard.Protect(handler))
+	handler := mcphttp.NewHandler(s, mcphttp.WithAuthentication(guard.Protect))
+	mux.Handle("/mcp", handler)
 	mux.Handle(guard.MetadataPath(), guard.Metadata())
-	return mux, nil
+	return handler, nil
 }
 
 type note struct {

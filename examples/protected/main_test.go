@@ -38,10 +38,10 @@ func newSite(t *testing.T) *site {
 	require.NoError(t, err)
 
 	s := &site{key: private}
-	issuer, server := httptest.NewUnstartedServer(s), httptest.NewUnstartedServer(nil)
+	mux := http.NewServeMux()
+	issuer, server := httptest.NewUnstartedServer(s), httptest.NewUnstartedServer(mux)
 	s.issuer, s.url = "http://"+issuer.Listener.Addr().String(), "http://"+server.Listener.Addr().String()+"/mcp"
-	handler := mcphttp.NewHandler(newServer())
-	server.Config.Handler, err = protect(handler, s.url, s.issuer, verify)
+	handler, err := protect(mux, newServer(), s.url, s.issuer, verify)
 	require.NoError(t, err)
 	issuer.Start()
 	server.Start()

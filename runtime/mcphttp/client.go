@@ -1,17 +1,16 @@
 package mcphttp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
 
+	"github.com/mcpgen/mcpgen/runtime/internal/weburl"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 )
 
@@ -40,7 +39,7 @@ func NewTransport(serverURL string, opts ...ClientOption) *Transport {
 	if t.url, t.err = parseServerURL(serverURL); t.err != nil {
 		return t
 	}
-	t.origins = []string{clientOrigin(t.url)}
+	t.origins = []string{weburl.Origin(t.url)}
 	if shared, ok := http.DefaultTransport.(*http.Transport); ok {
 		// The default of two idle connections is too few for concurrent calls.
 		t.own = shared.Clone()
@@ -68,11 +67,15 @@ func WithHTTPClient(client *http.Client) ClientOption {
 // WithHeader adds a header to every request. The protocol's own headers win.
 func WithHeader(name, value string) ClientOption {
 	return func(t *Transport) {
-		if !isToken(name) || strings.ContainsFunc(value, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }) {
+		if !isToken(name) || !fitsHeaderValue(value) {
 			t.err = fmt.Errorf("the header %q has a character that is not allowed in its name or value", name)
 		}
 		t.header.Add(name, value)
 	}
+}
+
+func fitsHeaderValue(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f })
 }
 
 // WithLegacySSE uses the HTTP+SSE transport of 2024-11-05 and tries no other.
@@ -91,7 +94,7 @@ func WithEndpointOrigins(origins ...string) ClientOption {
 				t.err = err
 				return
 			}
-			t.origins = append(t.origins, clientOrigin(u))
+			t.origins = append(t.origins, weburl.Origin(u))
 		}
 	}
 }
@@ -119,43 +122,33 @@ func parseServerURL(text string) (*url.URL, error) {
 		return nil, fmt.Errorf("the URL is not valid: %w", errors.Unwrap(err))
 	}
 	if u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
-		return nil, fmt.Errorf("the URL %q must start with http:// or https:// and a host", displayURL(u))
+		return nil, fmt.Errorf("the URL %q must start with http:// or https:// and a host", weburl.Display(u))
 	}
 	return u, nil
 }
 
-func clientOrigin(u *url.URL) string {
-	port := "80"
-	if u.Scheme == "https" {
-		port = "443"
-	}
-	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
-}
-
 func (t *Transport) allows(endpoint *url.URL) bool {
-	return slices.Contains(t.origins, clientOrigin(endpoint))
-}
-
-// displayURL leaves out the parts that can hold a secret.
-func displayURL(u *url.URL) string {
-	return (&url.URL{Scheme: u.Scheme, Opaque: u.Opaque, Host: u.Host, Path: u.Path}).String()
+	return slices.Contains(t.origins, weburl.Origin(endpoint))
 }
 
 // checkRedirect follows only what keeps the request whole and its headers with
 // the same server, and then asks the caller's own policy.
 func checkRedirect(next func(*http.Request, []*http.Request) error) func(*http.Request, []*http.Request) error {
 	const maxRedirects = 10
-	return func(r *http.Request, via []*http.Request) error {
+	return func(r *http.Request, via []*http.Request) (err error) {
 		switch first := via[0]; {
-		case clientOrigin(r.URL) != clientOrigin(first.URL):
-			return fmt.Errorf("the server redirects to another origin; if you trust it, connect to %s", displayURL(r.URL))
+		case weburl.Origin(r.URL) != weburl.Origin(first.URL):
+			err = fmt.Errorf("the server redirects to another origin; if you trust it, connect to %s", weburl.Display(r.URL))
 		case r.Method != first.Method:
-			return fmt.Errorf("the server redirects with status %d, which would turn the %s into a GET; connect to %s", r.Response.StatusCode, first.Method, displayURL(r.URL))
+			err = fmt.Errorf("the server redirects with status %d, which would turn the %s into a GET; connect to %s", r.Response.StatusCode, first.Method, weburl.Display(r.URL))
 		case len(via) >= maxRedirects:
-			return fmt.Errorf("stopped after %d redirects", maxRedirects)
+			err = fmt.Errorf("stopped after %d redirects", maxRedirects)
 		case next != nil:
-			return next(r, via)
+			err = next(r, via)
 		}
-		return nil
+		if err == nil || errors.Is(err, http.ErrUseLastResponse) {
+			return err
+		}
+		return refusedRedirect{err}
 	}
 }

@@ -8,9 +8,11 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
@@ -74,14 +76,14 @@ func (c *clientConn) send(ctx context.Context, m *mcpclient.Message) error {
 }
 
 func (c *clientConn) post(ctx context.Context, m *mcpclient.Message) error {
-	r := c.newRequest(ctx, http.MethodPost, c.url, m.Data)
+	r := c.newRequest(http.MethodPost, c.url, m.Data)
 	inSession := false
 	if m.Stateless {
 		c.mirror(r.Header, m)
 	} else if m.Method != mcp.MethodInitialize.Name {
 		inSession = c.identify(r.Header, m.Revision)
 	}
-	resp, err := c.do(r)
+	resp, err := c.do(ctx, r)
 	if err != nil {
 		if inSession && statusOf(err) == http.StatusNotFound {
 			c.mu.Lock()
@@ -121,7 +123,7 @@ func (c *clientConn) post(ctx context.Context, m *mcpclient.Message) error {
 }
 
 // newRequest uses u as it is, where http.NewRequest would parse it again.
-func (c *clientConn) newRequest(ctx context.Context, method string, u *url.URL, body []byte) *http.Request {
+func (c *clientConn) newRequest(method string, u *url.URL, body []byte) *http.Request {
 	r := &http.Request{Method: method, URL: new(*u), Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Header: make(http.Header, 8+len(c.header))}
 	maps.Copy(r.Header, c.header)
 	r.Host = c.header.Get("Host")
@@ -134,7 +136,7 @@ func (c *clientConn) newRequest(ctx context.Context, method string, u *url.URL, 
 		r.Body, _ = r.GetBody()
 		r.ContentLength = int64(len(body))
 	}
-	return r.WithContext(ctx)
+	return r
 }
 
 // identify adds a session's headers, and reports whether it has an id.
@@ -192,10 +194,15 @@ func (c *clientConn) acceptTool(name string, inputSchema wire.Raw) error {
 }
 
 // do returns a response with a 2xx status, or an error.
-func (c *clientConn) do(r *http.Request) (*http.Response, error) {
-	resp, err := c.http.Do(r)
+func (c *clientConn) do(ctx context.Context, r *http.Request) (*http.Response, error) {
+	var watch struct {
+		trace     httptrace.ClientTrace
+		connected atomic.Bool
+	}
+	watch.trace.GotConn = func(httptrace.GotConnInfo) { watch.connected.Store(true) }
+	resp, err := c.http.Do(r.WithContext(httptrace.WithClientTrace(ctx, &watch.trace)))
 	if err != nil {
-		return nil, requestFailure(r, err)
+		return nil, requestFailure(r, err, watch.connected.Load())
 	}
 	if resp.StatusCode/100 != 2 {
 		defer resp.Body.Close()
@@ -270,9 +277,9 @@ func (c *clientConn) close() error {
 	if open {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), clientDeleteTimeout)
 		defer cancel()
-		r := c.newRequest(ctx, http.MethodDelete, c.url, nil)
+		r := c.newRequest(http.MethodDelete, c.url, nil)
 		c.identify(r.Header, rev)
-		if resp, err := c.do(r); err == nil {
+		if resp, err := c.do(ctx, r); err == nil {
 			_ = resp.Body.Close()
 		} else {
 			c.in.Logger().Debug("mcphttp: the server did not end the session", "error", err)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mcpgen/mcpgen/runtime/internal/sse"
+	"github.com/mcpgen/mcpgen/runtime/internal/weburl"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 )
@@ -96,31 +97,30 @@ func excerptOf(data []byte) string {
 	return string(data[:min(len(data), 200)])
 }
 
-// requestFailure says whether a request that got no response broke on its way,
-// or never reached a server that would take it.
-func requestFailure(r *http.Request, err error) error {
+// requestFailure says whether a request that got no response may have run, or
+// never reached a server that would take it. connected says that net/http gave
+// it a connection: many of its errors after that have no type to tell them by.
+func requestFailure(r *http.Request, err error, connected bool) error {
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err // its text has the whole URL
 	}
-	kind := mcpclient.ErrUnavailable
-	if brokeOnTheWay(err) {
-		kind = mcpclient.ErrConnectionLost
+	err = fmt.Errorf("%s %s: %w", r.Method, weburl.Display(r.URL), err)
+	if errors.Is(err, mcpclient.ErrUnavailable) { // a refused redirect or login
+		return err
 	}
-	return fmt.Errorf("%w: %s %s: %w", kind, r.Method, displayURL(r.URL), err)
+	// Another RoundTripper may not report its connections.
+	mayHaveRun := connected || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		// net/http dials again only for a POST of which it wrote nothing.
+		mayHaveRun = op.Op != "dial" && op.Op != "proxyconnect" && (connected || op.Op != "remote error")
+	}
+	if mayHaveRun {
+		return fmt.Errorf("%w: %w", mcpclient.ErrConnectionLost, err)
+	}
+	return fmt.Errorf("%w: %w", mcpclient.ErrUnavailable, err)
 }
 
-func brokeOnTheWay(err error) bool {
-	if op, ok := errors.AsType[*net.OpError](err); ok {
-		return op.Op != "dial" && op.Op != "proxyconnect" && op.Op != "remote error"
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return true
-	}
-	// net/http exports no type or value for these.
-	for _, prefix := range []string{"http: server closed idle connection", "net/http: HTTP/1.x transport connection broken", "http2: ", "stream error: "} {
-		if strings.HasPrefix(err.Error(), prefix) {
-			return true
-		}
-	}
-	return false
-}
+// refusedRedirect is a redirect that the client does not follow.
+type refusedRedirect struct{ error }
+
+func (e refusedRedirect) Unwrap() []error { return []error{e.error, mcpclient.ErrUnavailable} }

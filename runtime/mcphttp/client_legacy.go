@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mcpgen/mcpgen/runtime/internal/sse"
+	"github.com/mcpgen/mcpgen/runtime/internal/weburl"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 )
@@ -101,7 +102,7 @@ func (c *clientConn) openLegacy(ctx context.Context, guessing bool) (*url.URL, e
 }
 
 func (c *clientConn) readLegacy(ctx context.Context, opened chan<- struct{}, found chan<- *url.URL) (established bool, err error) {
-	resp, err := c.do(c.newRequest(ctx, http.MethodGet, c.url, nil))
+	resp, err := c.do(ctx, c.newRequest(http.MethodGet, c.url, nil))
 	if err != nil {
 		return false, err
 	}
@@ -155,13 +156,13 @@ func (c *clientConn) resolveEndpoint(base *url.URL, reference string) (*url.URL,
 	}
 	if !c.allows(endpoint) {
 		return nil, fmt.Errorf("%w: its endpoint %.200q is at another origin than %s; if you trust it, use WithEndpointOrigins",
-			mcpclient.ErrUnavailable, displayURL(endpoint), clientOrigin(c.url))
+			mcpclient.ErrUnavailable, weburl.Display(endpoint), weburl.Origin(c.url))
 	}
 	return endpoint, nil
 }
 
 func (c *clientConn) postLegacy(ctx context.Context, endpoint *url.URL, m *mcpclient.Message) error {
-	resp, err := c.do(c.newRequest(ctx, http.MethodPost, endpoint, m.Data))
+	resp, err := c.do(ctx, c.newRequest(http.MethodPost, endpoint, m.Data))
 	if status := statusOf(err); status == http.StatusNotFound || status == http.StatusGone {
 		return fmt.Errorf("%w: %w", mcpclient.ErrSessionLost, err)
 	}

@@ -48,6 +48,9 @@ func (p *streamPosition) leave(events *sse.Reader) {
 		p.delay = backoff.Backoff{}
 	}
 	p.lastID, p.retry = events.LastID, events.Retry
+	if !fitsHeaderValue(p.lastID) { // net/http would refuse every GET that had it
+		p.lastID = ""
+	}
 	events.Release()
 }
 
@@ -63,12 +66,12 @@ func (p *streamPosition) wait(ctx context.Context, failed bool) error {
 
 // get opens a session's stream, or resumes one.
 func (c *clientConn) get(ctx context.Context, rev mcp.Revision, lastID string) (io.ReadCloser, error) {
-	r := c.newRequest(ctx, http.MethodGet, c.url, nil)
+	r := c.newRequest(http.MethodGet, c.url, nil)
 	c.identify(r.Header, rev)
 	if lastID != "" {
 		r.Header.Set(headerLastEvent, lastID)
 	}
-	resp, err := c.do(r)
+	resp, err := c.do(ctx, r)
 	if err != nil {
 		return nil, err
 	}

@@ -35,6 +35,7 @@ func TestClientSessionHeaders(t *testing.T) {
 	call := m.requests("tools/call")[0]
 	require.Equal(t, []string{"application/json"}, call.Header["Content-Type"])
 	require.Equal(t, []string{"application/json, text/event-stream"}, call.Header["Accept"])
+	require.Equal(t, []string{"text/event-stream"}, m.requests("GET")[0].Header["Accept"])
 }
 
 func TestClientFallsBackWhateverTheProbeMeets(t *testing.T) {
@@ -226,7 +227,9 @@ func TestClientRedirects(t *testing.T) {
 	require.NoError(t, redirect(308, "/mcp/"))
 	require.ErrorContains(t, redirect(301, "/mcp/"), "status 301, which would turn the POST into a GET; connect to "+m.URL+"/mcp/")
 	require.ErrorContains(t, redirect(307, "/mcp"), "10 redirects")
-	require.ErrorContains(t, redirect(307, other.URL), "another origin")
+	err := redirect(307, other.URL)
+	require.ErrorContains(t, err, "another origin")
+	require.ErrorIs(t, err, mcpclient.ErrUnavailable)
 	require.Empty(t, other.requests("*"))
 }
 
@@ -264,6 +267,30 @@ func TestClientMirrorsArgumentsInHeaders(t *testing.T) {
 	page, err := c.ListTools(t.Context(), nil)
 	require.NoError(t, err)
 	require.Len(t, page.Tools, 1)
+}
+
+func TestClientMirrorsEachKindOfValue(t *testing.T) {
+	typed := tool.Unchecked(mcp.Tool{Name: "t", InputSchema: wire.MustRaw(`{"type":"object","properties":{"in":{"properties":{
+		"v":{"type":["string","integer","boolean","null"],"x-mcp-header":"V"}}}}}`)})
+	m := newMock(t, mcp.Revision20260728)
+	c := m.connect()
+	for i, row := range [][]string{
+		{`{"v":-7}`, "-7"}, {`{"v":4.2e1}`, "42"}, {`{"v":false}`, "false"}, {`{"v":""}`, ""},
+		{`{"v":"=?base64?x?="}`, "=?base64?PT9iYXNlNjQ/eD89?="}, {`{"v":null}`}, {`{}`},
+	} {
+		_, err := mcpclient.CallTool(t.Context(), c, typed, wire.MustRaw(`{"in":`+row[0]+`}`))
+		require.NoError(t, err)
+		require.ElementsMatch(t, row[1:], m.requests("tools/call")[i].Header["Mcp-Param-V"], row[0])
+	}
+
+	// The mock's answer fits neither method, and only the requests matter.
+	_, _ = c.ReadResource(t.Context(), &mcp.ReadResourceRequestParams{URI: "a:b"})
+	_, _ = c.GetPrompt(t.Context(), &mcp.GetPromptRequestParams{Name: "p"})
+	require.Equal(t, "a:b", m.requests("resources/read")[0].Header.Get("Mcp-Name"))
+	require.Equal(t, "p", m.requests("prompts/get")[0].Header.Get("Mcp-Name"))
+	for _, r := range m.requests("*") {
+		require.Equal(t, "2026-07-28", r.Header.Get("Mcp-Protocol-Version"))
+	}
 }
 
 func TestClientCancels(t *testing.T) {

@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/mcpgen/mcpgen/runtime/internal/weburl"
 )
 
 // resourceMetadata is the document of RFC 9728.
@@ -52,7 +54,7 @@ var errNoDocument = errors.New("found no metadata")
 func discover(ctx context.Context, server *url.URL, c challenge, from trail, preferred string) (*authority, error) {
 	urls := []string{c.metadataURL}
 	if c.metadataURL == "" {
-		root := origin(server) + resourceMetadataPath
+		root := weburl.Origin(server) + resourceMetadataPath
 		urls = slices.Compact([]string{root + trimmedPath(server), root})
 	}
 	doc, after, err := firstDocument[resourceMetadata](ctx, from, urls)
@@ -63,7 +65,7 @@ func discover(ctx context.Context, server *url.URL, c challenge, from trail, pre
 		return nil, fmt.Errorf("reading the resource's metadata: %w", err)
 	}
 	if u, err := parseSecureURL(doc.Resource); err != nil || !contains(u, server) {
-		return nil, untrusted("the metadata is for the resource %.200q, not for %q", doc.Resource, display(server))
+		return nil, untrusted("the metadata is for the resource %.200q, not for %q", doc.Resource, weburl.Display(server))
 	}
 	if len(doc.Issuers) == 0 {
 		return nil, errors.New("the resource's metadata lists no authorization_servers")
@@ -86,7 +88,7 @@ func discover(ctx context.Context, server *url.URL, c challenge, from trail, pre
 // discoverAtOrigin follows revision 2025-03-26, in which the server's origin is
 // the authorization server and has fixed paths unless it publishes others.
 func discoverAtOrigin(ctx context.Context, server *url.URL, from trail) (*authority, error) {
-	base := origin(server)
+	base := weburl.Origin(server)
 	meta, after, err := firstDocument[issuerMetadata](ctx, from, issuerMetadataURLs(&url.URL{Scheme: server.Scheme, Host: server.Host}))
 	switch {
 	case errors.Is(err, errNoDocument):
@@ -107,7 +109,7 @@ func discoverAtOrigin(ctx context.Context, server *url.URL, from trail) (*author
 
 func issuerMetadataURLs(issuer *url.URL) []string {
 	const oauth, openID = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"
-	base, path := origin(issuer), trimmedPath(issuer)
+	base, path := weburl.Origin(issuer), trimmedPath(issuer)
 	return slices.Compact([]string{base + oauth + path, base + openID + path, base + path + openID})
 }
 

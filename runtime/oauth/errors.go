@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 )
 
 // ErrUntrusted is wrapped by the errors of a [Transport] that stopped because
@@ -14,6 +16,13 @@ var ErrUntrusted = errors.New("refused as unsafe")
 func untrusted(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrUntrusted, fmt.Sprintf(format, args...))
 }
+
+// unauthorized is a request that did not run for want of a token, whatever
+// became of the requests that were made to get one.
+type unauthorized struct{ cause error }
+
+func (e unauthorized) Error() string   { return "oauth: " + e.cause.Error() }
+func (e unauthorized) Unwrap() []error { return []error{e.cause, mcpclient.ErrUnavailable} }
 
 // An Error is a refusal by the authorization server, or one by the MCP server
 // that another login would not overcome.

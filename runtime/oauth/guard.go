@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"slices"
 	"time"
+
+	"github.com/mcpgen/mcpgen/runtime/internal/weburl"
 )
 
 // A zone is how close to this machine an address is. A peer may send the client
@@ -130,10 +132,10 @@ func (g *guard) check(ctx context.Context, u *url.URL, from zone) ([]netip.Addr,
 	}
 	for _, addr := range addrs {
 		if u.Scheme == "http" && !addr.IsLoopback() {
-			return nil, untrusted("%.200q must use HTTPS, since %s is not loopback", display(u), addr)
+			return nil, untrusted("%.200q must use HTTPS, since %s is not loopback", weburl.Display(u), addr)
 		}
 		if z := zoneOf(addr); z > from && !inAny(g.allowed, addr) {
-			return nil, untrusted("a %s server named %.200q, which is at the %s address %s (AllowNetworks can permit it)", from, display(u), z, addr)
+			return nil, untrusted("a %s server named %.200q, which is at the %s address %s (AllowNetworks can permit it)", from, weburl.Display(u), z, addr)
 		}
 	}
 	return addrs, nil
@@ -166,7 +168,7 @@ func (t *trail) RoundTrip(req *http.Request) (*http.Response, error) {
 	if t.guard.proxied(req.URL) {
 		t.zone = zonePublic
 	} else {
-		once.Proxy, once.DialContext = nil, pinned(once.DialContext, addrs, port(req.URL))
+		once.Proxy, once.DialContext = nil, pinned(once.DialContext, addrs, weburl.Port(req.URL))
 	}
 	return once.RoundTrip(req)
 }

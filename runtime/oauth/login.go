@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/oauth2"
+
+	"github.com/mcpgen/mcpgen/runtime/internal/weburl"
 )
 
 const (
@@ -236,7 +238,7 @@ func (t *Transport) keep(ctx context.Context, l *login) error {
 		err = t.config.Store.Save(ctx, t.storeKey, data)
 	}
 	if err != nil {
-		return fmt.Errorf("storing the login for %s: %w", display(t.server), err)
+		return fmt.Errorf("storing the login for %s: %w", weburl.Display(t.server), err)
 	}
 	return nil
 }
@@ -252,7 +254,7 @@ func (t *Transport) load(ctx context.Context) (record, error) {
 		r, err = decodeRecord(data)
 	}
 	if err != nil {
-		return record{}, fmt.Errorf("reading the stored login for %s: %w", display(t.server), err)
+		return record{}, fmt.Errorf("reading the stored login for %s: %w", weburl.Display(t.server), err)
 	}
 	if t.config.ClientID != "" && t.config.ClientID != r.Client.ID || t.config.Issuer != "" && t.config.Issuer != r.Issuer {
 		return record{}, nil

@@ -267,3 +267,62 @@ func TestBadClientConfig(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestOrderOfDiscovery(t *testing.T) {
+	for issuer, want := range map[string][]string{
+		issuerURL:        {"/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"},
+		issuerURL + "/t": {"/.well-known/oauth-authorization-server/t", "/.well-known/openid-configuration/t", "/t/.well-known/openid-configuration"},
+	} {
+		w := newWorld(t)
+		root := strings.TrimSuffix(resourceDoc, "/mcp")
+		w.routes[root], w.routes[resourceDoc], w.routes[issuerDoc] = w.routes[resourceDoc], nil, nil
+		w.resource["authorization_servers"] = []string{issuer}
+		require.ErrorContains(t, w.call(w.transport()), "found no metadata")
+		visits := []string{"mcp.example.com/mcp", resourceDoc, root}
+		for _, path := range want {
+			visits = append(visits, "as.example.com"+path)
+		}
+		assert.Equal(t, visits, w.requests)
+	}
+}
+
+func TestErrorFromAnotherIssuerIsNotShown(t *testing.T) {
+	w := newWorld(t)
+	w.redirect = func(v url.Values) {
+		v.Set("iss", "https://other.example.com")
+		v.Set("error", "lure")
+		v.Set("error_description", "lure")
+	}
+	err := w.call(w.transport())
+	require.ErrorIs(t, err, oauth.ErrUntrusted)
+	assert.NotContains(t, err.Error(), "lure")
+}
+
+func TestWebApplicationRegistersAsOne(t *testing.T) {
+	w := newWorld(t)
+	w.config.RedirectURL = "https://app.example.com/callback"
+	require.NoError(t, w.call(w.transport()))
+	assert.Equal(t, "web", w.registrations[0]["application_type"])
+}
+
+func TestTokenIsInTheHeaderOfEveryRequest(t *testing.T) {
+	w := newWorld(t)
+	tr := w.transport()
+	require.NoError(t, w.call(tr))
+	var seen []string
+	w.with(func() {
+		w.routes["mcp.example.com/mcp"] = func(_ http.ResponseWriter, r *http.Request) {
+			seen = append(seen, r.Method+" "+r.URL.RequestURI()+" "+r.Header.Get("Authorization"))
+		}
+	})
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
+		req, err := http.NewRequestWithContext(t.Context(), method, serverURL, nil)
+		require.NoError(t, err)
+		resp, err := tr.RoundTrip(req)
+		require.NoError(t, err)
+		require.NoError(t, resp.Body.Close())
+	}
+	w.with(func() {
+		assert.Equal(t, []string{"GET /mcp Bearer access-1", "POST /mcp Bearer access-1", "DELETE /mcp Bearer access-1"}, seen)
+	})
+}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
@@ -15,10 +16,10 @@ import (
 type Operation struct {
 	// Method is the MCP method, such as "tools/call".
 	Method string
-	// Name is the tool or prompt in Params, if there is one.
+	// Name is the tool or prompt that it is about, if there is one.
 	Name string
-	// URI is the resource in Params, if there is one. The several resources of
-	// subscriptions/listen, and the one of completion/complete, are only in Params.
+	// URI is the resource or template that it is about, if there is one. A
+	// subscriptions/listen is one operation for itself and one for each resource.
 	URI string
 	// Params are the parameters as they came.
 	Params wire.Raw
@@ -32,7 +33,7 @@ func (s *ResourceServer) neededScopes(w http.ResponseWriter, r *http.Request) ([
 		return s.config.Scopes, nil
 	}
 	limit := s.config.MaxMessageBytes
-	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(limit)))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, &denial{status: http.StatusRequestEntityTooLarge, reason: fmt.Sprintf("the message is over the limit of %d bytes", limit)}
 	}
@@ -68,36 +69,44 @@ func eachOperation(data []byte, visit func(Operation)) error {
 		messages = body.Items()
 	}
 	for message := range messages {
-		method, params, err := twoMembers(message, "method", "params")
-		if err != nil {
+		if err := operationsOf(message, visit); err != nil {
 			return err
-		}
-		name, uri, err := twoMembers(params, "name", "uri")
-		if err != nil {
-			return err
-		}
-		if !method.IsZero() {
-			op := Operation{Params: params}
-			op.Method, _ = method.Text()
-			op.Name, _ = name.Text()
-			op.URI, _ = uri.Text()
-			visit(op)
 		}
 	}
 	return nil
 }
 
-// twoMembers refuses a member that is there twice, since a handler might read the other one.
-func twoMembers(object wire.Raw, first, second string) (a, b wire.Raw, err error) {
-	for name, value := range object.Members() {
-		switch {
-		case name == first && a.IsZero():
-			a = value
-		case name == second && b.IsZero():
-			b = value
-		case name == first || name == second:
-			return a, b, fmt.Errorf("the member %q is there twice", name)
+func operationsOf(message wire.Raw, visit func(Operation)) (err error) {
+	// A member that is there twice is refused, since a handler might read the other one.
+	member := func(object wire.Raw, name string) (found wire.Raw) {
+		for key, value := range object.Members() {
+			if key == name {
+				if !found.IsZero() {
+					err = fmt.Errorf("the member %q is there twice", name)
+				}
+				found = value
+			}
 		}
+		return found
 	}
-	return a, b, nil
+	method, op := member(message, "method"), Operation{Params: member(message, "params")}
+	op.Method, _ = method.Text()
+	target, resources := op.Params, wire.Raw{}
+	switch op.Method {
+	case mcp.MethodComplete.Name:
+		target = member(op.Params, "ref")
+	case mcp.MethodSubscriptionsListen.Name:
+		resources = member(member(op.Params, "notifications"), "resourceSubscriptions")
+	}
+	op.Name, _ = member(target, "name").Text()
+	op.URI, _ = member(target, "uri").Text()
+	if err != nil || method.IsZero() {
+		return err
+	}
+	visit(op)
+	for uri := range resources.Items() {
+		op.URI, _ = uri.Text()
+		visit(op)
+	}
+	return nil
 }

@@ -218,7 +218,7 @@ func TestAbandonedLoginEnds(t *testing.T) {
 		go func() { result <- w.call(tr) }()
 		<-asked
 		require.NoError(t, tr.Close())
-		assert.ErrorContains(t, <-result, "closed")
+		assert.ErrorIs(t, <-result, mcpclient.ErrClosed)
 	})
 	t.Run("with the program's own error", func(t *testing.T) {
 		w := newWorld(t)
@@ -241,4 +241,32 @@ func TestSlowUserDoesNotTimeAnMCPCallOut(t *testing.T) {
 	_, err := mcpclient.Connect(t.Context(), transport, mcp.Implementation{Name: "test", Version: "1"},
 		mcpclient.WithRevision(mcp.Revision20251125), mcpclient.WithTimeout(timeout))
 	assert.ErrorIs(t, err, declined)
+}
+
+func TestWithoutARefreshTokenTheUserLogsInAgain(t *testing.T) {
+	w := newWorld(t)
+	w.token["refresh_token"] = ""
+	tr := w.transport()
+	require.NoError(t, w.call(tr))
+	w.expireTokens()
+	require.NoError(t, w.call(tr))
+	assert.Equal(t, []string{"authorization_code", "authorization_code"}, column(w.grants, "grant_type"))
+}
+
+func TestFailedLoginAsAnMCPClientSeesIt(t *testing.T) {
+	for want, arrange := range map[string]func(*world){
+		`the login was refused: "access_denied"`: func(w *world) { w.redirect = func(v url.Values) { v.Set("error", "access_denied") } },
+		"requesting a token": func(w *world) {
+			w.routes["as.example.com/token"] = func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+		},
+	} {
+		w := newWorld(t)
+		arrange(w)
+		transport := mcphttp.NewTransport(serverURL, mcphttp.WithHTTPClient(&http.Client{Transport: w.transport()}))
+		_, err := mcpclient.Connect(t.Context(), transport, mcp.Implementation{Name: "test", Version: "1"})
+		require.ErrorContains(t, err, "connecting: server/discover: POST "+serverURL+": oauth: the MCP server wants authorization: "+want)
+		assert.ErrorIs(t, err, mcpclient.ErrUnavailable)
+		assert.NotErrorIs(t, err, mcpclient.ErrConnectionLost, "the request did not run")
+		assert.Len(t, w.logins, 1)
+	}
 }

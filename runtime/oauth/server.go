@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,13 +12,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpgen/mcpgen/runtime/internal/weburl"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 )
 
-// ErrUnavailable is for [ServerConfig.Verify] to wrap when it cannot tell whether
+// ErrCannotVerify is for [ServerConfig.Verify] to wrap when it cannot tell whether
 // a token is good, as when the issuer's keys cannot be fetched. The answer is
 // then 503, so that clients keep their tokens.
-var ErrUnavailable = errors.New("the token cannot be checked now")
+var ErrCannotVerify = errors.New("the token cannot be checked now")
 
 // ServerConfig describes a protected MCP server. Resource, Issuers and Verify
 // are required.
@@ -48,9 +50,10 @@ type ServerConfig struct {
 	// The principal that handlers see has those too.
 	Implies map[string][]string
 	// MaxMessageBytes bounds the body that is read for ScopesFor. The default is 32 MiB.
-	MaxMessageBytes int64
+	MaxMessageBytes int
 
-	// Logger hears, at debug level, why a request was refused. Nil discards that.
+	// Logger hears, at debug level, why a request was refused. The default is
+	// [slog.Default].
 	Logger *slog.Logger
 }
 
@@ -74,14 +77,10 @@ func NewResourceServer(config ServerConfig) (*ResourceServer, error) {
 	}
 	config.Issuers, config.Scopes = slices.Clone(config.Issuers), slices.Clone(config.Scopes)
 	config.Implies = closure(config.Implies)
-	if config.MaxMessageBytes == 0 {
-		config.MaxMessageBytes = 32 << 20
-	}
-	if config.Logger == nil {
-		config.Logger = slog.New(slog.DiscardHandler)
-	}
+	config.MaxMessageBytes = cmp.Or(config.MaxMessageBytes, 32<<20)
+	config.Logger = cmp.Or(config.Logger, slog.Default())
 	s := &ResourceServer{config: config, metadataPath: resourceMetadataPath + trimmedPath(resource)}
-	s.metadataURL = origin(resource) + s.metadataPath
+	s.metadataURL = weburl.Origin(resource) + s.metadataPath
 	s.audiences = append([]string{config.Resource}, config.Audiences...)
 	s.metadata, err = json.Marshal(resourceMetadata{
 		Resource:      config.Resource,
@@ -139,6 +138,8 @@ func (s *ResourceServer) Metadata() http.Handler {
 // Protect lets a request through to next only with a valid token that has the
 // scopes that it needs. There [mcpserver.PrincipalFrom] returns the caller, and
 // the Authorization header is gone, so that it cannot be passed on by mistake.
+//
+// Give it to mcphttp.WithAuthentication, which lets browsers' preflight requests by.
 func (s *ResourceServer) Protect(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p, denied := s.authenticate(r)
@@ -184,8 +185,8 @@ func (s *ResourceServer) authenticate(r *http.Request) (*mcpserver.Principal, *d
 	var reason string
 	p, err := s.config.Verify(r.Context(), token)
 	switch {
-	case errors.Is(err, ErrUnavailable):
-		return nil, &denial{status: http.StatusServiceUnavailable, reason: ErrUnavailable.Error()}
+	case errors.Is(err, ErrCannotVerify):
+		return nil, &denial{status: http.StatusServiceUnavailable, reason: ErrCannotVerify.Error()}
 	case err != nil || p == nil:
 		reason = "the token is not valid"
 	case !slices.Contains(s.config.Issuers, p.Issuer):
@@ -224,7 +225,7 @@ func (s *ResourceServer) withImpliedScopes(p *mcpserver.Principal) *mcpserver.Pr
 }
 
 func (s *ResourceServer) deny(w http.ResponseWriter, r *http.Request, d *denial) {
-	s.config.Logger.DebugContext(r.Context(), "request refused", "status", d.status, "reason", d.reason)
+	s.config.Logger.DebugContext(r.Context(), "oauth: refused a request", "status", d.status, "reason", d.reason)
 	if d.code != "" || d.status == http.StatusUnauthorized {
 		c := challenge{code: d.code, scopes: d.scopes, metadataURL: s.metadataURL}
 		if d.code != "" { // a request without credentials has made no error (RFC 6750, section 3.1)

@@ -32,7 +32,7 @@ func serverConfig(p *mcpserver.Principal) oauth.ServerConfig {
 			case "good":
 				return p, nil
 			case "later":
-				return nil, fmt.Errorf("no keys: %w", oauth.ErrUnavailable)
+				return nil, fmt.Errorf("no keys: %w", oauth.ErrCannotVerify)
 			}
 			return p, errors.New("cannot parse " + token)
 		},
@@ -127,6 +127,7 @@ func TestScopesForAnOperation(t *testing.T) {
 		return nil
 	}
 	const erase = `{"method":"tools/call","params":{"name":"erase"}}`
+	const listen = `{"method":"subscriptions/listen","params":{"notifications":{"resourceSubscriptions":[%s]}}}`
 	for body, status := range map[string]int{
 		``:                    200,
 		`{"method":"ping"}`:   200,
@@ -135,11 +136,16 @@ func TestScopesForAnOperation(t *testing.T) {
 		erase:                               403,
 		"\ufeff" + erase:                    403,
 		`[{"method":"ping"},` + erase + `]`: 403,
-		`{"metho\u0064":"tools\/call","params":{"name":"\u0065rase"}}`:    403,
-		`{"method":"resources/read","params":{"uri":"notes://secret"}}`:   403,
-		`{"method":"tools/call","params":{"name":"look","name":"erase"}}`: 400,
-		`{"method":"ping"}` + erase:                                       400,
-		strings.Repeat(" ", 200) + erase:                                  413,
+		`{"metho\u0064":"tools\/call","params":{"name":"\u0065rase"}}`:               403,
+		`{"method":"resources/read","params":{"uri":"notes://secret"}}`:              403,
+		`{"method":"tools/call","params":{"name":"look","name":"erase"}}`:            400,
+		`{"method":"completion/complete","params":{"ref":{"uri":"notes://secret"}}}`: 403,
+		`{"method":"completion/complete","params":{"ref":{"uri":"a:b"},"ref":{}}}`:   400,
+		fmt.Sprintf(listen, `"a:b"`):                                                 200,
+		fmt.Sprintf(listen, `"a:b","notes://secret"`):                                403,
+		fmt.Sprintf(listen, `],"resourceSubscriptions":["notes://secret"`):           400,
+		`{"method":"ping"}` + erase:                                                  400,
+		strings.Repeat(" ", 200) + erase:                                             413,
 	} {
 		rec := serve(t, config, body, "Bearer good")
 		assert.Equal(t, status, rec.Code, body)

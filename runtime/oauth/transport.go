@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -16,6 +15,9 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/mcpgen/mcpgen/runtime/internal/weburl"
+	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 )
 
 // A Transport is an [http.RoundTripper] that holds one login to one MCP server.
@@ -40,7 +42,7 @@ type Transport struct {
 	flight *flight
 }
 
-var errClosed = errors.New("the transport is closed")
+var errClosed = fmt.Errorf("the transport is %w", mcpclient.ErrClosed)
 
 // NewTransport returns a Transport for the MCP server at serverURL. It makes no
 // request.
@@ -58,8 +60,8 @@ func NewTransport(serverURL string, config ClientConfig) (*Transport, error) {
 	config.LoginTimeout = cmp.Or(config.LoginTimeout, defaultLoginTimeout)
 	t := &Transport{
 		server:   server,
-		origin:   origin(server),
-		storeKey: origin(server) + server.RequestURI(),
+		origin:   weburl.Origin(server),
+		storeKey: weburl.Origin(server) + server.RequestURI(),
 		config:   config,
 		guard:    guard{base: config.Base, lookup: config.LookupIP, allowed: slices.Clone(config.AllowNetworks)},
 	}
@@ -82,13 +84,14 @@ func NewTransport(serverURL string, config ClientConfig) (*Transport, error) {
 
 // RoundTrip sends the request with the current token. When the server answers
 // 401, or 403 for want of a scope, it gets another token and sends the request
-// again; if that cannot help, the error is an [*Error].
+// again; if that cannot help, the error is an [*Error]. Like a plain 401, every
+// failure to get a token matches [mcpclient.ErrUnavailable].
 //
 // Requests share one refresh or login at a time. It goes on when they are
 // cancelled, so that the next request profits from it. The timeout of an
 // mcpclient call is paused meanwhile.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if origin(req.URL) != t.origin || req.Header.Get("Authorization") != "" {
+	if weburl.Origin(req.URL) != t.origin || req.Header.Get("Authorization") != "" {
 		return t.guard.base.RoundTrip(req)
 	}
 	resp, err := t.roundTrip(req)
@@ -104,7 +107,7 @@ func (t *Transport) roundTrip(req *http.Request) (*http.Response, error) {
 	held, err := t.current(ctx)
 	if err != nil {
 		closeBody(req)
-		return nil, fmt.Errorf("oauth: %w", err)
+		return nil, unauthorized{err}
 	}
 	body, again, err := replayable(req)
 	if err != nil {
@@ -122,10 +125,10 @@ func (t *Transport) roundTrip(req *http.Request) (*http.Response, error) {
 		}
 		resp.Body.Close()
 		if renewals == t.config.MaxRenewals {
-			return nil, fmt.Errorf("oauth: gave up after %d new tokens: %w", renewals, r.asError(held))
+			return nil, unauthorized{fmt.Errorf("gave up after %d new tokens: %w", renewals, r.asError(held))}
 		}
 		if held, err = t.replace(ctx, held, func(ctx context.Context, old *login) error { return t.overcome(ctx, old, r) }); err != nil {
-			return nil, fmt.Errorf("oauth: the MCP server wants authorization: %w", err)
+			return nil, unauthorized{fmt.Errorf("the MCP server wants authorization: %w", err)}
 		}
 		if body, err = again(); err != nil {
 			return nil, err

@@ -3,10 +3,11 @@ package oauth
 import (
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"github.com/mcpgen/mcpgen/runtime/internal/weburl"
 )
 
 const resourceMetadataPath = "/.well-known/oauth-protected-resource"
@@ -45,11 +46,11 @@ func parseIdentifier(text string) (*url.URL, error) {
 func checkSecure(u *url.URL) error {
 	switch {
 	case u.User != nil || u.Fragment != "":
-		return untrusted("%.200q must have no user name or fragment", display(u))
+		return untrusted("%.200q must have no user name or fragment", weburl.Display(u))
 	case u.Scheme == "https", u.Scheme == "http" && isLoopbackHost(u.Hostname()):
 		return nil
 	}
-	return untrusted("%.200q must use HTTPS, which only loopback may do without", display(u))
+	return untrusted("%.200q must use HTTPS, which only loopback may do without", weburl.Display(u))
 }
 
 func isLoopbackHost(host string) bool {
@@ -57,33 +58,11 @@ func isLoopbackHost(host string) bool {
 	return strings.EqualFold(host, "localhost") || err == nil && addr.IsLoopback()
 }
 
-func port(u *url.URL) string {
-	switch {
-	case u.Port() != "":
-		return u.Port()
-	case u.Scheme == "http":
-		return "80"
-	}
-	return "443"
-}
-
-// origin returns one spelling for a scheme, host and port.
-func origin(u *url.URL) string {
-	host := net.JoinHostPort(strings.ToLower(u.Hostname()), port(u))
-	if u.Scheme == "http" {
-		return "http://" + strings.TrimSuffix(host, ":80")
-	}
-	return u.Scheme + "://" + strings.TrimSuffix(host, ":443")
-}
-
 func trimmedPath(u *url.URL) string { return strings.TrimSuffix(u.EscapedPath(), "/") }
-
-// display leaves out the parts of a URL that may hold a secret.
-func display(u *url.URL) string { return u.Scheme + "://" + u.Host + u.EscapedPath() }
 
 // contains reports whether the server at u is, or lies under, the resource.
 func contains(resource, u *url.URL) bool {
-	return origin(resource) == origin(u) && strings.HasPrefix(trimmedPath(u)+"/", trimmedPath(resource)+"/")
+	return weburl.Origin(resource) == weburl.Origin(u) && strings.HasPrefix(trimmedPath(u)+"/", trimmedPath(resource)+"/")
 }
 
 // canonical hides the ways in which issuers and clients respell a resource: the
@@ -93,5 +72,5 @@ func canonical(resource string) string {
 	if err != nil {
 		return resource
 	}
-	return origin(u) + trimmedPath(u)
+	return weburl.Origin(u) + trimmedPath(u)
 }
