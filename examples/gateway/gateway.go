@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"sync"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
@@ -11,14 +10,12 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// gateway serves one upstream server to the clients of one user.
+// gateway serves one upstream server to its clients.
 type gateway struct {
 	server   *mcpserver.Server
 	upstream *mcpclient.Client
-	running  sync.Map // set of *mcpserver.Call that wait for the upstream
+	running  sync.Map // each *mcpserver.Call that waits for the upstream, to its client
 }
-
-type callKey struct{}
 
 func connect(ctx context.Context, transport mcpclient.Transport) (g *gateway, err error) {
 	g = &gateway{}
@@ -58,7 +55,10 @@ func connect(ctx context.Context, transport mcpclient.Transport) (g *gateway, er
 		relay(g, mcp.MethodListResources)
 		relay(g, mcp.MethodListResourceTemplates)
 		relay(g, mcp.MethodReadResource)
-		g.server.HandleSubscribe(func(ctx context.Context, _ *mcpserver.Call, uri string) error { return g.upstream.Subscribe(ctx, uri) })
+		g.server.HandleSubscribe(func(ctx context.Context, call *mcpserver.Call, uri string) error {
+			defer g.track(ctx, call)()
+			return g.upstream.Subscribe(ctx, uri)
+		})
 	}
 	if up.Capabilities.Completions != nil || up.Revision == mcp.Revision20241105 {
 		relay(g, mcp.MethodComplete)
@@ -67,6 +67,7 @@ func connect(ctx context.Context, transport mcpclient.Transport) (g *gateway, er
 		return g.upstream.RootsChanged(ctx)
 	})
 	g.server.HandleUnknown(func(ctx context.Context, call *mcpserver.Call, params wire.Raw) (wire.Raw, error) {
+		defer g.track(ctx, call)()
 		return g.upstream.CallRaw(ctx, call.Method(), params, mcpclient.WithTimeout(0))
 	})
 	return g, nil
@@ -77,8 +78,7 @@ func connect(ctx context.Context, transport mcpclient.Transport) (g *gateway, er
 func relay[P, R any](g *gateway, m wire.Method[P, R]) {
 	mcpserver.Handle(g.server, m, func(ctx context.Context, call *mcpserver.Call, params P) (R, error) {
 		return mcpserver.Park(ctx, call, "upstream", func(ctx context.Context, call *mcpserver.Call) (R, error) {
-			g.running.Store(call, true)
-			defer g.running.Delete(call)
+			defer g.track(ctx, call)()
 			return mcpclient.Call(context.WithValue(ctx, callKey{}, call), g.upstream, m, params, mcpclient.WithTimeout(0),
 				// These fail only when the client is gone, which ends ctx too.
 				mcpclient.OnProgress(func(ctx context.Context, p *mcp.ProgressNotificationParams) { _ = call.Progress(ctx, p) }),
@@ -87,21 +87,4 @@ func relay[P, R any](g *gateway, m wire.Method[P, R]) {
 				}))
 		})
 	})
-}
-
-// ask passes a question to the client whose call raised it. An older upstream on
-// a shared stream does not say which call that is; then any that can ask will do.
-func ask[P, R any](g *gateway, put func(*mcpserver.Call, context.Context, string, P) (R, error)) func(context.Context, P) (R, error) {
-	return func(ctx context.Context, params P) (answer R, err error) {
-		if call, ok := ctx.Value(callKey{}).(*mcpserver.Call); ok {
-			return put(call, ctx, "question", params)
-		}
-		err = mcpserver.ErrCannotAsk
-		for call := range g.running.Range {
-			if answer, err = put(call.(*mcpserver.Call), ctx, "question", params); !errors.Is(err, mcpserver.ErrCannotAsk) && !errors.Is(err, mcpserver.ErrCallEnded) {
-				break
-			}
-		}
-		return answer, err
-	}
 }

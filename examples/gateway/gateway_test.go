@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -24,7 +23,6 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
-	"github.com/mcpgen/mcpgen/runtime/mcptest"
 	"github.com/mcpgen/mcpgen/runtime/stdio"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
@@ -106,7 +104,11 @@ func newUpstream(t *testing.T, rev mcp.Revision) *upstream {
 	mcpserver.Handle(u.Server, mcp.MethodComplete, func(context.Context, *mcpserver.Call, *mcp.CompleteRequestParams) (*mcp.CompleteResult, error) {
 		return decoded(mcp.MethodComplete.Result, `{"completion":{"values":["done"]}}`), nil
 	})
-	u.HandleUnknown(func(_ context.Context, _ *mcpserver.Call, params wire.Raw) (wire.Raw, error) {
+	u.HandleUnknown(func(ctx context.Context, call *mcpserver.Call, params wire.Raw) (wire.Raw, error) {
+		if call.Method() == "x/wait" {
+			u.waiting <- struct{}{}
+			<-ctx.Done()
+		}
 		return params.Get("reply"), nil
 	})
 	return u
@@ -168,20 +170,24 @@ func answer(question wire.Raw) string {
 	return `{"action":"accept","content":{"z":` + bigNumber + `},"x-answer":` + text(question, "params/message") + `}`
 }
 
-// overPipes and overHTTP serve the upstream until the test ends.
-func overPipes(t *testing.T, u *upstream) mcpclient.Transport {
-	p := rawpeer.Dial(context.WithoutCancel(t.Context()), t, u.Server)
+// A server serves s until the test ends.
+type server func(t *testing.T, s *mcpserver.Server) mcpclient.Transport
+
+var transports = map[string]server{"stdio": overPipes, "http": overHTTP}
+
+func overPipes(t *testing.T, s *mcpserver.Server) mcpclient.Transport {
+	p := rawpeer.Dial(context.WithoutCancel(t.Context()), t, s)
 	return stdio.Streams(p.Out, p.In)
 }
 
-func overHTTP(t *testing.T, u *upstream) mcpclient.Transport {
-	h := mcphttp.NewHandler(u.Server)
-	server := httptest.NewServer(h)
+func overHTTP(t *testing.T, s *mcpserver.Server) mcpclient.Transport {
+	h := mcphttp.NewHandler(s)
+	web := httptest.NewServer(h)
 	t.Cleanup(func() {
 		assert.NoError(t, h.Shutdown(context.Background()))
-		server.Close()
+		web.Close()
 	})
-	return mcphttp.NewTransport(server.URL, mcphttp.WithHTTPClient(server.Client()))
+	return mcphttp.NewTransport(web.URL, mcphttp.WithHTTPClient(web.Client()))
 }
 
 func start(t *testing.T, transport mcpclient.Transport) *gateway {
@@ -193,12 +199,12 @@ func start(t *testing.T, transport mcpclient.Transport) *gateway {
 
 // eachPair runs test for every revision of upstream and client, on both transports.
 func eachPair(t *testing.T, test func(t *testing.T, u *upstream, p *rawpeer.Peer)) {
-	for name, serve := range map[string]func(*testing.T, *upstream) mcpclient.Transport{"stdio": overPipes, "http": overHTTP} {
+	for name, serve := range transports {
 		for _, above := range mcp.Revisions() {
 			for _, below := range mcp.Revisions() {
 				t.Run(fmt.Sprintf("%s upstream %s client %s", name, above, below), func(t *testing.T) {
 					u := newUpstream(t, above)
-					g := start(t, serve(t, u))
+					g := start(t, serve(t, u.Server))
 					require.Equal(t, above, g.upstream.Revision())
 					test(t, u, rawpeer.Open(t, g.server, below))
 				})
@@ -306,32 +312,6 @@ func TestChanges(t *testing.T) {
 	})
 }
 
-func TestAQuestionOfUnknownOriginStillReachesTheUser(t *testing.T) {
-	u := newUpstream(t, mcp.Revision20251125)
-	g := start(t, overPipes(t, u))
-	var asked atomic.Int32
-	c := mcptest.Connect(t, g.server, mcp.Revision20251125,
-		mcpclient.OnListRoots(func(context.Context, *mcp.ListRootsRequestParams) (*mcp.ListRootsResult, error) {
-			asked.Add(1)
-			return &mcp.ListRootsResult{Roots: []mcp.Root{{URI: "file:///work"}}}, nil
-		}),
-		mcpclient.OnCreateMessage(func(context.Context, *mcp.CreateMessageRequestParams) (*mcp.CreateMessageResult, error) {
-			asked.Add(1)
-			return decoded(mcp.MethodCreateMessage.Result, answer(wire.MustRaw(`{"method":"sampling/createMessage"}`))), nil
-		}))
-	var calls sync.WaitGroup
-	for range 8 {
-		calls.Go(func() {
-			result, err := c.CallRaw(t.Context(), "tools/call", wire.MustRaw(`{"name":"ask"}`))
-			assert.NoError(t, err)
-			assert.Equal(t, "file:///work m", text(result, "content/0/text"))
-		})
-	}
-	calls.Wait()
-	assert.EqualValues(t, 16, asked.Load())
-	assert.EqualValues(t, 8, u.requests.Load())
-}
-
 func TestAChangeOfRootsGoesUp(t *testing.T) {
 	u := newUpstream(t, mcp.Revision20241105)
 	heard := make(chan struct{})
@@ -339,7 +319,7 @@ func TestAChangeOfRootsGoesUp(t *testing.T) {
 		close(heard)
 		return nil
 	})
-	rawpeer.Open(t, start(t, overPipes(t, u)).server, mcp.Revision20251125).Send(`{"jsonrpc":"2.0","method":"notifications/roots/list_changed"}`)
+	rawpeer.Open(t, start(t, overPipes(t, u.Server)).server, mcp.Revision20251125).Send(`{"jsonrpc":"2.0","method":"notifications/roots/list_changed"}`)
 	rawpeer.Wait(t, heard)
 }
 

@@ -39,5 +39,5 @@ func run(upstream mcpclient.Transport) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(stdio.Serve(ctx, g.server), g.upstream.Close())
+	return errors.Join(stdio.Serve(context.WithValue(ctx, connectionKey{}, "stdio"), g.server), g.upstream.Close())
 }
