@@ -100,7 +100,7 @@ func (s *liveServer) connect(ctx context.Context, e *env) ([]byte, error) {
 		process.Stderr = e.stderr
 		return ask(ctx, e, process)
 	}
-	var opts []mcphttp.ClientOption
+	var opts []mcphttp.TransportOption
 	for i, header := range s.headers {
 		name, value, ok := strings.Cut(header, ":")
 		if !ok || name == "" || strings.ContainsAny(name, " \t") {

@@ -47,7 +47,7 @@ func TestMain(m *testing.M) {
 func TestTheProgram(t *testing.T) {
 	c, err := mcpclient.Connect(t.Context(), stdio.Command(os.Args[0], os.Args[0], "upstream"), mcp.Implementation{Name: "c", Version: "1"})
 	require.NoError(t, err)
-	assert.Equal(t, mcp.Revision20260728, c.Revision())
+	assert.True(t, mcpserver.Stateless(c.Revision()))
 	assert.Nil(t, c.Server().Capabilities.Tools)
 	list, err := c.ListPrompts(t.Context(), nil)
 	require.NoError(t, err)

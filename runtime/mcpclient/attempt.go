@@ -136,7 +136,7 @@ func (a *attempt) withdraw() {
 		return
 	}
 	reason := "the caller cancelled the request"
-	if cause := context.Cause(a); errors.Is(cause, ErrTimeout) || errors.Is(cause, context.DeadlineExceeded) {
+	if errors.Is(context.Cause(a), context.DeadlineExceeded) {
 		reason = "the request timed out"
 	}
 	started := l.client.spawn(func() {
@@ -165,7 +165,7 @@ func (a *attempt) interrupted() error {
 	} else if errors.Is(err, ErrTimeout) {
 		err = fmt.Errorf("%w after %v", err, time.Since(a.began).Round(time.Millisecond))
 	}
-	if l := a.link; l != nil && (errors.Is(err, ErrTimeout) || errors.Is(err, context.DeadlineExceeded)) {
+	if l := a.link; l != nil && errors.Is(err, context.DeadlineExceeded) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		if l.skipped != "" && (a.call.setUp || !l.skipTime.Before(a.began)) {

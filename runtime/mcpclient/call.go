@@ -107,13 +107,29 @@ func complete[R any](k *call, codec wire.Codec[R]) (result R, err error) {
 	raw, d, err := k.do()
 	k.queue.close(k.ctx, k.cfg.timeout, !errors.Is(err, ErrTimeout) && !errors.Is(err, ErrClosed))
 	if err == nil {
-		if result, err = decode(d, codec, raw); err == nil {
+		if result, err = decode(d, codec, raw); err != nil && k.hasEarlyStructure(d, raw) {
+			d.revision = mcp.Revision20260728
+			result, err = decode(d, codec, raw)
+		}
+		if err == nil {
 			return result, nil
 		}
 		err = invalidResult(err)
+	} else if k.missesResource(err) {
+		err = resourceNotFound{err}
 	}
 	var zero R
 	return zero, fmt.Errorf("%s: %w", k.method, err)
+}
+
+// missesResource reports whether err says that there is no such resource. Many
+// older servers use the newer code, which can also be about the request's input.
+func (k *call) missesResource(err error) bool {
+	if k.method != mcp.MethodReadResource.Name && k.method != mcp.MethodSubscribe.Name {
+		return false
+	}
+	e := peerError(err, jsonrpc.CodeResourceNotFound, jsonrpc.CodeInvalidParams)
+	return e != nil && (e.Code == jsonrpc.CodeResourceNotFound || k.input == input{} || !e.Data.Get("uri").IsZero())
 }
 
 // do makes attempts until one gives a final result or an error with no remedy.
@@ -170,6 +186,9 @@ func (k *call) try(a *attempt) (wire.Raw, error) {
 		return wire.Raw{}, err
 	}
 	defer l.release()
+	if !stateless(l.server.Revision) {
+		c.checkDeclared(k.cfg)
+	}
 	result, err := a.run(l, l.server.Revision)
 	if errors.Is(err, ErrSessionLost) {
 		l.retire(ErrSessionLost)
@@ -211,7 +230,7 @@ func (k *call) remedy(a *attempt, err error) error {
 		}
 		return k.relist(err)
 	case k.reissues == maxReissues:
-	case modern && errors.Is(err, ErrConnectionLost) && (k.cfg.reissue || slices.Contains(repeatable, k.method)):
+	case errors.Is(err, ErrConnectionLost) && (k.cfg.reissue || modern && slices.Contains(repeatable, k.method)):
 		k.lost = err
 		fallthrough
 	case k.lost != nil && (errors.Is(err, ErrUnavailable) || a.link == nil && errors.Is(err, ErrConnectionLost)):

@@ -65,6 +65,7 @@ func TestSilenceTimesOutAndCancels(t *testing.T) {
 		call, request := p.call(t.Context(), c)
 		request.send("Enter your password:")
 		require.ErrorIs(t, call.failure(), mcpclient.ErrTimeout)
+		require.ErrorIs(t, call.err, context.DeadlineExceeded)
 		require.EqualError(t, call.err, "tools/call: timed out after 1m0s; the last input that was skipped: `Enter your password:`")
 		require.Equal(t, request.at("id"), p.expect("notifications/cancelled").at("params", "requestId"))
 
@@ -254,6 +255,43 @@ func TestTypedTool(t *testing.T) {
 		_, err = answer(`{"content":[],"isError":true}`)
 		require.ErrorAs(t, err, new(*tool.ResultError))
 		require.NotErrorIs(t, err, jsonrpc.ErrInvalidResponse)
+	})
+}
+
+func TestStructuredContentOfALaterRevision(t *testing.T) {
+	runIn(t, mcp.Revisions()[2:], func(t *testing.T, p *peer, rev mcp.Revision) {
+		c, _ := p.connect(rev)
+		call := start(func() ([]int, error) {
+			return mcpclient.CallTool(t.Context(), c, tool.For[struct{}, []int]("t", ""), struct{}{})
+		})
+		p.expect("tools/call").result(`{"content":[],"structuredContent":[1,2]}`)
+		require.Equal(t, []int{1, 2}, call.must(t))
+
+		broken, request := p.call(t.Context(), c)
+		request.result(`{"content":5,"structuredContent":[1,2]}`)
+		require.ErrorIs(t, broken.failure(), jsonrpc.ErrInvalidResponse)
+	})
+}
+
+func TestResourceNotFound(t *testing.T) {
+	runIn(t, eras, func(t *testing.T, p *peer, rev mcp.Revision) {
+		c, _ := p.connect(rev)
+		read := func() (*mcp.ReadResourceResult, error) { return c.ReadResource(t.Context(), nil) }
+		for code, missing := range map[int]bool{-32002: true, -32602: true, -32603: false} {
+			call := start(read)
+			p.expect("resources/read").fail(code, "null")
+			require.Equal(t, missing, errors.Is(call.failure(), mcpclient.ErrResourceNotFound), code)
+			require.ErrorIs(t, call.err, &jsonrpc.Error{Code: int64(code)})
+		}
+		other, request := p.call(t.Context(), c)
+		request.fail(-32602, "null")
+		require.NotErrorIs(t, other.failure(), mcpclient.ErrResourceNotFound)
+		if rev == modern {
+			call := start(read)
+			p.expect("resources/read").result(`{"resultType":"input_required","requestState":"s"}`)
+			p.expect("resources/read").fail(-32602, "null")
+			require.NotErrorIs(t, call.failure(), mcpclient.ErrResourceNotFound, "it may be the state that is refused")
+		}
 	})
 }
 

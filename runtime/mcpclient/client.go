@@ -28,6 +28,7 @@ type Client struct {
 	lastID      atomic.Int64
 	level       atomic.Pointer[mcp.LoggingLevel]
 	queue       queue         // for the client's notification handlers
+	warned      atomic.Bool   // of a handler whose capability the session lacks
 	subscribing chan struct{} // held while a subscription changes
 
 	mu         sync.Mutex
@@ -37,14 +38,14 @@ type Client struct {
 	dial       *dial // the attempt to replace it, or nil
 	recovering bool
 	retry      backoff.Backoff
-	server     Server
+	server     ServerDetails
 	hint       mcp.Revision             // to open the next link with
 	resources  map[string]*Subscription // subscribed URIs; the value is nil in a session
 	changes    *Subscription            // for list changes
 }
 
-// Server is what a server said about itself when the client connected.
-type Server struct {
+// ServerDetails is what a server said about itself when the client connected.
+type ServerDetails struct {
 	Revision     mcp.Revision
 	Info         mcp.Implementation // zero if a stateless server gave none
 	Capabilities mcp.ServerCapabilities
@@ -89,7 +90,7 @@ func Connect(ctx context.Context, t Transport, info mcp.Implementation, opts ...
 
 // Server returns what the server said about itself. It can change when the
 // client reconnects.
-func (c *Client) Server() Server {
+func (c *Client) Server() ServerDetails {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.server

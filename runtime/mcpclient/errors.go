@@ -1,6 +1,7 @@
 package mcpclient
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -14,8 +15,9 @@ var (
 	// ErrClosed means that the client, or its transport, is closed for good.
 	ErrClosed = errors.New("closed")
 
-	// ErrTimeout means that the server did not answer in time. The request may have run.
-	ErrTimeout = errors.New("timed out")
+	// ErrTimeout means that the server did not answer in time. The request may
+	// have run. It also matches [context.DeadlineExceeded].
+	ErrTimeout error = timeoutError{}
 
 	// ErrConnectionLost means that the stream broke or the server exited before
 	// the answer came. The request may have run.
@@ -33,6 +35,10 @@ var (
 	// ErrNoRevision means that client and server have no revision in common.
 	ErrNoRevision = errors.New("no revision in common")
 
+	// ErrResourceNotFound means that the server has no resource with the URI,
+	// whichever code its revision has for that. The [*jsonrpc.Error] is there too.
+	ErrResourceNotFound = errors.New("resource not found")
+
 	// ErrNoHandler means that the server asked for something that the client has
 	// no handler for.
 	ErrNoHandler = errors.New("no handler")
@@ -40,6 +46,16 @@ var (
 	// ErrTooManyRounds means that the server kept asking for input; see [WithMaxRounds].
 	ErrTooManyRounds = errors.New("too many rounds of input")
 )
+
+type timeoutError struct{}
+
+func (timeoutError) Error() string { return "timed out" }
+func (timeoutError) Unwrap() error { return context.DeadlineExceeded }
+
+// resourceNotFound adds ErrResourceNotFound to the server's error, but not to its text.
+type resourceNotFound struct{ error }
+
+func (e resourceNotFound) Unwrap() []error { return []error{e.error, ErrResourceNotFound} }
 
 // peerError returns the JSON-RPC error in err if it has one of the codes.
 func peerError(err error, codes ...int64) *jsonrpc.Error {

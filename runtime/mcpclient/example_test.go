@@ -87,14 +87,20 @@ func Example() {
 
 func ExampleOnElicit() {
 	ctx := context.Background()
-	c, _, stop := weatherClient()
+	_, url, stop := weatherServer()
 	defer stop()
 
-	tomorrow, err := mcpclient.CallTool(ctx, c, forecast, Query{},
+	c, err := mcpclient.Connect(ctx, mcphttp.NewTransport(url), info,
 		mcpclient.OnElicit(func(_ context.Context, form *mcp.ElicitRequestFormParams) (*mcp.ElicitResult, error) {
 			fmt.Println(form.Message)
 			return &mcp.ElicitResult{Action: mcp.ElicitActionAccept}, nil
-		}),
+		}))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer c.Close()
+
+	tomorrow, err := mcpclient.CallTool(ctx, c, forecast, Query{},
 		mcpclient.OnProgress(func(_ context.Context, p *mcp.ProgressNotificationParams) {
 			fmt.Println(p.Progress, "of", p.GetTotal())
 		}))
@@ -116,6 +122,18 @@ func ExampleOnNotification() {
 	<-changed
 	fmt.Println("time to list the tools again")
 	// Output: time to list the tools again
+}
+
+func ExampleText() {
+	c, _, stop := weatherClient()
+	defer stop()
+
+	result, err := c.CallTool(context.Background(), &mcp.CallToolRequestParams{Name: "forecast", Arguments: wire.MustRaw(`{"city":"Oslo"}`)})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(mcpclient.Text(result))
+	// Output: {"celsius":4}
 }
 
 func ExampleClient_CallRaw() {

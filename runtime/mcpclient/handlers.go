@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -107,6 +108,31 @@ func (c *callConfig) capabilities(caps mcp.ClientCapabilities) *mcp.ClientCapabi
 		}
 	}
 	return &caps
+}
+
+// checkDeclared warns, once, of a call's handler that its session cannot use.
+func (c *Client) checkDeclared(cfg *callConfig) {
+	if len(cfg.answerers) == len(c.defaults.answerers) || c.warned.Load() {
+		return
+	}
+	if !reflect.DeepEqual(cfg.capabilities(*c.capabilities), c.capabilities) && !c.warned.Swap(true) {
+		c.logger.Warn("mcpclient: a call has a handler whose capability the session lacks; give that handler, or WithCapabilities, to Connect")
+	}
+}
+
+// optionFor names the option that would handle a request.
+func optionFor(method string, params wire.Raw) string {
+	switch {
+	case method == mcp.MethodElicit.Name && modeOf(params) == "url":
+		return "OnElicitURL"
+	case method == mcp.MethodElicit.Name && modeOf(params) == "form":
+		return "OnElicit"
+	case method == mcp.MethodCreateMessage.Name:
+		return "OnCreateMessage"
+	case method == mcp.MethodListRoots.Name:
+		return "OnListRoots"
+	}
+	return "OnRequest"
 }
 
 // clone returns a shallow copy, or a zero value for nil.

@@ -93,16 +93,18 @@ func TestCallsOwnHandlers(t *testing.T) {
 		request.notify("message", `{"level":"info","data":1}`).progress(2).result(done).progress(3)
 		call.must(t)
 		require.Equal(t, []string{"1", "notifications/message", "2"}, seen)
+		require.Equal(t, rev == session, strings.Contains(p.logged(), "whose capability the session lacks"))
 	})
 }
 
 func TestQuestionIsNeverGivenToTheWrongCall(t *testing.T) {
 	run(t, func(t *testing.T, p *peer) {
-		c, _ := p.connect(session)
+		c, _ := p.connect(session, mcpclient.WithCapabilities(mcp.ClientCapabilities{Elicitation: &mcp.ElicitationCapability{Form: &mcp.JSONObject{}}}))
 		p.call(t.Context(), c, mcpclient.OnElicit(accept))
 		_, request := p.call(t.Context(), c)
 		request.ask("q", "elicitation/create", form)
-		require.Equal(t, "-32601", p.expect("").at("error", "code"))
+		require.Contains(t, p.expect("").at("error", "message"), "no handler")
+		require.Empty(t, p.logged())
 	})
 }
 
@@ -127,6 +129,7 @@ func TestRoundsOfInput(t *testing.T) {
 		call, first = p.call(t.Context(), c)
 		first.result(inputRequired("roots/list", "{}", ""))
 		require.ErrorIs(t, call.failure(), mcpclient.ErrNoHandler)
+		require.ErrorContains(t, call.err, "OnListRoots")
 	})
 }
 

@@ -160,7 +160,7 @@ func (h *handshake) propose(rev mcp.Revision, timeout time.Duration) (err error)
 	if !stateless(rev) {
 		return h.initialize(rev)
 	}
-	h.link.agree(Server{rev, *clone(result.Meta.GetServerInfo()), result.Capabilities, result.GetInstructions()})
+	h.link.agree(ServerDetails{rev, *clone(result.Meta.GetServerInfo()), result.Capabilities, result.GetInstructions()})
 	return nil
 }
 
@@ -182,7 +182,7 @@ func (h *handshake) initialize(proposed mcp.Revision) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", m.Name, invalidResult(err))
 	}
-	h.link.agree(Server{rev, result.ServerInfo, result.Capabilities, result.GetInstructions()})
+	h.link.agree(ServerDetails{rev, result.ServerInfo, result.Capabilities, result.GetInstructions()})
 	return h.link.notify(h.ctx, mcp.NotificationInitialized.Name, wire.Raw{})
 }
 

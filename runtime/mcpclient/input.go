@@ -72,10 +72,12 @@ func (k *call) gatherInput(d dialect, result wire.Raw) error {
 func (c *Client) answer(ctx context.Context, cfg *callConfig, d dialect, method string, params wire.Raw) (result wire.Raw, err error) {
 	handler, ok := cfg.answerer(method, params)
 	switch {
-	case !ok && method == mcp.MethodElicit.Name && cfg.capabilities(c.declared).Elicitation != nil:
-		return wire.Raw{}, badParams{fmt.Errorf("%w for elicitation in %.20q mode", ErrNoHandler, modeOf(params))}
 	case !ok:
-		return wire.Raw{}, fmt.Errorf("%w for %.80q", ErrNoHandler, method)
+		err = fmt.Errorf("%w for %.80q (see mcpclient.%s)", ErrNoHandler, method, optionFor(method, params))
+		if method == mcp.MethodElicit.Name && cfg.capabilities(c.declared).Elicitation != nil {
+			err = badParams{err} // the method is known, and the mode is not
+		}
+		return wire.Raw{}, err
 	case method == mcp.MethodCreateMessage.Name && (c.declared.Sampling == nil || c.declared.Sampling.Tools == nil) &&
 		(params.Get("tools").Kind() == wire.KindArray || params.Get("toolChoice").Kind() == wire.KindObject):
 		return wire.Raw{}, badParams{errors.New("the client has not declared sampling with tools")}

@@ -24,7 +24,7 @@ type link struct {
 	pending pending.Table
 
 	mu       sync.Mutex
-	server   Server // fixed before the link is shared with calls
+	server   ServerDetails // fixed before the link is shared with calls
 	users    int
 	retired  error               // why it takes no new calls
 	attempts map[string]*attempt // by id
@@ -125,7 +125,7 @@ func (l *link) release() {
 	}
 }
 
-func (l *link) agree(s Server) {
+func (l *link) agree(s ServerDetails) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.server = s

@@ -160,9 +160,10 @@ func WithMaxRounds(n int) CallOption {
 	return func(c *callConfig) { setPositive(&c.maxRounds, n) }
 }
 
-// WithReissue lets any call, such as a tool's, be sent again when its connection
-// is lost in a stateless revision, as lists and reads are. It may then run twice.
-func WithReissue() CallOption {
+// WithRetryOnLoss sends a call again, up to 3 times, after [ErrConnectionLost],
+// so it may run more than once. Without it only the lists and reads of a
+// stateless revision are sent again.
+func WithRetryOnLoss() CallOption {
 	return func(c *callConfig) { c.reissue = true }
 }
 

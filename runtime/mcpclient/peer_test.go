@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -166,8 +167,8 @@ func (p *peer) dial(opts ...mcpclient.Option) *future[*mcpclient.Client] {
 
 func (p *peer) greet(rev mcp.Revision) frame {
 	p.t.Helper()
-	if rev == modern {
-		return p.expect("server/discover").result(discovered)
+	if rev >= modern {
+		return p.expect("server/discover").result(strings.Replace(discovered, string(modern), string(rev), 1))
 	}
 	p.expect("initialize").result(initialized(rev))
 	return p.expect("notifications/initialized")

@@ -38,11 +38,16 @@ func TestStatelessReadsAreIssuedAgain(t *testing.T) {
 		p.greet(modern)
 		p.expect("resources/read").result(`{"contents":[]}`)
 		read.must(t)
+	})
+}
 
-		call, request := p.call(t.Context(), c, mcpclient.WithReissue())
+func TestRetryOnLoss(t *testing.T) {
+	runIn(t, eras, func(t *testing.T, p *peer, rev mcp.Revision) {
+		c, _ := p.connect(rev)
+		call, request := p.call(t.Context(), c, mcpclient.WithRetryOnLoss())
 		for range 3 {
 			request.in.Lost(io.EOF)
-			p.greet(modern)
+			p.greet(rev)
 			request = p.expect("tools/call")
 		}
 		request.in.Lost(io.EOF)

@@ -3,6 +3,7 @@ package mcpclient
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/tool"
@@ -36,6 +37,24 @@ func CallTool[In, Out any](ctx context.Context, c *Client, t tool.Tool[In, Out],
 // here: its result has IsError set.
 func (c *Client) CallTool(ctx context.Context, params *mcp.CallToolRequestParams, opts ...CallOption) (*mcp.CallToolResult, error) {
 	return Call(ctx, c, mcp.MethodCallTool, params, opts...)
+}
+
+// Text returns a result's text blocks, joined by newlines.
+func Text(result *mcp.CallToolResult) string {
+	var texts []string
+	for _, block := range result.GetContent() {
+		if text, ok := block.(*mcp.TextContent); ok {
+			texts = append(texts, text.GetText())
+		}
+	}
+	return strings.Join(texts, "\n")
+}
+
+// hasEarlyStructure reports whether a tool's structured content is of a kind
+// that only a later revision allows. Servers of both eras send it to all clients.
+func (k *call) hasEarlyStructure(d dialect, result wire.Raw) bool {
+	content := result.Get("structuredContent")
+	return k.method == mcp.MethodCallTool.Name && !stateless(d.revision) && !content.IsZero() && content.Kind() != wire.KindObject
 }
 
 // relist shows the transport the current tools, after the server refused a call

@@ -29,12 +29,12 @@ type Transport struct {
 	wasLegacy atomic.Bool // the last session was a legacy one
 }
 
-// ClientOption configures a [Transport].
-type ClientOption func(*Transport)
+// TransportOption configures a [Transport].
+type TransportOption func(*Transport)
 
 // NewTransport returns a transport for the server at an http or https URL.
 // [mcpclient.Connect] reports a URL or an option that is not valid.
-func NewTransport(serverURL string, opts ...ClientOption) *Transport {
+func NewTransport(serverURL string, opts ...TransportOption) *Transport {
 	t := &Transport{header: http.Header{}}
 	if t.url, t.err = parseServerURL(serverURL); t.err != nil {
 		return t
@@ -56,7 +56,7 @@ func NewTransport(serverURL string, opts ...ClientOption) *Transport {
 // WithHTTPClient sends every request with client, which is how to add OAuth, a
 // proxy or TLS settings. Leave its Timeout zero: it would cut streams short, and
 // calls have timeouts of their own.
-func WithHTTPClient(client *http.Client) ClientOption {
+func WithHTTPClient(client *http.Client) TransportOption {
 	return func(t *Transport) {
 		if client != nil {
 			t.http, t.own = *client, nil
@@ -65,7 +65,7 @@ func WithHTTPClient(client *http.Client) ClientOption {
 }
 
 // WithHeader adds a header to every request. The protocol's own headers win.
-func WithHeader(name, value string) ClientOption {
+func WithHeader(name, value string) TransportOption {
 	return func(t *Transport) {
 		if !isToken(name) || !fitsHeaderValue(value) {
 			t.err = fmt.Errorf("the header %q has a character that is not allowed in its name or value", name)
@@ -79,14 +79,14 @@ func fitsHeaderValue(text string) bool {
 }
 
 // WithLegacySSE uses the HTTP+SSE transport of 2024-11-05 and tries no other.
-func WithLegacySSE() ClientOption {
+func WithLegacySSE() TransportOption {
 	return func(t *Transport) { t.onlySSE = true }
 }
 
 // WithEndpointOrigins lets a legacy server name a message endpoint at one of
 // these origins, such as "https://api.example.com", besides its own. Such an
 // endpoint gets the headers of [WithHeader].
-func WithEndpointOrigins(origins ...string) ClientOption {
+func WithEndpointOrigins(origins ...string) TransportOption {
 	return func(t *Transport) {
 		for _, origin := range origins {
 			u, err := parseServerURL(origin)
@@ -102,7 +102,7 @@ func WithEndpointOrigins(origins ...string) ClientOption {
 // WithoutServerStream keeps a Streamable HTTP session from opening the GET stream.
 // That saves a connection, and loses what the server sends outside calls, such
 // as list changes.
-func WithoutServerStream() ClientOption {
+func WithoutServerStream() TransportOption {
 	return func(t *Transport) { t.noStream = true }
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -27,7 +28,7 @@ func TestClientSessionHeaders(t *testing.T) {
 	require.NoError(t, callMockTool(t, c))
 	require.NoError(t, c.Close())
 	require.Equal(t, []string{
-		"server/discover k 2026-07-28", "initialize k", "notifications/initialized k 2025-06-18 s1",
+		"server/discover k " + string(slices.Max(mcp.Revisions())), "initialize k", "notifications/initialized k 2025-06-18 s1",
 		"GET k 2025-06-18 s1", "tools/call k 2025-06-18 s1", "DELETE k 2025-06-18 s1",
 	}, m.transcript(func(r mockRequest) string {
 		return r.Header.Get("X-Key") + " " + r.Header.Get("Mcp-Protocol-Version") + " " + r.session()
@@ -273,7 +274,7 @@ func TestClientMirrorsEachKindOfValue(t *testing.T) {
 	typed := tool.Unchecked(mcp.Tool{Name: "t", InputSchema: wire.MustRaw(`{"type":"object","properties":{"in":{"properties":{
 		"v":{"type":["string","integer","boolean","null"],"x-mcp-header":"V"}}}}}`)})
 	m := newMock(t, mcp.Revision20260728)
-	c := m.connect()
+	c := m.connect(mcpclient.WithRevision(mcp.Revision20260728))
 	for i, row := range [][]string{
 		{`{"v":-7}`, "-7"}, {`{"v":4.2e1}`, "42"}, {`{"v":false}`, "false"}, {`{"v":""}`, ""},
 		{`{"v":"=?base64?x?="}`, "=?base64?PT9iYXNlNjQ/eD89?="}, {`{"v":null}`}, {`{}`},

@@ -130,7 +130,7 @@ func (b *roundRobin) RoundTrip(req *http.Request) (resp *http.Response, err erro
 }
 
 func (b *roundRobin) connect(t *testing.T, revision mcp.Revision) *mcpclient.Client {
-	url, opts := "http://"+b.addresses[0]+"/mcp", []mcphttp.ClientOption{mcphttp.WithHTTPClient(&http.Client{Transport: b})}
+	url, opts := "http://"+b.addresses[0]+"/mcp", []mcphttp.TransportOption{mcphttp.WithHTTPClient(&http.Client{Transport: b})}
 	if revision == mcp.Revision20241105 {
 		url, opts = "http://"+b.addresses[0]+"/sse", append(opts, mcphttp.WithLegacySSE())
 	}

@@ -56,6 +56,15 @@ func init() {
 	case "crash":
 		fmt.Fprintln(os.Stderr, strings.Repeat("noise ", 20_000)+"no API key")
 		os.Exit(3)
+	case "panic":
+		var dive func(depth int)
+		dive = func(depth int) {
+			if depth == 0 {
+				panic("boom")
+			}
+			dive(depth - 1)
+		}
+		dive(30)
 	default:
 		playServer(os.Stdin, os.Stdout, role == "fragile")
 		fmt.Fprint(os.Stderr, "goodbye")
@@ -192,6 +201,9 @@ func TestChildThatCannotStart(t *testing.T) {
 	require.ErrorContains(t, err, "exit status 3")
 	require.ErrorContains(t, err, "no API key")
 	require.Less(t, len(err.Error()), 2000)
+
+	_, err = dialClient(t, childProcess("panic"))
+	require.ErrorContains(t, err, "panic: boom")
 }
 
 func TestDescendantsEndWithTheChild(t *testing.T) {

@@ -16,7 +16,8 @@ import (
 
 const (
 	defaultGrace = 2 * time.Second
-	stderrTail   = 1 << 10
+	stderrTail   = 16 << 10 // is kept
+	stderrQuote  = 1 << 10
 )
 
 // Process is a client transport that runs the server as a child process, and
@@ -30,8 +31,8 @@ type Process struct {
 	// Dir and Env are those of [exec.Cmd]: by default, the parent's.
 	Dir string
 	Env []string
-	// Stderr gets the server's standard error, unless it is nil. Either way the
-	// last kilobyte of it is quoted in the error when the server exits.
+	// Stderr gets the server's standard error, unless it is nil. Either way a
+	// kilobyte of it is quoted in the error when the server exits.
 	Stderr io.Writer
 	// Grace is the length of each wait. The default is 2 seconds.
 	Grace time.Duration
@@ -157,8 +158,13 @@ func (c *child) watch() error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if tail := bytes.TrimSpace(c.tail); len(tail) > 0 {
-		err = fmt.Errorf("%w; its standard error ends with %q", err, tail)
+	tail := bytes.TrimSpace(c.tail)
+	// A Go program gives the cause first, and then its stack.
+	if i := bytes.LastIndex(append([]byte("\n"), tail...), []byte("\npanic: ")); i >= 0 {
+		return fmt.Errorf("%w; its standard error has %q", err, tail[i:min(len(tail), i+stderrQuote)])
+	}
+	if len(tail) > 0 {
+		err = fmt.Errorf("%w; its standard error ends with %q", err, tail[max(0, len(tail)-stderrQuote):])
 	}
 	return err
 }

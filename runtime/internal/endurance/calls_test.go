@@ -45,7 +45,7 @@ type soakClient struct {
 func TestCallsOverReconnectingClients(t *testing.T) {
 	total := sized(10_000, 1_000_000)
 	capped(t, 256*mib, sized(3*time.Minute, 30*time.Minute))
-	s := &soak{T: t, faultEvery: sized[int64](250, 500)}
+	s := &soak{T: t, faultEvery: sized[int64](50, 500)}
 	clients := s.connect()
 
 	// Each client makes the same number of calls, so the fast ones hide no others.

@@ -42,7 +42,7 @@ func hugeRequest() io.Reader {
 }
 
 // refusing checks all that the process allocates during f, which is more than
-// it can have held at once. A buffer that doubles up to the limit costs twice that.
+// it can have held at once.
 func refusing(t *testing.T, f func()) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
@@ -50,7 +50,7 @@ func refusing(t *testing.T, f func()) {
 	runtime.ReadMemStats(&after)
 	allocated := int(after.TotalAlloc - before.TotalAlloc)
 	t.Logf("refusing %d MB allocated %s", hugeSize/1e6, bytesText(allocated))
-	assert.Less(t, allocated, messageLimit*5/2+mib)
+	assert.Less(t, allocated, messageLimit+messageLimit/8+mib)
 }
 
 func checkRefusal(t *testing.T, r *bufio.Reader) {
@@ -149,7 +149,7 @@ func hugeOverStdio(*testing.T) mcpclient.Transport {
 }
 
 // hugeOverHTTP passes each response to send.
-func hugeOverHTTP(t *testing.T, get http.HandlerFunc, send func(http.ResponseWriter, io.Reader), opts ...mcphttp.ClientOption) mcpclient.Transport {
+func hugeOverHTTP(t *testing.T, get http.HandlerFunc, send func(http.ResponseWriter, io.Reader), opts ...mcphttp.TransportOption) mcpclient.Transport {
 	mux := http.NewServeMux()
 	if get != nil {
 		mux.Handle("GET /", get)
@@ -177,6 +177,15 @@ func TestClientRefusesAHugeMessage(t *testing.T) {
 			})
 		}
 	}
+	withLength := func(t *testing.T) mcpclient.Transport {
+		return hugeOverHTTP(t, nil, func(w http.ResponseWriter, response io.Reader) {
+			if _, small := response.(*strings.Reader); !small {
+				w.Header().Set("Content-Length", strconv.Itoa(hugeSize))
+			}
+			w.Header().Set("Content-Type", "application/json")
+			emit(w, "", response, "")
+		})
+	}
 	legacy := func(t *testing.T) mcpclient.Transport {
 		responses := make(chan io.Reader, 8)
 		return hugeOverHTTP(t, func(w http.ResponseWriter, r *http.Request) {
@@ -196,10 +205,11 @@ func TestClientRefusesAHugeMessage(t *testing.T) {
 		}, mcphttp.WithLegacySSE())
 	}
 	for name, transport := range map[string]func(*testing.T) mcpclient.Transport{
-		"stdio":       hugeOverStdio,
-		"http JSON":   onPost("application/json", "", ""),
-		"http events": onPost("text/event-stream", "data: ", "\n\n"),
-		"sse":         legacy,
+		"stdio":            hugeOverStdio,
+		"http with length": withLength,
+		"http chunked":     onPost("application/json", "", ""),
+		"http events":      onPost("text/event-stream", "data: ", "\n\n"),
+		"sse":              legacy,
 	} {
 		t.Run(name, func(t *testing.T) {
 			c, err := mcpclient.Connect(t.Context(), transport(t), info,
@@ -209,6 +219,7 @@ func TestClientRefusesAHugeMessage(t *testing.T) {
 			refusing(t, func() {
 				_, err := c.CallTool(t.Context(), &mcp.CallToolRequestParams{Name: "any"})
 				assert.ErrorIs(t, err, jsonrpc.ErrTooLarge)
+				assert.ErrorContains(t, err, strconv.Itoa(messageLimit))
 				assert.NoError(t, c.Ping(t.Context()))
 			})
 		})

@@ -65,7 +65,7 @@ func hold(kind, address string) error {
 }
 
 func holdAndDrop(t *testing.T, kind string) {
-	idle := sized(2*time.Second, 10*time.Second)
+	idle := sized(5*time.Second, 15*time.Second) // long enough that no session expires before it has its stream
 	capped(t, 768*mib, 5*time.Minute)
 	s := newServer(t)
 	address := serveHTTP(t, s, mcphttp.WithSessionTimeout(idle)).Listener.Addr().String()

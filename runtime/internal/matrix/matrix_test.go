@@ -205,7 +205,7 @@ func (r *run) serve() mcpclient.Transport {
 	}
 	h := mcphttp.NewHandler(r.server, mcphttp.WithPollInterval(time.Millisecond))
 	var endpoint http.Handler = h
-	var opts []mcphttp.ClientOption
+	var opts []mcphttp.TransportOption
 	if r.transport == "sse" {
 		endpoint, opts = h.SSE(), append(opts, mcphttp.WithLegacySSE())
 	}
