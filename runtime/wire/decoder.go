@@ -33,11 +33,17 @@ func newDecoder(src string, opts []Option) *Decoder {
 	return d
 }
 
+// release lets go of all that refers to the input or the result. It writes few
+// pointers, since each costs a barrier while the collector runs.
 func (d *Decoder) release() {
-	scratch, names := reuse(d.scratch, pooledBytes), reuse(truncate(d.names, 0), pooledItems)
-	open, spans, found := reuse(d.open, pooledItems), reuse(d.spans, pooledItems), d.found
-	*d = Decoder{}
-	d.scratch, d.names, d.open, d.spans, d.found = scratch, names, open, spans, found
+	d.state = state{}
+	d.unrepaired, d.covered, d.retrying, d.spent = "", span{}, 0, 0
+	d.strings, d.ints, d.floats, d.bools = nil, nil, nil, nil
+	clear(d.names)
+	empty(&d.names, pooledItems)
+	empty(&d.open, pooledItems)
+	empty(&d.spans, pooledItems)
+	empty(&d.scratch, pooledBytes)
 	decoders.Put(d)
 }
 
@@ -218,9 +224,10 @@ func (d *Decoder) Base64() Base64 {
 	// No byte of the alphabet is special, so one pass can check the string as
 	// JSON and as base64.
 	if !d.opts.lenient && d.peek() == '"' {
-		if s, _, closed := strings.Cut(d.src[d.pos+1:], `"`); closed && isBase64(s) {
-			d.pos += len(s) + 2
-			return Base64(s)
+		rest := d.src[d.pos+1:]
+		if end := base64End(rest); at(rest, end) == '"' {
+			d.pos += end + 2
+			return Base64(rest[:end])
 		}
 	}
 	s := d.String()
@@ -258,6 +265,10 @@ func (d *Decoder) Integer() Number {
 
 // Int reads a whole number, however it is spelled. It never rounds.
 func (d *Decoder) Int() int64 {
+	if v, end := shortInt(d.src, d.pos); end > d.pos {
+		d.pos = end
+		return v
+	}
 	n := d.number("an integer")
 	if n == "" {
 		return 0

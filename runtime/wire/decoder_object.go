@@ -70,8 +70,7 @@ func AddItem[T any](d *Decoder, list *[]T) *T {
 	if n == cap(*list) {
 		*list = slices.Grow(*list, d.moreItems(n))
 	}
-	var zero T
-	*list = append(*list, zero)
+	*list = (*list)[:n+1] // only AddItem has had this array, so the item is zero
 	return &(*list)[n]
 }
 
@@ -113,6 +112,24 @@ func (d *Decoder) end(bracket byte) bool {
 // Member moves to the value of an object's next member and sets o.Key. The first
 // call opens the object. It returns false at the end, or after an error.
 func (d *Decoder) Member(o *Object) bool {
+	s, i := d.src, d.pos+1 // where the name starts in compact text
+	if o.size == 0 || !pairAt(s, d.pos, ',', '"') {
+		if !d.nextName(o) {
+			return false
+		}
+		i = d.pos
+	}
+	o.size++
+	end := plainEnd(s, i+1)
+	if !pairAt(s, end, '"', ':') {
+		return d.rareName(o, i)
+	}
+	o.Key, d.pos = s[i+1:end], end+2
+	return true
+}
+
+// nextName moves to the opening quote of the next member's name, if there is one.
+func (d *Decoder) nextName(o *Object) bool {
 	switch c := d.peek(); {
 	case o.size == 0:
 		if !d.begin(c, '{') || d.end('}') {
@@ -131,38 +148,31 @@ func (d *Decoder) Member(o *Object) bool {
 		d.syntax(d.pos, "',' or '}'")
 		return false
 	}
+	if d.peek() != '"' {
+		d.syntax(d.pos, "a member's name")
+		return false
+	}
+	return true
+}
 
-	s := d.src
-	c, i := next(s, d.pos)
-	if c != '"' {
-		d.syntax(i, "a member's name")
+// rareName reads the name at i, which has an escape in it or no colon right after it.
+func (d *Decoder) rareName(o *Object, i int) bool {
+	d.pos = i
+	o.Key = d.String()
+	if d.peek() != ':' {
+		d.syntax(d.pos, "':'")
 		return false
 	}
-	end := plainEnd(s, i+1)
-	if at(s, end) == '"' {
-		o.Key = s[i+1 : end]
-		end++
-	} else {
-		o.Key = d.escapedString(i, end)
-		end = d.pos
-	}
-	if c, i = next(s, end); c != ':' {
-		d.syntax(i, "':'")
-		return false
-	}
-	d.pos = i + 1
-	o.size++
+	d.pos++
 	return true
 }
 
 // Field notes that the current member is declared member number i. It fails,
 // and returns false, if that is a duplicate.
 func (d *Decoder) Field(o *Object, i int) bool {
-	if bit := uint64(1) << uint(i) &^ o.seen; bit != 0 {
-		o.seen |= bit
-		return true
-	}
-	return d.rareField(o, i)
+	seen := o.seen
+	o.seen |= 1 << i
+	return o.seen > seen || d.rareField(o, i)
 }
 
 func (d *Decoder) rareField(o *Object, i int) bool {

@@ -136,7 +136,7 @@ func FuzzScanner(f *testing.F) {
 
 // Strings are scanned a word at a time, so each byte is tried in each lane.
 func TestEveryByteAtEveryPosition(t *testing.T) {
-	for _, size := range []int{4, 8, 12, 16, 20, 36} {
+	for _, size := range []int{4, 8, 12, 16, 20, 24, 36} {
 		for i := range size {
 			for c := range 256 {
 				b := bytes.Repeat([]byte("A"), size)
@@ -164,6 +164,21 @@ func TestEveryByteAtEveryPosition(t *testing.T) {
 	}
 	for s, want := range map[string]bool{"": true, "AA==": true, "A===": false, "====": false, "AA==AAAA": false, "AAAAA": false} {
 		equal(t, s, wire.Validate(writer(func(e *wire.Encoder) { e.Base64(s) })) == nil, want)
+	}
+}
+
+// Runs of escapes are read in bulk, into a buffer that may fill anywhere in one.
+func TestLongStringsWithEscapes(t *testing.T) {
+	r := rand.New(rand.NewPCG(9, 10))
+	for range 300 {
+		var text strings.Builder
+		for range r.IntN(200) {
+			text.WriteString(strings.Repeat(pick(r, "a", "plain text", "é", `\n`, `\"`, `\\`, `\u0001`, `\ud83d\ude00`), r.IntN(12)))
+		}
+		quoted := `"` + text.String() + `"`
+		compare(t, []byte(quoted))
+		got, _ := wire.MustRaw(quoted).Text()
+		equal(t, quoted, any(got), standard(t, []byte(quoted)))
 	}
 }
 

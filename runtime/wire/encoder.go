@@ -15,7 +15,7 @@ type Encoder struct {
 	keys  []string // the sorted keys of each open map
 }
 
-var encoders = sync.Pool{New: func() any { return new(Encoder) }}
+var encoders = sync.Pool{New: func() any { return &Encoder{spare: make([]byte, 0, 512)} }}
 
 func newEncoder(opts []Option) *Encoder {
 	e := encoders.Get().(*Encoder)
@@ -33,7 +33,8 @@ func (e *Encoder) keepBuffer() bool {
 }
 
 func (e *Encoder) release() {
-	e.state, e.keys = state{}, reuse(e.keys, pooledItems)
+	e.state = state{}
+	empty(&e.keys, pooledItems)
 	encoders.Put(e)
 }
 

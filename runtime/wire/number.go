@@ -71,9 +71,21 @@ func accumulate(v uint64, digits string) uint64 {
 	return v
 }
 
+// shortInt reads the number at i if it is a few plain digits, and otherwise
+// returns i as its end.
+func shortInt(s string, i int) (v int64, end int) {
+	for end = i; isDigit(at(s, end)); end++ {
+		v = v*10 + int64(s[end]-'0')
+	}
+	if c := at(s, end); c == '.' || c|0x20 == 'e' || end-i > safeDigits || end-i > 1 && s[i] == '0' {
+		return 0, i
+	}
+	return v, end
+}
+
 func (n Number) toInt() (v int64, expected string) {
-	if len(n) <= safeDigits && digitsEnd(string(n), 0) == len(n) {
-		return int64(accumulate(0, string(n))), ""
+	if v, end := shortInt(string(n), 0); end > 0 {
+		return v, ""
 	}
 	d := parseDecimal(n)
 	if !d.whole() {

@@ -9,24 +9,29 @@ import (
 // after a token. Those that validate return instead, with the offset of a fault,
 // what was expected there.
 
-// Multiplying a byte by ones repeats it across a word.
-const (
-	ones  = 0x0101010101010101
-	highs = 0x80 * ones
-)
+// ones times a byte repeats it across a word.
+const ones = 0x0101010101010101
 
-// word returns the first eight bytes of s; the compiler makes it one load.
-func word(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+// lanes never changes. As constants, these would each cost an instruction more
+// in every turn of a loop.
+var lanes = struct{ flip, control, backslash, one, high uint64 }{0x02 * ones, 0x21 * ones, '\\' * ones, ones, 0x80 * ones}
+
+// word returns the eight bytes of s from i on; the compiler makes it one load.
+func word(s string, i int) uint64 {
+	return uint64(s[i]) | uint64(s[i+1])<<8 | uint64(s[i+2])<<16 | uint64(s[i+3])<<24 |
+		uint64(s[i+4])<<32 | uint64(s[i+5])<<40 | uint64(s[i+6])<<48 | uint64(s[i+7])<<56
+}
+
+func putWord(b []byte, i int, w uint64) {
+	b[i], b[i+1], b[i+2], b[i+3] = byte(w), byte(w>>8), byte(w>>16), byte(w>>24)
+	b[i+4], b[i+5], b[i+6], b[i+7] = byte(w>>32), byte(w>>40), byte(w>>48), byte(w>>56)
 }
 
 // specials has the high bit set in the first byte of w that is a quote, a
 // backslash or a control character, and no bit set before it. Flipping bit 1
 // turns the quote into 0x20, next to the control characters.
 func specials(w uint64) uint64 {
-	return (((w ^ 0x02*ones) - 0x21*ones) | ((w ^ '\\'*ones) - ones)) &^ w & highs
+	return (((w ^ lanes.flip) - lanes.control) | ((w ^ lanes.backslash) - lanes.one)) &^ w & lanes.high
 }
 
 // firstByte returns the index of the first byte of m that is not zero.
@@ -36,13 +41,12 @@ func isSpecial(c byte) bool { return c^2 < 0x21 || c == '\\' }
 
 // plainEnd finds the next quote, backslash or control character.
 func plainEnd(s string, i int) int {
-	for ; i+16 <= len(s); i += 16 {
-		chunk := s[i : i+16]
-		if m := specials(word(chunk)); m != 0 {
+	if i < 0 { // never so, but it spares the loops their checks of bounds
+		return i
+	}
+	for ; i < len(s)-7; i += 8 {
+		if m := specials(word(s, i)); m != 0 {
 			return i + firstByte(m)
-		}
-		if m := specials(word(chunk[8:])); m != 0 {
-			return i + 8 + firstByte(m)
 		}
 	}
 	for i < len(s) && !isSpecial(s[i]) {
@@ -67,6 +71,11 @@ func at(s string, i int) byte {
 		return s[i]
 	}
 	return 0
+}
+
+// pairAt reports whether two given bytes are at i.
+func pairAt(s string, i int, first, second byte) bool {
+	return i >= 0 && i < len(s)-1 && uint16(s[i])|uint16(s[i+1])<<8 == uint16(first)|uint16(second)<<8
 }
 
 func isDigit(c byte) bool { return c-'0' <= 9 }

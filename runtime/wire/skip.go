@@ -52,12 +52,22 @@ func (d *Decoder) skip(note bool) {
 		var c byte
 		var fault string
 		if closer == '}' {
-			if i, fault = scanName(s, i); fault != "" {
+			// The usual name and string need no more than plainEnd.
+			if end := plainEnd(s, i+1); at(s, i) == '"' && pairAt(s, end, '"', ':') {
+				i = end + 2
+			} else if i, fault = scanName(s, i); fault != "" {
 				d.syntax(i, fault)
 				return
 			}
 		}
-		if c, i = next(s, i); c == '{' || c == '[' {
+		if c, i = next(s, i); c == '"' {
+			if end := plainEnd(s, i+1); at(s, end) == '"' {
+				i = end + 1
+			} else if i, fault = scanString(s, i); fault != "" {
+				d.syntax(i, fault)
+				return
+			}
+		} else if c == '{' || c == '[' {
 			if d.depth+len(open) >= d.opts.maxDepth {
 				d.pos = i
 				d.tooDeep()

@@ -1,9 +1,6 @@
 package wire
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // Set is a set of revisions: bit i is a merged package's i-th revision.
 type Set uint32
@@ -56,7 +53,10 @@ func (s *state) Enter(all []Revision, in Set, typeName string) {
 		s.set = in
 		return
 	}
-	i := slices.Index(all, s.opts.revision)
+	i := len(all) - 1 // most peers speak a recent revision
+	for i >= 0 && all[i] != s.opts.revision {
+		i--
+	}
 	if i < 0 {
 		names := make([]string, len(all))
 		for i, r := range all {
@@ -133,11 +133,11 @@ const (
 	pooledItems = 1 << 12
 )
 
-func reuse[T any](s []T, limit int) []T {
-	if cap(s) > limit {
-		return nil
+func empty[T any](s *[]T, limit int) {
+	if cap(*s) > limit {
+		*s = nil
 	}
-	return s[:0]
+	*s = (*s)[:0]
 }
 
 // truncate shortens a pooled stack of strings and lets go of the rest.

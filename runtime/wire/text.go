@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"encoding/binary"
 	"slices"
 	"strings"
 	"unicode/utf16"
@@ -48,34 +47,48 @@ func escapeAt(s string, i int) (r rune, end int) {
 
 // appendUnescaped appends the characters of a string from i on. It stops at the
 // closing quote or at a fault, which a lone surrogate is unless repair is set.
-//
-// It copies a word before it looks at it, and takes back what follows a special
-// byte. Between escapes that is quicker than finding a run and then copying it.
 func appendUnescaped(b []byte, s string, i int, repair bool) (_ []byte, stop int) {
 	for {
-		if i+8 <= len(s) {
-			w := word(s[i : i+8])
-			b = binary.LittleEndian.AppendUint64(b, w)
-			m := specials(w)
-			if m == 0 {
-				i += 8
-				continue
-			}
-			b, i = b[:len(b)-8+firstByte(m)], i+firstByte(m)
-		}
-		if c := at(s, i); c != '\\' {
-			if isSpecial(c) {
-				return b, i
-			}
+		written, read := unescapeWords(b[len(b):cap(b)], s[i:])
+		b, i = b[:len(b)+written], i+read
+		if c := at(s, i); !isSpecial(c) {
 			b, i = append(b, c), i+1
-		} else if c := unescapes[at(s, i+1)]; c != 0 {
-			b, i = append(b, c), i+2
+		} else if c != '\\' {
+			return b, i
 		} else if r, end := escapeAt(s, i); r >= 0 && (repair || !utf16.IsSurrogate(r)) {
 			b, i = utf8.AppendRune(b, r), end
 		} else {
 			return b, i
 		}
 	}
+}
+
+// unescapeWords copies plain text and two-byte escapes from s to dst, and stops
+// at anything else or near the end of either.
+//
+// It copies a word before it looks at it, and takes back what follows a special
+// byte. Between escapes that is quicker than finding a run and then copying it.
+func unescapeWords(dst []byte, s string) (written, read int) {
+	room, size := len(dst), len(s)
+	for dst = dst[:room:room]; len(s) > 10 && len(dst) > 10; {
+		w := word(s, 0)
+		putWord(dst, 0, w)
+		m := specials(w)
+		if m == 0 {
+			dst, s = dst[8:], s[8:]
+			continue
+		}
+		n := firstByte(m) & 7 // the mask spares the checks of bounds
+		dst, s = dst[n:], s[n:]
+		if s[0] != '\\' || unescapes[s[1]] == 0 {
+			break
+		}
+		for len(s) > 2 && len(dst) > 1 && s[0] == '\\' && unescapes[s[1]] != 0 {
+			dst[0] = unescapes[s[1]]
+			dst, s = dst[1:], s[2:]
+		}
+	}
+	return room - len(dst), size - len(s)
 }
 
 // unquote returns the value of a valid JSON string.
@@ -88,42 +101,69 @@ func unquote(text string) string {
 }
 
 // appendQuoted appends s as a JSON string, with U+FFFD for each invalid byte.
-// It copies words as appendUnescaped does, and never writes past its result.
+// It never writes past its result.
 func appendQuoted(b []byte, s string) []byte {
-	b = append(slices.Grow(b, len(s)+2), '"')
-	start, seen := len(b), uint64(0)
+	start, end := len(b), len(b)+len(s)+2
+	if end > cap(b) {
+		b = slices.Grow(b, end-start)
+	}
+	b = b[:end]
+	b[start], b[end-1] = '"', '"'
+	if n := copyPlain(b[start+1:], s, lanes.high); n < len(s) {
+		return append(appendEscaped(b[:start+1+n], s[n:]), '"')
+	}
+	return b
+}
+
+func appendEscaped(b []byte, s string) []byte {
+	if !utf8.ValidString(s) {
+		for _, r := range s {
+			b = appendCharacter(b, r)
+		}
+		return b
+	}
 	for i := 0; i < len(s); i++ {
-		for ; i+8 <= len(s); i += 8 {
-			w := word(s[i : i+8])
-			b, seen = binary.LittleEndian.AppendUint64(b, w), seen|w
-			if m := specials(w); m != 0 {
-				b, i = b[:len(b)-8+firstByte(m)], i+firstByte(m)
-				break
-			}
-		}
-		if last := len(s) - 8; i > last && last >= 0 {
-			// The last word overlaps what has been copied. If it is plain, that
-			// part was copied as it is and can be written again.
-			if w := word(s[last:]); specials(w) == 0 {
-				b, seen = binary.LittleEndian.AppendUint64(b[:len(b)-(i-last)], w), seen|w
-				break
-			}
-		}
 		if c := s[i]; escapes[c] != 0 {
 			b = append(b, '\\', escapes[c])
 		} else if c < ' ' {
 			b = appendCharacter(b, rune(c))
+		} else if n := copyPlain(b[len(b):cap(b)], s[i:], 0); n > 0 {
+			b, i = b[:len(b)+n], i+n-1
 		} else {
-			b, seen = append(b, c), seen|uint64(c)
+			b = append(b, c)
 		}
 	}
-	if seen&highs != 0 && !utf8.ValidString(s) {
-		b = b[:start]
-		for _, r := range s {
-			b = appendCharacter(b, r)
+	return b
+}
+
+// copyPlain copies s to dst up to the first byte that is special, or has a bit
+// of its lane in stop, and returns the length. It copies a word before it looks
+// at it, so it may write past that length, though never past that of s.
+func copyPlain(dst []byte, s string, stop uint64) (n int) {
+	if len(s) > len(dst) {
+		s = s[:len(dst)]
+	}
+	dst = dst[:len(s)]
+	last := len(s) - 8
+	if last < 0 {
+		for ; n < len(s) && !isSpecial(s[n]) && s[n]&byte(stop) == 0; n++ {
+			dst[n] = s[n]
+		}
+		return n
+	}
+	for ; n < len(s)-8; n += 8 {
+		w := word(s, n)
+		putWord(dst, n, w)
+		if m := specials(w) | w&stop; m != 0 {
+			return n + firstByte(m)
 		}
 	}
-	return append(b, '"')
+	w := word(s[last:], 0) // it overlaps the one before
+	putWord(dst[last:], 0, w)
+	if m := specials(w) | w&stop; m != 0 {
+		return last + firstByte(m)
+	}
+	return len(s)
 }
 
 // appendCharacter appends r, escaped only if a JSON string needs that.

@@ -122,8 +122,10 @@ func (d *Decoder) evident(u *Union, x *unionIndex) int {
 		possible = x.all
 	}
 	_, i := next(d.src, d.pos+1)
-	for _, o := range x.openings {
-		if strings.HasPrefix(d.src[i:], o.text) {
+	for j := range x.openings {
+		// Openings start alike, so their ends tell them apart sooner.
+		o := &x.openings[j]
+		if n := len(o.text) - 2; pairAt(d.src, i+n, o.text[n], o.text[n+1]) && strings.HasPrefix(d.src[i:], o.text) {
 			possible = o.variants
 			break
 		}

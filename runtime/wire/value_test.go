@@ -126,6 +126,20 @@ func TestIntegersNeverRound(t *testing.T) {
 	}
 }
 
+func TestIntReadsOnlyWhatJSONAllows(t *testing.T) {
+	for text, want := range map[string]string{
+		` 7 `: "7", `10`: "10", `1E1`: "10", `999999999999999999`: "999999999999999999",
+		`01`:  "malformed JSON at offset 1: expected no digit after a leading zero, found '1'",
+		`1.`:  "malformed JSON at offset 2: expected a digit, found the end of the input",
+		`1x`:  "malformed JSON at offset 1: expected the end of the input, found 'x'",
+		`"1"`: `expected an integer, found the string "1"`,
+	} {
+		var n int64
+		err := read(text, func(d *wire.Decoder) { n = d.Int() })
+		equal(t, text, outcome(fmt.Sprint(n), err), want)
+	}
+}
+
 func TestFloats(t *testing.T) {
 	zeros := strings.Repeat("0", 200_000)
 	for text, want := range map[string]string{
