@@ -46,7 +46,7 @@ func ourSpeaker() *mcpserver.Server {
 	s := mcpserver.New(mcp.Implementation{Name: "speaker", Version: "1.0.0"})
 	mcpserver.AddTool(s, tool.For[phrase, *mcp.CallToolResult]("say", "Reads text aloud."),
 		func(_ context.Context, _ *mcpserver.Call, in phrase) (*mcp.CallToolResult, error) {
-			audio := &mcp.AudioContent{MIMEType: "audio/wav", Data: wire.EncodeBase64(speak(in.Text))}
+			audio := &mcp.AudioContent{MIMEType: "audio/wav", Data: wire.Base64Of(speak(in.Text))}
 			return &mcp.CallToolResult{Content: []mcp.ContentBlock{audio}}, nil
 		})
 	return s

@@ -23,7 +23,7 @@ func (v *Annotations) decode(d *wire.Decoder) {
 					v.LastModified = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "priority":
 			if d.OptionalField(&o, 2) {
@@ -32,7 +32,7 @@ func (v *Annotations) decode(d *wire.Decoder) {
 				d.MinFloat(*v.Priority, 0, false)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -65,10 +65,10 @@ func (v *AudioContent) decode(d *wire.Decoder) {
 					v.Meta.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -99,10 +99,10 @@ func (v *BlobResourceContents) decode(d *wire.Decoder) {
 					v.Meta.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "blob")
@@ -130,7 +130,7 @@ func (v *BooleanSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -163,7 +163,7 @@ func (v *CallToolRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -196,7 +196,7 @@ func (v *CallToolRequestParams) decode(d *wire.Decoder) {
 					v.InputResponses.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "requestState":
 			if d.In(only20260728) {
@@ -204,7 +204,7 @@ func (v *CallToolRequestParams) decode(d *wire.Decoder) {
 					v.RequestState = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "task":
 			if d.In(only20251125) {
@@ -213,7 +213,7 @@ func (v *CallToolRequestParams) decode(d *wire.Decoder) {
 					v.Task.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.OptionalField(&o, 5) {
@@ -221,7 +221,7 @@ func (v *CallToolRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -256,7 +256,7 @@ func (v *CallToolResult) decode(d *wire.Decoder) {
 					v.ResultType = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "structuredContent":
 			if d.In(since20250618) {
@@ -267,7 +267,7 @@ func (v *CallToolResult) decode(d *wire.Decoder) {
 					}
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.OptionalField(&o, 4) {
@@ -275,7 +275,7 @@ func (v *CallToolResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -302,7 +302,7 @@ func (v *CancelTaskRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -325,7 +325,7 @@ func (v *CancelTaskRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "taskId")
@@ -373,7 +373,7 @@ func (v *CancelTaskResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "createdAt")
@@ -402,7 +402,7 @@ func (v *CancelledNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -431,7 +431,7 @@ func (v *CancelledNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(some10111) {
@@ -450,7 +450,7 @@ func (v *ClientCapabilities) decode(d *wire.Decoder) {
 					v.Elicitation.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "experimental":
 			if d.OptionalField(&o, 1) {
@@ -474,7 +474,7 @@ func (v *ClientCapabilities) decode(d *wire.Decoder) {
 					}
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "roots":
 			if d.OptionalField(&o, 3) {
@@ -493,10 +493,10 @@ func (v *ClientCapabilities) decode(d *wire.Decoder) {
 					v.Tasks.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -630,7 +630,7 @@ func (v *ClientTaskRequests) decode(d *wire.Decoder) {
 				v.Sampling.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -655,7 +655,7 @@ func (v *ClientTasksCapability) decode(d *wire.Decoder) {
 				v.Requests.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -681,7 +681,7 @@ func (v *CompleteRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -714,7 +714,7 @@ func (v *CompleteRequestParams) decode(d *wire.Decoder) {
 					v.Context.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.OptionalField(&o, 3) {
@@ -722,7 +722,7 @@ func (v *CompleteRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "argument")
@@ -746,7 +746,7 @@ func (v *CompleteResult) decode(d *wire.Decoder) {
 					v.ResultType = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.OptionalField(&o, 2) {
@@ -754,7 +754,7 @@ func (v *CompleteResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "completion")
@@ -788,7 +788,7 @@ func (v *Completion) decode(d *wire.Decoder) {
 				v.Total = d.IntPtr(d.Int())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "values")
@@ -807,7 +807,7 @@ func (v *CompletionArgument) decode(d *wire.Decoder) {
 				v.Value = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -828,7 +828,7 @@ func (v *CompletionContext) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -853,7 +853,7 @@ func decodeCompletionReference(d *wire.Decoder) CompletionReference {
 func (v *CompletionsCapability) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -900,7 +900,7 @@ func (v *CreateMessageRequest) decode(d *wire.Decoder) {
 					d.Const(`"2.0"`)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "params":
 			if d.Field(&o, 2) {
@@ -912,10 +912,10 @@ func (v *CreateMessageRequest) decode(d *wire.Decoder) {
 					v.ID = d.RequestID()
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -986,7 +986,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 					v.ToolChoice.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "tools":
 			if d.In(since20251125) {
@@ -997,7 +997,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 					}
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "task":
 			if d.In(only20251125) {
@@ -1006,7 +1006,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 					v.Task.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.In(until20251125) {
@@ -1015,10 +1015,10 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 					v.Meta.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "maxTokens")
@@ -1060,7 +1060,7 @@ func (v *CreateMessageResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -1082,7 +1082,7 @@ func (v *CreateTaskResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "task")
@@ -1109,7 +1109,7 @@ func (v *DiscoverRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1127,7 +1127,7 @@ func (v *DiscoverRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "_meta")
@@ -1180,7 +1180,7 @@ func (v *DiscoverResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "capabilities")
@@ -1207,7 +1207,7 @@ func (v *ElicitRequest) decode(d *wire.Decoder) {
 					d.Const(`"2.0"`)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "params":
 			if d.Field(&o, 2) {
@@ -1219,10 +1219,10 @@ func (v *ElicitRequest) decode(d *wire.Decoder) {
 					v.ID = d.RequestID()
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1246,7 +1246,7 @@ func (v *ElicitRequestFormParams) decode(d *wire.Decoder) {
 					d.Const(`"form"`)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "message":
 			if d.Field(&o, 1) {
@@ -1263,7 +1263,7 @@ func (v *ElicitRequestFormParams) decode(d *wire.Decoder) {
 					v.Task.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.In(from20250618to20251125) {
@@ -1272,10 +1272,10 @@ func (v *ElicitRequestFormParams) decode(d *wire.Decoder) {
 					v.Meta.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	v.withoutMode = !o.Has(0) && d.In(since20251125)
@@ -1322,7 +1322,7 @@ func (v *ElicitRequestURLParams) decode(d *wire.Decoder) {
 					v.ElicitationID = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "task":
 			if d.In(only20251125) {
@@ -1331,7 +1331,7 @@ func (v *ElicitRequestURLParams) decode(d *wire.Decoder) {
 					v.Task.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.In(only20251125) {
@@ -1340,10 +1340,10 @@ func (v *ElicitRequestURLParams) decode(d *wire.Decoder) {
 					v.Meta.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "mode")
@@ -1378,10 +1378,10 @@ func (v *ElicitResult) decode(d *wire.Decoder) {
 					v.Meta.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "action")
@@ -1398,7 +1398,7 @@ func (v *ElicitationCapability) decode(d *wire.Decoder) {
 					v.Form.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "url":
 			if d.In(since20251125) {
@@ -1407,10 +1407,10 @@ func (v *ElicitationCapability) decode(d *wire.Decoder) {
 					v.URL.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1434,7 +1434,7 @@ func (v *ElicitationCompleteNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1456,7 +1456,7 @@ func (v *ElicitationCompleteNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "elicitationId")
@@ -1472,7 +1472,7 @@ func (v *ElicitationTasks) decode(d *wire.Decoder) {
 				v.Create.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1501,10 +1501,10 @@ func (v *EmbeddedResource) decode(d *wire.Decoder) {
 					v.Meta.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -1524,7 +1524,7 @@ func (v *EnumOption) decode(d *wire.Decoder) {
 				v.Title = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "const")
@@ -1548,7 +1548,7 @@ func (v *Error) decode(d *wire.Decoder) {
 				v.Data = d.Raw()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -1578,7 +1578,7 @@ func (v *FormSchema) decode(d *wire.Decoder) {
 					v.Schema = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "required":
 			if d.OptionalField(&o, 3) {
@@ -1589,7 +1589,7 @@ func (v *FormSchema) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -1666,7 +1666,7 @@ func (v *GetPromptRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -1703,7 +1703,7 @@ func (v *GetPromptRequestParams) decode(d *wire.Decoder) {
 					v.InputResponses.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "requestState":
 			if d.In(only20260728) {
@@ -1711,7 +1711,7 @@ func (v *GetPromptRequestParams) decode(d *wire.Decoder) {
 					v.RequestState = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.OptionalField(&o, 4) {
@@ -1719,7 +1719,7 @@ func (v *GetPromptRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -1753,7 +1753,7 @@ func (v *GetPromptResult) decode(d *wire.Decoder) {
 					v.ResultType = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.OptionalField(&o, 3) {
@@ -1761,7 +1761,7 @@ func (v *GetPromptResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "messages")
@@ -1788,7 +1788,7 @@ func (v *GetTaskPayloadRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1811,7 +1811,7 @@ func (v *GetTaskPayloadRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "taskId")
@@ -1827,7 +1827,7 @@ func (v *GetTaskPayloadResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1853,7 +1853,7 @@ func (v *GetTaskRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1876,7 +1876,7 @@ func (v *GetTaskRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "taskId")
@@ -1924,7 +1924,7 @@ func (v *GetTaskResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "createdAt")
@@ -1951,7 +1951,7 @@ func (v *HeaderMismatch) decode(d *wire.Decoder) {
 				v.Data = d.Raw()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -1977,7 +1977,7 @@ func (v *HeaderMismatchError) decode(d *wire.Decoder) {
 		case "result":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2010,7 +2010,7 @@ func (v *Icon) decode(d *wire.Decoder) {
 				v.Theme.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "src")
@@ -2050,10 +2050,10 @@ func (v *ImageContent) decode(d *wire.Decoder) {
 					v.Meta.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -2079,7 +2079,7 @@ func (v *Implementation) decode(d *wire.Decoder) {
 					v.Description = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "icons":
 			if d.In(since20251125) {
@@ -2090,7 +2090,7 @@ func (v *Implementation) decode(d *wire.Decoder) {
 					}
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "title":
 			if d.In(since20250618) {
@@ -2098,7 +2098,7 @@ func (v *Implementation) decode(d *wire.Decoder) {
 					v.Title = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "websiteUrl":
 			if d.In(since20251125) {
@@ -2106,10 +2106,10 @@ func (v *Implementation) decode(d *wire.Decoder) {
 					v.WebsiteURL = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -2143,7 +2143,7 @@ func (v *InitializeRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -2179,7 +2179,7 @@ func (v *InitializeRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "capabilities")
@@ -2213,7 +2213,7 @@ func (v *InitializeResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "capabilities")
@@ -2241,7 +2241,7 @@ func (v *InitializedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -2261,7 +2261,7 @@ func (v *InitializedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2319,7 +2319,7 @@ func (v *InputRequiredResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "resultType")
@@ -2373,7 +2373,7 @@ func (v *InternalError) decode(d *wire.Decoder) {
 				v.Data = d.Raw()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -2397,7 +2397,7 @@ func (v *InvalidParamsError) decode(d *wire.Decoder) {
 				v.Data = d.Raw()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -2421,7 +2421,7 @@ func (v *InvalidRequestError) decode(d *wire.Decoder) {
 				v.Data = d.Raw()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -2510,7 +2510,7 @@ func (v *JSONRPCErrorResponse) decode(d *wire.Decoder) {
 		case "result":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2570,7 +2570,7 @@ func (v *JSONRPCNotification) decode(d *wire.Decoder) {
 				d.RawKind(v.Params, wire.KindObject)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2599,7 +2599,7 @@ func (v *JSONRPCRequest) decode(d *wire.Decoder) {
 				d.RawKind(v.Params, wire.KindObject)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2627,7 +2627,7 @@ func (v *JSONRPCResultResponse) decode(d *wire.Decoder) {
 		case "error":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2661,7 +2661,7 @@ func (v *LegacyTitledEnumSchema) decode(d *wire.Decoder) {
 					v.Default = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "description":
 			if d.OptionalField(&o, 3) {
@@ -2680,7 +2680,7 @@ func (v *LegacyTitledEnumSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -2709,7 +2709,7 @@ func (v *ListPromptsRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -2739,7 +2739,7 @@ func (v *ListPromptsRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(only20260728) {
@@ -2769,7 +2769,7 @@ func (v *ListPromptsResult) decode(d *wire.Decoder) {
 					v.CacheScope.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "nextCursor":
 			if d.OptionalField(&o, 2) {
@@ -2781,7 +2781,7 @@ func (v *ListPromptsResult) decode(d *wire.Decoder) {
 					v.ResultType = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "ttlMs":
 			if d.In(only20260728) {
@@ -2793,7 +2793,7 @@ func (v *ListPromptsResult) decode(d *wire.Decoder) {
 					}
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.OptionalField(&o, 5) {
@@ -2801,7 +2801,7 @@ func (v *ListPromptsResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "prompts")
@@ -2829,7 +2829,7 @@ func (v *ListResourceTemplatesRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -2859,7 +2859,7 @@ func (v *ListResourceTemplatesRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(only20260728) {
@@ -2889,7 +2889,7 @@ func (v *ListResourceTemplatesResult) decode(d *wire.Decoder) {
 					v.CacheScope.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "nextCursor":
 			if d.OptionalField(&o, 2) {
@@ -2901,7 +2901,7 @@ func (v *ListResourceTemplatesResult) decode(d *wire.Decoder) {
 					v.ResultType = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "ttlMs":
 			if d.In(only20260728) {
@@ -2913,7 +2913,7 @@ func (v *ListResourceTemplatesResult) decode(d *wire.Decoder) {
 					}
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.OptionalField(&o, 5) {
@@ -2921,7 +2921,7 @@ func (v *ListResourceTemplatesResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "resourceTemplates")
@@ -2949,7 +2949,7 @@ func (v *ListResourcesRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -2979,7 +2979,7 @@ func (v *ListResourcesRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(only20260728) {
@@ -3009,7 +3009,7 @@ func (v *ListResourcesResult) decode(d *wire.Decoder) {
 					v.CacheScope.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "nextCursor":
 			if d.OptionalField(&o, 2) {
@@ -3021,7 +3021,7 @@ func (v *ListResourcesResult) decode(d *wire.Decoder) {
 					v.ResultType = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "ttlMs":
 			if d.In(only20260728) {
@@ -3033,7 +3033,7 @@ func (v *ListResourcesResult) decode(d *wire.Decoder) {
 					}
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.OptionalField(&o, 5) {
@@ -3041,7 +3041,7 @@ func (v *ListResourcesResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "resources")
@@ -3057,10 +3057,10 @@ func (v *ListRootsMetaObject) decode(d *wire.Decoder) {
 					v.ProgressToken = d.ProgressToken()
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3079,7 +3079,7 @@ func (v *ListRootsRequest) decode(d *wire.Decoder) {
 					d.Const(`"2.0"`)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "id":
 			if d.In(until20251125) {
@@ -3087,7 +3087,7 @@ func (v *ListRootsRequest) decode(d *wire.Decoder) {
 					v.ID = d.RequestID()
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "params":
 			if d.OptionalField(&o, 3) {
@@ -3095,7 +3095,7 @@ func (v *ListRootsRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -3118,7 +3118,7 @@ func (v *ListRootsRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3145,10 +3145,10 @@ func (v *ListRootsResult) decode(d *wire.Decoder) {
 					v.Meta.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "roots")
@@ -3176,7 +3176,7 @@ func (v *ListTasksRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -3198,7 +3198,7 @@ func (v *ListTasksRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3228,7 +3228,7 @@ func (v *ListTasksResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "tasks")
@@ -3256,7 +3256,7 @@ func (v *ListToolsRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -3286,7 +3286,7 @@ func (v *ListToolsRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(only20260728) {
@@ -3316,7 +3316,7 @@ func (v *ListToolsResult) decode(d *wire.Decoder) {
 					v.CacheScope.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "nextCursor":
 			if d.OptionalField(&o, 2) {
@@ -3328,7 +3328,7 @@ func (v *ListToolsResult) decode(d *wire.Decoder) {
 					v.ResultType = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "ttlMs":
 			if d.In(only20260728) {
@@ -3340,7 +3340,7 @@ func (v *ListToolsResult) decode(d *wire.Decoder) {
 					}
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.OptionalField(&o, 5) {
@@ -3348,7 +3348,7 @@ func (v *ListToolsResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "tools")
@@ -3357,7 +3357,7 @@ func (v *ListToolsResult) decode(d *wire.Decoder) {
 func (v *LoggingCapability) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -3386,7 +3386,7 @@ func (v *LoggingMessageNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -3419,7 +3419,7 @@ func (v *LoggingMessageNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "data")
@@ -3429,7 +3429,7 @@ func (v *LoggingMessageNotificationParams) decode(d *wire.Decoder) {
 func (v *MetaObject) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -3450,7 +3450,7 @@ func (v *MethodNotFoundError) decode(d *wire.Decoder) {
 				v.Data = d.Raw()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -3474,7 +3474,7 @@ func (v *MissingRequiredClientCapability) decode(d *wire.Decoder) {
 				v.Message = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -3491,7 +3491,7 @@ func (v *MissingRequiredClientCapabilityData) decode(d *wire.Decoder) {
 				v.RequiredCapabilities.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "requiredCapabilities")
@@ -3516,7 +3516,7 @@ func (v *MissingRequiredClientCapabilityError) decode(d *wire.Decoder) {
 		case "result":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -3532,7 +3532,7 @@ func (v *ModelHint) decode(d *wire.Decoder) {
 				v.Name = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3567,7 +3567,7 @@ func (v *ModelPreferences) decode(d *wire.Decoder) {
 				d.MinFloat(*v.SpeedPriority, 0, false)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3582,10 +3582,10 @@ func (v *NotificationMetaObject) decode(d *wire.Decoder) {
 					v.SubscriptionID = d.RequestID()
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3604,7 +3604,7 @@ func (v *NumberSchema) decode(d *wire.Decoder) {
 					v.Default = d.FloatPtr(d.Float())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "description":
 			if d.OptionalField(&o, 2) {
@@ -3623,7 +3623,7 @@ func (v *NumberSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -3652,7 +3652,7 @@ func (v *ParseError) decode(d *wire.Decoder) {
 				v.Data = d.Raw()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -3681,7 +3681,7 @@ func (v *PingRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -3704,7 +3704,7 @@ func (v *PingRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3769,7 +3769,7 @@ func (v *ProgressNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -3798,7 +3798,7 @@ func (v *ProgressNotificationParams) decode(d *wire.Decoder) {
 					v.Message = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "total":
 			if d.OptionalField(&o, 3) {
@@ -3810,7 +3810,7 @@ func (v *ProgressNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "progress")
@@ -3845,7 +3845,7 @@ func (v *Prompt) decode(d *wire.Decoder) {
 					}
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "title":
 			if d.In(since20250618) {
@@ -3853,7 +3853,7 @@ func (v *Prompt) decode(d *wire.Decoder) {
 					v.Title = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.In(since20250618) {
@@ -3862,10 +3862,10 @@ func (v *Prompt) decode(d *wire.Decoder) {
 					v.Meta.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -3893,10 +3893,10 @@ func (v *PromptArgument) decode(d *wire.Decoder) {
 					v.Title = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -3922,7 +3922,7 @@ func (v *PromptListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -3942,7 +3942,7 @@ func (v *PromptListChangedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3960,7 +3960,7 @@ func (v *PromptMessage) decode(d *wire.Decoder) {
 				v.Role.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -3985,10 +3985,10 @@ func (v *PromptReference) decode(d *wire.Decoder) {
 					v.Title = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4004,7 +4004,7 @@ func (v *PromptsCapability) decode(d *wire.Decoder) {
 				v.ListChanged = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4030,7 +4030,7 @@ func (v *ReadResourceRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -4058,7 +4058,7 @@ func (v *ReadResourceRequestParams) decode(d *wire.Decoder) {
 					v.InputResponses.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "requestState":
 			if d.In(only20260728) {
@@ -4066,7 +4066,7 @@ func (v *ReadResourceRequestParams) decode(d *wire.Decoder) {
 					v.RequestState = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.OptionalField(&o, 3) {
@@ -4074,7 +4074,7 @@ func (v *ReadResourceRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -4106,7 +4106,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 					v.CacheScope.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "resultType":
 			if d.In(only20260728) {
@@ -4114,7 +4114,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 					v.ResultType = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "ttlMs":
 			if d.In(only20260728) {
@@ -4126,7 +4126,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 					}
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.OptionalField(&o, 4) {
@@ -4134,7 +4134,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "contents")
@@ -4149,7 +4149,7 @@ func (v *RelatedTaskMetadata) decode(d *wire.Decoder) {
 				v.TaskID = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "taskId")
@@ -4170,7 +4170,7 @@ func (v *RequestMetaObject) decode(d *wire.Decoder) {
 					v.ClientCapabilities.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "io.modelcontextprotocol/clientInfo":
 			if d.In(only20260728) {
@@ -4179,7 +4179,7 @@ func (v *RequestMetaObject) decode(d *wire.Decoder) {
 					v.ClientInfo.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "io.modelcontextprotocol/logLevel":
 			if d.In(only20260728) {
@@ -4188,7 +4188,7 @@ func (v *RequestMetaObject) decode(d *wire.Decoder) {
 					v.LogLevel.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "io.modelcontextprotocol/protocolVersion":
 			if d.In(only20260728) {
@@ -4196,10 +4196,10 @@ func (v *RequestMetaObject) decode(d *wire.Decoder) {
 					v.ProtocolVersion = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(only20260728) {
@@ -4240,7 +4240,7 @@ func (v *Resource) decode(d *wire.Decoder) {
 					}
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "mimeType":
 			if d.OptionalField(&o, 5) {
@@ -4256,7 +4256,7 @@ func (v *Resource) decode(d *wire.Decoder) {
 					v.Title = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.In(since20250618) {
@@ -4265,10 +4265,10 @@ func (v *Resource) decode(d *wire.Decoder) {
 					v.Meta.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -4326,7 +4326,7 @@ func (v *ResourceLink) decode(d *wire.Decoder) {
 					}
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "mimeType":
 			if d.OptionalField(&o, 6) {
@@ -4346,7 +4346,7 @@ func (v *ResourceLink) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4374,7 +4374,7 @@ func (v *ResourceListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -4394,7 +4394,7 @@ func (v *ResourceListChangedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4429,7 +4429,7 @@ func (v *ResourceTemplate) decode(d *wire.Decoder) {
 					}
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "mimeType":
 			if d.OptionalField(&o, 5) {
@@ -4441,7 +4441,7 @@ func (v *ResourceTemplate) decode(d *wire.Decoder) {
 					v.Title = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.In(since20250618) {
@@ -4450,10 +4450,10 @@ func (v *ResourceTemplate) decode(d *wire.Decoder) {
 					v.Meta.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -4473,7 +4473,7 @@ func (v *ResourceTemplateReference) decode(d *wire.Decoder) {
 				v.URI = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4499,7 +4499,7 @@ func (v *ResourceUpdatedNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -4524,7 +4524,7 @@ func (v *ResourceUpdatedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -4543,7 +4543,7 @@ func (v *ResourcesCapability) decode(d *wire.Decoder) {
 				v.Subscribe = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4558,7 +4558,7 @@ func (v *Result) decode(d *wire.Decoder) {
 					v.ResultType = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.OptionalField(&o, 1) {
@@ -4566,7 +4566,7 @@ func (v *Result) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4582,10 +4582,10 @@ func (v *ResultMetaObject) decode(d *wire.Decoder) {
 					v.ServerInfo.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4615,10 +4615,10 @@ func (v *Root) decode(d *wire.Decoder) {
 					v.Meta.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -4634,10 +4634,10 @@ func (v *RootsCapability) decode(d *wire.Decoder) {
 					v.ListChanged = d.BoolPtr(d.Bool())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4662,7 +4662,7 @@ func (v *RootsListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -4682,7 +4682,7 @@ func (v *RootsListChangedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4698,7 +4698,7 @@ func (v *SamplingCapability) decode(d *wire.Decoder) {
 					v.Context.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "tools":
 			if d.In(since20251125) {
@@ -4707,10 +4707,10 @@ func (v *SamplingCapability) decode(d *wire.Decoder) {
 					v.Tools.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4743,10 +4743,10 @@ func (v *SamplingMessage) decode(d *wire.Decoder) {
 					v.Meta.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -4792,7 +4792,7 @@ func (v *SamplingTasks) decode(d *wire.Decoder) {
 				v.CreateMessage.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4808,7 +4808,7 @@ func (v *ServerCapabilities) decode(d *wire.Decoder) {
 					v.Completions.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "experimental":
 			if d.OptionalField(&o, 1) {
@@ -4832,7 +4832,7 @@ func (v *ServerCapabilities) decode(d *wire.Decoder) {
 					}
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "logging":
 			if d.OptionalField(&o, 3) {
@@ -4861,10 +4861,10 @@ func (v *ServerCapabilities) decode(d *wire.Decoder) {
 					v.Tasks.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4969,7 +4969,7 @@ func (v *ServerTaskRequests) decode(d *wire.Decoder) {
 				v.Tools.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4994,7 +4994,7 @@ func (v *ServerTasksCapability) decode(d *wire.Decoder) {
 				v.Requests.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -5020,7 +5020,7 @@ func (v *SetLevelRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -5048,7 +5048,7 @@ func (v *SetLevelRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "level")
@@ -5074,7 +5074,7 @@ func (v *StringSchema) decode(d *wire.Decoder) {
 					v.Default = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "description":
 			if d.OptionalField(&o, 2) {
@@ -5098,7 +5098,7 @@ func (v *StringSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -5125,7 +5125,7 @@ func (v *SubscribeRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -5153,7 +5153,7 @@ func (v *SubscribeRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -5184,7 +5184,7 @@ func (v *SubscriptionFilter) decode(d *wire.Decoder) {
 				v.ToolsListChanged = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -5208,7 +5208,7 @@ func (v *SubscriptionsAcknowledgedNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -5230,7 +5230,7 @@ func (v *SubscriptionsAcknowledgedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "notifications")
@@ -5257,7 +5257,7 @@ func (v *SubscriptionsListenRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -5279,7 +5279,7 @@ func (v *SubscriptionsListenRequestParams) decode(d *wire.Decoder) {
 				v.Notifications.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "_meta")
@@ -5299,7 +5299,7 @@ func (v *SubscriptionsListenResult) decode(d *wire.Decoder) {
 				v.ResultType = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "_meta")
@@ -5319,7 +5319,7 @@ func (v *SubscriptionsListenResultMetaObject) decode(d *wire.Decoder) {
 				v.ServerInfo.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "io.modelcontextprotocol/subscriptionId")
@@ -5362,7 +5362,7 @@ func (v *Task) decode(d *wire.Decoder) {
 				v.StatusMessage = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "createdAt")
@@ -5381,7 +5381,7 @@ func (v *TaskMetadata) decode(d *wire.Decoder) {
 				v.TTL = d.FloatPtr(d.Float())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -5411,7 +5411,7 @@ func (v *TaskStatusNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -5461,7 +5461,7 @@ func (v *TaskStatusNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "createdAt")
@@ -5501,10 +5501,10 @@ func (v *TextContent) decode(d *wire.Decoder) {
 					v.Meta.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -5534,10 +5534,10 @@ func (v *TextResourceContents) decode(d *wire.Decoder) {
 					v.Meta.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "text")
@@ -5560,7 +5560,7 @@ func (v *TitledEnumItems) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "anyOf")
@@ -5603,7 +5603,7 @@ func (v *TitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -5642,7 +5642,7 @@ func (v *TitledSingleSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -5670,7 +5670,7 @@ func (v *Tool) decode(d *wire.Decoder) {
 					v.Annotations.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "description":
 			if d.OptionalField(&o, 3) {
@@ -5685,7 +5685,7 @@ func (v *Tool) decode(d *wire.Decoder) {
 					}
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "outputSchema":
 			if d.In(since20250618) {
@@ -5697,7 +5697,7 @@ func (v *Tool) decode(d *wire.Decoder) {
 					}
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "title":
 			if d.In(since20250618) {
@@ -5705,7 +5705,7 @@ func (v *Tool) decode(d *wire.Decoder) {
 					v.Title = d.StringPtr(d.String())
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "execution":
 			if d.In(only20251125) {
@@ -5714,7 +5714,7 @@ func (v *Tool) decode(d *wire.Decoder) {
 					v.Execution.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		case "_meta":
 			if d.In(since20250618) {
@@ -5723,10 +5723,10 @@ func (v *Tool) decode(d *wire.Decoder) {
 					v.Meta.decode(d)
 				}
 			} else {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "inputSchema")
@@ -5758,7 +5758,7 @@ func (v *ToolAnnotations) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -5773,7 +5773,7 @@ func (v *ToolChoice) decode(d *wire.Decoder) {
 				v.Mode.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -5794,7 +5794,7 @@ func (v *ToolExecution) decode(d *wire.Decoder) {
 				v.TaskSupport.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -5819,7 +5819,7 @@ func (v *ToolListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -5839,7 +5839,7 @@ func (v *ToolListChangedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -5885,7 +5885,7 @@ func (v *ToolResultContent) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -5903,7 +5903,7 @@ func (v *ToolTasks) decode(d *wire.Decoder) {
 				v.Call.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -5935,7 +5935,7 @@ func (v *ToolUseContent) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -5953,7 +5953,7 @@ func (v *ToolsCapability) decode(d *wire.Decoder) {
 				v.ListChanged = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -5975,7 +5975,7 @@ func (v *URLElicitationRequired) decode(d *wire.Decoder) {
 				v.Message = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -5999,7 +5999,7 @@ func (v *URLElicitationRequiredData) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "elicitations")
@@ -6024,7 +6024,7 @@ func (v *URLElicitationRequiredError) decode(d *wire.Decoder) {
 		case "result":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -6052,7 +6052,7 @@ func (v *UnsubscribeRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	if d.Within(since20251125) {
@@ -6080,7 +6080,7 @@ func (v *UnsubscribeRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -6103,7 +6103,7 @@ func (v *UnsupportedProtocolVersion) decode(d *wire.Decoder) {
 				v.Message = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -6132,7 +6132,7 @@ func (v *UnsupportedProtocolVersionData) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "requested")
@@ -6158,7 +6158,7 @@ func (v *UnsupportedProtocolVersionError) decode(d *wire.Decoder) {
 		case "result":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -6186,7 +6186,7 @@ func (v *UntitledEnumItems) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -6230,7 +6230,7 @@ func (v *UntitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -6270,7 +6270,7 @@ func (v *UntitledSingleSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")

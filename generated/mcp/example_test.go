@@ -37,7 +37,7 @@ func ExampleMarshal() {
 // What cannot be left out without changing the meaning is refused.
 func ExampleMarshal_refusal() {
 	result := mcp.CallToolResult{Content: []mcp.ContentBlock{
-		&mcp.AudioContent{MIMEType: "audio/wav", Data: wire.EncodeBase64([]byte("RIFF"))},
+		&mcp.AudioContent{MIMEType: "audio/wav", Data: wire.Base64Of([]byte("RIFF"))},
 	}}
 	_, err := mcp.Marshal(mcp.Revision20241105, result)
 	if refusal, ok := errors.AsType[*wire.RevisionError](err); ok {

@@ -424,7 +424,8 @@ func (v *ClientCapabilities) DecodeWire(d *wire.Decoder) {
 	}
 }
 
-// ClientNotificationCodec reads and writes any [ClientNotification], with options.
+// ClientNotificationCodec reads and writes any [ClientNotification]. Give it the peer's
+// revision with [wire.ForRevision].
 var ClientNotificationCodec = wire.Codec[ClientNotification]{
 	Encode: func(e *wire.Encoder, v ClientNotification) {
 		e.Enter(revisions, always, "ClientNotification")
@@ -438,7 +439,7 @@ var ClientNotificationCodec = wire.Codec[ClientNotification]{
 }
 
 // UnmarshalClientNotification decodes data strictly as the variant of [ClientNotification] that
-// it fits.
+// it fits. It is [ClientNotificationCodec] with no options.
 func UnmarshalClientNotification(data []byte) (ClientNotification, error) {
 	return ClientNotificationCodec.Unmarshal(data)
 }
@@ -462,10 +463,11 @@ func (v UnknownClientNotification) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownClientNotification) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ClientNotification", v.Raw)
+	e.UnknownVariant("ClientNotification", v.Raw)
 }
 
-// ClientRequestCodec reads and writes any [ClientRequest], with options.
+// ClientRequestCodec reads and writes any [ClientRequest]. Give it the peer's revision with
+// [wire.ForRevision].
 var ClientRequestCodec = wire.Codec[ClientRequest]{
 	Encode: func(e *wire.Encoder, v ClientRequest) {
 		e.Enter(revisions, always, "ClientRequest")
@@ -479,6 +481,7 @@ var ClientRequestCodec = wire.Codec[ClientRequest]{
 }
 
 // UnmarshalClientRequest decodes data strictly as the variant of [ClientRequest] that it fits.
+// It is [ClientRequestCodec] with no options.
 func UnmarshalClientRequest(data []byte) (ClientRequest, error) {
 	return ClientRequestCodec.Unmarshal(data)
 }
@@ -516,7 +519,7 @@ func (v UnknownClientRequest) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownClientRequest) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ClientRequest", v.Raw)
+	e.UnknownVariant("ClientRequest", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -759,7 +762,8 @@ func (v *CompletionContext) DecodeWire(d *wire.Decoder) {
 	}
 }
 
-// CompletionReferenceCodec reads and writes any [CompletionReference], with options.
+// CompletionReferenceCodec reads and writes any [CompletionReference]. Give it the peer's
+// revision with [wire.ForRevision].
 var CompletionReferenceCodec = wire.Codec[CompletionReference]{
 	Encode: func(e *wire.Encoder, v CompletionReference) {
 		e.Enter(revisions, always, "CompletionReference")
@@ -773,7 +777,7 @@ var CompletionReferenceCodec = wire.Codec[CompletionReference]{
 }
 
 // UnmarshalCompletionReference decodes data strictly as the variant of [CompletionReference]
-// that it fits.
+// that it fits. It is [CompletionReferenceCodec] with no options.
 func UnmarshalCompletionReference(data []byte) (CompletionReference, error) {
 	return CompletionReferenceCodec.Unmarshal(data)
 }
@@ -794,7 +798,7 @@ func (v UnknownCompletionReference) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownCompletionReference) EncodeWire(e *wire.Encoder) {
-	e.Unknown("CompletionReference", v.Raw)
+	e.UnknownVariant("CompletionReference", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -827,7 +831,8 @@ func (v *CompletionsCapability) DecodeWire(d *wire.Decoder) {
 	}
 }
 
-// ContentBlockCodec reads and writes any [ContentBlock], with options.
+// ContentBlockCodec reads and writes any [ContentBlock]. Give it the peer's revision with
+// [wire.ForRevision].
 var ContentBlockCodec = wire.Codec[ContentBlock]{
 	Encode: func(e *wire.Encoder, v ContentBlock) {
 		e.Enter(revisions, always, "ContentBlock")
@@ -840,7 +845,8 @@ var ContentBlockCodec = wire.Codec[ContentBlock]{
 	},
 }
 
-// UnmarshalContentBlock decodes data strictly as the variant of [ContentBlock] that it fits.
+// UnmarshalContentBlock decodes data strictly as the variant of [ContentBlock] that it fits. It
+// is [ContentBlockCodec] with no options.
 func UnmarshalContentBlock(data []byte) (ContentBlock, error) {
 	return ContentBlockCodec.Unmarshal(data)
 }
@@ -864,7 +870,7 @@ func (v UnknownContentBlock) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownContentBlock) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ContentBlock", v.Raw)
+	e.UnknownVariant("ContentBlock", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -1167,7 +1173,8 @@ func (v *ElicitRequestFormParams) DecodeWire(d *wire.Decoder) {
 	}
 }
 
-// ElicitRequestParamsCodec reads and writes any [ElicitRequestParams], with options.
+// ElicitRequestParamsCodec reads and writes any [ElicitRequestParams]. Give it the peer's
+// revision with [wire.ForRevision].
 var ElicitRequestParamsCodec = wire.Codec[ElicitRequestParams]{
 	Encode: func(e *wire.Encoder, v ElicitRequestParams) {
 		e.Enter(revisions, since20250618, "ElicitRequestParams")
@@ -1181,7 +1188,7 @@ var ElicitRequestParamsCodec = wire.Codec[ElicitRequestParams]{
 }
 
 // UnmarshalElicitRequestParams decodes data strictly as the variant of [ElicitRequestParams]
-// that it fits.
+// that it fits. It is [ElicitRequestParamsCodec] with no options.
 func UnmarshalElicitRequestParams(data []byte) (ElicitRequestParams, error) {
 	return ElicitRequestParamsCodec.Unmarshal(data)
 }
@@ -1202,7 +1209,7 @@ func (v UnknownElicitRequestParams) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownElicitRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ElicitRequestParams", v.Raw)
+	e.UnknownVariant("ElicitRequestParams", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -1505,7 +1512,8 @@ func (v *FormSchema) DecodeWire(d *wire.Decoder) {
 	}
 }
 
-// FormValueCodec reads and writes any [FormValue], with options.
+// FormValueCodec reads and writes any [FormValue]. Give it the peer's revision with
+// [wire.ForRevision].
 var FormValueCodec = wire.Codec[FormValue]{
 	Encode: func(e *wire.Encoder, v FormValue) {
 		e.Enter(revisions, since20250618, "FormValue")
@@ -1518,7 +1526,8 @@ var FormValueCodec = wire.Codec[FormValue]{
 	},
 }
 
-// UnmarshalFormValue decodes data strictly as the variant of [FormValue] that it fits.
+// UnmarshalFormValue decodes data strictly as the variant of [FormValue] that it fits. It is
+// [FormValueCodec] with no options.
 func UnmarshalFormValue(data []byte) (FormValue, error) {
 	return FormValueCodec.Unmarshal(data)
 }
@@ -1541,7 +1550,7 @@ func (v UnknownFormValue) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownFormValue) EncodeWire(e *wire.Encoder) {
-	e.Unknown("FormValue", v.Raw)
+	e.UnknownVariant("FormValue", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -2294,7 +2303,8 @@ func (v *InitializedNotificationParams) DecodeWire(d *wire.Decoder) {
 	}
 }
 
-// InputRequestCodec reads and writes any [InputRequest], with options.
+// InputRequestCodec reads and writes any [InputRequest]. Give it the peer's revision with
+// [wire.ForRevision].
 var InputRequestCodec = wire.Codec[InputRequest]{
 	Encode: func(e *wire.Encoder, v InputRequest) {
 		e.Enter(revisions, only20260728, "InputRequest")
@@ -2307,7 +2317,8 @@ var InputRequestCodec = wire.Codec[InputRequest]{
 	},
 }
 
-// UnmarshalInputRequest decodes data strictly as the variant of [InputRequest] that it fits.
+// UnmarshalInputRequest decodes data strictly as the variant of [InputRequest] that it fits. It
+// is [InputRequestCodec] with no options.
 func UnmarshalInputRequest(data []byte) (InputRequest, error) {
 	return InputRequestCodec.Unmarshal(data)
 }
@@ -2329,7 +2340,7 @@ func (v UnknownInputRequest) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownInputRequest) EncodeWire(e *wire.Encoder) {
-	e.Unknown("InputRequest", v.Raw)
+	e.UnknownVariant("InputRequest", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -2392,7 +2403,8 @@ func (v *InputRequiredResult) DecodeWire(d *wire.Decoder) {
 	}
 }
 
-// InputResponseCodec reads and writes any [InputResponse], with options.
+// InputResponseCodec reads and writes any [InputResponse]. Give it the peer's revision with
+// [wire.ForRevision].
 var InputResponseCodec = wire.Codec[InputResponse]{
 	Encode: func(e *wire.Encoder, v InputResponse) {
 		e.Enter(revisions, only20260728, "InputResponse")
@@ -2406,6 +2418,7 @@ var InputResponseCodec = wire.Codec[InputResponse]{
 }
 
 // UnmarshalInputResponse decodes data strictly as the variant of [InputResponse] that it fits.
+// It is [InputResponseCodec] with no options.
 func UnmarshalInputResponse(data []byte) (InputResponse, error) {
 	return InputResponseCodec.Unmarshal(data)
 }
@@ -2427,7 +2440,7 @@ func (v UnknownInputResponse) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownInputResponse) EncodeWire(e *wire.Encoder) {
-	e.Unknown("InputResponse", v.Raw)
+	e.UnknownVariant("InputResponse", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -2610,7 +2623,8 @@ func (v *JSONRPCBatchRequest) DecodeWire(d *wire.Decoder) {
 	}
 }
 
-// JSONRPCBatchRequestItemCodec reads and writes any [JSONRPCBatchRequestItem], with options.
+// JSONRPCBatchRequestItemCodec reads and writes any [JSONRPCBatchRequestItem]. Give it the
+// peer's revision with [wire.ForRevision].
 var JSONRPCBatchRequestItemCodec = wire.Codec[JSONRPCBatchRequestItem]{
 	Encode: func(e *wire.Encoder, v JSONRPCBatchRequestItem) {
 		e.Enter(revisions, only20250326, "JSONRPCBatchRequestItem")
@@ -2624,7 +2638,7 @@ var JSONRPCBatchRequestItemCodec = wire.Codec[JSONRPCBatchRequestItem]{
 }
 
 // UnmarshalJSONRPCBatchRequestItem decodes data strictly as the variant of
-// [JSONRPCBatchRequestItem] that it fits.
+// [JSONRPCBatchRequestItem] that it fits. It is [JSONRPCBatchRequestItemCodec] with no options.
 func UnmarshalJSONRPCBatchRequestItem(data []byte) (JSONRPCBatchRequestItem, error) {
 	return JSONRPCBatchRequestItemCodec.Unmarshal(data)
 }
@@ -2645,7 +2659,7 @@ func (v UnknownJSONRPCBatchRequestItem) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownJSONRPCBatchRequestItem) EncodeWire(e *wire.Encoder) {
-	e.Unknown("JSONRPCBatchRequestItem", v.Raw)
+	e.UnknownVariant("JSONRPCBatchRequestItem", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -2678,7 +2692,8 @@ func (v *JSONRPCBatchResponse) DecodeWire(d *wire.Decoder) {
 	}
 }
 
-// JSONRPCBatchResponseItemCodec reads and writes any [JSONRPCBatchResponseItem], with options.
+// JSONRPCBatchResponseItemCodec reads and writes any [JSONRPCBatchResponseItem]. Give it the
+// peer's revision with [wire.ForRevision].
 var JSONRPCBatchResponseItemCodec = wire.Codec[JSONRPCBatchResponseItem]{
 	Encode: func(e *wire.Encoder, v JSONRPCBatchResponseItem) {
 		e.Enter(revisions, only20250326, "JSONRPCBatchResponseItem")
@@ -2692,7 +2707,8 @@ var JSONRPCBatchResponseItemCodec = wire.Codec[JSONRPCBatchResponseItem]{
 }
 
 // UnmarshalJSONRPCBatchResponseItem decodes data strictly as the variant of
-// [JSONRPCBatchResponseItem] that it fits.
+// [JSONRPCBatchResponseItem] that it fits. It is [JSONRPCBatchResponseItemCodec] with no
+// options.
 func UnmarshalJSONRPCBatchResponseItem(data []byte) (JSONRPCBatchResponseItem, error) {
 	return JSONRPCBatchResponseItemCodec.Unmarshal(data)
 }
@@ -2713,7 +2729,7 @@ func (v UnknownJSONRPCBatchResponseItem) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownJSONRPCBatchResponseItem) EncodeWire(e *wire.Encoder) {
-	e.Unknown("JSONRPCBatchResponseItem", v.Raw)
+	e.UnknownVariant("JSONRPCBatchResponseItem", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -2746,7 +2762,8 @@ func (v *JSONRPCErrorResponse) DecodeWire(d *wire.Decoder) {
 	}
 }
 
-// JSONRPCMessageCodec reads and writes any [JSONRPCMessage], with options.
+// JSONRPCMessageCodec reads and writes any [JSONRPCMessage]. Give it the peer's revision with
+// [wire.ForRevision].
 var JSONRPCMessageCodec = wire.Codec[JSONRPCMessage]{
 	Encode: func(e *wire.Encoder, v JSONRPCMessage) {
 		e.Enter(revisions, always, "JSONRPCMessage")
@@ -2760,7 +2777,7 @@ var JSONRPCMessageCodec = wire.Codec[JSONRPCMessage]{
 }
 
 // UnmarshalJSONRPCMessage decodes data strictly as the variant of [JSONRPCMessage] that it
-// fits.
+// fits. It is [JSONRPCMessageCodec] with no options.
 func UnmarshalJSONRPCMessage(data []byte) (JSONRPCMessage, error) {
 	return JSONRPCMessageCodec.Unmarshal(data)
 }
@@ -2785,7 +2802,7 @@ func (v UnknownJSONRPCMessage) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownJSONRPCMessage) EncodeWire(e *wire.Encoder) {
-	e.Unknown("JSONRPCMessage", v.Raw)
+	e.UnknownVariant("JSONRPCMessage", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -3988,8 +4005,8 @@ func (v *PingRequestParams) DecodeWire(d *wire.Decoder) {
 	}
 }
 
-// PrimitiveSchemaDefinitionCodec reads and writes any [PrimitiveSchemaDefinition], with
-// options.
+// PrimitiveSchemaDefinitionCodec reads and writes any [PrimitiveSchemaDefinition]. Give it the
+// peer's revision with [wire.ForRevision].
 var PrimitiveSchemaDefinitionCodec = wire.Codec[PrimitiveSchemaDefinition]{
 	Encode: func(e *wire.Encoder, v PrimitiveSchemaDefinition) {
 		e.Enter(revisions, since20250618, "PrimitiveSchemaDefinition")
@@ -4003,7 +4020,8 @@ var PrimitiveSchemaDefinitionCodec = wire.Codec[PrimitiveSchemaDefinition]{
 }
 
 // UnmarshalPrimitiveSchemaDefinition decodes data strictly as the variant of
-// [PrimitiveSchemaDefinition] that it fits.
+// [PrimitiveSchemaDefinition] that it fits. It is [PrimitiveSchemaDefinitionCodec] with no
+// options.
 func UnmarshalPrimitiveSchemaDefinition(data []byte) (PrimitiveSchemaDefinition, error) {
 	return PrimitiveSchemaDefinitionCodec.Unmarshal(data)
 }
@@ -4030,7 +4048,7 @@ func (v UnknownPrimitiveSchemaDefinition) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownPrimitiveSchemaDefinition) EncodeWire(e *wire.Encoder) {
-	e.Unknown("PrimitiveSchemaDefinition", v.Raw)
+	e.UnknownVariant("PrimitiveSchemaDefinition", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -4483,7 +4501,8 @@ func (v *Resource) DecodeWire(d *wire.Decoder) {
 	}
 }
 
-// ResourceDataCodec reads and writes any [ResourceData], with options.
+// ResourceDataCodec reads and writes any [ResourceData]. Give it the peer's revision with
+// [wire.ForRevision].
 var ResourceDataCodec = wire.Codec[ResourceData]{
 	Encode: func(e *wire.Encoder, v ResourceData) {
 		e.Enter(revisions, always, "ResourceData")
@@ -4496,7 +4515,8 @@ var ResourceDataCodec = wire.Codec[ResourceData]{
 	},
 }
 
-// UnmarshalResourceData decodes data strictly as the variant of [ResourceData] that it fits.
+// UnmarshalResourceData decodes data strictly as the variant of [ResourceData] that it fits. It
+// is [ResourceDataCodec] with no options.
 func UnmarshalResourceData(data []byte) (ResourceData, error) {
 	return ResourceDataCodec.Unmarshal(data)
 }
@@ -4517,7 +4537,7 @@ func (v UnknownResourceData) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownResourceData) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ResourceData", v.Raw)
+	e.UnknownVariant("ResourceData", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -5030,8 +5050,8 @@ func (v *SamplingMessage) DecodeWire(d *wire.Decoder) {
 	}
 }
 
-// SamplingMessageContentBlockCodec reads and writes any [SamplingMessageContentBlock], with
-// options.
+// SamplingMessageContentBlockCodec reads and writes any [SamplingMessageContentBlock]. Give it
+// the peer's revision with [wire.ForRevision].
 var SamplingMessageContentBlockCodec = wire.Codec[SamplingMessageContentBlock]{
 	Encode: func(e *wire.Encoder, v SamplingMessageContentBlock) {
 		e.Enter(revisions, always, "SamplingMessageContentBlock")
@@ -5045,7 +5065,8 @@ var SamplingMessageContentBlockCodec = wire.Codec[SamplingMessageContentBlock]{
 }
 
 // UnmarshalSamplingMessageContentBlock decodes data strictly as the variant of
-// [SamplingMessageContentBlock] that it fits.
+// [SamplingMessageContentBlock] that it fits. It is [SamplingMessageContentBlockCodec] with no
+// options.
 func UnmarshalSamplingMessageContentBlock(data []byte) (SamplingMessageContentBlock, error) {
 	return SamplingMessageContentBlockCodec.Unmarshal(data)
 }
@@ -5069,7 +5090,7 @@ func (v UnknownSamplingMessageContentBlock) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownSamplingMessageContentBlock) EncodeWire(e *wire.Encoder) {
-	e.Unknown("SamplingMessageContentBlock", v.Raw)
+	e.UnknownVariant("SamplingMessageContentBlock", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -5132,7 +5153,8 @@ func (v *ServerCapabilities) DecodeWire(d *wire.Decoder) {
 	}
 }
 
-// ServerNotificationCodec reads and writes any [ServerNotification], with options.
+// ServerNotificationCodec reads and writes any [ServerNotification]. Give it the peer's
+// revision with [wire.ForRevision].
 var ServerNotificationCodec = wire.Codec[ServerNotification]{
 	Encode: func(e *wire.Encoder, v ServerNotification) {
 		e.Enter(revisions, always, "ServerNotification")
@@ -5146,7 +5168,7 @@ var ServerNotificationCodec = wire.Codec[ServerNotification]{
 }
 
 // UnmarshalServerNotification decodes data strictly as the variant of [ServerNotification] that
-// it fits.
+// it fits. It is [ServerNotificationCodec] with no options.
 func UnmarshalServerNotification(data []byte) (ServerNotification, error) {
 	return ServerNotificationCodec.Unmarshal(data)
 }
@@ -5175,10 +5197,11 @@ func (v UnknownServerNotification) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownServerNotification) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ServerNotification", v.Raw)
+	e.UnknownVariant("ServerNotification", v.Raw)
 }
 
-// ServerRequestCodec reads and writes any [ServerRequest], with options.
+// ServerRequestCodec reads and writes any [ServerRequest]. Give it the peer's revision with
+// [wire.ForRevision].
 var ServerRequestCodec = wire.Codec[ServerRequest]{
 	Encode: func(e *wire.Encoder, v ServerRequest) {
 		e.Enter(revisions, until20251125, "ServerRequest")
@@ -5192,6 +5215,7 @@ var ServerRequestCodec = wire.Codec[ServerRequest]{
 }
 
 // UnmarshalServerRequest decodes data strictly as the variant of [ServerRequest] that it fits.
+// It is [ServerRequestCodec] with no options.
 func UnmarshalServerRequest(data []byte) (ServerRequest, error) {
 	return ServerRequestCodec.Unmarshal(data)
 }
@@ -5218,7 +5242,7 @@ func (v UnknownServerRequest) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownServerRequest) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ServerRequest", v.Raw)
+	e.UnknownVariant("ServerRequest", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.

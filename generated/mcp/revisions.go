@@ -26,7 +26,7 @@ func Revisions() []Revision {
 
 // Marshal checks v and returns it as JSON for a peer of the given revision. What that revision
 // lacks is left out or, if leaving it out would change the meaning, refused with a
-// [*wire.RevisionError].
+// [*wire.RevisionError]. The empty revision writes all that is set.
 func Marshal(revision Revision, v wire.Encodable, opts ...wire.Option) ([]byte, error) {
 	var room [4]wire.Option
 	return wire.Marshal(v, append(append(room[:0], opts...), wire.ForRevision(revision))...)
@@ -39,7 +39,7 @@ func Append(dst []byte, revision Revision, v wire.Encodable, opts ...wire.Option
 }
 
 // Unmarshal decodes what a peer of the given revision sent. A member that the revision lacks
-// goes into Extra.
+// goes into Extra. The strings of v share one copy of data, and each keeps all of it alive.
 func Unmarshal(revision Revision, data []byte, v wire.Decodable, opts ...wire.Option) error {
 	var room [4]wire.Option
 	return wire.Unmarshal(data, v, append(append(room[:0], opts...), wire.ForRevision(revision))...)

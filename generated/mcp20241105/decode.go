@@ -14,7 +14,7 @@ func (v *Annotated) decode(d *wire.Decoder) {
 				v.Annotations.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -39,7 +39,7 @@ func (v *Annotations) decode(d *wire.Decoder) {
 				d.MinFloat(*v.Priority, 0, false)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -61,7 +61,7 @@ func (v *BlobResourceContents) decode(d *wire.Decoder) {
 				v.MIMEType = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "blob")
@@ -89,7 +89,7 @@ func (v *CallToolRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -116,7 +116,7 @@ func (v *CallToolRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -148,7 +148,7 @@ func (v *CallToolResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -173,7 +173,7 @@ func (v *CancelledNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -199,7 +199,7 @@ func (v *CancelledNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "requestId")
@@ -230,7 +230,7 @@ func (v *ClientCapabilities) decode(d *wire.Decoder) {
 				v.Sampling.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -363,7 +363,7 @@ func (v *CompleteRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -389,7 +389,7 @@ func (v *CompleteRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "argument")
@@ -410,7 +410,7 @@ func (v *CompleteResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "completion")
@@ -441,7 +441,7 @@ func (v *Completion) decode(d *wire.Decoder) {
 				v.Total = d.IntPtr(d.Int())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "values")
@@ -460,7 +460,7 @@ func (v *CompletionArgument) decode(d *wire.Decoder) {
 				v.Value = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -526,7 +526,7 @@ func (v *CreateMessageRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -590,7 +590,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "maxTokens")
@@ -623,7 +623,7 @@ func (v *CreateMessageResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -654,7 +654,7 @@ func (v *EmbeddedResource) decode(d *wire.Decoder) {
 				v.Annotations.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -678,7 +678,7 @@ func (v *Error) decode(d *wire.Decoder) {
 				v.Data = d.Raw()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -706,7 +706,7 @@ func (v *GetPromptRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -737,7 +737,7 @@ func (v *GetPromptRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -768,7 +768,7 @@ func (v *GetPromptResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "messages")
@@ -796,7 +796,7 @@ func (v *ImageContent) decode(d *wire.Decoder) {
 				v.Annotations.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -817,7 +817,7 @@ func (v *Implementation) decode(d *wire.Decoder) {
 				v.Version = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -851,7 +851,7 @@ func (v *InitializeRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -881,7 +881,7 @@ func (v *InitializeRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "capabilities")
@@ -915,7 +915,7 @@ func (v *InitializeResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "capabilities")
@@ -943,7 +943,7 @@ func (v *InitializedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -960,7 +960,7 @@ func (v *InitializedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -993,7 +993,7 @@ func (v *JSONRPCError) decode(d *wire.Decoder) {
 		case "result":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1045,7 +1045,7 @@ func (v *JSONRPCNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1062,7 +1062,7 @@ func (v *JSONRPCNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1089,7 +1089,7 @@ func (v *JSONRPCRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1107,7 +1107,7 @@ func (v *JSONRPCRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1131,7 +1131,7 @@ func (v *JSONRPCResponse) decode(d *wire.Decoder) {
 		case "error":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1161,7 +1161,7 @@ func (v *ListPromptsRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1182,7 +1182,7 @@ func (v *ListPromptsRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1212,7 +1212,7 @@ func (v *ListPromptsResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "prompts")
@@ -1240,7 +1240,7 @@ func (v *ListResourceTemplatesRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1261,7 +1261,7 @@ func (v *ListResourceTemplatesRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1291,7 +1291,7 @@ func (v *ListResourceTemplatesResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "resourceTemplates")
@@ -1319,7 +1319,7 @@ func (v *ListResourcesRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1340,7 +1340,7 @@ func (v *ListResourcesRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1370,7 +1370,7 @@ func (v *ListResourcesResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "resources")
@@ -1385,7 +1385,7 @@ func (v *ListRootsMetaObject) decode(d *wire.Decoder) {
 				v.ProgressToken = d.ProgressToken()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1412,7 +1412,7 @@ func (v *ListRootsRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1429,7 +1429,7 @@ func (v *ListRootsRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1455,7 +1455,7 @@ func (v *ListRootsResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "roots")
@@ -1483,7 +1483,7 @@ func (v *ListToolsRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1504,7 +1504,7 @@ func (v *ListToolsRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1534,7 +1534,7 @@ func (v *ListToolsResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "tools")
@@ -1543,7 +1543,7 @@ func (v *ListToolsResult) decode(d *wire.Decoder) {
 func (v *LoggingCapability) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -1572,7 +1572,7 @@ func (v *LoggingMessageNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1602,7 +1602,7 @@ func (v *LoggingMessageNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "data")
@@ -1612,7 +1612,7 @@ func (v *LoggingMessageNotificationParams) decode(d *wire.Decoder) {
 func (v *MetaObject) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -1625,7 +1625,7 @@ func (v *ModelHint) decode(d *wire.Decoder) {
 				v.Name = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1660,7 +1660,7 @@ func (v *ModelPreferences) decode(d *wire.Decoder) {
 				d.MinFloat(*v.SpeedPriority, 0, false)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1679,7 +1679,7 @@ func (v *Notification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1688,7 +1688,7 @@ func (v *Notification) decode(d *wire.Decoder) {
 func (v *NotificationMetaObject) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -1702,7 +1702,7 @@ func (v *NotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1721,7 +1721,7 @@ func (v *PaginatedRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1741,7 +1741,7 @@ func (v *PaginatedRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1760,7 +1760,7 @@ func (v *PaginatedResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1787,7 +1787,7 @@ func (v *PingRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1804,7 +1804,7 @@ func (v *PingRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1828,7 +1828,7 @@ func (v *ProgressNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1858,7 +1858,7 @@ func (v *ProgressNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "progress")
@@ -1885,7 +1885,7 @@ func (v *Prompt) decode(d *wire.Decoder) {
 				v.Description = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -1908,7 +1908,7 @@ func (v *PromptArgument) decode(d *wire.Decoder) {
 				v.Required = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -1934,7 +1934,7 @@ func (v *PromptListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1951,7 +1951,7 @@ func (v *PromptListChangedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1969,7 +1969,7 @@ func (v *PromptMessage) decode(d *wire.Decoder) {
 				v.Role.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -1989,7 +1989,7 @@ func (v *PromptReference) decode(d *wire.Decoder) {
 				v.Name = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -2005,7 +2005,7 @@ func (v *PromptsCapability) decode(d *wire.Decoder) {
 				v.ListChanged = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2031,7 +2031,7 @@ func (v *ReadResourceRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2053,7 +2053,7 @@ func (v *ReadResourceRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -2081,7 +2081,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "contents")
@@ -2101,7 +2101,7 @@ func (v *Request) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2116,7 +2116,7 @@ func (v *RequestMetaObject) decode(d *wire.Decoder) {
 				v.ProgressToken = d.ProgressToken()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2131,7 +2131,7 @@ func (v *RequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2166,7 +2166,7 @@ func (v *Resource) decode(d *wire.Decoder) {
 				v.Size = d.IntPtr(d.Int())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -2186,7 +2186,7 @@ func (v *ResourceContents) decode(d *wire.Decoder) {
 				v.MIMEType = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -2229,7 +2229,7 @@ func (v *ResourceListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2246,7 +2246,7 @@ func (v *ResourceListChangedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2264,7 +2264,7 @@ func (v *ResourceReference) decode(d *wire.Decoder) {
 				v.URI = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -2297,7 +2297,7 @@ func (v *ResourceTemplate) decode(d *wire.Decoder) {
 				v.MIMEType = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -2323,7 +2323,7 @@ func (v *ResourceUpdatedNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2345,7 +2345,7 @@ func (v *ResourceUpdatedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -2364,7 +2364,7 @@ func (v *ResourcesCapability) decode(d *wire.Decoder) {
 				v.Subscribe = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2379,7 +2379,7 @@ func (v *Result) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2387,7 +2387,7 @@ func (v *Result) decode(d *wire.Decoder) {
 func (v *ResultMetaObject) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -2410,7 +2410,7 @@ func (v *Root) decode(d *wire.Decoder) {
 				v.Name = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -2425,7 +2425,7 @@ func (v *RootsCapability) decode(d *wire.Decoder) {
 				v.ListChanged = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2450,7 +2450,7 @@ func (v *RootsListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2467,7 +2467,7 @@ func (v *RootsListChangedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2475,7 +2475,7 @@ func (v *RootsListChangedNotificationParams) decode(d *wire.Decoder) {
 func (v *SamplingCapability) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -2492,7 +2492,7 @@ func (v *SamplingMessage) decode(d *wire.Decoder) {
 				v.Role.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -2551,7 +2551,7 @@ func (v *ServerCapabilities) decode(d *wire.Decoder) {
 				v.Tools.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2684,7 +2684,7 @@ func (v *SetLevelRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2706,7 +2706,7 @@ func (v *SetLevelRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "level")
@@ -2733,7 +2733,7 @@ func (v *SubscribeRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2755,7 +2755,7 @@ func (v *SubscribeRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -2779,7 +2779,7 @@ func (v *TextContent) decode(d *wire.Decoder) {
 				v.Annotations.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -2803,7 +2803,7 @@ func (v *TextResourceContents) decode(d *wire.Decoder) {
 				v.MIMEType = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "text")
@@ -2829,7 +2829,7 @@ func (v *Tool) decode(d *wire.Decoder) {
 				v.Description = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "inputSchema")
@@ -2856,7 +2856,7 @@ func (v *ToolListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2873,7 +2873,7 @@ func (v *ToolListChangedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2887,7 +2887,7 @@ func (v *ToolsCapability) decode(d *wire.Decoder) {
 				v.ListChanged = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2913,7 +2913,7 @@ func (v *UnsubscribeRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2935,7 +2935,7 @@ func (v *UnsubscribeRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")

@@ -45,7 +45,7 @@ func (v *BlobResourceContents) encode(e *wire.Encoder) {
 		return
 	}
 	e.Field(`"blob":`)
-	e.Base64(string(v.Blob))
+	e.Base64(v.Blob)
 	e.Field(`"uri":`)
 	e.String(v.URI)
 	if v.MIMEType != nil {
@@ -679,7 +679,7 @@ func (v *ImageContent) encode(e *wire.Encoder) {
 	e.Field(`"type":`)
 	e.Literal(`"image"`)
 	e.Field(`"data":`)
-	e.Base64(string(v.Data))
+	e.Base64(v.Data)
 	e.Field(`"mimeType":`)
 	e.String(v.MIMEType)
 	if v.Annotations != nil {

@@ -268,7 +268,7 @@ var ClientNotificationCodec = wire.Codec[ClientNotification]{
 }
 
 // UnmarshalClientNotification decodes data strictly as the variant of [ClientNotification] that
-// it fits.
+// it fits. It is [ClientNotificationCodec] with no options.
 func UnmarshalClientNotification(data []byte) (ClientNotification, error) {
 	return ClientNotificationCodec.Unmarshal(data)
 }
@@ -291,7 +291,7 @@ func (v UnknownClientNotification) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownClientNotification) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ClientNotification", v.Raw)
+	e.UnknownVariant("ClientNotification", v.Raw)
 }
 
 // ClientRequestCodec reads and writes any [ClientRequest], with options.
@@ -306,6 +306,7 @@ var ClientRequestCodec = wire.Codec[ClientRequest]{
 }
 
 // UnmarshalClientRequest decodes data strictly as the variant of [ClientRequest] that it fits.
+// It is [ClientRequestCodec] with no options.
 func UnmarshalClientRequest(data []byte) (ClientRequest, error) {
 	return ClientRequestCodec.Unmarshal(data)
 }
@@ -337,7 +338,7 @@ func (v UnknownClientRequest) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownClientRequest) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ClientRequest", v.Raw)
+	e.UnknownVariant("ClientRequest", v.Raw)
 }
 
 // ClientResultCodec reads and writes any [ClientResult], with options.
@@ -351,7 +352,8 @@ var ClientResultCodec = wire.Codec[ClientResult]{
 	},
 }
 
-// UnmarshalClientResult decodes data strictly as the variant of [ClientResult] that it fits.
+// UnmarshalClientResult decodes data strictly as the variant of [ClientResult] that it fits. It
+// is [ClientResultCodec] with no options.
 func UnmarshalClientResult(data []byte) (ClientResult, error) {
 	return ClientResultCodec.Unmarshal(data)
 }
@@ -373,7 +375,7 @@ func (v UnknownClientResult) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownClientResult) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ClientResult", v.Raw)
+	e.UnknownVariant("ClientResult", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -528,7 +530,7 @@ var CompletionReferenceCodec = wire.Codec[CompletionReference]{
 }
 
 // UnmarshalCompletionReference decodes data strictly as the variant of [CompletionReference]
-// that it fits.
+// that it fits. It is [CompletionReferenceCodec] with no options.
 func UnmarshalCompletionReference(data []byte) (CompletionReference, error) {
 	return CompletionReferenceCodec.Unmarshal(data)
 }
@@ -549,7 +551,7 @@ func (v UnknownCompletionReference) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownCompletionReference) EncodeWire(e *wire.Encoder) {
-	e.Unknown("CompletionReference", v.Raw)
+	e.UnknownVariant("CompletionReference", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -591,7 +593,8 @@ var ContentBlockCodec = wire.Codec[ContentBlock]{
 	},
 }
 
-// UnmarshalContentBlock decodes data strictly as the variant of [ContentBlock] that it fits.
+// UnmarshalContentBlock decodes data strictly as the variant of [ContentBlock] that it fits. It
+// is [ContentBlockCodec] with no options.
 func UnmarshalContentBlock(data []byte) (ContentBlock, error) {
 	return ContentBlockCodec.Unmarshal(data)
 }
@@ -614,7 +617,7 @@ func (v UnknownContentBlock) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownContentBlock) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ContentBlock", v.Raw)
+	e.UnknownVariant("ContentBlock", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -1161,7 +1164,7 @@ var JSONRPCBatchRequestItemCodec = wire.Codec[JSONRPCBatchRequestItem]{
 }
 
 // UnmarshalJSONRPCBatchRequestItem decodes data strictly as the variant of
-// [JSONRPCBatchRequestItem] that it fits.
+// [JSONRPCBatchRequestItem] that it fits. It is [JSONRPCBatchRequestItemCodec] with no options.
 func UnmarshalJSONRPCBatchRequestItem(data []byte) (JSONRPCBatchRequestItem, error) {
 	return JSONRPCBatchRequestItemCodec.Unmarshal(data)
 }
@@ -1182,7 +1185,7 @@ func (v UnknownJSONRPCBatchRequestItem) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownJSONRPCBatchRequestItem) EncodeWire(e *wire.Encoder) {
-	e.Unknown("JSONRPCBatchRequestItem", v.Raw)
+	e.UnknownVariant("JSONRPCBatchRequestItem", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -1225,7 +1228,8 @@ var JSONRPCBatchResponseItemCodec = wire.Codec[JSONRPCBatchResponseItem]{
 }
 
 // UnmarshalJSONRPCBatchResponseItem decodes data strictly as the variant of
-// [JSONRPCBatchResponseItem] that it fits.
+// [JSONRPCBatchResponseItem] that it fits. It is [JSONRPCBatchResponseItemCodec] with no
+// options.
 func UnmarshalJSONRPCBatchResponseItem(data []byte) (JSONRPCBatchResponseItem, error) {
 	return JSONRPCBatchResponseItemCodec.Unmarshal(data)
 }
@@ -1246,7 +1250,7 @@ func (v UnknownJSONRPCBatchResponseItem) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownJSONRPCBatchResponseItem) EncodeWire(e *wire.Encoder) {
-	e.Unknown("JSONRPCBatchResponseItem", v.Raw)
+	e.UnknownVariant("JSONRPCBatchResponseItem", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -1289,7 +1293,7 @@ var JSONRPCMessageCodec = wire.Codec[JSONRPCMessage]{
 }
 
 // UnmarshalJSONRPCMessage decodes data strictly as the variant of [JSONRPCMessage] that it
-// fits.
+// fits. It is [JSONRPCMessageCodec] with no options.
 func UnmarshalJSONRPCMessage(data []byte) (JSONRPCMessage, error) {
 	return JSONRPCMessageCodec.Unmarshal(data)
 }
@@ -1314,7 +1318,7 @@ func (v UnknownJSONRPCMessage) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownJSONRPCMessage) EncodeWire(e *wire.Encoder) {
-	e.Unknown("JSONRPCMessage", v.Raw)
+	e.UnknownVariant("JSONRPCMessage", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -2812,7 +2816,8 @@ var ResourceDataCodec = wire.Codec[ResourceData]{
 	},
 }
 
-// UnmarshalResourceData decodes data strictly as the variant of [ResourceData] that it fits.
+// UnmarshalResourceData decodes data strictly as the variant of [ResourceData] that it fits. It
+// is [ResourceDataCodec] with no options.
 func UnmarshalResourceData(data []byte) (ResourceData, error) {
 	return ResourceDataCodec.Unmarshal(data)
 }
@@ -2833,7 +2838,7 @@ func (v UnknownResourceData) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownResourceData) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ResourceData", v.Raw)
+	e.UnknownVariant("ResourceData", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -3297,7 +3302,8 @@ var SamplingMessageContentBlockCodec = wire.Codec[SamplingMessageContentBlock]{
 }
 
 // UnmarshalSamplingMessageContentBlock decodes data strictly as the variant of
-// [SamplingMessageContentBlock] that it fits.
+// [SamplingMessageContentBlock] that it fits. It is [SamplingMessageContentBlockCodec] with no
+// options.
 func UnmarshalSamplingMessageContentBlock(data []byte) (SamplingMessageContentBlock, error) {
 	return SamplingMessageContentBlockCodec.Unmarshal(data)
 }
@@ -3319,7 +3325,7 @@ func (v UnknownSamplingMessageContentBlock) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownSamplingMessageContentBlock) EncodeWire(e *wire.Encoder) {
-	e.Unknown("SamplingMessageContentBlock", v.Raw)
+	e.UnknownVariant("SamplingMessageContentBlock", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -3362,7 +3368,7 @@ var ServerNotificationCodec = wire.Codec[ServerNotification]{
 }
 
 // UnmarshalServerNotification decodes data strictly as the variant of [ServerNotification] that
-// it fits.
+// it fits. It is [ServerNotificationCodec] with no options.
 func UnmarshalServerNotification(data []byte) (ServerNotification, error) {
 	return ServerNotificationCodec.Unmarshal(data)
 }
@@ -3388,7 +3394,7 @@ func (v UnknownServerNotification) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownServerNotification) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ServerNotification", v.Raw)
+	e.UnknownVariant("ServerNotification", v.Raw)
 }
 
 // ServerRequestCodec reads and writes any [ServerRequest], with options.
@@ -3403,6 +3409,7 @@ var ServerRequestCodec = wire.Codec[ServerRequest]{
 }
 
 // UnmarshalServerRequest decodes data strictly as the variant of [ServerRequest] that it fits.
+// It is [ServerRequestCodec] with no options.
 func UnmarshalServerRequest(data []byte) (ServerRequest, error) {
 	return ServerRequestCodec.Unmarshal(data)
 }
@@ -3424,7 +3431,7 @@ func (v UnknownServerRequest) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownServerRequest) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ServerRequest", v.Raw)
+	e.UnknownVariant("ServerRequest", v.Raw)
 }
 
 // ServerResultCodec reads and writes any [ServerResult], with options.
@@ -3438,7 +3445,8 @@ var ServerResultCodec = wire.Codec[ServerResult]{
 	},
 }
 
-// UnmarshalServerResult decodes data strictly as the variant of [ServerResult] that it fits.
+// UnmarshalServerResult decodes data strictly as the variant of [ServerResult] that it fits. It
+// is [ServerResultCodec] with no options.
 func UnmarshalServerResult(data []byte) (ServerResult, error) {
 	return ServerResultCodec.Unmarshal(data)
 }
@@ -3467,7 +3475,7 @@ func (v UnknownServerResult) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownServerResult) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ServerResult", v.Raw)
+	e.UnknownVariant("ServerResult", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.

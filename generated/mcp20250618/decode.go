@@ -28,7 +28,7 @@ func (v *Annotations) decode(d *wire.Decoder) {
 				d.MinFloat(*v.Priority, 0, false)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -60,7 +60,7 @@ func (v *AudioContent) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -81,7 +81,7 @@ func (v *BaseMetadata) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -109,7 +109,7 @@ func (v *BlobResourceContents) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "blob")
@@ -137,7 +137,7 @@ func (v *BooleanSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -164,7 +164,7 @@ func (v *CallToolRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -191,7 +191,7 @@ func (v *CallToolRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -228,7 +228,7 @@ func (v *CallToolResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -253,7 +253,7 @@ func (v *CancelledNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -279,7 +279,7 @@ func (v *CancelledNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "requestId")
@@ -315,7 +315,7 @@ func (v *ClientCapabilities) decode(d *wire.Decoder) {
 				v.Sampling.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -452,7 +452,7 @@ func (v *CompleteRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -483,7 +483,7 @@ func (v *CompleteRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "argument")
@@ -504,7 +504,7 @@ func (v *CompleteResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "completion")
@@ -535,7 +535,7 @@ func (v *Completion) decode(d *wire.Decoder) {
 				v.Total = d.IntPtr(d.Int())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "values")
@@ -554,7 +554,7 @@ func (v *CompletionArgument) decode(d *wire.Decoder) {
 				v.Value = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -575,7 +575,7 @@ func (v *CompletionContext) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -600,7 +600,7 @@ func decodeCompletionReference(d *wire.Decoder) CompletionReference {
 func (v *CompletionsCapability) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -654,7 +654,7 @@ func (v *CreateMessageRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -718,7 +718,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "maxTokens")
@@ -751,7 +751,7 @@ func (v *CreateMessageResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -791,7 +791,7 @@ func (v *ElicitRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -817,7 +817,7 @@ func (v *ElicitRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "message")
@@ -847,7 +847,7 @@ func (v *ElicitResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "action")
@@ -856,7 +856,7 @@ func (v *ElicitResult) decode(d *wire.Decoder) {
 func (v *ElicitationCapability) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -883,7 +883,7 @@ func (v *EmbeddedResource) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -927,7 +927,7 @@ func (v *EnumSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -951,7 +951,7 @@ func (v *Error) decode(d *wire.Decoder) {
 				v.Data = d.Raw()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -984,7 +984,7 @@ func (v *FormSchema) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -1048,7 +1048,7 @@ func (v *GetPromptRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1079,7 +1079,7 @@ func (v *GetPromptRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -1110,7 +1110,7 @@ func (v *GetPromptResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "messages")
@@ -1143,7 +1143,7 @@ func (v *ImageContent) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -1168,7 +1168,7 @@ func (v *Implementation) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -1202,7 +1202,7 @@ func (v *InitializeRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1232,7 +1232,7 @@ func (v *InitializeRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "capabilities")
@@ -1266,7 +1266,7 @@ func (v *InitializeResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "capabilities")
@@ -1294,7 +1294,7 @@ func (v *InitializedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1311,7 +1311,7 @@ func (v *InitializedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1344,7 +1344,7 @@ func (v *JSONRPCError) decode(d *wire.Decoder) {
 		case "result":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1396,7 +1396,7 @@ func (v *JSONRPCNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1413,7 +1413,7 @@ func (v *JSONRPCNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1440,7 +1440,7 @@ func (v *JSONRPCRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1458,7 +1458,7 @@ func (v *JSONRPCRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1482,7 +1482,7 @@ func (v *JSONRPCResponse) decode(d *wire.Decoder) {
 		case "error":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1512,7 +1512,7 @@ func (v *ListPromptsRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1533,7 +1533,7 @@ func (v *ListPromptsRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1563,7 +1563,7 @@ func (v *ListPromptsResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "prompts")
@@ -1591,7 +1591,7 @@ func (v *ListResourceTemplatesRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1612,7 +1612,7 @@ func (v *ListResourceTemplatesRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1642,7 +1642,7 @@ func (v *ListResourceTemplatesResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "resourceTemplates")
@@ -1670,7 +1670,7 @@ func (v *ListResourcesRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1691,7 +1691,7 @@ func (v *ListResourcesRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1721,7 +1721,7 @@ func (v *ListResourcesResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "resources")
@@ -1736,7 +1736,7 @@ func (v *ListRootsMetaObject) decode(d *wire.Decoder) {
 				v.ProgressToken = d.ProgressToken()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1763,7 +1763,7 @@ func (v *ListRootsRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1780,7 +1780,7 @@ func (v *ListRootsRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1806,7 +1806,7 @@ func (v *ListRootsResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "roots")
@@ -1834,7 +1834,7 @@ func (v *ListToolsRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1855,7 +1855,7 @@ func (v *ListToolsRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1885,7 +1885,7 @@ func (v *ListToolsResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "tools")
@@ -1894,7 +1894,7 @@ func (v *ListToolsResult) decode(d *wire.Decoder) {
 func (v *LoggingCapability) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -1923,7 +1923,7 @@ func (v *LoggingMessageNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1953,7 +1953,7 @@ func (v *LoggingMessageNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "data")
@@ -1963,7 +1963,7 @@ func (v *LoggingMessageNotificationParams) decode(d *wire.Decoder) {
 func (v *MetaObject) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -1976,7 +1976,7 @@ func (v *ModelHint) decode(d *wire.Decoder) {
 				v.Name = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2011,7 +2011,7 @@ func (v *ModelPreferences) decode(d *wire.Decoder) {
 				d.MinFloat(*v.SpeedPriority, 0, false)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2030,7 +2030,7 @@ func (v *Notification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2039,7 +2039,7 @@ func (v *Notification) decode(d *wire.Decoder) {
 func (v *NotificationMetaObject) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -2053,7 +2053,7 @@ func (v *NotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2083,7 +2083,7 @@ func (v *NumberSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -2109,7 +2109,7 @@ func (v *PaginatedRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2129,7 +2129,7 @@ func (v *PaginatedRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2148,7 +2148,7 @@ func (v *PaginatedResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2175,7 +2175,7 @@ func (v *PingRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2192,7 +2192,7 @@ func (v *PingRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2241,7 +2241,7 @@ func (v *ProgressNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2275,7 +2275,7 @@ func (v *ProgressNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "progress")
@@ -2311,7 +2311,7 @@ func (v *Prompt) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -2338,7 +2338,7 @@ func (v *PromptArgument) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -2364,7 +2364,7 @@ func (v *PromptListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2381,7 +2381,7 @@ func (v *PromptListChangedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2399,7 +2399,7 @@ func (v *PromptMessage) decode(d *wire.Decoder) {
 				v.Role.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -2423,7 +2423,7 @@ func (v *PromptReference) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -2439,7 +2439,7 @@ func (v *PromptsCapability) decode(d *wire.Decoder) {
 				v.ListChanged = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2465,7 +2465,7 @@ func (v *ReadResourceRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2487,7 +2487,7 @@ func (v *ReadResourceRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -2515,7 +2515,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "contents")
@@ -2535,7 +2535,7 @@ func (v *Request) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2550,7 +2550,7 @@ func (v *RequestMetaObject) decode(d *wire.Decoder) {
 				v.ProgressToken = d.ProgressToken()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2565,7 +2565,7 @@ func (v *RequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2609,7 +2609,7 @@ func (v *Resource) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -2634,7 +2634,7 @@ func (v *ResourceContents) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -2700,7 +2700,7 @@ func (v *ResourceLink) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -2728,7 +2728,7 @@ func (v *ResourceListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2745,7 +2745,7 @@ func (v *ResourceListChangedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2785,7 +2785,7 @@ func (v *ResourceTemplate) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -2805,7 +2805,7 @@ func (v *ResourceTemplateReference) decode(d *wire.Decoder) {
 				v.URI = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -2831,7 +2831,7 @@ func (v *ResourceUpdatedNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2853,7 +2853,7 @@ func (v *ResourceUpdatedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -2872,7 +2872,7 @@ func (v *ResourcesCapability) decode(d *wire.Decoder) {
 				v.Subscribe = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2887,7 +2887,7 @@ func (v *Result) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2895,7 +2895,7 @@ func (v *Result) decode(d *wire.Decoder) {
 func (v *ResultMetaObject) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -2923,7 +2923,7 @@ func (v *Root) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -2938,7 +2938,7 @@ func (v *RootsCapability) decode(d *wire.Decoder) {
 				v.ListChanged = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2963,7 +2963,7 @@ func (v *RootsListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2980,7 +2980,7 @@ func (v *RootsListChangedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2988,7 +2988,7 @@ func (v *RootsListChangedNotificationParams) decode(d *wire.Decoder) {
 func (v *SamplingCapability) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -3005,7 +3005,7 @@ func (v *SamplingMessage) decode(d *wire.Decoder) {
 				v.Role.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -3073,7 +3073,7 @@ func (v *ServerCapabilities) decode(d *wire.Decoder) {
 				v.Tools.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3210,7 +3210,7 @@ func (v *SetLevelRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -3232,7 +3232,7 @@ func (v *SetLevelRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "level")
@@ -3274,7 +3274,7 @@ func (v *StringSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -3301,7 +3301,7 @@ func (v *SubscribeRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -3323,7 +3323,7 @@ func (v *SubscribeRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -3352,7 +3352,7 @@ func (v *TextContent) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -3381,7 +3381,7 @@ func (v *TextResourceContents) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "text")
@@ -3427,7 +3427,7 @@ func (v *Tool) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "inputSchema")
@@ -3459,7 +3459,7 @@ func (v *ToolAnnotations) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3484,7 +3484,7 @@ func (v *ToolListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -3501,7 +3501,7 @@ func (v *ToolListChangedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3515,7 +3515,7 @@ func (v *ToolsCapability) decode(d *wire.Decoder) {
 				v.ListChanged = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3541,7 +3541,7 @@ func (v *UnsubscribeRequest) decode(d *wire.Decoder) {
 				v.ID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -3563,7 +3563,7 @@ func (v *UnsubscribeRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")

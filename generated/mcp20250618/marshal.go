@@ -324,7 +324,7 @@ var ClientNotificationCodec = wire.Codec[ClientNotification]{
 }
 
 // UnmarshalClientNotification decodes data strictly as the variant of [ClientNotification] that
-// it fits.
+// it fits. It is [ClientNotificationCodec] with no options.
 func UnmarshalClientNotification(data []byte) (ClientNotification, error) {
 	return ClientNotificationCodec.Unmarshal(data)
 }
@@ -347,7 +347,7 @@ func (v UnknownClientNotification) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownClientNotification) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ClientNotification", v.Raw)
+	e.UnknownVariant("ClientNotification", v.Raw)
 }
 
 // ClientRequestCodec reads and writes any [ClientRequest], with options.
@@ -362,6 +362,7 @@ var ClientRequestCodec = wire.Codec[ClientRequest]{
 }
 
 // UnmarshalClientRequest decodes data strictly as the variant of [ClientRequest] that it fits.
+// It is [ClientRequestCodec] with no options.
 func UnmarshalClientRequest(data []byte) (ClientRequest, error) {
 	return ClientRequestCodec.Unmarshal(data)
 }
@@ -393,7 +394,7 @@ func (v UnknownClientRequest) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownClientRequest) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ClientRequest", v.Raw)
+	e.UnknownVariant("ClientRequest", v.Raw)
 }
 
 // ClientResultCodec reads and writes any [ClientResult], with options.
@@ -407,7 +408,8 @@ var ClientResultCodec = wire.Codec[ClientResult]{
 	},
 }
 
-// UnmarshalClientResult decodes data strictly as the variant of [ClientResult] that it fits.
+// UnmarshalClientResult decodes data strictly as the variant of [ClientResult] that it fits. It
+// is [ClientResultCodec] with no options.
 func UnmarshalClientResult(data []byte) (ClientResult, error) {
 	return ClientResultCodec.Unmarshal(data)
 }
@@ -430,7 +432,7 @@ func (v UnknownClientResult) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownClientResult) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ClientResult", v.Raw)
+	e.UnknownVariant("ClientResult", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -613,7 +615,7 @@ var CompletionReferenceCodec = wire.Codec[CompletionReference]{
 }
 
 // UnmarshalCompletionReference decodes data strictly as the variant of [CompletionReference]
-// that it fits.
+// that it fits. It is [CompletionReferenceCodec] with no options.
 func UnmarshalCompletionReference(data []byte) (CompletionReference, error) {
 	return CompletionReferenceCodec.Unmarshal(data)
 }
@@ -634,7 +636,7 @@ func (v UnknownCompletionReference) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownCompletionReference) EncodeWire(e *wire.Encoder) {
-	e.Unknown("CompletionReference", v.Raw)
+	e.UnknownVariant("CompletionReference", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -676,7 +678,8 @@ var ContentBlockCodec = wire.Codec[ContentBlock]{
 	},
 }
 
-// UnmarshalContentBlock decodes data strictly as the variant of [ContentBlock] that it fits.
+// UnmarshalContentBlock decodes data strictly as the variant of [ContentBlock] that it fits. It
+// is [ContentBlockCodec] with no options.
 func UnmarshalContentBlock(data []byte) (ContentBlock, error) {
 	return ContentBlockCodec.Unmarshal(data)
 }
@@ -700,7 +703,7 @@ func (v UnknownContentBlock) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownContentBlock) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ContentBlock", v.Raw)
+	e.UnknownVariant("ContentBlock", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -1078,7 +1081,8 @@ var FormValueCodec = wire.Codec[FormValue]{
 	},
 }
 
-// UnmarshalFormValue decodes data strictly as the variant of [FormValue] that it fits.
+// UnmarshalFormValue decodes data strictly as the variant of [FormValue] that it fits. It is
+// [FormValueCodec] with no options.
 func UnmarshalFormValue(data []byte) (FormValue, error) {
 	return FormValueCodec.Unmarshal(data)
 }
@@ -1100,7 +1104,7 @@ func (v UnknownFormValue) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownFormValue) EncodeWire(e *wire.Encoder) {
-	e.Unknown("FormValue", v.Raw)
+	e.UnknownVariant("FormValue", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -1563,7 +1567,7 @@ var JSONRPCMessageCodec = wire.Codec[JSONRPCMessage]{
 }
 
 // UnmarshalJSONRPCMessage decodes data strictly as the variant of [JSONRPCMessage] that it
-// fits.
+// fits. It is [JSONRPCMessageCodec] with no options.
 func UnmarshalJSONRPCMessage(data []byte) (JSONRPCMessage, error) {
 	return JSONRPCMessageCodec.Unmarshal(data)
 }
@@ -1586,7 +1590,7 @@ func (v UnknownJSONRPCMessage) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownJSONRPCMessage) EncodeWire(e *wire.Encoder) {
-	e.Unknown("JSONRPCMessage", v.Raw)
+	e.UnknownVariant("JSONRPCMessage", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -2666,7 +2670,8 @@ var PrimitiveSchemaDefinitionCodec = wire.Codec[PrimitiveSchemaDefinition]{
 }
 
 // UnmarshalPrimitiveSchemaDefinition decodes data strictly as the variant of
-// [PrimitiveSchemaDefinition] that it fits.
+// [PrimitiveSchemaDefinition] that it fits. It is [PrimitiveSchemaDefinitionCodec] with no
+// options.
 func UnmarshalPrimitiveSchemaDefinition(data []byte) (PrimitiveSchemaDefinition, error) {
 	return PrimitiveSchemaDefinitionCodec.Unmarshal(data)
 }
@@ -2689,7 +2694,7 @@ func (v UnknownPrimitiveSchemaDefinition) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownPrimitiveSchemaDefinition) EncodeWire(e *wire.Encoder) {
-	e.Unknown("PrimitiveSchemaDefinition", v.Raw)
+	e.UnknownVariant("PrimitiveSchemaDefinition", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -3179,7 +3184,8 @@ var ResourceDataCodec = wire.Codec[ResourceData]{
 	},
 }
 
-// UnmarshalResourceData decodes data strictly as the variant of [ResourceData] that it fits.
+// UnmarshalResourceData decodes data strictly as the variant of [ResourceData] that it fits. It
+// is [ResourceDataCodec] with no options.
 func UnmarshalResourceData(data []byte) (ResourceData, error) {
 	return ResourceDataCodec.Unmarshal(data)
 }
@@ -3200,7 +3206,7 @@ func (v UnknownResourceData) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownResourceData) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ResourceData", v.Raw)
+	e.UnknownVariant("ResourceData", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -3692,7 +3698,8 @@ var SamplingMessageContentBlockCodec = wire.Codec[SamplingMessageContentBlock]{
 }
 
 // UnmarshalSamplingMessageContentBlock decodes data strictly as the variant of
-// [SamplingMessageContentBlock] that it fits.
+// [SamplingMessageContentBlock] that it fits. It is [SamplingMessageContentBlockCodec] with no
+// options.
 func UnmarshalSamplingMessageContentBlock(data []byte) (SamplingMessageContentBlock, error) {
 	return SamplingMessageContentBlockCodec.Unmarshal(data)
 }
@@ -3714,7 +3721,7 @@ func (v UnknownSamplingMessageContentBlock) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownSamplingMessageContentBlock) EncodeWire(e *wire.Encoder) {
-	e.Unknown("SamplingMessageContentBlock", v.Raw)
+	e.UnknownVariant("SamplingMessageContentBlock", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -3757,7 +3764,7 @@ var ServerNotificationCodec = wire.Codec[ServerNotification]{
 }
 
 // UnmarshalServerNotification decodes data strictly as the variant of [ServerNotification] that
-// it fits.
+// it fits. It is [ServerNotificationCodec] with no options.
 func UnmarshalServerNotification(data []byte) (ServerNotification, error) {
 	return ServerNotificationCodec.Unmarshal(data)
 }
@@ -3783,7 +3790,7 @@ func (v UnknownServerNotification) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownServerNotification) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ServerNotification", v.Raw)
+	e.UnknownVariant("ServerNotification", v.Raw)
 }
 
 // ServerRequestCodec reads and writes any [ServerRequest], with options.
@@ -3798,6 +3805,7 @@ var ServerRequestCodec = wire.Codec[ServerRequest]{
 }
 
 // UnmarshalServerRequest decodes data strictly as the variant of [ServerRequest] that it fits.
+// It is [ServerRequestCodec] with no options.
 func UnmarshalServerRequest(data []byte) (ServerRequest, error) {
 	return ServerRequestCodec.Unmarshal(data)
 }
@@ -3820,7 +3828,7 @@ func (v UnknownServerRequest) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownServerRequest) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ServerRequest", v.Raw)
+	e.UnknownVariant("ServerRequest", v.Raw)
 }
 
 // ServerResultCodec reads and writes any [ServerResult], with options.
@@ -3834,7 +3842,8 @@ var ServerResultCodec = wire.Codec[ServerResult]{
 	},
 }
 
-// UnmarshalServerResult decodes data strictly as the variant of [ServerResult] that it fits.
+// UnmarshalServerResult decodes data strictly as the variant of [ServerResult] that it fits. It
+// is [ServerResultCodec] with no options.
 func UnmarshalServerResult(data []byte) (ServerResult, error) {
 	return ServerResultCodec.Unmarshal(data)
 }
@@ -3863,7 +3872,7 @@ func (v UnknownServerResult) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownServerResult) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ServerResult", v.Raw)
+	e.UnknownVariant("ServerResult", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.

@@ -28,7 +28,7 @@ func (v *Annotations) decode(d *wire.Decoder) {
 				d.MinFloat(*v.Priority, 0, false)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -60,7 +60,7 @@ func (v *AudioContent) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -81,7 +81,7 @@ func (v *BaseMetadata) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -109,7 +109,7 @@ func (v *BlobResourceContents) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "blob")
@@ -137,7 +137,7 @@ func (v *BooleanSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -164,7 +164,7 @@ func (v *CallToolRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -197,7 +197,7 @@ func (v *CallToolRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -234,7 +234,7 @@ func (v *CallToolResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -261,7 +261,7 @@ func (v *CancelTaskRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -284,7 +284,7 @@ func (v *CancelTaskRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "taskId")
@@ -332,7 +332,7 @@ func (v *CancelTaskResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "createdAt")
@@ -361,7 +361,7 @@ func (v *CancelledNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -387,7 +387,7 @@ func (v *CancelledNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -427,7 +427,7 @@ func (v *ClientCapabilities) decode(d *wire.Decoder) {
 				v.Tasks.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -590,7 +590,7 @@ func (v *ClientTaskRequests) decode(d *wire.Decoder) {
 				v.Sampling.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -615,7 +615,7 @@ func (v *ClientTasksCapability) decode(d *wire.Decoder) {
 				v.Requests.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -641,7 +641,7 @@ func (v *CompleteRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -673,7 +673,7 @@ func (v *CompleteRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "argument")
@@ -694,7 +694,7 @@ func (v *CompleteResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "completion")
@@ -725,7 +725,7 @@ func (v *Completion) decode(d *wire.Decoder) {
 				v.Total = d.IntPtr(d.Int())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "values")
@@ -744,7 +744,7 @@ func (v *CompletionArgument) decode(d *wire.Decoder) {
 				v.Value = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -765,7 +765,7 @@ func (v *CompletionContext) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -790,7 +790,7 @@ func decodeCompletionReference(d *wire.Decoder) CompletionReference {
 func (v *CompletionsCapability) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -844,7 +844,7 @@ func (v *CreateMessageRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -926,7 +926,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "maxTokens")
@@ -968,7 +968,7 @@ func (v *CreateMessageResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -990,7 +990,7 @@ func (v *CreateTaskResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "task")
@@ -1028,7 +1028,7 @@ func (v *ElicitRequest) decode(d *wire.Decoder) {
 				v.Params = decodeElicitRequestParams(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1064,7 +1064,7 @@ func (v *ElicitRequestFormParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	v.withoutMode = !o.Has(0)
@@ -1120,7 +1120,7 @@ func (v *ElicitRequestURLParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "mode")
@@ -1152,7 +1152,7 @@ func (v *ElicitResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "action")
@@ -1173,7 +1173,7 @@ func (v *ElicitationCapability) decode(d *wire.Decoder) {
 				v.URL.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1197,7 +1197,7 @@ func (v *ElicitationCompleteNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1219,7 +1219,7 @@ func (v *ElicitationCompleteNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "elicitationId")
@@ -1235,7 +1235,7 @@ func (v *ElicitationTasks) decode(d *wire.Decoder) {
 				v.Create.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1263,7 +1263,7 @@ func (v *EmbeddedResource) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -1283,7 +1283,7 @@ func (v *EnumOption) decode(d *wire.Decoder) {
 				v.Title = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "const")
@@ -1336,7 +1336,7 @@ func (v *Error) decode(d *wire.Decoder) {
 				v.Data = d.Raw()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -1373,7 +1373,7 @@ func (v *FormSchema) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -1450,7 +1450,7 @@ func (v *GetPromptRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1482,7 +1482,7 @@ func (v *GetPromptRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -1513,7 +1513,7 @@ func (v *GetPromptResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "messages")
@@ -1540,7 +1540,7 @@ func (v *GetTaskPayloadRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1563,7 +1563,7 @@ func (v *GetTaskPayloadRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "taskId")
@@ -1579,7 +1579,7 @@ func (v *GetTaskPayloadResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1605,7 +1605,7 @@ func (v *GetTaskRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1628,7 +1628,7 @@ func (v *GetTaskRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "taskId")
@@ -1676,7 +1676,7 @@ func (v *GetTaskResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "createdAt")
@@ -1712,7 +1712,7 @@ func (v *Icon) decode(d *wire.Decoder) {
 				v.Theme.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "src")
@@ -1736,7 +1736,7 @@ func (v *Icons) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1768,7 +1768,7 @@ func (v *ImageContent) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -1808,7 +1808,7 @@ func (v *Implementation) decode(d *wire.Decoder) {
 				v.WebsiteURL = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -1842,7 +1842,7 @@ func (v *InitializeRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1873,7 +1873,7 @@ func (v *InitializeRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "capabilities")
@@ -1907,7 +1907,7 @@ func (v *InitializeResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "capabilities")
@@ -1935,7 +1935,7 @@ func (v *InitializedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1970,7 +1970,7 @@ func (v *JSONRPCErrorResponse) decode(d *wire.Decoder) {
 		case "result":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2022,7 +2022,7 @@ func (v *JSONRPCNotification) decode(d *wire.Decoder) {
 				d.RawKind(v.Params, wire.KindObject)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2051,7 +2051,7 @@ func (v *JSONRPCRequest) decode(d *wire.Decoder) {
 				d.RawKind(v.Params, wire.KindObject)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2095,7 +2095,7 @@ func (v *JSONRPCResultResponse) decode(d *wire.Decoder) {
 		case "error":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2144,7 +2144,7 @@ func (v *LegacyTitledEnumSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -2173,7 +2173,7 @@ func (v *ListPromptsRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2206,7 +2206,7 @@ func (v *ListPromptsResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "prompts")
@@ -2234,7 +2234,7 @@ func (v *ListResourceTemplatesRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2267,7 +2267,7 @@ func (v *ListResourceTemplatesResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "resourceTemplates")
@@ -2295,7 +2295,7 @@ func (v *ListResourcesRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2328,7 +2328,7 @@ func (v *ListResourcesResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "resources")
@@ -2356,7 +2356,7 @@ func (v *ListRootsRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2385,7 +2385,7 @@ func (v *ListRootsResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "roots")
@@ -2413,7 +2413,7 @@ func (v *ListTasksRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2446,7 +2446,7 @@ func (v *ListTasksResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "tasks")
@@ -2474,7 +2474,7 @@ func (v *ListToolsRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2507,7 +2507,7 @@ func (v *ListToolsResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "tools")
@@ -2516,7 +2516,7 @@ func (v *ListToolsResult) decode(d *wire.Decoder) {
 func (v *LoggingCapability) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -2545,7 +2545,7 @@ func (v *LoggingMessageNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2575,7 +2575,7 @@ func (v *LoggingMessageNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "data")
@@ -2585,7 +2585,7 @@ func (v *LoggingMessageNotificationParams) decode(d *wire.Decoder) {
 func (v *MetaObject) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -2598,7 +2598,7 @@ func (v *ModelHint) decode(d *wire.Decoder) {
 				v.Name = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2633,7 +2633,7 @@ func (v *ModelPreferences) decode(d *wire.Decoder) {
 				d.MinFloat(*v.SpeedPriority, 0, false)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2669,7 +2669,7 @@ func (v *Notification) decode(d *wire.Decoder) {
 				d.RawKind(v.Params, wire.KindObject)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2678,7 +2678,7 @@ func (v *Notification) decode(d *wire.Decoder) {
 func (v *NotificationMetaObject) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -2692,7 +2692,7 @@ func (v *NotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2726,7 +2726,7 @@ func (v *NumberSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -2760,7 +2760,7 @@ func (v *PaginatedRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2782,7 +2782,7 @@ func (v *PaginatedRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2801,7 +2801,7 @@ func (v *PaginatedResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2828,7 +2828,7 @@ func (v *PingRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2896,7 +2896,7 @@ func (v *ProgressNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2930,7 +2930,7 @@ func (v *ProgressNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "progress")
@@ -2973,7 +2973,7 @@ func (v *Prompt) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -3000,7 +3000,7 @@ func (v *PromptArgument) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -3026,7 +3026,7 @@ func (v *PromptListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -3046,7 +3046,7 @@ func (v *PromptMessage) decode(d *wire.Decoder) {
 				v.Role.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -3070,7 +3070,7 @@ func (v *PromptReference) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -3086,7 +3086,7 @@ func (v *PromptsCapability) decode(d *wire.Decoder) {
 				v.ListChanged = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3112,7 +3112,7 @@ func (v *ReadResourceRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -3135,7 +3135,7 @@ func (v *ReadResourceRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -3163,7 +3163,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "contents")
@@ -3178,7 +3178,7 @@ func (v *RelatedTaskMetadata) decode(d *wire.Decoder) {
 				v.TaskID = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "taskId")
@@ -3198,7 +3198,7 @@ func (v *Request) decode(d *wire.Decoder) {
 				d.RawKind(v.Params, wire.KindObject)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -3213,7 +3213,7 @@ func (v *RequestMetaObject) decode(d *wire.Decoder) {
 				v.ProgressToken = d.ProgressToken()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3228,7 +3228,7 @@ func (v *RequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3279,7 +3279,7 @@ func (v *Resource) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -3304,7 +3304,7 @@ func (v *ResourceContents) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -3377,7 +3377,7 @@ func (v *ResourceLink) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -3405,7 +3405,7 @@ func (v *ResourceListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -3426,7 +3426,7 @@ func (v *ResourceRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -3474,7 +3474,7 @@ func (v *ResourceTemplate) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -3494,7 +3494,7 @@ func (v *ResourceTemplateReference) decode(d *wire.Decoder) {
 				v.URI = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -3520,7 +3520,7 @@ func (v *ResourceUpdatedNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -3542,7 +3542,7 @@ func (v *ResourceUpdatedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -3561,7 +3561,7 @@ func (v *ResourcesCapability) decode(d *wire.Decoder) {
 				v.Subscribe = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3576,7 +3576,7 @@ func (v *Result) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3584,7 +3584,7 @@ func (v *Result) decode(d *wire.Decoder) {
 func (v *ResultMetaObject) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -3612,7 +3612,7 @@ func (v *Root) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -3627,7 +3627,7 @@ func (v *RootsCapability) decode(d *wire.Decoder) {
 				v.ListChanged = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3652,7 +3652,7 @@ func (v *RootsListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -3674,7 +3674,7 @@ func (v *SamplingCapability) decode(d *wire.Decoder) {
 				v.Tools.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3706,7 +3706,7 @@ func (v *SamplingMessage) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -3752,7 +3752,7 @@ func (v *SamplingTasks) decode(d *wire.Decoder) {
 				v.CreateMessage.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3802,7 +3802,7 @@ func (v *ServerCapabilities) decode(d *wire.Decoder) {
 				v.Tools.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3964,7 +3964,7 @@ func (v *ServerTaskRequests) decode(d *wire.Decoder) {
 				v.Tools.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3989,7 +3989,7 @@ func (v *ServerTasksCapability) decode(d *wire.Decoder) {
 				v.Requests.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4015,7 +4015,7 @@ func (v *SetLevelRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -4038,7 +4038,7 @@ func (v *SetLevelRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "level")
@@ -4101,7 +4101,7 @@ func (v *StringSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4128,7 +4128,7 @@ func (v *SubscribeRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -4151,7 +4151,7 @@ func (v *SubscribeRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -4194,7 +4194,7 @@ func (v *Task) decode(d *wire.Decoder) {
 				v.StatusMessage = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "createdAt")
@@ -4219,7 +4219,7 @@ func (v *TaskAugmentedRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4233,7 +4233,7 @@ func (v *TaskMetadata) decode(d *wire.Decoder) {
 				v.TTL = d.FloatPtr(d.Float())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4263,7 +4263,7 @@ func (v *TaskStatusNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -4313,7 +4313,7 @@ func (v *TaskStatusNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "createdAt")
@@ -4352,7 +4352,7 @@ func (v *TextContent) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4381,7 +4381,7 @@ func (v *TextResourceContents) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "text")
@@ -4404,7 +4404,7 @@ func (v *TitledEnumItems) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "anyOf")
@@ -4447,7 +4447,7 @@ func (v *TitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4486,7 +4486,7 @@ func (v *TitledSingleSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4544,7 +4544,7 @@ func (v *Tool) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "inputSchema")
@@ -4576,7 +4576,7 @@ func (v *ToolAnnotations) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4591,7 +4591,7 @@ func (v *ToolChoice) decode(d *wire.Decoder) {
 				v.Mode.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4612,7 +4612,7 @@ func (v *ToolExecution) decode(d *wire.Decoder) {
 				v.TaskSupport.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4637,7 +4637,7 @@ func (v *ToolListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -4683,7 +4683,7 @@ func (v *ToolResultContent) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4701,7 +4701,7 @@ func (v *ToolTasks) decode(d *wire.Decoder) {
 				v.Call.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4733,7 +4733,7 @@ func (v *ToolUseContent) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4751,7 +4751,7 @@ func (v *ToolsCapability) decode(d *wire.Decoder) {
 				v.ListChanged = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4773,7 +4773,7 @@ func (v *URLElicitationRequired) decode(d *wire.Decoder) {
 				v.Message = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -4797,7 +4797,7 @@ func (v *URLElicitationRequiredData) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "elicitations")
@@ -4822,7 +4822,7 @@ func (v *URLElicitationRequiredError) decode(d *wire.Decoder) {
 		case "result":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -4850,7 +4850,7 @@ func (v *UnsubscribeRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -4873,7 +4873,7 @@ func (v *UnsubscribeRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -4900,7 +4900,7 @@ func (v *UntitledEnumItems) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4944,7 +4944,7 @@ func (v *UntitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4984,7 +4984,7 @@ func (v *UntitledSingleSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")

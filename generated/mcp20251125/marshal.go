@@ -408,7 +408,7 @@ var ClientNotificationCodec = wire.Codec[ClientNotification]{
 }
 
 // UnmarshalClientNotification decodes data strictly as the variant of [ClientNotification] that
-// it fits.
+// it fits. It is [ClientNotificationCodec] with no options.
 func UnmarshalClientNotification(data []byte) (ClientNotification, error) {
 	return ClientNotificationCodec.Unmarshal(data)
 }
@@ -432,7 +432,7 @@ func (v UnknownClientNotification) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownClientNotification) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ClientNotification", v.Raw)
+	e.UnknownVariant("ClientNotification", v.Raw)
 }
 
 // ClientRequestCodec reads and writes any [ClientRequest], with options.
@@ -447,6 +447,7 @@ var ClientRequestCodec = wire.Codec[ClientRequest]{
 }
 
 // UnmarshalClientRequest decodes data strictly as the variant of [ClientRequest] that it fits.
+// It is [ClientRequestCodec] with no options.
 func UnmarshalClientRequest(data []byte) (ClientRequest, error) {
 	return ClientRequestCodec.Unmarshal(data)
 }
@@ -482,7 +483,7 @@ func (v UnknownClientRequest) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownClientRequest) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ClientRequest", v.Raw)
+	e.UnknownVariant("ClientRequest", v.Raw)
 }
 
 // ClientResultCodec reads and writes any [ClientResult], with options.
@@ -496,7 +497,8 @@ var ClientResultCodec = wire.Codec[ClientResult]{
 	},
 }
 
-// UnmarshalClientResult decodes data strictly as the variant of [ClientResult] that it fits.
+// UnmarshalClientResult decodes data strictly as the variant of [ClientResult] that it fits. It
+// is [ClientResultCodec] with no options.
 func UnmarshalClientResult(data []byte) (ClientResult, error) {
 	return ClientResultCodec.Unmarshal(data)
 }
@@ -522,7 +524,7 @@ func (v UnknownClientResult) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownClientResult) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ClientResult", v.Raw)
+	e.UnknownVariant("ClientResult", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -761,7 +763,7 @@ var CompletionReferenceCodec = wire.Codec[CompletionReference]{
 }
 
 // UnmarshalCompletionReference decodes data strictly as the variant of [CompletionReference]
-// that it fits.
+// that it fits. It is [CompletionReferenceCodec] with no options.
 func UnmarshalCompletionReference(data []byte) (CompletionReference, error) {
 	return CompletionReferenceCodec.Unmarshal(data)
 }
@@ -782,7 +784,7 @@ func (v UnknownCompletionReference) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownCompletionReference) EncodeWire(e *wire.Encoder) {
-	e.Unknown("CompletionReference", v.Raw)
+	e.UnknownVariant("CompletionReference", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -824,7 +826,8 @@ var ContentBlockCodec = wire.Codec[ContentBlock]{
 	},
 }
 
-// UnmarshalContentBlock decodes data strictly as the variant of [ContentBlock] that it fits.
+// UnmarshalContentBlock decodes data strictly as the variant of [ContentBlock] that it fits. It
+// is [ContentBlockCodec] with no options.
 func UnmarshalContentBlock(data []byte) (ContentBlock, error) {
 	return ContentBlockCodec.Unmarshal(data)
 }
@@ -848,7 +851,7 @@ func (v UnknownContentBlock) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownContentBlock) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ContentBlock", v.Raw)
+	e.UnknownVariant("ContentBlock", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -1087,7 +1090,7 @@ var ElicitRequestParamsCodec = wire.Codec[ElicitRequestParams]{
 }
 
 // UnmarshalElicitRequestParams decodes data strictly as the variant of [ElicitRequestParams]
-// that it fits.
+// that it fits. It is [ElicitRequestParamsCodec] with no options.
 func UnmarshalElicitRequestParams(data []byte) (ElicitRequestParams, error) {
 	return ElicitRequestParamsCodec.Unmarshal(data)
 }
@@ -1108,7 +1111,7 @@ func (v UnknownElicitRequestParams) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownElicitRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ElicitRequestParams", v.Raw)
+	e.UnknownVariant("ElicitRequestParams", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -1346,7 +1349,8 @@ var EnumSchemaCodec = wire.Codec[EnumSchema]{
 	},
 }
 
-// UnmarshalEnumSchema decodes data strictly as the variant of [EnumSchema] that it fits.
+// UnmarshalEnumSchema decodes data strictly as the variant of [EnumSchema] that it fits. It is
+// [EnumSchemaCodec] with no options.
 func UnmarshalEnumSchema(data []byte) (EnumSchema, error) {
 	return EnumSchemaCodec.Unmarshal(data)
 }
@@ -1370,7 +1374,7 @@ func (v UnknownEnumSchema) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownEnumSchema) EncodeWire(e *wire.Encoder) {
-	e.Unknown("EnumSchema", v.Raw)
+	e.UnknownVariant("EnumSchema", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -1440,7 +1444,8 @@ var FormValueCodec = wire.Codec[FormValue]{
 	},
 }
 
-// UnmarshalFormValue decodes data strictly as the variant of [FormValue] that it fits.
+// UnmarshalFormValue decodes data strictly as the variant of [FormValue] that it fits. It is
+// [FormValueCodec] with no options.
 func UnmarshalFormValue(data []byte) (FormValue, error) {
 	return FormValueCodec.Unmarshal(data)
 }
@@ -1463,7 +1468,7 @@ func (v UnknownFormValue) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownFormValue) EncodeWire(e *wire.Encoder) {
-	e.Unknown("FormValue", v.Raw)
+	e.UnknownVariant("FormValue", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -2178,7 +2183,7 @@ var JSONRPCMessageCodec = wire.Codec[JSONRPCMessage]{
 }
 
 // UnmarshalJSONRPCMessage decodes data strictly as the variant of [JSONRPCMessage] that it
-// fits.
+// fits. It is [JSONRPCMessageCodec] with no options.
 func UnmarshalJSONRPCMessage(data []byte) (JSONRPCMessage, error) {
 	return JSONRPCMessageCodec.Unmarshal(data)
 }
@@ -2201,7 +2206,7 @@ func (v UnknownJSONRPCMessage) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownJSONRPCMessage) EncodeWire(e *wire.Encoder) {
-	e.Unknown("JSONRPCMessage", v.Raw)
+	e.UnknownVariant("JSONRPCMessage", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -2272,7 +2277,7 @@ var JSONRPCResponseCodec = wire.Codec[JSONRPCResponse]{
 }
 
 // UnmarshalJSONRPCResponse decodes data strictly as the variant of [JSONRPCResponse] that it
-// fits.
+// fits. It is [JSONRPCResponseCodec] with no options.
 func UnmarshalJSONRPCResponse(data []byte) (JSONRPCResponse, error) {
 	return JSONRPCResponseCodec.Unmarshal(data)
 }
@@ -2293,7 +2298,7 @@ func (v UnknownJSONRPCResponse) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownJSONRPCResponse) EncodeWire(e *wire.Encoder) {
-	e.Unknown("JSONRPCResponse", v.Raw)
+	e.UnknownVariant("JSONRPCResponse", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -2896,7 +2901,7 @@ var MultiSelectEnumSchemaCodec = wire.Codec[MultiSelectEnumSchema]{
 }
 
 // UnmarshalMultiSelectEnumSchema decodes data strictly as the variant of
-// [MultiSelectEnumSchema] that it fits.
+// [MultiSelectEnumSchema] that it fits. It is [MultiSelectEnumSchemaCodec] with no options.
 func UnmarshalMultiSelectEnumSchema(data []byte) (MultiSelectEnumSchema, error) {
 	return MultiSelectEnumSchemaCodec.Unmarshal(data)
 }
@@ -2917,7 +2922,7 @@ func (v UnknownMultiSelectEnumSchema) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownMultiSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	e.Unknown("MultiSelectEnumSchema", v.Raw)
+	e.UnknownVariant("MultiSelectEnumSchema", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -3185,7 +3190,8 @@ var PrimitiveSchemaDefinitionCodec = wire.Codec[PrimitiveSchemaDefinition]{
 }
 
 // UnmarshalPrimitiveSchemaDefinition decodes data strictly as the variant of
-// [PrimitiveSchemaDefinition] that it fits.
+// [PrimitiveSchemaDefinition] that it fits. It is [PrimitiveSchemaDefinitionCodec] with no
+// options.
 func UnmarshalPrimitiveSchemaDefinition(data []byte) (PrimitiveSchemaDefinition, error) {
 	return PrimitiveSchemaDefinitionCodec.Unmarshal(data)
 }
@@ -3212,7 +3218,7 @@ func (v UnknownPrimitiveSchemaDefinition) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownPrimitiveSchemaDefinition) EncodeWire(e *wire.Encoder) {
-	e.Unknown("PrimitiveSchemaDefinition", v.Raw)
+	e.UnknownVariant("PrimitiveSchemaDefinition", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -3702,7 +3708,8 @@ var ResourceDataCodec = wire.Codec[ResourceData]{
 	},
 }
 
-// UnmarshalResourceData decodes data strictly as the variant of [ResourceData] that it fits.
+// UnmarshalResourceData decodes data strictly as the variant of [ResourceData] that it fits. It
+// is [ResourceDataCodec] with no options.
 func UnmarshalResourceData(data []byte) (ResourceData, error) {
 	return ResourceDataCodec.Unmarshal(data)
 }
@@ -3723,7 +3730,7 @@ func (v UnknownResourceData) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownResourceData) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ResourceData", v.Raw)
+	e.UnknownVariant("ResourceData", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -4187,7 +4194,8 @@ var SamplingMessageContentBlockCodec = wire.Codec[SamplingMessageContentBlock]{
 }
 
 // UnmarshalSamplingMessageContentBlock decodes data strictly as the variant of
-// [SamplingMessageContentBlock] that it fits.
+// [SamplingMessageContentBlock] that it fits. It is [SamplingMessageContentBlockCodec] with no
+// options.
 func UnmarshalSamplingMessageContentBlock(data []byte) (SamplingMessageContentBlock, error) {
 	return SamplingMessageContentBlockCodec.Unmarshal(data)
 }
@@ -4211,7 +4219,7 @@ func (v UnknownSamplingMessageContentBlock) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownSamplingMessageContentBlock) EncodeWire(e *wire.Encoder) {
-	e.Unknown("SamplingMessageContentBlock", v.Raw)
+	e.UnknownVariant("SamplingMessageContentBlock", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -4282,7 +4290,7 @@ var ServerNotificationCodec = wire.Codec[ServerNotification]{
 }
 
 // UnmarshalServerNotification decodes data strictly as the variant of [ServerNotification] that
-// it fits.
+// it fits. It is [ServerNotificationCodec] with no options.
 func UnmarshalServerNotification(data []byte) (ServerNotification, error) {
 	return ServerNotificationCodec.Unmarshal(data)
 }
@@ -4310,7 +4318,7 @@ func (v UnknownServerNotification) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownServerNotification) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ServerNotification", v.Raw)
+	e.UnknownVariant("ServerNotification", v.Raw)
 }
 
 // ServerRequestCodec reads and writes any [ServerRequest], with options.
@@ -4325,6 +4333,7 @@ var ServerRequestCodec = wire.Codec[ServerRequest]{
 }
 
 // UnmarshalServerRequest decodes data strictly as the variant of [ServerRequest] that it fits.
+// It is [ServerRequestCodec] with no options.
 func UnmarshalServerRequest(data []byte) (ServerRequest, error) {
 	return ServerRequestCodec.Unmarshal(data)
 }
@@ -4351,7 +4360,7 @@ func (v UnknownServerRequest) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownServerRequest) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ServerRequest", v.Raw)
+	e.UnknownVariant("ServerRequest", v.Raw)
 }
 
 // ServerResultCodec reads and writes any [ServerResult], with options.
@@ -4365,7 +4374,8 @@ var ServerResultCodec = wire.Codec[ServerResult]{
 	},
 }
 
-// UnmarshalServerResult decodes data strictly as the variant of [ServerResult] that it fits.
+// UnmarshalServerResult decodes data strictly as the variant of [ServerResult] that it fits. It
+// is [ServerResultCodec] with no options.
 func UnmarshalServerResult(data []byte) (ServerResult, error) {
 	return ServerResultCodec.Unmarshal(data)
 }
@@ -4397,7 +4407,7 @@ func (v UnknownServerResult) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownServerResult) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ServerResult", v.Raw)
+	e.UnknownVariant("ServerResult", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -4524,7 +4534,7 @@ var SingleSelectEnumSchemaCodec = wire.Codec[SingleSelectEnumSchema]{
 }
 
 // UnmarshalSingleSelectEnumSchema decodes data strictly as the variant of
-// [SingleSelectEnumSchema] that it fits.
+// [SingleSelectEnumSchema] that it fits. It is [SingleSelectEnumSchemaCodec] with no options.
 func UnmarshalSingleSelectEnumSchema(data []byte) (SingleSelectEnumSchema, error) {
 	return SingleSelectEnumSchemaCodec.Unmarshal(data)
 }
@@ -4545,7 +4555,7 @@ func (v UnknownSingleSelectEnumSchema) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownSingleSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	e.Unknown("SingleSelectEnumSchema", v.Raw)
+	e.UnknownVariant("SingleSelectEnumSchema", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.

@@ -28,7 +28,7 @@ func (v *Annotations) decode(d *wire.Decoder) {
 				d.MinFloat(*v.Priority, 0, false)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -60,7 +60,7 @@ func (v *AudioContent) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -81,7 +81,7 @@ func (v *BaseMetadata) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -109,7 +109,7 @@ func (v *BlobResourceContents) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "blob")
@@ -137,7 +137,7 @@ func (v *BooleanSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -176,7 +176,7 @@ func (v *CacheableResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -202,7 +202,7 @@ func (v *CallToolRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -237,7 +237,7 @@ func (v *CallToolRequestParams) decode(d *wire.Decoder) {
 				v.RequestState = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "_meta")
@@ -278,7 +278,7 @@ func (v *CallToolResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -303,7 +303,7 @@ func (v *CallToolResultResponse) decode(d *wire.Decoder) {
 		case "error":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -347,7 +347,7 @@ func (v *CancelledNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -373,7 +373,7 @@ func (v *CancelledNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "requestId")
@@ -419,7 +419,7 @@ func (v *ClientCapabilities) decode(d *wire.Decoder) {
 				v.Sampling.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -443,7 +443,7 @@ func (v *ClientNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -521,7 +521,7 @@ func (v *CompleteRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -552,7 +552,7 @@ func (v *CompleteRequestParams) decode(d *wire.Decoder) {
 				v.Context.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "_meta")
@@ -578,7 +578,7 @@ func (v *CompleteResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "completion")
@@ -603,7 +603,7 @@ func (v *CompleteResultResponse) decode(d *wire.Decoder) {
 		case "error":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -637,7 +637,7 @@ func (v *Completion) decode(d *wire.Decoder) {
 				v.Total = d.IntPtr(d.Int())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "values")
@@ -656,7 +656,7 @@ func (v *CompletionArgument) decode(d *wire.Decoder) {
 				v.Value = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -677,7 +677,7 @@ func (v *CompletionContext) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -741,7 +741,7 @@ func (v *CreateMessageRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -811,7 +811,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "maxTokens")
@@ -853,7 +853,7 @@ func (v *CreateMessageResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -887,7 +887,7 @@ func (v *DiscoverRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -943,7 +943,7 @@ func (v *DiscoverResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "capabilities")
@@ -969,7 +969,7 @@ func (v *DiscoverResultResponse) decode(d *wire.Decoder) {
 		case "error":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -996,7 +996,7 @@ func (v *ElicitRequest) decode(d *wire.Decoder) {
 				v.Params = decodeElicitRequestParams(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -1020,7 +1020,7 @@ func (v *ElicitRequestFormParams) decode(d *wire.Decoder) {
 				v.RequestedSchema.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	v.withoutMode = !o.Has(0)
@@ -1062,7 +1062,7 @@ func (v *ElicitRequestURLParams) decode(d *wire.Decoder) {
 				v.URL = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "mode")
@@ -1088,7 +1088,7 @@ func (v *ElicitResult) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "action")
@@ -1109,7 +1109,7 @@ func (v *ElicitationCapability) decode(d *wire.Decoder) {
 				v.URL.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1137,7 +1137,7 @@ func (v *EmbeddedResource) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -1157,7 +1157,7 @@ func (v *EnumOption) decode(d *wire.Decoder) {
 				v.Title = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "const")
@@ -1210,7 +1210,7 @@ func (v *Error) decode(d *wire.Decoder) {
 				v.Data = d.Raw()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -1247,7 +1247,7 @@ func (v *FormSchema) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -1324,7 +1324,7 @@ func (v *GetPromptRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1363,7 +1363,7 @@ func (v *GetPromptRequestParams) decode(d *wire.Decoder) {
 				v.RequestState = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "_meta")
@@ -1399,7 +1399,7 @@ func (v *GetPromptResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "messages")
@@ -1424,7 +1424,7 @@ func (v *GetPromptResultResponse) decode(d *wire.Decoder) {
 		case "error":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1466,7 +1466,7 @@ func (v *HeaderMismatch) decode(d *wire.Decoder) {
 				v.Data = d.Raw()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -1492,7 +1492,7 @@ func (v *HeaderMismatchError) decode(d *wire.Decoder) {
 		case "result":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1525,7 +1525,7 @@ func (v *Icon) decode(d *wire.Decoder) {
 				v.Theme.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "src")
@@ -1549,7 +1549,7 @@ func (v *Icons) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -1581,7 +1581,7 @@ func (v *ImageContent) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -1621,7 +1621,7 @@ func (v *Implementation) decode(d *wire.Decoder) {
 				v.WebsiteURL = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -1687,7 +1687,7 @@ func (v *InputRequiredResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "resultType")
@@ -1731,7 +1731,7 @@ func (v *InputResponseRequestParams) decode(d *wire.Decoder) {
 				v.RequestState = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "_meta")
@@ -1764,7 +1764,7 @@ func (v *InternalError) decode(d *wire.Decoder) {
 				v.Data = d.Raw()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -1788,7 +1788,7 @@ func (v *InvalidParamsError) decode(d *wire.Decoder) {
 				v.Data = d.Raw()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -1812,7 +1812,7 @@ func (v *InvalidRequestError) decode(d *wire.Decoder) {
 				v.Data = d.Raw()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -1856,7 +1856,7 @@ func (v *JSONRPCErrorResponse) decode(d *wire.Decoder) {
 		case "result":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1908,7 +1908,7 @@ func (v *JSONRPCNotification) decode(d *wire.Decoder) {
 				d.RawKind(v.Params, wire.KindObject)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1937,7 +1937,7 @@ func (v *JSONRPCRequest) decode(d *wire.Decoder) {
 				d.RawKind(v.Params, wire.KindObject)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -1981,7 +1981,7 @@ func (v *JSONRPCResultResponse) decode(d *wire.Decoder) {
 		case "error":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2030,7 +2030,7 @@ func (v *LegacyTitledEnumSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -2058,7 +2058,7 @@ func (v *ListPromptsRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2109,7 +2109,7 @@ func (v *ListPromptsResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "prompts")
@@ -2134,7 +2134,7 @@ func (v *ListPromptsResultResponse) decode(d *wire.Decoder) {
 		case "error":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2163,7 +2163,7 @@ func (v *ListResourceTemplatesRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2214,7 +2214,7 @@ func (v *ListResourceTemplatesResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "resourceTemplates")
@@ -2239,7 +2239,7 @@ func (v *ListResourceTemplatesResultResponse) decode(d *wire.Decoder) {
 		case "error":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2268,7 +2268,7 @@ func (v *ListResourcesRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2319,7 +2319,7 @@ func (v *ListResourcesResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "resources")
@@ -2344,7 +2344,7 @@ func (v *ListResourcesResultResponse) decode(d *wire.Decoder) {
 		case "error":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2366,7 +2366,7 @@ func (v *ListRootsRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2382,7 +2382,7 @@ func (v *ListRootsRequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2403,7 +2403,7 @@ func (v *ListRootsResult) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "roots")
@@ -2430,7 +2430,7 @@ func (v *ListToolsRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2481,7 +2481,7 @@ func (v *ListToolsResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "tools")
@@ -2506,7 +2506,7 @@ func (v *ListToolsResultResponse) decode(d *wire.Decoder) {
 		case "error":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2539,7 +2539,7 @@ func (v *LoggingMessageNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2569,7 +2569,7 @@ func (v *LoggingMessageNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "data")
@@ -2579,7 +2579,7 @@ func (v *LoggingMessageNotificationParams) decode(d *wire.Decoder) {
 func (v *MetaObject) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -2600,7 +2600,7 @@ func (v *MethodNotFoundError) decode(d *wire.Decoder) {
 				v.Data = d.Raw()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -2624,7 +2624,7 @@ func (v *MissingRequiredClientCapability) decode(d *wire.Decoder) {
 				v.Message = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -2641,7 +2641,7 @@ func (v *MissingRequiredClientCapabilityData) decode(d *wire.Decoder) {
 				v.RequiredCapabilities.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "requiredCapabilities")
@@ -2666,7 +2666,7 @@ func (v *MissingRequiredClientCapabilityError) decode(d *wire.Decoder) {
 		case "result":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2682,7 +2682,7 @@ func (v *ModelHint) decode(d *wire.Decoder) {
 				v.Name = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2717,7 +2717,7 @@ func (v *ModelPreferences) decode(d *wire.Decoder) {
 				d.MinFloat(*v.SpeedPriority, 0, false)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2753,7 +2753,7 @@ func (v *Notification) decode(d *wire.Decoder) {
 				d.RawKind(v.Params, wire.KindObject)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -2768,7 +2768,7 @@ func (v *NotificationMetaObject) decode(d *wire.Decoder) {
 				v.SubscriptionID = d.RequestID()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2783,7 +2783,7 @@ func (v *NotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2817,7 +2817,7 @@ func (v *NumberSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -2850,7 +2850,7 @@ func (v *PaginatedRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -2872,7 +2872,7 @@ func (v *PaginatedRequestParams) decode(d *wire.Decoder) {
 				v.Cursor = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "_meta")
@@ -2896,7 +2896,7 @@ func (v *PaginatedResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -2918,7 +2918,7 @@ func (v *ParseError) decode(d *wire.Decoder) {
 				v.Data = d.Raw()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -2985,7 +2985,7 @@ func (v *ProgressNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -3019,7 +3019,7 @@ func (v *ProgressNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "progress")
@@ -3062,7 +3062,7 @@ func (v *Prompt) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -3089,7 +3089,7 @@ func (v *PromptArgument) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -3115,7 +3115,7 @@ func (v *PromptListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -3135,7 +3135,7 @@ func (v *PromptMessage) decode(d *wire.Decoder) {
 				v.Role.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -3159,7 +3159,7 @@ func (v *PromptReference) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -3175,7 +3175,7 @@ func (v *PromptsCapability) decode(d *wire.Decoder) {
 				v.ListChanged = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3201,7 +3201,7 @@ func (v *ReadResourceRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -3231,7 +3231,7 @@ func (v *ReadResourceRequestParams) decode(d *wire.Decoder) {
 				v.RequestState = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "_meta")
@@ -3277,7 +3277,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "contents")
@@ -3302,7 +3302,7 @@ func (v *ReadResourceResultResponse) decode(d *wire.Decoder) {
 		case "error":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -3341,7 +3341,7 @@ func (v *Request) decode(d *wire.Decoder) {
 				d.RawKind(v.Params, wire.KindObject)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "method")
@@ -3374,7 +3374,7 @@ func (v *RequestMetaObject) decode(d *wire.Decoder) {
 				v.LogLevel.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "io.modelcontextprotocol/clientCapabilities")
@@ -3390,7 +3390,7 @@ func (v *RequestParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "_meta")
@@ -3442,7 +3442,7 @@ func (v *Resource) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -3467,7 +3467,7 @@ func (v *ResourceContents) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -3540,7 +3540,7 @@ func (v *ResourceLink) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -3568,7 +3568,7 @@ func (v *ResourceListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -3588,7 +3588,7 @@ func (v *ResourceRequestParams) decode(d *wire.Decoder) {
 				v.URI = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "_meta")
@@ -3637,7 +3637,7 @@ func (v *ResourceTemplate) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "name")
@@ -3657,7 +3657,7 @@ func (v *ResourceTemplateReference) decode(d *wire.Decoder) {
 				v.URI = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -3683,7 +3683,7 @@ func (v *ResourceUpdatedNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -3705,7 +3705,7 @@ func (v *ResourceUpdatedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -3724,7 +3724,7 @@ func (v *ResourcesCapability) decode(d *wire.Decoder) {
 				v.Subscribe = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3743,7 +3743,7 @@ func (v *Result) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3758,7 +3758,7 @@ func (v *ResultMetaObject) decode(d *wire.Decoder) {
 				v.ServerInfo.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3792,7 +3792,7 @@ func (v *Root) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "uri")
@@ -3801,7 +3801,7 @@ func (v *Root) decode(d *wire.Decoder) {
 func (v *RootsCapability) decode(d *wire.Decoder) {
 	var o wire.Object
 	for d.Member(&o) {
-		d.Unknown(&o, &v.Extra)
+		d.Extra(&o, &v.Extra)
 	}
 }
 
@@ -3820,7 +3820,7 @@ func (v *SamplingCapability) decode(d *wire.Decoder) {
 				v.Tools.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -3852,7 +3852,7 @@ func (v *SamplingMessage) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "content")
@@ -3938,7 +3938,7 @@ func (v *ServerCapabilities) decode(d *wire.Decoder) {
 				v.Tools.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4098,7 +4098,7 @@ func (v *StringSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4129,7 +4129,7 @@ func (v *SubscriptionFilter) decode(d *wire.Decoder) {
 				v.ToolsListChanged = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4153,7 +4153,7 @@ func (v *SubscriptionsAcknowledgedNotification) decode(d *wire.Decoder) {
 		case "id":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -4175,7 +4175,7 @@ func (v *SubscriptionsAcknowledgedNotificationParams) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "notifications")
@@ -4202,7 +4202,7 @@ func (v *SubscriptionsListenRequest) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -4224,7 +4224,7 @@ func (v *SubscriptionsListenRequestParams) decode(d *wire.Decoder) {
 				v.Notifications.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "_meta")
@@ -4244,7 +4244,7 @@ func (v *SubscriptionsListenResult) decode(d *wire.Decoder) {
 				v.ResultType = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "_meta")
@@ -4264,7 +4264,7 @@ func (v *SubscriptionsListenResultMetaObject) decode(d *wire.Decoder) {
 				v.ServerInfo.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "io.modelcontextprotocol/subscriptionId")
@@ -4289,7 +4289,7 @@ func (v *SubscriptionsListenResultResponse) decode(d *wire.Decoder) {
 		case "error":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -4320,7 +4320,7 @@ func (v *TextContent) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4349,7 +4349,7 @@ func (v *TextResourceContents) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "text")
@@ -4372,7 +4372,7 @@ func (v *TitledEnumItems) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "anyOf")
@@ -4415,7 +4415,7 @@ func (v *TitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4454,7 +4454,7 @@ func (v *TitledSingleSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4506,7 +4506,7 @@ func (v *Tool) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "inputSchema")
@@ -4538,7 +4538,7 @@ func (v *ToolAnnotations) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4553,7 +4553,7 @@ func (v *ToolChoice) decode(d *wire.Decoder) {
 				v.Mode.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4584,7 +4584,7 @@ func (v *ToolListChangedNotification) decode(d *wire.Decoder) {
 				v.Params.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -4629,7 +4629,7 @@ func (v *ToolResultContent) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4664,7 +4664,7 @@ func (v *ToolUseContent) decode(d *wire.Decoder) {
 				v.Meta.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4682,7 +4682,7 @@ func (v *ToolsCapability) decode(d *wire.Decoder) {
 				v.ListChanged = d.BoolPtr(d.Bool())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -4704,7 +4704,7 @@ func (v *UnsupportedProtocolVersion) decode(d *wire.Decoder) {
 				v.Message = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "code")
@@ -4733,7 +4733,7 @@ func (v *UnsupportedProtocolVersionData) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "requested")
@@ -4759,7 +4759,7 @@ func (v *UnsupportedProtocolVersionError) decode(d *wire.Decoder) {
 		case "result":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "jsonrpc")
@@ -4787,7 +4787,7 @@ func (v *UntitledEnumItems) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4831,7 +4831,7 @@ func (v *UntitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -4871,7 +4871,7 @@ func (v *UntitledSingleSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Title = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")

@@ -325,7 +325,8 @@ var CallToolResultResponseResultCodec = wire.Codec[CallToolResultResponseResult]
 }
 
 // UnmarshalCallToolResultResponseResult decodes data strictly as the variant of
-// [CallToolResultResponseResult] that it fits.
+// [CallToolResultResponseResult] that it fits. It is [CallToolResultResponseResultCodec] with
+// no options.
 func UnmarshalCallToolResultResponseResult(data []byte) (CallToolResultResponseResult, error) {
 	return CallToolResultResponseResultCodec.Unmarshal(data)
 }
@@ -346,7 +347,7 @@ func (v UnknownCallToolResultResponseResult) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownCallToolResultResponseResult) EncodeWire(e *wire.Encoder) {
-	e.Unknown("CallToolResultResponseResult", v.Raw)
+	e.UnknownVariant("CallToolResultResponseResult", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -473,6 +474,7 @@ var ClientRequestCodec = wire.Codec[ClientRequest]{
 }
 
 // UnmarshalClientRequest decodes data strictly as the variant of [ClientRequest] that it fits.
+// It is [ClientRequestCodec] with no options.
 func UnmarshalClientRequest(data []byte) (ClientRequest, error) {
 	return ClientRequestCodec.Unmarshal(data)
 }
@@ -501,7 +503,7 @@ func (v UnknownClientRequest) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownClientRequest) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ClientRequest", v.Raw)
+	e.UnknownVariant("ClientRequest", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -712,7 +714,7 @@ var CompletionReferenceCodec = wire.Codec[CompletionReference]{
 }
 
 // UnmarshalCompletionReference decodes data strictly as the variant of [CompletionReference]
-// that it fits.
+// that it fits. It is [CompletionReferenceCodec] with no options.
 func UnmarshalCompletionReference(data []byte) (CompletionReference, error) {
 	return CompletionReferenceCodec.Unmarshal(data)
 }
@@ -733,7 +735,7 @@ func (v UnknownCompletionReference) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownCompletionReference) EncodeWire(e *wire.Encoder) {
-	e.Unknown("CompletionReference", v.Raw)
+	e.UnknownVariant("CompletionReference", v.Raw)
 }
 
 // ContentBlockCodec reads and writes any [ContentBlock], with options.
@@ -747,7 +749,8 @@ var ContentBlockCodec = wire.Codec[ContentBlock]{
 	},
 }
 
-// UnmarshalContentBlock decodes data strictly as the variant of [ContentBlock] that it fits.
+// UnmarshalContentBlock decodes data strictly as the variant of [ContentBlock] that it fits. It
+// is [ContentBlockCodec] with no options.
 func UnmarshalContentBlock(data []byte) (ContentBlock, error) {
 	return ContentBlockCodec.Unmarshal(data)
 }
@@ -771,7 +774,7 @@ func (v UnknownContentBlock) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownContentBlock) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ContentBlock", v.Raw)
+	e.UnknownVariant("ContentBlock", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -1066,7 +1069,7 @@ var ElicitRequestParamsCodec = wire.Codec[ElicitRequestParams]{
 }
 
 // UnmarshalElicitRequestParams decodes data strictly as the variant of [ElicitRequestParams]
-// that it fits.
+// that it fits. It is [ElicitRequestParamsCodec] with no options.
 func UnmarshalElicitRequestParams(data []byte) (ElicitRequestParams, error) {
 	return ElicitRequestParamsCodec.Unmarshal(data)
 }
@@ -1087,7 +1090,7 @@ func (v UnknownElicitRequestParams) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownElicitRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ElicitRequestParams", v.Raw)
+	e.UnknownVariant("ElicitRequestParams", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -1241,7 +1244,8 @@ var EnumSchemaCodec = wire.Codec[EnumSchema]{
 	},
 }
 
-// UnmarshalEnumSchema decodes data strictly as the variant of [EnumSchema] that it fits.
+// UnmarshalEnumSchema decodes data strictly as the variant of [EnumSchema] that it fits. It is
+// [EnumSchemaCodec] with no options.
 func UnmarshalEnumSchema(data []byte) (EnumSchema, error) {
 	return EnumSchemaCodec.Unmarshal(data)
 }
@@ -1265,7 +1269,7 @@ func (v UnknownEnumSchema) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownEnumSchema) EncodeWire(e *wire.Encoder) {
-	e.Unknown("EnumSchema", v.Raw)
+	e.UnknownVariant("EnumSchema", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -1335,7 +1339,8 @@ var FormValueCodec = wire.Codec[FormValue]{
 	},
 }
 
-// UnmarshalFormValue decodes data strictly as the variant of [FormValue] that it fits.
+// UnmarshalFormValue decodes data strictly as the variant of [FormValue] that it fits. It is
+// [FormValueCodec] with no options.
 func UnmarshalFormValue(data []byte) (FormValue, error) {
 	return FormValueCodec.Unmarshal(data)
 }
@@ -1358,7 +1363,7 @@ func (v UnknownFormValue) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownFormValue) EncodeWire(e *wire.Encoder) {
-	e.Unknown("FormValue", v.Raw)
+	e.UnknownVariant("FormValue", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -1598,7 +1603,8 @@ var GetPromptResultResponseResultCodec = wire.Codec[GetPromptResultResponseResul
 }
 
 // UnmarshalGetPromptResultResponseResult decodes data strictly as the variant of
-// [GetPromptResultResponseResult] that it fits.
+// [GetPromptResultResponseResult] that it fits. It is [GetPromptResultResponseResultCodec] with
+// no options.
 func UnmarshalGetPromptResultResponseResult(data []byte) (GetPromptResultResponseResult, error) {
 	return GetPromptResultResponseResultCodec.Unmarshal(data)
 }
@@ -1619,7 +1625,7 @@ func (v UnknownGetPromptResultResponseResult) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownGetPromptResultResponseResult) EncodeWire(e *wire.Encoder) {
-	e.Unknown("GetPromptResultResponseResult", v.Raw)
+	e.UnknownVariant("GetPromptResultResponseResult", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -1857,7 +1863,8 @@ var InputRequestCodec = wire.Codec[InputRequest]{
 	},
 }
 
-// UnmarshalInputRequest decodes data strictly as the variant of [InputRequest] that it fits.
+// UnmarshalInputRequest decodes data strictly as the variant of [InputRequest] that it fits. It
+// is [InputRequestCodec] with no options.
 func UnmarshalInputRequest(data []byte) (InputRequest, error) {
 	return InputRequestCodec.Unmarshal(data)
 }
@@ -1879,7 +1886,7 @@ func (v UnknownInputRequest) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownInputRequest) EncodeWire(e *wire.Encoder) {
-	e.Unknown("InputRequest", v.Raw)
+	e.UnknownVariant("InputRequest", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -1950,6 +1957,7 @@ var InputResponseCodec = wire.Codec[InputResponse]{
 }
 
 // UnmarshalInputResponse decodes data strictly as the variant of [InputResponse] that it fits.
+// It is [InputResponseCodec] with no options.
 func UnmarshalInputResponse(data []byte) (InputResponse, error) {
 	return InputResponseCodec.Unmarshal(data)
 }
@@ -1971,7 +1979,7 @@ func (v UnknownInputResponse) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownInputResponse) EncodeWire(e *wire.Encoder) {
-	e.Unknown("InputResponse", v.Raw)
+	e.UnknownVariant("InputResponse", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -2210,7 +2218,7 @@ var JSONRPCMessageCodec = wire.Codec[JSONRPCMessage]{
 }
 
 // UnmarshalJSONRPCMessage decodes data strictly as the variant of [JSONRPCMessage] that it
-// fits.
+// fits. It is [JSONRPCMessageCodec] with no options.
 func UnmarshalJSONRPCMessage(data []byte) (JSONRPCMessage, error) {
 	return JSONRPCMessageCodec.Unmarshal(data)
 }
@@ -2233,7 +2241,7 @@ func (v UnknownJSONRPCMessage) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownJSONRPCMessage) EncodeWire(e *wire.Encoder) {
-	e.Unknown("JSONRPCMessage", v.Raw)
+	e.UnknownVariant("JSONRPCMessage", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -2304,7 +2312,7 @@ var JSONRPCResponseCodec = wire.Codec[JSONRPCResponse]{
 }
 
 // UnmarshalJSONRPCResponse decodes data strictly as the variant of [JSONRPCResponse] that it
-// fits.
+// fits. It is [JSONRPCResponseCodec] with no options.
 func UnmarshalJSONRPCResponse(data []byte) (JSONRPCResponse, error) {
 	return JSONRPCResponseCodec.Unmarshal(data)
 }
@@ -2325,7 +2333,7 @@ func (v UnknownJSONRPCResponse) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownJSONRPCResponse) EncodeWire(e *wire.Encoder) {
-	e.Unknown("JSONRPCResponse", v.Raw)
+	e.UnknownVariant("JSONRPCResponse", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -3096,7 +3104,7 @@ var MultiSelectEnumSchemaCodec = wire.Codec[MultiSelectEnumSchema]{
 }
 
 // UnmarshalMultiSelectEnumSchema decodes data strictly as the variant of
-// [MultiSelectEnumSchema] that it fits.
+// [MultiSelectEnumSchema] that it fits. It is [MultiSelectEnumSchemaCodec] with no options.
 func UnmarshalMultiSelectEnumSchema(data []byte) (MultiSelectEnumSchema, error) {
 	return MultiSelectEnumSchemaCodec.Unmarshal(data)
 }
@@ -3117,7 +3125,7 @@ func (v UnknownMultiSelectEnumSchema) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownMultiSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	e.Unknown("MultiSelectEnumSchema", v.Raw)
+	e.UnknownVariant("MultiSelectEnumSchema", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -3385,7 +3393,8 @@ var PrimitiveSchemaDefinitionCodec = wire.Codec[PrimitiveSchemaDefinition]{
 }
 
 // UnmarshalPrimitiveSchemaDefinition decodes data strictly as the variant of
-// [PrimitiveSchemaDefinition] that it fits.
+// [PrimitiveSchemaDefinition] that it fits. It is [PrimitiveSchemaDefinitionCodec] with no
+// options.
 func UnmarshalPrimitiveSchemaDefinition(data []byte) (PrimitiveSchemaDefinition, error) {
 	return PrimitiveSchemaDefinitionCodec.Unmarshal(data)
 }
@@ -3412,7 +3421,7 @@ func (v UnknownPrimitiveSchemaDefinition) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownPrimitiveSchemaDefinition) EncodeWire(e *wire.Encoder) {
-	e.Unknown("PrimitiveSchemaDefinition", v.Raw)
+	e.UnknownVariant("PrimitiveSchemaDefinition", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -3764,7 +3773,8 @@ var ReadResourceResultResponseResultCodec = wire.Codec[ReadResourceResultRespons
 }
 
 // UnmarshalReadResourceResultResponseResult decodes data strictly as the variant of
-// [ReadResourceResultResponseResult] that it fits.
+// [ReadResourceResultResponseResult] that it fits. It is
+// [ReadResourceResultResponseResultCodec] with no options.
 func UnmarshalReadResourceResultResponseResult(data []byte) (ReadResourceResultResponseResult, error) {
 	return ReadResourceResultResponseResultCodec.Unmarshal(data)
 }
@@ -3785,7 +3795,7 @@ func (v UnknownReadResourceResultResponseResult) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownReadResourceResultResponseResult) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ReadResourceResultResponseResult", v.Raw)
+	e.UnknownVariant("ReadResourceResultResponseResult", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -3939,7 +3949,8 @@ var ResourceDataCodec = wire.Codec[ResourceData]{
 	},
 }
 
-// UnmarshalResourceData decodes data strictly as the variant of [ResourceData] that it fits.
+// UnmarshalResourceData decodes data strictly as the variant of [ResourceData] that it fits. It
+// is [ResourceDataCodec] with no options.
 func UnmarshalResourceData(data []byte) (ResourceData, error) {
 	return ResourceDataCodec.Unmarshal(data)
 }
@@ -3960,7 +3971,7 @@ func (v UnknownResourceData) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownResourceData) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ResourceData", v.Raw)
+	e.UnknownVariant("ResourceData", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -4424,7 +4435,8 @@ var SamplingMessageContentBlockCodec = wire.Codec[SamplingMessageContentBlock]{
 }
 
 // UnmarshalSamplingMessageContentBlock decodes data strictly as the variant of
-// [SamplingMessageContentBlock] that it fits.
+// [SamplingMessageContentBlock] that it fits. It is [SamplingMessageContentBlockCodec] with no
+// options.
 func UnmarshalSamplingMessageContentBlock(data []byte) (SamplingMessageContentBlock, error) {
 	return SamplingMessageContentBlockCodec.Unmarshal(data)
 }
@@ -4448,7 +4460,7 @@ func (v UnknownSamplingMessageContentBlock) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownSamplingMessageContentBlock) EncodeWire(e *wire.Encoder) {
-	e.Unknown("SamplingMessageContentBlock", v.Raw)
+	e.UnknownVariant("SamplingMessageContentBlock", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
@@ -4491,7 +4503,7 @@ var ServerNotificationCodec = wire.Codec[ServerNotification]{
 }
 
 // UnmarshalServerNotification decodes data strictly as the variant of [ServerNotification] that
-// it fits.
+// it fits. It is [ServerNotificationCodec] with no options.
 func UnmarshalServerNotification(data []byte) (ServerNotification, error) {
 	return ServerNotificationCodec.Unmarshal(data)
 }
@@ -4518,7 +4530,7 @@ func (v UnknownServerNotification) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownServerNotification) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ServerNotification", v.Raw)
+	e.UnknownVariant("ServerNotification", v.Raw)
 }
 
 // ServerResultCodec reads and writes any [ServerResult], with options.
@@ -4532,7 +4544,8 @@ var ServerResultCodec = wire.Codec[ServerResult]{
 	},
 }
 
-// UnmarshalServerResult decodes data strictly as the variant of [ServerResult] that it fits.
+// UnmarshalServerResult decodes data strictly as the variant of [ServerResult] that it fits. It
+// is [ServerResultCodec] with no options.
 func UnmarshalServerResult(data []byte) (ServerResult, error) {
 	return ServerResultCodec.Unmarshal(data)
 }
@@ -4563,7 +4576,7 @@ func (v UnknownServerResult) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownServerResult) EncodeWire(e *wire.Encoder) {
-	e.Unknown("ServerResult", v.Raw)
+	e.UnknownVariant("ServerResult", v.Raw)
 }
 
 // SingleSelectEnumSchemaCodec reads and writes any [SingleSelectEnumSchema], with options.
@@ -4578,7 +4591,7 @@ var SingleSelectEnumSchemaCodec = wire.Codec[SingleSelectEnumSchema]{
 }
 
 // UnmarshalSingleSelectEnumSchema decodes data strictly as the variant of
-// [SingleSelectEnumSchema] that it fits.
+// [SingleSelectEnumSchema] that it fits. It is [SingleSelectEnumSchemaCodec] with no options.
 func UnmarshalSingleSelectEnumSchema(data []byte) (SingleSelectEnumSchema, error) {
 	return SingleSelectEnumSchemaCodec.Unmarshal(data)
 }
@@ -4599,7 +4612,7 @@ func (v UnknownSingleSelectEnumSchema) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownSingleSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	e.Unknown("SingleSelectEnumSchema", v.Raw)
+	e.UnknownVariant("SingleSelectEnumSchema", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.

@@ -147,7 +147,7 @@ func TestLenientDecodingDeliversTheOtherBlocks(t *testing.T) {
 	assert.Equal(t, "hi", result.Content[1].(*mcp.TextContent).Text)
 	image, err := result.Content[2].(*mcp.ImageContent).Data.Bytes()
 	require.NoError(t, err)
-	assert.Equal(t, wire.Base64("+/+/"), wire.EncodeBase64(image))
+	assert.Equal(t, wire.Base64("+/+/"), wire.Base64Of(image))
 	_, err = result.Content[3].(*mcp.ImageContent).Data.Bytes()
 	assert.Error(t, err)
 }

@@ -108,7 +108,7 @@ func decodeBytes(d *wire.Decoder, v reflect.Value) {
 }
 
 func encodeBytes(e *wire.Encoder, v reflect.Value) {
-	e.String(string(wire.EncodeBase64(v.Bytes())))
+	e.String(string(wire.Base64Of(v.Bytes())))
 }
 
 // clip shortens outside text for an error message.

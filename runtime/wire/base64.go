@@ -12,8 +12,8 @@ import (
 // asked for, so passing it on costs only a check and a copy.
 type Base64 string
 
-// EncodeBase64 returns data in the standard alphabet, padded.
-func EncodeBase64(data []byte) Base64 { return Base64(base64.StdEncoding.EncodeToString(data)) }
+// Base64Of returns data in the standard alphabet, padded.
+func Base64Of(data []byte) Base64 { return Base64(base64.StdEncoding.EncodeToString(data)) }
 
 // Bytes decodes b. It also takes the URL-safe and unpadded forms, which lenient
 // decoding lets through.

@@ -133,8 +133,7 @@ func (s *state) StringIn(v string, allowed ...string) {
 	s.Fail(either(names), describeString(v))
 }
 
-// CheckBase64 checks that v is padded base64 in the standard alphabet.
-func (s *state) CheckBase64(v string) {
+func (s *state) checkBase64(v string) {
 	if s.checking() && !isBase64(v) {
 		s.Fail("padded standard base64", describeString(v))
 	}

@@ -39,7 +39,8 @@ func (e *Encoder) encode(v Encodable) {
 }
 
 // Unmarshal validates data, which must be one JSON value, and reads it into v.
-// It keeps no reference to data. After an error v may be partly filled.
+// It keeps no reference to data; the strings of v share one copy of it. After an
+// error, v may have changed.
 func Unmarshal(data []byte, v Decodable, opts ...Option) error {
 	d := newDecoder(string(data), opts)
 	d.checkUTF8()
@@ -56,7 +57,8 @@ func (d *Decoder) into(v Decodable) error {
 }
 
 // Codec encodes and decodes T, which is a type as programs hold it: a pointer
-// to a struct, or a union's interface.
+// to a struct, or a union's interface. Programs call its methods; its fields are
+// only for generated code.
 type Codec[T any] struct {
 	Encode func(*Encoder, T)
 	Decode func(*Decoder) T
@@ -94,8 +96,8 @@ func (c Codec[T]) Unmarshal(data []byte, opts ...Option) (T, error) {
 	return c.decode(d)
 }
 
-// FromRaw is like [Codec.Unmarshal], but copies nothing. The zero Raw reads as
-// an empty object, as absent params do.
+// FromRaw is like [Codec.Unmarshal], but the result shares the memory of raw.
+// The zero Raw reads as an empty object, as absent params do.
 func (c Codec[T]) FromRaw(raw Raw, opts ...Option) (T, error) {
 	if raw.IsZero() {
 		raw.text = "{}"
@@ -113,6 +115,7 @@ func (c Codec[T]) decode(d *Decoder) (T, error) {
 }
 
 // EncodeStruct is the Encode of a struct's [Codec]. It writes nil as the zero T.
+// It is only for generated code.
 func EncodeStruct[T Encodable](e *Encoder, v *T) {
 	set := e.set
 	if v == nil {
@@ -124,7 +127,7 @@ func EncodeStruct[T Encodable](e *Encoder, v *T) {
 	e.set = set
 }
 
-// DecodeStruct is the Decode of a struct's [Codec].
+// DecodeStruct is the Decode of a struct's [Codec]. It is only for generated code.
 func DecodeStruct[T any, P interface {
 	*T
 	Decodable

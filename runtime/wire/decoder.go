@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// Decoder reads one JSON text for generated code. Its errors are sticky: see
-// Failed. It is valid only during the call that it was passed to.
+// Decoder reads one JSON text. It is only for generated code, and valid during the
+// call that it was passed to. Its errors are sticky: see Failed.
 type Decoder struct {
 	state
 	unrepaired string // the input, if it was not UTF-8
@@ -231,7 +231,7 @@ func (d *Decoder) Base64() Base64 {
 		}
 	}
 	s := d.String()
-	d.CheckBase64(s)
+	d.checkBase64(s)
 	return Base64(s)
 }
 

@@ -5,7 +5,7 @@ import (
 	"strconv"
 )
 
-// Object is the state of one object while it is read:
+// Object is the state of one object while it is read. It is only for generated code:
 //
 //	var o wire.Object
 //	for d.Member(&o) {
@@ -65,6 +65,7 @@ func (d *Decoder) Item(i int) bool {
 }
 
 // AddItem adds a zero item to a list that is being read, and returns its address.
+// It is only for generated code, whose lists start without capacity.
 func AddItem[T any](d *Decoder, list *[]T) *T {
 	n := len(*list)
 	if n == cap(*list) {
@@ -237,9 +238,9 @@ func (d *Decoder) Key(o *Object) bool {
 	return !seen
 }
 
-// Unknown reads a member that the struct does not declare into x, or fails
+// Extra reads a member that the struct does not declare into x, or fails
 // under [RejectUnknown].
-func (d *Decoder) Unknown(o *Object, x *Extra) {
+func (d *Decoder) Extra(o *Object, x *Extra) {
 	if !d.Key(o) {
 		return
 	}
@@ -268,10 +269,10 @@ func (d *Decoder) keep(o *Object, x *Extra, value Raw) {
 	x.members = append(x.members, Entry[Raw]{o.Key, value})
 }
 
-// Closed is [Decoder.Unknown] for a closed object: it fails unless lenient.
+// Closed is [Decoder.Extra] for a closed object: it fails unless lenient.
 func (d *Decoder) Closed(o *Object, x *Extra) {
 	if d.opts.lenient {
-		d.Unknown(o, x)
+		d.Extra(o, x)
 	} else {
 		d.undeclared(o.Key)
 	}

@@ -150,7 +150,7 @@ func TestEveryByteAtEveryPosition(t *testing.T) {
 				}
 
 				_, want := base64.StdEncoding.DecodeString(s)
-				got := wire.Validate(writer(func(e *wire.Encoder) { e.Base64(s) }))
+				got := wire.Validate(writer(func(e *wire.Encoder) { e.Base64(wire.Base64(s)) }))
 				if (got == nil) != (want == nil) {
 					t.Fatalf("%q as base64: got %v, want %v", s, got, want)
 				}
@@ -163,7 +163,7 @@ func TestEveryByteAtEveryPosition(t *testing.T) {
 		}
 	}
 	for s, want := range map[string]bool{"": true, "AA==": true, "A===": false, "====": false, "AA==AAAA": false, "AAAAA": false} {
-		equal(t, s, wire.Validate(writer(func(e *wire.Encoder) { e.Base64(s) })) == nil, want)
+		equal(t, s, wire.Validate(writer(func(e *wire.Encoder) { e.Base64(wire.Base64(s)) })) == nil, want)
 	}
 }
 

@@ -7,8 +7,8 @@ import (
 	"sync"
 )
 
-// Encoder writes one JSON text for generated code. Its errors are sticky: see
-// Failed. It is valid only during the call that it was passed to.
+// Encoder writes one JSON text. It is only for generated code, and valid during the
+// call that it was passed to. Its errors are sticky: see Failed.
 type Encoder struct {
 	state
 	spare []byte   // a buffer for callers that bring none
@@ -123,9 +123,10 @@ func (e *Encoder) Integer(n Number) {
 }
 
 // Base64 writes a string that must be padded standard base64, unless lenient.
-func (e *Encoder) Base64(s string) {
+func (e *Encoder) Base64(b Base64) {
+	s := string(b)
 	if !isBase64(s) {
-		e.CheckBase64(s)
+		e.checkBase64(s)
 		e.String(s)
 		return
 	}
@@ -145,8 +146,8 @@ func (e *Encoder) required(json, expected string) {
 // Missing fails, because a value that is required is nil or unset.
 func (e *Encoder) Missing(expected string) { e.Fail(expected, "nothing") }
 
-// Unknown writes the unknown variant of a union when lenient, and otherwise fails.
-func (e *Encoder) Unknown(union string, r Raw) {
+// UnknownVariant writes a union's unknown variant when lenient, and otherwise fails.
+func (e *Encoder) UnknownVariant(union string, r Raw) {
 	if e.checking() {
 		e.Fail("a known variant of "+union, "the unknown variant")
 		return

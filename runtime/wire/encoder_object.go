@@ -80,6 +80,7 @@ func (e *Encoder) written(name string) bool {
 }
 
 // EncodeMap writes m as an object, with its keys in order. A nil map is empty.
+// It is only for generated code.
 func EncodeMap[V any](e *Encoder, m map[string]V, value func(*Encoder, V)) {
 	base, valid := len(e.keys), true
 	for key := range m {
@@ -105,6 +106,7 @@ func EncodeMap[V any](e *Encoder, m map[string]V, value func(*Encoder, V)) {
 }
 
 // EncodeOrdered writes m as an object, in its own order. A duplicate key fails.
+// It is only for generated code.
 func EncodeOrdered[V any](e *Encoder, m Map[V], value func(*Encoder, V)) {
 	base := len(e.keys)
 	for i := range m {

@@ -47,7 +47,7 @@ func TestEncoder(t *testing.T) {
 		{func(e E) { e.Raw(wire.Raw{}) }, `/k: expected a JSON value, found nothing`, ""},
 		{func(e E) { e.RequestID(wire.RequestID{}) }, `/k: expected a request id, found nothing`, ""},
 		{func(e E) { e.ProgressToken(wire.ProgressToken{}) }, `/k: expected a progress token, found nothing`, ""},
-		{func(e E) { e.Unknown("Block", wire.MustRaw(`{}`)) }, `/k: expected a known variant of Block, found the unknown variant`, `{"k":{}}`},
+		{func(e E) { e.UnknownVariant("Block", wire.MustRaw(`{}`)) }, `/k: expected a known variant of Block, found the unknown variant`, `{"k":{}}`},
 		{func(e E) { wire.EncodeMap(e, nil, writeInt) }, `{"k":{}}`, ""},
 		{func(e E) { wire.EncodeMap(e, map[string]int64{"b": 1, "a{": 2, "\xff": 3}, writeInt) }, "{\"k\":{\"a{\":2,\"b\":1,\"\uFFFD\":3}}", ""},
 		{func(e E) { wire.EncodeMap(e, map[string]int64{"\xfe": 1, "\xff": 2}, writeInt) }, "/k/\uFFFD: expected each member once, found a duplicate of \"\uFFFD\"", ""},

@@ -79,14 +79,13 @@ func ExampleMap() {
 }
 
 func ExampleLenient() {
-	percent := wire.Codec[int64]{Decode: func(d *wire.Decoder) int64 {
-		n := d.Int()
-		d.MaxInt(n, 100)
-		return n
-	}}
-	fmt.Println(percent.Unmarshal([]byte(`120`)))
-	fmt.Println(percent.Unmarshal([]byte(`120`), wire.Lenient()))
+	latin1 := []byte("\"caf\xe9\"")
+	var name wire.Raw
+	fmt.Println(wire.Unmarshal(latin1, &name))
+	if err := wire.Unmarshal(latin1, &name, wire.Lenient()); err == nil {
+		fmt.Printf("%+q\n", name)
+	}
 	// Output:
-	// 0 expected at most 100, found the number 120
-	// 120 <nil>
+	// malformed JSON at offset 4: expected valid UTF-8, found the byte 0xe9
+	// "\"caf\ufffd\""
 }

@@ -92,7 +92,7 @@ func (v *note) DecodeWire(d *wire.Decoder) {
 			}
 		case "title":
 			if !d.In(onlyNewer) {
-				d.Unknown(&o, &v.Extra)
+				d.Extra(&o, &v.Extra)
 			} else if d.OptionalField(&o, 2) {
 				v.Title = d.StringPtr(d.String())
 			}
@@ -116,7 +116,7 @@ func (v *note) DecodeWire(d *wire.Decoder) {
 		case "secret":
 			d.Forbid(&o)
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "type")

@@ -30,7 +30,8 @@ func RejectUnknown() Option { return Option{rejectUnknown: true} }
 func MaxDepth(n int) Option { return Option{maxDepth: min(max(n, 1), greatestDepth)} }
 
 // ForRevision gives the peer's revision. Types that were generated for a single
-// revision ignore it.
+// revision ignore it. Without it, or if r is empty, a merged type reads and writes
+// the members of all its revisions, which suits logs and storage but no peer.
 func ForRevision(r Revision) Option { return Option{revision: r} }
 
 func combine(opts []Option) Option {

@@ -79,10 +79,7 @@ func (r Raw) Kind() Kind { return kinds[at(r.text, 0)] }
 func (r Raw) String() string { return r.text }
 
 // Bytes returns a copy of the JSON text, or nil if r is absent.
-func (r Raw) Bytes() []byte { return r.AppendTo(nil) }
-
-// AppendTo appends the JSON text to dst.
-func (r Raw) AppendTo(dst []byte) []byte { return append(dst, r.text...) }
+func (r Raw) Bytes() []byte { return append([]byte(nil), r.text...) }
 
 // Clone returns r in memory of its own, so that it keeps no message alive.
 func (r Raw) Clone() Raw { return Raw{strings.Clone(r.text)} }

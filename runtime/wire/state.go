@@ -2,13 +2,14 @@ package wire
 
 import "strings"
 
-// Set is a set of revisions: bit i is a merged package's i-th revision.
+// Set is a set of revisions: bit i is a merged package's i-th revision. It is
+// only for generated code.
 type Set uint32
 
-// Every is the set of all revisions.
+// Every is the [Set] of all revisions.
 const Every = ^Set(0)
 
-// Member describes a declared member of an object.
+// Member describes a declared member of an object. It is only for generated code.
 type Member struct {
 	Name      string
 	Only      Set      // the revisions that have it; 0 for all
@@ -35,9 +36,6 @@ type state struct {
 // Failed reports whether there has been an error. The first error is the one
 // reported; after it, reads return zero values and nothing written is kept.
 func (s *state) Failed() bool { return s.err != nil }
-
-// Lenient reports whether the [Lenient] option is on.
-func (s *state) Lenient() bool { return s.opts.lenient }
 
 // In reports whether any of the current revisions is in set.
 func (s *state) In(set Set) bool { return s.set&set != 0 }

@@ -2,7 +2,7 @@ package wire
 
 import "sync/atomic"
 
-// Variant describes one alternative of a union.
+// Variant describes one alternative of a [Union]. It is only for generated code.
 type Variant struct {
 	Name    string
 	Only    Set // the revisions that have it; 0 for all
@@ -10,8 +10,9 @@ type Variant struct {
 	Members []Member
 }
 
-// Union describes the alternatives at one position. It must not be changed or
-// copied after its first use, and is then safe for concurrent use.
+// Union describes the alternatives at one position. It is only for generated
+// code. It must not be changed or copied after its first use, and is then safe for
+// concurrent use.
 type Union struct {
 	Name      string
 	Exclusive bool // a oneOf whose variants can overlap
@@ -51,6 +52,8 @@ func (d *Decoder) fatal() bool { return d.err != nil && d.err.class != classInva
 // value contradicts, and by a required member that it lacks. Of the rest, the
 // best has the most required members, then the most declared members present,
 // then the first place.
+//
+// It is only for generated code.
 func DecodeUnion[T any](d *Decoder, u *Union, variant func(d *Decoder, i int) T) T {
 	var zero T
 	kind := d.Peek()

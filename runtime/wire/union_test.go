@@ -42,7 +42,7 @@ func (u *interpreter) object(d *wire.Decoder, variant int, members []wire.Member
 	for d.Member(&o) {
 		i := slices.IndexFunc(members, func(m wire.Member) bool { return m.Name == o.Key })
 		if i < 0 {
-			d.Unknown(&o, new(wire.Extra))
+			d.Extra(&o, new(wire.Extra))
 			continue
 		}
 		switch m := members[i]; {

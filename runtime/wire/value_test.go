@@ -237,7 +237,7 @@ func TestNullable(t *testing.T) {
 }
 
 func TestBase64Bytes(t *testing.T) {
-	equal(t, "EncodeBase64", wire.EncodeBase64([]byte("\xfb\xff")), "+/8=")
+	equal(t, "Base64Of", wire.Base64Of([]byte("\xfb\xff")), "+/8=")
 	for _, b := range []wire.Base64{"+/8=", "+/8", "-_8=", "-_8"} {
 		equal(t, string(b), outcome(b.Bytes()), "\xfb\xff")
 	}

@@ -13,7 +13,7 @@ func (v *EchoArgs) decode(d *wire.Decoder) {
 				v.Text = d.String()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "text")

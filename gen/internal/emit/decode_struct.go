@@ -73,7 +73,7 @@ func (e *emitter) readUndeclared(t *model.Type) []jen.Code {
 	case t.FreeForm:
 		return []jen.Code{jen.Id("start").Op(":=").Add(call("d", "Mark")), call("d", "Raw"), call("d", "Keep", object(), extra(), jen.Id("start"))}
 	default:
-		return e.either("d", t.Closed, t.In, call("d", "Closed", object(), extra()), call("d", "Unknown", object(), extra()))
+		return e.either("d", t.Closed, t.In, call("d", "Closed", object(), extra()), call("d", "Extra", object(), extra()))
 	}
 }
 

@@ -88,7 +88,7 @@ func (e *emitter) encodeUnderlying(t *model.Type, src expr, depth int) []jen.Cod
 	var write []jen.Code
 	switch t.Kind {
 	case model.Base64:
-		write = []jen.Code{call("e", "Base64", jen.String().Call(src()))}
+		write = []jen.Code{call("e", "Base64", src())}
 	case model.Slice, model.List:
 		i := variable(local("i", depth))
 		each := append([]jen.Code{call("e", "Item")}, e.encode(t.Elem, func() *jen.Statement { return src().Index(i()) }, depth+1)...)

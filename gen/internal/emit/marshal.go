@@ -67,8 +67,12 @@ func (e *emitter) readers(t *model.Type) []jen.Code {
 }
 
 func (e *emitter) unionEntries(t *model.Type) []jen.Code {
+	options := ", with options."
+	if e.Merged {
+		options = ". Give it the peer's revision with [wire.ForRevision]."
+	}
 	out := []jen.Code{
-		Comment(t.Codec + " reads and writes any [" + t.Name + "], with options.").Var().Id(t.Codec).Op("=").Add(e.codec(t)),
+		Comment(t.Codec + " reads and writes any [" + t.Name + "]" + options).Var().Id(t.Codec).Op("=").Add(e.codec(t)),
 		unmarshalFunc(t.Unmarshal, t.Name, t.Codec),
 	}
 	markers := jen.Func().Params(jen.Op("*").Id(t.Unknown)).Id("is" + t.Name).Params().Block()
@@ -76,11 +80,11 @@ func (e *emitter) unionEntries(t *model.Type) []jen.Code {
 		markers.Line().Func().Params(HeldType(v.Type)).Id("is" + t.Name).Params().Block()
 	}
 	out = append(out, markers)
-	return append(out, writers(t.Unknown, call("e", "Unknown", Text(t.Name), jen.Id("v").Dot("Raw")))...)
+	return append(out, writers(t.Unknown, call("e", "UnknownVariant", Text(t.Name), jen.Id("v").Dot("Raw")))...)
 }
 
 func unmarshalFunc(name, union, codec string) jen.Code {
-	return Comment(name+" decodes data strictly as the variant of ["+union+"] that it fits.").
+	return Comment(name+" decodes data strictly as the variant of ["+union+"] that it fits. It is ["+codec+"] with no options.").
 		Func().Id(name).Params(jen.Id("data").Index().Byte()).Params(jen.Id(union), jen.Error()).
 		Block(jen.Return(call(codec, "Unmarshal", jen.Id("data"))))
 }

@@ -96,11 +96,12 @@ func (e *emitter) revisions() []jen.Code {
 		Comment("Revisions returns the revisions that this package speaks, oldest first.").
 			Func().Id("Revisions").Params().Index().Id("Revision").Block(jen.Return(jen.Qual("slices", "Clone").Call(jen.Id("revisions")))),
 		Comment("Marshal checks v and returns it as JSON for a peer of the given revision. What that revision lacks is left out or, "+
-			"if leaving it out would change the meaning, refused with a [*wire.RevisionError].").
+			"if leaving it out would change the meaning, refused with a [*wire.RevisionError]. The empty revision writes all that is set.").
 			Func().Id("Marshal").Params(revision, jen.Id("v").Add(wireName("Encodable")), opts).Add(encoded).Block(forward("Marshal", jen.Id("v"))...),
 		Comment("Append is [Marshal] onto the end of dst.").
 			Func().Id("Append").Params(bytes("dst"), revision, jen.Id("v").Add(wireName("Encodable")), opts).Add(encoded).Block(forward("Append", jen.Id("dst"), jen.Id("v"))...),
-		Comment("Unmarshal decodes what a peer of the given revision sent. A member that the revision lacks goes into Extra.").
+		Comment("Unmarshal decodes what a peer of the given revision sent. A member that the revision lacks goes into Extra. "+
+			"The strings of v share one copy of data, and each keeps all of it alive.").
 			Func().Id("Unmarshal").Params(revision, bytes("data"), jen.Id("v").Add(wireName("Decodable")), opts).Error().Block(forward("Unmarshal", jen.Id("data"), jen.Id("v"))...),
 		jen.Var().Id("revisions").Op("=").Index().Id("Revision").Add(lines(names...)),
 		Comment("Sets of revisions, in which the lowest bit is the oldest.").Const().Defs(sets...),

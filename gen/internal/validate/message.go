@@ -82,7 +82,7 @@ func (v *Validator) checkEnvelope(s subject, message wire.Raw, marks ...string) 
 		if (name == "params" || name == "result") && value.Kind() == wire.KindObject {
 			value = emptyObject
 		}
-		hollow = value.AppendTo(hollow)
+		hollow = append(hollow, value.String()...)
 	}
 	fault := v.against(variant.Source.Pointer(), wire.MustRaw(string(hollow)+"}"))
 	if fault == nil || strings.HasPrefix(fault.Pointer, "/result/") || strings.HasPrefix(fault.Pointer, "/params/") {

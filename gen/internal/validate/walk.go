@@ -114,7 +114,7 @@ func (w *walker) revisions(others []*shape.Node, test func(*shape.Node) bool) st
 
 func (w *walker) checkBase64(value wire.Raw) {
 	text, _ := value.Text()
-	_, err := wire.Codec[string]{Encode: (*wire.Encoder).Base64}.Marshal(text)
+	_, err := wire.Codec[wire.Base64]{Encode: (*wire.Encoder).Base64}.Marshal(wire.Base64(text))
 	if err == nil {
 		return
 	}

@@ -37,7 +37,7 @@ func pixel() wire.Base64 {
 	if err := png.Encode(&file, image.NewGray(image.Rect(0, 0, 1, 1))); err != nil {
 		panic(err)
 	}
-	return wire.EncodeBase64(file.Bytes())
+	return wire.Base64Of(file.Bytes())
 }
 
 func picture() *mcp.ImageContent { return &mcp.ImageContent{Data: pixel(), MIMEType: "image/png"} }
@@ -62,7 +62,7 @@ func pause(ctx context.Context) error {
 func addTools(s *mcpserver.Server) {
 	addContent(s, "test_simple_text", "Returns text.", text("A line of text."))
 	addContent(s, "test_image_content", "Returns a picture.", picture())
-	addContent(s, "test_audio_content", "Returns a sound.", &mcp.AudioContent{Data: wire.EncodeBase64([]byte(silence)), MIMEType: "audio/wav"})
+	addContent(s, "test_audio_content", "Returns a sound.", &mcp.AudioContent{Data: wire.Base64Of([]byte(silence)), MIMEType: "audio/wav"})
 	addContent(s, "test_embedded_resource", "Returns a resource.", embedded("test://embedded-resource", "text/plain", "Inside a result."))
 	addContent(s, "test_multiple_content_types", "Returns three kinds of content.",
 		text("A picture and a resource follow."), picture(), embedded("test://mixed-content-resource", "application/json", `{"n":1}`))

@@ -222,7 +222,7 @@ func (f *filler) special(t reflect.Type, name string) any {
 		return pick(f, wire.IntToken(0), wire.StringToken(""))
 	case reflect.TypeFor[wire.Base64]():
 		if !f.odd() {
-			return wire.EncodeBase64([]byte("bytes")[:f.rand.IntN(5)])
+			return wire.Base64Of([]byte("bytes")[:f.rand.IntN(5)])
 		}
 	}
 	if constants := f.constants[t]; len(constants) > 0 && !f.odd() {

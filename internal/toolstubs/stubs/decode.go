@@ -49,7 +49,7 @@ func (v *BookArgs) decode(d *wire.Decoder) {
 				v.Near.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -69,7 +69,7 @@ func (v *MoveArgs) decode(d *wire.Decoder) {
 				v.From.decode(d)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -108,7 +108,7 @@ func (v *PayArgsCard) decode(d *wire.Decoder) {
 				v.Code = d.StringPtr(d.String())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "by")
@@ -124,7 +124,7 @@ func (v *PayArgsCash) decode(d *wire.Decoder) {
 				d.Const(`"cash"`)
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "by")
@@ -139,7 +139,7 @@ func (v *Point) decode(d *wire.Decoder) {
 				v.X = d.FloatPtr(d.Float())
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -165,7 +165,7 @@ func (v *SearchArgs) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "q")
@@ -180,7 +180,7 @@ func (v *SearchResult) decode(d *wire.Decoder) {
 				v.Last = d.Int()
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 	d.Require(&o, 0, "last")
@@ -209,7 +209,7 @@ func (v *SortArgs) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }
@@ -241,7 +241,7 @@ func (v *StoreArgs) decode(d *wire.Decoder) {
 				}
 			}
 		default:
-			d.Unknown(&o, &v.Extra)
+			d.Extra(&o, &v.Extra)
 		}
 	}
 }

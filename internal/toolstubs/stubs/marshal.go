@@ -127,7 +127,8 @@ var PayArgsCodec = wire.Codec[PayArgs]{
 	},
 }
 
-// UnmarshalPayArgs decodes data strictly as the variant of [PayArgs] that it fits.
+// UnmarshalPayArgs decodes data strictly as the variant of [PayArgs] that it fits. It is
+// [PayArgsCodec] with no options.
 func UnmarshalPayArgs(data []byte) (PayArgs, error) {
 	return PayArgsCodec.Unmarshal(data)
 }
@@ -148,7 +149,7 @@ func (v UnknownPayArgs) Validate() error {
 
 // EncodeWire implements [wire.Encodable].
 func (v UnknownPayArgs) EncodeWire(e *wire.Encoder) {
-	e.Unknown("PayArgs", v.Raw)
+	e.UnknownVariant("PayArgs", v.Raw)
 }
 
 // MarshalJSON checks v and returns it as JSON.
