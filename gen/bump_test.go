@@ -2,6 +2,7 @@ package gen_test
 
 import (
 	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -17,6 +18,8 @@ import (
 
 const invented = "2099-01-01"
 
+func newest() string { return slices.Max(gen.Revisions(nil)) }
+
 // bump is a schemas folder into which an edited copy of the newest revision is imported.
 type bump struct {
 	t              *testing.T
@@ -29,7 +32,7 @@ func newBump(t *testing.T) bump {
 		require.NoError(t, err)
 		return parse(t, string(data))
 	}
-	return bump{t, read("2026-07-28/schema.json"), read("policy.json")}
+	return bump{t, read(newest() + "/schema.json"), parse(t, `{"format":1,"merge":{"refuse":[],"demand":[],"values":[],"defaults":{},"splits":{}}}`)}
 }
 
 func parse(t *testing.T, text string) *jsondoc.Value {
@@ -72,17 +75,17 @@ func (b bump) additions() string {
 
 func TestANewRevisionOnlyAdds(t *testing.T) {
 	b := newBump(t)
-	b.set("/$defs", "VideoContent", `{"type":"object","required":["type","url"],"properties":{"type":{"const":"video"},"url":{"type":"string"}}}`)
-	b.add("/$defs/ContentBlock/anyOf", `{"$ref":"#/$defs/VideoContent"}`)
-	b.set("/$defs/Tool/properties", "cost", `{"type":"number"}`)
-	b.add("/$defs/Role/enum", `"system"`)
-	b.set("/$defs", "SearchToolsRequest", `{"type":"object","required":["id","jsonrpc","method","params"],"properties":{
-		"id":{"$ref":"#/$defs/RequestId"},"jsonrpc":{"const":"2.0"},"method":{"const":"tools/search"},"params":{"$ref":"#/$defs/PaginatedRequestParams"}}}`)
-	b.set("/$defs", "SearchToolsResult", `{"type":"object","required":["names"],"properties":{"names":{"type":"array","items":{"type":"string"}}}}`)
-	b.add("/$defs/ClientRequest/anyOf", `{"$ref":"#/$defs/SearchToolsRequest"}`)
+	b.set("/$defs", "InventedContent", `{"type":"object","required":["type","url"],"properties":{"type":{"const":"invented"},"url":{"type":"string"}}}`)
+	b.add("/$defs/ContentBlock/anyOf", `{"$ref":"#/$defs/InventedContent"}`)
+	b.set("/$defs/Tool/properties", "invented", `{"type":"number"}`)
+	b.add("/$defs/Role/enum", `"invented"`)
+	b.set("/$defs", "InventToolsRequest", `{"type":"object","required":["id","jsonrpc","method","params"],"properties":{
+		"id":{"$ref":"#/$defs/RequestId"},"jsonrpc":{"const":"2.0"},"method":{"const":"tools/invent"},"params":{"$ref":"#/$defs/PaginatedRequestParams"}}}`)
+	b.set("/$defs", "InventToolsResult", `{"type":"object","required":["names"],"properties":{"names":{"type":"array","items":{"type":"string"}}}}`)
+	b.add("/$defs/ClientRequest/anyOf", `{"$ref":"#/$defs/InventToolsRequest"}`)
 
 	added := b.additions()
-	for _, name := range []string{"VideoContent", "Tool.Cost", "RoleSystem", "MethodSearchTools", "SearchToolsRequestParams", "Revision20990101"} {
+	for _, name := range []string{"InventedContent", "Tool.Invented", "RoleInvented", "MethodInventTools", "InventToolsRequestParams", "Revision20990101"} {
 		assert.Contains(t, added, name+": added")
 	}
 	exact, err := gen.Generate(gen.Config{Revisions: []string{invented}, Package: "p", Schemas: b.folder()})
@@ -93,7 +96,7 @@ func TestANewRevisionOnlyAdds(t *testing.T) {
 	require.NoError(t, err)
 	order := parse(t, string(lock.Data)).Get("order").Items()
 	assert.Equal(t, invented, order[len(order)-1].Text())
-	assert.Contains(t, string(lock.Data), `"Tool.cost": "field Cost *float64`)
+	assert.Contains(t, string(lock.Data), `"Tool.invented": "field Invented *float64`)
 }
 
 func TestARenameChangesNothing(t *testing.T) {
@@ -110,28 +113,28 @@ func TestEveryOpenDecisionIsNamedAndCanBeSettled(t *testing.T) {
 	b := newBump(t)
 	b.set("/$defs/Prompt", "required", `[]`)
 	b.set("/$defs/Resource/properties", "size", `{"type":"string"}`)
-	b.set("/$defs/Root/properties", "writable", `{"type":"boolean"}`)
-	b.add("/$defs/Root/required", `"writable"`)
+	b.set("/$defs/Root/properties", "invented", `{"type":"boolean"}`)
+	b.add("/$defs/Root/required", `"invented"`)
 
 	_, err := b.generate()
 	for _, want := range []string{
-		"Prompt.name: is required in 2024-11-05 to 2026-07-28 but not in 2099-01-01", "merge.values",
-		"Resource.size: is an integer in 2024-11-05 to 2026-07-28, but a string in 2099-01-01", "merge.splits in schemas/policy.json",
-		"Root.writable: is required in 2099-01-01", "merge.defaults",
+		"Prompt.name: is required in 2024-11-05 to " + newest() + " but not in 2099-01-01", "merge.values",
+		"Resource.size: is an integer in 2024-11-05 to " + newest() + ", but a string in 2099-01-01", "merge.splits in policy.json",
+		"Root.invented: is required in 2099-01-01", "merge.defaults",
 	} {
 		require.ErrorContains(t, err, want)
 	}
 
 	b.policy.At("/merge/demand").Append(jsondoc.String("Prompt.name"))
 	_, err = b.generate()
-	require.ErrorContains(t, err, `Prompt.name: schemas/lock.json promises "field Name string, GetName", but it would become "field Name *string, GetName"`)
+	require.ErrorContains(t, err, `Prompt.name: lock.json promises "field Name string, GetName", but it would become "field Name *string, GetName"`)
 
 	b.policy.At("/merge/values").Append(jsondoc.String("Prompt.name"))
 	b.policy.At("/merge/splits").Set("Resource.size", parse(t, `{"from":"2099-01-01","name":"SizeText"}`))
-	b.policy.At("/merge/defaults").Set("Root.writable", parse(t, `false`))
+	b.policy.At("/merge/defaults").Set("Root.invented", parse(t, `false`))
 	added := b.additions()
 	assert.Contains(t, added, "Resource.SizeText: added")
-	assert.Contains(t, added, "Root.Writable: added")
+	assert.Contains(t, added, "Root.Invented: added")
 }
 
 // The backtest replays history: each revision meets the lock that those before it left.
@@ -153,4 +156,33 @@ func TestDataFilesOfAnotherFormatAreRefused(t *testing.T) {
 		_, err := gen.Generate(gen.Config{Revisions: []string{"2025-06-18"}, Package: "p", Schemas: fstest.MapFS{name: {Data: []byte(`{"format":2}`)}}})
 		require.ErrorContains(t, err, name+": /format: expected 1")
 	}
+}
+
+func TestADecisionThatMatchesNothingIsReported(t *testing.T) {
+	folder := fstest.MapFS{"policy.json": {Data: []byte(`{"format":1,"merge":{"refuse":["CallToolRequestParams.dryrun"]}}`)}}
+	for _, revisions := range [][]string{gen.Revisions(nil), {"2024-11-05", "2025-03-26"}} {
+		pkg, err := gen.Generate(gen.Config{Revisions: revisions, Package: "p", Schemas: folder})
+		require.NoError(t, err)
+		assert.Equal(t, []gen.Warning{{Source: "policy.json", Pointer: "/merge/refuse", Message: `"CallToolRequestParams.dryrun" matches no member`}}, pkg.Warnings)
+	}
+}
+
+func TestAUsersDataAddsToTheBuiltInData(t *testing.T) {
+	pkg, err := gen.Generate(gen.Config{Revisions: []string{"2025-06-18"}, Package: "p", Schemas: fstest.MapFS{
+		"policy.json": {Data: []byte(`{"format":1,"names":{"ElicitResult.action":"Verdict"}}`)},
+		"docs.json":   {Data: []byte(`{"format":1,"docs":{"Root":"is where it all starts."}}`)},
+		"errata.json": {Data: []byte(`{"format":1,"errata":[
+			{"id":"X1","reason":"Ours.","target":"/$defs/Root/properties","expect":{},"set":{"depth":{"type":"integer"}}}]}`)},
+	}})
+	require.NoError(t, err)
+	for _, want := range []string{"type Verdict string", "type FormSchema struct", "// Root is where it all starts.", "Depth *int64", "= wire.RequestID"} {
+		assert.Contains(t, string(pkg.Files[0].Data), want)
+	}
+}
+
+func TestImportingASchemaWithoutMethodsWarns(t *testing.T) {
+	pkg, err := gen.Import(gen.Source{Name: "a.json", Data: []byte(`{"type":"object"}`)}, invented, gen.Origin{})
+	require.NoError(t, err)
+	require.Len(t, pkg.Warnings, 1)
+	assert.Contains(t, pkg.Warnings[0].Message, "no MCP method")
 }

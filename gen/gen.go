@@ -36,7 +36,7 @@ type Config struct {
 	// Strict turns warnings into an error.
 	Strict bool
 	// Schemas, if not nil, is a folder laid out like the built-in one. Its
-	// revisions and its data files add to the built-in ones, or replace them.
+	// revisions, errata, policy and docs add to the built-in ones, and win over them.
 	Schemas fs.FS
 }
 
@@ -174,7 +174,25 @@ func (l *library) planRevisions(names []string) (*plan, error) {
 	if len(problems) > 0 {
 		return nil, problems
 	}
+	if input.Merged {
+		p.warnings = append(p.warnings, l.unmatchedDecisions(p.model)...)
+	}
 	return p, nil
+}
+
+// unmatchedDecisions warns of what may be typing errors in the policy. A
+// built-in decision may well concern a revision that the package leaves out.
+func (l *library) unmatchedDecisions(pkg *model.Package) (warnings []Warning) {
+	var excused []model.Decision
+	if len(pkg.Revisions) < len(l.revisions()) {
+		excused = l.builtInMerge.Unmatched(pkg)
+	}
+	for _, d := range l.policy.Merge.Unmatched(pkg) {
+		if !slices.Contains(excused, d) {
+			warnings = append(warnings, Warning{Source: "policy.json", Pointer: "/merge/" + d.List, Message: fmt.Sprintf("%q matches no member", d.Pattern)})
+		}
+	}
+	return warnings
 }
 
 // doc returns the package comment.

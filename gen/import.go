@@ -37,7 +37,16 @@ func Import(source Source, revision string, origin Origin) (*Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Package{Files: []File{{"schema.json", canonical}, {"source.json", append(record, '\n')}}}, nil
+	pkg := &Package{Files: []File{{"schema.json", canonical}, {"source.json", append(record, '\n')}}}
+	l, err := openLibrary(nil, false)
+	if err != nil {
+		return nil, err
+	}
+	// What keeps a schema from being read is reported when it is used, perhaps under other errata.
+	if s, err := l.readFile(source); err == nil && len(s.shapes.Methods(l.policy.Protocol)) == 0 {
+		pkg.Warnings = append(pkg.Warnings, Warning{Source: source.Name, Message: "it declares no MCP method, so it may not be a revision's schema"})
+	}
+	return pkg, nil
 }
 
 // revisionName keeps a revision usable as a folder's name and in an identifier.

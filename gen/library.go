@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/mcpgen/mcpgen/gen/internal/errata"
 	"github.com/mcpgen/mcpgen/gen/internal/jsondoc"
 	"github.com/mcpgen/mcpgen/gen/internal/model"
 	"github.com/mcpgen/mcpgen/internal/textfile"
@@ -26,6 +28,8 @@ type library struct {
 	policy model.Policy
 	docs   map[string]string
 	lock   model.Lock
+
+	builtInMerge model.Merge
 }
 
 func newLibrary(user fs.FS) *library {
@@ -42,14 +46,33 @@ func openLibrary(user fs.FS, noErrata bool) (*library, error) {
 		Docs   map[string]string `json:"docs"`
 	}
 	err := errors.Join(l.decode("policy.json", &l.policy), l.decode("docs.json", &docs), l.decode("lock.json", &l.lock))
-	l.docs = docs.Docs
+	l.docs, l.builtInMerge = docs.Docs, l.policy.Merge
 	if err == nil && !noErrata {
 		l.errata, err = l.readVersioned("errata.json")
+	}
+	if err == nil && user != nil {
+		err = l.inherit()
 	}
 	if noErrata {
 		l.lock.API = nil // it describes the corrected schemas
 	}
 	return l, err
+}
+
+// inherit adds the built-in policy, docs and errata to the user's, which win.
+func (l *library) inherit() error {
+	builtIn, err := openLibrary(nil, l.errata == nil)
+	if err != nil {
+		return err
+	}
+	l.policy.Inherit(builtIn.policy)
+	l.builtInMerge = builtIn.policy.Merge
+	maps.Copy(builtIn.docs, l.docs)
+	l.docs = builtIn.docs
+	if l.errata != nil {
+		l.errata, err = errata.Inherit(l.errata, builtIn.errata)
+	}
+	return err
 }
 
 func (l *library) read(name string) (data []byte, err error) {

@@ -2,6 +2,7 @@ package gen
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -167,7 +168,7 @@ func (p *Package) write(dir string, rename func(from, to string) error) (err err
 	// The go command ignores a folder whose name starts with a dot.
 	staging, err := os.MkdirTemp(dir, ".mcpgen-")
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot write into %s: %w", dir, cmp.Or(errors.Unwrap(err), err))
 	}
 	moves, err := stage(changes, dir, staging)
 	for done := 0; err == nil && done < len(moves); done++ {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -31,7 +32,7 @@ mcpgen generate --revision 2025-06-18 --out internal/mcp --check`,
 
 func setupGenerate(flags *pflag.FlagSet) runFunc {
 	var config gen.Config
-	flags.StringSliceVarP(&config.Revisions, "revision", "r", nil, "the revisions `R[,R…]`, such as 2025-11-25")
+	flags.StringSliceVarP(&config.Revisions, "revision", "r", nil, "the revisions `R[,R…]`, such as 2025-11-25; or all")
 	schema := flags.StringP("schema", "s", "", "a JSON Schema `FILE`, draft-07 or 2020-12")
 	out := outputFlags(flags)
 	flags.BoolVar(&config.Strict, "strict", false, "fail on what cannot be typed or enforced, in place of a warning")
@@ -52,6 +53,9 @@ func setupGenerate(flags *pflag.FlagSet) runFunc {
 		}
 		if config.Schemas, err = schemas(); err != nil {
 			return err
+		}
+		if slices.Equal(config.Revisions, []string{"all"}) {
+			config.Revisions = gen.Revisions(config.Schemas)
 		}
 		if *schema != "" {
 			source, err := e.source(*schema)

@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/pflag"
 )
@@ -92,6 +93,16 @@ func (c command) run(ctx context.Context, args []string, e *env) error {
 	flags.SetOutput(io.Discard)
 	flags.SortFlags = false
 	action := c.setup(flags)
+	// pflag would read Go's -revision as -r with the value "evision".
+	for _, arg := range args {
+		if arg == "--" {
+			break
+		}
+		name, _, _ := strings.Cut(arg, "=")
+		if long, ok := strings.CutPrefix(name, "-"); ok && flags.Lookup(long) != nil {
+			return usagef("write -%s, with two hyphens", name)
+		}
+	}
 	switch err := flags.Parse(args); {
 	case errors.Is(err, pflag.ErrHelp):
 		c.printHelp(e.stdout, flags)

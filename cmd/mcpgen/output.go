@@ -2,8 +2,13 @@ package main
 
 import (
 	"fmt"
+	"go/ast"
+	"go/build"
+	"go/parser"
 	"go/token"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -20,7 +25,7 @@ type output struct {
 func outputFlags(flags *pflag.FlagSet) *output {
 	o := new(output)
 	flags.StringVarP(&o.dir, "out", "o", "", "write the package into `DIR`")
-	flags.StringVarP(&o.name, "package", "p", "", "the package's `NAME` (default: the folder's)")
+	flags.StringVarP(&o.name, "package", "p", "", "the package's `NAME` (default: that of your files there, else the folder's)")
 	flags.BoolVar(&o.check, "check", false, "write nothing; show what differs, and exit 1 if anything does")
 	return o
 }
@@ -37,6 +42,9 @@ func (o *output) packageName() (string, error) {
 	case o.name != "":
 		return "", usagef("--package %q is not a Go package name", o.name)
 	}
+	if name := packageIn(o.dir); name != "" {
+		return name, nil
+	}
 	dir, err := filepath.Abs(o.dir)
 	if err != nil {
 		return "", err
@@ -48,13 +56,54 @@ func (o *output) packageName() (string, error) {
 	return name, nil
 }
 
+// packageIn returns the package of the hand-written files in dir, if it has any.
+func packageIn(dir string) string {
+	for _, name := range goFiles(dir) {
+		if built, err := build.Default.MatchFile(dir, name); err != nil || !built || strings.HasSuffix(name, "_test.go") {
+			continue
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, name), nil, parser.PackageClauseOnly|parser.ParseComments)
+		if err == nil && !ast.IsGenerated(file) {
+			return file.Name.Name
+		}
+	}
+	return ""
+}
+
+// goFiles lists a folder's Go files. What is wrong with the folder shows when it is written.
+func goFiles(dir string) (names []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.Type().IsRegular() && filepath.Ext(entry.Name()) == ".go" {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+// write also says what it removed, which may have been another command's output.
+func (o *output) write(e *env, p *gen.Package) error {
+	before := goFiles(o.dir)
+	if err := p.Write(o.dir); err != nil {
+		return err
+	}
+	after := goFiles(o.dir)
+	if removed := slices.DeleteFunc(before, func(name string) bool { return slices.Contains(after, name) }); len(removed) > 0 {
+		fmt.Fprintf(e.stderr, "mcpgen: %s\n", printable("removed from "+o.dir+", as no longer generated: "+strings.Join(removed, ", ")))
+	}
+	if theirs := packageIn(o.dir); o.name != "" && theirs != "" && theirs != o.name {
+		e.warn("the other files in %s are in package %s, not %s", o.dir, theirs, o.name)
+	}
+	return nil
+}
+
 // deliver writes p or, with --check, compares it with what is there.
 func (o *output) deliver(e *env, p *gen.Package) error {
 	for _, w := range p.Warnings {
 		e.warn("%s", w)
 	}
 	if !o.check {
-		return p.Write(o.dir)
+		return o.write(e, p)
 	}
 	account, err := p.Check(o.dir)
 	if err != nil || account == "" {

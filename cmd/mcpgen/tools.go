@@ -38,7 +38,7 @@ mcpgen tools tools.json --out internal/weather --check`,
 
 func setupTools(flags *pflag.FlagSet) runFunc {
 	out := outputFlags(flags)
-	save := flags.String("save", "", "store the catalogue in `FILE`, for later runs offline")
+	save := flags.String("save", "", "write the catalogue to `FILE`, for later runs offline")
 	var config gen.ToolsConfig
 	flags.BoolVar(&config.Strict, "strict", false, "fail on a tool that cannot be typed or enforced, in place of a warning")
 	server := serverFlags(flags)

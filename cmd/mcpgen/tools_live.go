@@ -52,6 +52,8 @@ func (s *liveServer) checkUsage(files []string) error {
 	switch {
 	case sources != 1:
 		return usagef("give one source of tools: a FILE, --url URL, or a COMMAND after --")
+	case len(files) == 1 && (strings.HasPrefix(files[0], "http://") || strings.HasPrefix(files[0], "https://")):
+		return usagef("put --url before a server's address")
 	case s.url == "" && (len(s.headers) > 0 || s.login):
 		return usagef("--header and --login need --url")
 	case s.clientID != "" && !s.login:
@@ -136,8 +138,12 @@ func (s *liveServer) connect(ctx context.Context, e *env) ([]byte, error) {
 
 func ask(ctx context.Context, e *env, transport mcpclient.Transport) (data []byte, err error) {
 	defer func() {
-		if cause := context.Cause(ctx); err != nil && cause != nil && !errors.Is(err, cause) {
-			err = fmt.Errorf("%w (%w)", cause, err)
+		if cause := context.Cause(ctx); err != nil && cause != nil {
+			if errors.Is(err, context.Canceled) {
+				err = cause
+			} else {
+				err = fmt.Errorf("%w (%w)", cause, err)
+			}
 		}
 	}()
 	c, err := mcpclient.Connect(ctx, transport, mcp.Implementation{Name: "mcpgen", Version: version()},

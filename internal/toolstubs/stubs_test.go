@@ -128,6 +128,10 @@ func TestATypeListWithNullIsNullable(t *testing.T) {
 	assert.Equal(t, `{"words":["b"]}`, arguments(t, stubs.SortTool, &stubs.SortArgs{Words: wire.Some([]string{"b"})}))
 	assert.Equal(t, `{"words":null}`, arguments(t, stubs.SortTool, &stubs.SortArgs{Words: wire.Null[[]string]()}))
 	assert.Equal(t, `{}`, arguments(t, stubs.SortTool, &stubs.SortArgs{}))
+
+	assert.Equal(t, []string{"b"}, (&stubs.SortArgs{Words: wire.Some([]string{"b"})}).GetWords())
+	assert.Nil(t, (&stubs.SortArgs{Words: wire.Null[[]string]()}).GetWords())
+	assert.Nil(t, (*stubs.SortArgs)(nil).GetWords())
 }
 
 func TestAResultThatIsNoObjectReachesEveryRevision(t *testing.T) {

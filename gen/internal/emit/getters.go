@@ -18,7 +18,23 @@ func (e *emitter) getters() (out []jen.Code) {
 	return out
 }
 
+// nullableGetter returns the plain value, so that getters chain and a list can be ranged over.
+func nullableGetter(t *model.Type, f *model.Field) jen.Code {
+	field, held := variable("v").dot(f.Name), f.Type.Elem
+	doc := f.Getter + " returns the value of " + f.Name + ", or its zero value if it is null or unset or v is nil."
+	body := []jen.Code{jen.If(jen.Id("v").Op("==").Nil()).Block(jen.Return(zero(held)))}
+	if held.Kind != model.Struct && !held.HasNil() && held.Accepts(f.Default) {
+		doc = f.Getter + " returns the value of " + f.Name + ": its zero value if it is null, and its default if it is unset or v is nil."
+		body[0] = jen.If(jen.Id("v").Op("==").Nil().Op("||").Add(field()).Dot("IsZero").Call()).Block(jen.Return(literal(held, f.Default)))
+	}
+	body = append(body, jen.List(jen.Id("value"), jen.Id("_")).Op(":=").Add(field()).Dot("Get").Call(), jen.Return(jen.Id("value")))
+	return Comment(doc).Func().Params(jen.Id("v").Op("*").Id(t.Name)).Id(f.Getter).Params().Add(HeldType(held)).Block(body...)
+}
+
 func getter(t *model.Type, f *model.Field) jen.Code {
+	if f.Type.Kind == model.Nullable {
+		return nullableGetter(t, f)
+	}
 	field := variable("v").dot(f.Name)
 	set, value := jen.Id("v").Op("!=").Nil(), field()
 	switch {

@@ -2,6 +2,7 @@ package emit
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/dave/jennifer/jen"
 
@@ -86,10 +87,24 @@ func (e *emitter) types() []jen.Code {
 		default:
 			out = append(out, declaration.Add(underlying(t)))
 			out = append(out, enum(t)...)
+			out = append(out, conversions(t)...)
 		}
 	}
 	for _, a := range e.Aliases {
 		out = append(out, Comment(a.Doc).Type().Id(a.Name).Op("=").Add(goType(a.Type)))
+	}
+	return out
+}
+
+// conversions gives a named number the methods that it does not inherit from wire.Number.
+func conversions(t *model.Type) (out []jen.Code) {
+	if t.Kind != model.Number {
+		return nil
+	}
+	for _, method := range []string{"Int64", "Float64"} {
+		out = append(out, Comment(method+" is [wire.Number."+method+"].").
+			Func().Params(jen.Id("v").Id(t.Name)).Id(method).Params().Params(jen.Id(strings.ToLower(method)), jen.Error()).
+			Block(jen.Return(wireName("Number").Call(jen.Id("v")).Dot(method).Call())))
 	}
 	return out
 }

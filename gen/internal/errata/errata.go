@@ -33,6 +33,35 @@ func Apply(file []byte, root *jsondoc.Value) ([]int, error) {
 	return counts, nil
 }
 
+// Inherit returns an errata file with the entries of base whose id it does not use, ahead of its own.
+func Inherit(file, base []byte) ([]byte, error) {
+	own, err := jsondoc.Parse(file)
+	if err != nil {
+		return nil, err
+	}
+	inherited, err := jsondoc.Parse(base)
+	if err != nil {
+		return nil, err
+	}
+	used := map[string]bool{}
+	for _, entry := range own.Get("errata").Items() {
+		if err := check(entry); err != nil { // while its pointer is that of the user's file
+			return nil, fmt.Errorf("errata.json: %w", err)
+		}
+		used[entry.Get("id").Text()] = true
+	}
+	var all []string
+	for _, entry := range inherited.Get("errata").Items() {
+		if !used[entry.Get("id").Text()] {
+			all = append(all, entry.JSON())
+		}
+	}
+	for _, entry := range own.Get("errata").Items() {
+		all = append(all, entry.JSON())
+	}
+	return []byte(`{"errata":[` + strings.Join(all, ",") + "]}"), nil
+}
+
 func check(entry *jsondoc.Value) error {
 	kinds := map[string]wire.Kind{
 		"id": wire.KindString, "reason": wire.KindString, "target": wire.KindString,

@@ -21,6 +21,10 @@ func Parse(data []byte) (*Value, error) {
 		before := data[:min(bad.Offset, len(data))]
 		line := bytes.Count(before, []byte("\n")) + 1
 		column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
+		if first := bytes.TrimSpace(data); line == 1 && !bytes.ContainsAny(first[:1], `{["`) {
+			first, _, _ = bytes.Cut(first, []byte("\n"))
+			return nil, fmt.Errorf("line 1, column %d: cannot be read as JSON: it starts with %.40q", column, bytes.TrimSpace(first))
+		}
 		return nil, fmt.Errorf("line %d, column %d: cannot be read as JSON: expected %s, found %s", line, column, bad.Expected, bad.Found)
 	}
 	return v, err

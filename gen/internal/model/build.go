@@ -48,7 +48,7 @@ type Problems []Problem
 
 func (ps Problems) Error() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "the revisions cannot be merged until these positions are decided (see docs/spec-bump.md):")
+	fmt.Fprintf(&text, "the revisions cannot be merged until these positions are decided in the schemas folder, as in schemas/policy.json (see mcpgen's docs/spec-bump.md):")
 	for _, p := range ps {
 		fmt.Fprintf(&text, "\n  %s: %s\n      %s", p.Position, p.Cause, p.Remedy)
 	}

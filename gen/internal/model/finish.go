@@ -63,7 +63,7 @@ func (b *builder) finishStruct(t *Type) {
 		if f.Optional && f.Required != 0 && f.HasField() {
 			b.settleRequired(t, f)
 		}
-		if !f.Type.accepts(f.Default) {
+		if !f.Type.Accepts(f.Default) {
 			f.Default, f.Written = "", 0
 		}
 	}
@@ -93,13 +93,13 @@ func (b *builder) settleRequired(t *Type, f *Field) {
 	merge := b.Policy.Merge
 	value, hasDefault := lookup(merge.Defaults, f.position)
 	switch {
-	case hasDefault && f.Type.accepts(value.String()):
+	case hasDefault && f.Type.Accepts(value.String()):
 		f.Default, f.Written = value.String(), f.Written|f.Required
 	case hasDefault:
-		b.problem(f.position, fmt.Sprintf("its default %s is not %s that it may hold", value, f.Type.Kind), "correct it under merge.defaults in schemas/policy.json")
+		b.problem(f.position, fmt.Sprintf("its default %s is not %s that it may hold", value, f.Type.Kind), "correct it under merge.defaults in policy.json")
 	case !f.Type.IsCollection() && !listed(merge.Demand, f.position):
 		b.problem(f.position, fmt.Sprintf("is required in %s but not in %s, and has no default", b.pkg.Span(f.Required), b.pkg.Span(t.In&^f.Required)),
-			"in schemas/policy.json, give it a value under merge.defaults, or list it under merge.demand to refuse a value that lacks it; "+
+			"in policy.json, give it a value under merge.defaults, or list it under merge.demand to refuse a value that lacks it; "+
 				"if it is already released as a plain field, list it under merge.values")
 	}
 }
@@ -107,9 +107,9 @@ func (b *builder) settleRequired(t *Type, f *Field) {
 // IsCollection reports whether the type has an empty value to write for nil.
 func (t *Type) IsCollection() bool { return t.Kind == Slice || t.Kind == Map || t.Kind == Ordered }
 
-// accepts reports whether a default, given as JSON text, is a value of the type.
+// Accepts reports whether a default, given as JSON text, is a value of the type.
 // A scalar's default becomes a Go literal, so it is checked in full.
-func (t *Type) accepts(text string) bool {
+func (t *Type) Accepts(text string) bool {
 	raw, err := wire.ParseRaw([]byte(text))
 	if err != nil || len(t.forms) == 0 || t.forms[0].node.Kinds&raw.Kind() == 0 {
 		return false

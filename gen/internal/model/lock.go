@@ -55,9 +55,9 @@ func (l Lock) Check(api map[string]string) (problems Problems) {
 		}
 		problems = append(problems, Problem{
 			Position: position,
-			Cause:    fmt.Sprintf("schemas/lock.json promises %q, but it would become %q", was, now),
-			Remedy: "if a required member became optional, list it under merge.values in schemas/policy.json; " +
-				"to break the Go API on purpose, delete its line from schemas/lock.json",
+			Cause:    fmt.Sprintf("lock.json promises %q, but it would become %q", was, now),
+			Remedy: "if a required member became optional, list it under merge.values in policy.json; " +
+				"to break the Go API on purpose, delete its line from lock.json",
 		})
 	}
 	return problems

@@ -23,7 +23,7 @@ func (b *builder) add(t *Type, s site, n *shape.Node) {
 	if t.Name != "" && b.byNode[n] == nil {
 		b.byNode[n] = t
 	}
-	split := fmt.Sprintf(`under merge.splits in schemas/policy.json, write %q: {"from": %q, "name": "NewField"} to give the new form a field of its own`, s.position, b.revision)
+	split := fmt.Sprintf(`under merge.splits in policy.json, write %q: {"from": %q, "name": "NewField"} to give the new form a field of its own`, s.position, b.revision)
 	if old := t.form(b.bit); old != nil {
 		if !shape.Equal(old, n) {
 			b.problem(s.position, fmt.Sprintf("shares the type %s with other positions, but in %s its shape differs from theirs", t.Name, b.revision),

@@ -1,6 +1,9 @@
 package model
 
 import (
+	"maps"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/mcpgen/mcpgen/gen/internal/shape"
@@ -53,6 +56,53 @@ type Merge struct {
 type Split struct {
 	From string `json:"from"`
 	Name string `json:"name"`
+}
+
+// Inherit adds the entries of base that p does not have.
+func (p *Policy) Inherit(base Policy) {
+	if reflect.ValueOf(p.Protocol).IsZero() {
+		p.Protocol = base.Protocol
+	}
+	p.Wire, p.Names = over(p.Wire, base.Wire), over(p.Names, base.Names)
+	p.Ordered = append(p.Ordered, base.Ordered...)
+	p.FreeForm = append(p.FreeForm, base.FreeForm...)
+	p.Lists = append(p.Lists, base.Lists...)
+	m, b := &p.Merge, base.Merge
+	m.Omit, m.Raw, m.Unions = append(m.Omit, b.Omit...), append(m.Raw, b.Raw...), append(m.Unions, b.Unions...)
+	m.Refuse, m.Demand, m.Values = append(m.Refuse, b.Refuse...), append(m.Demand, b.Demand...), append(m.Values, b.Values...)
+	m.Defaults, m.Splits = over(m.Defaults, b.Defaults), over(m.Splits, b.Splits)
+}
+
+func over[V any](own, base map[string]V) map[string]V {
+	all := map[string]V{}
+	maps.Copy(all, base)
+	maps.Copy(all, own)
+	return all
+}
+
+// Decision is a pattern in one of the lists of a Merge.
+type Decision struct{ List, Pattern string }
+
+// Unmatched returns the decisions that name no member of the package.
+func (m Merge) Unmatched(p *Package) (found []Decision) {
+	var positions []string
+	for _, t := range p.Types {
+		for _, f := range t.Fields {
+			positions = append(positions, f.position, t.Name+"."+f.Member)
+		}
+	}
+	for list, patterns := range map[string][]string{
+		"refuse": m.Refuse, "demand": m.Demand, "values": m.Values,
+		"defaults": slices.Collect(maps.Keys(m.Defaults)), "splits": slices.Collect(maps.Keys(m.Splits)),
+	} {
+		for _, pattern := range patterns {
+			if !slices.ContainsFunc(positions, func(position string) bool { return matches(pattern, position) }) {
+				found = append(found, Decision{list, pattern})
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b Decision) int { return strings.Compare(a.List+a.Pattern, b.List+b.Pattern) })
+	return slices.Compact(found)
 }
 
 // matches reports whether text fits a pattern in which * stands for any text.
