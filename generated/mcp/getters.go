@@ -284,12 +284,13 @@ func (v *CancelTaskResult) GetTaskID() string {
 	return ""
 }
 
-// GetTTL returns TTL, or its zero value if it is unset or v is nil.
-func (v *CancelTaskResult) GetTTL() wire.Nullable[float64] {
-	if v != nil {
-		return v.TTL
+// GetTTL returns the value of TTL, or its zero value if it is null or unset or v is nil.
+func (v *CancelTaskResult) GetTTL() float64 {
+	if v == nil {
+		return 0
 	}
-	return wire.Nullable[float64]{}
+	value, _ := v.TTL.Get()
+	return value
 }
 
 // GetPollInterval returns PollInterval, or its zero value if it is unset or v is nil.
@@ -1244,12 +1245,13 @@ func (v *GetTaskResult) GetTaskID() string {
 	return ""
 }
 
-// GetTTL returns TTL, or its zero value if it is unset or v is nil.
-func (v *GetTaskResult) GetTTL() wire.Nullable[float64] {
-	if v != nil {
-		return v.TTL
+// GetTTL returns the value of TTL, or its zero value if it is null or unset or v is nil.
+func (v *GetTaskResult) GetTTL() float64 {
+	if v == nil {
+		return 0
 	}
-	return wire.Nullable[float64]{}
+	value, _ := v.TTL.Get()
+	return value
 }
 
 // GetPollInterval returns PollInterval, or its zero value if it is unset or v is nil.
@@ -3442,12 +3444,13 @@ func (v *Task) GetTaskID() string {
 	return ""
 }
 
-// GetTTL returns TTL, or its zero value if it is unset or v is nil.
-func (v *Task) GetTTL() wire.Nullable[float64] {
-	if v != nil {
-		return v.TTL
+// GetTTL returns the value of TTL, or its zero value if it is null or unset or v is nil.
+func (v *Task) GetTTL() float64 {
+	if v == nil {
+		return 0
 	}
-	return wire.Nullable[float64]{}
+	value, _ := v.TTL.Get()
+	return value
 }
 
 // GetPollInterval returns PollInterval, or its zero value if it is unset or v is nil.
@@ -3514,12 +3517,13 @@ func (v *TaskStatusNotificationParams) GetTaskID() string {
 	return ""
 }
 
-// GetTTL returns TTL, or its zero value if it is unset or v is nil.
-func (v *TaskStatusNotificationParams) GetTTL() wire.Nullable[float64] {
-	if v != nil {
-		return v.TTL
+// GetTTL returns the value of TTL, or its zero value if it is null or unset or v is nil.
+func (v *TaskStatusNotificationParams) GetTTL() float64 {
+	if v == nil {
+		return 0
 	}
-	return wire.Nullable[float64]{}
+	value, _ := v.TTL.Get()
+	return value
 }
 
 // GetPollInterval returns PollInterval, or its zero value if it is unset or v is nil.

@@ -682,6 +682,16 @@ type FormValueList []string
 // FormValueNumber answers a number field, with the digits as they were sent.
 type FormValueNumber wire.Number
 
+// Int64 is [wire.Number.Int64].
+func (v FormValueNumber) Int64() (int64, error) {
+	return wire.Number(v).Int64()
+}
+
+// Float64 is [wire.Number.Float64].
+func (v FormValueNumber) Float64() (float64, error) {
+	return wire.Number(v).Float64()
+}
+
 // FormValueString answers a text field, or a single choice.
 type FormValueString string
 

@@ -100,12 +100,13 @@ func (v *SearchArgs) GetPage() int64 {
 	return 1
 }
 
-// GetAfter returns After, or its zero value if it is unset or v is nil.
-func (v *SearchArgs) GetAfter() wire.Nullable[int64] {
-	if v != nil {
-		return v.After
+// GetAfter returns the value of After, or its zero value if it is null or unset or v is nil.
+func (v *SearchArgs) GetAfter() int64 {
+	if v == nil {
+		return 0
 	}
-	return wire.Nullable[int64]{}
+	value, _ := v.After.Get()
+	return value
 }
 
 // GetLast returns Last, or its zero value if it is unset or v is nil.
@@ -116,12 +117,13 @@ func (v *SearchResult) GetLast() int64 {
 	return 0
 }
 
-// GetWords returns Words, or its zero value if it is unset or v is nil.
-func (v *SortArgs) GetWords() wire.Nullable[[]string] {
-	if v != nil {
-		return v.Words
+// GetWords returns the value of Words, or its zero value if it is null or unset or v is nil.
+func (v *SortArgs) GetWords() []string {
+	if v == nil {
+		return nil
 	}
-	return wire.Nullable[[]string]{}
+	value, _ := v.Words.Get()
+	return value
 }
 
 // GetValue returns Value, or its zero value if it is unset or v is nil.
