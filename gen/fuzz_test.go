@@ -149,7 +149,7 @@ func BenchmarkSchemaSize(b *testing.B) {
 		{"variants", `{"oneOf":[%s]}`, `{"type":"object","required":["k"],"properties":{"k":{"const":"v%d"}}}`},
 		{"values", `{"enum":[%s]}`, `"v%d"`},
 	} {
-		for _, size := range []int{500, 5000} {
+		for _, size := range []int{100, 1000} {
 			parts := make([]string, size)
 			for i := range parts {
 				parts[i] = fmt.Sprintf(kind.each, i)

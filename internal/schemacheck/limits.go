@@ -24,6 +24,29 @@ const (
 	maxStepsPerValue = 1024
 )
 
+// maxValues bounds what a peer can make a server check. The library keeps about
+// 300 bytes for each wrong value, and cannot be cancelled.
+const maxValues = 250_000
+
+// ValidateSmall is [Schema.Validate] for a peer's input: it first refuses an
+// instance with too many values.
+func (s *Schema) ValidateSmall(instance []byte) error {
+	values, inString := 1, false
+	for i := 0; i < len(instance); i++ {
+		switch c := instance[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+		case !inString && (c == ',' || c == '[' || c == '{'):
+			if values++; values > maxValues {
+				return &Error{Cause: fmt.Sprintf("more than %d values, which is past the validator's limit", maxValues), kind: ErrLimit}
+			}
+		}
+	}
+	return s.Validate(instance)
+}
+
 func parse(data []byte) (any, error) {
 	d := json.NewDecoder(bytes.NewReader(data))
 	d.UseNumber()

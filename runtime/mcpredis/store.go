@@ -11,7 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
-	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -26,8 +26,7 @@ const formatVersion = "1"
 
 // Store is a [mcphttp.Store] in Redis. Every key that it writes expires.
 type Store struct {
-	prefix  string
-	timeout time.Duration
+	config
 	connect func() redis.UniversalClient
 	client  redis.UniversalClient
 
@@ -44,22 +43,26 @@ type Store struct {
 var _ mcphttp.Store = (*Store)(nil)
 
 // Option configures a [Store].
-type Option func(*Store)
+type Option func(*config)
+
+type config struct {
+	prefix  string
+	timeout time.Duration
+}
 
 // WithPrefix starts every key with prefix. Different servers that share a Redis
 // need different prefixes. The default is "mcp:".
 func WithPrefix(prefix string) Option {
-	return func(s *Store) { s.prefix = prefix }
+	return func(c *config) { c.prefix = prefix }
 }
 
 // WithTimeout sets how long Redis has to answer before a request gets status
-// 503. The default, which a duration that is not positive keeps, is two seconds.
+// 503. The default is two seconds. It panics unless d is positive.
 func WithTimeout(d time.Duration) Option {
-	return func(s *Store) {
-		if d > 0 {
-			s.timeout = d
-		}
+	if d <= 0 {
+		panic("mcpredis: WithTimeout needs a positive duration")
 	}
+	return func(c *config) { c.timeout = d }
 }
 
 // Open returns a store on the server at a redis://, rediss:// or unix:// URL.
@@ -67,8 +70,9 @@ func WithTimeout(d time.Duration) Option {
 func Open(redisURL string, opts ...Option) (*Store, error) {
 	options, err := redis.ParseURL(redisURL)
 	if err != nil {
-		if bad, ok := errors.AsType[*url.Error](err); ok {
-			err = bad.Err // the whole of it would show the password
+		if strings.Contains(redisURL, "@") {
+			// Any part that the parser quotes may be a piece of the password.
+			return nil, errors.New("the Redis URL is not of the form redis://USER:PASSWORD@HOST:PORT/DB?OPTIONS; percent-encode any /, ? or # in the password")
 		}
 		return nil, fmt.Errorf("the Redis URL: %w", err)
 	}
@@ -77,17 +81,20 @@ func Open(redisURL string, opts ...Option) (*Store, error) {
 }
 
 // New is [Open] for what a URL cannot say, such as Sentinel or a private
-// certificate authority. It overrides the options for retries and for context
-// timeouts: a failure has to be prompt, and a notice must not be sent twice.
+// certificate authority. It overrides the options for retries, context timeouts
+// and reading from replicas: a failure has to be prompt, a notice must not be
+// sent twice, and a session must not be stale. Redis Cluster is not supported,
+// since go-redis repeats commands there whatever the options say.
 func New(options redis.UniversalOptions, opts ...Option) *Store {
 	options.ContextTimeoutEnabled, options.MaxRetries, options.DialerRetries = true, -1, 1
+	options.ReadOnly, options.RouteByLatency, options.RouteRandomly = false, false, false
 	return newStore(func() redis.UniversalClient { return redis.NewUniversalClient(new(options)) }, opts)
 }
 
 func newStore(connect func() redis.UniversalClient, opts []Option) *Store {
-	s := &Store{prefix: "mcp:", timeout: 2 * time.Second, connect: connect, client: connect(), seed: maphash.MakeSeed()}
+	s := &Store{config: config{prefix: "mcp:", timeout: 2 * time.Second}, connect: connect, client: connect(), seed: maphash.MakeSeed()}
 	for _, opt := range opts {
-		opt(s)
+		opt(&s.config)
 	}
 	for i := range s.turns {
 		s.turns[i] = make(chan struct{}, 1)

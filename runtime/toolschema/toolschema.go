@@ -31,6 +31,6 @@ func Enforce() tool.Option {
 		if err != nil {
 			return nil, err
 		}
-		return func(value wire.Raw) error { return compiled.Validate(value.Bytes()) }, nil
+		return func(value wire.Raw) error { return compiled.ValidateSmall(value.Bytes()) }, nil
 	})
 }
