@@ -17,6 +17,7 @@ type Decoder struct {
 	scratch []byte   // a string being unescaped
 	names   []string // undeclared names so far, of each open object
 	open    []int    // the containers that skip is inside
+	reread  int64    // bytes that Since has returned
 	lookahead
 
 	strings block[string]
@@ -37,7 +38,7 @@ func newDecoder(src string, opts []Option) *Decoder {
 // pointers, since each costs a barrier while the collector runs.
 func (d *Decoder) release() {
 	d.state = state{}
-	d.unrepaired, d.covered, d.retrying, d.spent = "", span{}, 0, 0
+	d.unrepaired, d.covered, d.retrying, d.spent, d.reread = "", span{}, 0, 0, 0
 	d.strings, d.ints, d.floats, d.bools = nil, nil, nil, nil
 	clear(d.names)
 	empty(&d.names, pooledItems)
@@ -135,8 +136,26 @@ func (d *Decoder) Mark() int {
 	return d.pos
 }
 
-// Since returns the value that was read since mark.
+// Rules about a value's text read it again, and nested ones read the same text
+// many times. They may read this many times the input, and some more.
+const (
+	rereadFactor = 16
+	rereadExtra  = 4 << 20
+)
+
+// Since returns the value that was read since mark. It fails with [ErrLimit]
+// rather than let nested calls take more than linear time.
 func (d *Decoder) Since(mark int) Raw {
+	if d.err != nil {
+		return Raw{}
+	}
+	if d.reread += int64(d.pos - mark); d.reread > rereadFactor*int64(len(d.src))+rereadExtra {
+		d.fail(classLimit, "a value whose rules can be checked in linear time", "too many nested rules")
+	}
+	return d.since(mark)
+}
+
+func (d *Decoder) since(mark int) Raw {
 	if d.err != nil {
 		return Raw{}
 	}
@@ -147,7 +166,7 @@ func (d *Decoder) Since(mark int) Raw {
 func (d *Decoder) Raw() Raw {
 	mark := d.Mark()
 	d.skip(false)
-	return d.Since(mark)
+	return d.since(mark)
 }
 
 // Const reads a value that must equal a JSON text.

@@ -13,6 +13,8 @@ type Encoder struct {
 	state
 	spare []byte   // a buffer for callers that bring none
 	keys  []string // the sorted keys of each open map
+
+	rechecking bool // a call of Recheck is under way
 }
 
 var encoders = sync.Pool{New: func() any { return &Encoder{spare: make([]byte, 0, 512)} }}
@@ -33,7 +35,7 @@ func (e *Encoder) keepBuffer() bool {
 }
 
 func (e *Encoder) release() {
-	e.state = state{}
+	e.state, e.rechecking = state{}, false
 	empty(&e.keys, pooledItems)
 	encoders.Put(e)
 }
@@ -228,13 +230,14 @@ func (e *Encoder) EndRule() {
 	}
 }
 
-// Mark returns the position of the next value, for [Encoder.Recheck].
-func (e *Encoder) Mark() int { return len(e.buf) }
-
-// Recheck strictly decodes the value written since mark, for rules that are
-// easier to check on JSON than on Go values. It does nothing when lenient.
-func (e *Encoder) Recheck(mark int, decode func(*Decoder)) {
-	if !e.checking() {
+// Recheck runs encode and then, unless lenient, has decode read what it wrote,
+// for rules that are easier to check on JSON than on Go values. Since decode checks
+// all that is inside the value, only the outermost of nested calls runs it.
+func (e *Encoder) Recheck(encode func(), decode func(*Decoder)) {
+	mark, nested := len(e.buf), e.rechecking
+	e.rechecking = true
+	encode()
+	if e.rechecking = nested; nested || !e.checking() {
 		return
 	}
 	d := newDecoder(string(e.buf[mark:]), nil)

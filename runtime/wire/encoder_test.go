@@ -62,14 +62,10 @@ func TestEncoder(t *testing.T) {
 			e.EndObject()
 		}, `/k/x: expected only declared members, found the unknown member "x"`, `{"k":{"x":2}}`},
 		{func(e E) {
-			mark := e.Mark()
-			e.Literal(`{"type":"note"}`)
-			e.Recheck(mark, new(note).DecodeWire)
+			e.Recheck(func() { e.Literal(`{"type":"note"}`) }, new(note).DecodeWire)
 		}, `/k/text: expected the required member "text", found it missing`, `{"k":{"type":"note"}}`},
 		{func(e E) {
-			mark := e.Mark()
-			e.Literal(`{"size":true}`)
-			e.Recheck(mark, new(note).DecodeWire)
+			e.Recheck(func() { e.Literal(`{"size":true}`) }, new(note).DecodeWire)
 		}, `/k/size: expected an integer, found true`, `{"k":{"size":true}}`},
 	} {
 		if c.lenient == "" {

@@ -13,8 +13,8 @@ var (
 	// invalid UTF-8 when decoding is strict.
 	ErrSyntax = errors.New("malformed JSON")
 
-	// ErrLimit matches an [Error] about nesting that is too deep, or unions that
-	// need too many attempts.
+	// ErrLimit matches an [Error] about nesting that is too deep, or that makes
+	// unions and rules read the same text too many times.
 	ErrLimit = errors.New("limit exceeded")
 )
 

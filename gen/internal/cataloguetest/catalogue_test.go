@@ -41,7 +41,8 @@ func generate(t *testing.T, name string, tools []wire.Raw) *stubs {
 	for _, f := range p.Files {
 		s.Files[f.Name] = f.Data
 	}
-	s.names = catalogue.ParseRecord(string(s.Files[emit.RecordFile]))
+	s.names, err = catalogue.ParseRecord(string(s.Files[emit.RecordFile]))
+	require.NoError(t, err)
 	return s
 }
 

@@ -1,8 +1,6 @@
 package emit
 
 import (
-	"slices"
-
 	"github.com/dave/jennifer/jen"
 
 	"github.com/mcpgen/mcpgen/gen/internal/jsondoc"
@@ -44,7 +42,7 @@ func (e *emitter) unionEncoder(t *model.Type) []jen.Code {
 	)
 	body := []jen.Code{jen.Switch(jen.Id("v").Op(":=").Id("v").Assert(jen.Type())).Block(cases...)}
 	if t.Exclusive {
-		return recheck("written", body, jen.Id("decode"+t.Name).Call(jen.Id("d")))
+		return recheck(body, jen.Id("decode"+t.Name).Call(jen.Id("d")))
 	}
 	return body
 }
@@ -53,14 +51,10 @@ func unlessNil(src expr, name string, write ...jen.Code) jen.Code {
 	return jen.If(src().Op("==").Nil()).Block(call("e", "Missing", Text("a value of type "+name))).Else().Block(write...)
 }
 
-// recheck runs write, and then has a decoder check what it wrote. That serves
-// the rules which are too rare to be worth a second implementation.
-func recheck(mark string, write []jen.Code, check ...jen.Code) []jen.Code {
-	return slices.Concat(
-		[]jen.Code{jen.Id(mark).Op(":=").Add(call("e", "Mark"))},
-		write,
-		[]jen.Code{call("e", "Recheck", jen.Id(mark), jen.Func().Params(decoderParam()).Block(check...))},
-	)
+// recheck runs write, and then has check decode the whole of what it wrote. That
+// serves the rules which are too rare to be worth a second implementation.
+func recheck(write []jen.Code, check ...jen.Code) []jen.Code {
+	return []jen.Code{call("e", "Recheck", jen.Func().Params().Block(write...), jen.Func().Params(decoderParam()).Block(check...))}
 }
 
 // encode writes src. For a named type, src may also be a pointer to one.
@@ -125,7 +119,7 @@ func (e *emitter) structEncoder(t *model.Type) []jen.Code {
 	body = append(body, e.either("e", t.Closed, t.In, call("e", "Closed", args...), call("e", "Extra", args...))...)
 	body = append(body, call("e", "EndObject"))
 	if t.Elem != nil || len(t.Rules)+len(t.KeyRules)+len(t.Choices) > 0 {
-		return recheck("written", body, jen.New(jen.Id(t.Name)).Dot("decode").Call(jen.Id("d")))
+		return recheck(body, jen.New(jen.Id(t.Name)).Dot("decode").Call(jen.Id("d")))
 	}
 	return body
 }
@@ -144,9 +138,6 @@ func (e *emitter) writeField(t *model.Type, f *model.Field) []jen.Code {
 	if !f.Optional {
 		if f.In != t.In {
 			return []jen.Code{jen.If(call("e", "In", e.set(f.In))).Block(write...)}
-		}
-		if f.Type.NeedsText() {
-			return []jen.Code{jen.Block(write...)} // its variable must not meet another field's
 		}
 		return write
 	}

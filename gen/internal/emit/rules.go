@@ -27,7 +27,7 @@ func (e *emitter) checked(coder string, t *model.Type, value expr, depth int, st
 	case len(onText) == 0:
 		return statements
 	case coder == "e":
-		return recheck(mark, statements, append([]jen.Code{jen.Id("text").Op(":=").Add(call("d", "Raw"))}, onText...)...)
+		return recheck(statements, append(e.decodeUnderlying(t, variable("checked"), ":=", depth), jen.Id("_").Op("=").Id("checked"))...)
 	default:
 		return slices.Concat([]jen.Code{jen.Id(mark).Op(":=").Add(call("d", "Mark"))}, statements,
 			[]jen.Code{jen.If(jen.Id("text").Op(":=").Add(call("d", "Since", jen.Id(mark))), jen.Op("!").Add(call("d", "Failed"))).Block(onText...)})

@@ -5,25 +5,25 @@ package stubs
 import "github.com/mcpgen/mcpgen/runtime/wire"
 
 func (v *APIAddReactionArgs) encode(e *wire.Encoder) {
-	written := e.Mark()
-	if !e.BeginObject() {
-		return
-	}
-	if v.Content != nil {
-		e.Field(`"content":`)
-		v.Content.encode(e)
-	}
-	if v.Issue != nil {
-		e.Field(`"issue":`)
-		e.Int(*v.Issue)
-	}
-	if v.Comment != nil {
-		e.Field(`"comment":`)
-		e.Int(*v.Comment)
-	}
-	e.Closed(v.Extra, membersOfAPIAddReactionArgs)
-	e.EndObject()
-	e.Recheck(written, func(d *wire.Decoder) {
+	e.Recheck(func() {
+		if !e.BeginObject() {
+			return
+		}
+		if v.Content != nil {
+			e.Field(`"content":`)
+			v.Content.encode(e)
+		}
+		if v.Issue != nil {
+			e.Field(`"issue":`)
+			e.Int(*v.Issue)
+		}
+		if v.Comment != nil {
+			e.Field(`"comment":`)
+			e.Int(*v.Comment)
+		}
+		e.Closed(v.Extra, membersOfAPIAddReactionArgs)
+		e.EndObject()
+	}, func(d *wire.Decoder) {
 		new(APIAddReactionArgs).decode(d)
 	})
 }
