@@ -81,6 +81,9 @@ func Parse(data []byte, maxDepth int) Message {
 }
 
 func parseOne(data []byte, opts []wire.Option) Message {
+	if m, ok := parseUsual(data, opts); ok {
+		return m
+	}
 	envelope, err := mcp.JSONRPCMessageCodec.Unmarshal(data, opts...)
 	if err != nil {
 		return invalid(data, describe(err))
@@ -104,6 +107,40 @@ func parseOne(data []byte, opts []wire.Option) Message {
 		return invalid(data, Errorf(CodeInvalidRequest, "not a JSON-RPC message: %v", err))
 	}
 	return invalid(nil, Errorf(CodeInvalidRequest, "a batch must not contain a batch"))
+}
+
+// parseUsual spares a request or a result the union's look at every member. It
+// guesses the variant from the first bytes, and holds to the guess only if that
+// decodes with no member left over, when the union could choose no other.
+func parseUsual(data []byte, opts []wire.Option) (Message, bool) {
+	var guess wire.Codec[Message]
+	head := data[:min(len(data), 96)]
+	switch _, method, named := bytes.Cut(head, []byte(`method":`)); {
+	case named && !bytes.HasPrefix(bytes.TrimLeft(method, " "), []byte(`"notifications/`)):
+		guess.Decode = decodeRequest
+	case !named && bytes.Contains(head, []byte(`result":`)):
+		guess.Decode = decodeResult
+	default:
+		return Message{}, false
+	}
+	m, err := guess.Unmarshal(data, opts...)
+	return m, err == nil && m.Kind != Invalid
+}
+
+func decodeRequest(d *wire.Decoder) Message {
+	var r mcp.JSONRPCRequest
+	if r.DecodeWire(d); r.Extra.Len() > 0 {
+		return Message{Kind: Invalid}
+	}
+	return Message{Kind: Request, ID: r.ID, Method: r.Method, Params: r.Params}
+}
+
+func decodeResult(d *wire.Decoder) Message {
+	var r mcp.JSONRPCResultResponse
+	if r.DecodeWire(d); r.Extra.Len() > 0 {
+		return Message{Kind: Invalid}
+	}
+	return Message{Kind: Response, ID: r.ID, Result: r.Result}
 }
 
 // withoutNullHalf mends a response that has both a result and an error, one of
@@ -178,22 +215,27 @@ func (m Message) Reply() Reply {
 	return Reply{Err: ErrInvalidResponse}
 }
 
+// appendEnvelope is wire.Append for a value that stays on the stack.
+func appendEnvelope[T wire.Encodable](dst []byte, envelope T) ([]byte, error) {
+	return wire.Codec[T]{Encode: func(e *wire.Encoder, v T) { v.EncodeWire(e) }}.Append(dst, envelope)
+}
+
 // AppendRequest appends a request to dst. Zero params are left out.
 func AppendRequest(dst []byte, id wire.RequestID, method string, params wire.Raw) ([]byte, error) {
-	return wire.Append(dst, &mcp.JSONRPCRequest{ID: id, Method: method, Params: params})
+	return appendEnvelope(dst, mcp.JSONRPCRequest{ID: id, Method: method, Params: params})
 }
 
 // AppendNotification appends a notification to dst. Zero params are left out.
 func AppendNotification(dst []byte, method string, params wire.Raw) ([]byte, error) {
-	return wire.Append(dst, &mcp.JSONRPCNotification{Method: method, Params: params})
+	return appendEnvelope(dst, mcp.JSONRPCNotification{Method: method, Params: params})
 }
 
 // AppendResult appends a successful response to dst.
 func AppendResult(dst []byte, id wire.RequestID, result wire.Raw) ([]byte, error) {
-	return wire.Append(dst, &mcp.JSONRPCResultResponse{ID: id, Result: result})
+	return appendEnvelope(dst, mcp.JSONRPCResultResponse{ID: id, Result: result})
 }
 
 // AppendError appends an error response to dst. A zero id is left out.
 func AppendError(dst []byte, id wire.RequestID, e *Error) ([]byte, error) {
-	return wire.Append(dst, &mcp.JSONRPCErrorResponse{ID: id, Error: mcp.Error(*e)})
+	return appendEnvelope(dst, mcp.JSONRPCErrorResponse{ID: id, Error: mcp.Error(*e)})
 }

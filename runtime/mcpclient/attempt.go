@@ -16,6 +16,9 @@ import (
 // Cancelling at once would cost an HTTP transport its idle connection.
 const sendGrace = 100 * time.Millisecond
 
+// maxSpare is how many reply channels a link keeps for reuse.
+const maxSpare = 64
+
 // attempt is one request on the wire, with an id and a timeout of its own.
 type attempt struct {
 	clock
@@ -23,14 +26,20 @@ type attempt struct {
 	link    *link
 	dialect dialect
 	token   wire.ProgressToken
+	meta    mcp.RequestMetaObject
 	message Message
-	reply   <-chan jsonrpc.Reply
+	reply   chan jsonrpc.Reply
 	sending atomic.Bool
 	unsent  bool // it could not be registered on the link
 }
 
 func (k *call) begin() *attempt {
-	a := &attempt{call: k}
+	// An earlier attempt is not reused, since the link's goroutines may still hold it.
+	a := &k.first
+	if a.call != nil {
+		a = new(attempt)
+	}
+	a.call = k
 	timeout := k.cfg.timeout
 	if k.endless() {
 		timeout = 0
@@ -52,7 +61,7 @@ func (a *attempt) run(l *link, rev mcp.Revision) (wire.Raw, error) {
 		a.unsent = true
 		return wire.Raw{}, err
 	}
-	defer a.unregister()
+	defer a.leave()
 
 	a.sending.Store(true)
 	err := l.conn.Send(a, &a.message)
@@ -96,7 +105,7 @@ func (a *attempt) compose() error {
 	return err
 }
 
-func (a *attempt) register() (err error) {
+func (a *attempt) register() error {
 	l := a.link
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -107,7 +116,12 @@ func (a *attempt) register() (err error) {
 		// If the client chose this one, the next attempt has another.
 		return fmt.Errorf("another call in flight has the progress token %s", a.token.Raw())
 	}
-	if a.reply, err = l.pending.Add(a.message.ID); err != nil {
+	if last := len(l.spare) - 1; last >= 0 {
+		a.reply, l.spare = l.spare[last], l.spare[:last]
+	} else {
+		a.reply = make(chan jsonrpc.Reply, 1)
+	}
+	if err := l.pending.AddWith(a.message.ID, a.reply); err != nil {
 		return err
 	}
 	l.attempts[a.message.ID.Key()] = a
@@ -117,10 +131,20 @@ func (a *attempt) register() (err error) {
 	return nil
 }
 
-func (a *attempt) unregister() {
+// leave comes after the reply has been taken, or the call removed without one.
+func (a *attempt) leave() {
 	l := a.link
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	a.unregister()
+	if len(l.spare) < maxSpare {
+		l.spare = append(l.spare, a.reply)
+	}
+}
+
+// unregister needs link.mu.
+func (a *attempt) unregister() {
+	l := a.link
 	delete(l.attempts, a.message.ID.Key())
 	if !a.token.IsZero() && l.tokens[a.token.Key()] == a {
 		delete(l.tokens, a.token.Key())

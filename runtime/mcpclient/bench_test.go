@@ -2,6 +2,8 @@ package mcpclient_test
 
 import (
 	"context"
+	"runtime/debug"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -25,7 +27,7 @@ func (c *canned) Open(_ context.Context, in *mcpclient.Inbox) (mcpclient.Conn, e
 		case "server/discover":
 			result = discovered
 		}
-		c.buf = m.ID.Raw().AppendTo(append(c.buf[:0], `{"jsonrpc":"2.0","id":`...))
+		c.buf = append(append(c.buf[:0], `{"jsonrpc":"2.0","id":`...), m.ID.String()...)
 		c.buf = append(append(append(c.buf, `,"result":`...), result...), '}')
 		in.Deliver(c.buf)
 		return nil
@@ -58,7 +60,10 @@ func BenchmarkCallTool(b *testing.B) {
 }
 
 func TestAllocationsOfACall(t *testing.T) {
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector empties pools at random")
+	}
 	for _, rev := range eras {
-		require.LessOrEqual(t, testing.AllocsPerRun(200, cannedCall(t, rev)), 30.0, rev)
+		require.LessOrEqual(t, testing.AllocsPerRun(200, cannedCall(t, rev)), 20.0, rev)
 	}
 }

@@ -33,6 +33,7 @@ type call struct {
 	onAck       func(wire.Raw) // of a listen
 	queue       queue          // for the call's own notification handlers
 
+	first    attempt // most calls need no other
 	input    input
 	rounds   int
 	reissues int

@@ -30,7 +30,8 @@ type link struct {
 	attempts map[string]*attempt // by id
 	tokens   map[string]*attempt // by progress token
 	serving  map[string]context.CancelCauseFunc
-	replies  int // goroutines that answer the server
+	spare    []chan jsonrpc.Reply // empty, and left by attempts that have ended
+	replies  int                  // goroutines that answer the server
 	skipped  string
 	skipTime time.Time
 }

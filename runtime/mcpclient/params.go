@@ -2,6 +2,7 @@ package mcpclient
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -36,53 +37,39 @@ func typedParams[P any](m wire.MethodInfo, codec wire.Codec[P], params P) func(*
 	}
 }
 
-// stampCopy returns a shallow copy of params with _meta filled in, if their method
-// is in a stateless revision, whose encoders refuse them without it. For other
-// types it returns nil, and _meta is added after encoding.
+// stampCopy returns params with _meta filled in, without changing the caller's.
+// A stateless revision's encoders refuse them without it. Where it returns nil,
+// _meta is added after encoding.
 func (a *attempt) stampCopy(params any) any {
-	switch p := params.(type) {
-	case *mcp.CallToolRequestParams:
-		p = clone(p)
-		p.Meta = a.stamp(p.Meta)
-		return p
-	case *mcp.ListToolsRequestParams:
-		p = clone(p)
-		p.Meta = a.stamp(p.Meta)
-		return p
-	case *mcp.GetPromptRequestParams:
-		p = clone(p)
-		p.Meta = a.stamp(p.Meta)
-		return p
-	case *mcp.ListPromptsRequestParams:
-		p = clone(p)
-		p.Meta = a.stamp(p.Meta)
-		return p
-	case *mcp.ReadResourceRequestParams:
-		p = clone(p)
-		p.Meta = a.stamp(p.Meta)
-		return p
-	case *mcp.ListResourcesRequestParams:
-		p = clone(p)
-		p.Meta = a.stamp(p.Meta)
-		return p
-	case *mcp.ListResourceTemplatesRequestParams:
-		p = clone(p)
-		p.Meta = a.stamp(p.Meta)
-		return p
-	case *mcp.CompleteRequestParams:
-		p = clone(p)
-		p.Meta = a.stamp(p.Meta)
-		return p
-	case *mcp.DiscoverRequestParams:
-		p = clone(p)
-		p.Meta = *a.stamp(&p.Meta)
-		return p
-	case *mcp.SubscriptionsListenRequestParams:
-		p = clone(p)
-		p.Meta = *a.stamp(&p.Meta)
+	if p, ok := params.(*mcp.CallToolRequestParams); ok && p != nil { // the common case, without reflection
+		if meta := a.stamp(p.Meta); meta != nil {
+			p = clone(p)
+			p.Meta = meta
+		}
 		return p
 	}
-	return nil
+	// By reflection, so that a method which a later revision adds needs no edit here.
+	given := reflect.ValueOf(params)
+	if !stateless(a.dialect.revision) || given.Kind() != reflect.Pointer || given.Type().Elem().Kind() != reflect.Struct {
+		return nil
+	}
+	field, ok := given.Type().Elem().FieldByName("Meta")
+	if !ok || len(field.Index) > 1 {
+		return nil
+	}
+	own := reflect.New(given.Type().Elem())
+	if !given.IsNil() {
+		own.Elem().Set(given.Elem())
+	}
+	switch meta := own.Elem().Field(field.Index[0]).Addr().Interface().(type) {
+	case **mcp.RequestMetaObject:
+		*meta = a.stamp(*meta)
+	case *mcp.RequestMetaObject:
+		*meta = *a.stamp(meta)
+	default:
+		return nil
+	}
+	return own.Convert(given.Type()).Interface()
 }
 
 // stamp returns the caller's _meta with the members that are the client's to
@@ -92,7 +79,10 @@ func (a *attempt) stamp(given *mcp.RequestMetaObject) *mcp.RequestMetaObject {
 	if given == nil && !modern && a.token.IsZero() {
 		return nil
 	}
-	meta := clone(given)
+	meta := &a.meta
+	if given != nil {
+		*meta = *given
+	}
 	if a.token.IsZero() {
 		a.token = meta.ProgressToken
 	}

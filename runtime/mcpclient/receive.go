@@ -80,8 +80,8 @@ func (l *link) response(m jsonrpc.Message, own *attempt) bool {
 // call's, and frees it if it is still reading a stream of its own.
 func (l *link) answeredElsewhere(id wire.RequestID) {
 	l.mu.Lock()
+	defer l.mu.Unlock()
 	a := l.attempts[id.Key()]
-	l.mu.Unlock()
 	if a == nil {
 		return
 	}

@@ -52,7 +52,7 @@ type Message struct {
 
 // Deliver takes a frame from this request's own stream, and does not keep it.
 // It reports whether the request has now been answered. For a message that is not
-// a request it does nothing.
+// a request it does nothing. It must not be called after Send has returned.
 func (m *Message) Deliver(frame []byte) bool {
 	a := m.attempt
 	if a == nil {

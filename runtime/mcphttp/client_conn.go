@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
@@ -27,13 +24,6 @@ const (
 	// clientDrainTime is how long to wait for the end of a body that is of no more
 	// use. Reading to its end is what lets the connection be used again.
 	clientDrainTime = 20 * time.Millisecond
-)
-
-// Shared by all requests, so never changed.
-var (
-	clientContentType = []string{mediaJSON}
-	clientAcceptBoth  = []string{mediaJSON + ", " + mediaEvents}
-	clientAcceptSSE   = []string{mediaEvents}
 )
 
 // clientConn is a client's session with a server, or its stateless use of one.
@@ -79,9 +69,9 @@ func (c *clientConn) post(ctx context.Context, m *mcpclient.Message) error {
 	r := c.newRequest(http.MethodPost, c.url, m.Data)
 	inSession := false
 	if m.Stateless {
-		c.mirror(r.Header, m)
+		c.mirror(r, m)
 	} else if m.Method != mcp.MethodInitialize.Name {
-		inSession = c.identify(r.Header, m.Revision)
+		inSession = c.identify(r, m.Revision)
 	}
 	resp, err := c.do(ctx, r)
 	if err != nil {
@@ -106,7 +96,7 @@ func (c *clientConn) post(ctx context.Context, m *mcpclient.Message) error {
 	case isEventStream(resp):
 		return c.follow(ctx, resp.Body, m)
 	}
-	body, err := c.readBody(resp)
+	body, err := c.readBody(ctx, resp)
 	if err != nil {
 		return err
 	}
@@ -122,64 +112,6 @@ func (c *clientConn) post(ctx context.Context, m *mcpclient.Message) error {
 	return fmt.Errorf("%w: status %d, and the body does not answer request %s: %#q", jsonrpc.ErrInvalidResponse, resp.StatusCode, m.ID.Raw(), excerptOf(body))
 }
 
-// newRequest uses u as it is, where http.NewRequest would parse it again.
-func (c *clientConn) newRequest(method string, u *url.URL, body []byte) *http.Request {
-	r := &http.Request{Method: method, URL: new(*u), Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Header: make(http.Header, 8+len(c.header))}
-	maps.Copy(r.Header, c.header)
-	r.Host = c.header.Get("Host")
-	switch method {
-	case http.MethodGet:
-		r.Header["Accept"] = clientAcceptSSE
-	case http.MethodPost:
-		r.Header["Accept"], r.Header["Content-Type"] = clientAcceptBoth, clientContentType
-		r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
-		r.Body, _ = r.GetBody()
-		r.ContentLength = int64(len(body))
-	}
-	return r
-}
-
-// identify adds a session's headers, and reports whether it has an id.
-func (c *clientConn) identify(h http.Header, rev mcp.Revision) bool {
-	if rev != "" {
-		h.Set(headerRevision, string(rev))
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.session != "" {
-		h.Set(headerSession, c.session)
-	}
-	return c.session != ""
-}
-
-// mirror adds the headers that repeat a stateless request's body.
-func (c *clientConn) mirror(h http.Header, m *mcpclient.Message) {
-	h.Set(headerRevision, string(m.Revision))
-	h.Set(headerMethod, m.Method)
-	name, named := m.RoutingName, m.RoutingName != ""
-	if member := nameMember(m.Method); member != "" {
-		name, named = m.Params.Get(member).Text()
-	}
-	if named {
-		h.Set(headerName, encodeHeaderValue(name))
-	}
-	if m.Method != mcp.MethodCallTool.Name {
-		return
-	}
-	c.mu.Lock()
-	params, listed := c.tools[name]
-	c.mu.Unlock()
-	if !listed && !m.InputSchema.IsZero() {
-		// If the caller's schema is wrong, the server refuses and the tools are listed.
-		params, _ = headerParams(m.InputSchema)
-	}
-	for _, p := range params {
-		if value, ok := p.value(m.Params.Get("arguments")); ok {
-			h.Set(p.header, encodeHeaderValue(value))
-		}
-	}
-}
-
 func (c *clientConn) acceptTool(name string, inputSchema wire.Raw) error {
 	params, err := headerParams(inputSchema)
 	for _, p := range params {
@@ -193,24 +125,6 @@ func (c *clientConn) acceptTool(name string, inputSchema wire.Raw) error {
 	return err
 }
 
-// do returns a response with a 2xx status, or an error.
-func (c *clientConn) do(ctx context.Context, r *http.Request) (*http.Response, error) {
-	var watch struct {
-		trace     httptrace.ClientTrace
-		connected atomic.Bool
-	}
-	watch.trace.GotConn = func(httptrace.GotConnInfo) { watch.connected.Store(true) }
-	resp, err := c.http.Do(r.WithContext(httptrace.WithClientTrace(ctx, &watch.trace)))
-	if err != nil {
-		return nil, requestFailure(r, err, watch.connected.Load())
-	}
-	if resp.StatusCode/100 != 2 {
-		defer resp.Body.Close()
-		return nil, readStatusError(resp)
-	}
-	return resp, nil
-}
-
 // statusOf returns the HTTP status in err, or 0.
 func statusOf(err error) int {
 	if e, ok := errors.AsType[*StatusError](err); ok {
@@ -219,7 +133,7 @@ func statusOf(err error) int {
 	return 0
 }
 
-func (c *clientConn) readBody(resp *http.Response) ([]byte, error) {
+func (c *clientConn) readBody(ctx context.Context, resp *http.Response) ([]byte, error) {
 	limit := c.in.MaxMessageBytes()
 	var body []byte
 	var err error
@@ -236,7 +150,7 @@ func (c *clientConn) readBody(resp *http.Response) ([]byte, error) {
 		return nil, c.tooLarge()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w: reading the response: %w", mcpclient.ErrConnectionLost, err)
+		return nil, fmt.Errorf("%w: reading the response: %w", mcpclient.ErrConnectionLost, disown(ctx, err))
 	}
 	return body, nil
 }
@@ -278,7 +192,7 @@ func (c *clientConn) close() error {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), clientDeleteTimeout)
 		defer cancel()
 		r := c.newRequest(http.MethodDelete, c.url, nil)
-		c.identify(r.Header, rev)
+		c.identify(r, rev)
 		if resp, err := c.do(ctx, r); err == nil {
 			_ = resp.Body.Close()
 		} else {

@@ -1,6 +1,7 @@
 package mcphttp
 
 import (
+	"context"
 	"bytes"
 	"errors"
 	"fmt"
@@ -115,9 +116,25 @@ func requestFailure(r *http.Request, err error, connected bool) error {
 		mayHaveRun = op.Op != "dial" && op.Op != "proxyconnect" && (connected || op.Op != "remote error")
 	}
 	if mayHaveRun {
-		return fmt.Errorf("%w: %w", mcpclient.ErrConnectionLost, err)
+		return fmt.Errorf("%w: %w", mcpclient.ErrConnectionLost, disown(r.Context(), err))
 	}
 	return fmt.Errorf("%w: %w", mcpclient.ErrUnavailable, err)
+}
+
+// disown hides a cause that belongs to another request. net/http pools a
+// connection just before it hands over a response that has no body. If that
+// request is cancelled then, the next one on the connection fails with its cause,
+// and must not pass for one that timed out or that is safe to send again.
+func disown(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	for _, cause := range []error{context.Canceled, mcpclient.ErrTimeout, mcpclient.ErrClosed, mcpclient.ErrSessionLost} {
+		if errors.Is(err, cause) {
+			return fmt.Errorf("another request on the connection was cancelled: %s", err.Error())
+		}
+	}
+	return err
 }
 
 // refusedRedirect is a redirect that the client does not follow.

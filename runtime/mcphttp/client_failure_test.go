@@ -1,6 +1,7 @@
 package mcphttp_test
 
 import (
+	"context"
 	"io"
 	"log"
 	"net/http"
@@ -120,4 +121,50 @@ func TestClientWaitsAsLongAsTheRetryFieldSays(t *testing.T) {
 		require.NoError(t, callMockTool(t, c))
 		require.Equal(t, 40*time.Second, time.Since(began))
 	})
+}
+
+func TestCauseOfAnotherRequestIsNotTakenForThisOnes(t *testing.T) {
+	m := newMock(t, mcp.Revision20251125)
+	causes := make(chan error, 1)
+	c, err := m.dial(mcphttp.NewTransport(m.URL, mcphttp.WithoutServerStream(), mcphttp.WithHTTPClient(&http.Client{
+		Transport: roundTripFunc(func(r *http.Request) (*http.Response, error) {
+			resp, err := m.Client().Transport.RoundTrip(r)
+			if err == nil && len(causes) > 0 {
+				_ = resp.Body.Close()
+				return nil, <-causes
+			}
+			return resp, err
+		}),
+	})))
+	require.NoError(t, err)
+	for i, cause := range []error{mcpclient.ErrTimeout, mcpclient.ErrSessionLost, mcpclient.ErrClosed, context.Canceled} {
+		causes <- cause
+		err := callMockTool(t, c)
+		require.ErrorIs(t, err, mcpclient.ErrConnectionLost)
+		require.NotErrorIs(t, err, cause)
+		require.Len(t, m.requests("tools/call"), i+1, "it has run, so it must not be sent again")
+	}
+}
+
+func TestLegacyPostOutlivesItsAnsweredCall(t *testing.T) {
+	m := newLegacyMock(t, mockEndpoint)
+	returned, outcomes := make(chan struct{}), make(chan error, 1)
+	m.on("tools/call", func(r mockRequest) {
+		m.events <- r.response(mockDone)
+		<-returned
+		r.w.WriteHeader(http.StatusAccepted)
+	})
+	c, err := m.dial(mcphttp.NewTransport(m.URL+"/sse", mcphttp.WithLegacySSE(), mcphttp.WithHTTPClient(&http.Client{
+		Transport: roundTripFunc(func(r *http.Request) (*http.Response, error) {
+			resp, err := m.Client().Transport.RoundTrip(r)
+			if len(m.requests("tools/call")) > 0 {
+				outcomes <- err
+			}
+			return resp, err
+		}),
+	})))
+	require.NoError(t, err)
+	require.NoError(t, callMockTool(t, c))
+	close(returned)
+	require.NoError(t, <-outcomes)
 }

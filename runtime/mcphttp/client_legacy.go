@@ -15,9 +15,13 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 )
 
-// clientEndpointWait is how long a stream that may not be a legacy one has to
-// name its endpoint.
-const clientEndpointWait = 5 * time.Second
+const (
+	// clientEndpointWait is how long a stream that may not be a legacy one has to
+	// name its endpoint.
+	clientEndpointWait = 5 * time.Second
+	// clientLinger is how long a POST may go on after its call.
+	clientLinger = 10 * time.Second
+)
 
 // initialize opens a session over whichever transport the server has.
 func (c *clientConn) initialize(ctx context.Context, m *mcpclient.Message) error {
@@ -138,7 +142,7 @@ func (c *clientConn) readLegacy(ctx context.Context, opened chan<- struct{}, fou
 			return ctx.Err()
 		}
 	})
-	switch {
+	switch err = disown(ctx, err); {
 	case established:
 		err = fmt.Errorf("the event stream ended: %w", err)
 	case !errors.Is(err, mcpclient.ErrUnavailable):
@@ -162,7 +166,8 @@ func (c *clientConn) resolveEndpoint(base *url.URL, reference string) (*url.URL,
 }
 
 func (c *clientConn) postLegacy(ctx context.Context, endpoint *url.URL, m *mcpclient.Message) error {
-	resp, err := c.do(ctx, c.newRequest(http.MethodPost, endpoint, m.Data))
+	resp, release, err := c.doLingering(ctx, c.newRequest(http.MethodPost, endpoint, m.Data))
+	defer release()
 	if status := statusOf(err); status == http.StatusNotFound || status == http.StatusGone {
 		return fmt.Errorf("%w: %w", mcpclient.ErrSessionLost, err)
 	}
@@ -180,9 +185,45 @@ func (c *clientConn) postLegacy(ctx context.Context, endpoint *url.URL, m *mcpcl
 	default:
 		// The response belongs on the stream, but some servers put it here, above
 		// all an error.
-		if body, err := c.readBody(resp); err == nil && jsonrpc.Parse(body, 0).Kind == jsonrpc.Response {
+		if body, err := c.readBody(ctx, resp); err == nil && jsonrpc.Parse(body, 0).Kind == jsonrpc.Response {
 			m.Deliver(body)
 		}
 	}
 	return nil
+}
+
+// doLingering is do for a POST whose call is often answered first, on the stream,
+// and then stops waiting for it. Cancelling it just as its empty response arrives
+// could fail another request (see disown), so it is left to finish.
+func (c *clientConn) doLingering(ctx context.Context, r *clientRequest) (_ *http.Response, release func(), _ error) {
+	own, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var resp *http.Response
+	var err error
+	handOver := make(chan struct{})
+	post := func() {
+		defer context.AfterFunc(c.ctx, cancel)()
+		resp, err = c.do(own, r) //nolint:bodyclose // Below, or by the caller.
+		select {
+		case handOver <- struct{}{}:
+		case <-ctx.Done():
+			if err == nil {
+				drainBody(resp.Body)
+				_ = resp.Body.Close()
+			}
+			cancel()
+		}
+	}
+	if !c.spawn(post) {
+		return nil, cancel, mcpclient.ErrClosed
+	}
+	select {
+	case <-handOver:
+		unlink := context.AfterFunc(ctx, cancel)
+		return resp, func() { unlink(); cancel() }, err
+	case <-ctx.Done():
+	}
+	if cause := context.Cause(ctx); errors.Is(cause, mcpclient.ErrTimeout) && r.connected.Load() {
+		return nil, func() { time.AfterFunc(clientLinger, cancel) }, cause
+	}
+	return nil, cancel, context.Cause(ctx)
 }

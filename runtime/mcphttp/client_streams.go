@@ -67,9 +67,9 @@ func (p *streamPosition) wait(ctx context.Context, failed bool) error {
 // get opens a session's stream, or resumes one.
 func (c *clientConn) get(ctx context.Context, rev mcp.Revision, lastID string) (io.ReadCloser, error) {
 	r := c.newRequest(http.MethodGet, c.url, nil)
-	c.identify(r.Header, rev)
+	c.identify(r, rev)
 	if lastID != "" {
-		r.Header.Set(headerLastEvent, lastID)
+		r.set(headerLastEvent, lastID)
 	}
 	resp, err := c.do(ctx, r)
 	if err != nil {
@@ -104,7 +104,7 @@ func (c *clientConn) follow(ctx context.Context, body io.ReadCloser, m *mcpclien
 			return err
 		}
 		if m.Stateless || at.lastID == "" {
-			return fmt.Errorf("%w: the stream ended before the response: %w", mcpclient.ErrConnectionLost, err)
+			return fmt.Errorf("%w: the stream ended before the response: %w", mcpclient.ErrConnectionLost, disown(ctx, err))
 		}
 		for try := 1; ; try++ {
 			if err := at.wait(ctx, try > 1); err != nil {

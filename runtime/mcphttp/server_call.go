@@ -13,11 +13,17 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
+// The causes with which a call's context ends.
 var (
 	errCancelledByClient = fmt.Errorf("the client cancelled the request: %w", context.Canceled)
 	errAbandoned         = fmt.Errorf("the client never came back for the response: %w", context.Canceled)
-	errNoStream          = errors.New("the client has no event stream on which to be asked")
-	errNoSessionToUse    = jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "this needs a session; send initialize first")
+	errSessionEnded      = fmt.Errorf("the session has ended: %w", context.Canceled)
+	errStopped           = fmt.Errorf("the server is shutting down: %w", context.Canceled)
+)
+
+var (
+	errNoStream       = errors.New("the client has no event stream on which to be asked")
+	errNoSessionToUse = jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "this needs a session; send initialize first")
 )
 
 // call is one request in flight, and the server's way back to its client.
@@ -43,22 +49,24 @@ func (c *call) exchange() mcpserver.Exchange {
 	}
 }
 
-// serve appends the response, or nothing if the client has cancelled the request.
+// serve appends the response, or nothing if that is no longer wanted.
 func (c *call) serve(dst []byte) ([]byte, int64) {
 	response, code := c.h.server.Serve(c.ctx, dst, c.exchange())
-	if c.cancelledByClient() {
+	if c.unwanted() {
 		return dst, 0
 	}
 	return response, code
 }
 
-// cancelledByClient goes by a notification in a session, and otherwise by the
-// end of the connection. A deadline that middleware has set is neither.
-func (c *call) cancelledByClient() bool {
+// unwanted reports whether the client has cancelled the request or its session
+// has ended. Without a session, a client cancels by closing the connection; a
+// deadline that middleware has set is not that.
+func (c *call) unwanted() bool {
 	if c.from.session == "" {
 		return errors.Is(c.client.Err(), context.Canceled)
 	}
-	return errors.Is(context.Cause(c.ctx), errCancelledByClient)
+	cause := context.Cause(c.ctx)
+	return errors.Is(cause, errCancelledByClient) || errors.Is(cause, errSessionEnded)
 }
 
 // status returns the HTTP status of a response with this error code. In a

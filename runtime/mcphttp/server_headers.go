@@ -35,30 +35,44 @@ func (h *Handler) checkRevision(rev wire.Revision) error {
 	return &refusal{http.StatusBadRequest, cause}
 }
 
+// mirrored is what headers repeat of a message's params.
+type mirrored struct{ revision, name, arguments wire.Raw }
+
+// mirroredIn reads the params once.
+func mirroredIn(m *jsonrpc.Message) (found mirrored) {
+	named := nameMember(m.Method)
+	for member, value := range m.Params.Members() {
+		switch member {
+		case "_meta":
+			found.revision = value.Get(metaRevision)
+		case "arguments":
+			found.arguments = value
+		case named:
+			found.name = value
+		}
+	}
+	return found
+}
+
 // checkHeaders holds a stateless request's headers against its body, so that a
 // proxy which goes by the headers cannot be misled.
-func (h *Handler) checkHeaders(r *http.Request, m *jsonrpc.Message) error {
-	if err := checkMirror(r, headerMethod, m.Method, false); err != nil {
+func (h *Handler) checkHeaders(r *http.Request, method string, body mirrored) error {
+	if err := checkMirror(r, headerMethod, method, false); err != nil || nameMember(method) == "" {
 		return err
 	}
-	member := nameMember(m.Method)
-	if member == "" {
-		return nil
-	}
-	name, ok := m.Params.Get(member).Text()
+	name, ok := body.name.Text()
 	if !ok && len(r.Header[headerName]) == 0 {
 		return nil // the server reports the faulty params
 	}
-	if err := checkMirror(r, headerName, name, true); err != nil || m.Method != "tools/call" {
+	if err := checkMirror(r, headerName, name, true); err != nil || method != "tools/call" {
 		return err
 	}
 	params, err := h.mirroredBy(name)
-	if len(params) == 0 {
+	if err != nil {
 		return err
 	}
-	arguments := m.Params.Get("arguments")
 	for _, p := range params {
-		if err := checkParam(r, p, arguments); err != nil {
+		if err := checkParam(r, p, body.arguments); err != nil {
 			return err
 		}
 	}

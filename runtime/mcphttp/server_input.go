@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mcpgen/mcpgen/runtime/internal/chunks"
 	"github.com/mcpgen/mcpgen/runtime/internal/outline"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 )
@@ -20,6 +21,9 @@ const (
 	drainTime  = 2 * time.Second
 	drainBytes = 256 << 20
 )
+
+// readPiece is how much of a large body is read at a time.
+const readPiece = 64 << 10
 
 var scratchPool = sync.Pool{New: func() any { return new(make([]byte, 0, 4<<10)) }}
 
@@ -45,11 +49,12 @@ func headerValue(r *http.Request, name string) string {
 type accepted struct{ json, events bool }
 
 func acceptedBy(r *http.Request) accepted {
-	if headerValue(r, "Accept") == "" {
+	lines := r.Header["Accept"]
+	if len(lines) == 0 || lines[0] == "" || lines[0] == mediaJSON+", "+mediaEvents {
 		return accepted{true, true}
 	}
 	var a accepted
-	for _, line := range r.Header["Accept"] {
+	for _, line := range lines {
 		for item := range strings.SplitSeq(line, ",") {
 			name, params := splitMediaType(item)
 			if refusedByWeight(params) {
@@ -63,6 +68,9 @@ func acceptedBy(r *http.Request) accepted {
 }
 
 func splitMediaType(text string) (name, params string) {
+	if text == mediaJSON {
+		return text, ""
+	}
 	name, params, _ = strings.Cut(strings.ToLower(text), ";")
 	return strings.TrimSpace(name), params
 }
@@ -88,16 +96,27 @@ func (h *Handler) readMessage(w http.ResponseWriter, r *http.Request) (jsonrpc.M
 		return h.tooLarge(w, r, nil)
 	}
 	scratch := getScratch()
-	body := *scratch
-	defer func() { putScratch(scratch, body) }()
+	buffer := *scratch
+	defer func() { putScratch(scratch, buffer) }()
+	// Memory follows what has arrived, not what Content-Length promises.
+	var overflow chunks.Buffer
+	body := buffer
 	for {
-		// Memory follows what has arrived, not what Content-Length promises.
 		if len(body) == cap(body) {
-			body = slices.Grow(body, min(len(body), limit-len(body))+1)
+			overflow.Append(body)
+			buffer = slices.Grow(buffer, readPiece)
+			body = buffer
 		}
 		n, err := r.Body.Read(body[len(body):cap(body)])
-		if body = body[:len(body)+n]; len(body) > limit {
-			return h.tooLarge(w, r, body)
+		if body = body[:len(body)+n]; overflow.Len()+len(body) > limit {
+			return h.tooLarge(w, r, append(overflow.Chunks(), body))
+		}
+		if err == nil {
+			continue
+		}
+		if overflow.Len() > 0 {
+			overflow.Append(body)
+			body = overflow.Bytes()
 		}
 		if errors.Is(err, io.EOF) {
 			break
@@ -106,10 +125,8 @@ func (h *Handler) readMessage(w http.ResponseWriter, r *http.Request) (jsonrpc.M
 			m := jsonrpc.TooLarge(body, int(outer.Limit))
 			return m, &refusal{http.StatusRequestEntityTooLarge, m.Error}
 		}
-		if err != nil {
-			return h.server.Parse(body),
-				&refusal{http.StatusBadRequest, jsonrpc.Errorf(jsonrpc.CodeParseError, "reading the body: %v", err)}
-		}
+		return h.server.Parse(body),
+			&refusal{http.StatusBadRequest, jsonrpc.Errorf(jsonrpc.CodeParseError, "reading the body: %v", err)}
 	}
 
 	m := h.server.Parse(body)
@@ -122,9 +139,11 @@ func (h *Handler) readMessage(w http.ResponseWriter, r *http.Request) (jsonrpc.M
 	return m, nil
 }
 
-func (h *Handler) tooLarge(w http.ResponseWriter, r *http.Request, head []byte) (jsonrpc.Message, error) {
+func (h *Handler) tooLarge(w http.ResponseWriter, r *http.Request, head [][]byte) (jsonrpc.Message, error) {
 	var o outline.Outline
-	o.Scan(head)
+	for _, piece := range head {
+		o.Scan(piece)
+	}
 	if len(head) > 0 || headerValue(r, "Expect") == "" {
 		control := http.NewResponseController(w)
 		_ = control.SetReadDeadline(time.Now().Add(drainTime))

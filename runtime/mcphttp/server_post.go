@@ -43,7 +43,8 @@ func idToAnswer(m *jsonrpc.Message) wire.RequestID {
 // identify tells the eras apart, and finds the session if there is one.
 func (h *Handler) identify(r *http.Request, m *jsonrpc.Message) (caller, error) {
 	header := wire.Revision(headerValue(r, headerRevision))
-	inBody, declared := m.Params.Get("_meta").Get(metaRevision).Text()
+	params := mirroredIn(m)
+	inBody, declared := params.revision.Text()
 	if declared && m.Kind == jsonrpc.Request && (mcpserver.Stateless(wire.Revision(inBody)) || mcpserver.Stateless(header)) {
 		if err := checkMirror(r, headerRevision, inBody, false); err != nil {
 			return caller{}, err
@@ -56,7 +57,7 @@ func (h *Handler) identify(r *http.Request, m *jsonrpc.Message) (caller, error) 
 	}
 	if header != "" && mcpserver.Stateless(header) {
 		if m.Kind == jsonrpc.Request {
-			return caller{revision: header}, h.checkHeaders(r, m)
+			return caller{revision: header}, h.checkHeaders(r, m.Method, params)
 		}
 		return caller{revision: header}, nil
 	}

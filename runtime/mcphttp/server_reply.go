@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/stack"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
@@ -27,9 +28,9 @@ type reply struct {
 	accepts accepted
 	quiet   bool // nothing may precede the response
 
-	released chan struct{} // if not nil, closed when w is given up
-	followed atomic.Bool   // a follower wants to hear of each stored event
-	heard    atomic.Int64  // when the client was last known to wait, in Unix nanoseconds
+	held     sync.WaitGroup // done when w is given up
+	followed atomic.Bool    // a follower wants to hear of each stored event
+	heard    atomic.Int64   // when the client was last known to wait, in Unix nanoseconds
 
 	mu       sync.Mutex
 	w        http.ResponseWriter // nil once the POST is no longer ours to answer
@@ -49,6 +50,7 @@ func (r *reply) init(h *Handler, w http.ResponseWriter, req *http.Request, from 
 	if r.w, r.accepts = w, acceptedBy(req); !r.accepts.json && !r.accepts.events {
 		return refusalf(http.StatusNotAcceptable, "the Accept header must allow %s or %s", mediaJSON, mediaEvents)
 	}
+	r.held.Add(1)
 	return nil
 }
 
@@ -61,9 +63,6 @@ func (r *reply) start() error {
 			r.unregister()
 			return err
 		}
-	}
-	if r.polls() {
-		r.released = make(chan struct{})
 	}
 	r.timer = time.AfterFunc(r.h.config.keepAlive, r.tick)
 	return nil
@@ -78,22 +77,17 @@ func (r *reply) polls() bool {
 // returns when the POST has been answered. That can be before the work is done
 // only if the work has a goroutine of its own.
 func (r *reply) run(w http.ResponseWriter, inline bool, work func()) {
-	if inline || !r.from.legacy && r.released == nil {
+	if inline || !r.from.legacy && !r.polls() {
 		defer r.h.leave()
 		work()
 	} else {
 		go func() {
 			defer r.h.leave()
+			stack.Grow()
 			work()
 			r.release()
 		}()
-		if r.released != nil {
-			select {
-			case <-r.released:
-			case <-r.client.Done():
-				r.release()
-			}
-		}
+		r.held.Wait()
 	}
 	if r.from.legacy {
 		w.WriteHeader(http.StatusAccepted)
@@ -115,9 +109,7 @@ func (r *reply) releaseLocked() {
 		r.events.close()
 	}
 	r.w, r.events = nil, nil
-	if r.released != nil {
-		close(r.released)
-	}
+	r.held.Done()
 }
 
 func (r *reply) setHeader(name, value string) {

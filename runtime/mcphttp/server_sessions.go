@@ -34,9 +34,12 @@ func (h *Handler) load(r *http.Request, id string, legacy bool) (*SessionRecord,
 // wellFormedID keeps a client's text out of the store's keys, unless it could
 // be the id of a session or a stream.
 func wellFormedID(id string) bool {
-	return id != "" && len(id) <= 64 && !strings.ContainsFunc(id, func(r rune) bool {
-		return (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
-	})
+	for _, c := range []byte(id) {
+		if (c < 'A' || c > 'Z') && (c < '0' || c > '9') && (c < 'a' || c > 'z') {
+			return false
+		}
+	}
+	return id != "" && len(id) <= 64
 }
 
 // renew keeps a session from expiring, and ends its work here if it is too late.
@@ -64,7 +67,7 @@ func (h *Handler) sessionEnded(id string) {
 	defer h.mu.Unlock()
 	if a := h.active[id]; a != nil {
 		for _, c := range a.calls {
-			c.cancel(errSessionGone)
+			c.cancel(errSessionEnded)
 		}
 	}
 	if l := h.listeners[id]; l != nil {
@@ -145,7 +148,7 @@ func (h *Handler) cancelAll() {
 	defer h.mu.Unlock()
 	for _, a := range h.active {
 		for _, c := range a.calls {
-			c.cancel(errShuttingDown)
+			c.cancel(errStopped)
 		}
 	}
 }

@@ -41,6 +41,7 @@ const lastWords = time.Second
 var (
 	errClientGone = errors.New("the client has closed its output")
 	errStopping   = errors.New("the server is shutting down")
+	errStopped    = fmt.Errorf("%w: %w", errStopping, context.Canceled)
 )
 
 // Serve serves one client on standard input and output, as [ServeStreams] does.
@@ -67,7 +68,7 @@ func ServeStreams(ctx context.Context, s *mcpserver.Server, r io.Reader, w io.Wr
 	}
 	values := context.WithoutCancel(ctx)
 	life, end := context.WithCancelCause(values)
-	defer end(errStopping)
+	defer end(errStopped)
 	c := &serverConn{
 		serveConfig:   config,
 		server:        s,
@@ -76,7 +77,6 @@ func ServeStreams(ctx context.Context, s *mcpserver.Server, r io.Reader, w io.Wr
 		out:           lines.NewWriter(w, end),
 		draining:      make(chan struct{}),
 		drained:       make(chan struct{}),
-		idle:          make(chan *servedRequest),
 		notifications: make(chan *servedRequest, maxQueuedNotifications),
 		inFlight:      map[string]*servedRequest{},
 	}
@@ -119,7 +119,12 @@ func (c *serverConn) read(in *lines.Reader) error {
 }
 
 func (c *serverConn) shutDown() error {
-	c.update(func() { c.stopping = true })
+	c.update(func() {
+		for _, w := range c.idle {
+			close(w)
+		}
+		c.stopping, c.idle = true, nil
+	})
 	close(c.draining)
 	deadline := time.Now().Add(c.grace)
 	select {
@@ -129,7 +134,7 @@ func (c *serverConn) shutDown() error {
 	}
 	c.update(func() {
 		for _, r := range c.inFlight {
-			r.cancel(errStopping)
+			r.cancel(errStopped)
 		}
 	})
 	select {

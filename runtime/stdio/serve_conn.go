@@ -2,7 +2,7 @@ package stdio
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -10,6 +10,7 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/internal/coalesce"
 	"github.com/mcpgen/mcpgen/runtime/internal/lines"
 	"github.com/mcpgen/mcpgen/runtime/internal/pending"
+	"github.com/mcpgen/mcpgen/runtime/internal/stack"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -25,7 +26,7 @@ const (
 	maxQueuedNotifications = 1024
 )
 
-var errCancelled = errors.New("the client cancelled the request")
+var errCancelled = fmt.Errorf("the client cancelled the request: %w", context.Canceled)
 
 // serverConn is the server's end of one connection.
 type serverConn struct {
@@ -41,8 +42,6 @@ type serverConn struct {
 	asked  pending.Table
 	lastID atomic.Int64
 
-	idle          chan *servedRequest
-	idleWorkers   atomic.Int32
 	notifications chan *servedRequest
 	draining      chan struct{}
 
@@ -50,9 +49,13 @@ type serverConn struct {
 	mu       sync.Mutex
 	inFlight map[string]*servedRequest // whose handlers have not returned
 	busy     int                       // messages accepted, until their responses are queued
+	idle     []worker                  // the last has the warmest stack
 	stopping bool                      // no more are accepted
 	drained  chan struct{}             // closed once stopping and not busy
 }
+
+// worker is the way to a goroutine that serves requests. It has room for one.
+type worker chan *servedRequest
 
 // update makes one change to the connection's state.
 func (c *serverConn) update(change func()) {
@@ -97,6 +100,7 @@ func (c *serverConn) accept(r *servedRequest) {
 	r.key, r.session = r.id.Key(), c.session.Load()
 	r.ctx, r.cancel = context.WithCancelCause(c.values)
 	var refusal *jsonrpc.Error
+	var w worker
 	c.update(func() {
 		switch {
 		case c.stopping:
@@ -110,6 +114,9 @@ func (c *serverConn) accept(r *servedRequest) {
 		default:
 			c.inFlight[r.key] = r
 			c.busy++
+			if last := len(c.idle) - 1; last >= 0 && !opening {
+				w, c.idle = c.idle[last], c.idle[:last]
+			}
 		}
 	})
 	if refusal != nil {
@@ -123,31 +130,30 @@ func (c *serverConn) accept(r *servedRequest) {
 		c.opening.Lock()
 		defer c.opening.Unlock()
 		r.serve(nil)
+		c.update(func() { c.busy-- })
 		return
 	}
-	select {
-	case c.idle <- r:
-	default:
-		go c.work(r)
+	if w == nil {
+		w = make(worker, 1)
+		go c.work(w)
 	}
+	w <- r
 }
 
-func (c *serverConn) work(r *servedRequest) {
+func (c *serverConn) work(w worker) {
+	stack.Grow()
 	var buffer []byte
-	for {
+	for r := range w {
 		if buffer = r.serve(buffer[:0]); cap(buffer) > maxKeptBuffer {
 			buffer = nil
 		}
-		if c.idleWorkers.Add(1) > maxIdleWorkers {
-			c.idleWorkers.Add(-1)
-			return
-		}
-		select {
-		case r = <-c.idle:
-			c.idleWorkers.Add(-1)
-		case <-c.draining:
-			return
-		}
+		c.update(func() {
+			if c.busy--; c.stopping || len(c.idle) == maxIdleWorkers {
+				close(w)
+			} else {
+				c.idle = append(c.idle, w)
+			}
+		})
 	}
 }
 

@@ -49,7 +49,6 @@ func (r *servedRequest) serve(buffer []byte) []byte {
 			c.write(cancellation(r.id, errStopping))
 		}
 	}
-	c.update(func() { c.busy-- })
 	return response
 }
 

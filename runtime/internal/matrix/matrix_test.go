@@ -92,6 +92,10 @@ func between(first, last mcp.Revision, frames func(cell) []string) func(cell) []
 }
 
 func TestMatrix(t *testing.T) {
+	for _, revision := range mcp.Revisions() {
+		_, listed := exacts[revision]
+		require.True(t, listed, "add the package of revision %s to exacts, in exact_test.go", revision)
+	}
 	for _, f := range features {
 		for _, c := range cells() {
 			if want := f.frames(c); want != nil {

@@ -28,21 +28,26 @@ type waiter struct {
 // unless the call is removed first. Add fails if the id is in use, and after
 // [Table.Close] with the error given there.
 func (p *Table) Add(id wire.RequestID) (<-chan jsonrpc.Reply, error) {
+	reply := make(chan jsonrpc.Reply, 1)
+	return reply, p.AddWith(id, reply)
+}
+
+// AddWith is [Table.Add] with the caller's channel, which has room for a reply.
+func (p *Table) AddWith(id wire.RequestID, reply chan<- jsonrpc.Reply) error {
 	key := id.Key()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed != nil {
-		return nil, p.closed
+		return p.closed
 	}
 	if _, used := p.calls[key]; used || id.IsZero() {
-		return nil, fmt.Errorf("a call needs an id that is not in use, and has %q", id)
+		return fmt.Errorf("a call needs an id that is not in use, and has %q", id)
 	}
 	if p.calls == nil {
 		p.calls = make(map[string]waiter)
 	}
-	reply := make(chan jsonrpc.Reply, 1)
 	p.calls[key] = waiter{id: id, reply: reply}
-	return reply, nil
+	return nil
 }
 
 // Remove forgets a call, and reports whether it was still waiting.

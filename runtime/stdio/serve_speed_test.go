@@ -1,0 +1,65 @@
+package stdio_test
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"io"
+	"runtime/debug"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	raw "github.com/mcpgen/mcpgen/runtime/internal/rawpeer"
+	"github.com/mcpgen/mcpgen/runtime/stdio"
+)
+
+// servedEcho returns a function that writes one call and reads its response.
+func servedEcho(tb testing.TB, revision string) func() {
+	in, requests := io.Pipe()
+	responses, out := io.Pipe()
+	ended := make(chan error)
+	go func() { ended <- stdio.ServeStreams(context.Background(), raw.NewServer().Server, in, out) }()
+	tb.Cleanup(func() {
+		assert.NoError(tb, requests.Close())
+		assert.NoError(tb, <-ended)
+	})
+	lines := bufio.NewReader(responses)
+	exchange := func(request, want []byte) {
+		_, _ = requests.Write(request)
+		if response, err := lines.ReadSlice('\n'); err != nil || !bytes.Contains(response, want) {
+			require.Fail(tb, "a wrong response", "%s %v", response, err)
+		}
+	}
+	params := `"name":"echo","arguments":{"text":"hello"}`
+	if revision == "2026-07-28" {
+		params += `,"_meta":{"io.modelcontextprotocol/protocolVersion":"` + revision + `","io.modelcontextprotocol/clientCapabilities":{}}`
+	} else {
+		exchange([]byte(raw.Initialize(revision)+"\n"), []byte(revision))
+	}
+	request, want := []byte(raw.Request(1, "tools/call", "{"+params+"}")+"\n"), []byte(`"hello"`)
+	return func() { exchange(request, want) }
+}
+
+func TestAllocationsOfAServedCall(t *testing.T) {
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector empties pools at random")
+	}
+	for revision, limit := range map[string]float64{"2025-11-25": 13, "2026-07-28": 16} {
+		assert.LessOrEqual(t, testing.AllocsPerRun(200, servedEcho(t, revision)), limit, revision)
+	}
+}
+
+func BenchmarkServedCall(b *testing.B) {
+	for _, revision := range []string{"2025-11-25", "2026-07-28"} {
+		b.Run(revision, func(b *testing.B) {
+			serve := servedEcho(b, revision)
+			b.ReportAllocs()
+			for b.Loop() {
+				serve()
+			}
+		})
+	}
+}
