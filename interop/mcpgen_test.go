@@ -76,13 +76,10 @@ func newOurServer() *mcpserver.Server {
 		func(_ context.Context, _ *mcpserver.Call, uri string) (*mcp.ReadResourceResult, error) {
 			return &mcp.ReadResourceResult{Contents: []mcp.ResourceData{&mcp.BlobResourceContents{URI: uri, Blob: "AP/+"}}}, nil
 		})
-	err := s.AddResourceTemplate(mcp.ResourceTemplate{Name: "day", URITemplate: "note://day/{day}"},
+	s.AddResourceTemplate(mcp.ResourceTemplate{Name: "day", URITemplate: "note://day/{day}"},
 		func(_ context.Context, _ *mcpserver.Call, uri string, _ map[string]string) (*mcp.ReadResourceResult, error) {
 			return &mcp.ReadResourceResult{Contents: []mcp.ResourceData{&mcp.TextResourceContents{URI: uri, Text: "notes at " + uri}}}, nil
 		})
-	if err != nil {
-		panic(err)
-	}
 	s.AddPrompt(mcp.Prompt{Name: "review", Arguments: []mcp.PromptArgument{{Name: "topic", Required: new(true)}}},
 		func(_ context.Context, _ *mcpserver.Call, arguments map[string]string) (*mcp.GetPromptResult, error) {
 			text := &mcp.TextContent{Text: "Review " + arguments["topic"]}

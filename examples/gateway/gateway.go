@@ -30,8 +30,7 @@ func connect(ctx context.Context, transport mcpclient.Transport) (g *gateway, er
 		})),
 		mcpclient.OnAnyNotification(func(_ context.Context, method string, params wire.Raw) {
 			if <-ready; g.server != nil {
-				uri, _ := params.Get("uri").Text()
-				g.server.Announce(mcpserver.Change{Method: method, URI: uri})
+				g.announce(method, params)
 			}
 		}))
 	if err != nil {
@@ -71,6 +70,21 @@ func connect(ctx context.Context, transport mcpclient.Transport) (g *gateway, er
 		return g.upstream.CallRaw(ctx, call.Method(), params, mcpclient.WithTimeout(0))
 	})
 	return g, nil
+}
+
+// announce passes a change on to the clients that want it.
+func (g *gateway) announce(method string, params wire.Raw) {
+	switch method {
+	case mcp.NotificationToolListChanged.Name:
+		g.server.ToolsChanged()
+	case mcp.NotificationPromptListChanged.Name:
+		g.server.PromptsChanged()
+	case mcp.NotificationResourceListChanged.Name:
+		g.server.ResourcesChanged()
+	case mcp.NotificationResourceUpdated.Name:
+		uri, _ := params.Get("uri").Text()
+		g.server.ResourceUpdated(uri)
+	}
 }
 
 // relay passes a method on. Park keeps the one upstream call running while the

@@ -32,7 +32,9 @@ func TestMain(m *testing.M) {
 	switch {
 	case len(os.Args) == 2 && os.Args[1] == "upstream":
 		s := mcpserver.New(mcp.Implementation{Name: "child", Version: "1"}, mcpserver.WithRevisions(mcp.Revision20241105))
-		s.AddPrompt(mcp.Prompt{Name: "from the child"}, nil)
+		s.AddPrompt(mcp.Prompt{Name: "from the child"}, func(context.Context, *mcpserver.Call, map[string]string) (*mcp.GetPromptResult, error) {
+			return nil, nil
+		})
 		if err := stdio.Serve(context.Background(), s); err != nil {
 			log.Fatal(err)
 		}

@@ -48,9 +48,9 @@ func ask[P, R any](g *gateway, put func(*mcpserver.Call, context.Context, string
 		if len(clients) > 1 {
 			return answer, errWhoseQuestion
 		}
-		err = mcpserver.ErrCannotAsk
+		err = mcpserver.ErrMethodCannotAsk
 		for _, call := range calls {
-			if answer, err = put(call, ctx, "question", params); !errors.Is(err, mcpserver.ErrCannotAsk) && !errors.Is(err, mcpserver.ErrCallEnded) {
+			if answer, err = put(call, ctx, "question", params); !errors.Is(err, mcpserver.ErrMethodCannotAsk) && !errors.Is(err, mcpserver.ErrCallEnded) {
 				break
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/mcpgen/mcpgen/runtime/internal/mirror"
 	"github.com/mcpgen/mcpgen/runtime/internal/weburl"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 )
@@ -67,7 +68,7 @@ func WithHTTPClient(client *http.Client) TransportOption {
 // WithHeader adds a header to every request. The protocol's own headers win.
 func WithHeader(name, value string) TransportOption {
 	return func(t *Transport) {
-		if !isToken(name) || !fitsHeaderValue(value) {
+		if !mirror.IsToken(name) || !fitsHeaderValue(value) {
 			t.err = fmt.Errorf("the header %q has a character that is not allowed in its name or value", name)
 		}
 		t.header.Add(name, value)

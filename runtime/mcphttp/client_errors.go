@@ -1,8 +1,8 @@
 package mcphttp
 
 import (
-	"context"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"

@@ -3,11 +3,10 @@ package mcphttp
 import (
 	"encoding/base64"
 	"errors"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/mcpgen/mcpgen/runtime/internal/mirror"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
@@ -75,12 +74,6 @@ func printable(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r != '\t' && (r < ' ' || r > '~') })
 }
 
-func isToken(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
-		return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
-	})
-}
-
 // headerParam is a tool argument that a header mirrors.
 type headerParam struct {
 	header string   // the whole name, with its prefix
@@ -112,93 +105,13 @@ func (p headerParam) value(arguments wire.Raw) (string, bool) {
 	return "", false
 }
 
-const headerKeyword = "x-mcp-header"
-
 // headerParams lists the x-mcp-header annotations of a tool's input schema.
 // An error means that one breaks the rules, which makes the tool invalid over HTTP.
 func headerParams(schema wire.Raw) ([]headerParam, error) {
-	if text := schema.String(); !strings.Contains(text, headerKeyword) && !strings.Contains(text, `\u00`) {
-		return nil, nil
+	found, err := mirror.Params(schema)
+	var params []headerParam
+	for _, p := range found {
+		params = append(params, headerParam{headerParamPrefix + p.Name, p.Path})
 	}
-	w := headerWalk{seen: map[string]bool{}}
-	if err := w.schema(schema, nil, true); err != nil {
-		return nil, err
-	}
-	return w.params, nil
-}
-
-type headerWalk struct {
-	params []headerParam
-	seen   map[string]bool
-}
-
-// schema visits a schema or a list of them. direct says that only "properties" led here.
-func (w *headerWalk) schema(schema wire.Raw, path []string, direct bool) error {
-	if schema.Kind() == wire.KindArray {
-		for item := range schema.Items() {
-			if err := w.schema(item, path, false); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	for keyword, value := range schema.Members() {
-		var err error
-		switch keyword {
-		case headerKeyword:
-			err = w.annotation(value, schema.Get("type"), path, direct)
-		case "const", "default", "enum", "examples": // these hold values, not schemas
-		case "properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions":
-			for name, member := range value.Members() {
-				if err = w.schema(member, append(path, name), direct && keyword == "properties"); err != nil {
-					break
-				}
-			}
-		default:
-			err = w.schema(value, path, false)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *headerWalk) annotation(value, types wire.Raw, path []string, direct bool) error {
-	name, _ := value.Text()
-	var fault string
-	switch {
-	case !direct || len(path) == 0:
-		fault = `is not on a property that "properties" alone leads to`
-	case !isToken(name):
-		fault = "is not a valid header name"
-	case w.seen[strings.ToLower(name)]:
-		fault = "is used twice"
-	case !fitsHeader(types):
-		fault = "is on a property that is not a string, an integer or a boolean"
-	default:
-		w.seen[strings.ToLower(name)] = true
-		w.params = append(w.params, headerParam{headerParamPrefix + name, slices.Clone(path)})
-		return nil
-	}
-	return fmt.Errorf("%s %.80s at %q %s", headerKeyword, value, strings.Join(path, "."), fault)
-}
-
-// fitsHeader reports whether a schema's "type" allows only what a header can carry, and perhaps null.
-func fitsHeader(types wire.Raw) bool {
-	list := []wire.Raw{types}
-	if types.Kind() == wire.KindArray {
-		list = slices.Collect(types.Items())
-	}
-	fits := false
-	for _, t := range list {
-		switch name, _ := t.Text(); name {
-		case "string", "integer", "boolean":
-			fits = true
-		case "null":
-		default:
-			return false
-		}
-	}
-	return fits
+	return params, err
 }

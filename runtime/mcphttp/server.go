@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -29,6 +30,7 @@ type Handler struct {
 	config    handlerConfig
 	server    *mcpserver.Server
 	revisions []wire.Revision
+	sessions  bool // some of the revisions have them
 	log       *slog.Logger
 	store     Store
 	memory    *memoryStore // the store, when it is the default one
@@ -60,7 +62,7 @@ type Handler struct {
 
 // NewHandler returns a handler for s. Call [Handler.Shutdown] when it is no
 // longer needed.
-func NewHandler(s *mcpserver.Server, opts ...Option) *Handler {
+func NewHandler(s *mcpserver.Server, opts ...HandlerOption) *Handler {
 	h := &Handler{
 		config:    newHandlerConfig(opts),
 		server:    s,
@@ -75,6 +77,7 @@ func NewHandler(s *mcpserver.Server, opts ...Option) *Handler {
 		writers:   map[string]*reply{},
 		followers: map[string]*follower{},
 	}
+	h.sessions = slices.ContainsFunc(h.revisions, func(r wire.Revision) bool { return !mcpserver.Stateless(r) })
 	if h.store = h.config.store; h.store == nil {
 		h.memory = &memoryStore{maxSessions: h.config.maxSessions}
 		h.store = h.memory
@@ -132,6 +135,18 @@ func (h *Handler) Shutdown(ctx context.Context) error {
 	}
 }
 
+// enter begins one unit of h.busy, for work that may join the calls that Shutdown
+// waits for. It reports false if the wait is over.
+func (h *Handler) enter() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if isClosed(h.idle) || isClosed(h.stopped) {
+		return false
+	}
+	h.busy++
+	return true
+}
+
 // leave ends one unit of h.busy.
 func (h *Handler) leave() {
 	h.mu.Lock()
@@ -169,7 +184,10 @@ func (h *Handler) serveStreamable(w http.ResponseWriter, r *http.Request) {
 		h.post(w, r)
 		return
 	}
-	id := headerValue(r, headerSession)
+	id := ""
+	if h.sessions {
+		id = headerValue(r, headerSession)
+	}
 	if id == "" || r.Method != http.MethodGet && r.Method != http.MethodDelete {
 		w.Header().Set("Allow", "POST")
 		if id != "" {

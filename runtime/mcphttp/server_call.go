@@ -77,7 +77,7 @@ func (c *call) status(code int64) int {
 		return http.StatusOK
 	case c.refused != nil:
 		return c.refused.status
-	case c.from.session != "" || c.from.revision == "" && c.method == mcp.MethodInitialize.Name:
+	case c.from.session != "" || c.h.sessions && c.from.revision == "" && c.method == mcp.MethodInitialize.Name:
 		return http.StatusOK
 	}
 	switch code {
@@ -121,6 +121,11 @@ func (c *call) Ask(ctx context.Context, method string, params wire.Raw) (wire.Ra
 		return wire.Raw{}, err
 	}
 	defer c.h.forget(c.activity, id)
+	unmark, err := c.h.markAsked(ctx, c.from.session, id)
+	if err != nil {
+		return wire.Raw{}, err
+	}
+	defer unmark()
 	if !c.send(question) {
 		return wire.Raw{}, errNoStream
 	}

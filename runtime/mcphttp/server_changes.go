@@ -5,19 +5,12 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 )
 
 // maxChanges bounds both the changes that a replica remembers for its
 // listeners and those that wait for the store.
 const maxChanges = 4096
-
-var listChanges = []mcpserver.Change{
-	{Method: mcp.NotificationToolListChanged.Name},
-	{Method: mcp.NotificationPromptListChanged.Name},
-	{Method: mcp.NotificationResourceListChanged.Name},
-}
 
 // changeLog has the recent changes of all replicas, under their numbers in the
 // feed. Every listener reads the same log, so a change costs an idle session
@@ -58,19 +51,25 @@ func (c *changeLog) after(cursor uint64) (changes []loggedChange, missing bool, 
 // everyChange stands in for changes that are no longer known. A change only
 // says "look again", so too many are harmless where too few are not.
 func everyChange(state *mcpserver.Session, seq uint64) []loggedChange {
-	all := slices.Clone(listChanges)
-	for _, uri := range state.Subscriptions {
-		all = append(all, mcpserver.Change{Method: mcp.NotificationResourceUpdated.Name, URI: uri})
-	}
 	var wanted []loggedChange
-	for _, change := range all {
-		if state.Wants(change) {
-			wanted = append(wanted, loggedChange{Change: change})
-		}
+	for _, change := range state.Wanted() {
+		wanted = append(wanted, loggedChange{Change: change})
 	}
 	if len(wanted) > 0 {
 		wanted[len(wanted)-1].seq = seq // only a client that has them all may resume after them
 	}
+	return wanted
+}
+
+// latestWanted returns the last of each change that the session wants, in order.
+func latestWanted(state *mcpserver.Session, changes []loggedChange) (wanted []loggedChange) {
+	seen := map[mcpserver.Change]bool{}
+	for _, change := range slices.Backward(changes) {
+		if state.Wants(change.Change) && !seen[change.Change] {
+			seen[change.Change], wanted = true, append(wanted, change)
+		}
+	}
+	slices.Reverse(wanted)
 	return wanted
 }
 

@@ -1,6 +1,7 @@
 package mcphttp
 
 import (
+	"context"
 	"net/http"
 	"slices"
 
@@ -67,7 +68,7 @@ func (h *Handler) checkHeaders(r *http.Request, method string, body mirrored) er
 	if err := checkMirror(r, headerName, name, true); err != nil || method != "tools/call" {
 		return err
 	}
-	params, err := h.mirroredBy(name)
+	params, err := h.mirroredBy(r.Context(), name)
 	if err != nil {
 		return err
 	}
@@ -125,8 +126,8 @@ type mirroredParams struct {
 }
 
 // mirroredBy returns the arguments of a tool that headers mirror.
-func (h *Handler) mirroredBy(name string) ([]headerParam, error) {
-	tool, ok := h.server.Tool(name)
+func (h *Handler) mirroredBy(ctx context.Context, name string) ([]headerParam, error) {
+	tool, ok := h.server.Tool(ctx, name)
 	if !ok {
 		return nil, nil
 	}

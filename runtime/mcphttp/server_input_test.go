@@ -202,7 +202,7 @@ func TestHostAndOrigin(t *testing.T) {
 	hosts, origins := mcphttp.WithAllowedHosts("MCP.example.com"), mcphttp.WithAllowedOrigins("https://app.example.com/")
 	none := mcphttp.WithAllowedOrigins()
 	for _, c := range []struct {
-		option       mcphttp.Option
+		option       mcphttp.HandlerOption
 		loopback     bool
 		host, origin string
 		allowed      bool
@@ -265,4 +265,19 @@ func TestServerWithoutStatelessRevisionsLetsClientsFallBack(t *testing.T) {
 	assert.Contains(t, p.Stateless("server/discover", "", "").Refused(400, -32600).String(), "2025-06-18")
 	response := p.Post(raw.Initialize("2025-11-25"), "MCP-Protocol-Version", "2025-11-25").Message()
 	assert.Equal(t, `"2025-06-18"`, raw.At(response, "result", "protocolVersion"))
+}
+
+func TestALongIDIsRefusedInASession(t *testing.T) {
+	_, p := startFixture(t)
+	p = p.Open("2025-03-26")
+	ping := func(n int) string { return `{"jsonrpc":"2.0","id":"` + strings.Repeat("x", n) + `","method":"ping"}` }
+	assert.Equal(t, "{}", p.Post(ping(1022)).Message().Get("result").String())
+	p.Post(ping(1023)).Refused(400, -32600)
+	p.Post("["+strings.Repeat(ping(1000)+",", 70)+ping(1)+"]").Refused(400, -32600)
+}
+
+func TestALimitMustBePositive(t *testing.T) {
+	assert.PanicsWithValue(t, "mcphttp: WithMaxSessions needs a positive limit, and has 0", func() {
+		mcphttp.NewHandler(raw.NewServer().Server, mcphttp.WithMaxSessions(0))
+	})
 }

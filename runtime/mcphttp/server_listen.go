@@ -141,10 +141,7 @@ func (l *listener) sendChanges(out *eventWriter) error {
 	if missing {
 		changes = everyChange(l.state, next)
 	}
-	for _, change := range changes {
-		if !l.state.Wants(change.Change) {
-			continue
-		}
+	for _, change := range latestWanted(l.state, changes) {
 		message, err := change.Notification()
 		if err != nil {
 			l.h.log.Error("skipped a change that cannot be encoded", "method", change.Method, "error", err)

@@ -17,6 +17,7 @@ type notice struct {
 	Session string           `json:"session,omitempty"`
 	Stream  string           `json:"stream,omitempty"`
 	Data    string           `json:"data,omitempty"`
+	First   bool             `json:"first,omitempty"` // of a follower's probes
 	Change  mcpserver.Change `json:"change,omitzero"`
 }
 
@@ -90,9 +91,7 @@ func (h *Handler) receive(entry Notice) {
 		}
 	}
 	if entry.Gap || n.Kind == noticeOverflow && n.From != h.replica {
-		for _, change := range listChanges {
-			h.server.Deliver(change)
-		}
+		h.server.Deliver(mcpserver.Change{})
 	}
 
 	h.mu.Lock()
@@ -122,6 +121,10 @@ func (h *Handler) receive(entry Notice) {
 			l.carry(n.Stream)
 		}
 	case noticeProbe:
+		if f := h.followers[streamKey(n.Session, n.Stream)]; f != nil && n.First {
+			f.superseded.Store(entry.Seq)
+			wake(f.wake)
+		}
 		h.probedLocked(n)
 	case noticeWriting, noticeWritten:
 		if f := h.followers[streamKey(n.Session, n.Stream)]; f != nil {

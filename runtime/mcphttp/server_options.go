@@ -1,14 +1,15 @@
 package mcphttp
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
 )
 
-// Option configures a [Handler]. A limit or a duration that is not positive
-// leaves the default in place.
-type Option func(*handlerConfig)
+// HandlerOption configures a [Handler]. [NewHandler] panics on a limit or a
+// duration that is not positive.
+type HandlerOption func(*handlerConfig)
 
 type handlerConfig struct {
 	store          Store
@@ -27,7 +28,7 @@ type handlerConfig struct {
 	retry          time.Duration
 }
 
-func newHandlerConfig(opts []Option) handlerConfig {
+func newHandlerConfig(opts []HandlerOption) handlerConfig {
 	c := handlerConfig{
 		maxMessageBytes: 32 << 20,
 		maxSessions:     100_000,
@@ -46,22 +47,23 @@ func newHandlerConfig(opts []Option) handlerConfig {
 	return c
 }
 
-func setPositive[T int | time.Duration](setting *T, value T) {
-	if value > 0 {
-		*setting = value
+func positive[N int | time.Duration](option string, n N) N {
+	if n <= 0 {
+		panic(fmt.Sprintf("mcphttp: %s needs a positive limit, and has %v", option, n))
 	}
+	return n
 }
 
 // WithStore keeps sessions and streams in a store that replicas share. The
 // default is in memory. The caller closes the store, after [Handler.Shutdown].
-func WithStore(store Store) Option {
+func WithStore(store Store) HandlerOption {
 	return func(c *handlerConfig) { c.store = store }
 }
 
 // WithAllowedOrigins lets web pages of these origins, such as
 // "https://app.example.com", use the server, and gives them CORS headers.
 // "*" allows every origin, though never with cookies.
-func WithAllowedOrigins(origins ...string) Option {
+func WithAllowedOrigins(origins ...string) HandlerOption {
 	return func(c *handlerConfig) {
 		for _, origin := range origins {
 			c.origins = append(c.origins, strings.ToLower(strings.TrimSuffix(origin, "/")))
@@ -73,7 +75,7 @@ func WithAllowedOrigins(origins ...string) Option {
 // is reached. Other names are then refused, except localhost and IP addresses,
 // which DNS rebinding cannot produce. Without this option they are refused only
 // on connections to a loopback address. "*" turns the check off.
-func WithAllowedHosts(hosts ...string) Option {
+func WithAllowedHosts(hosts ...string) HandlerOption {
 	return func(c *handlerConfig) {
 		for _, host := range hosts {
 			c.hosts = append(c.hosts, strings.ToLower(host))
@@ -84,54 +86,54 @@ func WithAllowedHosts(hosts ...string) Option {
 // WithAuthentication puts middleware behind the Host and Origin checks of both
 // transports. Unlike middleware around the handler, it never sees a browser's
 // preflight request, which has no credentials, and its refusals get CORS headers.
-func WithAuthentication(middleware func(http.Handler) http.Handler) Option {
+func WithAuthentication(middleware func(http.Handler) http.Handler) HandlerOption {
 	return func(c *handlerConfig) { c.authentication = middleware }
 }
 
 // WithMaxMessageBytes limits a request's body. The default is 32 MiB.
-func WithMaxMessageBytes(n int) Option {
-	return func(c *handlerConfig) { setPositive(&c.maxMessageBytes, n) }
+func WithMaxMessageBytes(n int) HandlerOption {
+	return func(c *handlerConfig) { c.maxMessageBytes = positive("WithMaxMessageBytes", n) }
 }
 
 // WithMaxSessions limits the sessions held in memory. The default is 100,000.
 // It does not apply to a store given with [WithStore].
-func WithMaxSessions(n int) Option {
-	return func(c *handlerConfig) { setPositive(&c.maxSessions, n) }
+func WithMaxSessions(n int) HandlerOption {
+	return func(c *handlerConfig) { c.maxSessions = positive("WithMaxSessions", n) }
 }
 
 // WithMaxInFlight limits the unanswered requests of one session on one replica.
 // The default is 1,024.
-func WithMaxInFlight(n int) Option {
-	return func(c *handlerConfig) { setPositive(&c.maxInFlight, n) }
+func WithMaxInFlight(n int) HandlerOption {
+	return func(c *handlerConfig) { c.maxInFlight = positive("WithMaxInFlight", n) }
 }
 
 // WithSessionTimeout sets how long a session lasts with no request and no open
 // stream. The default is 30 minutes.
-func WithSessionTimeout(d time.Duration) Option {
-	return func(c *handlerConfig) { setPositive(&c.sessionTimeout, d) }
+func WithSessionTimeout(d time.Duration) HandlerOption {
+	return func(c *handlerConfig) { c.sessionTimeout = positive("WithSessionTimeout", d) }
 }
 
 // WithKeepAlive sets how often an open stream gets a comment, so that proxies
 // leave it open. A call that takes this long becomes a stream. The default is
 // 25 seconds.
-func WithKeepAlive(d time.Duration) Option {
-	return func(c *handlerConfig) { setPositive(&c.keepAlive, d) }
+func WithKeepAlive(d time.Duration) HandlerOption {
+	return func(c *handlerConfig) { c.keepAlive = positive("WithKeepAlive", d) }
 }
 
 // WithWriteTimeout sets how long a client may leave a response unread before it
 // is disconnected. The default is 30 seconds.
-func WithWriteTimeout(d time.Duration) Option {
-	return func(c *handlerConfig) { setPositive(&c.writeTimeout, d) }
+func WithWriteTimeout(d time.Duration) HandlerOption {
+	return func(c *handlerConfig) { c.writeTimeout = positive("WithWriteTimeout", d) }
 }
 
-// WithReplay sets how long after its end a response stream can be resumed. The
+// WithReplayWindow sets how long after its end a response stream can be resumed. The
 // default is 5 minutes.
-func WithReplay(d time.Duration) Option {
-	return func(c *handlerConfig) { setPositive(&c.replay, d) }
+func WithReplayWindow(d time.Duration) HandlerOption {
+	return func(c *handlerConfig) { c.replay = positive("WithReplayWindow", d) }
 }
 
 // WithPollInterval sets how long a 2025-11-25 client is told to wait before it
 // resumes a stream. The default is one second.
-func WithPollInterval(d time.Duration) Option {
-	return func(c *handlerConfig) { setPositive(&c.retry, d) }
+func WithPollInterval(d time.Duration) HandlerOption {
+	return func(c *handlerConfig) { c.retry = positive("WithPollInterval", d) }
 }

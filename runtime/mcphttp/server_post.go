@@ -62,8 +62,11 @@ func (h *Handler) identify(r *http.Request, m *jsonrpc.Message) (caller, error) 
 		return caller{revision: header}, nil
 	}
 
+	if !h.sessions && m.Kind == jsonrpc.Request && m.Method != mcp.MethodInitialize.Name {
+		return caller{}, mismatchf("the %s header is missing; use one of %s", headerRevision, h.revisions)
+	}
 	id := headerValue(r, headerSession)
-	if id == "" {
+	if id == "" || !h.sessions {
 		return caller{}, nil
 	}
 	record, err := h.load(r, id, false)
@@ -101,8 +104,14 @@ func (h *Handler) accept(ctx context.Context, from caller, m *jsonrpc.Message) e
 	case m.Kind != jsonrpc.Notification:
 		return h.routeAnswer(ctx, from.session, m)
 	case m.Method == mcp.NotificationCancelled.Name:
-		return h.routeCancellation(ctx, from.session, m.Params.Get("requestId"))
+		if err := h.routeCancellation(ctx, from.session, m.Params.Get("requestId")); err != nil {
+			return err
+		}
 	}
+	if !h.enter() {
+		return errShuttingDown
+	}
+	defer h.leave()
 	c := call{reply: &reply{h: h, from: from}, method: m.Method, params: m.Params}
 	h.server.Serve(ctx, nil, c.exchange())
 	return nil
@@ -116,6 +125,9 @@ func (h *Handler) request(w http.ResponseWriter, r *http.Request, from caller, m
 	out, c := &both.reply, &both.call
 	if err := out.init(h, w, r, from, m.ID.Raw()); err != nil {
 		return err
+	}
+	if m.Method == mcp.MethodSubscriptionsListen.Name && from.revision != "" && !out.accepts.events {
+		return refusalf(http.StatusNotAcceptable, "%s must accept %s", m.Method, mediaEvents)
 	}
 	if err := h.begin(c, out, m); err != nil {
 		return err

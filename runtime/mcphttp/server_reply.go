@@ -16,6 +16,12 @@ import (
 // appendPatience is how long an event that only the store can carry waits for it.
 const appendPatience = 10 * time.Second
 
+// Each stored event repeats the ids of the requests that its stream answers.
+const (
+	maxIDBytes      = 1 << 10
+	maxBatchIDBytes = 64 << 10
+)
+
 // reply is everything that goes back for one POST. It is plain JSON unless
 // something must precede the response, and then it becomes an event stream. In
 // a session, a stream's events are stored before they are sent, and are the
@@ -27,6 +33,7 @@ type reply struct {
 	ids     wire.Raw        // the request's id, or an array of a batch's ids
 	accepts accepted
 	quiet   bool // nothing may precede the response
+	paced   bool // the http.Server's own write deadline has been lifted
 
 	held     sync.WaitGroup // done when w is given up
 	followed atomic.Bool    // a follower wants to hear of each stored event
@@ -44,11 +51,22 @@ type reply struct {
 
 func (r *reply) init(h *Handler, w http.ResponseWriter, req *http.Request, from caller, ids wire.Raw) error {
 	r.h, r.from, r.client, r.ids = h, from, req.Context(), ids
+	limit := maxIDBytes
+	if ids.Kind() == wire.KindArray {
+		limit = maxBatchIDBytes
+	}
+	if from.session != "" && len(ids.String()) > limit {
+		return refusalf(http.StatusBadRequest, "the message is over the limit of %d bytes for request ids", limit)
+	}
 	if from.legacy {
 		return nil
 	}
 	if r.w, r.accepts = w, acceptedBy(req); !r.accepts.json && !r.accepts.events {
 		return refusalf(http.StatusNotAcceptable, "the Accept header must allow %s or %s", mediaJSON, mediaEvents)
+	}
+	if server, ok := r.client.Value(http.ServerContextKey).(*http.Server); ok && server.WriteTimeout > 0 {
+		// That deadline counts from the request, so it would lose a long call's response.
+		r.paced = http.NewResponseController(w).SetWriteDeadline(time.Time{}) == nil
 	}
 	r.held.Add(1)
 	return nil
@@ -249,7 +267,7 @@ func (r *reply) finish(response []byte, status int) {
 
 func (r *reply) writeJSON(response []byte, status int) {
 	// net/http buffers this much, and then sets Content-Length by itself.
-	if len(response) <= 2<<10 {
+	if len(response) <= 2<<10 && !r.paced {
 		beginJSON(r.w, status)
 		_, _ = r.w.Write(response)
 		return

@@ -100,3 +100,21 @@ func TestARevisionThatIsTurnedOffIsUnsupported(t *testing.T) {
 	assert.ElementsMatch(t, []string{"2025-11-25", "2026-07-28"}, supported)
 	assert.Equal(t, `"2025-06-18"`, raw.At(response, "error", "data", "requested"))
 }
+
+func TestAServerWithoutSessionsRefusesOlderClients(t *testing.T) {
+	p := raw.New(t, raw.Start(t, raw.NewServer(mcpserver.WithRevisions("2026-07-28"))).MCP)
+	p.Post(raw.Initialize("2025-11-25")).Refused(400, -32022)
+	p.Post(raw.Request(1, "tools/list", "{}")).Refused(400, -32020)
+	p.Do(http.MethodGet, nil, "Mcp-Session-Id", "abc").Refused(405, -32600)
+}
+
+func TestParamHeadersAreCheckedForToolsThatAreLookedUp(t *testing.T) {
+	s := mcpserver.New(mcp.Implementation{Name: "g", Version: "1"}, mcpserver.WithToolLookup(raw.NewServer().Tool))
+	mcpserver.Handle(s, mcp.MethodCallTool, func(context.Context, *mcpserver.Call, *mcp.CallToolRequestParams) (*mcp.CallToolResult, error) {
+		return mcpserver.Text("ran"), nil
+	})
+	p := raw.New(t, raw.Start(t, &raw.Server{Server: s}).MCP)
+	const params = `"name":"mirror","arguments":{"region":"us"}`
+	p.Stateless("tools/call", "mirror", params, "Mcp-Param-Region", "eu").Refused(400, -32020)
+	assert.Equal(t, "ran", raw.Text(p.Stateless("tools/call", "mirror", params, "Mcp-Param-Region", "us").Message()))
+}

@@ -1,6 +1,7 @@
 package mcphttp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -72,9 +73,15 @@ type follower struct {
 	wake   chan struct{}
 	heard  atomic.Bool // the writer has spoken since the last probe
 	gone   atomic.Bool // the writer will add nothing
+
+	opened     uint64        // the notice of its first probe
+	superseded atomic.Uint64 // that of the latest follower on any replica
 }
 
-var errNotStored = errors.New("the event is not stored")
+var (
+	errNotStored  = errors.New("the event is not stored")
+	errSuperseded = errors.New("the client has resumed the stream elsewhere")
+)
 
 // newFollower returns a follower for a client that has the events up to seq.
 func (h *Handler) newFollower(ctx context.Context, session, stream string, seq uint64) (*follower, error) {
@@ -100,6 +107,10 @@ func (h *Handler) resume(w http.ResponseWriter, r *http.Request, session, stream
 	case f.last.final:
 		w.WriteHeader(http.StatusNoContent) // tells an SSE client not to come back
 		return nil
+	}
+	// A client can get another replica's response elsewhere, so Shutdown waits only for ours.
+	if strings.HasPrefix(stream, h.replica) && h.enter() {
+		defer h.leave()
 	}
 	events := h.beginEvents(w)
 	defer events.close()
@@ -134,6 +145,9 @@ func (f *follower) follow(ctx context.Context, out *eventWriter) error {
 	keepAlive := time.NewTicker(h.config.keepAlive)
 	defer keepAlive.Stop()
 	for probed := false; ; {
+		if f.opened > 0 && f.superseded.Load() > f.opened {
+			return errSuperseded
+		}
 		// Both are read first, since all that was stored before them must go out.
 		gone, stopped := f.gone.Load(), isClosed(h.stopped)
 		if done, err := f.catchUp(ctx, out); done || err != nil {
@@ -146,9 +160,11 @@ func (f *follower) follow(ctx context.Context, out *eventWriter) error {
 			return errShuttingDown
 		}
 		if !probed {
-			if _, err := h.publish(ctx, notice{Kind: noticeProbe, Session: f.session, Stream: f.stream}); err != nil {
+			seq, err := h.publish(ctx, notice{Kind: noticeProbe, Session: f.session, Stream: f.stream, First: f.opened == 0})
+			if err != nil {
 				return err
 			}
+			f.opened = cmp.Or(f.opened, seq)
 			probed = true
 			probe.Reset(probeTimeout)
 		}

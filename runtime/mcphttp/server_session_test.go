@@ -27,7 +27,7 @@ var (
 
 const rawPong = `{"jsonrpc":"2.0","id":9,"result":{}}`
 
-func startFixture(t *testing.T, opts ...mcphttp.Option) (*raw.Replica, raw.Peer) {
+func startFixture(t *testing.T, opts ...mcphttp.HandlerOption) (*raw.Replica, raw.Peer) {
 	s := raw.Start(t, raw.NewServer(), opts...)
 	return s, raw.New(t, s.MCP)
 }

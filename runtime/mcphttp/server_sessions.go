@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 
 	"github.com/mcpgen/mcpgen/runtime/internal/pending"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
@@ -155,7 +154,7 @@ func (h *Handler) cancelAll() {
 
 // routeCancellation cancels a request on whichever replica serves it.
 func (h *Handler) routeCancellation(ctx context.Context, session string, id wire.Raw) error {
-	if session == "" || id.IsZero() || h.cancelRequest(session, id.String()) {
+	if session == "" || id.IsZero() || len(id.String()) > maxIDBytes || h.cancelRequest(session, id.String()) {
 		return nil
 	}
 	return h.forward(ctx, notice{Kind: noticeCancelled, Session: session, Data: id.String()})
@@ -167,59 +166,4 @@ func (h *Handler) cancelRequest(session, idText string) bool {
 		return false
 	}
 	return h.cancelCalls(session, errCancelledByClient, func(c *call) bool { return c.id.Equal(id) })
-}
-
-// await registers a question to the client. Each session has its own table, so
-// no client can answer for another.
-func (h *Handler) await(a *activity, id wire.RequestID) (<-chan jsonrpc.Reply, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if a.questions == nil {
-		a.questions = new(pending.Table)
-	}
-	return a.questions.Add(id)
-}
-
-func (h *Handler) forget(a *activity, id wire.RequestID) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if a.questions != nil {
-		a.questions.Remove(id)
-	}
-}
-
-// routeAnswer takes a client's response to whichever replica asked.
-func (h *Handler) routeAnswer(ctx context.Context, session string, m *jsonrpc.Message) error {
-	if h.deliverAnswer(session, m) {
-		return nil
-	}
-	if asker, _ := m.ID.Raw().Text(); !wellFormedID(asker) || strings.HasPrefix(asker, h.replica) {
-		h.log.Debug("skipped a response that answers no question", "id", m.ID.String())
-		return nil
-	}
-	var answer []byte
-	var err error
-	if m.Error != nil {
-		answer, err = jsonrpc.AppendError(nil, m.ID, m.Error)
-	} else {
-		answer, err = jsonrpc.AppendResult(nil, m.ID, m.Result)
-	}
-	if err != nil {
-		return refusalf(http.StatusBadRequest, "%v", err)
-	}
-	return h.forward(ctx, notice{Kind: noticeAnswer, Session: session, Data: string(answer)})
-}
-
-func (h *Handler) deliverAnswer(session string, m *jsonrpc.Message) bool {
-	questions := h.questionsOf(session)
-	return questions != nil && !questions.Deliver(*m).IsZero()
-}
-
-func (h *Handler) questionsOf(session string) *pending.Table {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if a := h.active[session]; a != nil {
-		return a.questions
-	}
-	return nil
 }

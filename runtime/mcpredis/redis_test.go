@@ -101,6 +101,6 @@ func (r *redisServer) store(opts ...mcpredis.Option) *mcpredis.Store {
 
 var oldKey, newKey = []byte("an old key of thirty-two bytes!!"), []byte("a newer key of thirty-two bytes!")
 
-func (r *redisServer) replica(opts ...mcphttp.Option) *raw.Replica {
+func (r *redisServer) replica(opts ...mcphttp.HandlerOption) *raw.Replica {
 	return raw.Start(r.t, raw.NewServer(mcpserver.WithStateKeys(oldKey)), append(opts, mcphttp.WithStore(r.store()))...)
 }

@@ -349,3 +349,27 @@ func TestTooManyChangesInAnOutageBecomeOneOfEach(t *testing.T) {
 	assert.Contains(t, stream.Message().String(), "resources/list_changed")
 	assert.Equal(t, `"test:a"`, raw.At(stream.Message(), "params", "uri"))
 }
+
+func TestStrayAnswersStayOutOfTheFeed(t *testing.T) {
+	r := startRedis(t, false)
+	p := raw.New(t, r.replica().MCP).Open("2025-11-25")
+	large := strings.Repeat("x", 1<<20)
+	p.Post(`{"jsonrpc":"2.0","id":"neverAsked","result":{"a":"` + large + `"}}`).Accepted()
+	p.Post(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"` + large + `"}}`).Accepted()
+	assert.Less(t, r.MemoryUsage(t.Context(), "mcp:{feed}", 0).Val(), int64(len(large)))
+}
+
+func TestAStreamThatIsResumedElsewhereEnds(t *testing.T) {
+	r := startRedis(t, false)
+	a, b := r.replica(), r.replica()
+	p := raw.New(t, a.MCP).Open("2025-11-25")
+	call := p.Post(raw.Call(1, "steps", `{"count":1,"close":true}`))
+	call.Logs(1, 1)
+	before := r.XLen(t.Context(), "mcp:{feed}").Val()
+	first := p.Get(call.LastID)
+	require.Eventually(t, func() bool { return r.XLen(t.Context(), "mcp:{feed}").Val() > before }, time.Minute, time.Millisecond)
+	second := p.At(b.MCP).Get(call.LastID)
+	assert.Empty(t, first.Rest())
+	a.Proceed <- struct{}{}
+	assert.Contains(t, second.Rest(), `"done"`)
+}

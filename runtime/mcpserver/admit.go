@@ -71,6 +71,9 @@ func (s *Server) admit(ctx context.Context, c *Call) error {
 			return invalidParams("%q in /_meta: %v", metaLogLevel, err)
 		}
 	}
+	if c.x.Method == mcp.MethodSubscriptionsListen.Name {
+		c.level, c.token = "", wire.Raw{} // Its stream carries only what it subscribes to.
+	}
 	return nil
 }
 

@@ -169,7 +169,7 @@ func TestOnlyThreeMethodsCanAsk(t *testing.T) {
 	s := newServer(t)
 	mcpserver.Handle(s, custom("x/ask"), func(ctx context.Context, c call, _ wire.Raw) (wire.Raw, error) {
 		_, err := greet(ctx, c)
-		assert.ErrorIs(t, err, mcpserver.ErrCannotAsk)
+		assert.ErrorIs(t, err, mcpserver.ErrMethodCannotAsk)
 		return wire.Raw{}, err
 	})
 	failed(t, rawpeer.Open(t, s, revE).Call("x/ask", "{}"), -32603, "x/ask")

@@ -35,7 +35,8 @@ type Call struct {
 	mu        sync.Mutex
 	state     state
 	questions wire.Map[question]
-	offered   map[string]wire.Raw // responses, by key
+	reached   map[string]string   // the digests of this run's questions, by key
+	offered   map[string]wire.Raw // responses that came without state, by key
 	signed    wire.Raw            // a result that already names the server
 }
 
@@ -140,7 +141,14 @@ func (c *Call) CloseStream() {
 // Notify sends a notification to the client of one call, ahead of the response.
 // A log message that the client does not want is dropped. It fails with a
 // [*wire.RevisionError] if the client's revision lacks the notification.
+//
+// It refuses those that have a way of their own: progress ([Call.Progress]),
+// changes ([Server.ToolsChanged] and its siblings), cancellation, and the
+// acknowledgment of subscriptions/listen.
 func Notify[P any](ctx context.Context, call *Call, n wire.Notification[P], params P) error {
+	if err := mayNotify(n.Name); err != nil {
+		return err
+	}
 	c := call.front()
 	if c == nil {
 		return nil
@@ -160,7 +168,8 @@ func Notify[P any](ctx context.Context, call *Call, n wire.Notification[P], para
 // Request sends a request, such as [mcp.MethodPing] or an extension's, to the
 // client of a session and waits for the result. It fails with a
 // [*wire.RevisionError] in a stateless revision, where servers send no requests.
-// [Call.Elicit] and its siblings work in all.
+// [Call.Elicit] and its siblings work in all. Their methods need the same
+// capabilities here ([ErrMissingCapability]).
 func Request[P, R any](ctx context.Context, call *Call, m wire.Method[P, R], params P) (R, error) {
 	var none R
 	if call.stateless || !goes(m.MethodInfo, call.revision, wire.ServerToClient) {
@@ -169,6 +178,9 @@ func Request[P, R any](ctx context.Context, call *Call, m wire.Method[P, R], par
 	raw, err := m.Params.ToRaw(params, call.encode...)
 	if err != nil {
 		return none, fmt.Errorf("encoding %s: %w", m.Name, err)
+	}
+	if err := call.mayRequest(m.Name, raw); err != nil {
+		return none, err
 	}
 	if raw, err = call.front().request(ctx, m.Name, raw); err != nil {
 		return none, err

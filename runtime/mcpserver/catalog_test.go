@@ -62,7 +62,7 @@ func TestTypedTools(t *testing.T) {
 		failed(t, get(`[]`), -32602, "/arguments")
 		failed(t, p.Call("tools/call", `{"name":"nope"}`), -32602, `"nope"`)
 	})
-	definition, ok := s.Tool("get")
+	definition, ok := s.Tool(t.Context(), "get")
 	assert.True(t, ok)
 	assert.Equal(t, "Gets.", definition.GetDescription())
 }
@@ -79,7 +79,7 @@ func TestPagesAreStableWhileTheListChanges(t *testing.T) {
 	for _, name := range []string{"e", "b", "d", "f", "c"} {
 		addTool(s, name, returning(nil))
 	}
-	s.AddPrompt(mcp.Prompt{Name: "p"}, nil)
+	s.AddPrompt(mcp.Prompt{Name: "p"}, promptHi)
 	p := rawpeer.Open(t, s, revE)
 	first := p.Result("tools/list", `{"cursor":null}`)
 	assert.Equal(t, "b c", text(first, "tools/0/name")+" "+text(first, "tools/1/name"))
@@ -116,16 +116,26 @@ func TestPrompts(t *testing.T) {
 	assert.True(t, s.RemovePrompt("p"))
 }
 
+// refusalOfTemplate adds a template, and returns the value that this panics with, if any.
+func refusalOfTemplate(s *mcpserver.Server, template string, read func()) (refusal any) {
+	defer func() { refusal = recover() }()
+	s.AddResourceTemplate(mcp.ResourceTemplate{URITemplate: template}, func(context.Context, call, string, map[string]string) (*mcp.ReadResourceResult, error) {
+		read()
+		return nil, nil
+	})
+	return nil
+}
+
 func TestResourcesAndTemplates(t *testing.T) {
 	s := newServer(t)
 	s.AddResource(mcp.Resource{URI: "notes/today", Name: "today"}, readText)
 	for _, template := range []string{"notes/{+path}", "notes/{day}/title", "search{?q,n}"} {
-		require.NoError(t, s.AddResourceTemplate(mcp.ResourceTemplate{URITemplate: template, Name: "n"},
+		s.AddResourceTemplate(mcp.ResourceTemplate{URITemplate: template, Name: "n"},
 			func(ctx context.Context, c call, _ string, variables map[string]string) (*mcp.ReadResourceResult, error) {
 				return readText(ctx, c, fmt.Sprint(variables))
-			}))
+			})
 	}
-	require.ErrorContains(t, s.AddResourceTemplate(mcp.ResourceTemplate{URITemplate: "a/{b"}, nil), "a/{b")
+	assert.Contains(t, refusalOfTemplate(s, "a/{b", func() {}), `mcpserver: AddResourceTemplate("a/{b")`)
 	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
 		p := rawpeer.Open(t, s, rev)
 		assert.Equal(t, "notes/today", text(p.Result("resources/list", "{}"), "resources/0/uri"))
@@ -169,10 +179,10 @@ func TestTemplateVariables(t *testing.T) {
 		{"n/{a*}{b*}{c}", "n/" + long, "map[a:" + long + "]"},
 	} {
 		s := newServer(t)
-		require.NoError(t, s.AddResourceTemplate(mcp.ResourceTemplate{URITemplate: test[0], Name: "n"},
+		s.AddResourceTemplate(mcp.ResourceTemplate{URITemplate: test[0], Name: "n"},
 			func(ctx context.Context, c call, _ string, variables map[string]string) (*mcp.ReadResourceResult, error) {
 				return readText(ctx, c, fmt.Sprint(variables))
-			}))
+			})
 		assert.Equal(t, test[2], text(rawpeer.Open(t, s, revE).Call("resources/read", `{"uri":"`+test[1]+`"}`), "result/contents/0/uri"), test[0])
 	}
 }
@@ -193,10 +203,8 @@ func TestNoTemplateOrURIPanics(t *testing.T) {
 		if i == 0 {
 			template = "{" + strings.Repeat("a,", 1001) + "a}"
 		}
-		if s.AddResourceTemplate(mcp.ResourceTemplate{URITemplate: template}, func(context.Context, call, string, map[string]string) (*mcp.ReadResourceResult, error) {
-			matched++
-			return nil, nil
-		}) != nil {
+		if refusal := refusalOfTemplate(s, template, func() { matched++ }); refusal != nil {
+			require.Contains(t, fmt.Sprint(refusal), "mcpserver: AddResourceTemplate")
 			continue
 		}
 		params, err := wire.RawOf(map[string]string{"uri": draw()})

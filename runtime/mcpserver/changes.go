@@ -48,19 +48,34 @@ func (c Change) notification(meta *mcp.NotificationMetaObject) ([]byte, error) {
 	return jsonrpc.AppendNotification(nil, c.Method, params)
 }
 
-// Announce tells the clients that want it about a change, on every transport and
-// replica. Adding and removing tools, prompts and resources does so by itself;
-// Announce is for lists that are served with [Handle]. It does not wait for
-// clients, and it ignores a method that is not a change.
-func (s *Server) Announce(c Change) {
-	everything := Session{Tools: true, Prompts: true, Resources: true, Subscriptions: []string{c.URI}}
-	if everything.Wants(c) {
-		s.audience.tell(Change{Method: strings.Clone(c.Method), URI: strings.Clone(c.URI)}, false)
-	}
+// ToolsChanged tells the clients that want to know, on every transport and
+// replica, that the list of tools has changed. It does not wait for them. Adding
+// and removing a tool does so by itself; this is for a list served with [Handle].
+func (s *Server) ToolsChanged() {
+	s.audience.tell(Change{Method: mcp.NotificationToolListChanged.Name}, false)
+}
+
+// PromptsChanged is [Server.ToolsChanged] for the list of prompts.
+func (s *Server) PromptsChanged() {
+	s.audience.tell(Change{Method: mcp.NotificationPromptListChanged.Name}, false)
+}
+
+// ResourcesChanged is [Server.ToolsChanged] for the lists of resources and templates.
+func (s *Server) ResourcesChanged() {
+	s.audience.tell(Change{Method: mcp.NotificationResourceListChanged.Name}, false)
 }
 
 // ResourceUpdated tells the subscribers of a resource that it has changed.
-func (s *Server) ResourceUpdated(uri string) { s.Announce(resourceUpdated(uri)) }
+func (s *Server) ResourceUpdated(uri string) {
+	s.audience.tell(resourceUpdated(strings.Clone(uri)), false)
+}
+
+func announceIf(changed bool, announce func()) bool {
+	if changed {
+		announce()
+	}
+	return changed
+}
 
 // Watch is for transports. It calls f with each change announced on this server,
 // on the announcing goroutine, so f must not block. Once stop has returned, f is
@@ -69,6 +84,7 @@ func (s *Server) Watch(f func(Change)) (stop func()) { return s.audience.add(&wa
 
 // Deliver is for transports. It passes a change from another replica to this
 // server's subscriptions/listen streams, and not to the functions that [Server.Watch].
+// The zero Change says that some were lost, so each stream gets all that it wants.
 func (s *Server) Deliver(c Change) { s.audience.tell(c, true) }
 
 type watcher struct {
@@ -130,6 +146,10 @@ func (s *Server) listen(ctx context.Context, c *Call, p *mcp.SubscriptionsListen
 	defer s.audience.add(&watcher{remote: true, tell: func(change Change) {
 		if wanted.Wants(change) {
 			queue.Add(change)
+		} else if change == (Change{}) {
+			for _, change := range wanted.Wanted() {
+				queue.Add(change)
+			}
 		}
 	}})()
 
@@ -141,7 +161,11 @@ func (s *Server) listen(ctx context.Context, c *Call, p *mcp.SubscriptionsListen
 		ResourceSubscriptions: wanted.Subscriptions,
 	}
 	ack := &mcp.SubscriptionsAcknowledgedNotificationParams{Meta: meta, Notifications: granted}
-	if err := Notify(ctx, c, mcp.NotificationSubscriptionsAcknowledged, ack); err != nil {
+	message, err := notification(c.dialect, mcp.NotificationSubscriptionsAcknowledged, ack)
+	if err == nil {
+		err = c.send(ctx, message)
+	}
+	if err != nil {
 		return nil, err
 	}
 	for open := true; open; {

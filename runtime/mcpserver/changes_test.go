@@ -35,7 +35,7 @@ func TestSubscriptionsInASession(t *testing.T) {
 	}
 	failed(t, p.Call("resources/subscribe", `{"uri":"a:secret"}`), -32002, "a:secret")
 	p.Result("resources/unsubscribe", `{"uri":"a:1"}`)
-	s.AddPrompt(mcp.Prompt{Name: "not offered to this session"}, nil)
+	s.AddPrompt(mcp.Prompt{Name: "not offered to this session"}, promptHi)
 	for _, uri := range []string{"a:1", "a:secret", "a:2"} {
 		s.ResourceUpdated(uri)
 	}

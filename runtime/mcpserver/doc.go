@@ -5,6 +5,7 @@
 // package stdio or package mcphttp. [AddTool], [Server.AddPrompt] and
 // [Server.AddResource] are conveniences over [Handle], which serves any method
 // of a generated method table. Capabilities follow from what is registered.
+// A registration that is wrong panics.
 //
 // # Handlers run again
 //

@@ -56,7 +56,20 @@ func chosen(err error) *jsonrpc.Error {
 }
 
 // failure turns a handler's error into the client's, and logs what is unexpected.
-func (s *Server) failure(ctx context.Context, c *Call, err error) *jsonrpc.Error {
+func (s *Server) failure(ctx context.Context, c *Call, err error) (e *jsonrpc.Error) {
+	// An error's methods are the handler's code too, and a nil pointer's may panic.
+	var panicked error
+	func() {
+		defer catch(&panicked)
+		e = s.explain(ctx, c, err)
+	}()
+	if panicked != nil {
+		return s.explain(ctx, c, panicked)
+	}
+	return e
+}
+
+func (s *Server) explain(ctx context.Context, c *Call, err error) *jsonrpc.Error {
 	log := func(level slog.Level, message string, args ...any) {
 		s.logger.Log(ctx, level, message, append(args, "method", clip(c.x.Method), "id", clip(c.x.ID.String()))...)
 	}

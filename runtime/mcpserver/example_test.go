@@ -111,7 +111,7 @@ func ExamplePark() {
 func ExampleServer_AddResourceTemplate() {
 	s := mcpserver.New(mcp.Implementation{Name: "notes", Version: "1.0.0"})
 	notes := map[string]string{"monday": "Buy tea."}
-	err := s.AddResourceTemplate(mcp.ResourceTemplate{Name: "note", URITemplate: "notes://{day}"},
+	s.AddResourceTemplate(mcp.ResourceTemplate{Name: "note", URITemplate: "notes://{day}"},
 		func(_ context.Context, _ *mcpserver.Call, uri string, variables map[string]string) (*mcp.ReadResourceResult, error) {
 			note, ok := notes[variables["day"]]
 			if !ok {
@@ -119,9 +119,6 @@ func ExampleServer_AddResourceTemplate() {
 			}
 			return &mcp.ReadResourceResult{Contents: []mcp.ResourceData{&mcp.TextResourceContents{URI: uri, Text: note}}}, nil
 		})
-	if err != nil {
-		log.Fatal(err)
-	}
 	try(s, "resources/read", `{"uri":"notes://monday"}`, "contents")
 	// Output: [{"text":"Buy tea.","uri":"notes://monday"}]
 }

@@ -29,7 +29,14 @@ type route struct {
 // handler and the server's own. Params are decoded leniently, and the result is
 // validated and encoded for the client's revision; the server does not change
 // it. Errors are treated as for a [Handler].
+//
+// Handle panics if h is nil, or if m is initialize, which opens the session.
+// Use [WithMiddleware] to see, refuse or amend that.
 func Handle[P, R any](s *Server, m wire.Method[P, R], h func(context.Context, *Call, P) (R, error)) {
+	mustRegister("Handle", m.Name, h != nil, nil)
+	if m.Name == mcp.MethodInitialize.Name {
+		panic("mcpserver: Handle: only the server can answer initialize, which opens the session; use WithMiddleware")
+	}
 	s.addRoute(route{info: m.MethodInfo, serve: typed(m, h)})
 	// A capability promises all its methods, so the server fills in the others.
 	switch m.Name {
@@ -45,6 +52,7 @@ func Handle[P, R any](s *Server, m wire.Method[P, R], h func(context.Context, *C
 // HandleNotification serves a notification from the client, as [Handle] does a
 // request. An error is logged, because a notification is never answered.
 func HandleNotification[P any](s *Server, n wire.Notification[P], h func(context.Context, *Call, P) error) {
+	mustRegister("HandleNotification", n.Name, h != nil, nil)
 	info := n.MethodInfo
 	info.Notification = true
 	s.addRoute(route{info: info, serve: func(ctx context.Context, c *Call, raw wire.Raw) (wire.Raw, error) {

@@ -79,11 +79,10 @@ func TestFaultsAreLoggedAndHidden(t *testing.T) {
 		handler func(context.Context, call) (result, error)
 		cause   string
 	}{
-		"panic":         {func(context.Context, call) (result, error) { panic("a secret") }, "a secret"},
-		"bad base64":    {returning(&mcp.CallToolResult{Content: []mcp.ContentBlock{&mcp.ImageContent{Data: "!"}}}), "/content/0/data"},
-		"nil block":     {returning(&mcp.CallToolResult{Content: []mcp.ContentBlock{nil}}), "/content/0"},
-		"unknown block": {returning(&mcp.CallToolResult{Content: []mcp.ContentBlock{&mcp.UnknownContentBlock{Raw: wire.MustRaw(`{"type":"x"}`)}}}), "/content/0"},
-		"no question":   {func(context.Context, call) (result, error) { return nil, mcpserver.ErrInputRequired }, "nothing was asked"},
+		"panic":       {func(context.Context, call) (result, error) { panic("a secret") }, "a secret"},
+		"bad base64":  {returning(&mcp.CallToolResult{Content: []mcp.ContentBlock{&mcp.ImageContent{Data: "!"}}}), "/content/0/data"},
+		"nil block":   {returning(&mcp.CallToolResult{Content: []mcp.ContentBlock{nil}}), "/content/0"},
+		"no question": {func(context.Context, call) (result, error) { return nil, mcpserver.ErrInputRequired }, "nothing was asked"},
 		"parked panic": {func(ctx context.Context, c call) (result, error) {
 			return mcpserver.Park(ctx, c, "k", func(context.Context, call) (result, error) { panic("a secret") })
 		}, "a secret"},

@@ -90,7 +90,6 @@ func TestOnlyListChangesReachOtherClients(t *testing.T) {
 	assert.Len(t, got.Notifications, 2)
 	other.Quiet()
 
-	s.Announce(mcpserver.Change{Method: "notifications/message"})
 	s.RemoveTool("t")
 	for _, p := range []*rawpeer.Peer{caller, other} {
 		assert.Equal(t, `{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`, p.Next().Canonical().String())

@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"fmt"
 	"log/slog"
@@ -21,6 +22,7 @@ type config struct {
 	declared      mcp.ServerCapabilities
 	revisions     []mcp.Revision
 	middleware    []Middleware
+	lookUpTool    func(context.Context, string) (mcp.Tool, bool)
 	assumeSession bool
 	passThrough   bool
 	stateKeys     [][]byte
@@ -104,6 +106,13 @@ func WithMiddleware(m ...Middleware) Option {
 	return func(c *config) { c.middleware = append(c.middleware, m...) }
 }
 
+// WithToolLookup gives [Server.Tool] the definitions of tools that are served
+// with [Handle]. Over HTTP, a call's Mcp-Param headers can be checked against its
+// arguments only if its tool is found.
+func WithToolLookup(find func(ctx context.Context, name string) (mcp.Tool, bool)) Option {
+	return func(c *config) { c.lookUpTool = find }
+}
+
 // WithAssumedSession serves a client that skipped initialize as one of
 // 2024-11-05 (or the oldest revision allowed) with no capabilities. Some clients
 // do so after reconnecting. By default they get an error that names the cause.
@@ -111,7 +120,8 @@ func WithAssumedSession() Option { return func(c *config) { c.assumeSession = tr
 
 // WithPassThrough lets results and questions carry what lenient decoding kept
 // from another peer, such as a content type that no revision knows. It is for
-// gateways: by default such a result is an internal error.
+// gateways. By default such a block is replaced by text, and anything else that
+// is not valid is an internal error.
 func WithPassThrough() Option { return func(c *config) { c.passThrough = true } }
 
 // WithStateKeys sets the secrets that seal request state. The first seals and

@@ -122,13 +122,13 @@ func (w *work) await(ctx context.Context, c *Call) (any, error) {
 		w.mu.Unlock()
 		waiting := false
 		for _, q := range open {
-			answer, err := c.answer(q.key, q.question)
+			result, err := c.answer(q.key, q.question)
 			if errors.Is(err, ErrInputRequired) {
 				waiting = true
 				continue
 			}
 			if w.withdraw(q) {
-				q.reply <- jsonrpc.Reply{Result: answer.Clone(), Err: err}
+				q.reply <- jsonrpc.Reply{Result: result.Clone(), Err: err}
 			}
 			// The work has the answer, so later rounds need not carry it.
 			c.mu.Lock()

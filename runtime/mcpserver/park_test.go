@@ -70,8 +70,8 @@ func TestParkedWorkIsNeverStartedAgain(t *testing.T) {
 	again := p.Result("tools/call", params)
 	assert.Equal(t, "input_required", text(again, "resultType"), "without an answer, the question is repeated")
 	first := `"inputResponses":{"work.1.who":` + accept("Ada") + `}`
-	p.Result("tools/call", rawpeer.With(params, first))
-	last := rawpeer.With(params, `"inputResponses":{"work.2.who":`+accept("Bo")+`}`)
+	state := p.Result("tools/call", rawpeer.With(params, first)).Get("requestState")
+	last := rawpeer.With(callT, `"requestState":`+state.String()+`,"inputResponses":{"work.2.who":`+accept("Bo")+`}`)
 	assert.Equal(t, "Ada Bo", text(p.Result("tools/call", last), "content/0/text"))
 	failed(t, p.Call("tools/call", last), -32602, "has ended")
 	assert.EqualValues(t, 1, starts.Load())

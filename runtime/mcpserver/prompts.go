@@ -14,16 +14,23 @@ type promptEntry struct {
 	get        PromptHandler
 }
 
-// AddPrompt adds a prompt, or replaces the one of that name.
+// AddPrompt adds a prompt, or replaces the one of that name. It panics if p has
+// no name or is not valid, or if h is nil.
 func (s *Server) AddPrompt(p mcp.Prompt, h PromptHandler) {
+	mustRegister("AddPrompt", p.Name, h != nil, s.listable(&p))
 	s.prompts.set(p.Name, &promptEntry{p, h})
 	s.providePrompts()
-	s.Announce(Change{Method: mcp.NotificationPromptListChanged.Name})
+	s.PromptsChanged()
 }
 
 // RemovePrompt removes a prompt, and reports whether there was one of that name.
 func (s *Server) RemovePrompt(name string) bool {
-	return s.announceIf(s.prompts.remove(name), mcp.NotificationPromptListChanged.Name)
+	return announceIf(s.prompts.remove(name), s.PromptsChanged)
+}
+
+// PromptText returns a prompt of one text message from the user.
+func PromptText(text string) *mcp.GetPromptResult {
+	return &mcp.GetPromptResult{Messages: []mcp.PromptMessage{{Role: mcp.RoleUser, Content: &mcp.TextContent{Text: text}}}}
 }
 
 func (s *Server) providePrompts() {

@@ -3,7 +3,7 @@ package mcpserver
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 	"strings"
 
@@ -12,7 +12,8 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// ResourceHandler reads a resource.
+// ResourceHandler reads a resource. Contents without a URI get the one that was
+// asked for.
 type ResourceHandler func(ctx context.Context, call *Call, uri string) (*mcp.ReadResourceResult, error)
 
 // TemplateHandler reads a resource whose URI matches a template. The variables
@@ -35,35 +36,42 @@ type templateEntry struct {
 // maxTemplateURI bounds the work of trying every template.
 const maxTemplateURI = 64 << 10
 
-// AddResource adds a resource, or replaces the one with that URI.
+// AddResource adds a resource, or replaces the one with that URI. It panics if r
+// has no URI or is not valid, or if h is nil.
 func (s *Server) AddResource(r mcp.Resource, h ResourceHandler) {
+	err := s.listable(&r)
+	if r.URI == "" {
+		err = errors.New("it has no URI")
+	}
+	mustRegister("AddResource", r.URI, h != nil, err)
 	s.resources.set(r.URI, &resourceEntry{r, h})
 	s.provideResources()
-	s.Announce(Change{Method: mcp.NotificationResourceListChanged.Name})
+	s.ResourcesChanged()
 }
 
 // RemoveResource removes a resource, and reports whether there was one with that URI.
 func (s *Server) RemoveResource(uri string) bool {
-	return s.announceIf(s.resources.remove(uri), mcp.NotificationResourceListChanged.Name)
+	return announceIf(s.resources.remove(uri), s.ResourcesChanged)
 }
 
 // AddResourceTemplate adds an RFC 6570 template, or replaces an equal one. It
-// fails if the template is malformed. A URI of up to 64 KiB that is no
-// resource's goes to the matching template with the most literal text.
-func (s *Server) AddResourceTemplate(t mcp.ResourceTemplate, h TemplateHandler) error {
+// panics if t is not valid or its template is malformed, or if h is nil.
+//
+// A URI of up to 64 KiB that is no resource's goes to the matching template with
+// the most literal text. {name} matches letters, digits, "-._~," and escapes such
+// as %20, or nothing at all; {+name} also matches "/", "@" and the other
+// punctuation of URIs.
+func (s *Server) AddResourceTemplate(t mcp.ResourceTemplate, h TemplateHandler) {
 	template, err := parseTemplate(t.URITemplate)
-	if err != nil {
-		return fmt.Errorf("the URI template %q: %w", t.URITemplate, err)
-	}
+	mustRegister("AddResourceTemplate", t.URITemplate, h != nil, cmp.Or(err, s.listable(&t)))
 	s.templates.set(t.URITemplate, &templateEntry{t, template, h})
 	s.provideResources()
-	s.Announce(Change{Method: mcp.NotificationResourceListChanged.Name})
-	return nil
+	s.ResourcesChanged()
 }
 
 // RemoveResourceTemplate removes a template, and reports whether there was one.
 func (s *Server) RemoveResourceTemplate(uriTemplate string) bool {
-	return s.announceIf(s.templates.remove(uriTemplate), mcp.NotificationResourceListChanged.Name)
+	return announceIf(s.templates.remove(uriTemplate), s.ResourcesChanged)
 }
 
 // HandleSubscribe calls h for each resource that a client subscribes to, in
@@ -82,6 +90,16 @@ func (s *Server) allowSubscription(ctx context.Context, c *Call, uri string) err
 		return nil
 	}
 	return h(ctx, c, uri)
+}
+
+// ResourceText returns a text resource, under the URI that was asked for. An
+// empty media type is left out.
+func ResourceText(mimeType, text string) *mcp.ReadResourceResult {
+	contents := &mcp.TextResourceContents{Text: text}
+	if mimeType != "" {
+		contents.MIMEType = &mimeType
+	}
+	return &mcp.ReadResourceResult{Contents: []mcp.ResourceData{contents}}
 }
 
 // ResourceNotFound returns the error for a URI that names no resource. The

@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
@@ -20,20 +21,26 @@ func (c *Call) replay(ctx context.Context, h Handler, params wire.Raw) (wire.Raw
 	defer func() { c.leaveParked(suspended) }()
 	for {
 		result, err := h(ctx, c, params)
-		if err == nil || !errors.Is(err, ErrInputRequired) || chosen(err) != nil {
-			return result, err
-		}
 		c.mu.Lock()
 		questions := c.questions
-		c.questions = nil
+		c.questions, c.reached = nil, nil
 		c.state.Round++
 		round := c.state.Round
 		c.mu.Unlock()
+		if !errors.Is(err, ErrInputRequired) {
+			if len(questions) > 0 && ctx.Err() == nil {
+				c.server.logger.WarnContext(ctx, "a question was never asked, because the handler did not return ErrInputRequired",
+					"key", questions[0].Key, "method", c.x.Method, "id", clip(c.x.ID.String()))
+			}
+			return result, err
+		}
 		switch {
+		case chosen(err) != nil:
+			return result, err
 		case len(questions) == 0:
 			return wire.Raw{}, invalidResult(errors.New("ErrInputRequired was returned, but nothing was asked"))
 		case round > c.server.maxRounds:
-			return wire.Raw{}, jsonrpc.Errorf(jsonrpc.CodeInternalError, "the call is over the limit of %d rounds of questions", c.server.maxRounds)
+			return wire.Raw{}, c.tooManyRounds(questions)
 		case c.stateless:
 			result, err = c.suspend(ctx, questions)
 			suspended = err == nil
@@ -45,19 +52,26 @@ func (c *Call) replay(ctx context.Context, h Handler, params wire.Raw) (wire.Raw
 	}
 }
 
+func (c *Call) tooManyRounds(questions wire.Map[question]) error {
+	e := jsonrpc.Errorf(jsonrpc.CodeInternalError, "the call is over the limit of %d rounds of questions", c.server.maxRounds)
+	for key, q := range questions.All() {
+		if q.changed {
+			e.Message += fmt.Sprintf(": the question %q keeps changing between runs, so compute what it says inside Remember", key)
+			break
+		}
+	}
+	return e
+}
+
 // askAll asks in order, one at a time, as a user would meet the questions.
 func (c *Call) askAll(ctx context.Context, questions wire.Map[question]) error {
 	for key, q := range questions.All() {
-		answer, err := c.request(ctx, q.method, q.params)
+		result, err := c.request(ctx, q.method, q.params)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		c.mu.Lock()
-		if err != nil {
-			put(&c.state.refusals, key, err)
-		} else {
-			put(&c.state.Answers, key, answer)
-		}
+		put(&c.state.Answers, key, answer{Question: q.digest, Result: result, refusal: err})
 		c.mu.Unlock()
 	}
 	return nil
@@ -76,14 +90,14 @@ func (c *Call) resume(ctx context.Context) error {
 			return err
 		}
 	}
+	// With state, only what was asked for counts, and is kept even if this run
+	// stops short of it. Without, the client answers a question that it knows.
 	var offered map[string]wire.Raw
-	for key, answer := range c.responses.Members() {
-		put(&offered, key, answer)
-	}
-	// An answer that was asked for is kept even if this run stops short of it.
-	for _, key := range st.Asked {
-		if answer, ok := offered[key]; ok {
-			put(&st.Answers, key, answer)
+	for key, result := range c.responses.Members() {
+		if shown, ok := st.Asked[key]; ok {
+			put(&st.Answers, key, answer{Question: shown, Result: result})
+		} else if isAbsent(c.sealed) {
+			put(&offered, key, result)
 		}
 	}
 	if st.Progress != nil {
@@ -93,7 +107,7 @@ func (c *Call) resume(ctx context.Context) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.state, c.offered, c.questions = st, offered, nil
+	c.state, c.offered, c.questions, c.reached = st, offered, nil, nil
 	return nil
 }
 
@@ -110,7 +124,7 @@ func (c *Call) suspend(ctx context.Context, questions wire.Map[question]) (wire.
 	requests := mcp.InputRequests{}
 	for key, q := range questions.All() {
 		requests[key] = q.embedded
-		c.state.Asked = append(c.state.Asked, key)
+		put(&c.state.Asked, key, q.digest)
 	}
 	sealed, err := c.server.seal(c.state, c.binding(ctx))
 	if err != nil {

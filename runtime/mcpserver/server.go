@@ -42,6 +42,7 @@ type Server struct {
 type dialect struct {
 	revision       mcp.Revision
 	stateless      bool
+	passThrough    bool
 	encode, decode []wire.Option
 }
 
@@ -51,7 +52,7 @@ func New(info mcp.Implementation, opts ...Option) *Server {
 	s := &Server{config: newConfig(opts), info: info, routes: map[string][]route{}, closing: make(chan struct{})}
 	s.identity = &mcp.ResultMetaObject{ServerInfo: &s.info}
 	for _, r := range s.revisions {
-		d := &dialect{revision: r, stateless: Stateless(r)}
+		d := &dialect{revision: r, stateless: Stateless(r), passThrough: s.passThrough}
 		d.decode = []wire.Option{wire.ForRevision(r), wire.MaxDepth(s.maxDepth), wire.Lenient()}
 		if d.encode = d.decode[:2:2]; s.passThrough {
 			d.encode = d.decode
@@ -81,7 +82,8 @@ func New(info mcp.Implementation, opts ...Option) *Server {
 }
 
 // Stateless reports whether r is a revision without sessions, in which every
-// request names its revision and capabilities.
+// request names its revision and capabilities. It goes by r's date, and does not
+// say that r is known.
 func Stateless(r mcp.Revision) bool { return r >= mcp.Revision20260728 }
 
 // Revisions returns the revisions that the server speaks, oldest first.

@@ -51,6 +51,20 @@ func (x *Session) Wants(c Change) bool {
 	return false
 }
 
+// Wanted returns every change that the session's client is to be told of. They
+// stand in for changes that a transport has lost.
+func (x *Session) Wanted() []Change {
+	all := []Change{
+		{Method: mcp.NotificationToolListChanged.Name},
+		{Method: mcp.NotificationPromptListChanged.Name},
+		{Method: mcp.NotificationResourceListChanged.Name},
+	}
+	for _, uri := range x.Subscriptions {
+		all = append(all, resourceUpdated(uri))
+	}
+	return slices.DeleteFunc(all, func(c Change) bool { return !x.Wants(c) })
+}
+
 func (x *Session) size() int {
 	n := len(x.ClientInfo.String()) + len(x.ClientCapabilities.String())
 	for _, uri := range x.Subscriptions {

@@ -5,9 +5,13 @@ package mcpserver
 // stand-in is left for the encoder to refuse.
 
 import (
+	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
@@ -37,6 +41,11 @@ func fitResult[R any](c *Call, result R) (_ R, signed bool) {
 		for i := range out.Messages {
 			out.Messages[i].Content = c.fitBlock(out.Messages[i].Content)
 		}
+		fitted = &out
+	case *mcp.ReadResourceResult:
+		out := orZero(r)
+		uri, _ := c.x.Params.Get("uri").Text()
+		out.Contents = withURI(out.Contents, uri)
 		fitted = &out
 	case *mcp.CompleteResult:
 		out := orZero(r)
@@ -95,12 +104,7 @@ func (d *dialect) fitToolResult(r mcp.CallToolResult) mcp.CallToolResult {
 			r.StructuredContent = wire.Raw{}
 		}
 	}
-	if d.revision < mcp.Revision20250618 {
-		r.Content = slices.Clone(r.Content)
-		for i, block := range r.Content {
-			r.Content[i] = d.fitBlock(block)
-		}
-	}
+	r.Content = d.fitBlocks(r.Content)
 	return r
 }
 
@@ -116,26 +120,84 @@ func repeats(block mcp.ContentBlock, value wire.Raw) bool {
 	return err == nil && parsed.Equal(value)
 }
 
-func (d *dialect) fitBlock(block mcp.ContentBlock) mcp.ContentBlock {
-	switch b := block.(type) {
-	case *mcp.AudioContent:
-		if b != nil && d.revision < mcp.Revision20250326 {
-			return audioAsText(b)
-		}
-	case *mcp.ResourceLink:
-		if b != nil && d.revision < mcp.Revision20250618 {
-			text := fmt.Sprintf("Resource %s: %s", b.Name, b.URI)
-			if b.Description != nil {
-				text += "\n" + *b.Description
+// withURI gives the URI to contents that have none.
+func withURI(contents []mcp.ResourceData, uri string) []mcp.ResourceData {
+	contents = slices.Clone(contents)
+	for i := range contents {
+		switch c := contents[i].(type) {
+		case *mcp.TextResourceContents:
+			if named := orZero(c); c != nil && c.URI == "" {
+				named.URI, contents[i] = uri, &named
 			}
-			return &mcp.TextContent{Text: text, Annotations: b.Annotations}
+		case *mcp.BlobResourceContents:
+			if named := orZero(c); c != nil && c.URI == "" {
+				named.URI, contents[i] = uri, &named
+			}
 		}
+	}
+	return contents
+}
+
+// fitBlocks copies the list only if it has more than text.
+func (d *dialect) fitBlocks(blocks []mcp.ContentBlock) []mcp.ContentBlock {
+	if !slices.ContainsFunc(blocks, func(b mcp.ContentBlock) bool { _, text := b.(*mcp.TextContent); return !text }) {
+		return blocks
+	}
+	blocks = slices.Clone(blocks)
+	for i := range blocks {
+		blocks[i] = d.fitBlock(blocks[i])
+	}
+	return blocks
+}
+
+func (d *dialect) fitBlock(block mcp.ContentBlock) mcp.ContentBlock {
+	if lacks(d, block, func(b mcp.ContentBlock) wire.Encodable { return &mcp.PromptMessage{Role: mcp.RoleUser, Content: b} }) {
+		return asText(block)
 	}
 	return block
 }
 
-func audioAsText(a *mcp.AudioContent) *mcp.TextContent {
-	return &mcp.TextContent{Text: fmt.Sprintf("[Audio (%s) that this client cannot receive]", a.MIMEType), Annotations: a.Annotations}
+// lacks reports whether the client cannot be sent a block of this kind in the
+// message that within makes. It asks the encoder, so a new kind needs no code here.
+func lacks[B wire.Encodable](d *dialect, block B, within func(B) wire.Encodable) bool {
+	v := reflect.ValueOf(block)
+	if v.Kind() != reflect.Pointer || v.IsNil() {
+		return false
+	}
+	switch any(block).(type) {
+	case *mcp.TextContent:
+		return false
+	case *mcp.UnknownContentBlock, *mcp.UnknownSamplingMessageContentBlock:
+		return !d.passThrough
+	}
+	// An empty block of the kind saves encoding a large one twice.
+	empty := reflect.New(v.Type().Elem()).Interface().(B)
+	refusal, ok := errors.AsType[*wire.RevisionError](wire.Validate(within(empty), d.encode...))
+	return ok && strings.HasPrefix(refusal.What, "variant ")
+}
+
+// asText says what a block was.
+func asText(block wire.Encodable) *mcp.TextContent {
+	if link, ok := block.(*mcp.ResourceLink); ok {
+		text := fmt.Sprintf("Resource %s: %s", link.Name, link.URI)
+		if link.Description != nil {
+			text += "\n" + *link.Description
+		}
+		return &mcp.TextContent{Text: text, Annotations: link.Annotations}
+	}
+	// A block that cannot be written has no details to give.
+	raw, _ := wire.Codec[wire.Encodable]{Encode: func(e *wire.Encoder, b wire.Encodable) { b.EncodeWire(e) }}.ToRaw(block, wire.Lenient())
+	var details []string
+	for _, member := range []string{"type", "mimeType", "name", "uri"} {
+		if detail, ok := raw.Get(member).Text(); ok {
+			details = append(details, clip(detail))
+		}
+	}
+	text := &mcp.TextContent{Text: fmt.Sprintf("[Content that this client cannot receive: %s]", cmp.Or(strings.Join(details, ", "), "unknown"))}
+	if annotations := new(mcp.Annotations); raw.Get("annotations").Decode(annotations) == nil {
+		text.Annotations = annotations
+	}
+	return text
 }
 
 func (d *dialect) fitTools(tools []mcp.Tool) []mcp.Tool {
@@ -216,15 +278,19 @@ func replaceMembers(object wire.Raw, replace func(name string, value wire.Raw) w
 func (d *dialect) fitSampling(params *mcp.CreateMessageRequestParams) *mcp.CreateMessageRequestParams {
 	p := *params
 	p.Tools = d.fitTools(p.Tools)
-	if d.revision >= mcp.Revision20250326 {
-		return &p
+	within := func(b mcp.SamplingMessageContentBlock) wire.Encodable {
+		return &mcp.SamplingMessage{Role: mcp.RoleUser, Content: []mcp.SamplingMessageContentBlock{b}}
 	}
 	p.Messages = slices.Clone(p.Messages)
 	for i := range p.Messages {
 		content := slices.Clone(p.Messages[i].Content)
 		for j, block := range content {
-			if audio, ok := block.(*mcp.AudioContent); ok && audio != nil {
-				content[j] = audioAsText(audio)
+			if lacks(d, block, within) {
+				content[j] = asText(block)
+			} else if result, ok := block.(*mcp.ToolResultContent); ok && result != nil {
+				fitted := *result
+				fitted.Content = d.fitBlocks(fitted.Content)
+				content[j] = &fitted
 			}
 		}
 		p.Messages[i].Content = content
@@ -304,6 +370,11 @@ func (c *Call) fitError(e *jsonrpc.Error) *jsonrpc.Error {
 		}
 	case jsonrpc.CodeMissingCapability, jsonrpc.CodeHeaderMismatch, jsonrpc.CodeUnsupportedRevision:
 		if !c.stateless {
+			out.Code = jsonrpc.CodeInternalError
+		}
+	default:
+		// Stateless revisions keep this range for the codes that they define.
+		if c.stateless && e.Code >= -32099 && e.Code <= -32020 {
 			out.Code = jsonrpc.CodeInternalError
 		}
 	}

@@ -72,7 +72,8 @@ func TestStructuredContentIsNeverLost(t *testing.T) {
 func TestSchemasForOlderRevisions(t *testing.T) {
 	const input = `{"type":"object","properties":{"z":true,"m":{"default":true},"a":false},"additionalProperties":false}`
 	s := newServer(t)
-	mcpserver.AddTool(s, tool.Unchecked(mcp.Tool{Name: "t", InputSchema: wire.MustRaw(input), OutputSchema: wire.MustRaw(`{"type":"array"}`)}), nil)
+	mcpserver.AddTool(s, tool.Unchecked(mcp.Tool{Name: "t", InputSchema: wire.MustRaw(input), OutputSchema: wire.MustRaw(`{"type":"array"}`)}),
+		func(context.Context, call, wire.Raw) (result, error) { return nil, nil })
 	old := at(rawpeer.Open(t, s, revD).Result("tools/list", "{}"), "tools/0")
 	assert.Equal(t, `{"type":"object","properties":{"z":{},"m":{"default":true},"a":{"not":{}}},"additionalProperties":false}`, text(old, "inputSchema"))
 	assert.Empty(t, text(old, "outputSchema"))
@@ -136,4 +137,12 @@ func TestQuestionsForOlderRevisions(t *testing.T) {
 		return nil, err
 	}), revA).Converse("tools/call", callT, answerAnything)
 	assert.Equal(t, "text", text(got.Questions[0], "params/messages/0/content/type"))
+}
+
+func TestABlockOfNoRevisionBecomesText(t *testing.T) {
+	video := &mcp.UnknownContentBlock{Raw: wire.MustRaw(`{"type":"video","mimeType":"video/mp4"}`)}
+	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+		p := rawpeer.Open(t, withTool(t, returning(&mcp.CallToolResult{Content: []mcp.ContentBlock{video}})), rev)
+		assert.Equal(t, "[Content that this client cannot receive: video, video/mp4]", text(p.Result("tools/call", callT), "content/0/text"))
+	})
 }

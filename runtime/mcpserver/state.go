@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -25,13 +26,19 @@ import (
 type state struct {
 	Expires  int64               `json:"expires"` // Unix milliseconds
 	Round    int                 `json:"round"`
-	Asked    []string            `json:"asked,omitempty"`
-	Answers  map[string]wire.Raw `json:"answers,omitempty"`
+	Asked    map[string]string   `json:"asked,omitempty"` // the digests of the last round's questions
+	Answers  map[string]answer   `json:"answers,omitempty"`
 	Memory   map[string]wire.Raw `json:"memory,omitempty"`
 	Parked   map[string]string   `json:"parked,omitempty"`
 	Progress *float64            `json:"progress,omitempty"`
+}
 
-	refusals map[string]error // only a session has these, and it seals nothing
+// answer is what the client said to one question.
+type answer struct {
+	Question string   `json:"question"` // its digest
+	Result   wire.Raw `json:"result"`
+
+	refusal error // only a session has these, and it seals nothing
 }
 
 const (
@@ -42,16 +49,21 @@ const (
 
 var stateEncoding = base64.RawURLEncoding.Strict()
 
-// binding is a digest of who calls what. It is the same in every round of a
-// call, however the client orders members or spells numbers.
+// binding is a digest of who calls what. It is the same in every round of a call.
 func (c *Call) binding(ctx context.Context) []byte {
-	members := maps.Collect(c.x.Params.Members())
+	caller := strconv.Quote(PrincipalFrom(ctx).Key())
+	return digest(caller+c.x.Method, c.x.Params, "_meta", "inputResponses", "requestState")
+}
+
+// digest hashes a label and params, less some members, however those are ordered
+// and their numbers spelled.
+func digest(label string, params wire.Raw, except ...string) []byte {
+	members := maps.Collect(params.Members())
 	h := sha256.New()
 	add := func(s string) { _, _ = fmt.Fprintf(h, "%d:%s", len(s), s) } // A hash takes every write.
-	add(PrincipalFrom(ctx).Key())
-	add(c.x.Method)
+	add(label)
 	for _, name := range slices.Sorted(maps.Keys(members)) {
-		if name == "_meta" || name == "inputResponses" || name == "requestState" {
+		if slices.Contains(except, name) {
 			continue
 		}
 		if value := members[name].Canonical().String(); value != "null" && value != "{}" {

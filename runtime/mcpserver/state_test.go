@@ -37,7 +37,7 @@ func resumed(params, state string) string {
 func TestStateIsBoundToCallerMethodAndArguments(t *testing.T) {
 	s := withTool(t, greet)
 	addTool(s, "u", greet)
-	s.AddPrompt(mcp.Prompt{Name: "t"}, nil)
+	s.AddPrompt(mcp.Prompt{Name: "t"}, promptHi)
 	const params = `{"name":"t","arguments":{"a":1,"b":"x"}}`
 	p := as(t, s, "ada")
 	state := text(p.Result("tools/call", params), "requestState")

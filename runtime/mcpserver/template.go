@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -32,6 +33,9 @@ var expressionSyntax = regexp.MustCompile(`\{([+#./;?&]?)([^}]*)\}`)
 const maxVariables = 1000
 
 func parseTemplate(text string) (*uriTemplate, error) {
+	if text == "" {
+		return nil, errors.New("it has no template")
+	}
 	parsed, err := uritemplate.New(text)
 	if err != nil {
 		return nil, err

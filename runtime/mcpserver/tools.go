@@ -1,9 +1,9 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/tool"
@@ -16,18 +16,16 @@ type toolEntry struct {
 }
 
 // AddTool adds a tool, or replaces the one of that name. The handler gets
-// arguments that have been checked against the tool's input schema.
+// arguments that have passed t's checks (see [tool.Tool.DecodeArguments]).
 //
 // An error from the handler becomes a result with isError set and the error's
 // text, which a model can read. A [*jsonrpc.Error] fails the request instead.
 //
-// AddTool panics if t.Err() is not nil. Check that first for a tool whose
-// definition comes from outside the program.
+// AddTool panics if h is nil, or if t.Err() or [Server.CheckTool] gives an error.
+// Call those first for a tool whose definition comes from outside the program.
 func AddTool[In, Out any](s *Server, t tool.Tool[In, Out], h func(context.Context, *Call, In) (Out, error)) {
-	if err := t.Err(); err != nil {
-		panic(fmt.Sprintf("mcpserver: AddTool: %v", err))
-	}
 	definition := t.Definition()
+	mustRegister("AddTool", definition.Name, h != nil, cmp.Or(t.Err(), s.CheckTool(definition)))
 	definition.InputSchema = objectRoot(definition.InputSchema)
 	s.tools.set(definition.Name, &toolEntry{definition, func(ctx context.Context, c *Call, arguments wire.Raw) (*mcp.CallToolResult, error) {
 		in, err := t.DecodeArguments(arguments)
@@ -45,19 +43,23 @@ func AddTool[In, Out any](s *Server, t tool.Tool[In, Out], h func(context.Contex
 		return result, nil
 	}})
 	s.provideTools()
-	s.Announce(Change{Method: mcp.NotificationToolListChanged.Name})
+	s.ToolsChanged()
 }
 
 // RemoveTool removes a tool, and reports whether there was one of that name.
 // Calls in flight carry on.
 func (s *Server) RemoveTool(name string) bool {
-	return s.announceIf(s.tools.remove(name), mcp.NotificationToolListChanged.Name)
+	return announceIf(s.tools.remove(name), s.ToolsChanged)
 }
 
-// Tool returns the definition of a tool that was added with [AddTool].
-func (s *Server) Tool(name string) (mcp.Tool, bool) {
+// Tool returns the definition of a tool that was added with [AddTool], or else
+// what the function of [WithToolLookup] finds.
+func (s *Server) Tool(ctx context.Context, name string) (mcp.Tool, bool) {
 	if entry := s.tools.get(name); entry != nil {
 		return entry.definition, true
+	}
+	if s.lookUpTool != nil {
+		return s.lookUpTool(ctx, name)
 	}
 	return mcp.Tool{}, false
 }
@@ -86,13 +88,6 @@ func toolFailure(err error) (*mcp.CallToolResult, error) {
 		return nil, err
 	}
 	return errorResult(err.Error()), nil
-}
-
-func (s *Server) announceIf(changed bool, method string) bool {
-	if changed {
-		s.Announce(Change{Method: method})
-	}
-	return changed
 }
 
 func (s *Server) provideTools() {

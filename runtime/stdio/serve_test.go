@@ -287,7 +287,7 @@ func TestServeReportsBrokenStreams(t *testing.T) {
 func TestServeAClientThatStopsReadingHoldsUpNobodyElse(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newGatedServer()
-		s.AddResource(mcp.Resource{URI: "a:b", Name: "b"}, nil)
+		s.AddResource(mcp.Resource{URI: "a:b", Name: "b"}, func(context.Context, *mcpserver.Call, string) (*mcp.ReadResourceResult, error) { return nil, nil })
 		deaf, other := rawpeer.Open(t, s.Server, mcp.Revision20251125), rawpeer.Open(t, s.Server, mcp.Revision20251125)
 		deaf.Result("resources/subscribe", `{"uri":"a:b"}`)
 		waiting := deaf.Request("tools/call", callWait)

@@ -52,7 +52,7 @@ func addPrompts(s *mcpserver.Server) {
 	})
 }
 
-func addResources(s *mcpserver.Server) error {
+func addResources(s *mcpserver.Server) {
 	for _, name := range []string{"static-text", "watched-resource"} {
 		resource := mcp.Resource{URI: "test://" + name, Name: name, Description: new("Some text."), MIMEType: new("text/plain")}
 		s.AddResource(resource, func(_ context.Context, _ *mcpserver.Call, uri string) (*mcp.ReadResourceResult, error) {
@@ -64,7 +64,7 @@ func addResources(s *mcpserver.Server) error {
 		return contents(&mcp.BlobResourceContents{URI: uri, MIMEType: binary.MIMEType, Blob: pixel()}), nil
 	})
 	template := mcp.ResourceTemplate{URITemplate: "test://template/{id}/data", Name: "data", Description: new("Its variables, as JSON."), MIMEType: new("application/json")}
-	return s.AddResourceTemplate(template, func(_ context.Context, _ *mcpserver.Call, uri string, variables map[string]string) (*mcp.ReadResourceResult, error) {
+	s.AddResourceTemplate(template, func(_ context.Context, _ *mcpserver.Call, uri string, variables map[string]string) (*mcp.ReadResourceResult, error) {
 		data, err := wire.RawOf(variables)
 		return contents(&mcp.TextResourceContents{URI: uri, MIMEType: template.MIMEType, Text: data.String()}), err
 	})

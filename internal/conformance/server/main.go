@@ -29,19 +29,20 @@ func main() {
 	}
 }
 
-func newServer(opts ...mcpserver.Option) (*mcpserver.Server, error) {
+func newServer(opts ...mcpserver.Option) *mcpserver.Server {
 	s := mcpserver.New(mcp.Implementation{Name: "mcpgen-conformance", Version: "1.0.0"}, opts...)
 	addTools(s)
 	addQuestions(s)
 	addPrompts(s)
-	return s, addResources(s)
+	addResources(s)
+	return s
 }
 
 func run(addr, redisURL string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	var serverOpts []mcpserver.Option
-	var httpOpts []mcphttp.Option
+	var httpOpts []mcphttp.HandlerOption
 	if redisURL != "" {
 		if addr == "" {
 			return errors.New("--redis needs --http")
@@ -53,10 +54,7 @@ func run(addr, redisURL string) error {
 		}
 		defer disconnect()
 	}
-	s, err := newServer(serverOpts...)
-	if err != nil {
-		return err
-	}
+	s := newServer(serverOpts...)
 	if addr == "" {
 		return stdio.Serve(ctx, s)
 	}

@@ -30,9 +30,7 @@ func TestEveryToolWorksInBothEras(t *testing.T) {
 		"test_header_arguments": `{"region":"r"}`, "json_schema_2020_12_tool": `{"email":"e"}`,
 	}
 	rawpeer.Each(t, mcp.Revision20251125, func(t *testing.T, rev mcp.Revision) {
-		s, err := newServer()
-		require.NoError(t, err)
-		p := rawpeer.Open(t, s, rev)
+		p := rawpeer.Open(t, newServer(), rev)
 		tools := slices.Collect(p.Result("tools/list", "{}").Get("tools").Items())
 		require.NotEmpty(t, tools)
 		for _, definition := range tools {

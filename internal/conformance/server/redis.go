@@ -13,7 +13,7 @@ import (
 const stateKey = "the conformance server's key, which is no secret"
 
 // replicaOptions makes the server one of several that share a Redis.
-func replicaOptions(redisURL string) ([]mcpserver.Option, []mcphttp.Option, func(), error) {
+func replicaOptions(redisURL string) ([]mcpserver.Option, []mcphttp.HandlerOption, func(), error) {
 	store, err := mcpredis.Open(redisURL)
 	if err != nil {
 		return nil, nil, nil, err
@@ -23,5 +23,5 @@ func replicaOptions(redisURL string) ([]mcpserver.Option, []mcphttp.Option, func
 			log.Print(err)
 		}
 	}
-	return []mcpserver.Option{mcpserver.WithStateKeys([]byte(stateKey))}, []mcphttp.Option{mcphttp.WithStore(store)}, disconnect, nil
+	return []mcpserver.Option{mcpserver.WithStateKeys([]byte(stateKey))}, []mcphttp.HandlerOption{mcphttp.WithStore(store)}, disconnect, nil
 }

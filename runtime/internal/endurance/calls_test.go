@@ -80,7 +80,7 @@ func (s *soak) connect() (clients []*soakClient) {
 	server := newServer(s.T)
 	// Response streams are kept for resumption. With the default of five minutes,
 	// the run would end before memory could level off.
-	url := serveHTTP(s.T, server, mcphttp.WithReplay(sized(time.Second, 5*time.Second)), mcphttp.WithPollInterval(10*time.Millisecond)).URL
+	url := serveHTTP(s.T, server, mcphttp.WithReplayWindow(sized(time.Second, 5*time.Second)), mcphttp.WithPollInterval(10*time.Millisecond)).URL
 	for _, revision := range mcp.Revisions() {
 		for _, over := range []string{"stdio", "mcp", "sse"} {
 			if over == "sse" && mcpserver.Stateless(revision) {

@@ -102,7 +102,7 @@ func (u usage) String() string {
 }
 
 // serveHTTP serves s on loopback, at /mcp and /sse, until the test ends.
-func serveHTTP(t *testing.T, s *mcpserver.Server, opts ...mcphttp.Option) *httptest.Server {
+func serveHTTP(t *testing.T, s *mcpserver.Server, opts ...mcphttp.HandlerOption) *httptest.Server {
 	h := mcphttp.NewHandler(s, opts...)
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", h)

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
-
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
@@ -57,10 +55,10 @@ func newServer(t *testing.T) *mcpserver.Server {
 	s.AddPrompt(mcp.Prompt{Name: "repeat"}, func(_ context.Context, _ *mcpserver.Call, arguments map[string]string) (*mcp.GetPromptResult, error) {
 		return &mcp.GetPromptResult{Description: new(arguments["text"])}, nil
 	})
-	assert.NoError(t, s.AddResourceTemplate(mcp.ResourceTemplate{Name: "any", URITemplate: "text://{text}"},
+	s.AddResourceTemplate(mcp.ResourceTemplate{Name: "any", URITemplate: "text://{text}"},
 		func(_ context.Context, _ *mcpserver.Call, uri string, variables map[string]string) (*mcp.ReadResourceResult, error) {
 			return &mcp.ReadResourceResult{Contents: []mcp.ResourceData{&mcp.TextResourceContents{URI: uri, Text: variables["text"]}}}, nil
-		}))
+		})
 	return s
 }
 

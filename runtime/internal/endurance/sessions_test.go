@@ -18,7 +18,6 @@ import (
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp"
-	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 )
 
 var openers = map[string]opener{"sessions": openSession, "legacy": openLegacy, "listens": openListen}
@@ -84,7 +83,7 @@ func holdAndDrop(t *testing.T, kind string) {
 	lines := bufio.NewReader(stdout)
 	_, err = lineWith(lines, "open")
 	require.NoError(t, err)
-	s.Announce(mcpserver.Change{Method: mcp.NotificationToolListChanged.Name})
+	s.ToolsChanged()
 	heard, err := lineWith(lines, "heard")
 	require.NoError(t, err)
 	held := measure()

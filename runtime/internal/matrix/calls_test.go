@@ -128,11 +128,11 @@ var callFeatures = []feature{
 			Name: "day", URITemplate: "note://day/{day}", Title: title, Description: description, MIMEType: new("text/plain"),
 			Icons: icons, Annotations: annotations, Meta: meta,
 		}
-		require.NoError(r, r.server.AddResourceTemplate(template,
+		r.server.AddResourceTemplate(template,
 			func(_ context.Context, _ *mcpserver.Call, _ string, variables map[string]string) (*mcp.ReadResourceResult, error) {
 				assert.Equal(r, "lörd", variables["day"])
 				return readResult(), nil
-			}))
+			})
 		c := r.connect()
 		r.since(revD, collect(r, c.ResourceTemplates(r.ctx), 1)[0].Icons != nil, "icons")
 		_, err := c.ReadResource(r.ctx, &mcp.ReadResourceRequestParams{URI: "note://day/l%C3%B6rd"})

@@ -124,8 +124,8 @@ type Replica struct {
 }
 
 // Start serves s until the test ends.
-func Start(t testing.TB, s *Server, opts ...mcphttp.Option) *Replica {
-	h := mcphttp.NewHandler(s.Server, append([]mcphttp.Option{mcphttp.WithAuthentication(trustUserHeader)}, opts...)...)
+func Start(t testing.TB, s *Server, opts ...mcphttp.HandlerOption) *Replica {
+	h := mcphttp.NewHandler(s.Server, append([]mcphttp.HandlerOption{mcphttp.WithAuthentication(trustUserHeader)}, opts...)...)
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", h)
 	mux.Handle("/sse", h.SSE())

@@ -1,0 +1,74 @@
+package mcpserver
+
+import (
+	"encoding"
+	"encoding/json"
+	"fmt"
+	"reflect"
+
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+// Remember runs compute the first time that a handler reaches it with this key,
+// and returns the same value each time the handler runs again. An error is not
+// remembered.
+//
+// The value travels as JSON (see [wire.RawOf]) in sealed request state, so keep
+// it small. JSON would lose an unexported field, so a type that has one is
+// refused, unless the field is tagged `json:"-"` or the type marshals itself.
+//
+// A client that sends one round twice makes what is first reached in that round
+// run twice. What must happen at most once needs a record of its own.
+func Remember[T any](call *Call, key string, compute func() (T, error)) (T, error) {
+	var none, value T
+	call.mu.Lock()
+	raw, ok := call.state.Memory[key]
+	call.mu.Unlock()
+	if !ok {
+		if field := lostField(reflect.TypeFor[T](), map[reflect.Type]bool{}); field != "" {
+			return none, fmt.Errorf("remembering %q: JSON would lose the unexported field %s", key, field)
+		}
+		fresh, err := compute()
+		if err != nil {
+			return none, err
+		}
+		// By address, so that methods of *T apply, as they do in decoding.
+		if raw, err = wire.RawOf(&fresh); err != nil {
+			return none, fmt.Errorf("remembering %q: %w", key, err)
+		}
+		call.mu.Lock()
+		put(&call.state.Memory, key, raw)
+		call.mu.Unlock()
+	}
+	// The first run gets a decoded value too, so that all runs see the same.
+	if err := raw.Decode(&value); err != nil {
+		return none, fmt.Errorf("recalling %q: %w", key, err)
+	}
+	return value, nil
+}
+
+// lostField names a field within t that JSON leaves out unasked, or returns "".
+func lostField(t reflect.Type, seen map[reflect.Type]bool) string {
+	p := reflect.PointerTo(t)
+	if seen[t] || p.Implements(reflect.TypeFor[json.Marshaler]()) || p.Implements(reflect.TypeFor[encoding.TextMarshaler]()) {
+		return ""
+	}
+	seen[t] = true
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+		return lostField(t.Elem(), seen)
+	case reflect.Struct:
+		for f := range t.Fields() {
+			if f.Tag.Get("json") == "-" || f.Name == "_" {
+				continue
+			}
+			if embedded := f.Anonymous && f.Type.Kind() == reflect.Struct; !f.IsExported() && !embedded {
+				return t.String() + "." + f.Name
+			}
+			if field := lostField(f.Type, seen); field != "" {
+				return field
+			}
+		}
+	}
+	return ""
+}

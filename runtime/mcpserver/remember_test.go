@@ -1,0 +1,43 @@
+package mcpserver_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/mcpgen/mcpgen/internal/rawpeer"
+	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+)
+
+func TestAnAnswerHoldsOnlyForTheQuestionThatWasShown(t *testing.T) {
+	wordings := make(chan string, 3)
+	for _, wording := range []string{"Delete 1 file?", "Delete 500 files?", "Delete 500 files?"} {
+		wordings <- wording
+	}
+	p := rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+		question := *nameForm
+		question.Message = <-wordings
+		_, err := c.Elicit(ctx, "who", &question)
+		return nil, err
+	}), revE)
+	assert.Len(t, p.Converse("tools/call", callT, answerAnything).Questions, 2)
+}
+
+func TestRememberRefusesWhatJSONWouldLose(t *testing.T) {
+	type quote struct{ cents int }
+	got := rawpeer.Open(t, withTool(t, func(_ context.Context, c call) (result, error) {
+		_, err := mcpserver.Remember(c, "quote", func() (quote, error) { return quote{cents: 5}, nil })
+		return nil, err
+	}), revE).Result("tools/call", callT)
+	assert.Contains(t, got.String(), "the unexported field mcpserver_test.quote.cents")
+}
+
+func TestASwallowedQuestionIsLogged(t *testing.T) {
+	log := new(logBook)
+	rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+		_, _ = askName(ctx, c, "who")
+		return nil, nil
+	}, log.option()), revE).Result("tools/call", callT)
+	assert.Contains(t, log.String(), "a question was never asked")
+}
