@@ -10,8 +10,9 @@ import (
 )
 
 // For returns a tool whose schemas are inferred from Go types. In is a struct,
-// a map or a pointer to one. Out is any type with a JSON form, or
-// *[mcp.CallToolResult] for a tool with no output schema.
+// a map or a pointer to one. Out is any type with a JSON form. Two types make a
+// tool with no output schema: a string is sent as plain text, and a
+// *[mcp.CallToolResult] as it is.
 //
 // Fields are named as encoding/json names them, and a `jsonschema:"…"` tag is
 // a field's description. A field is required unless it is a pointer or is
@@ -29,7 +30,7 @@ func For[In, Out any](name, description string, opts ...Option) Tool[In, Out] {
 		if p.definition.InputSchema, p.in, err = infer[In](true); err != nil {
 			return err
 		}
-		if !isPlain[Out]() {
+		if _, p.text = any((*Out)(nil)).(*string); !p.text && !isPlain[Out]() {
 			p.definition.OutputSchema, p.out, err = infer[Out](false)
 		}
 		return err

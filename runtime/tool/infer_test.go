@@ -139,6 +139,10 @@ type stamped struct {
 	Name string
 }
 
+type ruled struct {
+	N int `jsonschema:"required,minimum=1"`
+}
+
 func TestRefusedTypesNameTheField(t *testing.T) {
 	for want, err := range map[string]error{
 		"tree.Children: the type tool_test.tree is recursive": plain[tree]().Err(),
@@ -147,6 +151,7 @@ func TestRefusedTypesNameTheField(t *testing.T) {
 		".V: the keys of map[bool]int":                        plain[holder[map[bool]int]]().Err(),
 		".V: arguments cannot be decoded into the interface":  plain[holder[mcp.ContentBlock]]().Err(),
 		".V: only generated code can convert":                 plain[holder[wire.Nullable[int]]]().Err(),
+		"ruled.N: the jsonschema tag is a description":        plain[ruled]().Err(),
 		"string: arguments must be a struct or a map":         plain[string]().Err(),
 		`tool "t": func(): the type func() has no JSON form`:  tool.For[struct{}, func()]("t", "").Err(),
 	} {

@@ -46,7 +46,8 @@ func isPlain[Out any]() bool {
 }
 
 // EncodeResult checks out and returns a result that has it as structured
-// content. The server adds the text that older clients read.
+// content, unless it is text or a whole result (see [For]). The server adds
+// the text that older clients read.
 func (t Tool[In, Out]) EncodeResult(out Out) (*mcp.CallToolResult, error) {
 	p := t.parts()
 	if p.err != nil {
@@ -57,6 +58,8 @@ func (t Tool[In, Out]) EncodeResult(out Out) (*mcp.CallToolResult, error) {
 		if result = any(out).(*mcp.CallToolResult); result == nil {
 			result = new(mcp.CallToolResult)
 		}
+	} else if p.text {
+		result = &mcp.CallToolResult{Content: []mcp.ContentBlock{&mcp.TextContent{Text: any(out).(string)}}}
 	} else {
 		content, err := p.out.ToRaw(out)
 		if err != nil {
@@ -100,6 +103,9 @@ func (t Tool[In, Out]) DecodeResult(result *mcp.CallToolResult) (Out, error) {
 	}
 	if isPlain[Out]() {
 		return out, nil
+	}
+	if p.text {
+		return any(strings.Join(textsOf(result), "\n")).(Out), nil
 	}
 	content, ok := structuredContent(result)
 	if !ok {

@@ -138,7 +138,9 @@ func (in *inference) structForm(t reflect.Type, path string) (form, error) {
 			return form{}, fmt.Errorf("%s.%s: %w", path, f.Name, err)
 		}
 		f.key, codec.byName[f.name] = key.String()+":", i
-		f.form.schema.Description = f.Tag.Get("jsonschema")
+		if f.form.schema.Description = f.Tag.Get("jsonschema"); hasKeywords(f.form.schema.Description) {
+			return form{}, fmt.Errorf("%s.%s: the jsonschema tag is a description, and takes no keywords: give rules with WithInputSchema", path, f.Name)
+		}
 		s.Properties = append(s.Properties, wire.Entry[schema]{Key: f.name, Value: f.form.schema})
 		if f.required {
 			s.Required = append(s.Required, f.name)
@@ -215,4 +217,11 @@ func quotedForm(t reflect.Type, plain form) form {
 		return pointerForm(t, quoted)
 	}
 	return quoted
+}
+
+// hasKeywords recognises the tags of libraries that write "required,minimum=1",
+// whose rules would otherwise go unchecked.
+func hasKeywords(tag string) bool {
+	first, _, _ := strings.Cut(tag, " ")
+	return tag == "required" || strings.Contains(first, "=")
 }

@@ -32,6 +32,7 @@ type parts[In, Out any] struct {
 	definition  mcp.Tool
 	in          wire.Codec[In]
 	out         wire.Codec[Out] // zero when Out is *mcp.CallToolResult
+	text        bool            // Out is a string, and is the result's text
 	checkInput  func(wire.Raw) error
 	checkOutput func(wire.Raw) error
 	err         error

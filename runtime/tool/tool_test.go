@@ -66,6 +66,17 @@ func TestAPlainResultHasNoSchema(t *testing.T) {
 	assert.Equal(t, new(mcp.CallToolResult), result)
 }
 
+func TestAStringIsPlainText(t *testing.T) {
+	x := tool.For[struct{}, string]("t", "")
+	assert.True(t, x.Definition().OutputSchema.IsZero())
+	result, err := x.EncodeResult(`say "hi"`)
+	require.NoError(t, err)
+	assert.Equal(t, textResult(`say "hi"`), result)
+	out, err := x.DecodeResult(result)
+	require.NoError(t, err)
+	assert.Equal(t, `say "hi"`, out)
+}
+
 func TestUncheckedTakesAnyObject(t *testing.T) {
 	x := tool.Unchecked(mcp.Tool{Name: "t", InputSchema: wire.MustRaw(`{"type":"object","required":["a"]}`)})
 	in, err := x.DecodeArguments(wire.Raw{})
