@@ -2,14 +2,11 @@ package gen_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/mcpgen/mcpgen/gen"
 )
 
 // compilesOrIsRefused is the generator's promise for any input.
@@ -137,30 +134,6 @@ func (m schemaMaker) constrain(s object, depth int) {
 	default:
 		if depth < 3 {
 			s["items"], s["additionalProperties"] = m.schema(depth+1), m.schema(depth+1)
-		}
-	}
-}
-
-// BenchmarkSchemaSize shows how the cost grows: each kind of schema at two sizes, ten times apart.
-func BenchmarkSchemaSize(b *testing.B) {
-	for _, kind := range []struct{ name, around, each string }{
-		{"definitions", `{"$defs":{%s}}`, `"D%d":{"type":"object","properties":{"a":{"type":"string"}}}`},
-		{"members", `{"properties":{%s}}`, `"m%d":{"type":"string"}`},
-		{"variants", `{"oneOf":[%s]}`, `{"type":"object","required":["k"],"properties":{"k":{"const":"v%d"}}}`},
-		{"values", `{"enum":[%s]}`, `"v%d"`},
-	} {
-		for _, size := range []int{100, 1000} {
-			parts := make([]string, size)
-			for i := range parts {
-				parts[i] = fmt.Sprintf(kind.each, i)
-			}
-			source := &gen.Source{Name: "in.json", Data: fmt.Appendf(nil, kind.around, strings.Join(parts, ","))}
-			b.Run(fmt.Sprint(kind.name, "/", size), func(b *testing.B) {
-				for b.Loop() {
-					_, err := gen.Generate(gen.Config{Schema: source, Package: "p"})
-					require.NoError(b, err)
-				}
-			})
 		}
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 )
 
+//go:generate go run ../../cmd/mcpgen generate --schema tree.json --out tree
+
 // Message is one JSON text, and the definition that it is an instance of.
 type Message struct {
 	Name, Type string

@@ -1,8 +1,6 @@
 package generatedtest
 
 import (
-	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -66,40 +64,6 @@ func BenchmarkMessages(b *testing.B) {
 			measure(b, name+"/decode", len(m.Data), ops.decode)
 			measure(b, name+"/marshal", len(m.Data), ops.marshal)
 			measure(b, name+"/append", len(m.Data), ops.append)
-		}
-	}
-}
-
-// repeated makes a message of n numbered parts.
-func repeated(around, part string) func(n int) []byte {
-	return func(n int) []byte {
-		parts := make([]string, n)
-		for i := range parts {
-			parts[i] = fmt.Sprintf(part, i)
-		}
-		return fmt.Appendf(nil, around, strings.Join(parts, ","))
-	}
-}
-
-// BenchmarkMessageSize shows how the cost grows: each kind of message at two sizes, ten times apart.
-func BenchmarkMessageSize(b *testing.B) {
-	for _, kind := range []struct {
-		name, definition string
-		size             int
-		make             func(int) []byte
-	}{
-		{"text", "CallToolResult", 64 << 10, benchdata.Text},
-		{"image", "CallToolResult", 1 << 20, benchdata.Image},
-		{"tools", "ListToolsResult", 100, benchdata.Tools},
-		{"resources", "ListResourcesResult", 500, benchdata.Resources},
-		{"members", "CallToolResult", 1000, repeated(`{"content":[],%s}`, `"m%06d":true`)},
-		{"taglast", "CallToolResult", 1000, repeated(`{"content":[%s]}`, `{"text":"block %06d","type":"text"}`)},
-	} {
-		for _, size := range []int{kind.size, 10 * kind.size} {
-			data := kind.make(size)
-			ops := operationsOn(b, benchReaders[kind.definition][1], data)
-			measure(b, fmt.Sprint(kind.name, "/decode/", size), len(data), ops.decode)
-			measure(b, fmt.Sprint(kind.name, "/marshal/", size), len(data), ops.marshal)
 		}
 	}
 }

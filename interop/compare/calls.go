@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+	"github.com/mcpgen/mcpgen/interop/compare/host"
 )
 
 // The contenders among servers and among clients, in the order of the columns.
@@ -44,7 +44,7 @@ var modes = []mode{
 	{revision: withoutSession},
 }
 
-func (m mode) stateless() bool { return mcpserver.Stateless(m.revision) }
+func (m mode) stateless() bool { return m.revision == withoutSession }
 
 func (m mode) transport() string {
 	if m.http {
@@ -63,7 +63,7 @@ func (m mode) String() string {
 // entrant is a contender that is ready to be measured in one mode.
 type entrant struct {
 	calls load
-	usage func() (usage, error) // of the side that is measured
+	usage func() (host.Usage, error) // of the side that is measured
 	stop  func() error
 }
 

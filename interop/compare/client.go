@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"time"
+
+	"github.com/mcpgen/mcpgen/interop/compare/host"
 )
 
 // compareClients runs each client in this process, against mcpgen's server in
@@ -16,7 +18,7 @@ func compareClients(s *session) error {
 }
 
 func (s *session) enterClient(contender int, m mode) (entrant, error) {
-	p, err := startServer(ours, m, "")
+	p, err := s.startServer(ours, m, "")
 	if err != nil {
 		return entrant{}, err
 	}
@@ -36,14 +38,14 @@ func (s *session) enterClient(contender int, m mode) (entrant, error) {
 		defer p.watch(d)()
 		return c.calls(d)
 	}
-	return entrant{calls, ownUsage, stop}, nil
+	return entrant{calls, host.OwnUsage, stop}, nil
 }
 
 func profileCalls(path string, calls load, d time.Duration) error {
 	if path == "" {
 		return nil
 	}
-	stop, err := startProfile(path)
+	stop, err := host.StartProfile(path)
 	if err != nil {
 		return err
 	}

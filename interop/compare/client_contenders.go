@@ -124,6 +124,10 @@ func ourClient(p *process, m mode) (echoClient, error) {
 	}), c.Close}, m.checkRevision(string(c.Revision()))
 }
 
+type echoArguments struct {
+	Text string `json:"text"`
+}
+
 func officialClient(p *process, m mode) (echoClient, error) {
 	ctx := context.Background()
 	var over sdk.Transport = &sdk.IOTransport{Reader: p.out, Writer: p.in}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/mcpgen/mcpgen/internal/benchdata"
+	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
 // The contenders, in the order of the columns.
@@ -71,6 +72,10 @@ func newCodecCase(m benchdata.Message) (codecCase, error) {
 	for i, codec := range codecsOf(m.Type) {
 		v, err := codec.decode(m.Data)
 		if err == nil {
+			err = checkEncoding(codec.encode, v, m.Data)
+		}
+		if err == nil && codec.outgoing != nil {
+			codec.outgoing(v, wire.MustRaw(string(m.Data)))
 			err = checkEncoding(codec.encode, v, m.Data)
 		}
 		room := make([]byte, 0, 2*len(m.Data))
@@ -189,10 +194,14 @@ func (s *session) codecAllocations(cases []codecCase) (targets [][]string) {
 		}
 		rows, appending = append(rows, append(row, fmt.Sprint(appends))), max(appending, appends)
 		if c.name == "tools100" || c.name == "resources500" {
-			ours, theirs := max(decode[codecExact], decode[codecMerged]), decode[codecOfficial]
-			targets = append(targets, []string{
-				"Allocations, decoding " + c.name, "at most a third of go-sdk's", fmt.Sprintf("%g of %g", ours, theirs), verdict(3*ours <= theirs),
-			})
+			third := func(operation string, ours, theirs float64) []string {
+				return []string{
+					"Allocations, " + operation + " " + c.name, "at most a third of go-sdk's", fmt.Sprintf("%g of %g", ours, theirs), verdict(3*ours <= theirs),
+				}
+			}
+			targets = append(targets,
+				third("decoding", max(decode[codecExact], decode[codecMerged]), decode[codecOfficial]),
+				third("encoding", max(encode[codecExact], encode[codecMerged]), encode[codecOfficial]))
 		}
 	}
 	s.table("Allocations: decode / encode, and mcpgen appending to a buffer with room", rows)

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	_ "unsafe" // for go:linkname
 
 	"github.com/bytedance/sonic"
@@ -20,7 +21,18 @@ type messageCodec struct {
 	decode func(data []byte) (any, error)
 	encode func(v any) ([]byte, error)
 	append func(dst []byte, v any) ([]byte, error)
+
+	// outgoing, if set, turns a decoded value into the form that is quickest for
+	// the contender to write: with its open values as raw JSON, as mcpgen has them.
+	outgoing func(v any, message wire.Raw)
 }
+
+func sending[T any](c messageCodec, outgoing func(v *T, message wire.Raw)) messageCodec {
+	c.outgoing = func(v any, message wire.Raw) { outgoing(v.(*T), message) }
+	return c
+}
+
+func member(object wire.Raw, name string) json.RawMessage { return object.Get(name).Bytes() }
 
 // codecsOf returns the contenders for a definition, in the order of codecNames.
 func codecsOf(definition string) []messageCodec {
@@ -30,23 +42,42 @@ func codecsOf(definition string) []messageCodec {
 			exactCodec[exact.CallToolRequestParams](), mergedCodec[mcp.CallToolRequestParams](),
 			// Its server reads the raw form. Its client writes a map of arguments, which is slower.
 			officialCodec[sdk.CallToolParamsRaw](),
-			plainCodec[mcpgo.CallToolParams](json.Unmarshal, json.Marshal), sonicCodec[plainCall](),
+			// With RawArguments set, as decoding leaves it, it would parse them again.
+			sending(mcpGoCodec[mcpgo.CallToolParams](), func(v *mcpgo.CallToolParams, _ wire.Raw) {
+				v.Arguments, v.RawArguments = v.RawArguments, nil
+			}),
+			sonicCodec[plainCall](),
 		}
 	case "CallToolResult":
 		parse := func(data []byte) (any, error) { return mcpgo.ParseCallToolResult((*json.RawMessage)(&data)) }
 		return []messageCodec{
-			exactCodec[exact.CallToolResult](), mergedCodec[mcp.CallToolResult](), officialCodec[sdk.CallToolResult](),
+			exactCodec[exact.CallToolResult](), mergedCodec[mcp.CallToolResult](),
+			sending(officialCodec[sdk.CallToolResult](), func(v *sdk.CallToolResult, message wire.Raw) {
+				if v.StructuredContent != nil {
+					v.StructuredContent = member(message, "structuredContent")
+				}
+			}),
 			{decode: parse, encode: json.Marshal}, sonicCodec[plainResult](),
 		}
 	case "ListToolsResult":
 		return []messageCodec{
-			exactCodec[exact.ListToolsResult](), mergedCodec[mcp.ListToolsResult](), officialCodec[sdk.ListToolsResult](),
-			plainCodec[mcpgo.ListToolsResult](json.Unmarshal, json.Marshal), sonicCodec[plainTools](),
+			exactCodec[exact.ListToolsResult](), mergedCodec[mcp.ListToolsResult](),
+			sending(officialCodec[sdk.ListToolsResult](), func(v *sdk.ListToolsResult, message wire.Raw) {
+				for i, tool := range slices.Collect(message.Get("tools").Items()) {
+					v.Tools[i].InputSchema = member(tool, "inputSchema")
+				}
+			}),
+			sending(mcpGoCodec[mcpgo.ListToolsResult](), func(v *mcpgo.ListToolsResult, message wire.Raw) {
+				for i, tool := range slices.Collect(message.Get("tools").Items()) {
+					v.Tools[i].InputSchema, v.Tools[i].RawInputSchema = mcpgo.ToolInputSchema{}, member(tool, "inputSchema")
+				}
+			}),
+			sonicCodec[plainTools](),
 		}
 	case "ListResourcesResult":
 		return []messageCodec{
 			exactCodec[exact.ListResourcesResult](), mergedCodec[mcp.ListResourcesResult](), officialCodec[sdk.ListResourcesResult](),
-			plainCodec[mcpgo.ListResourcesResult](json.Unmarshal, json.Marshal), sonicCodec[plainResources](),
+			mcpGoCodec[mcpgo.ListResourcesResult](), sonicCodec[plainResources](),
 		}
 	}
 	panic("no contenders for " + definition)
@@ -99,6 +130,8 @@ func officialUnmarshal(data []byte, v any) error
 func officialMarshal(v any) ([]byte, error)
 
 func officialCodec[T any]() messageCodec { return plainCodec[T](officialUnmarshal, officialMarshal) }
+
+func mcpGoCodec[T any]() messageCodec { return plainCodec[T](json.Unmarshal, json.Marshal) }
 
 func sonicCodec[T any]() messageCodec { return plainCodec[T](sonic.Unmarshal, sonic.Marshal) }
 

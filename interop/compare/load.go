@@ -7,11 +7,13 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/mcpgen/mcpgen/interop/compare/host"
 )
 
 const (
 	inFlight = 8
-	echoText = "The quick brown fox jumps over the lazy dog."
+	echoText = host.Text
 
 	// Ids count from here, so that all have one length and can be changed in place.
 	firstID = 1_000_000_000

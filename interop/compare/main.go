@@ -3,7 +3,7 @@
 //
 //	go run ./compare [-rounds N] [-time D] [-quick] [-profiles DIR] [SECTION...]
 //
-// The sections are codec, server, client and size; the default is all of them.
+// The sections are codec, scaling, server, client and size; the default is all.
 // It exits with 1 if a contender fails or gives a wrong answer. A missed target
 // is only printed, since times depend on the machine.
 package main
@@ -29,6 +29,7 @@ type section struct {
 
 var sections = []section{
 	{"codec", compareCodecs},
+	{"scaling", compareScaling},
 	{"server", compareServers},
 	{"client", compareClients},
 	{"size", compareSizes},
@@ -42,16 +43,10 @@ type session struct {
 	quick  bool          // do the least work that exercises everything
 
 	profiles string // the folder for profiles, if they are wanted
+	scratch  string // the folder for the programs that it builds
 }
 
 func main() {
-	if orders := os.Getenv(childVariable); orders != "" {
-		if err := runChild(orders); err != nil {
-			fmt.Fprintf(os.Stderr, "compare: server %s: %v\n", orders, err)
-			os.Exit(1)
-		}
-		return
-	}
 	var names []string
 	for _, sec := range sections {
 		names = append(names, sec.name)
@@ -75,15 +70,27 @@ func main() {
 	}
 
 	s.printf("%s %s/%s, %d cores; %s; median of %d rounds\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), versions(), s.rounds)
+	if err := s.run(flag.Args()); err != nil {
+		fmt.Fprintln(os.Stderr, "compare:", err)
+		os.Exit(1)
+	}
+}
+
+// run runs the named sections, or all if there are no names.
+func (s *session) run(names []string) (err error) {
+	if s.scratch, err = os.MkdirTemp("", "compare"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(s.scratch)
 	for _, sec := range sections {
-		if flag.NArg() > 0 && !slices.Contains(flag.Args(), sec.name) {
+		if len(names) > 0 && !slices.Contains(names, sec.name) {
 			continue
 		}
 		if err := sec.run(s); err != nil {
-			fmt.Fprintf(os.Stderr, "compare: %s: %v\n", sec.name, err)
-			os.Exit(1)
+			return fmt.Errorf("%s: %w", sec.name, err)
 		}
 	}
+	return nil
 }
 
 // versions names the other contenders as they were built.

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/mcpgen/mcpgen/interop/compare/host"
 )
 
 // idleBytes is the target for an idle session.
@@ -20,8 +22,8 @@ func compareServers(s *session) error {
 		sessions = 200
 	}
 	var idle []idleCost
-	for contender := ours; contender < len(servers); contender++ {
-		cost, err := measureIdle(contender, sessions)
+	for contender := ours; contender < len(programs); contender++ {
+		cost, err := s.measureIdle(contender, sessions)
 		if err != nil {
 			return fmt.Errorf("idle sessions of %s: %w", contenderNames[contender], err)
 		}
@@ -40,7 +42,7 @@ func (s *session) enterServer(contender int, m mode) (entrant, error) {
 	if contender == ours {
 		profile = s.profilePath("server", m)
 	}
-	p, err := startServer(contender, m, profile)
+	p, err := s.startServer(contender, m, profile)
 	if err != nil {
 		return entrant{}, err
 	}
@@ -59,9 +61,9 @@ func (s *session) enterServer(contender int, m mode) (entrant, error) {
 type idleCost struct{ bytes, goroutines float64 }
 
 // measureIdle opens sessions over one connection, and makes one call in each.
-func measureIdle(contender, sessions int) (cost idleCost, err error) {
+func (s *session) measureIdle(contender, sessions int) (cost idleCost, err error) {
 	m := mode{http: true, revision: withSession}
-	p, err := startServer(contender, m, "")
+	p, err := s.startServer(contender, m, "")
 	if err != nil {
 		return cost, err
 	}
@@ -72,14 +74,14 @@ func measureIdle(contender, sessions int) (cost idleCost, err error) {
 		return cost, err
 	}
 	defer c.Close()
-	open := func(sessions int) (usage, error) {
+	open := func(sessions int) (host.Usage, error) {
 		for range sessions {
 			id, err := c.initialize(m)
 			if err == nil {
 				err = c.caller(m, id, true)(0)
 			}
 			if err != nil {
-				return usage{}, err
+				return host.Usage{}, err
 			}
 		}
 		return p.settledUsage()

@@ -5,23 +5,16 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 )
 
-// compareSizes builds the programs under onetool, so it needs the go command and
-// a working directory inside this module.
+// compareSizes builds the programs under onetool.
 func compareSizes(s *session) error {
-	dir, err := os.MkdirTemp("", "compare")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
 	var sizes []float64
 	row := []string{"Stripped"}
-	for _, name := range []string{"mcpgen", "gosdk", "mcpgo"} {
-		size, err := buildOneTool(name, filepath.Join(dir, name+".exe"))
+	for contender := ours; contender < len(programs); contender++ {
+		size, err := s.sizeOf(contender)
 		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+			return fmt.Errorf("%s: %w", contenderNames[contender], err)
 		}
 		sizes, row = append(sizes, size), append(row, fmt.Sprintf("%.1f MB", size/1e6))
 	}
@@ -32,11 +25,11 @@ func compareSizes(s *session) error {
 	return nil
 }
 
-// buildOneTool returns the size of a program, once it has answered calls.
-func buildOneTool(name, path string) (float64, error) {
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "github.com/mcpgen/mcpgen/interop/compare/onetool/"+name)
-	if out, err := build.CombinedOutput(); err != nil {
-		return 0, fmt.Errorf("%w: %s", err, out)
+// sizeOf returns the size of a program, once it has answered calls.
+func (s *session) sizeOf(contender int) (float64, error) {
+	path, err := s.build("onetool", contender, "-ldflags=-s -w")
+	if err != nil {
+		return 0, err
 	}
 	info, err := os.Stat(path)
 	if err != nil {
