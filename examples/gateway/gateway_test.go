@@ -178,7 +178,7 @@ type server func(t *testing.T, s *mcpserver.Server) mcpclient.Transport
 var transports = map[string]server{"stdio": overPipes, "http": overHTTP}
 
 func overPipes(t *testing.T, s *mcpserver.Server) mcpclient.Transport {
-	p := rawpeer.Dial(context.WithoutCancel(t.Context()), t, s)
+	p := rawpeer.Dial(context.WithoutCancel(t.Context()), t, s, stdio.WithShutdownGrace(time.Millisecond))
 	return stdio.Streams(p.Out, p.In)
 }
 

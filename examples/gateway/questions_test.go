@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -61,7 +62,7 @@ func (u *user) wait(t *testing.T, up *upstream, method string) {
 
 func TestAQuestionOfUnknownOriginReachesTheOnlyClient(t *testing.T) {
 	named := func(t *testing.T, g *gateway) mcpclient.Transport {
-		p := rawpeer.Dial(context.WithValue(context.WithoutCancel(t.Context()), connectionKey{}, "stdio"), t, g.server)
+		p := rawpeer.Dial(context.WithValue(context.WithoutCancel(t.Context()), connectionKey{}, "stdio"), t, g.server, stdio.WithShutdownGrace(time.Millisecond))
 		return stdio.Streams(p.Out, p.In)
 	}
 	for name, c := range map[string]struct {

@@ -14,7 +14,7 @@ func (v *Annotations) decode(d *wire.Decoder) {
 				for i := 0; d.Item(i); i++ {
 					var item Role
 					item.decode(d)
-					v.Audience = append(v.Audience, item)
+					*wire.AddItem(d, &v.Audience) = item
 				}
 			}
 		case "lastModified":
@@ -242,7 +242,7 @@ func (v *CallToolResult) decode(d *wire.Decoder) {
 					v.Content = []ContentBlock{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeContentBlock(d)
-						v.Content = append(v.Content, item)
+						*wire.AddItem(d, &v.Content) = item
 					}
 				}
 			}
@@ -772,7 +772,7 @@ func (v *Completion) decode(d *wire.Decoder) {
 					v.Values = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Values = append(v.Values, item)
+						*wire.AddItem(d, &v.Values) = item
 					}
 					if d.Within(only20260728) {
 						d.MaxItems(len(v.Values), 100)
@@ -968,7 +968,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 				v.StopSequences = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.StopSequences = append(v.StopSequences, item)
+					*wire.AddItem(d, &v.StopSequences) = item
 				}
 			}
 		case "systemPrompt":
@@ -1035,11 +1035,11 @@ func (v *CreateMessageResult) decode(d *wire.Decoder) {
 					v.Content = []SamplingMessageContentBlock{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeSamplingMessageContentBlock(d)
-						v.Content = append(v.Content, item)
+						*wire.AddItem(d, &v.Content) = item
 					}
 				} else {
 					item := decodeSamplingMessageContentBlock(d)
-					v.Content = append(v.Content, item)
+					*wire.AddItem(d, &v.Content) = item
 				}
 			}
 		case "model":
@@ -1149,7 +1149,7 @@ func (v *DiscoverResult) decode(d *wire.Decoder) {
 					v.SupportedVersions = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.SupportedVersions = append(v.SupportedVersions, item)
+						*wire.AddItem(d, &v.SupportedVersions) = item
 					}
 				}
 			}
@@ -1585,7 +1585,7 @@ func (v *FormSchema) decode(d *wire.Decoder) {
 				v.Required = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.Required = append(v.Required, item)
+					*wire.AddItem(d, &v.Required) = item
 				}
 			}
 		default:
@@ -1630,7 +1630,7 @@ func (v *FormValueList) decode(d *wire.Decoder) {
 	plain := []string{}
 	for i := 0; d.Item(i); i++ {
 		item := d.String()
-		plain = append(plain, item)
+		*wire.AddItem(d, &plain) = item
 	}
 	*v = FormValueList(plain)
 }
@@ -2001,7 +2001,7 @@ func (v *Icon) decode(d *wire.Decoder) {
 				v.Sizes = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.Sizes = append(v.Sizes, item)
+					*wire.AddItem(d, &v.Sizes) = item
 				}
 			}
 		case "theme":
@@ -2441,7 +2441,7 @@ func (v *JSONRPCBatchRequest) decode(d *wire.Decoder) {
 	plain := []JSONRPCBatchRequestItem{}
 	for i := 0; d.Item(i); i++ {
 		item := decodeJSONRPCBatchRequestItem(d)
-		plain = append(plain, item)
+		*wire.AddItem(d, &plain) = item
 	}
 	d.MinItems(len(plain), 1)
 	*v = JSONRPCBatchRequest(plain)
@@ -2468,7 +2468,7 @@ func (v *JSONRPCBatchResponse) decode(d *wire.Decoder) {
 	plain := []JSONRPCBatchResponseItem{}
 	for i := 0; d.Item(i); i++ {
 		item := decodeJSONRPCBatchResponseItem(d)
-		plain = append(plain, item)
+		*wire.AddItem(d, &plain) = item
 	}
 	d.MinItems(len(plain), 1)
 	*v = JSONRPCBatchResponse(plain)
@@ -2651,7 +2651,7 @@ func (v *LegacyTitledEnumSchema) decode(d *wire.Decoder) {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Enum = append(v.Enum, item)
+						*wire.AddItem(d, &v.Enum) = item
 					}
 				}
 			}
@@ -2672,7 +2672,7 @@ func (v *LegacyTitledEnumSchema) decode(d *wire.Decoder) {
 				v.EnumNames = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.EnumNames = append(v.EnumNames, item)
+					*wire.AddItem(d, &v.EnumNames) = item
 				}
 			}
 		case "title":
@@ -4095,7 +4095,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 					v.Contents = []ResourceData{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeResourceData(d)
-						v.Contents = append(v.Contents, item)
+						*wire.AddItem(d, &v.Contents) = item
 					}
 				}
 			}
@@ -4725,11 +4725,11 @@ func (v *SamplingMessage) decode(d *wire.Decoder) {
 					v.Content = []SamplingMessageContentBlock{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeSamplingMessageContentBlock(d)
-						v.Content = append(v.Content, item)
+						*wire.AddItem(d, &v.Content) = item
 					}
 				} else {
 					item := decodeSamplingMessageContentBlock(d)
-					v.Content = append(v.Content, item)
+					*wire.AddItem(d, &v.Content) = item
 				}
 			}
 		case "role":
@@ -5172,7 +5172,7 @@ func (v *SubscriptionFilter) decode(d *wire.Decoder) {
 				v.ResourceSubscriptions = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.ResourceSubscriptions = append(v.ResourceSubscriptions, item)
+					*wire.AddItem(d, &v.ResourceSubscriptions) = item
 				}
 			}
 		case "resourcesListChanged":
@@ -5583,7 +5583,7 @@ func (v *TitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Default = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.Default = append(v.Default, item)
+					*wire.AddItem(d, &v.Default) = item
 				}
 			}
 		case "description":
@@ -5860,7 +5860,7 @@ func (v *ToolResultContent) decode(d *wire.Decoder) {
 					v.Content = []ContentBlock{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeContentBlock(d)
-						v.Content = append(v.Content, item)
+						*wire.AddItem(d, &v.Content) = item
 					}
 				}
 			}
@@ -6127,7 +6127,7 @@ func (v *UnsupportedProtocolVersionData) decode(d *wire.Decoder) {
 					v.Supported = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Supported = append(v.Supported, item)
+						*wire.AddItem(d, &v.Supported) = item
 					}
 				}
 			}
@@ -6181,7 +6181,7 @@ func (v *UntitledEnumItems) decode(d *wire.Decoder) {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Enum = append(v.Enum, item)
+						*wire.AddItem(d, &v.Enum) = item
 					}
 				}
 			}
@@ -6210,7 +6210,7 @@ func (v *UntitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Default = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.Default = append(v.Default, item)
+					*wire.AddItem(d, &v.Default) = item
 				}
 			}
 		case "description":
@@ -6253,7 +6253,7 @@ func (v *UntitledSingleSelectEnumSchema) decode(d *wire.Decoder) {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Enum = append(v.Enum, item)
+						*wire.AddItem(d, &v.Enum) = item
 					}
 				}
 			}

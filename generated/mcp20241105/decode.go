@@ -29,7 +29,7 @@ func (v *Annotations) decode(d *wire.Decoder) {
 				for i := 0; d.Item(i); i++ {
 					var item Role
 					item.decode(d)
-					v.Audience = append(v.Audience, item)
+					*wire.AddItem(d, &v.Audience) = item
 				}
 			}
 		case "priority":
@@ -134,7 +134,7 @@ func (v *CallToolResult) decode(d *wire.Decoder) {
 					v.Content = []ContentBlock{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeContentBlock(d)
-						v.Content = append(v.Content, item)
+						*wire.AddItem(d, &v.Content) = item
 					}
 				}
 			}
@@ -428,7 +428,7 @@ func (v *Completion) decode(d *wire.Decoder) {
 					v.Values = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Values = append(v.Values, item)
+						*wire.AddItem(d, &v.Values) = item
 					}
 				}
 			}
@@ -573,7 +573,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 				v.StopSequences = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.StopSequences = append(v.StopSequences, item)
+					*wire.AddItem(d, &v.StopSequences) = item
 				}
 			}
 		case "systemPrompt":
@@ -2071,7 +2071,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 					v.Contents = []ResourceData{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeResourceData(d)
-						v.Contents = append(v.Contents, item)
+						*wire.AddItem(d, &v.Contents) = item
 					}
 				}
 			}

@@ -14,7 +14,7 @@ func (v *Annotations) decode(d *wire.Decoder) {
 				for i := 0; d.Item(i); i++ {
 					var item Role
 					item.decode(d)
-					v.Audience = append(v.Audience, item)
+					*wire.AddItem(d, &v.Audience) = item
 				}
 			}
 		case "priority":
@@ -149,7 +149,7 @@ func (v *CallToolResult) decode(d *wire.Decoder) {
 					v.Content = []ContentBlock{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeContentBlock(d)
-						v.Content = append(v.Content, item)
+						*wire.AddItem(d, &v.Content) = item
 					}
 				}
 			}
@@ -443,7 +443,7 @@ func (v *Completion) decode(d *wire.Decoder) {
 					v.Values = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Values = append(v.Values, item)
+						*wire.AddItem(d, &v.Values) = item
 					}
 				}
 			}
@@ -599,7 +599,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 				v.StopSequences = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.StopSequences = append(v.StopSequences, item)
+					*wire.AddItem(d, &v.StopSequences) = item
 				}
 			}
 		case "systemPrompt":
@@ -1004,7 +1004,7 @@ func (v *JSONRPCBatchRequest) decode(d *wire.Decoder) {
 	plain := []JSONRPCBatchRequestItem{}
 	for i := 0; d.Item(i); i++ {
 		item := decodeJSONRPCBatchRequestItem(d)
-		plain = append(plain, item)
+		*wire.AddItem(d, &plain) = item
 	}
 	d.MinItems(len(plain), 1)
 	*v = JSONRPCBatchRequest(plain)
@@ -1031,7 +1031,7 @@ func (v *JSONRPCBatchResponse) decode(d *wire.Decoder) {
 	plain := []JSONRPCBatchResponseItem{}
 	for i := 0; d.Item(i); i++ {
 		item := decodeJSONRPCBatchResponseItem(d)
-		plain = append(plain, item)
+		*wire.AddItem(d, &plain) = item
 	}
 	d.MinItems(len(plain), 1)
 	*v = JSONRPCBatchResponse(plain)
@@ -2163,7 +2163,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 					v.Contents = []ResourceData{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeResourceData(d)
-						v.Contents = append(v.Contents, item)
+						*wire.AddItem(d, &v.Contents) = item
 					}
 				}
 			}

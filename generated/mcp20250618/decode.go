@@ -14,7 +14,7 @@ func (v *Annotations) decode(d *wire.Decoder) {
 				for i := 0; d.Item(i); i++ {
 					var item Role
 					item.decode(d)
-					v.Audience = append(v.Audience, item)
+					*wire.AddItem(d, &v.Audience) = item
 				}
 			}
 		case "lastModified":
@@ -209,7 +209,7 @@ func (v *CallToolResult) decode(d *wire.Decoder) {
 					v.Content = []ContentBlock{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeContentBlock(d)
-						v.Content = append(v.Content, item)
+						*wire.AddItem(d, &v.Content) = item
 					}
 				}
 			}
@@ -522,7 +522,7 @@ func (v *Completion) decode(d *wire.Decoder) {
 					v.Values = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Values = append(v.Values, item)
+						*wire.AddItem(d, &v.Values) = item
 					}
 				}
 			}
@@ -701,7 +701,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 				v.StopSequences = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.StopSequences = append(v.StopSequences, item)
+					*wire.AddItem(d, &v.StopSequences) = item
 				}
 			}
 		case "systemPrompt":
@@ -906,7 +906,7 @@ func (v *EnumSchema) decode(d *wire.Decoder) {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Enum = append(v.Enum, item)
+						*wire.AddItem(d, &v.Enum) = item
 					}
 				}
 			}
@@ -919,7 +919,7 @@ func (v *EnumSchema) decode(d *wire.Decoder) {
 				v.EnumNames = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.EnumNames = append(v.EnumNames, item)
+					*wire.AddItem(d, &v.EnumNames) = item
 				}
 			}
 		case "title":
@@ -980,7 +980,7 @@ func (v *FormSchema) decode(d *wire.Decoder) {
 				v.Required = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.Required = append(v.Required, item)
+					*wire.AddItem(d, &v.Required) = item
 				}
 			}
 		default:
@@ -2505,7 +2505,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 					v.Contents = []ResourceData{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeResourceData(d)
-						v.Contents = append(v.Contents, item)
+						*wire.AddItem(d, &v.Contents) = item
 					}
 				}
 			}

@@ -14,7 +14,7 @@ func (v *Annotations) decode(d *wire.Decoder) {
 				for i := 0; d.Item(i); i++ {
 					var item Role
 					item.decode(d)
-					v.Audience = append(v.Audience, item)
+					*wire.AddItem(d, &v.Audience) = item
 				}
 			}
 		case "lastModified":
@@ -215,7 +215,7 @@ func (v *CallToolResult) decode(d *wire.Decoder) {
 					v.Content = []ContentBlock{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeContentBlock(d)
-						v.Content = append(v.Content, item)
+						*wire.AddItem(d, &v.Content) = item
 					}
 				}
 			}
@@ -712,7 +712,7 @@ func (v *Completion) decode(d *wire.Decoder) {
 					v.Values = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Values = append(v.Values, item)
+						*wire.AddItem(d, &v.Values) = item
 					}
 				}
 			}
@@ -892,7 +892,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 				v.StopSequences = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.StopSequences = append(v.StopSequences, item)
+					*wire.AddItem(d, &v.StopSequences) = item
 				}
 			}
 		case "systemPrompt":
@@ -943,11 +943,11 @@ func (v *CreateMessageResult) decode(d *wire.Decoder) {
 					v.Content = []SamplingMessageContentBlock{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeSamplingMessageContentBlock(d)
-						v.Content = append(v.Content, item)
+						*wire.AddItem(d, &v.Content) = item
 					}
 				} else {
 					item := decodeSamplingMessageContentBlock(d)
-					v.Content = append(v.Content, item)
+					*wire.AddItem(d, &v.Content) = item
 				}
 			}
 		case "model":
@@ -1369,7 +1369,7 @@ func (v *FormSchema) decode(d *wire.Decoder) {
 				v.Required = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.Required = append(v.Required, item)
+					*wire.AddItem(d, &v.Required) = item
 				}
 			}
 		default:
@@ -1414,7 +1414,7 @@ func (v *FormValueList) decode(d *wire.Decoder) {
 	plain := []string{}
 	for i := 0; d.Item(i); i++ {
 		item := d.String()
-		plain = append(plain, item)
+		*wire.AddItem(d, &plain) = item
 	}
 	*v = FormValueList(plain)
 }
@@ -1703,7 +1703,7 @@ func (v *Icon) decode(d *wire.Decoder) {
 				v.Sizes = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.Sizes = append(v.Sizes, item)
+					*wire.AddItem(d, &v.Sizes) = item
 				}
 			}
 		case "theme":
@@ -2119,7 +2119,7 @@ func (v *LegacyTitledEnumSchema) decode(d *wire.Decoder) {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Enum = append(v.Enum, item)
+						*wire.AddItem(d, &v.Enum) = item
 					}
 				}
 			}
@@ -2136,7 +2136,7 @@ func (v *LegacyTitledEnumSchema) decode(d *wire.Decoder) {
 				v.EnumNames = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.EnumNames = append(v.EnumNames, item)
+					*wire.AddItem(d, &v.EnumNames) = item
 				}
 			}
 		case "title":
@@ -3153,7 +3153,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 					v.Contents = []ResourceData{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeResourceData(d)
-						v.Contents = append(v.Contents, item)
+						*wire.AddItem(d, &v.Contents) = item
 					}
 				}
 			}
@@ -3689,11 +3689,11 @@ func (v *SamplingMessage) decode(d *wire.Decoder) {
 					v.Content = []SamplingMessageContentBlock{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeSamplingMessageContentBlock(d)
-						v.Content = append(v.Content, item)
+						*wire.AddItem(d, &v.Content) = item
 					}
 				} else {
 					item := decodeSamplingMessageContentBlock(d)
-					v.Content = append(v.Content, item)
+					*wire.AddItem(d, &v.Content) = item
 				}
 			}
 		case "role":
@@ -4427,7 +4427,7 @@ func (v *TitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Default = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.Default = append(v.Default, item)
+					*wire.AddItem(d, &v.Default) = item
 				}
 			}
 		case "description":
@@ -4660,7 +4660,7 @@ func (v *ToolResultContent) decode(d *wire.Decoder) {
 					v.Content = []ContentBlock{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeContentBlock(d)
-						v.Content = append(v.Content, item)
+						*wire.AddItem(d, &v.Content) = item
 					}
 				}
 			}
@@ -4895,7 +4895,7 @@ func (v *UntitledEnumItems) decode(d *wire.Decoder) {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Enum = append(v.Enum, item)
+						*wire.AddItem(d, &v.Enum) = item
 					}
 				}
 			}
@@ -4924,7 +4924,7 @@ func (v *UntitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Default = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.Default = append(v.Default, item)
+					*wire.AddItem(d, &v.Default) = item
 				}
 			}
 		case "description":
@@ -4967,7 +4967,7 @@ func (v *UntitledSingleSelectEnumSchema) decode(d *wire.Decoder) {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Enum = append(v.Enum, item)
+						*wire.AddItem(d, &v.Enum) = item
 					}
 				}
 			}

@@ -14,7 +14,7 @@ func (v *Annotations) decode(d *wire.Decoder) {
 				for i := 0; d.Item(i); i++ {
 					var item Role
 					item.decode(d)
-					v.Audience = append(v.Audience, item)
+					*wire.AddItem(d, &v.Audience) = item
 				}
 			}
 		case "lastModified":
@@ -256,7 +256,7 @@ func (v *CallToolResult) decode(d *wire.Decoder) {
 					v.Content = []ContentBlock{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeContentBlock(d)
-						v.Content = append(v.Content, item)
+						*wire.AddItem(d, &v.Content) = item
 					}
 				}
 			}
@@ -623,7 +623,7 @@ func (v *Completion) decode(d *wire.Decoder) {
 					v.Values = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Values = append(v.Values, item)
+						*wire.AddItem(d, &v.Values) = item
 					}
 					d.MaxItems(len(v.Values), 100)
 				}
@@ -787,7 +787,7 @@ func (v *CreateMessageRequestParams) decode(d *wire.Decoder) {
 				v.StopSequences = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.StopSequences = append(v.StopSequences, item)
+					*wire.AddItem(d, &v.StopSequences) = item
 				}
 			}
 		case "systemPrompt":
@@ -828,11 +828,11 @@ func (v *CreateMessageResult) decode(d *wire.Decoder) {
 					v.Content = []SamplingMessageContentBlock{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeSamplingMessageContentBlock(d)
-						v.Content = append(v.Content, item)
+						*wire.AddItem(d, &v.Content) = item
 					}
 				} else {
 					item := decodeSamplingMessageContentBlock(d)
-					v.Content = append(v.Content, item)
+					*wire.AddItem(d, &v.Content) = item
 				}
 			}
 		case "model":
@@ -912,7 +912,7 @@ func (v *DiscoverResult) decode(d *wire.Decoder) {
 					v.SupportedVersions = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.SupportedVersions = append(v.SupportedVersions, item)
+						*wire.AddItem(d, &v.SupportedVersions) = item
 					}
 				}
 			}
@@ -1243,7 +1243,7 @@ func (v *FormSchema) decode(d *wire.Decoder) {
 				v.Required = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.Required = append(v.Required, item)
+					*wire.AddItem(d, &v.Required) = item
 				}
 			}
 		default:
@@ -1288,7 +1288,7 @@ func (v *FormValueList) decode(d *wire.Decoder) {
 	plain := []string{}
 	for i := 0; d.Item(i); i++ {
 		item := d.String()
-		plain = append(plain, item)
+		*wire.AddItem(d, &plain) = item
 	}
 	*v = FormValueList(plain)
 }
@@ -1516,7 +1516,7 @@ func (v *Icon) decode(d *wire.Decoder) {
 				v.Sizes = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.Sizes = append(v.Sizes, item)
+					*wire.AddItem(d, &v.Sizes) = item
 				}
 			}
 		case "theme":
@@ -1823,7 +1823,7 @@ func (v *JSONArray) decode(d *wire.Decoder) {
 	plain := []wire.Raw{}
 	for i := 0; d.Item(i); i++ {
 		item := d.Raw()
-		plain = append(plain, item)
+		*wire.AddItem(d, &plain) = item
 	}
 	*v = JSONArray(plain)
 }
@@ -2005,7 +2005,7 @@ func (v *LegacyTitledEnumSchema) decode(d *wire.Decoder) {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Enum = append(v.Enum, item)
+						*wire.AddItem(d, &v.Enum) = item
 					}
 				}
 			}
@@ -2022,7 +2022,7 @@ func (v *LegacyTitledEnumSchema) decode(d *wire.Decoder) {
 				v.EnumNames = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.EnumNames = append(v.EnumNames, item)
+					*wire.AddItem(d, &v.EnumNames) = item
 				}
 			}
 		case "title":
@@ -3250,7 +3250,7 @@ func (v *ReadResourceResult) decode(d *wire.Decoder) {
 					v.Contents = []ResourceData{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeResourceData(d)
-						v.Contents = append(v.Contents, item)
+						*wire.AddItem(d, &v.Contents) = item
 					}
 				}
 			}
@@ -3835,11 +3835,11 @@ func (v *SamplingMessage) decode(d *wire.Decoder) {
 					v.Content = []SamplingMessageContentBlock{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeSamplingMessageContentBlock(d)
-						v.Content = append(v.Content, item)
+						*wire.AddItem(d, &v.Content) = item
 					}
 				} else {
 					item := decodeSamplingMessageContentBlock(d)
-					v.Content = append(v.Content, item)
+					*wire.AddItem(d, &v.Content) = item
 				}
 			}
 		case "role":
@@ -4117,7 +4117,7 @@ func (v *SubscriptionFilter) decode(d *wire.Decoder) {
 				v.ResourceSubscriptions = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.ResourceSubscriptions = append(v.ResourceSubscriptions, item)
+					*wire.AddItem(d, &v.ResourceSubscriptions) = item
 				}
 			}
 		case "resourcesListChanged":
@@ -4395,7 +4395,7 @@ func (v *TitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Default = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.Default = append(v.Default, item)
+					*wire.AddItem(d, &v.Default) = item
 				}
 			}
 		case "description":
@@ -4607,7 +4607,7 @@ func (v *ToolResultContent) decode(d *wire.Decoder) {
 					v.Content = []ContentBlock{}
 					for i := 0; d.Item(i); i++ {
 						item := decodeContentBlock(d)
-						v.Content = append(v.Content, item)
+						*wire.AddItem(d, &v.Content) = item
 					}
 				}
 			}
@@ -4728,7 +4728,7 @@ func (v *UnsupportedProtocolVersionData) decode(d *wire.Decoder) {
 					v.Supported = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Supported = append(v.Supported, item)
+						*wire.AddItem(d, &v.Supported) = item
 					}
 				}
 			}
@@ -4782,7 +4782,7 @@ func (v *UntitledEnumItems) decode(d *wire.Decoder) {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Enum = append(v.Enum, item)
+						*wire.AddItem(d, &v.Enum) = item
 					}
 				}
 			}
@@ -4811,7 +4811,7 @@ func (v *UntitledMultiSelectEnumSchema) decode(d *wire.Decoder) {
 				v.Default = []string{}
 				for i := 0; d.Item(i); i++ {
 					item := d.String()
-					v.Default = append(v.Default, item)
+					*wire.AddItem(d, &v.Default) = item
 				}
 			}
 		case "description":
@@ -4854,7 +4854,7 @@ func (v *UntitledSingleSelectEnumSchema) decode(d *wire.Decoder) {
 					v.Enum = []string{}
 					for i := 0; d.Item(i); i++ {
 						item := d.String()
-						v.Enum = append(v.Enum, item)
+						*wire.AddItem(d, &v.Enum) = item
 					}
 				}
 			}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"runtime"
+	"slices"
 
 	"github.com/mcpgen/mcpgen/gen"
 	"github.com/mcpgen/mcpgen/generated/mcp"
@@ -21,6 +23,7 @@ type growth struct {
 var growingMessages = []growth{
 	{"bytes of text", 64 << 10, benchdata.Text, roundTrip(merged[mcp.CallToolResult])},
 	{"bytes of an image", 1 << 20, benchdata.Image, roundTrip(merged[mcp.CallToolResult])},
+	{"bytes, only copied", 1 << 20, benchdata.Image, onlyCopy},
 	{"tools", 100, benchdata.Tools, roundTrip(merged[mcp.ListToolsResult])},
 	{"resources", 500, benchdata.Resources, roundTrip(merged[mcp.ListResourcesResult])},
 	{"members in one object", 1000, benchdata.Numbered(`{"content":[],%s}`, `"m%06d":true`), roundTrip(merged[mcp.CallToolResult])},
@@ -81,6 +84,12 @@ func roundTrip[V wire.Encodable](read func([]byte) (V, error)) func([]byte) []fu
 			func() error { _, err := wire.Marshal(v, peer); return err },
 		}
 	}
+}
+
+// onlyCopy shows what the machine itself charges for more memory.
+func onlyCopy(input []byte) []func() error {
+	clone := func() error { runtime.KeepAlive(slices.Clone(input)); return nil }
+	return []func() error{clone, clone}
 }
 
 func generate(input []byte) []func() error {

@@ -18,7 +18,7 @@ func Marshal(v Encodable, opts ...Option) ([]byte, error) {
 // has room. With an error it returns dst as it was.
 func Append(dst []byte, v Encodable, opts ...Option) ([]byte, error) {
 	e := newEncoder(opts)
-	e.buf = dst
+	e.buf, e.lent = dst, true
 	e.encode(v)
 	return e.toAppended(dst)
 }
@@ -70,7 +70,7 @@ var RawCodec = Codec[Raw]{Encode: (*Encoder).Raw, Decode: (*Decoder).Raw}
 // Append is like the function [Append].
 func (c Codec[T]) Append(dst []byte, v T, opts ...Option) ([]byte, error) {
 	e := newEncoder(opts)
-	e.buf = dst
+	e.buf, e.lent = dst, true
 	c.Encode(e, v)
 	return e.toAppended(dst)
 }

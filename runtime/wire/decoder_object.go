@@ -68,7 +68,9 @@ func (d *Decoder) Item(i int) bool {
 // It is only for generated code, whose lists start without capacity.
 func AddItem[T any](d *Decoder, list *[]T) *T {
 	n := len(*list)
-	if n == cap(*list) {
+	if cap(*list) == 0 {
+		*list = make([]T, 0, 1) // quicker than growing
+	} else if n == cap(*list) {
 		*list = slices.Grow(*list, d.moreItems(n))
 	}
 	*list = (*list)[:n+1] // only AddItem has had this array, so the item is zero

@@ -14,6 +14,7 @@ type Encoder struct {
 	spare []byte   // a buffer for callers that bring none
 	keys  []string // the sorted keys of each open map
 
+	lent       bool // buf is the caller's
 	rechecking bool // a call of Recheck is under way
 }
 
@@ -35,7 +36,7 @@ func (e *Encoder) keepBuffer() bool {
 }
 
 func (e *Encoder) release() {
-	e.state, e.rechecking = state{}, false
+	e.state, e.lent, e.rechecking = state{}, false, false
 	empty(&e.keys, pooledItems)
 	encoders.Put(e)
 }
@@ -197,7 +198,14 @@ func (e *Encoder) separate(bracket byte) {
 }
 
 // Item starts an array's next item.
-func (e *Encoder) Item() { e.separate('[') }
+func (e *Encoder) Item() {
+	// By itself a large slice grows in small steps, and is copied at each. A
+	// caller's buffer is left alone, since the rest may fit.
+	if n := len(e.buf); cap(e.buf)-n < n/16 && !e.lent {
+		e.buf = slices.Grow(e.buf, n)
+	}
+	e.separate('[')
+}
 
 // Field starts an object's next member. The key is ready text: `"name":`.
 func (e *Encoder) Field(key string) {

@@ -147,5 +147,5 @@ func (e *emitter) appendItem(t *model.Type, dst expr, depth int) []jen.Code {
 		return e.decode(t.Elem, func() *jen.Statement { return wireName("AddItem").Call(jen.Id("d"), jen.Op("&").Add(dst())) }, depth+1)
 	}
 	item := variable(local("item", depth))
-	return append(e.declare(t.Elem, item, depth+1), dst().Op("=").Append(dst(), item()))
+	return append(e.declare(t.Elem, item, depth+1), jen.Op("*").Add(wireName("AddItem")).Call(jen.Id("d"), jen.Op("&").Add(dst())).Op("=").Add(item()))
 }

@@ -203,7 +203,7 @@ func (v *SortArgs) decode(d *wire.Decoder) {
 					item := []string{}
 					for i1 := 0; d.Item(i1); i1++ {
 						item1 := d.String()
-						item = append(item, item1)
+						*wire.AddItem(d, &item) = item1
 					}
 					v.Words = wire.Some(item)
 				}
@@ -218,7 +218,7 @@ func (v *SortResult) decode(d *wire.Decoder) {
 	plain := []string{}
 	for i := 0; d.Item(i); i++ {
 		item := d.String()
-		plain = append(plain, item)
+		*wire.AddItem(d, &plain) = item
 	}
 	*v = SortResult(plain)
 }
