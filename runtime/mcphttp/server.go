@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcpgen/mcpgen/runtime/internal/workers"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -37,6 +38,7 @@ type Handler struct {
 
 	streamable, legacy http.Handler
 
+	workers workers.Pool
 	replica string
 	serial  atomic.Uint64
 	warned  atomic.Int64 // the second in which a failure of the store was last logged
@@ -87,6 +89,7 @@ func NewHandler(s *mcpserver.Server, opts ...HandlerOption) *Handler {
 	h.stop = sync.OnceFunc(func() {
 		close(h.stopped)
 		h.cancelAll()
+		h.workers.Close()
 		unwatch()
 		unsubscribe()
 		if h.memory != nil {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/runtime/internal/stack"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
@@ -99,12 +98,11 @@ func (r *reply) run(w http.ResponseWriter, inline bool, work func()) {
 		defer r.h.leave()
 		work()
 	} else {
-		go func() {
+		r.h.workers.Go(func() {
 			defer r.h.leave()
-			stack.Grow()
 			work()
 			r.release()
-		}()
+		})
 		r.held.Wait()
 	}
 	if r.from.legacy {

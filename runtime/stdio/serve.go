@@ -119,12 +119,8 @@ func (c *serverConn) read(in *lines.Reader) error {
 }
 
 func (c *serverConn) shutDown() error {
-	c.update(func() {
-		for _, w := range c.idle {
-			close(w)
-		}
-		c.stopping, c.idle = true, nil
-	})
+	c.update(func() { c.stopping = true })
+	c.workers.Close()
 	close(c.draining)
 	deadline := time.Now().Add(c.grace)
 	select {

@@ -10,16 +10,14 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/internal/coalesce"
 	"github.com/mcpgen/mcpgen/runtime/internal/lines"
 	"github.com/mcpgen/mcpgen/runtime/internal/pending"
-	"github.com/mcpgen/mcpgen/runtime/internal/stack"
+	"github.com/mcpgen/mcpgen/runtime/internal/workers"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
 const (
-	// maxIdleWorkers keep their grown stacks and buffers for the next request.
-	maxIdleWorkers = 16
-	maxKeptBuffer  = 64 << 10
+	maxKeptBuffer = 64 << 10
 	// maxUnsent is how many responses may wait for a client that does not read.
 	maxUnsent = 1024
 	// maxQueuedNotifications is how many may wait for a slow handler.
@@ -39,8 +37,9 @@ type serverConn struct {
 	session atomic.Pointer[mcpserver.Session]
 	opening sync.Mutex // held during initialize, so that no change precedes its result
 
-	asked  pending.Table
-	lastID atomic.Int64
+	workers workers.Pool
+	asked   pending.Table
+	lastID  atomic.Int64
 
 	notifications chan *servedRequest
 	draining      chan struct{}
@@ -49,13 +48,11 @@ type serverConn struct {
 	mu       sync.Mutex
 	inFlight map[string]*servedRequest // whose handlers have not returned
 	busy     int                       // messages accepted, until their responses are queued
-	idle     []worker                  // the last has the warmest stack
 	stopping bool                      // no more are accepted
 	drained  chan struct{}             // closed once stopping and not busy
 }
 
-// worker is the way to a goroutine that serves requests. It has room for one.
-type worker chan *servedRequest
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // update makes one change to the connection's state.
 func (c *serverConn) update(change func()) {
@@ -100,7 +97,6 @@ func (c *serverConn) accept(r *servedRequest) {
 	r.key, r.session = r.id.Key(), c.session.Load()
 	r.ctx, r.cancel = context.WithCancelCause(c.values)
 	var refusal *jsonrpc.Error
-	var w worker
 	c.update(func() {
 		switch {
 		case c.stopping:
@@ -114,9 +110,6 @@ func (c *serverConn) accept(r *servedRequest) {
 		default:
 			c.inFlight[r.key] = r
 			c.busy++
-			if last := len(c.idle) - 1; last >= 0 && !opening {
-				w, c.idle = c.idle[last], c.idle[:last]
-			}
 		}
 	})
 	if refusal != nil {
@@ -129,32 +122,18 @@ func (c *serverConn) accept(r *servedRequest) {
 		// Requests that were sent without waiting for its result find the session open.
 		c.opening.Lock()
 		defer c.opening.Unlock()
-		r.serve(nil)
-		c.update(func() { c.busy-- })
+		c.work(r)
 		return
 	}
-	if w == nil {
-		w = make(worker, 1)
-		go c.work(w)
-	}
-	w <- r
+	c.workers.Go(func() { c.work(r) })
 }
 
-func (c *serverConn) work(w worker) {
-	stack.Grow()
-	var buffer []byte
-	for r := range w {
-		if buffer = r.serve(buffer[:0]); cap(buffer) > maxKeptBuffer {
-			buffer = nil
-		}
-		c.update(func() {
-			if c.busy--; c.stopping || len(c.idle) == maxIdleWorkers {
-				close(w)
-			} else {
-				c.idle = append(c.idle, w)
-			}
-		})
+func (c *serverConn) work(r *servedRequest) {
+	buffer := buffers.Get().(*[]byte)
+	if *buffer = r.serve((*buffer)[:0]); cap(*buffer) <= maxKeptBuffer {
+		buffers.Put(buffer)
 	}
+	c.update(func() { c.busy-- })
 }
 
 func (c *serverConn) cancel(params wire.Raw) {

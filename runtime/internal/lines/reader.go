@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 
 	"github.com/mcpgen/mcpgen/runtime/internal/outline"
 )
@@ -35,7 +36,7 @@ type Reader struct {
 // NewReader returns a reader of lines of at most limit bytes, not counting
 // their LF or CRLF.
 func NewReader(r io.Reader, limit int) *Reader {
-	return &Reader{in: bufio.NewReaderSize(r, bufferSize), limit: limit}
+	return &Reader{in: bufio.NewReaderSize(yielding{r}, bufferSize), limit: limit}
 }
 
 // Next returns the next line that is not blank, without its ending or a byte
@@ -97,4 +98,13 @@ func (r *Reader) skip(pieces [][]byte, more bool) error {
 		o.Scan(piece)
 	}
 	return &TooLongError{Limit: r.limit, Head: o.Head()}
+}
+
+// yielding lets the goroutines that the last lines woke run before it reads on.
+// A blocking read would keep their processor until the runtime took it back.
+type yielding struct{ io.Reader }
+
+func (y yielding) Read(p []byte) (int, error) {
+	runtime.Gosched()
+	return y.Reader.Read(p)
 }
