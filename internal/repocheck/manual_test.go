@@ -2,6 +2,7 @@ package repocheck
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"regexp"
@@ -87,5 +88,14 @@ func TestEveryPublicPackageHasARunnableExample(t *testing.T) {
 	}
 	for dir, ok := range has {
 		assert.True(t, ok, "%s has no example", dir)
+	}
+}
+
+func TestTestsThatTheManualNamesExist(t *testing.T) {
+	tests := strings.Join(slices.Collect(maps.Values(read(t, "_test.go"))), "")
+	for page, text := range read(t, ".md") {
+		for _, name := range regexp.MustCompile("`(Test\\w+)`").FindAllStringSubmatch(text, -1) {
+			assert.True(t, strings.Contains(tests, "\nfunc "+name[1]+"("), "%s names %s", page, name[1])
+		}
 	}
 }
