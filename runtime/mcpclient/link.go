@@ -163,7 +163,11 @@ func (l *link) post(ctx context.Context, m *Message) error {
 	m.Revision = l.revision()
 	m.Stateless = stateless(m.Revision)
 	err := l.conn.Send(&k, m)
-	if err != nil && k.Err() != nil {
+	switch {
+	case err != nil && l.ctx.Err() != nil:
+		// The connection may have been closed before k has heard why.
+		return context.Cause(l.ctx)
+	case err != nil && k.Err() != nil:
 		return context.Cause(&k)
 	}
 	return err

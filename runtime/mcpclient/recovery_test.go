@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -216,5 +217,45 @@ func TestAnswerThatIsNotDelivered(t *testing.T) {
 		p.refuseAnswers(mcpclient.ErrSessionLost)
 		request.ask("q3", "elicitation/create", form)
 		require.ErrorIs(t, call.failure(), mcpclient.ErrConnectionLost, "it has run, so it must not be sent again")
+	})
+}
+
+// breaksOnce is a transport whose second connection is lost while its handshake's
+// notification is sent, which then finds the connection closed.
+type breaksOnce struct {
+	*peer
+	opened int
+}
+
+func (b *breaksOnce) Open(ctx context.Context, in *mcpclient.Inbox) (mcpclient.Conn, error) {
+	conn, err := b.peer.Open(ctx, in)
+	if b.opened++; b.opened == 2 {
+		send := conn.Send
+		conn.Send = func(ctx context.Context, m *mcpclient.Message) error {
+			if m.ID.IsZero() {
+				in.Lost(io.ErrUnexpectedEOF)
+				return mcpclient.ErrClosed
+			}
+			return send(ctx, m)
+		}
+	}
+	return conn, err
+}
+
+func TestAConnectionThatClosesInItsHandshakeIsOnlyLost(t *testing.T) {
+	run(t, func(t *testing.T, p *peer) {
+		connecting := start(func() (*mcpclient.Client, error) {
+			return mcpclient.Connect(t.Context(), &breaksOnce{peer: p}, info, mcpclient.WithRevision(session), mcpclient.WithLogger(slog.New(slog.DiscardHandler)))
+		})
+		first := p.greet(session)
+		c := connecting.must(t)
+		defer c.Close()
+		first.in.Lost(io.EOF)
+		handshake := p.expect("initialize")
+		ping := startErr(func() error { return c.Ping(t.Context()) })
+		require.True(t, ping.pending())
+		handshake.result(initialized(session))
+		require.ErrorIs(t, ping.failure(), mcpclient.ErrConnectionLost)
+		require.NotErrorIs(t, ping.err, mcpclient.ErrClosed)
 	})
 }

@@ -57,6 +57,9 @@ func isNil(v any) bool {
 // Decode reads r into the value that into points at: by its own code, strictly,
 // if it is [Decodable], and otherwise with encoding/json, which is told to keep
 // numbers as json.Number. The zero Raw is an error.
+//
+// Unlike a schema, encoding/json matches names in any case, so a member "N" can
+// fill a field whose member "n" a schema has checked. Typed tools have no such gap.
 func (r Raw) Decode(into any) error {
 	if r.IsZero() {
 		return &Error{Expected: "a JSON value", Found: "nothing"}
