@@ -261,7 +261,7 @@ func TestRoots(t *testing.T) {
 }
 
 func TestStatelessClientSendsNoResponses(t *testing.T) {
-	run(t, func(t *testing.T, p *peer) {
+	run(t, func(_ *testing.T, p *peer) {
 		c, f := p.connect(modern, mcpclient.OnElicit(accept))
 		f.ask("a", "ping", "{}").ask("b", "elicitation/create", form).send(`{"jsonrpc":"2.0","id":"c","method":5}`)
 		p.expectSilence()

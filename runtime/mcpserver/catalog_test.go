@@ -147,7 +147,7 @@ func TestResourcesAndTemplates(t *testing.T) {
 			assert.Equal(t, want, text(p.Result("resources/read", `{"uri":"`+uri+`"}`), "contents/0/uri"))
 		}
 		code := -32002
-		if rev == revE {
+		if rev >= revE {
 			code = -32602
 		}
 		for _, uri := range []string{"other", "search?q=%", "search?q=%4", "search?q=%zz"} {

@@ -143,14 +143,14 @@ func ExampleWithMiddleware() {
 	trace := func(next mcpserver.Handler) mcpserver.Handler {
 		return func(ctx context.Context, call *mcpserver.Call, params wire.Raw) (wire.Raw, error) {
 			result, err := next(ctx, call, params)
-			fmt.Println(call.Revision(), call.Method(), err)
+			fmt.Println(call.Method(), err)
 			return result, err
 		}
 	}
 	s := mcpserver.New(mcp.Implementation{Name: "traced", Version: "1.0.0"}, mcpserver.WithMiddleware(trace))
 	try(s, "server/discover", `{}`, "capabilities")
 	// Output:
-	// 2026-07-28 server/discover <nil>
-	// 2026-07-28 server/discover <nil>
+	// server/discover <nil>
+	// server/discover <nil>
 	// {"logging":{}}
 }

@@ -32,7 +32,7 @@ func TestCustomMethods(t *testing.T) {
 		p := rawpeer.Open(t, s, rev)
 		got := p.Result("x/echo", `{"reply":{"n":18446744073709551616}}`)
 		assert.Equal(t, "18446744073709551616", text(got, "n"))
-		assert.Equal(t, rev == revE, text(got, "resultType") == "complete")
+		assert.Equal(t, rev >= revE, text(got, "resultType") == "complete")
 		failed(t, p.Call("x/echo", `{"reply":[]}`), -32603, "not valid")
 		failed(t, p.Call("x/echo", `{}`), -32603, "not valid")
 		assert.Equal(t, "x/other", text(p.Result("x/other", "{}"), "method"))
@@ -139,7 +139,7 @@ func TestLogLevels(t *testing.T) {
 			}
 			return data
 		}
-		if rev == revE {
+		if rev >= revE {
 			assert.Equal(t, []string{"error"}, logged(`{"name":"t","_meta":{"io.modelcontextprotocol/logLevel":"warning"}}`))
 			assert.Empty(t, logged(callT))
 			return
@@ -156,14 +156,14 @@ func TestRequestsToTheClientNeedASession(t *testing.T) {
 		p := rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 			_, err := mcpserver.Request(ctx, c, mcp.MethodPing, nil)
 			_, refused := errors.AsType[*wire.RevisionError](err)
-			assert.Equal(t, rev == revE, refused)
-			assert.Equal(t, rev == revE, err != nil)
+			assert.Equal(t, rev >= revE, refused)
+			assert.Equal(t, rev >= revE, err != nil)
 			var wrongWay *wire.RevisionError
 			assert.ErrorAs(t, mcpserver.Notify(ctx, c, mcp.NotificationInitialized, nil), &wrongWay)
 			return nil, nil
 		}), rev)
 		got := p.Converse("tools/call", callT, func(wire.Raw) string { return "{}" })
-		assert.Equal(t, rev != revE, len(got.Questions) == 1)
+		assert.Equal(t, rev < revE, len(got.Questions) == 1)
 	})
 }
 

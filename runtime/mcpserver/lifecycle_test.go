@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,7 +112,7 @@ func TestStatelessRequestsNeedTheirMeta(t *testing.T) {
 	}
 	response := p.Call("server/discover", `{"_meta":{`+version+`:"2099-01-01",`+capabilities+`:{}}}`)
 	failed(t, response, -32022, "2099-01-01")
-	assert.JSONEq(t, `{"requested":"2099-01-01","supported":["2026-07-28","2025-11-25","2025-06-18","2025-03-26","2024-11-05"]}`, text(response, "error/data"))
+	assert.JSONEq(t, `{"requested":"2099-01-01","supported":`+newestFirst(t)+`}`, text(response, "error/data"))
 }
 
 func TestEachEraHasItsOwnMethods(t *testing.T) {
@@ -141,7 +142,7 @@ func TestCapabilitiesFollowFromHandlers(t *testing.T) {
 	s := newServer(t, mcpserver.WithCapabilities(mcp.ServerCapabilities{Prompts: &mcp.PromptsCapability{}}))
 	p := rawpeer.Open(t, s, revE)
 	assert.JSONEq(t, `{"resultType":"complete","ttlMs":0,"cacheScope":"private","capabilities":{"logging":{},"prompts":{}},
-		"supportedVersions":["2026-07-28","2025-11-25","2025-06-18","2025-03-26","2024-11-05"],
+		"supportedVersions":`+newestFirst(t)+`,
 		"_meta":{"io.modelcontextprotocol/serverInfo":{"name":"test","version":"1"}}}`, p.Result("server/discover", "{}").String())
 	assert.Equal(t, "[]", text(p.Result("prompts/list", "{}"), "prompts"))
 
@@ -241,4 +242,12 @@ func TestSessionSizeIsLimited(t *testing.T) {
 	failed(t, p.Call("resources/subscribe", `{"uri":"`+long+`"}`), -32602, "200 bytes")
 	p.Start(revE)
 	failed(t, p.Call("subscriptions/listen", `{"notifications":{"resourceSubscriptions":["`+long+`"]}}`), -32602, "200 bytes")
+}
+
+func newestFirst(t *testing.T) string {
+	revisions := mcp.Revisions()
+	slices.Reverse(revisions)
+	list, err := wire.RawOf(revisions)
+	require.NoError(t, err)
+	return list.String()
 }

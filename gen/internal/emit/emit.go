@@ -81,7 +81,7 @@ func Render(name string, opts Options, declarations []jen.Code) (File, error) {
 	}
 	var out bytes.Buffer
 	if err := f.Render(&out); err != nil {
-		return File{}, fmt.Errorf("mcpgen has a fault, for %s is not valid Go: %.300s", name, err)
+		return File{}, fmt.Errorf("mcpgen has a fault, for %s is not valid Go: %.300s", name, err.Error())
 	}
 	return File{Name: name, Data: out.Bytes()}, nil
 }

@@ -16,7 +16,7 @@ import (
 // The call has run, so it must not get the refusal of one that has not, which
 // invites a client to send it again.
 func TestCallWhoseSessionIsDeletedIsLost(t *testing.T) {
-	server := newServer(t)
+	server := newServer()
 	url := serveHTTP(t, server).URL + "/mcp"
 	for _, revision := range []mcp.Revision{mcp.Revision20250326, mcp.Revision20251125} {
 		w := newWires(server)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"testing"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
@@ -25,7 +24,7 @@ var (
 	waitTool     = tool.For[message, message]("wait", "Reports progress, and waits to be cancelled.")
 )
 
-func newServer(t *testing.T) *mcpserver.Server {
+func newServer() *mcpserver.Server {
 	s := mcpserver.New(info, mcpserver.WithLogger(quiet), mcpserver.WithPageSize(3))
 	mcpserver.AddTool(s, echoTool, func(_ context.Context, _ *mcpserver.Call, in message) (message, error) { return in, nil })
 	mcpserver.AddTool(s, failTool, func(_ context.Context, _ *mcpserver.Call, in message) (message, error) {

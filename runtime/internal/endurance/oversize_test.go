@@ -68,7 +68,7 @@ func TestServerRefusesAHugeMessage(t *testing.T) {
 		in, serverOut := io.Pipe()
 		var serving sync.WaitGroup
 		serving.Go(func() {
-			assert.NoError(t, stdio.ServeStreams(t.Context(), newServer(t), serverIn, serverOut, stdio.WithMaxMessageBytes(messageLimit)))
+			assert.NoError(t, stdio.ServeStreams(t.Context(), newServer(), serverIn, serverOut, stdio.WithMaxMessageBytes(messageLimit)))
 		})
 		defer serving.Wait()
 		defer out.Close()
@@ -84,7 +84,7 @@ func TestServerRefusesAHugeMessage(t *testing.T) {
 	for name, open := range map[string]opener{"http": openSession, "sse": openLegacy} {
 		for framing, length := range map[string]int{"with length": hugeSize, "chunked": -1} {
 			t.Run(name+" "+framing, func(t *testing.T) {
-				address := serveHTTP(t, newServer(t), mcphttp.WithMaxMessageBytes(messageLimit)).Listener.Addr().String()
+				address := serveHTTP(t, newServer(), mcphttp.WithMaxMessageBytes(messageLimit)).Listener.Addr().String()
 				dial := func() *rawConn {
 					conn, err := dialRaw(address)
 					require.NoError(t, err)

@@ -66,7 +66,7 @@ func hold(kind, address string) error {
 func holdAndDrop(t *testing.T, kind string) {
 	idle := sized(5*time.Second, 15*time.Second) // long enough that no session expires before it has its stream
 	capped(t, 768*mib, 5*time.Minute)
-	s := newServer(t)
+	s := newServer()
 	address := serveHTTP(t, s, mcphttp.WithSessionTimeout(idle)).Listener.Addr().String()
 	reserveGoroutines(2 * streamCount)
 	start := measure()
@@ -109,6 +109,11 @@ func holdAndDrop(t *testing.T, kind string) {
 		defer conn.Close()
 		session := strings.Fields(heard)
 		_, _, err = conn.post(session[1], ping, session[2:]...)
+		for tries := 0; err == nil && tries < 3; tries++ {
+			// A few sessions may still fit in the allowance, and the ping has renewed this one.
+			time.Sleep(idle + time.Second)
+			_, _, err = conn.post(session[1], ping, session[2:]...)
+		}
 		assert.ErrorContains(t, err, "status 404")
 	}
 }
