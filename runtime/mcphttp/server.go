@@ -44,9 +44,9 @@ type Handler struct {
 	warned  atomic.Int64 // the second in which a failure of the store was last logged
 	mirrors sync.Map     // a tool's name to its *mirroredParams
 
-	draining chan struct{} // closed when Shutdown begins
-	idle     chan struct{} // closed when, after that, busy reaches zero
-	stopped  chan struct{} // closed when Shutdown has waited enough
+	draining chan struct{}   // closed when Shutdown begins
+	idle     chan struct{}   // closed when, after that, busy reaches zero
+	life     context.Context // ends when Shutdown has waited enough
 	stop     func()
 
 	// mu is never held across I/O or a call of the store or the server.
@@ -65,7 +65,9 @@ type Handler struct {
 // NewHandler returns a handler for s. Call [Handler.Shutdown] when it is no
 // longer needed.
 func NewHandler(s *mcpserver.Server, opts ...HandlerOption) *Handler {
+	life, end := context.WithCancel(context.Background())
 	h := &Handler{
+		life:      life,
 		config:    newHandlerConfig(opts),
 		server:    s,
 		revisions: s.Revisions(),
@@ -73,7 +75,6 @@ func NewHandler(s *mcpserver.Server, opts ...HandlerOption) *Handler {
 		replica:   rand.Text()[:replicaIDLength],
 		draining:  make(chan struct{}),
 		idle:      make(chan struct{}),
-		stopped:   make(chan struct{}),
 		active:    map[string]*activity{},
 		listeners: map[string]*listener{},
 		writers:   map[string]*reply{},
@@ -87,7 +88,7 @@ func NewHandler(s *mcpserver.Server, opts ...HandlerOption) *Handler {
 	h.streamable, h.legacy = h.guard(h.serveStreamable), h.guard(h.serveLegacy)
 	unsubscribe, unwatch := h.store.Subscribe(h.receive), s.Watch(h.announce)
 	h.stop = sync.OnceFunc(func() {
-		close(h.stopped)
+		end()
 		h.cancelAll()
 		h.workers.Close()
 		unwatch()
@@ -143,7 +144,7 @@ func (h *Handler) Shutdown(ctx context.Context) error {
 func (h *Handler) enter() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if isClosed(h.idle) || isClosed(h.stopped) {
+	if isClosed(h.idle) || isClosed(h.life.Done()) {
 		return false
 	}
 	h.busy++

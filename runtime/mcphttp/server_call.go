@@ -18,6 +18,7 @@ var (
 	errCancelledByClient = fmt.Errorf("the client cancelled the request: %w", context.Canceled)
 	errAbandoned         = fmt.Errorf("the client never came back for the response: %w", context.Canceled)
 	errSessionEnded      = fmt.Errorf("the session has ended: %w", context.Canceled)
+	errSessionLost       = fmt.Errorf("the store has lost the session: %w", context.Canceled)
 	errStopped           = fmt.Errorf("the server is shutting down: %w", context.Canceled)
 )
 
@@ -58,12 +59,11 @@ func (c *call) serve(dst []byte) ([]byte, int64) {
 	return response, code
 }
 
-// unwanted reports whether the client has cancelled the request or its session
-// has ended. Without a session, a client cancels by closing the connection; a
-// deadline that middleware has set is not that.
+// unwanted reports whether the client has cancelled the request or ended its
+// session. Without a session, a client cancels by closing the connection.
 func (c *call) unwanted() bool {
 	if c.from.session == "" {
-		return errors.Is(c.client.Err(), context.Canceled)
+		return c.disconnected()
 	}
 	cause := context.Cause(c.ctx)
 	return errors.Is(cause, errCancelledByClient) || errors.Is(cause, errSessionEnded)

@@ -273,6 +273,7 @@ func TestALongIDIsRefusedInASession(t *testing.T) {
 	ping := func(n int) string { return `{"jsonrpc":"2.0","id":"` + strings.Repeat("x", n) + `","method":"ping"}` }
 	assert.Equal(t, "{}", p.Post(ping(1022)).Message().Get("result").String())
 	p.Post(ping(1023)).Refused(400, -32600)
+	p.Post("["+ping(1023)+"]").Refused(400, -32600)
 	p.Post("["+strings.Repeat(ping(1000)+",", 70)+ping(1)+"]").Refused(400, -32600)
 }
 

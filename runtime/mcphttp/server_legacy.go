@@ -78,7 +78,7 @@ func (h *Handler) openLegacy(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer func() {
 		if h.endSession(session) != nil {
-			h.sessionEnded(session) // the record expires by itself
+			h.sessionEnded(session, errSessionEnded) // the record expires by itself
 		}
 	}()
 	stream := new(legacyStream)
@@ -91,7 +91,7 @@ func (h *Handler) openLegacy(w http.ResponseWriter, r *http.Request) error {
 	stream.events = events
 	h.mu.Unlock()
 	if events.write("event: endpoint\ndata: "+legacyEndpoint(r.URL.RawQuery, session)+"\n\n", nil, "") == nil {
-		l.run(events, h.stopped)
+		l.run(events, h.life.Done())
 	}
 	l.remove()
 	stream.followers.Wait()

@@ -80,7 +80,7 @@ func (h *Handler) receive(entry Notice) {
 			h.server.Deliver(n.Change)
 		}
 	case noticeEnded:
-		h.sessionEnded(n.Session)
+		h.sessionEnded(n.Session, errSessionEnded)
 	case noticeCancelled:
 		if n.Session != "" {
 			h.cancelRequest(n.Session, n.Data)

@@ -112,6 +112,9 @@ func (h *Handler) accept(ctx context.Context, from caller, m *jsonrpc.Message) e
 		return errShuttingDown
 	}
 	defer h.leave()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(h.life, func() { cancel(errStopped) })()
 	c := call{reply: &reply{h: h, from: from}, method: m.Method, params: m.Params}
 	h.server.Serve(ctx, nil, c.exchange())
 	return nil
@@ -163,6 +166,9 @@ func (h *Handler) batch(w http.ResponseWriter, r *http.Request, from caller, bat
 	for i := range batch {
 		switch m := &batch[i]; m.Kind {
 		case jsonrpc.Request:
+			if err := checkIDs(m.ID.Raw()); err != nil {
+				return err
+			}
 			ids = append(ids, m.ID.Raw())
 		case jsonrpc.Invalid:
 		default:

@@ -2,6 +2,7 @@ package mcphttp
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strconv"
 	"sync"
@@ -15,11 +16,17 @@ import (
 // appendPatience is how long an event that only the store can carry waits for it.
 const appendPatience = 10 * time.Second
 
-// Each stored event repeats the ids of the requests that its stream answers.
-const (
-	maxIDBytes      = 1 << 10
-	maxBatchIDBytes = 64 << 10
-)
+// checkIDs bounds an id, or an array of them, since each stored event repeats it.
+func checkIDs(ids wire.Raw) error {
+	limit := 1 << 10
+	if ids.Kind() == wire.KindArray {
+		limit = 64 << 10
+	}
+	if len(ids.String()) > limit {
+		return refusalf(http.StatusBadRequest, "the message is over the limit of %d bytes for request ids", limit)
+	}
+	return nil
+}
 
 // reply is everything that goes back for one POST. It is plain JSON unless
 // something must precede the response, and then it becomes an event stream. In
@@ -50,12 +57,8 @@ type reply struct {
 
 func (r *reply) init(h *Handler, w http.ResponseWriter, req *http.Request, from caller, ids wire.Raw) error {
 	r.h, r.from, r.client, r.ids = h, from, req.Context(), ids
-	limit := maxIDBytes
-	if ids.Kind() == wire.KindArray {
-		limit = maxBatchIDBytes
-	}
-	if from.session != "" && len(ids.String()) > limit {
-		return refusalf(http.StatusBadRequest, "the message is over the limit of %d bytes for request ids", limit)
+	if err := checkIDs(ids); err != nil && from.session != "" {
+		return err
 	}
 	if from.legacy {
 		return nil
@@ -136,9 +139,13 @@ func (r *reply) setHeader(name, value string) {
 	}
 }
 
+// disconnected reports whether the POST's connection has closed. A deadline that
+// middleware has set is not that.
+func (r *reply) disconnected() bool { return errors.Is(r.client.Err(), context.Canceled) }
+
 // beginStream turns the POST's response into an event stream, if it can be one.
 func (r *reply) beginStream() {
-	if r.w != nil && r.client.Err() != nil {
+	if r.w != nil && r.disconnected() {
 		r.releaseLocked()
 	}
 	if r.w == nil || r.events != nil || r.quiet || !r.accepts.events {
@@ -187,7 +194,7 @@ func (r *reply) record(message []byte, final bool) bool {
 		if err == nil {
 			break
 		}
-		if r.events != nil || r.seq == 1 || time.Now().After(deadline) || !r.h.pause(r.h.stopped) {
+		if r.events != nil || r.seq == 1 || time.Now().After(deadline) || !r.h.pause(r.h.life.Done()) {
 			r.h.log.Warn("a response stream cannot be resumed: the session store failed", "error", err)
 			r.broken = true
 			return false

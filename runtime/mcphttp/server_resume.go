@@ -149,7 +149,7 @@ func (f *follower) follow(ctx context.Context, out *eventWriter) error {
 			return errSuperseded
 		}
 		// Both are read first, since all that was stored before them must go out.
-		gone, stopped := f.gone.Load(), isClosed(h.stopped)
+		gone, stopped := f.gone.Load(), isClosed(h.life.Done())
 		if done, err := f.catchUp(ctx, out); done || err != nil {
 			return err
 		}
@@ -170,7 +170,7 @@ func (f *follower) follow(ctx context.Context, out *eventWriter) error {
 		}
 		select {
 		case <-f.wake:
-		case <-h.stopped:
+		case <-h.life.Done():
 		case <-probe.C:
 			if probed = false; !f.heard.Swap(false) {
 				f.gone.Store(true)

@@ -19,7 +19,7 @@ func (h *Handler) load(r *http.Request, id string, legacy bool) (*SessionRecord,
 	}
 	record, err := h.store.Load(r.Context(), id, h.config.sessionTimeout)
 	if err != nil {
-		if errors.Is(err, ErrNoSession) && isClosed(h.stopped) {
+		if errors.Is(err, ErrNoSession) && isClosed(h.life.Done()) {
 			return nil, errShuttingDown
 		}
 		return nil, h.storeRefusal(err)
@@ -45,7 +45,7 @@ func wellFormedID(id string) bool {
 func (h *Handler) renew(id string) (*SessionRecord, error) {
 	record, err := h.store.Load(context.Background(), id, h.config.sessionTimeout)
 	if errors.Is(err, ErrNoSession) {
-		h.sessionEnded(id)
+		h.sessionEnded(id, errSessionLost)
 	}
 	return record, err
 }
@@ -55,18 +55,18 @@ func (h *Handler) endSession(id string) error {
 	if err := h.store.Delete(context.Background(), id); err != nil {
 		return err
 	}
-	h.sessionEnded(id)
+	h.sessionEnded(id, errSessionEnded)
 	// A replica that misses this finds out when it next renews the session.
 	_, _ = h.publish(context.Background(), notice{Kind: noticeEnded, Session: id})
 	return nil
 }
 
-func (h *Handler) sessionEnded(id string) {
+func (h *Handler) sessionEnded(id string, cause error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if a := h.active[id]; a != nil {
 		for _, c := range a.calls {
-			c.cancel(errSessionEnded)
+			c.cancel(cause)
 		}
 	}
 	if l := h.listeners[id]; l != nil {
@@ -154,7 +154,7 @@ func (h *Handler) cancelAll() {
 
 // routeCancellation cancels a request on whichever replica serves it.
 func (h *Handler) routeCancellation(ctx context.Context, session string, id wire.Raw) error {
-	if session == "" || id.IsZero() || len(id.String()) > maxIDBytes || h.cancelRequest(session, id.String()) {
+	if session == "" || id.Kind()&(wire.KindString|wire.KindNumber) == 0 || checkIDs(id) != nil || h.cancelRequest(session, id.String()) {
 		return nil
 	}
 	return h.forward(ctx, notice{Kind: noticeCancelled, Session: session, Data: id.String()})

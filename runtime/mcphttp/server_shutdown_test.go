@@ -64,3 +64,26 @@ func TestACallOutlastsTheServersWriteTimeout(t *testing.T) {
 		})
 	}
 }
+
+func TestShutdownCancelsANotificationsHandler(t *testing.T) {
+	s, p := startFixture(t)
+	ctx, giveUp := context.WithCancel(t.Context())
+	mcpserver.HandleNotification(s.Server.Server, mcp.NotificationCancelled, func(own context.Context, _ *mcpserver.Call, _ *mcp.CancelledNotificationParams) error {
+		go func() { assert.ErrorIs(t, s.Handler.Shutdown(ctx), context.Canceled) }()
+		giveUp()
+		<-own.Done()
+		return nil
+	})
+	p.Open("2025-11-25").Post(raw.Cancel(1)).Accepted()
+}
+
+func TestAStreamOutlastsAMiddlewaresDeadline(t *testing.T) {
+	s, _ := startFixture(t)
+	late := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), 0)
+		defer cancel()
+		s.Handler.ServeHTTP(w, r.WithContext(ctx))
+	})
+	s.Proceed <- struct{}{}
+	assert.Contains(t, recordPost(late, recordInitialize(s.Handler), raw.Call(1, "steps", `{"count":1}`)).Body.String(), `"done"`)
+}

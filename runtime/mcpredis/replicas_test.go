@@ -373,3 +373,12 @@ func TestAStreamThatIsResumedElsewhereEnds(t *testing.T) {
 	a.Proceed <- struct{}{}
 	assert.Contains(t, second.Rest(), `"done"`)
 }
+
+func TestACallWhoseSessionIsLostIsStillAnswered(t *testing.T) {
+	r := startRedis(t, false)
+	a := raw.Start(t, raw.NewServer(), mcphttp.WithStore(r.store()), mcphttp.WithKeepAlive(20*time.Millisecond))
+	call := raw.New(t, a.MCP).Open("2025-06-18").Post(raw.Call(1, "steps", `{"count":1}`))
+	call.Logs(1, 1)
+	require.NoError(t, r.FlushAll(t.Context()).Err())
+	assert.Contains(t, call.Rest(), "the store has lost the session")
+}

@@ -40,7 +40,8 @@ type question struct {
 // The key names the question within this call, and two questions need two keys.
 // An answer counts only for the params that the client was shown: if they differ
 // when the handler runs again, the client is asked again. Use [Remember] for
-// what must not change between runs.
+// what must not change between runs. A 2026-07-28 client may also answer in
+// advance, with no request state, and that counts for whatever is asked first.
 //
 // See also [ErrMissingCapability] and [ErrMethodCannotAsk].
 func (c *Call) Elicit(ctx context.Context, key string, params mcp.ElicitRequestParams) (*mcp.ElicitResult, error) {

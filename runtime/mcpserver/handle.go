@@ -65,7 +65,8 @@ func HandleNotification[P any](s *Server, n wire.Notification[P], h func(context
 }
 
 // HandleUnknown serves the requests whose method is in no revision of the
-// protocol and has no handler. Without it they are refused as not found.
+// protocol and has no handler. Without it, or after a nil h, they are refused
+// as not found.
 func (s *Server) HandleUnknown(h Handler) {
 	s.routesMu.Lock()
 	defer s.routesMu.Unlock()

@@ -14,8 +14,9 @@ import (
 // remembered.
 //
 // The value travels as JSON (see [wire.RawOf]) in sealed request state, so keep
-// it small. JSON would lose an unexported field, so a type that has one is
-// refused, unless the field is tagged `json:"-"` or the type marshals itself.
+// it small. A type is refused if JSON would lose a part of it: an unexported
+// field that is not tagged `json:"-"`, or an interface with methods, outside a
+// type that marshals itself. An any comes back as maps, slices and scalars.
 //
 // A client that sends one round twice makes what is first reached in that round
 // run twice. What must happen at most once needs a record of its own.
@@ -25,8 +26,8 @@ func Remember[T any](call *Call, key string, compute func() (T, error)) (T, erro
 	raw, ok := call.state.Memory[key]
 	call.mu.Unlock()
 	if !ok {
-		if field := lostField(reflect.TypeFor[T](), map[reflect.Type]bool{}); field != "" {
-			return none, fmt.Errorf("remembering %q: JSON would lose the unexported field %s", key, field)
+		if part := lostPart(reflect.TypeFor[T](), map[reflect.Type]bool{}); part != "" {
+			return none, fmt.Errorf("remembering %q: JSON would lose %s", key, part)
 		}
 		fresh, err := compute()
 		if err != nil {
@@ -47,8 +48,8 @@ func Remember[T any](call *Call, key string, compute func() (T, error)) (T, erro
 	return value, nil
 }
 
-// lostField names a field within t that JSON leaves out unasked, or returns "".
-func lostField(t reflect.Type, seen map[reflect.Type]bool) string {
+// lostPart names what JSON cannot bring back of t, or returns "".
+func lostPart(t reflect.Type, seen map[reflect.Type]bool) string {
 	p := reflect.PointerTo(t)
 	if seen[t] || p.Implements(reflect.TypeFor[json.Marshaler]()) || p.Implements(reflect.TypeFor[encoding.TextMarshaler]()) {
 		return ""
@@ -56,17 +57,21 @@ func lostField(t reflect.Type, seen map[reflect.Type]bool) string {
 	seen[t] = true
 	switch t.Kind() {
 	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
-		return lostField(t.Elem(), seen)
+		return lostPart(t.Elem(), seen)
+	case reflect.Interface:
+		if t.NumMethod() > 0 {
+			return "the type in the interface " + t.String()
+		}
 	case reflect.Struct:
 		for f := range t.Fields() {
 			if f.Tag.Get("json") == "-" || f.Name == "_" {
 				continue
 			}
 			if embedded := f.Anonymous && f.Type.Kind() == reflect.Struct; !f.IsExported() && !embedded {
-				return t.String() + "." + f.Name
+				return "the unexported field " + t.String() + "." + f.Name
 			}
-			if field := lostField(f.Type, seen); field != "" {
-				return field
+			if part := lostPart(f.Type, seen); part != "" {
+				return part
 			}
 		}
 	}

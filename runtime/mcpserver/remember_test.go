@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 )
@@ -27,7 +28,9 @@ func TestAnAnswerHoldsOnlyForTheQuestionThatWasShown(t *testing.T) {
 func TestRememberRefusesWhatJSONWouldLose(t *testing.T) {
 	type quote struct{ cents int }
 	got := rawpeer.Open(t, withTool(t, func(_ context.Context, c call) (result, error) {
-		_, err := mcpserver.Remember(c, "quote", func() (quote, error) { return quote{cents: 5}, nil })
+		_, err := mcpserver.Remember(c, "form", func() (mcp.ElicitRequestParams, error) { return nameForm, nil })
+		assert.ErrorContains(t, err, "the interface mcp.ElicitRequestParams")
+		_, err = mcpserver.Remember(c, "quote", func() (quote, error) { return quote{cents: 5}, nil })
 		return nil, err
 	}), revE).Result("tools/call", callT)
 	assert.Contains(t, got.String(), "the unexported field mcpserver_test.quote.cents")

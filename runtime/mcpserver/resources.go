@@ -75,7 +75,8 @@ func (s *Server) RemoveResourceTemplate(uriTemplate string) bool {
 }
 
 // HandleSubscribe calls h for each resource that a client subscribes to, in
-// either era. An error refuses the subscription. By default all are accepted.
+// either era. An error refuses the subscription. By default, or after a nil h,
+// all are accepted.
 func (s *Server) HandleSubscribe(h func(ctx context.Context, call *Call, uri string) error) {
 	s.routesMu.Lock()
 	defer s.routesMu.Unlock()

@@ -140,7 +140,8 @@ type stamped struct {
 }
 
 type ruled struct {
-	N int `jsonschema:"required,minimum=1"`
+	Mode int `jsonschema:"0=off, 1=on"`
+	N    int `jsonschema:"The count, minimum=1"`
 }
 
 func TestRefusedTypesNameTheField(t *testing.T) {

@@ -222,6 +222,12 @@ func quotedForm(t reflect.Type, plain form) form {
 // hasKeywords recognises the tags of libraries that write "required,minimum=1",
 // whose rules would otherwise go unchecked.
 func hasKeywords(tag string) bool {
-	first, _, _ := strings.Cut(tag, " ")
-	return tag == "required" || strings.Contains(first, "=")
+	const keywords = "title description type format pattern enum default example minimum maximum exclusiveMinimum" +
+		" exclusiveMaximum multipleOf minLength maxLength minItems maxItems uniqueItems"
+	for part := range strings.SplitSeq(tag, ",") {
+		if name, _, ok := strings.Cut(strings.TrimSpace(part), "="); ok && slices.Contains(strings.Fields(keywords), name) {
+			return true
+		}
+	}
+	return tag == "required"
 }
