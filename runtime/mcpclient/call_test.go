@@ -88,6 +88,13 @@ func TestProgressRenewsTheTimeoutUpToACeiling(t *testing.T) {
 		require.ErrorContains(t, call.err, "timed out after 10m0s")
 		require.Equal(t, 14, seen)
 	})
+	run(t, func(t *testing.T, p *peer) {
+		c, _ := p.connect(session, mcpclient.WithMaxTimeout(100*time.Second))
+		call, request := p.call(t.Context(), c, mcpclient.OnProgress(func(context.Context, *mcp.ProgressNotificationParams) {}))
+		time.Sleep(45 * time.Second)
+		request.progress(1)
+		require.ErrorContains(t, call.failure(), "timed out after 1m40s")
+	})
 }
 
 func TestTimeoutIsPausedWhileTheClientAnswers(t *testing.T) {

@@ -90,13 +90,15 @@ func TestUncheckedTakesAnyObject(t *testing.T) {
 
 func TestFromCodecKeepsTheDefinition(t *testing.T) {
 	const schema = `{"properties":{"z":true,"a":{"maximum":1.0}},"type":"object"}`
-	x := tool.FromCodec(`{"name":"t","title":null,"icons":[{"src":1}],"inputSchema":`+schema+`,"safety":"high"}`, tool.ObjectCodec, tool.WithTitle("T"))
+	x := tool.FromCodec(`{"name":"t","title":null,"icons":[{"src":1}],"inputSchema":`+schema+`,"safety":"high"}`, tool.ObjectCodec,
+		tool.WithTitle("T"), tool.WithAnnotations(mcp.ToolAnnotations{ReadOnlyHint: new(true)}))
 	require.NoError(t, x.Err())
 	definition := x.Definition()
 	assert.Equal(t, schema, definition.InputSchema.String())
 	assert.Equal(t, `"high"`, definition.Extra.Get("safety").String())
 	assert.Nil(t, definition.Icons)
 	assert.Equal(t, "T", definition.GetTitle())
+	assert.True(t, definition.Annotations.GetReadOnlyHint())
 
 	assert.ErrorContains(t, tool.FromCodec(`{"name":1}`, tool.ObjectCodec).Err(), "definition: /name: ")
 }
