@@ -147,7 +147,7 @@ func TestWhoseClientOutlivesItsSession(t *testing.T) {
 			require.NoError(t, c.Start(ctx))
 			_, err = c.Initialize(ctx, gomcp.InitializeRequest{Params: gomcp.InitializeParams{ProtocolVersion: string(revision)}})
 			require.NoError(t, err)
-			return func() error { return c.Ping(ctx) }, c.Close
+			return func() error { return c.Ping(ctx) }, c.Close //nolint:staticcheck // This revision has ping.
 		},
 	} {
 		var handler atomic.Pointer[mcphttp.Handler]
@@ -156,7 +156,8 @@ func TestWhoseClientOutlivesItsSession(t *testing.T) {
 		ping, end := connect(s.URL)
 		require.NoError(t, ping())
 		handler.Store(mcphttp.NewHandler(ourSpeaker())) // The server restarts.
-		got[i] = ping() == nil || ping() == nil
+		_ = ping() // This one may fail: it finds the loss.
+		got[i] = ping() == nil
 		_ = end() // A client that lost its session may say so again.
 		s.CloseClientConnections()
 		s.Close()
