@@ -156,7 +156,7 @@ func TestWhoseClientOutlivesItsSession(t *testing.T) {
 		ping, end := connect(s.URL)
 		require.NoError(t, ping())
 		handler.Store(mcphttp.NewHandler(ourSpeaker())) // The server restarts.
-		_ = ping() // This one may fail: it finds the loss.
+		_ = ping()                                      // This one may fail: it finds the loss.
 		got[i] = ping() == nil
 		_ = end() // A client that lost its session may say so again.
 		s.CloseClientConnections()
