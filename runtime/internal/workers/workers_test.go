@@ -22,7 +22,9 @@ func TestTasksRunTogetherAndLeaveNoGoroutine(t *testing.T) {
 						p.Go(func() { started.Done(); started.Wait() })
 					}
 					synctest.Wait()
+					p.mu.Lock()
 					assert.Len(t, p.idle, maxIdle)
+					p.mu.Unlock()
 				}
 				end(&p)
 			})
