@@ -143,7 +143,14 @@ func (l *listener) carry(stream string) {
 	l.h.spawnLocked(func() {
 		defer l.legacy.followers.Done()
 		f, err := l.h.newFollower(l.ctx, l.session, stream, 1)
-		if err != nil || f.follow(l.ctx, events) != nil {
+		done := false
+		if err == nil {
+			done, err = f.catchUp(l.ctx, events) // A short call is over, and needs no probe.
+		}
+		if err == nil && !done {
+			err = f.follow(l.ctx, events)
+		}
+		if err != nil {
 			l.end()
 		}
 	})

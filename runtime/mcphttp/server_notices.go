@@ -121,7 +121,7 @@ func (h *Handler) receive(entry Notice) {
 			l.carry(n.Stream)
 		}
 	case noticeProbe:
-		if f := h.followers[streamKey(n.Session, n.Stream)]; f != nil && n.First {
+		if f := h.followers[streamKey(n.Session, n.Stream)]; f != nil && n.First && n.From != h.replica {
 			f.superseded.Store(entry.Seq)
 			wake(f.wake)
 		}

@@ -1,7 +1,6 @@
 package mcphttp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -74,8 +73,7 @@ type follower struct {
 	heard  atomic.Bool // the writer has spoken since the last probe
 	gone   atomic.Bool // the writer will add nothing
 
-	opened     uint64        // the notice of its first probe
-	superseded atomic.Uint64 // that of the latest follower on any replica
+	superseded atomic.Uint64 // the first probe of the latest follower on another replica
 }
 
 var (
@@ -144,8 +142,11 @@ func (f *follower) follow(ctx context.Context, out *eventWriter) error {
 	defer probe.Stop()
 	keepAlive := time.NewTicker(h.config.keepAlive)
 	defer keepAlive.Stop()
-	for probed := false; ; {
-		if f.opened > 0 && f.superseded.Load() > f.opened {
+	// The first probe precedes the first event, and so that of any later resumption.
+	ask := notice{Kind: noticeProbe, Session: f.session, Stream: f.stream, First: true}
+	opened, unasked := h.publish(ctx, ask)
+	for ask.First = false; ; {
+		if unasked == nil && f.superseded.Load() > opened {
 			return errSuperseded
 		}
 		// Both are read first, since all that was stored before them must go out.
@@ -159,20 +160,17 @@ func (f *follower) follow(ctx context.Context, out *eventWriter) error {
 		if stopped {
 			return errShuttingDown
 		}
-		if !probed {
-			seq, err := h.publish(ctx, notice{Kind: noticeProbe, Session: f.session, Stream: f.stream, First: f.opened == 0})
-			if err != nil {
-				return err
-			}
-			f.opened = cmp.Or(f.opened, seq)
-			probed = true
-			probe.Reset(probeTimeout)
+		if unasked != nil {
+			return unasked
 		}
 		select {
 		case <-f.wake:
 		case <-h.life.Done():
 		case <-probe.C:
-			if probed = false; !f.heard.Swap(false) {
+			if f.heard.Swap(false) {
+				_, unasked = h.publish(ctx, ask)
+				probe.Reset(probeTimeout)
+			} else {
 				f.gone.Store(true)
 			}
 		case <-keepAlive.C:
