@@ -82,3 +82,11 @@ await_port() {
 	tail -n 20 "$tmp"/*.log >&2
 	die "nothing listens on port $1"
 }
+
+# race_test ARGUMENT... is go test under the race detector. Most of its time goes into compiling, so it leaves out a
+# second go vet, debugging information, and the optimisation of the largest packages.
+race_test() {
+	local quick='-dwarf=false -N -l'
+	go test -race -vet=off -gcflags=all=-dwarf=false \
+		-gcflags="./generated/...=$quick" -gcflags="github.com/redis/...=$quick" "$@"
+}
