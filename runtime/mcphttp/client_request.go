@@ -92,7 +92,7 @@ func (c *clientConn) mirror(r *clientRequest, m *mcpclient.Message) {
 	}
 	for _, p := range params {
 		if value, ok := p.value(m.Params.Get("arguments")); ok {
-			r.set(http.CanonicalHeaderKey(p.header), encodeHeaderValue(value))
+			r.set(p.header, encodeHeaderValue(value))
 		}
 	}
 }

@@ -3,6 +3,7 @@ package mcphttp
 import (
 	"encoding/base64"
 	"errors"
+	"net/http"
 	"strconv"
 	"strings"
 
@@ -111,7 +112,7 @@ func headerParams(schema wire.Raw) ([]headerParam, error) {
 	found, err := mirror.Params(schema)
 	var params []headerParam
 	for _, p := range found {
-		params = append(params, headerParam{headerParamPrefix + p.Name, p.Path})
+		params = append(params, headerParam{http.CanonicalHeaderKey(headerParamPrefix + p.Name), p.Path})
 	}
 	return params, err
 }

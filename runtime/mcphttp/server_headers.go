@@ -139,9 +139,6 @@ func (h *Handler) mirroredBy(ctx context.Context, name string) ([]headerParam, e
 		h.log.Error("a tool's input schema is invalid over HTTP", "tool", name, "error", err)
 		return nil, refusalf(http.StatusInternalServerError, "the input schema of tool %q is invalid: %v", name, err)
 	}
-	for i := range params {
-		params[i].header = http.CanonicalHeaderKey(params[i].header)
-	}
 	if len(params) > 0 {
 		h.mirrors.Store(tool.Name, &mirroredParams{tool.InputSchema, params})
 	}

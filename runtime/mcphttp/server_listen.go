@@ -140,8 +140,10 @@ func (l *listener) sendChanges(out *eventWriter) error {
 	}
 	if missing {
 		changes = everyChange(l.state, next)
+	} else {
+		changes = latestWanted(l.state, changes)
 	}
-	for _, change := range latestWanted(l.state, changes) {
+	for _, change := range changes {
 		message, err := change.Notification()
 		if err != nil {
 			l.h.log.Error("skipped a change that cannot be encoded", "method", change.Method, "error", err)
