@@ -1,4 +1,4 @@
-# What the scripts in .ci/checks share. Source it from the repository root.
+# What the scripts in .ci share. Source it from the repository root.
 # It gives each script a scratch folder, $tmp, and on exit removes it and stops what `background` started.
 # shellcheck shell=bash
 
@@ -83,10 +83,23 @@ await_port() {
 	die "nothing listens on port $1"
 }
 
-# race_test ARGUMENT... is go test under the race detector. Most of its time goes into compiling, so it leaves out a
-# second go vet, debugging information, and the optimisation of the largest packages.
-race_test() {
-	local quick='-dwarf=false -N -l'
-	go test -race -vet=off -gcflags=all=-dwarf=false \
-		-gcflags="./generated/...=$quick" -gcflags="github.com/redis/...=$quick" "$@"
+# add_go_flags FLAG... passes flags to every later go command, after those that it gets already.
+add_go_flags() {
+	GOFLAGS="$(go env GOFLAGS)$(printf " '%s'" "$@")"
+	export GOFLAGS
 }
+
+# compile_quickly PATTERN... nearly halves the work of compiling those packages: no inlining, no debugging
+# information, and one thread for each.
+compile_quickly() {
+	local pattern
+	for pattern; do
+		add_go_flags "-gcflags=$pattern=-l -dwarf=false -c=1"
+	done
+}
+
+# race_test ARGUMENT... is go test under the race detector.
+race_test() (
+	compile_quickly all
+	go test -race "$@"
+)

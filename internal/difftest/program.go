@@ -80,7 +80,7 @@ func Launch(dir string, packages ...Package) (*Program, error) {
 		}
 	}
 	// Optimizing code that runs once takes longer than it saves.
-	const quick = "-gcflags=" + scratch + "/...=-N -l"
+	const quick = "-gcflags=" + scratch + "/...=-dwarf=false -N -l"
 	var fresh []string
 	for _, pkg := range packages {
 		if pkg.Files != nil {
@@ -101,7 +101,7 @@ func Launch(dir string, packages ...Package) (*Program, error) {
 
 func goCommand(dir string, args ...string) (string, error) {
 	cmd := exec.Command("go", args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOPROXY=off", "GOWORK=off", "GOFLAGS=")
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOPROXY=off", "GOWORK=off")
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()

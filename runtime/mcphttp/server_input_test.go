@@ -67,6 +67,9 @@ func TestOversizedMessageIsRefusedWithoutBeingHeld(t *testing.T) {
 	assert.Equal(t, "4", raw.At(response, "id"))
 	assert.Contains(t, raw.At(response, "error", "message"), "1048576 bytes")
 
+	if testing.Short() {
+		t.Skip("100 MB is too long for -short")
+	}
 	h := mcphttp.NewHandler(raw.NewServer().Server, mcphttp.WithMaxMessageBytes(1<<20))
 	defer h.Shutdown(t.Context()) //nolint:errcheck // nothing is in flight
 	var before, after runtime.MemStats

@@ -94,6 +94,9 @@ func TestServeAnswersBadInputAndCarriesOn(t *testing.T) {
 }
 
 func TestServeRefusesAHundredMegabytes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("100 MB is too long for -short")
+	}
 	p := rawpeer.Open(t, newGatedServer().Server, mcp.Revision20251125)
 	_, err := io.WriteString(p.In, `{"jsonrpc":"2.0","method":"ping","params":{"a":"`)
 	require.NoError(t, err)

@@ -33,6 +33,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	debug.SetGCPercent(100) // The caps on memory assume the default, whatever GOGC says.
 	if size != "" && size != "full" {
 		fmt.Fprintf(os.Stderr, "MCPGEN_ENDURANCE is %q: leave it empty, or set it to \"full\"\n", size)
 		os.Exit(2)
