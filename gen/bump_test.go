@@ -12,7 +12,7 @@ import (
 	"golang.org/x/exp/apidiff"
 
 	"github.com/mcpgen/mcpgen/gen"
-	"github.com/mcpgen/mcpgen/gen/internal/jsondoc"
+	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
 	"github.com/mcpgen/mcpgen/schemas"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mcpgen/mcpgen/gen/internal/errata"
-	"github.com/mcpgen/mcpgen/gen/internal/jsondoc"
-	"github.com/mcpgen/mcpgen/gen/internal/model"
+	"github.com/mcpgen/mcpgen/gen/internal/golang/model"
+	"github.com/mcpgen/mcpgen/gen/internal/schema/errata"
+	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
 )
 
 func builtIn(t *testing.T) *library {

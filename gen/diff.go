@@ -6,8 +6,8 @@ import (
 	"path"
 	"slices"
 
-	"github.com/mcpgen/mcpgen/gen/internal/diff"
-	"github.com/mcpgen/mcpgen/gen/internal/load"
+	"github.com/mcpgen/mcpgen/gen/internal/inspect/diff"
+	"github.com/mcpgen/mcpgen/gen/internal/schema/load"
 )
 
 // DiffConfig says what to compare.

@@ -15,9 +15,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpgen/mcpgen/gen/internal/emit"
-	"github.com/mcpgen/mcpgen/gen/internal/load"
-	"github.com/mcpgen/mcpgen/gen/internal/model"
+	"github.com/mcpgen/mcpgen/gen/internal/golang/emit"
+	"github.com/mcpgen/mcpgen/gen/internal/golang/model"
+	"github.com/mcpgen/mcpgen/gen/internal/schema/load"
 )
 
 // MaxSchemaSize is the most bytes that a schema file may have.

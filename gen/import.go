@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/mcpgen/mcpgen/gen/internal/load"
+	"github.com/mcpgen/mcpgen/gen/internal/schema/load"
 )
 
 // Origin says where a schema was published. Either part may be empty.

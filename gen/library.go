@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpgen/mcpgen/gen/internal/errata"
-	"github.com/mcpgen/mcpgen/gen/internal/jsondoc"
-	"github.com/mcpgen/mcpgen/gen/internal/model"
+	"github.com/mcpgen/mcpgen/gen/internal/golang/model"
+	"github.com/mcpgen/mcpgen/gen/internal/schema/errata"
+	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
 	"github.com/mcpgen/mcpgen/internal/textfile"
 	"github.com/mcpgen/mcpgen/schemas"
 )

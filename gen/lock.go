@@ -5,7 +5,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/mcpgen/mcpgen/gen/internal/model"
+	"github.com/mcpgen/mcpgen/gen/internal/golang/model"
 )
 
 // Lock returns lock.json for a schemas folder: the Go name and type of every

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/mcpgen/mcpgen/gen/internal/errata"
-	"github.com/mcpgen/mcpgen/gen/internal/load"
-	"github.com/mcpgen/mcpgen/gen/internal/shape"
+	"github.com/mcpgen/mcpgen/gen/internal/schema/errata"
+	"github.com/mcpgen/mcpgen/gen/internal/schema/load"
+	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
 )
 
 // schema is one schema, corrected and reduced to shapes.

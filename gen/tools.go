@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/mcpgen/mcpgen/gen/internal/catalogue"
-	"github.com/mcpgen/mcpgen/gen/internal/emit"
+	"github.com/mcpgen/mcpgen/gen/internal/golang/catalogue"
+	"github.com/mcpgen/mcpgen/gen/internal/golang/emit"
 	"github.com/mcpgen/mcpgen/internal/textfile"
 )
 

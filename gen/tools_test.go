@@ -238,7 +238,7 @@ func TestANameIsFreeOnceItsOwnerIsGone(t *testing.T) {
 }
 
 func TestCommittedStubsAreCurrent(t *testing.T) {
-	for _, dir := range []string{"../examples/echo/tools", "../internal/toolstubs/stubs"} {
+	for _, dir := range []string{"../examples/echo/tools", "../test/toolstubs/stubs"} {
 		data, err := os.ReadFile(filepath.Join(dir, "../tools.json"))
 		require.NoError(t, err)
 		p, _, err := gen.GenerateTools(gen.ToolsConfig{Catalogue: gen.Source{Data: data}, Package: filepath.Base(dir), Previous: os.DirFS(dir)})

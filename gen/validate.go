@@ -7,8 +7,8 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/mcpgen/mcpgen/gen/internal/exchange"
-	"github.com/mcpgen/mcpgen/gen/internal/validate"
+	"github.com/mcpgen/mcpgen/gen/internal/inspect/exchange"
+	"github.com/mcpgen/mcpgen/gen/internal/inspect/validate"
 )
 
 // ValidateConfig says what to check messages against.

@@ -18,13 +18,13 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/stdio"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/test/linepeer"
 )
 
 // TestMain also serves as the gateway and as its upstream, in TestTheProgram.
@@ -63,7 +63,7 @@ const (
 	bigNumber = "9007199254740993"
 )
 
-var text = rawpeer.Text
+var text = linepeer.Text
 
 // upstream is a server with something of everything that a gateway could lose.
 type upstream struct {
@@ -178,7 +178,7 @@ type server func(t *testing.T, s *mcpserver.Server) mcpclient.Transport
 var transports = map[string]server{"stdio": overPipes, "http": overHTTP}
 
 func overPipes(t *testing.T, s *mcpserver.Server) mcpclient.Transport {
-	p := rawpeer.Dial(context.WithoutCancel(t.Context()), t, s, stdio.WithShutdownGrace(time.Millisecond))
+	p := linepeer.Dial(context.WithoutCancel(t.Context()), t, s, stdio.WithShutdownGrace(time.Millisecond))
 	return stdio.Streams(p.Out, p.In)
 }
 
@@ -200,7 +200,7 @@ func start(t *testing.T, transport mcpclient.Transport) *gateway {
 }
 
 // eachPair runs test for every revision of upstream and client, on both transports.
-func eachPair(t *testing.T, test func(t *testing.T, u *upstream, p *rawpeer.Peer)) {
+func eachPair(t *testing.T, test func(t *testing.T, u *upstream, p *linepeer.Peer)) {
 	for name, serve := range transports {
 		for _, above := range mcp.Revisions() {
 			for _, below := range mcp.Revisions() {
@@ -208,7 +208,7 @@ func eachPair(t *testing.T, test func(t *testing.T, u *upstream, p *rawpeer.Peer
 					u := newUpstream(t, above)
 					g := start(t, serve(t, u.Server))
 					require.Equal(t, above, g.upstream.Revision())
-					test(t, u, rawpeer.Open(t, g.server, below))
+					test(t, u, linepeer.Open(t, g.server, below))
 				})
 			}
 		}
@@ -216,7 +216,7 @@ func eachPair(t *testing.T, test func(t *testing.T, u *upstream, p *rawpeer.Peer
 }
 
 func TestNothingIsLost(t *testing.T) {
-	eachPair(t, func(t *testing.T, _ *upstream, p *rawpeer.Peer) {
+	eachPair(t, func(t *testing.T, _ *upstream, p *linepeer.Peer) {
 		list := p.Result("tools/list", "{}")
 		assert.Equal(t, schema, text(list, "tools/0/inputSchema"))
 		assert.Equal(t, "1 more", text(list, "tools/0/x-tool")+" "+text(list, "nextCursor"))
@@ -231,13 +231,13 @@ func TestNothingIsLost(t *testing.T) {
 		assert.Equal(t, stateless, strings.Contains(got.String(), "serverInfo"))
 
 		refusal := p.Call("tools/call", `{"name":"other"}`)
-		rawpeer.Failed(t, refusal, 4711, "refused")
+		linepeer.Failed(t, refusal, 4711, "refused")
 		assert.Equal(t, `{"z":`+bigNumber+`,"a":null}`, text(refusal, "error/data"))
 	})
 }
 
 func TestTheOtherMethods(t *testing.T) {
-	eachPair(t, func(t *testing.T, _ *upstream, p *rawpeer.Peer) {
+	eachPair(t, func(t *testing.T, _ *upstream, p *linepeer.Peer) {
 		assert.Equal(t, "p", text(p.Result("prompts/list", "{}"), "prompts/0/name"))
 		assert.Equal(t, "b", text(p.Result("prompts/get", `{"name":"p","arguments":{"a":"b"}}`), "description"))
 		assert.Equal(t, "a:b", text(p.Result("resources/list", "{}"), "resources/0/uri"))
@@ -250,12 +250,12 @@ func TestTheOtherMethods(t *testing.T) {
 			notFound = -32602
 			assert.Equal(t, "Be kind.", text(p.Result("server/discover", "{}"), "instructions"))
 		}
-		rawpeer.Failed(t, p.Call("resources/read", `{"uri":"a:c"}`), notFound, "a:c")
+		linepeer.Failed(t, p.Call("resources/read", `{"uri":"a:c"}`), notFound, "a:c")
 	})
 }
 
 func TestProgressAndLogs(t *testing.T) {
-	eachPair(t, func(t *testing.T, _ *upstream, p *rawpeer.Peer) {
+	eachPair(t, func(t *testing.T, _ *upstream, p *linepeer.Peer) {
 		got := p.Converse("tools/call", `{"name":"report","_meta":{"progressToken":"mine","io.modelcontextprotocol/logLevel":"info"}}`, nil)
 		require.Len(t, got.Notifications, 2)
 		assert.JSONEq(t, `{"progressToken":"mine","progress":1,"total":2}`, text(got.Notifications[0], "params"))
@@ -264,17 +264,17 @@ func TestProgressAndLogs(t *testing.T) {
 }
 
 func TestCancellation(t *testing.T) {
-	eachPair(t, func(t *testing.T, u *upstream, p *rawpeer.Peer) {
+	eachPair(t, func(t *testing.T, u *upstream, p *linepeer.Peer) {
 		id := p.Request("tools/call", `{"name":"wait"}`)
-		rawpeer.Wait(t, u.waiting)
+		linepeer.Wait(t, u.waiting)
 		p.Cancel(id)
-		rawpeer.Wait(t, u.cancelled)
+		linepeer.Wait(t, u.cancelled)
 		p.Quiet()
 	})
 }
 
 func TestQuestionsCrossErasAndTheUpstreamIsCalledOnce(t *testing.T) {
-	eachPair(t, func(t *testing.T, u *upstream, p *rawpeer.Peer) {
+	eachPair(t, func(t *testing.T, u *upstream, p *linepeer.Peer) {
 		elicit := min(p.Revision, u.Revisions()[0]) >= mcp.Revision20250618
 		want, questions := "file:///work m", 2
 		if elicit {
@@ -300,7 +300,7 @@ func TestQuestionsCrossErasAndTheUpstreamIsCalledOnce(t *testing.T) {
 }
 
 func TestChanges(t *testing.T) {
-	eachPair(t, func(t *testing.T, u *upstream, p *rawpeer.Peer) {
+	eachPair(t, func(t *testing.T, u *upstream, p *linepeer.Peer) {
 		if mcpserver.Stateless(p.Revision) {
 			p.Request("subscriptions/listen", `{"notifications":{"promptsListChanged":true,"resourceSubscriptions":["a:b"]}}`)
 			p.Next()
@@ -321,17 +321,17 @@ func TestAChangeOfRootsGoesUp(t *testing.T) {
 		close(heard)
 		return nil
 	})
-	rawpeer.Open(t, start(t, overPipes(t, u.Server)).server, mcp.Revision20251125).Send(`{"jsonrpc":"2.0","method":"notifications/roots/list_changed"}`)
-	rawpeer.Wait(t, heard)
+	linepeer.Open(t, start(t, overPipes(t, u.Server)).server, mcp.Revision20251125).Send(`{"jsonrpc":"2.0","method":"notifications/roots/list_changed"}`)
+	linepeer.Wait(t, heard)
 }
 
 func TestALostUpstreamFailsTheCall(t *testing.T) {
 	u := newUpstream(t, mcp.Revision20251125)
-	link := rawpeer.Dial(t.Context(), t, u.Server, stdio.WithShutdownGrace(time.Millisecond))
-	p := rawpeer.Open(t, start(t, stdio.Streams(link.Out, link.In)).server, mcp.Revision20260728)
+	link := linepeer.Dial(t.Context(), t, u.Server, stdio.WithShutdownGrace(time.Millisecond))
+	p := linepeer.Open(t, start(t, stdio.Streams(link.Out, link.In)).server, mcp.Revision20260728)
 	p.Request("tools/call", `{"name":"wait"}`)
-	rawpeer.Wait(t, u.waiting)
+	linepeer.Wait(t, u.waiting)
 	require.NoError(t, link.Out.Close())
-	rawpeer.Failed(t, p.Next(), -32603, "")
+	linepeer.Failed(t, p.Next(), -32603, "")
 	p.Quiet()
 }

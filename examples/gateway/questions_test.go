@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 	"github.com/mcpgen/mcpgen/runtime/stdio"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/test/linepeer"
 )
 
 // user is a client of the gateway that counts its questions.
@@ -57,12 +57,12 @@ func (u *user) wait(t *testing.T, up *upstream, method string) {
 		assert.ErrorIs(t, err, context.Canceled)
 	})
 	t.Cleanup(call.Wait)
-	rawpeer.Wait(t, up.waiting)
+	linepeer.Wait(t, up.waiting)
 }
 
 func TestAQuestionOfUnknownOriginReachesTheOnlyClient(t *testing.T) {
 	named := func(t *testing.T, g *gateway) mcpclient.Transport {
-		p := rawpeer.Dial(context.WithValue(context.WithoutCancel(t.Context()), connectionKey{}, "stdio"), t, g.server, stdio.WithShutdownGrace(time.Millisecond))
+		p := linepeer.Dial(context.WithValue(context.WithoutCancel(t.Context()), connectionKey{}, "stdio"), t, g.server, stdio.WithShutdownGrace(time.Millisecond))
 		return stdio.Streams(p.Out, p.In)
 	}
 	for name, c := range map[string]struct {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/mcpgen/mcpgen/internal/benchdata"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/test/benchdata"
 )
 
 // The contenders, in the order of the columns.

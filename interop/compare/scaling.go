@@ -7,9 +7,9 @@ import (
 
 	"github.com/mcpgen/mcpgen/gen"
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/benchdata"
-	"github.com/mcpgen/mcpgen/internal/benchdata/tree"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/test/benchdata"
+	"github.com/mcpgen/mcpgen/test/benchdata/tree"
 )
 
 // growth is a kind of input that can be made at any size.

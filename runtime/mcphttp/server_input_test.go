@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	raw "github.com/mcpgen/mcpgen/runtime/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+	raw "github.com/mcpgen/mcpgen/test/httppeer"
 )
 
 func TestBadInputGetsItsErrorAndTheNextRequestIsServed(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	raw "github.com/mcpgen/mcpgen/runtime/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+	raw "github.com/mcpgen/mcpgen/test/httppeer"
 )
 
 func TestLegacyEndpointKeepsQueryAndPrefix(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	raw "github.com/mcpgen/mcpgen/runtime/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+	raw "github.com/mcpgen/mcpgen/test/httppeer"
 )
 
 func TestMissingCapabilityHasStatus400(t *testing.T) {

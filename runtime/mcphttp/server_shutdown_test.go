@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	raw "github.com/mcpgen/mcpgen/runtime/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+	raw "github.com/mcpgen/mcpgen/test/httppeer"
 )
 
 func TestShutdownWaitsForAResumedStream(t *testing.T) {

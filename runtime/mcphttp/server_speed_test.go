@@ -13,8 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	raw "github.com/mcpgen/mcpgen/runtime/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp"
+	raw "github.com/mcpgen/mcpgen/test/httppeer"
 )
 
 // reusedResponse allocates nothing once it has been used.

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	raw "github.com/mcpgen/mcpgen/runtime/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp"
+	raw "github.com/mcpgen/mcpgen/test/httppeer"
 )
 
 func TestOnlyClientsThatPollArePrimedAndSentAway(t *testing.T) {

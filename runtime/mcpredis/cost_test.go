@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	raw "github.com/mcpgen/mcpgen/runtime/internal/rawpeer"
+	raw "github.com/mcpgen/mcpgen/test/httppeer"
 )
 
 func (r *redisServer) statistic(section, name string) float64 {

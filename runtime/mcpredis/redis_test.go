@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	raw "github.com/mcpgen/mcpgen/runtime/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp"
 	"github.com/mcpgen/mcpgen/runtime/mcpredis"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+	raw "github.com/mcpgen/mcpgen/test/httppeer"
 )
 
 func TestMain(m *testing.M) {

@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/test/linepeer"
 )
 
 func answerAnything(question wire.Raw) string {
@@ -30,7 +30,7 @@ func answerAnything(question wire.Raw) string {
 }
 
 func TestRoundsAreTheSameInEveryRevision(t *testing.T) {
-	rawpeer.Each(t, revC, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, revC, func(t *testing.T, rev mcp.Revision) {
 		var runs, draws atomic.Int64
 		s := withTool(t, func(ctx context.Context, c call) (result, error) {
 			runs.Add(1)
@@ -44,7 +44,7 @@ func TestRoundsAreTheSameInEveryRevision(t *testing.T) {
 			second, err := askName(ctx, c, "second")
 			return mcpserver.Text(fmt.Sprintln(first, second, ticket)), err
 		})
-		got := rawpeer.Open(t, s, rev).Converse("tools/call", `{"name":"t","_meta":{"progressToken":1}}`, names("Ada", "Bo"))
+		got := linepeer.Open(t, s, rev).Converse("tools/call", `{"name":"t","_meta":{"progressToken":1}}`, names("Ada", "Bo"))
 		assert.Equal(t, "Ada Bo 1152921504606846977\n", text(got.Response, "result/content/0/text"))
 		assert.EqualValues(t, 3, runs.Load())
 		assert.Len(t, got.Questions, 2)
@@ -53,7 +53,7 @@ func TestRoundsAreTheSameInEveryRevision(t *testing.T) {
 }
 
 func TestSeveralQuestionsShareARound(t *testing.T) {
-	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
 		var runs atomic.Int32
 		both := func(ctx context.Context, c call) (string, error) {
 			runs.Add(1)
@@ -76,7 +76,7 @@ func TestSeveralQuestionsShareARound(t *testing.T) {
 			}
 			return readText(ctx, c, answers)
 		})
-		p := rawpeer.Open(t, s, rev)
+		p := linepeer.Open(t, s, rev)
 		assert.Equal(t, "file:///work m", text(p.Converse("prompts/get", callT, answerAnything).Response, "result/description"))
 		assert.Equal(t, "file:///work m", text(p.Converse("resources/read", `{"uri":"a:b"}`, answerAnything).Response, "result/contents/0/uri"))
 		assert.EqualValues(t, 4, runs.Load())
@@ -84,7 +84,7 @@ func TestSeveralQuestionsShareARound(t *testing.T) {
 }
 
 func TestStatelessAnswers(t *testing.T) {
-	p := rawpeer.Open(t, withTool(t, greet), revE)
+	p := linepeer.Open(t, withTool(t, greet), revE)
 	answering := func(responses string) wire.Raw {
 		return p.Call("tools/call", `{"name":"t","inputResponses":`+responses+`}`)
 	}
@@ -100,7 +100,7 @@ func TestStatelessAnswers(t *testing.T) {
 }
 
 func TestASessionsClientCannotAnswerInAdvance(t *testing.T) {
-	got := rawpeer.Open(t, withTool(t, greet), revD).Converse("tools/call", `{"name":"t","inputResponses":{"who":`+accept("Bo")+`}}`, names("Ada"))
+	got := linepeer.Open(t, withTool(t, greet), revD).Converse("tools/call", `{"name":"t","inputResponses":{"who":`+accept("Bo")+`}}`, names("Ada"))
 	assert.Equal(t, "Ada", text(got.Response, "result/content/0/text"))
 }
 
@@ -116,8 +116,8 @@ func TestAnswersAreCheckedAgainstTheForm(t *testing.T) {
 		}
 		return mcpserver.Text(string(answer.Action)), nil
 	})
-	rawpeer.Each(t, revD, func(t *testing.T, rev mcp.Revision) {
-		p := rawpeer.Open(t, s, rev)
+	linepeer.Each(t, revD, func(t *testing.T, rev mcp.Revision) {
+		p := linepeer.Open(t, s, rev)
 		answering := func(answer string) wire.Raw {
 			return p.Converse("tools/call", callT, func(wire.Raw) string { return answer }).Response
 		}
@@ -151,7 +151,7 @@ func TestUndeclaredCapabilities(t *testing.T) {
 		}},
 	} {
 		for rev, code := range map[mcp.Revision]int{revD: -32603, revE: -32021} {
-			p := rawpeer.Dial(t.Context(), t, withTool(t, func(ctx context.Context, c call) (result, error) {
+			p := linepeer.Dial(t.Context(), t, withTool(t, func(ctx context.Context, c call) (result, error) {
 				_, err := test.ask(ctx, c)
 				return nil, err
 			}))
@@ -162,7 +162,7 @@ func TestUndeclaredCapabilities(t *testing.T) {
 			assert.Equal(t, test.required, text(response, "error/data/requiredCapabilities"))
 		}
 	}
-	failed(t, rawpeer.Open(t, withTool(t, greet), revB).Call("tools/call", callT), -32603, "elicitation")
+	failed(t, linepeer.Open(t, withTool(t, greet), revB).Call("tools/call", callT), -32603, "elicitation")
 }
 
 func TestOnlyThreeMethodsCanAsk(t *testing.T) {
@@ -172,12 +172,12 @@ func TestOnlyThreeMethodsCanAsk(t *testing.T) {
 		assert.ErrorIs(t, err, mcpserver.ErrMethodCannotAsk)
 		return wire.Raw{}, err
 	})
-	failed(t, rawpeer.Open(t, s, revE).Call("x/ask", "{}"), -32603, "x/ask")
+	failed(t, linepeer.Open(t, s, revE).Call("x/ask", "{}"), -32603, "x/ask")
 }
 
 func TestRoundsAreLimited(t *testing.T) {
-	rawpeer.Each(t, revD, func(t *testing.T, rev mcp.Revision) {
-		got := rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+	linepeer.Each(t, revD, func(t *testing.T, rev mcp.Revision) {
+		got := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 			for i := 0; ; i++ {
 				if _, err := askName(ctx, c, fmt.Sprint(i)); err != nil {
 					return nil, err
@@ -191,7 +191,7 @@ func TestRoundsAreLimited(t *testing.T) {
 
 func TestAQuestionInASessionAlwaysEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := rawpeer.Open(t, withTool(t, greet, mcpserver.WithAnswerTimeout(time.Second)), revD)
+		p := linepeer.Open(t, withTool(t, greet, mcpserver.WithAnswerTimeout(time.Second)), revD)
 		ask := func() (callID, questionID string) { return p.Request("tools/call", callT), text(p.Next(), "id") }
 		toolError := func(want string) {
 			response := p.Next()
@@ -223,7 +223,7 @@ func TestAQuestionInASessionAlwaysEnds(t *testing.T) {
 }
 
 func TestRememberGivesBackWhatItCanEncode(t *testing.T) {
-	got := rawpeer.Open(t, withTool(t, func(_ context.Context, c call) (result, error) {
+	got := linepeer.Open(t, withTool(t, func(_ context.Context, c call) (result, error) {
 		none, err := mcpserver.Remember(c, "nil", func() (*mcp.Root, error) { return nil, nil })
 		assert.NoError(t, err)
 		assert.Nil(t, none)

@@ -12,11 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/tool"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/test/linepeer"
 )
 
 type query struct {
@@ -35,8 +35,8 @@ func TestTypedTools(t *testing.T) {
 		}
 		return q, nil
 	})
-	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
-		p := rawpeer.Open(t, s, rev)
+	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+		p := linepeer.Open(t, s, rev)
 		get := func(arguments string) wire.Raw {
 			return p.Call("tools/call", `{"name":"get","arguments":`+arguments+`}`)
 		}
@@ -80,7 +80,7 @@ func TestPagesAreStableWhileTheListChanges(t *testing.T) {
 		addTool(s, name, returning(nil))
 	}
 	s.AddPrompt(mcp.Prompt{Name: "p"}, promptHi)
-	p := rawpeer.Open(t, s, revE)
+	p := linepeer.Open(t, s, revE)
 	first := p.Result("tools/list", `{"cursor":null}`)
 	assert.Equal(t, "b c", text(first, "tools/0/name")+" "+text(first, "tools/1/name"))
 	assert.True(t, s.RemoveTool("c"))
@@ -105,8 +105,8 @@ func TestPrompts(t *testing.T) {
 			}
 			return &mcp.GetPromptResult{Messages: []mcp.PromptMessage{{Role: mcp.RoleUser, Content: &mcp.TextContent{Text: arguments["topic"]}}}}, nil
 		})
-	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
-		p := rawpeer.Open(t, s, rev)
+	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+		p := linepeer.Open(t, s, rev)
 		assert.Equal(t, "tone", text(p.Result("prompts/list", "{}"), "prompts/0/arguments/1/name"))
 		assert.Equal(t, "tea", text(p.Result("prompts/get", `{"name":"p","arguments":{"topic":"tea"}}`), "messages/0/content/text"))
 		failed(t, p.Call("prompts/get", `{"name":"p"}`), -32602, `"topic"`)
@@ -136,8 +136,8 @@ func TestResourcesAndTemplates(t *testing.T) {
 			})
 	}
 	assert.Contains(t, refusalOfTemplate(s, "a/{b", func() {}), `mcpserver: AddResourceTemplate("a/{b")`)
-	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
-		p := rawpeer.Open(t, s, rev)
+	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+		p := linepeer.Open(t, s, rev)
 		assert.Equal(t, "notes/today", text(p.Result("resources/list", "{}"), "resources/0/uri"))
 		assert.Equal(t, "search{?q,n}", text(p.Result("resources/templates/list", "{}"), "resourceTemplates/2/uriTemplate"))
 		for uri, want := range map[string]string{
@@ -183,7 +183,7 @@ func TestTemplateVariables(t *testing.T) {
 			func(ctx context.Context, c call, _ string, variables map[string]string) (*mcp.ReadResourceResult, error) {
 				return readText(ctx, c, fmt.Sprint(variables))
 			})
-		assert.Equal(t, test[2], text(rawpeer.Open(t, s, revE).Call("resources/read", `{"uri":"`+test[1]+`"}`), "result/contents/0/uri"), test[0])
+		assert.Equal(t, test[2], text(linepeer.Open(t, s, revE).Call("resources/read", `{"uri":"`+test[1]+`"}`), "result/contents/0/uri"), test[0])
 	}
 }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/test/linepeer"
 )
 
 func custom(name string) wire.Method[wire.Raw, wire.Raw] {
@@ -21,7 +21,7 @@ func custom(name string) wire.Method[wire.Raw, wire.Raw] {
 }
 
 func TestCustomMethods(t *testing.T) {
-	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
 		s := newServer(t)
 		mcpserver.Handle(s, custom("x/echo"), func(_ context.Context, _ call, params wire.Raw) (wire.Raw, error) {
 			return params.Get("reply"), nil
@@ -29,7 +29,7 @@ func TestCustomMethods(t *testing.T) {
 		s.HandleUnknown(func(_ context.Context, c call, _ wire.Raw) (wire.Raw, error) {
 			return wire.RawOf(map[string]string{"method": c.Method()})
 		})
-		p := rawpeer.Open(t, s, rev)
+		p := linepeer.Open(t, s, rev)
 		got := p.Result("x/echo", `{"reply":{"n":18446744073709551616}}`)
 		assert.Equal(t, "18446744073709551616", text(got, "n"))
 		assert.Equal(t, rev >= revE, text(got, "resultType") == "complete")
@@ -49,8 +49,8 @@ func TestAMethodCanBeReplacedInOneRevisionWithAnotherResultType(t *testing.T) {
 	})
 	addTool(s, "t", returning(mcpserver.Text("plain")))
 	assert.JSONEq(t, `{"resultType":"task","taskId":"7","_meta":{"io.modelcontextprotocol/serverInfo":{"name":"test","version":"1"}}}`,
-		rawpeer.Open(t, s, revE).Result("tools/call", callT).String())
-	assert.Equal(t, "plain", text(rawpeer.Open(t, s, revD).Result("tools/call", callT), "content/0/text"))
+		linepeer.Open(t, s, revE).Result("tools/call", callT).String())
+	assert.Equal(t, "plain", text(linepeer.Open(t, s, revD).Result("tools/call", callT), "content/0/text"))
 }
 
 func TestMiddleware(t *testing.T) {
@@ -66,7 +66,7 @@ func TestMiddleware(t *testing.T) {
 			}
 		}
 	}
-	p := rawpeer.Open(t, withTool(t, greet, mcpserver.WithMiddleware(trace("outer")), mcpserver.WithMiddleware(trace("inner"))), revD)
+	p := linepeer.Open(t, withTool(t, greet, mcpserver.WithMiddleware(trace("outer")), mcpserver.WithMiddleware(trace("inner"))), revD)
 	got := p.Converse("tools/call", `{"name":"alias","_meta":{"traceparent":"00"}}`, names("Ada"))
 	assert.Equal(t, "Ada", text(got.Response, "result/content/0/text"))
 	require.Len(t, seen, 2, "once a request, though the handler ran twice")
@@ -88,9 +88,9 @@ func TestFaultsAreLoggedAndHidden(t *testing.T) {
 		}, "a secret"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+			linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
 				var book logBook
-				p := rawpeer.Open(t, withTool(t, test.handler, book.option()), rev)
+				p := linepeer.Open(t, withTool(t, test.handler, book.option()), rev)
 				response := p.Call("tools/call", callT)
 				failed(t, response, -32603, "internal error")
 				assert.NotContains(t, response.String(), test.cause)
@@ -102,9 +102,9 @@ func TestFaultsAreLoggedAndHidden(t *testing.T) {
 }
 
 func TestProgress(t *testing.T) {
-	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
 		calls := make(chan call, 2)
-		p := rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+		p := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 			calls <- c
 			for _, n := range []float64{0, 2, 2, 1, 2.5} {
 				assert.NoError(t, c.Progress(ctx, &mcp.ProgressNotificationParams{Progress: n, ProgressToken: wire.IntToken(9)}))
@@ -125,8 +125,8 @@ func TestProgress(t *testing.T) {
 }
 
 func TestLogLevels(t *testing.T) {
-	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
-		p := rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+		p := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 			assert.Error(t, c.Log(ctx, "loud", "x"))
 			for _, level := range []mcp.LoggingLevel{mcp.LoggingLevelDebug, mcp.LoggingLevelInfo, mcp.LoggingLevelError} {
 				assert.NoError(t, c.Log(ctx, level, string(level)))
@@ -152,8 +152,8 @@ func TestLogLevels(t *testing.T) {
 }
 
 func TestRequestsToTheClientNeedASession(t *testing.T) {
-	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
-		p := rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+		p := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 			_, err := mcpserver.Request(ctx, c, mcp.MethodPing, nil)
 			_, refused := errors.AsType[*wire.RevisionError](err)
 			assert.Equal(t, rev >= revE, refused)
@@ -172,16 +172,16 @@ func TestOneHandlerCompletesItsCapability(t *testing.T) {
 	mcpserver.Handle(s, mcp.MethodReadResource, func(ctx context.Context, c call, p *mcp.ReadResourceRequestParams) (*mcp.ReadResourceResult, error) {
 		return readText(ctx, c, p.URI)
 	})
-	p := rawpeer.Open(t, s, revD)
+	p := linepeer.Open(t, s, revD)
 	assert.Equal(t, "[]", text(p.Result("resources/list", "{}"), "resources"))
 	p.Result("resources/subscribe", `{"uri":"a:b"}`)
 	assert.Equal(t, "text of a:b", text(p.Result("resources/read", `{"uri":"a:b"}`), "contents/0/text"))
 }
 
 func TestMiddlewareCanAnswerNowAndRunTheHandlerLater(t *testing.T) {
-	rawpeer.Each(t, revD, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, revD, func(t *testing.T, rev mcp.Revision) {
 		finished := make(chan wire.Raw)
-		p := rawpeer.Open(t, withTool(t, returning(mcpserver.Text("late")), mcpserver.WithMiddleware(func(next mcpserver.Handler) mcpserver.Handler {
+		p := linepeer.Open(t, withTool(t, returning(mcpserver.Text("late")), mcpserver.WithMiddleware(func(next mcpserver.Handler) mcpserver.Handler {
 			return func(ctx context.Context, c call, params wire.Raw) (wire.Raw, error) {
 				if c.Method() != "tools/call" {
 					return next(ctx, c, params)
@@ -195,6 +195,6 @@ func TestMiddlewareCanAnswerNowAndRunTheHandlerLater(t *testing.T) {
 			}
 		})), rev)
 		assert.Equal(t, "7", text(p.Result("tools/call", callT), "task/taskId"))
-		assert.Equal(t, "late", text(rawpeer.Wait(t, finished), "content/0/text"))
+		assert.Equal(t, "late", text(linepeer.Wait(t, finished), "content/0/text"))
 	})
 }

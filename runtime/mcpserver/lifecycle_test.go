@@ -13,21 +13,21 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/test/linepeer"
 )
 
 func TestInitializeNegotiates(t *testing.T) {
 	for asked, want := range map[mcp.Revision]mcp.Revision{revA: revA, revB: revB, revC: revC, revD: revD, revE: revD, "1999-01-01": revD} {
-		p := rawpeer.Dial(t.Context(), t, newServer(t, mcpserver.WithInstructions("Be brief.")))
+		p := linepeer.Dial(t.Context(), t, newServer(t, mcpserver.WithInstructions("Be brief.")))
 		got := p.Result("initialize", fmt.Sprintf(`{"protocolVersion":%q,"capabilities":{"elicitation":{"form":{},"url":{}}},"clientInfo":{"name":"c","version":"1"}}`, asked))
 		assert.JSONEq(t, fmt.Sprintf(`{"protocolVersion":%q,"capabilities":{"logging":{}},"serverInfo":{"name":"test","version":"1"},"instructions":"Be brief."}`, want), got.String())
 	}
 }
 
 func TestInitializeHappensOnce(t *testing.T) {
-	p := rawpeer.Dial(t.Context(), t, newServer(t))
+	p := linepeer.Dial(t.Context(), t, newServer(t))
 	failed(t, p.Call("initialize", `{"protocolVersion":"2025-06-18"}`), -32602, "/capabilities")
 	failed(t, p.Call("logging/setLevel", `{"level":"info"}`), -32600, "not initialized")
 	p.Start(revC)
@@ -35,7 +35,7 @@ func TestInitializeHappensOnce(t *testing.T) {
 }
 
 func TestRequestBeforeInitializeIsRefusedWithItsID(t *testing.T) {
-	p := rawpeer.Dial(t.Context(), t, withTool(t, returning(mcpserver.Text("ran"))))
+	p := linepeer.Dial(t.Context(), t, withTool(t, returning(mcpserver.Text("ran"))))
 	p.Send(`{"jsonrpc":"2.0","id":"early","method":"tools/call","params":{"name":"t"}}`)
 	response := p.Next()
 	assert.Equal(t, `"early"`, response.Get("id").String())
@@ -49,7 +49,7 @@ func TestAssumedSessionIsTheOldestRevision(t *testing.T) {
 	s := withTool(t, func(_ context.Context, c call) (result, error) {
 		return mcpserver.Text(string(c.Revision())), nil
 	}, mcpserver.WithAssumedSession())
-	p := rawpeer.Dial(t.Context(), t, s)
+	p := linepeer.Dial(t.Context(), t, s)
 	assert.Equal(t, "2024-11-05", text(p.Result("tools/call", callT), "content/0/text"))
 	s.RemoveTool("t")
 	assert.Equal(t, "notifications/tools/list_changed", text(p.Next(), "method"))
@@ -57,7 +57,7 @@ func TestAssumedSessionIsTheOldestRevision(t *testing.T) {
 }
 
 func TestNotificationsAreNeverAnswered(t *testing.T) {
-	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
 		s := withTool(t, func(context.Context, call) (result, error) {
 			t.Error("a notification ran a request's handler")
 			return nil, nil
@@ -68,7 +68,7 @@ func TestNotificationsAreNeverAnswered(t *testing.T) {
 			defer close(seen)
 			panic("even so")
 		})
-		p := rawpeer.Dial(t.Context(), t, s)
+		p := linepeer.Dial(t.Context(), t, s)
 		p.Send(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 		p.Start(rev)
 		for _, rest := range []string{
@@ -77,7 +77,7 @@ func TestNotificationsAreNeverAnswered(t *testing.T) {
 		} {
 			p.Send(`{"jsonrpc":"2.0","method":` + rest + `}`)
 		}
-		rawpeer.Wait(t, seen)
+		linepeer.Wait(t, seen)
 		p.Quiet()
 	})
 }
@@ -86,13 +86,13 @@ func TestOnlyListChangesReachOtherClients(t *testing.T) {
 	s := withTool(t, func(ctx context.Context, c call) (result, error) {
 		return mcpserver.Text("private"), errors.Join(c.Log(ctx, mcp.LoggingLevelError, "private"), c.Progress(ctx, &mcp.ProgressNotificationParams{Progress: 1}))
 	})
-	caller, other := rawpeer.Open(t, s, revA), rawpeer.Open(t, s, revA)
+	caller, other := linepeer.Open(t, s, revA), linepeer.Open(t, s, revA)
 	got := caller.Converse("tools/call", `{"name":"t","_meta":{"progressToken":1}}`, nil)
 	assert.Len(t, got.Notifications, 2)
 	other.Quiet()
 
 	s.RemoveTool("t")
-	for _, p := range []*rawpeer.Peer{caller, other} {
+	for _, p := range []*linepeer.Peer{caller, other} {
 		assert.Equal(t, `{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`, p.Next().Canonical().String())
 		p.Quiet()
 	}
@@ -100,7 +100,7 @@ func TestOnlyListChangesReachOtherClients(t *testing.T) {
 
 func TestStatelessRequestsNeedTheirMeta(t *testing.T) {
 	const version, capabilities = `"io.modelcontextprotocol/protocolVersion"`, `"io.modelcontextprotocol/clientCapabilities"`
-	p := rawpeer.Dial(t.Context(), t, newServer(t))
+	p := linepeer.Dial(t.Context(), t, newServer(t))
 	for params, want := range map[string]string{
 		`{}`:                                  "protocolVersion",
 		`{"_meta":{` + capabilities + `:{}}}`: "protocolVersion",
@@ -118,7 +118,7 @@ func TestStatelessRequestsNeedTheirMeta(t *testing.T) {
 func TestEachEraHasItsOwnMethods(t *testing.T) {
 	s := newServer(t)
 	s.AddResource(mcp.Resource{URI: "a:b", Name: "b"}, readText)
-	p := rawpeer.Open(t, s, revE)
+	p := linepeer.Open(t, s, revE)
 	for _, method := range []string{"initialize", "ping", "logging/setLevel", "resources/subscribe", "tools/list", "roots/list", "no/such"} {
 		failed(t, p.Call(method, "{}"), -32601, method)
 	}
@@ -129,18 +129,18 @@ func TestEachEraHasItsOwnMethods(t *testing.T) {
 }
 
 func TestWithRevisions(t *testing.T) {
-	old := rawpeer.Open(t, newServer(t, mcpserver.WithRevisions(revB, revA)), revE)
+	old := linepeer.Open(t, newServer(t, mcpserver.WithRevisions(revB, revA)), revE)
 	failed(t, old.Call("server/discover", "{}"), -32601, "server/discover")
 	assert.Equal(t, "2025-03-26", text(old.Start(revD), "protocolVersion"))
 
-	modern := rawpeer.Dial(t.Context(), t, newServer(t, mcpserver.WithRevisions(revE)))
+	modern := linepeer.Dial(t.Context(), t, newServer(t, mcpserver.WithRevisions(revE)))
 	failed(t, modern.Call("initialize", `{"protocolVersion":"2025-11-25"}`), -32022, "2026-07-28")
 	failed(t, modern.Call("ping", "{}"), -32602, "2026-07-28")
 }
 
 func TestCapabilitiesFollowFromHandlers(t *testing.T) {
 	s := newServer(t, mcpserver.WithCapabilities(mcp.ServerCapabilities{Prompts: &mcp.PromptsCapability{}}))
-	p := rawpeer.Open(t, s, revE)
+	p := linepeer.Open(t, s, revE)
 	assert.JSONEq(t, `{"resultType":"complete","ttlMs":0,"cacheScope":"private","capabilities":{"logging":{},"prompts":{}},
 		"supportedVersions":`+newestFirst(t)+`,
 		"_meta":{"io.modelcontextprotocol/serverInfo":{"name":"test","version":"1"}}}`, p.Result("server/discover", "{}").String())
@@ -235,7 +235,7 @@ func TestSessionSizeIsLimited(t *testing.T) {
 	s := newServer(t, mcpserver.WithMaxSessionBytes(200))
 	s.AddResource(mcp.Resource{URI: "a:b", Name: "b"}, readText)
 	long := strings.Repeat("x", 200)
-	p := rawpeer.Dial(t.Context(), t, s)
+	p := linepeer.Dial(t.Context(), t, s)
 	failed(t, p.Call("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"`+long+`","version":"1"}}`), -32602, "200 bytes")
 	p.Start(revD)
 	p.Result("resources/subscribe", `{"uri":"a:b"}`)

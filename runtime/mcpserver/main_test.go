@@ -11,10 +11,10 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/tool"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/test/linepeer"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -35,9 +35,9 @@ type (
 )
 
 var (
-	at     = rawpeer.At
-	text   = rawpeer.Text
-	failed = rawpeer.Failed
+	at     = linepeer.At
+	text   = linepeer.Text
+	failed = linepeer.Failed
 )
 
 func newServer(t *testing.T, opts ...mcpserver.Option) *mcpserver.Server {

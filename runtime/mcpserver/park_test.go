@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+	"github.com/mcpgen/mcpgen/test/linepeer"
 )
 
 // interview parks work that asks twice under one key, and reports how it ended.
@@ -42,10 +42,10 @@ func interview(starts *atomic.Int32, ended chan<- error) func(context.Context, c
 }
 
 func TestParkedWorkRunsOnce(t *testing.T) {
-	rawpeer.Each(t, revC, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, revC, func(t *testing.T, rev mcp.Revision) {
 		var starts atomic.Int32
 		parked := interview(&starts, make(chan error, 2))
-		p := rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+		p := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 			r, err := parked(ctx, c)
 			if err == nil {
 				_, err = askName(ctx, c, "after the work is done")
@@ -64,14 +64,14 @@ func TestParkedWorkIsNeverStartedAgain(t *testing.T) {
 	handler := interview(&starts, make(chan error, 2))
 	here, there := withTool(t, handler, mcpserver.WithStateKeys(key(1))), withTool(t, handler, mcpserver.WithStateKeys(key(1)))
 	p := as(t, here, "")
-	params := rawpeer.With(callT, `"requestState":`+p.Result("tools/call", callT).Get("requestState").String())
+	params := linepeer.With(callT, `"requestState":`+p.Result("tools/call", callT).Get("requestState").String())
 	failed(t, as(t, there, "").Call("tools/call", params), -32602, "another replica")
 
 	again := p.Result("tools/call", params)
 	assert.Equal(t, "input_required", text(again, "resultType"), "without an answer, the question is repeated")
 	first := `"inputResponses":{"work.1.who":` + accept("Ada") + `}`
-	state := p.Result("tools/call", rawpeer.With(params, first)).Get("requestState")
-	last := rawpeer.With(callT, `"requestState":`+state.String()+`,"inputResponses":{"work.2.who":`+accept("Bo")+`}`)
+	state := p.Result("tools/call", linepeer.With(params, first)).Get("requestState")
+	last := linepeer.With(callT, `"requestState":`+state.String()+`,"inputResponses":{"work.2.who":`+accept("Bo")+`}`)
 	assert.Equal(t, "Ada Bo", text(p.Result("tools/call", last), "content/0/text"))
 	failed(t, p.Call("tools/call", last), -32602, "has ended")
 	assert.EqualValues(t, 1, starts.Load())
@@ -84,7 +84,7 @@ func TestAbandonedWorkExpiresAndFreesItsPlace(t *testing.T) {
 		p := as(t, s, "")
 		p.Result("tools/call", callT)
 		failed(t, p.Call("tools/call", callT), -32603, "limit of 1 parked")
-		require.ErrorContains(t, rawpeer.Wait(t, ended), "in time")
+		require.ErrorContains(t, linepeer.Wait(t, ended), "in time")
 
 		p.Result("tools/call", callT)
 		require.NoError(t, s.Shutdown(t.Context()))
@@ -94,9 +94,9 @@ func TestAbandonedWorkExpiresAndFreesItsPlace(t *testing.T) {
 }
 
 func TestCancellingACallCancelsItsWork(t *testing.T) {
-	rawpeer.Each(t, revD, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, revD, func(t *testing.T, rev mcp.Revision) {
 		started, stopped := make(chan struct{}), make(chan struct{})
-		p := rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+		p := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 			return mcpserver.Park(ctx, c, "work", func(ctx context.Context, _ call) (result, error) {
 				close(started)
 				<-ctx.Done()
@@ -105,16 +105,16 @@ func TestCancellingACallCancelsItsWork(t *testing.T) {
 			})
 		}), rev)
 		id := p.Request("tools/call", callT)
-		rawpeer.Wait(t, started)
+		linepeer.Wait(t, started)
 		p.Cancel(id)
-		rawpeer.Wait(t, stopped)
+		linepeer.Wait(t, stopped)
 		p.Quiet()
 	})
 }
 
 func TestParkedWorkMayAskFromSeveralGoroutines(t *testing.T) {
-	rawpeer.Each(t, revD, func(t *testing.T, rev mcp.Revision) {
-		got := rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+	linepeer.Each(t, revD, func(t *testing.T, rev mcp.Revision) {
+		got := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 			return mcpserver.Park(ctx, c, "work", func(ctx context.Context, c call) (result, error) {
 				var group sync.WaitGroup
 				all, errs := make([]string, 5), make([]error, 5)

@@ -8,14 +8,14 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/test/linepeer"
 )
 
 func TestARequestByHandNeedsItsCapability(t *testing.T) {
-	p := rawpeer.Dial(t.Context(), t, withTool(t, func(ctx context.Context, c call) (result, error) {
+	p := linepeer.Dial(t.Context(), t, withTool(t, func(ctx context.Context, c call) (result, error) {
 		_, err := mcpserver.Request(ctx, c, mcp.MethodListRoots, &mcp.ListRootsRequestParams{})
 		assert.ErrorIs(t, err, mcpserver.ErrMissingCapability)
 		return nil, err
@@ -26,7 +26,7 @@ func TestARequestByHandNeedsItsCapability(t *testing.T) {
 }
 
 func TestAHandlerCannotSendTheServersOwnNotifications(t *testing.T) {
-	got := rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+	got := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 		assert.ErrorContains(t, mcpserver.Notify(ctx, c, mcp.NotificationToolListChanged, nil), "use Server.ToolsChanged")
 		assert.ErrorContains(t, mcpserver.Notify(ctx, c, mcp.NotificationProgress, &mcp.ProgressNotificationParams{ProgressToken: wire.IntToken(5)}), "use Call.Progress")
 		return nil, nil
@@ -37,7 +37,7 @@ func TestAHandlerCannotSendTheServersOwnNotifications(t *testing.T) {
 func TestAListenCarriesNoLogMessages(t *testing.T) {
 	s := withResources(t)
 	s.HandleSubscribe(func(ctx context.Context, c call, uri string) error { return c.Log(ctx, mcp.LoggingLevelInfo, uri) })
-	p := rawpeer.Open(t, s, revE)
+	p := linepeer.Open(t, s, revE)
 	id := p.Request("subscriptions/listen", `{"notifications":{"resourceSubscriptions":["a:1"]},"_meta":{"io.modelcontextprotocol/logLevel":"info"}}`)
 	assert.Equal(t, "notifications/subscriptions/acknowledged", text(p.Next(), "method"))
 	p.Cancel(id)
@@ -47,6 +47,6 @@ func TestErrorsThatCannotGoOutBecomeInternal(t *testing.T) {
 	for name, err := range map[string]error{"a reserved code": jsonrpc.Errorf(-32050, "x"), "a nil pointer": (*fs.PathError)(nil)} {
 		s := newServer(t, new(logBook).option())
 		mcpserver.Handle(s, custom("x/y"), func(context.Context, call, wire.Raw) (wire.Raw, error) { return wire.Raw{}, err })
-		assert.Equal(t, "-32603", text(rawpeer.Open(t, s, revE).Call("x/y", "{}"), "error/code"), name)
+		assert.Equal(t, "-32603", text(linepeer.Open(t, s, revE).Call("x/y", "{}"), "error/code"), name)
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+	"github.com/mcpgen/mcpgen/test/linepeer"
 )
 
 func TestAnAnswerHoldsOnlyForTheQuestionThatWasShown(t *testing.T) {
@@ -16,7 +16,7 @@ func TestAnAnswerHoldsOnlyForTheQuestionThatWasShown(t *testing.T) {
 	for _, wording := range []string{"Delete 1 file?", "Delete 500 files?", "Delete 500 files?"} {
 		wordings <- wording
 	}
-	p := rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+	p := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 		question := *nameForm
 		question.Message = <-wordings
 		_, err := c.Elicit(ctx, "who", &question)
@@ -27,7 +27,7 @@ func TestAnAnswerHoldsOnlyForTheQuestionThatWasShown(t *testing.T) {
 
 func TestRememberRefusesWhatJSONWouldLose(t *testing.T) {
 	type quote struct{ cents int }
-	got := rawpeer.Open(t, withTool(t, func(_ context.Context, c call) (result, error) {
+	got := linepeer.Open(t, withTool(t, func(_ context.Context, c call) (result, error) {
 		_, err := mcpserver.Remember(c, "form", func() (mcp.ElicitRequestParams, error) { return nameForm, nil })
 		assert.ErrorContains(t, err, "the interface mcp.ElicitRequestParams")
 		_, err = mcpserver.Remember(c, "quote", func() (quote, error) { return quote{cents: 5}, nil })
@@ -38,7 +38,7 @@ func TestRememberRefusesWhatJSONWouldLose(t *testing.T) {
 
 func TestASwallowedQuestionIsLogged(t *testing.T) {
 	log := new(logBook)
-	rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+	linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 		_, _ = askName(ctx, c, "who")
 		return nil, nil
 	}, log.option()), revE).Result("tools/call", callT)

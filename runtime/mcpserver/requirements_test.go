@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/test/linepeer"
 )
 
 func TestCacheableResultsCarryTheirHints(t *testing.T) {
@@ -24,7 +24,7 @@ func TestCacheableResultsCarryTheirHints(t *testing.T) {
 	s.AddResource(mcp.Resource{URI: "a:negative", Name: "negative"}, func(context.Context, call, string) (*mcp.ReadResourceResult, error) {
 		return &mcp.ReadResourceResult{TTLMs: new(int64(-1))}, nil
 	})
-	p := rawpeer.Open(t, s, revE)
+	p := linepeer.Open(t, s, revE)
 	secondPage := `{"cursor":` + p.Result("tools/list", "{}").Get("nextCursor").String() + `}`
 	for _, request := range [][2]string{
 		{"server/discover", "{}"}, {"tools/list", "{}"}, {"tools/list", secondPage}, {"prompts/list", "{}"},
@@ -37,7 +37,7 @@ func TestCacheableResultsCarryTheirHints(t *testing.T) {
 }
 
 func TestAStatelessRequestInheritsNothingFromItsConnection(t *testing.T) {
-	p := rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+	p := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 		assert.Nil(t, c.ClientInfo())
 		assert.NoError(t, c.Log(ctx, mcp.LoggingLevelError, "not asked for"))
 		return greet(ctx, c)
@@ -54,7 +54,7 @@ func TestListsAreTheSameOnEveryConnection(t *testing.T) {
 	s := withTool(t, greet)
 	s.AddPrompt(mcp.Prompt{Name: "p"}, func(context.Context, call, map[string]string) (*mcp.GetPromptResult, error) { return nil, nil })
 	s.AddResource(mcp.Resource{URI: "a:b", Name: "b"}, readText)
-	used, fresh := rawpeer.Open(t, s, revE), rawpeer.Open(t, s, revE)
+	used, fresh := linepeer.Open(t, s, revE), linepeer.Open(t, s, revE)
 	fresh.Capabilities = "{}"
 	used.Converse("tools/call", callT, names("Ada"))
 	used.Result("resources/read", `{"uri":"a:b"}`)
@@ -69,7 +69,7 @@ func TestListensOnOneConnectionAreApartAndEndWhenCancelled(t *testing.T) {
 	const subscription = "io.modelcontextprotocol/subscriptionId"
 	s := withTool(t, returning(nil))
 	s.AddResource(mcp.Resource{URI: "a:b", Name: "b"}, readText)
-	p := rawpeer.Open(t, s, revE)
+	p := linepeer.Open(t, s, revE)
 	next := func() [2]string {
 		m := p.Next()
 		return [2]string{text(m, "method"), at(m, "params/_meta").Get(subscription).String()}
@@ -93,8 +93,8 @@ func TestListensOnOneConnectionAreApartAndEndWhenCancelled(t *testing.T) {
 }
 
 func TestSamplingNeedsItsCapabilityInEveryRevision(t *testing.T) {
-	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
-		p := rawpeer.Dial(t.Context(), t, withTool(t, func(ctx context.Context, c call) (result, error) {
+	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+		p := linepeer.Dial(t.Context(), t, withTool(t, func(ctx context.Context, c call) (result, error) {
 			_, err := c.CreateMessage(ctx, "k", &mcp.CreateMessageRequestParams{MaxTokens: 1})
 			return nil, err
 		}))
@@ -105,8 +105,8 @@ func TestSamplingNeedsItsCapabilityInEveryRevision(t *testing.T) {
 }
 
 func TestAKeyThatIsAskedTwiceIsOneQuestion(t *testing.T) {
-	rawpeer.Each(t, revC, func(t *testing.T, rev mcp.Revision) {
-		got := rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+	linepeer.Each(t, revC, func(t *testing.T, rev mcp.Revision) {
+		got := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 			first, err1 := askName(ctx, c, "who")
 			second, err2 := askName(ctx, c, "who")
 			return mcpserver.Text(first + second), errors.Join(err1, err2)
@@ -121,8 +121,8 @@ func TestABlobThatIsNotBase64IsNotSent(t *testing.T) {
 	s.AddResource(mcp.Resource{URI: "a:b", Name: "b"}, func(_ context.Context, _ call, uri string) (*mcp.ReadResourceResult, error) {
 		return &mcp.ReadResourceResult{Contents: []mcp.ResourceData{&mcp.BlobResourceContents{URI: uri, Blob: "not base64!"}}}, nil
 	})
-	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
-		failed(t, rawpeer.Open(t, s, rev).Call("resources/read", `{"uri":"a:b"}`), -32603, "not valid")
+	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+		failed(t, linepeer.Open(t, s, rev).Call("resources/read", `{"uri":"a:b"}`), -32603, "not valid")
 	})
 }
 
@@ -131,8 +131,8 @@ func TestCompletionParamsAreCheckedBeforeTheHandler(t *testing.T) {
 	mcpserver.Handle(s, mcp.MethodComplete, func(context.Context, call, *mcp.CompleteRequestParams) (*mcp.CompleteResult, error) {
 		return nil, errors.New("the handler ran")
 	})
-	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
-		p := rawpeer.Open(t, s, rev)
+	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+		p := linepeer.Open(t, s, rev)
 		failed(t, p.Call("completion/complete", `{"ref":{"type":"ref/prompt","name":"p"},"argument":{"name":"a","value":1}}`), -32602, "/argument/value")
 		failed(t, p.Call("completion/complete", `{"argument":{"name":"a","value":""}}`), -32602, "/ref")
 	})

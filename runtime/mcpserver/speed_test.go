@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/tool"
+	"github.com/mcpgen/mcpgen/test/linepeer"
 )
 
 // echoCall returns a function that parses and serves one call of a typed tool.
@@ -27,7 +27,7 @@ func echoCall(tb testing.TB, rev mcp.Revision) func() {
 	params, session := `{"name":"echo","arguments":{"text":"hello"}}`, &mcpserver.Session{Revision: rev}
 	if mcpserver.Stateless(rev) {
 		session = nil
-		params = rawpeer.With(params, `"_meta":{"io.modelcontextprotocol/protocolVersion":"`+string(rev)+`",`+
+		params = linepeer.With(params, `"_meta":{"io.modelcontextprotocol/protocolVersion":"`+string(rev)+`",`+
 			`"io.modelcontextprotocol/clientCapabilities":{},"io.modelcontextprotocol/clientInfo":{"name":"c","version":"1"}}`)
 	}
 	frame, buffer, peer := []byte(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":`+params+`}`), make([]byte, 0, 1024), &storedPeer{}

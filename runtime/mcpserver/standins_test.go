@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/tool"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/test/linepeer"
 )
 
 func TestNewerContentBecomesText(t *testing.T) {
@@ -28,7 +28,7 @@ func TestNewerContentBecomesText(t *testing.T) {
 		return &mcp.GetPromptResult{Messages: []mcp.PromptMessage{{Role: mcp.RoleUser, Content: blocks[0]}, {Role: mcp.RoleUser, Content: blocks[1]}}}, nil
 	})
 	for rev, want := range map[mcp.Revision]string{revA: "text text", revB: "audio text", revC: "audio resource_link", revE: "audio resource_link"} {
-		p := rawpeer.Open(t, s, rev)
+		p := linepeer.Open(t, s, rev)
 		got := p.Result("tools/call", callT)
 		assert.Equal(t, want, text(got, "content/0/type")+" "+text(got, "content/1/type"))
 		assert.Contains(t, text(got, "content/0"), "audio/wav")
@@ -59,7 +59,7 @@ func TestStructuredContentIsNeverLost(t *testing.T) {
 			r = mcpserver.Text(test.own)
 		}
 		r.StructuredContent = wire.MustRaw(test.structured)
-		got := rawpeer.Open(t, withTool(t, returning(r)), test.rev).Result("tools/call", callT)
+		got := linepeer.Open(t, withTool(t, returning(r)), test.rev).Result("tools/call", callT)
 		var blocks []string
 		for block := range got.Get("content").Items() {
 			blocks = append(blocks, text(block, "text"))
@@ -74,10 +74,10 @@ func TestSchemasForOlderRevisions(t *testing.T) {
 	s := newServer(t)
 	mcpserver.AddTool(s, tool.Unchecked(mcp.Tool{Name: "t", InputSchema: wire.MustRaw(input), OutputSchema: wire.MustRaw(`{"type":"array"}`)}),
 		func(context.Context, call, wire.Raw) (result, error) { return nil, nil })
-	old := at(rawpeer.Open(t, s, revD).Result("tools/list", "{}"), "tools/0")
+	old := at(linepeer.Open(t, s, revD).Result("tools/list", "{}"), "tools/0")
 	assert.Equal(t, `{"type":"object","properties":{"z":{},"m":{"default":true},"a":{"not":{}}},"additionalProperties":false}`, text(old, "inputSchema"))
 	assert.Empty(t, text(old, "outputSchema"))
-	modern := at(rawpeer.Open(t, s, revE).Result("tools/list", "{}"), "tools/0")
+	modern := at(linepeer.Open(t, s, revE).Result("tools/list", "{}"), "tools/0")
 	assert.Equal(t, input+`{"type":"array"}`, text(modern, "inputSchema")+text(modern, "outputSchema"))
 }
 
@@ -94,7 +94,7 @@ func TestErrorCodesFollowTheRevision(t *testing.T) {
 		s.AddResource(mcp.Resource{URI: "a:b", Name: "b"}, func(context.Context, call, string) (*mcp.ReadResourceResult, error) {
 			return nil, &jsonrpc.Error{Code: int64(test.code), Message: "why", Data: wire.MustRaw(`{"uri":"a:b"}`)}
 		})
-		failed(t, rawpeer.Open(t, s, test.rev).Call("resources/read", `{"uri":"a:b"}`), test.want, "why")
+		failed(t, linepeer.Open(t, s, test.rev).Call("resources/read", `{"uri":"a:b"}`), test.want, "why")
 	}
 }
 
@@ -105,16 +105,16 @@ func TestCompletionsAreCutAtAHundred(t *testing.T) {
 		r.Completion.Values = make([]string, 150)
 		return r, nil
 	})
-	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
-		got := rawpeer.Open(t, s, rev).Result("completion/complete", `{"ref":{"type":"ref/prompt","name":"p"},"argument":{"name":"a","value":""}}`)
+	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+		got := linepeer.Open(t, s, rev).Result("completion/complete", `{"ref":{"type":"ref/prompt","name":"p"},"argument":{"name":"a","value":""}}`)
 		assert.Len(t, slices.Collect(at(got, "completion/values").Items()), 100)
 		assert.Equal(t, "150 true", text(got, "completion/total")+" "+text(got, "completion/hasMore"))
 	})
 }
 
 func TestQuestionsForOlderRevisions(t *testing.T) {
-	asked := func(rev mcp.Revision, params mcp.ElicitRequestParams) rawpeer.Transcript {
-		return rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+	asked := func(rev mcp.Revision, params mcp.ElicitRequestParams) linepeer.Transcript {
+		return linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 			_, err := c.Elicit(ctx, "k", params)
 			return nil, err
 		}), rev).Converse("tools/call", callT, func(wire.Raw) string { return `{"action":"decline"}` })
@@ -131,7 +131,7 @@ func TestQuestionsForOlderRevisions(t *testing.T) {
 	assert.Empty(t, text(asked(revE, visit).Questions[0], "params/elicitationId"))
 	failed(t, asked(revC, visit).Response, -32603, "elicitation by URL")
 
-	got = rawpeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+	got = linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 		sound := []mcp.SamplingMessageContentBlock{&mcp.AudioContent{Data: "AAAA", MIMEType: "audio/wav"}}
 		_, err := c.CreateMessage(ctx, "k", &mcp.CreateMessageRequestParams{MaxTokens: 1, Messages: []mcp.SamplingMessage{{Role: mcp.RoleUser, Content: sound}}})
 		return nil, err
@@ -141,8 +141,8 @@ func TestQuestionsForOlderRevisions(t *testing.T) {
 
 func TestABlockOfNoRevisionBecomesText(t *testing.T) {
 	video := &mcp.UnknownContentBlock{Raw: wire.MustRaw(`{"type":"video","mimeType":"video/mp4"}`)}
-	rawpeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
-		p := rawpeer.Open(t, withTool(t, returning(&mcp.CallToolResult{Content: []mcp.ContentBlock{video}})), rev)
+	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+		p := linepeer.Open(t, withTool(t, returning(&mcp.CallToolResult{Content: []mcp.ContentBlock{video}})), rev)
 		assert.Equal(t, "[Content that this client cannot receive: video, video/mp4]", text(p.Result("tools/call", callT), "content/0/text"))
 	})
 }

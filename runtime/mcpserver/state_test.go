@@ -13,25 +13,25 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/test/linepeer"
 )
 
 func key(b byte) []byte { return bytes.Repeat([]byte{b}, 32) }
 
-func as(t *testing.T, s *mcpserver.Server, subject string) *rawpeer.Peer {
+func as(t *testing.T, s *mcpserver.Server, subject string) *linepeer.Peer {
 	ctx := t.Context()
 	if subject != "" {
 		ctx = mcpserver.ContextWithPrincipal(ctx, &mcpserver.Principal{Issuer: "i", Subject: subject})
 	}
-	p := rawpeer.Dial(ctx, t, s)
+	p := linepeer.Dial(ctx, t, s)
 	p.Start(revE)
 	return p
 }
 
 func resumed(params, state string) string {
-	return rawpeer.With(params, `"requestState":"`+state+`","inputResponses":{"who":`+accept("Ada")+`}`)
+	return linepeer.With(params, `"requestState":"`+state+`","inputResponses":{"who":`+accept("Ada")+`}`)
 }
 
 func TestStateIsBoundToCallerMethodAndArguments(t *testing.T) {
@@ -79,10 +79,10 @@ func TestEveryDamageToStateIsNoticed(t *testing.T) {
 }
 
 func TestStateOpensOnOtherReplicasWhileKeysRotate(t *testing.T) {
-	replica := func(keys ...[]byte) *rawpeer.Peer {
+	replica := func(keys ...[]byte) *linepeer.Peer {
 		return as(t, withTool(t, greet, mcpserver.WithStateKeys(keys...)), "ada")
 	}
-	steps := []*rawpeer.Peer{replica(key(1)), replica(key(1), key(2)), replica(key(2), key(1)), replica(key(2))}
+	steps := []*linepeer.Peer{replica(key(1)), replica(key(1), key(2)), replica(key(2), key(1)), replica(key(2))}
 	for from, sealer := range steps {
 		state := text(sealer.Result("tools/call", callT), "requestState")
 		for _, opener := range steps[max(from-1, 0):min(from+2, len(steps))] {

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	raw "github.com/mcpgen/mcpgen/runtime/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/stdio"
+	raw "github.com/mcpgen/mcpgen/test/httppeer"
 )
 
 // servedEcho returns a function that writes one call and reads its response.

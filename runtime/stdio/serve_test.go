@@ -17,11 +17,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/rawpeer"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/stdio"
 	"github.com/mcpgen/mcpgen/runtime/tool"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/test/linepeer"
 )
 
 // gatedServer has the tool "wait", which reports its start and then waits for the
@@ -40,7 +40,7 @@ func newGatedServer(opts ...mcpserver.Option) gatedServer {
 		mcpserver.AddTool(s.Server, tool.Unchecked(mcp.Tool{Name: name, InputSchema: wire.MustRaw(`{"type":"object"}`)}), h)
 	}
 	add("echo", func(_ context.Context, _ *mcpserver.Call, in wire.Raw) (*mcp.CallToolResult, error) {
-		return mcpserver.Text(rawpeer.Text(in, "text")), nil
+		return mcpserver.Text(linepeer.Text(in, "text")), nil
 	})
 	add("wait", func(ctx context.Context, call *mcpserver.Call, _ wire.Raw) (*mcp.CallToolResult, error) {
 		s.started <- struct{}{}
@@ -59,7 +59,7 @@ func newGatedServer(opts ...mcpserver.Option) gatedServer {
 const callWait = `{"name":"wait"}`
 
 func TestServeAnswersBadInputAndCarriesOn(t *testing.T) {
-	p := rawpeer.Open(t, newGatedServer().Server, mcp.Revision20251125)
+	p := linepeer.Open(t, newGatedServer().Server, mcp.Revision20251125)
 	for _, test := range []struct {
 		line, id string
 		code     int
@@ -84,7 +84,7 @@ func TestServeAnswersBadInputAndCarriesOn(t *testing.T) {
 		p.Send(test.line)
 		response := p.Next()
 		assert.Equal(t, test.id, response.Get("id").String(), "%.80s", test.line)
-		rawpeer.Failed(t, response, test.code, test.cause)
+		linepeer.Failed(t, response, test.code, test.cause)
 		p.Quiet()
 	}
 	for _, stray := range []string{`{"jsonrpc":"2.0","id":1,"result":{}}`, `{"jsonrpc":"2.0","id":null,"error":{"code":1,"message":"m"}}`, `{"id":1,"result":5}`, "", " \r"} {
@@ -97,7 +97,7 @@ func TestServeRefusesAHundredMegabytes(t *testing.T) {
 	if testing.Short() {
 		t.Skip("100 MB is too long for -short")
 	}
-	p := rawpeer.Open(t, newGatedServer().Server, mcp.Revision20251125)
+	p := linepeer.Open(t, newGatedServer().Server, mcp.Revision20251125)
 	_, err := io.WriteString(p.In, `{"jsonrpc":"2.0","method":"ping","params":{"a":"`)
 	require.NoError(t, err)
 	megabyte := bytes.Repeat([]byte("x"), 1<<20)
@@ -107,28 +107,28 @@ func TestServeRefusesAHundredMegabytes(t *testing.T) {
 	}
 	p.Send(`"},"id":"last"}`)
 	response := p.Next()
-	rawpeer.Failed(t, response, -32600, "33554432")
-	assert.Equal(t, "last", rawpeer.Text(response, "id"))
+	linepeer.Failed(t, response, -32600, "33554432")
+	assert.Equal(t, "last", linepeer.Text(response, "id"))
 
 	long := strings.Repeat("x", 5_000_000)
-	assert.Len(t, rawpeer.Text(p.Result("tools/call", `{"name":"echo","arguments":{"text":"`+long+`"}}`), "content/0/text"), len(long))
+	assert.Len(t, linepeer.Text(p.Result("tools/call", `{"name":"echo","arguments":{"text":"`+long+`"}}`), "content/0/text"), len(long))
 }
 
 func TestServeLimitsAreOptions(t *testing.T) {
 	s := newGatedServer(mcpserver.WithMaxDepth(2000))
-	p := rawpeer.Open(t, s.Server, mcp.Revision20251125, stdio.WithMaxMessageBytes(4000), stdio.WithMaxInFlight(2))
+	p := linepeer.Open(t, s.Server, mcp.Revision20251125, stdio.WithMaxMessageBytes(4000), stdio.WithMaxInFlight(2))
 	p.Result("tools/call", `{"name":"echo","arguments":{"a":`+strings.Repeat("[", 1500)+strings.Repeat("]", 1500)+`}}`)
-	rawpeer.Failed(t, p.Call("ping", `{"a":"`+strings.Repeat("x", 4000)+`"}`), -32600, "4000 bytes")
+	linepeer.Failed(t, p.Call("ping", `{"a":"`+strings.Repeat("x", 4000)+`"}`), -32600, "4000 bytes")
 
 	first := p.Request("tools/call", callWait)
 	p.Send(`{"jsonrpc":"2.0","id":` + first + `.0,"method":"ping"}`)
-	rawpeer.Failed(t, p.Next(), -32600, "still in flight")
+	linepeer.Failed(t, p.Next(), -32600, "still in flight")
 	p.Request("tools/call", callWait)
-	rawpeer.Failed(t, p.Call("ping", "{}"), -32603, "limit of 2 requests")
+	linepeer.Failed(t, p.Call("ping", "{}"), -32603, "limit of 2 requests")
 	p.Cancel(first)
-	require.ErrorContains(t, rawpeer.Wait(t, s.cancelled), "cancelled", "a cancellation gets past the limit")
+	require.ErrorContains(t, linepeer.Wait(t, s.cancelled), "cancelled", "a cancellation gets past the limit")
 	close(s.gate)
-	assert.Equal(t, "released", rawpeer.Text(p.Next(), "result/content/0/text"))
+	assert.Equal(t, "released", linepeer.Text(p.Next(), "result/content/0/text"))
 
 	assert.ErrorContains(t, stdio.ServeStreams(t.Context(), s.Server, nil, nil, stdio.WithMaxInFlight(0)), "positive")
 }
@@ -152,21 +152,21 @@ func TestServeAcceptsHarmlessVariation(t *testing.T) {
 }
 
 func TestServeBatches(t *testing.T) {
-	rawpeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
 		const note = `{"jsonrpc":"2.0","method":"notifications/roots/list_changed"}`
 		s := newGatedServer()
-		p := rawpeer.Open(t, s.Server, rev)
+		p := linepeer.Open(t, s.Server, rev)
 		outcomes := func(batch string) (all []string) {
 			p.Send(batch)
 			for response := range p.Next().Items() {
-				all = append(all, response.Get("id").String()+rawpeer.Text(response, "error/code"))
+				all = append(all, response.Get("id").String()+linepeer.Text(response, "error/code"))
 			}
 			return all
 		}
 		pings := `[{"jsonrpc":"2.0","id":91,"method":"ping"},` + note + `,{"jsonrpc":"2.0","id":"b","method":"ping"}]`
 		if rev != mcp.Revision20250326 {
 			p.Send(pings)
-			rawpeer.Failed(t, p.Next(), -32600, "2025-03-26")
+			linepeer.Failed(t, p.Next(), -32600, "2025-03-26")
 			p.Quiet()
 			return
 		}
@@ -180,10 +180,10 @@ func TestServeBatches(t *testing.T) {
 }
 
 func TestServeSaysNothingMoreOfACancelledRequest(t *testing.T) {
-	rawpeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
 		synctest.Test(t, func(t *testing.T) {
 			s := newGatedServer()
-			p := rawpeer.Open(t, s.Server, rev)
+			p := linepeer.Open(t, s.Server, rev)
 			id := p.Request("tools/call", `{"name":"wait","_meta":{"progressToken":1}}`)
 			p.Cancel(`"` + id + `"`)
 			synctest.Wait()
@@ -217,10 +217,10 @@ func TestServeNotificationsAreOrderedAndMayCallBack(t *testing.T) {
 	heard := make(chan string, 3)
 	mcpserver.HandleNotification(s.Server, mcp.NotificationRootsListChanged, func(ctx context.Context, call *mcpserver.Call, _ *mcp.RootsListChangedNotificationParams) error {
 		_, err := mcpserver.Request(ctx, call, mcp.MethodListRoots, nil)
-		heard <- rawpeer.Text(call.Meta(), "n")
+		heard <- linepeer.Text(call.Meta(), "n")
 		return err
 	})
-	p := rawpeer.Open(t, s.Server, mcp.Revision20250618)
+	p := linepeer.Open(t, s.Server, mcp.Revision20250618)
 	for n := range 3 {
 		p.Send(fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/roots/list_changed","params":{"_meta":{"n":%d}}}`, n))
 	}
@@ -228,7 +228,7 @@ func TestServeNotificationsAreOrderedAndMayCallBack(t *testing.T) {
 		request := p.Next()
 		p.Quiet()
 		p.Send(`{"jsonrpc":"2.0","id":` + request.Get("id").String() + `,"result":{"roots":[]}}`)
-		assert.Equal(t, fmt.Sprint(n), rawpeer.Wait(t, heard))
+		assert.Equal(t, fmt.Sprint(n), linepeer.Wait(t, heard))
 	}
 }
 
@@ -236,20 +236,20 @@ func TestServeShutsDownGracefully(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newGatedServer()
 		ctx, stop := context.WithCancel(t.Context())
-		p := rawpeer.Dial(ctx, t, s.Server)
+		p := linepeer.Dial(ctx, t, s.Server)
 		p.Start(mcp.Revision20260728)
 		listen := p.Request("subscriptions/listen", `{"notifications":{}}`)
 		p.Next()
 		p.Request("tools/call", callWait)
-		rawpeer.Wait(t, s.started)
+		linepeer.Wait(t, s.started)
 
 		stop()
-		assert.Equal(t, listen, rawpeer.Text(p.Next(), "id"))
-		assert.Equal(t, listen, rawpeer.Text(p.Next(), "params/requestId"))
-		rawpeer.Failed(t, p.Call("tools/list", "{}"), -32603, "shutting down")
+		assert.Equal(t, listen, linepeer.Text(p.Next(), "id"))
+		assert.Equal(t, listen, linepeer.Text(p.Next(), "params/requestId"))
+		linepeer.Failed(t, p.Call("tools/list", "{}"), -32603, "shutting down")
 		close(s.gate)
-		assert.Equal(t, "released", rawpeer.Text(p.Next(), "result/content/0/text"))
-		assert.NoError(t, rawpeer.Wait(t, p.Served))
+		assert.Equal(t, "released", linepeer.Text(p.Next(), "result/content/0/text"))
+		assert.NoError(t, linepeer.Wait(t, p.Served))
 	})
 }
 
@@ -262,15 +262,15 @@ func TestServeEndsSoonAfterItsInput(t *testing.T) {
 			<-stuck
 			return wire.Raw{}, nil
 		})
-		p := rawpeer.Open(t, s.Server, mcp.Revision20251125, stdio.WithShutdownGrace(3*time.Second))
+		p := linepeer.Open(t, s.Server, mcp.Revision20251125, stdio.WithShutdownGrace(3*time.Second))
 		p.Request("x/ignores-cancellation", "{}")
 		id := p.Request("tools/call", callWait)
 		start := time.Now()
 		require.NoError(t, p.In.Close())
-		require.ErrorContains(t, rawpeer.Wait(t, s.cancelled), "shutting down")
+		require.ErrorContains(t, linepeer.Wait(t, s.cancelled), "shutting down")
 		assert.Equal(t, 3*time.Second, time.Since(start))
-		assert.Equal(t, id, rawpeer.Text(p.Next(), "id"))
-		assert.NoError(t, rawpeer.Wait(t, p.Served))
+		assert.Equal(t, id, linepeer.Text(p.Next(), "id"))
+		assert.NoError(t, linepeer.Wait(t, p.Served))
 	})
 }
 
@@ -279,19 +279,19 @@ func TestServeReportsBrokenStreams(t *testing.T) {
 	broken := errors.New("broken")
 	require.ErrorIs(t, stdio.ServeStreams(t.Context(), s.Server, iotest.ErrReader(broken), io.Discard), broken)
 
-	p := rawpeer.Open(t, s.Server, mcp.Revision20251125)
+	p := linepeer.Open(t, s.Server, mcp.Revision20251125)
 	p.Request("tools/call", callWait)
 	p.Out.CloseWithError(broken)
 	p.Request("ping", "{}")
-	require.ErrorIs(t, rawpeer.Wait(t, p.Served), broken)
-	assert.Error(t, rawpeer.Wait(t, s.cancelled))
+	require.ErrorIs(t, linepeer.Wait(t, p.Served), broken)
+	assert.Error(t, linepeer.Wait(t, s.cancelled))
 }
 
 func TestServeAClientThatStopsReadingHoldsUpNobodyElse(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newGatedServer()
 		s.AddResource(mcp.Resource{URI: "a:b", Name: "b"}, func(context.Context, *mcpserver.Call, string) (*mcp.ReadResourceResult, error) { return nil, nil })
-		deaf, other := rawpeer.Open(t, s.Server, mcp.Revision20251125), rawpeer.Open(t, s.Server, mcp.Revision20251125)
+		deaf, other := linepeer.Open(t, s.Server, mcp.Revision20251125), linepeer.Open(t, s.Server, mcp.Revision20251125)
 		deaf.Result("resources/subscribe", `{"uri":"a:b"}`)
 		waiting := deaf.Request("tools/call", callWait)
 		for range 3 {
@@ -303,9 +303,9 @@ func TestServeAClientThatStopsReadingHoldsUpNobodyElse(t *testing.T) {
 		}
 		other.Quiet()
 		deaf.Cancel(waiting)
-		require.Error(t, rawpeer.Wait(t, s.cancelled))
+		require.Error(t, linepeer.Wait(t, s.cancelled))
 
 		require.NoError(t, deaf.In.Close())
-		assert.ErrorIs(t, rawpeer.Wait(t, deaf.Served), context.DeadlineExceeded)
+		assert.ErrorIs(t, linepeer.Wait(t, deaf.Served), context.DeadlineExceeded)
 	})
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// The benchmarks of whole messages are in internal/generatedtest.
+// The benchmarks of whole messages are in test/generatedtest.
 
 func BenchmarkUnion(b *testing.B) {
 	u := &wire.Union{Variants: []wire.Variant{

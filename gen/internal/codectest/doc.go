@@ -1,3 +1,0 @@
-// Package codectest has no code. Its tests hold what the generator emits against
-// the corrected schemas, with the harness of internal/difftest.
-package codectest

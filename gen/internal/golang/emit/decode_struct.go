@@ -1,0 +1,144 @@
+package emit
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/mcpgen/mcpgen/gen/internal/golang/model"
+	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
+)
+
+func object() jen.Code { return jen.Op("&").Id("o") }
+func extra() jen.Code  { return jen.Op("&").Id("v").Dot("Extra") }
+
+func (e *emitter) structDecoder(t *model.Type) []jen.Code {
+	var members []string
+	indexes := map[string][]int{} // a member that was split has several fields
+	for i, f := range t.Fields {
+		if indexes[f.Member] == nil {
+			members = append(members, f.Member)
+		}
+		indexes[f.Member] = append(indexes[f.Member], i)
+	}
+	var cases []jen.Code
+	for _, member := range members {
+		cases = append(cases, jen.Case(Text(member)).Block(e.readMember(t, indexes[member])...))
+	}
+	each := e.readUndeclared(t)
+	if len(cases) > 0 {
+		each = []jen.Code{jen.Switch(jen.Id("o").Dot("Key")).Block(append(cases, jen.Default().Block(each...))...)}
+	}
+	body := []jen.Code{
+		jen.Var().Id("o").Add(wireName("Object")),
+		jen.For(call("d", "Member", object())).Block(append(e.keyRules("d", t, variable("o").dot("Key")), each...)...),
+	}
+	for i, f := range t.Fields {
+		if f.Required != 0 {
+			body = append(body, e.within("d", f.Required, t.In, call("d", "Require", object(), jen.Lit(i), Text(f.Member)))...)
+		}
+		if f.Type.Kind == model.Const && f.Optional {
+			body = append(body, jen.Id("v").Dot(absentFlag(f)).Op("=").Add(e.andIn(jen.Op("!").Add(call("o", "Has", jen.Lit(i))), "d", f.In, t.In)))
+		}
+	}
+	for _, choice := range t.Choices {
+		body = append(body, alternatives(choice, indexes))
+	}
+	return e.checked("d", t, nil, 0, body...)
+}
+
+// readMember reads a declared member into whichever of its fields the revision has.
+func (e *emitter) readMember(t *model.Type, indexes []int) []jen.Code {
+	if len(indexes) == 0 {
+		return e.readUndeclared(t)
+	}
+	f := t.Fields[indexes[0]]
+	read := e.readField(f, indexes[0])
+	if f.In == t.In {
+		return []jen.Code{read}
+	}
+	return []jen.Code{jen.If(call("d", "In", e.set(f.In))).Block(read).Else().Block(e.readMember(t, indexes[1:])...)}
+}
+
+func (e *emitter) readUndeclared(t *model.Type) []jen.Code {
+	switch {
+	case t.Elem != nil:
+		return slices.Concat(
+			[]jen.Code{jen.Id("start").Op(":=").Add(call("d", "Mark"))},
+			e.declare(t.Elem, variable("checked"), 1),
+			[]jen.Code{jen.Id("_").Op("=").Id("checked"), call("d", "Keep", object(), extra(), jen.Id("start"))},
+		)
+	case t.FreeForm:
+		return []jen.Code{jen.Id("start").Op(":=").Add(call("d", "Mark")), call("d", "Raw"), call("d", "Keep", object(), extra(), jen.Id("start"))}
+	default:
+		return e.either("d", t.Closed, t.In, call("d", "Closed", object(), extra()), call("d", "Extra", object(), extra()))
+	}
+}
+
+func (e *emitter) readField(f *model.Field, i int) jen.Code {
+	if f.Type.Kind == model.Never {
+		return call("d", "Forbid", object())
+	}
+	present := call("d", "Field", object(), jen.Lit(i))
+	switch nullIn := f.Type.NullIn(); {
+	case f.NullIsAbsent:
+		present.Op("&&").Op("!").Add(call("d", "Null"))
+	case !f.Optional || nullIn == f.Type.In:
+	case nullIn == 0:
+		present = call("d", "OptionalField", object(), jen.Lit(i))
+	default:
+		present.Op("&&").Parens(call("d", "In", e.set(nullIn)).Op("||").Op("!").Add(call("d", "LenientNull")))
+	}
+	return jen.If(present).Block(e.readValue(f)...)
+}
+
+func (e *emitter) readValue(f *model.Field) []jen.Code {
+	t, dst := f.Type, variable("v").dot(f.Name)
+	switch {
+	case t.Kind == model.Const:
+		return []jen.Code{call("d", "Const", Text(t.Literal))}
+	case t.Kind == model.List && t.ArrayIn == 0:
+		return e.appendItem(t, dst, 0)
+	case t.Kind == model.List:
+		isArray := e.andIn(call("d", "Peek").Op("==").Add(wireName("KindArray")), "d", t.ArrayIn, t.In)
+		flag := variable("v").dot(arrayFlag(f))
+		return []jen.Code{jen.If(flag().Op("=").Add(isArray), flag()).Block(e.decode(t, dst, 0)...).Else().Block(e.appendItem(t, dst, 0)...)}
+	case f.Pointer:
+		return append(e.decodePointer(t, dst, 0), raiseToDefault(f, dst)...)
+	case !f.Optional && t.Kind == model.Slice:
+		return []jen.Code{jen.If(call("d", "LenientNull")).Block(dst().Op("=").Add(goType(t)).Values()).Else().Block(e.decode(t, dst, 0)...)}
+	default:
+		return e.decode(t, dst, 0)
+	}
+}
+
+// raiseToDefault has lenient decoding replace a value below the minimum, where
+// the schema says what to use in place of a missing one.
+func raiseToDefault(f *model.Field, dst expr) []jen.Code {
+	for _, r := range f.Type.Rules {
+		if r.Keyword == "minimum" && f.Written != 0 {
+			return []jen.Code{jen.If(dst.deref()().Op("<").Id(r.Args[0])).Block(dst.deref()().Op("=").Add(literal(f.Type, f.Default)))}
+		}
+	}
+	return nil
+}
+
+func alternatives(choice shape.Choice, indexes map[string][]int) jen.Code {
+	var names []string
+	var met []jen.Code
+	for _, set := range choice.Sets {
+		var quoted []string
+		all := jen.Null()
+		for i, member := range set {
+			if i > 0 {
+				all.Op("&&")
+			}
+			all.Add(call("o", "Has", jen.Lit(indexes[member][0])))
+			quoted = append(quoted, strconv.Quote(member))
+		}
+		names, met = append(names, strings.Join(quoted, " with ")), append(met, all)
+	}
+	return call("d", "Alternatives", append([]jen.Code{jen.Lit(choice.Exclusive), Text(strings.Join(names, " or "))}, met...)...)
+}

@@ -1,0 +1,125 @@
+package emit
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/mcpgen/mcpgen/gen/internal/golang/model"
+)
+
+// marshalers declares the exported ways into the codecs.
+func (e *emitter) marshalers() (out []jen.Code) {
+	for _, t := range e.Types {
+		switch t.Kind {
+		case model.ID:
+		case model.Union:
+			out = append(out, e.unionEntries(t)...)
+		default:
+			out = append(out, writers(t.Name, append(e.enter("e", t), call("v", "encode", jen.Id("e")))...)...)
+			out = append(out, e.readers(t)...)
+		}
+	}
+	for _, a := range e.Aliases {
+		if a.Codec != "" {
+			out = append(out, Comment(a.Codec+" reads and writes a ["+a.Name+"] with all of the schema's checks.").
+				Var().Id(a.Codec).Op("=").Add(e.codec(a.Type)))
+		}
+		if a.Unmarshal != "" {
+			out = append(out, unmarshalFunc(a.Unmarshal, a.Name, a.Type.Codec))
+		}
+	}
+	return out
+}
+
+// enter selects the peer's revision, in a merged package.
+func (e *emitter) enter(coder string, t *model.Type) []jen.Code {
+	if !e.Merged {
+		return nil
+	}
+	return []jen.Code{call(coder, "Enter", jen.Id("revisions"), e.set(t.In), Text(t.Name))}
+}
+
+// writers have value receivers, so that encoding/json cannot bypass them.
+func writers(name string, encode ...jen.Code) []jen.Code {
+	method := func(doc, method string) *jen.Statement {
+		return Comment(method + " " + doc).Func().Params(jen.Id("v").Id(name)).Id(method)
+	}
+	return []jen.Code{
+		method("checks v and returns it as JSON.", "MarshalJSON").Params().Params(jen.Index().Byte(), jen.Error()).
+			Block(jen.Return(wireName("Marshal").Call(jen.Op("&").Id("v")))),
+		method("returns the error that encoding v would give.", "Validate").Params().Error().
+			Block(jen.Return(wireName("Validate").Call(jen.Op("&").Id("v")))),
+		method("implements [wire.Encodable].", "EncodeWire").Params(encoderParam()).Block(encode...),
+	}
+}
+
+func (e *emitter) readers(t *model.Type) []jen.Code {
+	method := func(doc, method string) *jen.Statement {
+		return Comment(method + " " + doc).Func().Params(jen.Id("v").Op("*").Id(t.Name)).Id(method)
+	}
+	return []jen.Code{
+		method("decodes data strictly and replaces v.", "UnmarshalJSON").Params(jen.Id("data").Index().Byte()).Error().
+			Block(jen.Return(wireName("Unmarshal").Call(jen.Id("data"), jen.Id("v")))),
+		method("implements [wire.Decodable].", "DecodeWire").Params(decoderParam()).Block(append(e.enter("d", t),
+			jen.Var().Id("x").Id(t.Name),
+			jen.If(call("x", "decode", jen.Id("d")), jen.Op("!").Add(call("d", "Failed"))).Block(jen.Op("*").Id("v").Op("=").Id("x")),
+		)...),
+	}
+}
+
+func (e *emitter) unionEntries(t *model.Type) []jen.Code {
+	options := ", with options."
+	if e.Merged {
+		options = ". Give it the peer's revision with [wire.ForRevision]."
+	}
+	out := []jen.Code{
+		Comment(t.Codec + " reads and writes any [" + t.Name + "]" + options).Var().Id(t.Codec).Op("=").Add(e.codec(t)),
+		unmarshalFunc(t.Unmarshal, t.Name, t.Codec),
+	}
+	markers := jen.Func().Params(jen.Op("*").Id(t.Unknown)).Id("is" + t.Name).Params().Block()
+	for _, v := range t.Variants {
+		markers.Line().Func().Params(HeldType(v.Type)).Id("is" + t.Name).Params().Block()
+	}
+	out = append(out, markers)
+	return append(out, writers(t.Unknown, call("e", "UnknownVariant", Text(t.Name), jen.Id("v").Dot("Raw")))...)
+}
+
+func unmarshalFunc(name, union, codec string) jen.Code {
+	return Comment(name+" decodes data strictly as the variant of ["+union+"] that it fits. It is ["+codec+"] with no options.").
+		Func().Id(name).Params(jen.Id("data").Index().Byte()).Params(jen.Id(union), jen.Error()).
+		Block(jen.Return(call(codec, "Unmarshal", jen.Id("data"))))
+}
+
+// CodecOf spells the wire.Codec of a struct, a union or an alias that has one.
+func CodecOf(pkg *model.Package, t *model.Type) jen.Code {
+	for _, a := range pkg.Aliases {
+		if a.Type == t && a.Codec != "" {
+			return jen.Id(a.Codec)
+		}
+	}
+	return (&emitter{Package: pkg}).codecReference(t)
+}
+
+func (e *emitter) codecReference(t *model.Type) jen.Code {
+	switch {
+	case t == nil:
+		return wireName("RawCodec")
+	case t.Kind == model.Union:
+		return jen.Id(t.Codec)
+	default:
+		return e.codec(t)
+	}
+}
+
+// codec spells a wire.Codec for any type.
+func (e *emitter) codec(t *model.Type) jen.Code {
+	var encode, decode jen.Code
+	if t.Kind == model.Struct {
+		encode, decode = wireName("EncodeStruct").Types(jen.Id(t.Name)), wireName("DecodeStruct").Types(jen.Id(t.Name))
+	} else {
+		v := variable("v")
+		encode = jen.Func().Params(encoderParam(), v().Add(goType(t))).Block(append(e.enter("e", t), e.encode(t, v, 0)...)...)
+		decode = jen.Func().Params(decoderParam()).Params(v().Add(goType(t))).
+			Block(append(append(e.enter("d", t), e.decode(t, v, 0)...), jen.Return(v()))...)
+	}
+	return wireName("Codec").Types(HeldType(t)).Add(lines(jen.Id("Encode").Op(":").Add(encode), jen.Id("Decode").Op(":").Add(decode)))
+}

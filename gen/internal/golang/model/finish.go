@@ -1,0 +1,167 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+// finish makes the decisions that need every revision to be in.
+func (b *builder) finish() {
+	for _, a := range b.pkg.Aliases {
+		a.Name = b.claim(GoName(a.Name), GoName(a.Name))
+		if a.Type.Name == "" {
+			a.Codec = b.claim(a.Name+" codec", a.Name+"Codec")
+		} else if a.Type.Kind == Union {
+			a.Unmarshal = b.claim(a.Name+" unmarshal", "Unmarshal"+a.Name)
+		}
+	}
+	for _, t := range b.all {
+		t.collectRules()
+	}
+	for _, t := range b.pkg.Types {
+		switch t.Kind {
+		case Struct:
+			b.finishStruct(t)
+		case Union:
+			t.Unknown = b.claim(t.Name+" unknown", "Unknown"+t.Name)
+			t.Unmarshal = b.claim(t.Name+" unmarshal", "Unmarshal"+t.Name)
+			t.Codec = b.claim(t.Name+" codec", t.Name+"Codec")
+		case String:
+			b.nameConstants(t)
+		}
+	}
+	open := map[*Type]bool{}
+	for _, t := range b.pkg.Types {
+		breakCycles(t, open)
+	}
+	for _, m := range b.pkg.Methods {
+		b.finishMethod(m)
+	}
+	slices.SortFunc(b.pkg.Types, func(a, b *Type) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(b.pkg.Aliases, func(a, b *Alias) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(b.pkg.Methods, func(a, b *Method) int { return strings.Compare(a.Method, b.Method) })
+	b.document()
+}
+
+func (b *builder) finishStruct(t *Type) {
+	t.FreeForm = t.Closed == 0 && listed(b.Policy.FreeForm, t.Name)
+	names := newScope("Extra", "MarshalJSON", "UnmarshalJSON", "Validate", "EncodeWire", "DecodeWire")
+	for _, f := range t.Fields {
+		if f.Type.Kind == Never {
+			f.Name = ""
+			continue
+		}
+		f.Name = names.claim(f.Name)
+		f.Optional = f.Required != t.In && !listed(b.Policy.Merge.Values, f.position)
+		f.Pointer = f.Optional && f.HasField() && !f.Type.HasNil()
+		f.Refuse = f.In != t.In && listed(b.Policy.Merge.Refuse, f.position)
+		if f.Optional && f.Required != 0 && f.HasField() {
+			b.settleRequired(t, f)
+		}
+		if !f.Type.Accepts(f.Default) {
+			f.Default, f.Written = "", 0
+		}
+	}
+	for _, f := range t.Fields {
+		if f.HasField() {
+			f.Getter = names.claim("Get" + f.Name)
+		}
+	}
+	// Constants go first on the wire, so that a reader can choose a variant at once.
+	rank := func(f *Field) int {
+		switch {
+		case f.Type.Kind == Const:
+			return 0
+		case !f.Optional || f.Type.Kind == ID:
+			return 1
+		case strings.HasPrefix(f.Member, "_"):
+			return 3
+		default:
+			return 2
+		}
+	}
+	slices.SortStableFunc(t.Fields, func(f, g *Field) int { return cmp.Compare(rank(f), rank(g)) })
+}
+
+// settleRequired decides what is written for a member that only some revisions require.
+func (b *builder) settleRequired(t *Type, f *Field) {
+	merge := b.Policy.Merge
+	value, hasDefault := lookup(merge.Defaults, f.position)
+	switch {
+	case hasDefault && f.Type.Accepts(value.String()):
+		f.Default, f.Written = value.String(), f.Written|f.Required
+	case hasDefault:
+		b.problem(f.position, fmt.Sprintf("its default %s is not %s that it may hold", value, f.Type.Kind), "correct it under merge.defaults in policy.json")
+	case !f.Type.IsCollection() && !listed(merge.Demand, f.position):
+		b.problem(f.position, fmt.Sprintf("is required in %s but not in %s, and has no default", b.pkg.Span(f.Required), b.pkg.Span(t.In&^f.Required)),
+			"in policy.json, give it a value under merge.defaults, or list it under merge.demand to refuse a value that lacks it; "+
+				"if it is already released as a plain field, list it under merge.values")
+	}
+}
+
+// IsCollection reports whether the type has an empty value to write for nil.
+func (t *Type) IsCollection() bool { return t.Kind == Slice || t.Kind == Map || t.Kind == Ordered }
+
+// Accepts reports whether a default, given as JSON text, is a value of the type.
+// A scalar's default becomes a Go literal, so it is checked in full.
+func (t *Type) Accepts(text string) bool {
+	raw, err := wire.ParseRaw([]byte(text))
+	if err != nil || len(t.forms) == 0 || t.forms[0].node.Kinds&raw.Kind() == 0 {
+		return false
+	}
+	switch t.Kind {
+	case Int:
+		_, err = wire.Number(text).Int64()
+	case Float:
+		_, err = wire.Number(text).Float64()
+	}
+	return err == nil && (t.Values() == nil || slices.Contains(t.Values(), text))
+}
+
+// breakCycles makes a pointer of each field by which a struct would contain itself.
+func breakCycles(t *Type, open map[*Type]bool) {
+	if _, seen := open[t]; seen {
+		return
+	}
+	open[t] = true
+	for _, f := range t.Fields {
+		if f.Type.Kind == Struct && !f.Pointer {
+			f.Pointer = open[f.Type]
+			breakCycles(f.Type, open)
+		}
+	}
+	open[t] = false
+}
+
+func (b *builder) nameConstants(t *Type) {
+	seen := map[string]bool{}
+	for _, f := range t.forms {
+		t.Ranked = t.Ranked || f.node.Ordered
+		for _, value := range f.node.Values {
+			if !seen[value] {
+				seen[value] = true
+				name := b.claim(t.Name+"="+jsondoc.Unquote(value), t.Name+cmp.Or(camel(jsondoc.Unquote(value)), "Blank"))
+				t.Constants = append(t.Constants, Constant{Name: name, JSON: value})
+			}
+		}
+	}
+}
+
+func (b *builder) finishMethod(m *Method) {
+	prefix := "Method"
+	if m.Notification {
+		prefix = "Notification"
+	}
+	m.Name = b.scope.claim(prefix + camel(m.base))
+	for _, f := range m.Message.Fields {
+		if f.Member == "params" && m.Params == nil && f.HasField() {
+			m.Params = f.Type
+		}
+	}
+	slices.SortFunc(m.Uses, func(a, b wire.MethodUse) int { return cmp.Compare(a.Revision, b.Revision) })
+}

@@ -1,0 +1,133 @@
+package diff
+
+import (
+	"cmp"
+	"math/big"
+	"slices"
+	"strings"
+
+	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+var anyName = &shape.Node{Kind: shape.String, Kinds: wire.KindString}
+
+func (d *differ) compareConstraints(at place, from, to *shape.Node) {
+	d.compareFlag(at, `"base64"`, from.Base64, to.Base64)
+	d.compareFlag(at, `"no other members"`, from.Closed, to.Closed)
+	if from.Keys != nil || to.Keys != nil {
+		d.visit(at.step("{name}"), cmp.Or(from.Keys, anyName), cmp.Or(to.Keys, anyName))
+	}
+	old, current := constraints(from), constraints(to)
+	for kind := range current {
+		if old[kind] == nil {
+			d.report(constraintTightened, at, "constraint added: %s", spell(current[kind]))
+		}
+	}
+	for kind, was := range old {
+		if is := current[kind]; is == nil {
+			d.report(constraintLoosened, at, "constraint removed: %s", spell(was))
+		} else if rule := judge(kind, was, is); rule != nil {
+			d.report(rule, at, "constraint was %s, is now %s", spell(was), spell(is))
+		}
+	}
+}
+
+func (d *differ) compareFlag(at place, name string, from, to bool) {
+	if to && !from {
+		d.report(constraintTightened, at, "constraint added: %s", name)
+	} else if from && !to {
+		d.report(constraintLoosened, at, "constraint removed: %s", name)
+	}
+}
+
+// The kinds of constraint that bound a number or a count.
+const (
+	lowerBound = "min"
+	upperBound = "max"
+)
+
+// constraints groups a shape's rules by what they limit. Of several bounds on
+// one side only the strictest counts.
+func constraints(n *shape.Node) map[string][]shape.Rule {
+	groups := map[string][]shape.Rule{}
+	for _, r := range n.Rules {
+		kind := r.Keyword
+		if side := strings.ToLower(strings.TrimPrefix(kind, "exclusive"))[:3]; side == lowerBound || side == upperBound {
+			if groups[side] == nil || strictness(side, r, groups[side][0]) > 0 {
+				groups[side] = []shape.Rule{r}
+			}
+			continue
+		}
+		if kind == shape.MemberRule {
+			r.Keyword = "must have"
+		}
+		groups[kind] = append(groups[kind], r)
+	}
+	for _, c := range n.Choices {
+		r := shape.Rule{Keyword: "at least one of"}
+		if c.Exclusive {
+			r.Keyword = "exactly one of"
+		}
+		var sets []string
+		for _, set := range c.Sets {
+			sets = append(sets, strings.Join(slices.Sorted(slices.Values(set)), "+"))
+		}
+		slices.Sort(sets)
+		r.Arg = strings.Join(sets, ", ")
+		groups["choice"] = append(groups["choice"], r)
+	}
+	return groups
+}
+
+// strictness is positive if bound a lets fewer values through than b.
+func strictness(side string, a, b shape.Rule) int {
+	order := number(a).Cmp(number(b))
+	if side == upperBound {
+		order = -order
+	}
+	exclusive := func(r shape.Rule) int { return strings.Count(r.Keyword, "exclusive") }
+	return cmp.Or(order, exclusive(a)-exclusive(b))
+}
+
+// number reads a rule's argument, which package shape wrote from an int64 or a float64.
+func number(r shape.Rule) *big.Rat {
+	n := new(big.Rat)
+	n.SetString(r.Arg)
+	return n
+}
+
+// judge returns the rule for a change between constraints of one kind, or nil if there is none.
+func judge(kind string, from, to []shape.Rule) *Rule {
+	implies := func(a, b shape.Rule) bool {
+		switch kind {
+		case lowerBound, upperBound:
+			return strictness(kind, a, b) >= 0
+		case "multipleOf":
+			return new(big.Rat).Quo(number(a), number(b)).IsInt()
+		}
+		return a == b
+	}
+	covers := func(these, those []shape.Rule) bool {
+		return !slices.ContainsFunc(those, func(b shape.Rule) bool {
+			return !slices.ContainsFunc(these, func(a shape.Rule) bool { return implies(a, b) })
+		})
+	}
+	switch tighter, looser := covers(to, from), covers(from, to); {
+	case tighter && looser:
+		return nil
+	case tighter:
+		return constraintTightened
+	case looser:
+		return constraintLoosened
+	}
+	return constraintChanged
+}
+
+func spell(rules []shape.Rule) string {
+	var texts []string
+	for _, r := range rules {
+		texts = append(texts, strings.TrimSpace(r.Keyword+" "+r.Arg))
+	}
+	return strings.Join(texts, " and ")
+}
