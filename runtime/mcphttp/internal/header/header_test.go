@@ -1,4 +1,4 @@
-package mcphttp
+package header
 
 import (
 	"strings"
@@ -11,11 +11,11 @@ import (
 )
 
 func TestHeaderValuesSurviveHTTP(t *testing.T) {
-	assert.Equal(t, "us west", encodeHeaderValue("us west"))
+	assert.Equal(t, "us west", EncodeValue("us west"))
 	for _, text := range []string{"", "a", " a", "a\t", "a\r\nb: c", "世界", "\x7f", "=?base64?YQ==?=", "=?base64?", "=?base64?="} {
-		value := encodeHeaderValue(text)
+		value := EncodeValue(text)
 		assert.True(t, printable(value) && strings.TrimSpace(value) == value, "%q", value)
-		back, err := decodeHeaderValue(value)
+		back, err := DecodeValue(value)
 		require.NoError(t, err)
 		assert.Equal(t, text, back)
 	}
@@ -23,10 +23,10 @@ func TestHeaderValuesSurviveHTTP(t *testing.T) {
 
 func TestHeaderAnnotations(t *testing.T) {
 	const good = `{"type":"string","x-mcp-header":"A"}`
-	params, err := headerParams(wire.MustRaw(`{"properties":{"x-mcp-header":{"default":` + good + `},"p":{"properties":{"a":` + good +
+	params, err := Params(wire.MustRaw(`{"properties":{"x-mcp-header":{"default":` + good + `},"p":{"properties":{"a":` + good +
 		`,"b":{"type":["boolean","null"],"\u0078-mcp-header":"B"}}}}}`))
 	require.NoError(t, err)
-	assert.Equal(t, []headerParam{{"Mcp-Param-A", []string{"p", "a"}}, {"Mcp-Param-B", []string{"p", "b"}}}, params)
+	assert.Equal(t, []Param{{"Mcp-Param-A", []string{"p", "a"}}, {"Mcp-Param-B", []string{"p", "b"}}}, params)
 
 	for schema, fault := range map[string]string{
 		good: "alone leads to",
@@ -38,7 +38,7 @@ func TestHeaderAnnotations(t *testing.T) {
 		`{"properties":{"a":{"type":"number","x-mcp-header":"A"}}}`:                  "not a string",
 		`{"properties":{"a":{"type":"string","x-mcp-header":"a"},"b":` + good + `}}`: "used twice",
 	} {
-		_, err := headerParams(wire.MustRaw(schema))
+		_, err := Params(wire.MustRaw(schema))
 		assert.ErrorContains(t, err, fault, schema)
 	}
 }
