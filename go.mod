@@ -15,6 +15,7 @@ require (
 	golang.org/x/exp v0.0.0-20261211212107-2c960c75c82f
 	golang.org/x/oauth2 v0.38.0
 	golang.org/x/sys v0.51.0
+	golang.org/x/text v0.44.0
 	pgregory.net/rapid v1.3.0
 )
 

@@ -28,9 +28,7 @@ func TestEveryEncodingReadsAlike(t *testing.T) {
 		for name, data := range map[string][]byte{
 			"UTF-8":            []byte(text),
 			"UTF-8, marked":    []byte("\ufeff" + text),
-			"UTF-16LE":         encode(binary.LittleEndian, text),
 			"UTF-16LE, marked": encode(binary.LittleEndian, "\ufeff"+text),
-			"UTF-16BE":         encode(binary.BigEndian, text),
 			"UTF-16BE, marked": encode(binary.BigEndian, "\ufeff"+text),
 		} {
 			require.NoError(t, iotest.TestReader(textfile.NewReader(bytes.NewReader(data)), []byte(text)), name)
@@ -41,18 +39,11 @@ func TestEveryEncodingReadsAlike(t *testing.T) {
 	}
 }
 
-func TestDamagedText(t *testing.T) {
-	for data, want := range map[string]string{
-		"a\x00b":             "a\ufffd",
-		"a\x00\x00\xd8b\x00": "a\ufffdb",
-		"a\x00\x00\xdcb\x00": "a\ufffdb",
-		"a\x00\x00\xd8":      "a\ufffd",
-		"\xef\xbb":           "\xef\xbb",
-		"a\xffb":             "a\xffb",
-	} {
-		got, err := textfile.Read(strings.NewReader(data), 100)
+func TestInvalidUTF8IsLeftForTheParserToRefuse(t *testing.T) {
+	for _, mark := range []string{"", "\ufeff"} {
+		got, err := textfile.Read(strings.NewReader(mark+"a\xffb"), 100)
 		require.NoError(t, err)
-		require.Equal(t, want, string(got), "%q", data)
+		require.Equal(t, "a\xffb", string(got))
 	}
 }
 
@@ -68,7 +59,7 @@ func TestReadStopsAtTheLimit(t *testing.T) {
 
 func TestReadErrorsArePassedOn(t *testing.T) {
 	broken := errors.New("broken")
-	for _, start := range []string{"", "abc", "a\x00b\x00"} {
+	for _, start := range []string{"", "abc", "\xff\xfea\x00"} {
 		_, err := textfile.Read(io.MultiReader(strings.NewReader(start), iotest.ErrReader(broken)), 100)
 		require.ErrorIs(t, err, broken)
 	}
@@ -77,7 +68,7 @@ func TestReadErrorsArePassedOn(t *testing.T) {
 func TestTextArrivesBeforeThePipeCloses(t *testing.T) {
 	r, w := io.Pipe()
 	defer w.Close()
-	go func() { _, _ = w.Write(encode(binary.LittleEndian, "{}\n")) }()
+	go func() { _, _ = w.Write(encode(binary.LittleEndian, "\ufeff{}\n")) }()
 	line := make([]byte, 3)
 	_, err := io.ReadFull(textfile.NewReader(r), line)
 	require.NoError(t, err)
