@@ -152,12 +152,12 @@ func ask(ctx context.Context, e *env, transport mcpclient.Transport) (data []byt
 		return nil, err
 	}
 	defer c.Close()
-	return listTools(ctx, e, c)
+	return listTools(ctx, c)
 }
 
 // listTools follows every page. Pages stay raw, so that a tool that breaks the
 // protocol's schema does not cost the others.
-func listTools(ctx context.Context, e *env, c *mcpclient.Client) ([]byte, error) {
+func listTools(ctx context.Context, c *mcpclient.Client) ([]byte, error) {
 	method := wire.Method[*mcp.ListToolsRequestParams, wire.Raw]{
 		MethodInfo: mcp.MethodListTools.MethodInfo, Params: mcp.MethodListTools.Params, Result: wire.RawCodec,
 	}
@@ -169,24 +169,29 @@ func listTools(ctx context.Context, e *env, c *mcpclient.Client) ([]byte, error)
 		if err != nil {
 			return nil, err
 		}
-		if kind := page.Get("tools").Kind(); kind != wire.KindArray && kind != wire.KindNull {
-			return nil, errors.New(`the result of tools/list has no array "tools"`)
+		if list := page.Get("tools"); !list.IsZero() && list.Kind() != wire.KindArray && list.Kind() != wire.KindNull {
+			return nil, fmt.Errorf(`the result of tools/list: /tools: expected an array, found %s`, list.Kind())
 		}
 		if size += len(page.String()); size > gen.MaxSchemaSize {
 			return nil, fmt.Errorf("the list of tools is larger than the limit of %d MiB", gen.MaxSchemaSize>>20)
 		}
+		known := len(tools)
 		for tool := range page.Get("tools").Items() {
 			if !listed[tool] {
 				listed[tool] = true
 				tools = append(tools, tool.String())
 			}
 		}
-		cursor, more := page.Get("nextCursor").Text()
-		if cursors[cursor] && more && cursor != "" {
-			e.warn("the server repeated a cursor, so its list of tools may be incomplete")
-		}
-		if !more || cursors[cursor] {
+		next := page.Get("nextCursor")
+		cursor, more := next.Text()
+		switch {
+		case !more && !next.IsZero() && next.Kind() != wire.KindNull:
+			return nil, fmt.Errorf("the result of tools/list: /nextCursor: expected a string, found %s", next.Kind())
+		// Some servers write an empty cursor for "no more". Following it shows that.
+		case !more, cursor == "" && cursors[""] && len(tools) == known:
 			return []byte("[" + strings.Join(tools, ",") + "]"), nil
+		case cursors[cursor] && len(tools) == known:
+			return nil, errors.New("the server repeats a cursor, so its list of tools never ends")
 		}
 		cursors[cursor], params.Cursor = true, &cursor
 	}

@@ -7,8 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/mcpgen/mcpgen/gen"
+	"github.com/mcpgen/mcpgen/internal/textfile"
+	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
 // A savedCatalogue is what --save stores, made ready so that only a rename is left.
@@ -37,6 +40,9 @@ func prepareSave(source gen.Source, path string, check bool) (*savedCatalogue, e
 		if !info.Mode().IsRegular() {
 			return s, nil // a pipe or a device must not be replaced
 		}
+		if err := checkReplaceable(path); err != nil {
+			return nil, err
+		}
 		mode = info.Mode().Perm()
 		if s.target, err = filepath.EvalSymlinks(path); err != nil {
 			return nil, fileError(path, err)
@@ -56,6 +62,54 @@ func prepareSave(source gen.Source, path string, check bool) (*savedCatalogue, e
 		return nil, fileError(path, err)
 	}
 	return s, nil
+}
+
+// checkReplaceable refuses a file that holds anything but a catalogue, so that
+// a mistyped --save destroys nothing.
+func checkReplaceable(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return fileError(path, err)
+	}
+	defer f.Close()
+	// Indenting makes a saved catalogue larger than the list that it came from.
+	text, err := textfile.Read(f, 16*gen.MaxSchemaSize)
+	if err != nil {
+		return fileError(path, err)
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil
+	}
+	if content, err := wire.RawCodec.Unmarshal(text, wire.Lenient()); err == nil && isCatalogue(content) {
+		return nil
+	}
+	return fmt.Errorf("%s: holds something other than a catalogue of tools, so --save leaves it alone; remove it or choose another file", path)
+}
+
+// isCatalogue reports whether content is a list of tools and nothing more: an
+// array of them, a tools/list result, or a response with that result.
+func isCatalogue(content wire.Raw) bool {
+	if content.Kind() == wire.KindArray {
+		return slices.ContainsFunc(slices.Collect(content.Items()), func(item wire.Raw) bool { return !item.Get("inputSchema").IsZero() })
+	}
+	if hasOnly(content, "jsonrpc", "id", "result") {
+		content = content.Get("result")
+	}
+	list := content.Get("tools")
+	if list.Kind() != wire.KindArray || !hasOnly(content, "tools", "nextCursor", "_meta", "resultType", "ttlMs", "cacheScope") {
+		return false
+	}
+	tools := slices.Collect(list.Items())
+	return len(tools) == 0 || slices.ContainsFunc(tools, func(item wire.Raw) bool { return item.Get("name").Kind() == wire.KindString })
+}
+
+func hasOnly(object wire.Raw, names ...string) bool {
+	for name := range object.Members() {
+		if !slices.Contains(names, name) {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *savedCatalogue) discard() {

@@ -102,13 +102,45 @@ func rawLister(page func() string) http.HandlerFunc {
 	}
 }
 
-func TestToolsTakesBadToolsAndARepeatedCursor(t *testing.T) {
+func TestToolsTakesBadToolsAndAnEmptyLastCursor(t *testing.T) {
 	address := serveHTTP(t, rawLister(func() string {
-		return `{"tools":[{"name":"bad","inputSchema":7},{"name":"good","inputSchema":{"type":"object"}}],"nextCursor":"again"}`
+		return `{"tools":[{"name":"bad","inputSchema":7},{"name":"good","inputSchema":{"type":"object"}}],"nextCursor":""}`
 	}))
-	var stderr strings.Builder
-	assert.Equal(t, []string{"bad", "good"}, savedTools(t, &stderr, "--url", address))
-	assert.Contains(t, stderr.String(), "repeated a cursor")
+	assert.Equal(t, []string{"bad", "good"}, savedTools(t, io.Discard, "--url", address))
+}
+
+func TestSaveReplacesOnlyACatalogue(t *testing.T) {
+	const tools = `[{"name":"t","inputSchema":{"type":"object"}}]`
+	dir := t.TempDir()
+	source, target := filepath.Join(dir, "source.json"), filepath.Join(dir, "target.json")
+	require.NoError(t, os.WriteFile(source, []byte(tools), 0o600))
+	for old, replaced := range map[string]bool{
+		"\n":                                 true,
+		tools:                                true,
+		`{"tools":[]}`:                       true,
+		"\ufeff" + `{"tools":` + tools + `}`: true,
+		`{"jsonrpc":"2.0","id":1,"result":{"tools":` + tools + `}}`: true,
+		`{"mcpServers":{}}`:                   false,
+		`{"model":"m","tools":` + tools + `}`: false,
+		`{"tools":["hammer"]}`:                false,
+		`[{"name":"Ann"}]`:                    false,
+		`{}`:                                  false,
+		"package main\n":                      false,
+	} {
+		require.NoError(t, os.WriteFile(target, []byte(old), 0o600))
+		var stderr strings.Builder
+		code := run(t.Context(), []string{"tools", source, "--save", target}, &env{stdout: io.Discard, stderr: &stderr})
+		now, err := os.ReadFile(target)
+		require.NoError(t, err)
+		if replaced {
+			assert.Zero(t, code, old)
+			assert.JSONEq(t, `{"tools":`+tools+`}`, string(now), old)
+		} else {
+			assert.Equal(t, 2, code, old)
+			assert.Equal(t, old, string(now))
+			assert.Contains(t, stderr.String(), "target.json: holds something other than a catalogue")
+		}
+	}
 }
 
 func requireToken(next http.Handler) http.HandlerFunc {
@@ -183,7 +215,9 @@ func TestAServerThatGivesNoToolsLeavesTheOutputAlone(t *testing.T) {
 			_, _ = io.Copy(io.Discard, r.Body)
 			<-r.Context().Done()
 		})), "200ms", "no list of tools within 200ms"},
-		{"no list", serveHTTP(t, rawLister(func() string { return `{}` })), "1m", `no array "tools"`},
+		{"no list", serveHTTP(t, rawLister(func() string { return `{"tools":7}` })), "1m", "/tools: expected an array"},
+		{"a repeated cursor", serveHTTP(t, rawLister(func() string { return `{"tools":[],"nextCursor":"again"}` })), "1m", "repeats a cursor"},
+		{"a number as a cursor", serveHTTP(t, rawLister(func() string { return `{"tools":[],"nextCursor":2}` })), "1m", "/nextCursor: expected a string"},
 		{"endless", serveHTTP(t, rawLister(func() string {
 			return fmt.Sprintf(`{"tools":[],"nextCursor":"%d%s"}`, pages.Add(1), strings.Repeat("x", 1<<20))
 		})), "1m", "larger than the limit of 16 MiB"},
