@@ -54,7 +54,9 @@ type peer struct {
 	closed  int
 	openErr error
 	refused []error // for the next responses
-	log     bytes.Buffer
+	// sent, if it is set, runs after a message has been handed to the test, and its result is Send's.
+	sent func(context.Context, *mcpclient.Message) error
+	log  bytes.Buffer
 }
 
 // frame is a message from the client, and the way to write back on its connection.
@@ -62,6 +64,7 @@ type frame struct {
 	wire.Raw
 	in   *mcpclient.Inbox
 	conn int
+	own  *mcpclient.Message
 }
 
 func run(t *testing.T, test func(t *testing.T, p *peer)) {
@@ -85,11 +88,17 @@ func (p *peer) Open(_ context.Context, in *mcpclient.Inbox) (mcpclient.Conn, err
 	p.opened++
 	conn := p.opened
 	return mcpclient.Conn{
-		Send: func(_ context.Context, m *mcpclient.Message) error {
+		Send: func(ctx context.Context, m *mcpclient.Message) error {
 			if err := p.refusal(m); err != nil {
 				return err
 			}
-			p.frames <- frame{wire.MustRaw(string(m.Data)), in, conn}
+			p.mu.Lock()
+			sent := p.sent
+			p.mu.Unlock()
+			p.frames <- frame{wire.MustRaw(string(m.Data)), in, conn, m}
+			if sent != nil {
+				return sent(ctx, m)
+			}
 			return nil
 		},
 		Close: func() error {
@@ -99,6 +108,23 @@ func (p *peer) Open(_ context.Context, in *mcpclient.Inbox) (mcpclient.Conn, err
 			return nil
 		},
 	}, nil
+}
+
+func (p *peer) afterSending(f func(context.Context, *mcpclient.Message) error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.sent = f
+}
+
+// stall keeps each Send of the method from returning, as when the server does not read.
+func (p *peer) stall(method string) {
+	p.afterSending(func(ctx context.Context, m *mcpclient.Message) error {
+		if m.Method != method {
+			return nil
+		}
+		<-ctx.Done()
+		return ctx.Err()
+	})
 }
 
 func (p *peer) refuseAnswers(errs ...error) {
