@@ -95,9 +95,11 @@ type watcher struct {
 	stopped bool
 }
 
+// audience is everyone who wants to hear of changes and of sessions.
 type audience struct {
-	mu       sync.Mutex
-	watchers map[*watcher]bool
+	mu        sync.Mutex
+	onSession []func(context.Context, SessionEvent)
+	watchers  map[*watcher]bool
 }
 
 func (a *audience) add(w *watcher) (remove func()) {

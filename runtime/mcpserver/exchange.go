@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/frame"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
@@ -65,28 +66,41 @@ func (s *Server) Parse(frame []byte) jsonrpc.Message { return jsonrpc.Parse(fram
 // the encoded response to dst and returns that response's error code, or 0 for
 // a result. For a notification it appends nothing.
 //
-// The transport keeps the table of requests in flight. It cancels one by ending
-// ctx, and then discards the response. It also takes batches apart.
+// It leaves ids, limits, cancellation and batches to the caller. A transport
+// should use [Conn] or [Endpoint], which take care of those.
 func (s *Server) Serve(ctx context.Context, dst []byte, x Exchange) (out []byte, code int64) {
-	call := &Call{server: s, x: x}
+	response, code := s.serve(ctx, &Call{server: s, x: x})
+	if response == nil {
+		return dst, 0
+	}
+	defer response.Release()
+	return append(dst, response.Bytes...), code
+}
+
+// serve returns the response, which is nil for a notification, and its error code.
+func (s *Server) serve(ctx context.Context, call *Call) (*frame.Buffer, int64) {
 	result, err := s.run(ctx, call)
 	call.end()
-	if x.ID.IsZero() {
+	id := call.x.ID
+	if id.IsZero() {
 		if err != nil {
 			_ = s.failure(ctx, call, err) // Only logged: a notification is never answered.
 		}
-		return dst, 0
+		return nil, 0
 	}
+	const envelope = len(`{"jsonrpc":"2.0","id":,"result":}`)
+	out := frame.NewBuffer(envelope + len(id.String()) + len(result.String()))
+	empty := out.Bytes
 	if err == nil {
-		if out, err = jsonrpc.AppendResult(dst, x.ID, result); err == nil {
+		if out.Bytes, err = jsonrpc.AppendResult(empty, id, result); err == nil {
 			return out, 0
 		}
 		err = invalidResult(err)
 	}
 	e := s.failure(ctx, call, err)
-	if out, err = jsonrpc.AppendError(dst, x.ID, e); err != nil {
+	if out.Bytes, err = jsonrpc.AppendError(empty, id, e); err != nil {
 		e = s.failure(ctx, call, invalidResult(err))
-		out, _ = jsonrpc.AppendError(dst, x.ID, e) // A code and a message always encode.
+		out.Bytes, _ = jsonrpc.AppendError(empty, id, e) // A code and a message always encode.
 	}
 	return out, e.Code
 }

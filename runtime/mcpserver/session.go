@@ -30,6 +30,45 @@ type Session struct {
 	Resources bool `json:"resources,omitempty"`
 }
 
+// SessionEvent says that a session has opened or ended. Clients of a stateless
+// revision have no session, and cause no events.
+type SessionEvent struct {
+	// ID is what [Call.SessionID] returns in the session.
+	ID string
+	// Ended is false when the session opens.
+	Ended bool
+	// Session is the state with which it opens, and nil when it ends. It must
+	// not be changed.
+	Session *Session
+}
+
+// OnSession calls f when a session opens, before initialize is answered, and when
+// it ends. Several functions are called in the order in which they were given.
+// With replicas, the two events of a session may happen on different ones.
+func (s *Server) OnSession(f func(context.Context, SessionEvent)) {
+	s.audience.mu.Lock()
+	defer s.audience.mu.Unlock()
+	s.audience.onSession = append(s.audience.onSession, f)
+}
+
+// ReportSession is for transports that keep sessions themselves. It calls the
+// functions given to [Server.OnSession], and logs a panic in one of them.
+func (s *Server) ReportSession(ctx context.Context, event SessionEvent) {
+	s.audience.mu.Lock()
+	functions := s.audience.onSession
+	s.audience.mu.Unlock()
+	for _, f := range functions {
+		err := func() (err error) {
+			defer catch(&err)
+			f(ctx, event)
+			return nil
+		}()
+		if err != nil {
+			s.logger.ErrorContext(ctx, "a function given to OnSession failed", "error", err)
+		}
+	}
+}
+
 func (x *Session) open() bool { return x != nil && x.Revision != "" }
 
 // Wants reports whether the session's client is to be told of the change.

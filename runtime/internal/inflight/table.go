@@ -1,0 +1,262 @@
+// Package inflight keeps track of what is under way between one end of MCP and
+// its peers: their requests, our calls, and the limits, cancellation and
+// draining of both. Servers and clients use it on every transport. It does no
+// I/O, runs no handler and starts no goroutine.
+package inflight
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
+
+// maxUnsent is how many responses may wait for a peer that does not read.
+const maxUnsent = 1024
+
+// The reasons for a [Refusal].
+var (
+	ErrDraining   = errors.New("shutting down")
+	ErrOverloaded = errors.New("too many requests")
+	ErrIDInUse    = errors.New("the id is in use")
+	// ErrWithdrawn is also the cause with which the context of a request ends
+	// when its peer cancels it.
+	ErrWithdrawn = fmt.Errorf("the peer cancelled the request: %w", context.Canceled)
+)
+
+// Refusal is the error for a request that is not taken on. It wraps both fields.
+type Refusal struct {
+	Reason   error
+	Response *jsonrpc.Error // what the peer is to be told
+}
+
+func (r *Refusal) Error() string   { return r.Response.Message }
+func (r *Refusal) Unwrap() []error { return []error{r.Reason, r.Response} }
+
+func overloaded(format string, limit int) error {
+	return &Refusal{ErrOverloaded, jsonrpc.Errorf(jsonrpc.CodeInternalError, format, limit)}
+}
+
+// Limits bounds the requests in flight. Listens last as long as their peer likes,
+// so they are counted apart, against the same numbers, and cannot starve calls.
+type Limits struct {
+	InFlight    int // of one peer
+	Sessionless int // of all that have no session, together
+}
+
+// Table is all that is in flight at one end. Peers are told apart by name, and
+// one that has nothing in flight takes no memory. Each of our own calls has an
+// owner of type T. The methods may be called concurrently and never block.
+type Table[T any] struct {
+	limits   Limits
+	draining chan struct{} // closed by Drain
+	drained  chan struct{} // closed when, after that, peers is empty
+
+	mu          sync.Mutex
+	phase       phase
+	peers       map[peerKey]*peer // those with a request between Begin and Release
+	sessionless [classes]int
+	early       earlyCancellations
+	calls       map[callKey]call[T]
+	callsClosed error
+}
+
+// phase only ever moves forward.
+type phase uint8
+
+const (
+	serving  phase = iota
+	draining       // only notifications begin, since running requests may need them
+	stopped        // nothing begins
+)
+
+// class says against which limit a request counts.
+type class uint8
+
+const (
+	ordinary class = iota
+	listening
+	unlimited
+	classes
+)
+
+var classNames = [classes]string{ordinary: "requests", listening: "listens"}
+
+type peerKey struct {
+	name        string
+	sessionless bool
+}
+
+type peer struct {
+	key     peerKey
+	named   map[string]*Request // running, by the key of their id
+	unnamed map[*Request]bool   // running, and with no id by which to cancel them
+	running [classes]int
+	unsent  int // between End and Release
+}
+
+var sparePeers = sync.Pool{New: func() any {
+	return &peer{named: map[string]*Request{}, unnamed: map[*Request]bool{}}
+}}
+
+// New returns an empty table.
+func New[T any](limits Limits) *Table[T] {
+	return &Table[T]{
+		limits: limits, draining: make(chan struct{}), drained: make(chan struct{}),
+		peers: map[peerKey]*peer{}, calls: map[callKey]call[T]{},
+	}
+}
+
+// Arrival describes a peer's request, or its notification if ID is zero.
+type Arrival struct {
+	Peer string
+	ID   wire.RequestID
+	// Listen is set for a request that lasts until it is cancelled.
+	Listen bool
+	// Unlimited exempts a request from [Limits], as a notification always is.
+	Unlimited bool
+	// Sessionless says that ID may also be another client's, so that it names
+	// nothing. Peer then only selects a limit, and the empty name has none.
+	Sessionless bool
+}
+
+// Request is the entry of a peer's request or notification. After
+// [Table.Begin] has taken it, the caller owes [Table.End] and [Table.Release].
+type Request struct {
+	peer      *peer
+	key       string // empty if it is unnamed
+	class     class
+	withdrawn atomic.Bool
+	cancel    context.CancelCauseFunc
+}
+
+// Cancel ends the request's context. The request is still to be answered.
+func (r *Request) Cancel(cause error) { r.cancel(cause) }
+
+// Withdrawn reports whether the peer wants to hear no more of the request.
+func (r *Request) Withdrawn() bool { return r.withdrawn.Load() }
+
+// Begin enters r and returns the context for its handler, or a [*Refusal].
+func (t *Table[T]) Begin(ctx context.Context, r *Request, a Arrival) (context.Context, error) {
+	switch {
+	case a.Unlimited || a.ID.IsZero():
+		r.class = unlimited
+	case a.Listen:
+		r.class = listening
+	}
+	if !a.Sessionless && !a.ID.IsZero() {
+		r.key = a.ID.Key()
+	}
+	ctx, r.cancel = context.WithCancelCause(ctx)
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	key := peerKey{a.Peer, a.Sessionless}
+	p := t.peers[key]
+	if err := t.refusal(p, r, a); err != nil {
+		r.cancel(err)
+		return nil, err
+	}
+	if p == nil {
+		p = sparePeers.Get().(*peer)
+		p.key, t.peers[key] = key, p
+	}
+	if r.peer = p; r.key != "" {
+		p.named[r.key] = r
+	} else {
+		p.unnamed[r] = true
+	}
+	if p.running[r.class]++; a.Sessionless {
+		t.sessionless[r.class]++
+	}
+	return ctx, nil
+}
+
+// refusal says why r cannot begin. The peer is nil if it has nothing in flight.
+func (t *Table[T]) refusal(p *peer, r *Request, a Arrival) error {
+	limited := r.class != unlimited
+	switch {
+	case t.phase == stopped || t.phase == draining && !a.ID.IsZero():
+		return &Refusal{ErrDraining, jsonrpc.Errorf(jsonrpc.CodeInternalError, "the server is shutting down")}
+	case r.key != "" && t.early.take(a.Peer, r.key):
+		// Silence would leave a peer that reuses its ids waiting for ever.
+		return &Refusal{ErrWithdrawn, jsonrpc.Errorf(jsonrpc.CodeInternalError, "a request with this id has already been cancelled")}
+	case limited && a.Sessionless && t.sessionless[r.class] >= t.limits.Sessionless:
+		return overloaded("the server is at its limit of %d "+classNames[r.class]+" without a session", t.limits.Sessionless)
+	case p == nil || a.Sessionless && a.Peer == "":
+		return nil
+	case p.named[r.key] != nil:
+		return &Refusal{ErrIDInUse, jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "a request with this id is still in flight")}
+	case p.unsent > maxUnsent:
+		return overloaded("the limit of %d responses that wait to be read is reached", maxUnsent)
+	case limited && p.running[r.class] >= t.limits.InFlight:
+		return overloaded("the limit of %d "+classNames[r.class]+" in flight is reached", t.limits.InFlight)
+	}
+	return nil
+}
+
+// End records that the handler has returned. It comes before the response is
+// sent, so that the id and the room are free before the peer can know it.
+func (t *Table[T]) End(r *Request) {
+	r.cancel(nil)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	p := r.peer
+	if r.key != "" {
+		delete(p.named, r.key)
+	} else {
+		delete(p.unnamed, r)
+	}
+	p.running[r.class]--
+	p.unsent++
+}
+
+// Release records that the response has been sent, or never will be.
+func (t *Table[T]) Release(r *Request) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	p := r.peer
+	if r.peer = nil; p.key.sessionless {
+		t.sessionless[r.class]--
+	}
+	if p.unsent--; p.unsent == 0 && p.running == [classes]int{} {
+		delete(t.peers, p.key)
+		sparePeers.Put(p)
+		t.checkDrained()
+	}
+}
+
+// Drain refuses new requests from now on. The channel is closed once all that
+// had begun have been released.
+func (t *Table[T]) Drain() <-chan struct{} {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.advance(draining)
+	return t.drained
+}
+
+// Draining returns a channel that is closed when new requests are first refused.
+func (t *Table[T]) Draining() <-chan struct{} { return t.draining }
+
+// Drained returns the channel of [Table.Drain], without beginning to drain.
+func (t *Table[T]) Drained() <-chan struct{} { return t.drained }
+
+func (t *Table[T]) advance(to phase) {
+	from := t.phase
+	if t.phase = max(from, to); from == serving {
+		close(t.draining)
+		t.checkDrained()
+	}
+}
+
+// checkDrained closes drained only once, because nothing begins after that.
+func (t *Table[T]) checkDrained() {
+	if t.phase != serving && len(t.peers) == 0 {
+		t.phase = stopped
+		close(t.drained)
+	}
+}
