@@ -53,6 +53,14 @@ func init() {
 		}
 		playServer(os.Stdin, os.Stdout, false)
 		_, _ = io.Copy(io.Discard, lifeline) // a failed test still ends it
+	case "environment":
+		fmt.Fprint(os.Stderr, strings.Join(os.Environ(), "\n"))
+	case "host":
+		_, err := mcpclient.Connect(context.Background(), childProcess("prompt"), mcp.Implementation{}, mcpclient.WithTimeout(10*time.Second), mcpclient.WithRevision(mcp.Revision20250618))
+		fmt.Print(err)
+	case "prompt":
+		_, err := os.ReadFile("/dev/tty")
+		fmt.Fprint(os.Stderr, "cannot ask for the password: ", err)
 	case "crash":
 		fmt.Fprintln(os.Stderr, strings.Repeat("noise ", 20_000)+"no API key")
 		os.Exit(3)
@@ -204,6 +212,40 @@ func TestChildThatCannotStart(t *testing.T) {
 
 	_, err = dialClient(t, childProcess("panic"))
 	require.ErrorContains(t, err, "panic: boom")
+}
+
+func TestChildGetsNoSecretsUnlessItIsGivenThem(t *testing.T) {
+	t.Setenv("HOST_SECRET", "1")
+	t.Setenv("HOME", "/host")
+	environment := func(env ...string) []string {
+		var stderr bytes.Buffer
+		p := stdio.Command(os.Args[0])
+		p.Env, p.Stderr = append(env, childRole+"=environment", "GORACE=atexit_sleep_ms=0"), &stderr
+		_, err := dialClient(t, p, mcpclient.WithRevision(mcp.Revision20250618))
+		require.ErrorIs(t, err, mcpclient.ErrConnectionLost)
+		return strings.Split(stderr.String(), "\n")
+	}
+	got := environment("HOME=/child")
+	require.Subset(t, got, []string{"PATH=" + os.Getenv("PATH"), "HOME=/child"})
+	require.NotContains(t, got, "HOME=/host")
+	require.NotContains(t, got, "HOST_SECRET=1")
+	require.Contains(t, environment(os.Environ()...), "HOST_SECRET=1")
+}
+
+func TestChildWithNoEnvGetsNoSecrets(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip(err)
+	}
+	t.Setenv("HOST_SECRET", "1")
+	_, err := dialClient(t, stdio.Command("sh", "-c", `echo "secret=$HOST_SECRET." >&2`))
+	require.ErrorContains(t, err, "secret=.")
+}
+
+func TestNegativeGraceIsRefused(t *testing.T) {
+	p := childProcess("plain")
+	p.Grace = -1
+	_, err := dialClient(t, p)
+	require.ErrorContains(t, err, "Grace")
 }
 
 func TestDescendantsEndWithTheChild(t *testing.T) {

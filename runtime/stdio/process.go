@@ -2,12 +2,14 @@ package stdio
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"sync"
 	"time"
 
@@ -16,20 +18,26 @@ import (
 
 const (
 	defaultGrace = 2 * time.Second
-	stderrTail   = 16 << 10 // is kept
-	stderrQuote  = 1 << 10
+	stderrTail   = 16 << 10 // how much of the end of standard error is kept
+	stderrQuote  = 1 << 10  // how much of that an error quotes
 )
 
 // Process is a client transport that runs the server as a child process, and
 // runs it again if it exits. Set its fields before connecting.
+//
+// On Unix the server has no terminal, so a program that would ask there for a
+// password, such as ssh or sudo, fails at once and its complaint is in the error.
 //
 // To end the server it closes its input, waits, sends SIGTERM, waits, and kills
 // it. The signals go to its process group, so its descendants end too, unless
 // they have left the group. On Windows a job object holds them all, and is
 // terminated after the first wait.
 type Process struct {
-	// Dir and Env are those of [exec.Cmd]: by default, the parent's.
+	// Dir is the server's working directory. The default is the parent's.
 	Dir string
+	// Env adds "NAME=value" entries to the server's environment. Of the parent's
+	// it gets only what programs need to start, such as PATH and HOME. Set Env to
+	// [os.Environ] to pass everything.
 	Env []string
 	// Stderr gets the server's standard error, unless it is nil. Either way a
 	// kilobyte of it is quoted in the error when the server exits.
@@ -52,11 +60,33 @@ func (p *Process) Open(ctx context.Context, in *mcpclient.Inbox) (mcpclient.Conn
 	if err := ctx.Err(); err != nil {
 		return mcpclient.Conn{}, err
 	}
+	if p.Grace < 0 {
+		return mcpclient.Conn{}, fmt.Errorf("stdio: Grace must not be negative, and is %v", p.Grace)
+	}
 	c, err := p.start(in)
 	if err != nil {
 		return mcpclient.Conn{}, fmt.Errorf("%w: starting %s: %w", mcpclient.ErrUnavailable, p.name, err)
 	}
 	return mcpclient.Conn{Send: c.pipe.send, Close: c.close}, nil
+}
+
+// inheritedEnv returns the variables that tell a program where it is and who runs
+// it. It is never nil, which to os/exec would mean all of the parent's.
+func inheritedEnv() []string {
+	names := []string{"HOME", "LANG", "LC_ALL", "LC_CTYPE", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"}
+	if runtime.GOOS == "windows" {
+		names = []string{
+			"APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATH", "PATHEXT", "PROCESSOR_ARCHITECTURE",
+			"PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE",
+		}
+	}
+	env := []string{}
+	for _, name := range names {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
 }
 
 // child is one run of a server.
@@ -96,18 +126,15 @@ func (p *Process) start(in *mcpclient.Inbox) (_ *child, err error) {
 	ours[0], theirs[0] = theirs[0], ours[0]
 
 	cmd := exec.Command(p.name, p.args...)
-	cmd.Dir, cmd.Env = p.Dir, p.Env
+	cmd.Dir, cmd.Env = p.Dir, append(inheritedEnv(), p.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
 	group, err := startGroup(cmd)
 	if err != nil {
 		return nil, err
 	}
 	c := &child{
-		process: p, grace: p.Grace, group: group, pipe: newClientPipe(ours[1], ours[0], in), stderr: ours[2],
+		process: p, grace: cmp.Or(p.Grace, defaultGrace), group: group, pipe: newClientPipe(ours[1], ours[0], in), stderr: ours[2],
 		exited: make(chan struct{}), swept: make(chan struct{}), quiet: make(chan struct{}),
-	}
-	if c.grace <= 0 {
-		c.grace = defaultGrace
 	}
 	go func() {
 		defer close(c.quiet)
@@ -139,7 +166,7 @@ func (c *child) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// watch waits until the server is of no more use and its last words have been
+// watch waits until the server is of no more use and its output has been
 // read, and says what happened.
 func (c *child) watch() error {
 	select {

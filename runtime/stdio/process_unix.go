@@ -12,7 +12,9 @@ import (
 type processGroup struct{ id int }
 
 func startGroup(cmd *exec.Cmd) (*processGroup, error) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	// A new session is a new group that also has no terminal. In our session, the
+	// group would be stopped, without a word, as soon as it read the terminal.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -45,6 +47,9 @@ func (g *processGroup) start(cmd *exec.Cmd) error {
 	}
 	// Suspended, so that it can start nothing before it is in the job.
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED}
+	if err := quoteForBatchFile(cmd); err != nil {
+		return err
+	}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -61,6 +66,33 @@ func (g *processGroup) start(cmd *exec.Cmd) error {
 		return fmt.Errorf("putting the process in a job object: %w", err)
 	}
 	return nil
+}
+
+// quoteForBatchFile runs a .cmd or .bat file, such as npx, with a command line of
+// our own. Windows gives such a file to cmd.exe, for which os/exec does not quote.
+func quoteForBatchFile(cmd *exec.Cmd) error {
+	if cmd.Err != nil {
+		return cmd.Err
+	}
+	// A path is relative to Dir, and may still lack its extension.
+	path := cmd.Path
+	if filepath.VolumeName(path) == "" && strings.IndexAny(path, `\/`) != 0 {
+		path = filepath.Join(cmd.Dir, path)
+	}
+	path, err := filepath.Abs(path)
+	if err == nil {
+		path, err = exec.LookPath(path)
+	}
+	if err != nil || !isBatchFile(path) {
+		return err
+	}
+	system, err := windows.GetSystemDirectory()
+	if err != nil {
+		return err
+	}
+	cmd.Path = filepath.Join(system, "cmd.exe")
+	cmd.SysProcAttr.CmdLine, err = batchCommandLine(path, cmd.Args[1:])
+	return err
 }
 
 // resumeProcess finds a process's threads by search, since os/exec keeps no
