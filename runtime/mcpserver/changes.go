@@ -65,7 +65,8 @@ func (s *Server) ResourcesChanged() {
 	s.audience.tell(Change{Method: mcp.NotificationResourceListChanged.Name}, false)
 }
 
-// ResourceUpdated tells the subscribers of a resource that it has changed.
+// ResourceUpdated tells the subscribers of a resource, and of those above it in
+// the path of its URI, that it has changed.
 func (s *Server) ResourceUpdated(uri string) {
 	s.audience.tell(resourceUpdated(strings.Clone(uri)), false)
 }
@@ -181,6 +182,9 @@ func (s *Server) listen(ctx context.Context, c *Call, p *mcp.SubscriptionsListen
 			open = false
 		}
 		for _, change := range queue.Take() {
+			if !wanted.Allows(ctx, change) {
+				continue
+			}
 			message, err := change.notification(meta)
 			if err == nil {
 				err = c.send(ctx, message)

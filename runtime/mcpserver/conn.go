@@ -159,6 +159,9 @@ func (c *Conn) sendChanges(changes *coalesce.Queue[Change]) {
 		taken := changes.Take()
 		c.opening.Unlock()
 		for _, change := range taken {
+			if !c.session.Load().Allows(c.values, change) {
+				continue
+			}
 			if message, err := change.Notification(); err != nil {
 				c.endpoint.server.logger.Error("skipped a change that cannot be encoded", "method", change.Method, "error", err)
 			} else {

@@ -46,12 +46,15 @@ type Limits struct {
 	Sessionless int
 }
 
-// Origin is what a transport knows about the sender of a message. The fields
-// are those of an [Exchange].
+// Origin is what a transport knows about the sender of a message.
 type Origin struct {
+	// SessionID, Session and Revision are as in an [Exchange].
 	SessionID string
 	Session   *Session
 	Revision  mcp.Revision
+	// Continues marks a request for which a handler is waiting. It is accepted
+	// even while the endpoint drains.
+	Continues bool
 }
 
 // Route is the way back to the sender of one message or batch. It may also be a
@@ -130,7 +133,7 @@ func (e *Endpoint) Accept(ctx context.Context, m jsonrpc.Message, from Origin, r
 		}
 	}
 
-	arrival := inflight.Arrival{Peer: from.SessionID, ID: m.ID, Listen: m.Method == mcp.MethodSubscriptionsListen.Name}
+	arrival := inflight.Arrival{Peer: from.SessionID, ID: m.ID, Continues: from.Continues, Listen: m.Method == mcp.MethodSubscriptionsListen.Name}
 	if from.SessionID == "" {
 		arrival.Peer, arrival.Sessionless = PrincipalFrom(ctx).Key(), true
 	}
@@ -231,11 +234,14 @@ func (e *Endpoint) CancelSession(sessionID string, cause error) {
 // that may have lost some.
 func (e *Endpoint) FailQuestions(cause error) { e.table.FailCalls(cause) }
 
-// Draining returns a channel that is closed when [Endpoint.Shutdown] begins.
+// Drain refuses new requests and ends the listens, without waiting.
+func (e *Endpoint) Drain() { e.table.RefuseNew() }
+
+// Draining returns a channel that is closed by [Endpoint.Drain] or [Endpoint.Shutdown].
 func (e *Endpoint) Draining() <-chan struct{} { return e.table.Draining() }
 
-// Shutdown refuses new requests, ends the listens and waits for all jobs. They
-// still get their answers and notifications. If ctx ends first, Shutdown cancels
+// Shutdown is [Endpoint.Drain], and then waits for all jobs, which still
+// get their answers and notifications. If ctx ends first, Shutdown cancels
 // them and returns the context's error; call it again to wait for their handlers.
 func (e *Endpoint) Shutdown(ctx context.Context) error {
 	drained := e.table.Drain()

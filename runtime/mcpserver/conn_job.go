@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/internal/inflight"
@@ -28,6 +29,7 @@ type Job struct {
 	sessionID string
 	request   inflight.Request
 	call      Call
+	ended     atomic.Bool // by its handler's return, or by an early response
 }
 
 func (j *Job) isBatch() bool { return j.ctx == nil }
@@ -87,9 +89,13 @@ func (j *Job) startItems(start func(*Job)) {
 
 func (j *Job) serve() {
 	e := j.endpoint
-	defer e.table.Release(&j.request)
 	response, code := e.server.serve(j.ctx, &j.call)
 	defer response.Release()
+	if j.ended.Swap(true) {
+		j.request.Cancel(nil)
+		return
+	}
+	defer e.table.Release(&j.request)
 	// Without a session, a client cancels by hanging up. A deadline is not that.
 	hungUp := j.sessionID == "" && context.Cause(j.ctx) == context.Canceled //nolint:errorlint // Our own causes wrap it.
 	e.table.End(&j.request)
@@ -143,12 +149,30 @@ func (j *jobPeer) CloseStream() {
 	}
 }
 
+// CanRespondEarly is true where nobody waits for the job's goroutine.
+func (j *jobPeer) CanRespondEarly() bool { return j.endpoint.conn != nil && j.batch == nil }
+
+// RespondEarly ends the request and leaves its handler running, at most for as
+// long as the connection.
+func (j *jobPeer) RespondEarly(response []byte) context.CancelCauseFunc {
+	if e := j.endpoint; !j.ended.Swap(true) {
+		stop := context.AfterFunc(e.conn.life, func() { j.request.Cancel(errStopped) })
+		context.AfterFunc(j.ctx, func() { stop() })
+		e.table.Detach(&j.request)
+		defer e.table.Release(&j.request)
+		if !j.request.Withdrawn() {
+			j.route.Respond(response, 0)
+		}
+	}
+	return j.request.Cancel
+}
+
 func (j *jobPeer) Ask(ctx context.Context, method string, params wire.Raw) (wire.Raw, error) {
 	switch {
 	case j.call.x.Method == mcp.MethodInitialize.Name:
 		return wire.Raw{}, errors.New("no answer can be read during initialize")
 	case j.sessionID == "":
-		return wire.Raw{}, jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "this needs a session; send initialize first")
+		return wire.Raw{}, jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "the client cannot be asked, because the server keeps no session with it")
 	}
 	id, done, err := j.route.OpenQuestion(ctx)
 	if err != nil {

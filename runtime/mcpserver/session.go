@@ -71,7 +71,9 @@ func (s *Server) ReportSession(ctx context.Context, event SessionEvent) {
 
 func (x *Session) open() bool { return x != nil && x.Revision != "" }
 
-// Wants reports whether the session's client is to be told of the change.
+// Wants reports whether the session's client has asked to be told of the change.
+// A subscription covers its resource and those beneath it: one to a://x/y or
+// a://x/y/ covers a://x/y/z.
 func (x *Session) Wants(c Change) bool {
 	if x == nil {
 		return false
@@ -84,8 +86,31 @@ func (x *Session) Wants(c Change) bool {
 	case mcp.NotificationResourceListChanged.Name:
 		return x.Resources
 	case mcp.NotificationResourceUpdated.Name:
-		_, found := slices.BinarySearch(x.Subscriptions, c.URI)
-		return found
+		return x.subscribed(c.URI) || x.subscribedAbove(c.URI)
+	}
+	return false
+}
+
+// Allows is [Session.Wants] for the stream that is about to carry the change. Only
+// the subscribed URI was authorized when the client subscribed, so an update of
+// one beneath it has to pass the authorizer in the stream's ctx.
+func (x *Session) Allows(ctx context.Context, c Change) bool {
+	return x.Wants(c) && (c.URI == "" || x.subscribed(c.URI) ||
+		Authorize(ctx, Operation{Method: mcp.MethodSubscribe.Name, URI: c.URI}) == nil)
+}
+
+func (x *Session) subscribed(uri string) bool {
+	_, found := slices.BinarySearch(x.Subscriptions, uri)
+	return found
+}
+
+func (x *Session) subscribedAbove(uri string) bool {
+	// A bare scheme is not a resource, so its slashes do not count.
+	_, path, _ := strings.Cut(uri, ":")
+	for i := len(uri) - len(strings.TrimPrefix(path, "//")); i < len(uri); i++ {
+		if uri[i] == '/' && (x.subscribed(uri[:i+1]) || uri[i-1] != '/' && x.subscribed(uri[:i])) {
+			return true
+		}
 	}
 	return false
 }
@@ -173,7 +198,7 @@ func setLevel(ctx context.Context, c *Call, p *mcp.SetLevelRequestParams) (*mcp.
 }
 
 func (s *Server) subscribe(ctx context.Context, c *Call, p *mcp.SubscribeRequestParams) (*mcp.EmptyResult, error) {
-	if c.x.Session.size()+subscriptionSize(p.URI) > s.maxSessionBytes && !c.x.Session.Wants(resourceUpdated(p.URI)) {
+	if c.x.Session.size()+subscriptionSize(p.URI) > s.maxSessionBytes && !c.x.Session.subscribed(p.URI) {
 		return nil, s.sessionTooLarge()
 	}
 	uri := strings.Clone(p.URI)

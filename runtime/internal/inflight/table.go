@@ -53,8 +53,8 @@ type Limits struct {
 // owner of type T. The methods may be called concurrently and never block.
 type Table[T any] struct {
 	limits   Limits
-	draining chan struct{} // closed by Drain
-	drained  chan struct{} // closed when, after that, peers is empty
+	draining chan struct{} // closed when the phase is no longer serving
+	drained  chan struct{} // closed when the table is stopping or stopped, and peers is empty
 
 	mu          sync.Mutex
 	phase       phase
@@ -70,7 +70,8 @@ type phase uint8
 
 const (
 	serving  phase = iota
-	draining       // only notifications begin, since running requests may need them
+	draining       // only what earlier requests may need begins: notifications and continuations
+	stopping       // the same, until the table is empty
 	stopped        // nothing begins
 )
 
@@ -119,6 +120,9 @@ type Arrival struct {
 	Listen bool
 	// Unlimited exempts a request from [Limits], as a notification always is.
 	Unlimited bool
+	// Continues is set for a request that earlier work waits for. It may begin
+	// while the table drains.
+	Continues bool
 	// Sessionless says that ID may also be another client's, so that it names
 	// nothing. Peer then only selects a limit, and the empty name has none.
 	Sessionless bool
@@ -180,7 +184,7 @@ func (t *Table[T]) Begin(ctx context.Context, r *Request, a Arrival) (context.Co
 func (t *Table[T]) refusal(p *peer, r *Request, a Arrival) error {
 	limited := r.class != unlimited
 	switch {
-	case t.phase == stopped || t.phase == draining && !a.ID.IsZero():
+	case t.phase == stopped || t.phase != serving && !a.ID.IsZero() && !a.Continues:
 		return &Refusal{ErrDraining, jsonrpc.Errorf(jsonrpc.CodeInternalError, "the server is shutting down")}
 	case r.key != "" && t.early.take(a.Peer, r.key):
 		// Silence would leave a peer that reuses its ids waiting for ever.
@@ -203,6 +207,12 @@ func (t *Table[T]) refusal(p *peer, r *Request, a Arrival) error {
 // sent, so that the id and the room are free before the peer can know it.
 func (t *Table[T]) End(r *Request) {
 	r.cancel(nil)
+	t.Detach(r)
+}
+
+// Detach is [Table.End] for a handler that goes on after its response. Only
+// [Request.Cancel] can end its context from now on.
+func (t *Table[T]) Detach(r *Request) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	p := r.peer
@@ -230,12 +240,19 @@ func (t *Table[T]) Release(r *Request) {
 	}
 }
 
-// Drain refuses new requests from now on. The channel is closed once all that
-// had begun have been released.
-func (t *Table[T]) Drain() <-chan struct{} {
+// RefuseNew lets no request begin from now on, unless it continues another.
+func (t *Table[T]) RefuseNew() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.advance(draining)
+}
+
+// Drain is [Table.RefuseNew] with an end. The channel is closed once all that
+// has begun is released, and after that nothing begins.
+func (t *Table[T]) Drain() <-chan struct{} {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.advance(stopping)
 	return t.drained
 }
 
@@ -249,13 +266,15 @@ func (t *Table[T]) advance(to phase) {
 	from := t.phase
 	if t.phase = max(from, to); from == serving {
 		close(t.draining)
+	}
+	if from < stopping {
 		t.checkDrained()
 	}
 }
 
 // checkDrained closes drained only once, because nothing begins after that.
 func (t *Table[T]) checkDrained() {
-	if t.phase != serving && len(t.peers) == 0 {
+	if t.phase >= stopping && len(t.peers) == 0 {
 		t.phase = stopped
 		close(t.drained)
 	}
