@@ -52,6 +52,9 @@ type Origin struct {
 	SessionID string
 	Session   *Session
 	Revision  mcp.Revision
+	// Sessionless says that the transport keeps no sessions, even for the
+	// revisions that have them. Initialize then promises no changes.
+	Sessionless bool
 	// Continues marks a request for which a handler is waiting. It is accepted
 	// even while the endpoint drains.
 	Continues bool
@@ -137,7 +140,7 @@ func (e *Endpoint) Accept(ctx context.Context, m jsonrpc.Message, from Origin, r
 	if from.SessionID == "" {
 		arrival.Peer, arrival.Sessionless = PrincipalFrom(ctx).Key(), true
 	}
-	job = &Job{endpoint: e, route: route, sessionID: from.SessionID, responds: m.Kind == jsonrpc.Request}
+	job = &Job{endpoint: e, route: route, sessionID: from.SessionID, sessionless: from.Sessionless, responds: m.Kind == jsonrpc.Request}
 	job.call.server, job.call.x = e.server, Exchange{
 		ID: m.ID, Method: m.Method, Params: m.Params,
 		Session: from.Session, SessionID: from.SessionID, Revision: from.Revision,

@@ -25,11 +25,12 @@ type Job struct {
 	items []*Job
 
 	// A request or a notification has these.
-	ctx       context.Context
-	sessionID string
-	request   inflight.Request
-	call      Call
-	ended     atomic.Bool // by its handler's return, or by an early response
+	ctx         context.Context
+	sessionID   string
+	sessionless bool
+	request     inflight.Request
+	call        Call
+	ended       atomic.Bool // by its handler's return, or by an early response
 }
 
 func (j *Job) isBatch() bool { return j.ctx == nil }
@@ -119,6 +120,12 @@ func (j *Job) respond(response []byte, code int64) {
 	} else if array, last := j.batch.Set(j.place, response); last {
 		j.route.Respond(array, 0)
 	}
+}
+
+// keepsNoSession reports whether the call's [Origin] is Sessionless.
+func (c *Call) keepsNoSession() bool {
+	job, ok := c.x.Peer.(*jobPeer)
+	return ok && job.sessionless
 }
 
 // jobPeer is a job as its handler's way back to the client.

@@ -51,6 +51,14 @@ func (s *Server) OnSession(f func(context.Context, SessionEvent)) {
 	s.audience.onSession = append(s.audience.onSession, f)
 }
 
+// ReportsSessions reports whether [Server.OnSession] has been called. Until then a
+// transport need not watch for sessions that expire.
+func (s *Server) ReportsSessions() bool {
+	s.audience.mu.Lock()
+	defer s.audience.mu.Unlock()
+	return len(s.audience.onSession) > 0
+}
+
 // ReportSession is for transports that keep sessions themselves. It calls the
 // functions given to [Server.OnSession], and logs a panic in one of them.
 func (s *Server) ReportSession(ctx context.Context, event SessionEvent) {
@@ -95,8 +103,7 @@ func (x *Session) Wants(c Change) bool {
 // the subscribed URI was authorized when the client subscribed, so an update of
 // one beneath it has to pass the authorizer in the stream's ctx.
 func (x *Session) Allows(ctx context.Context, c Change) bool {
-	return x.Wants(c) && (c.URI == "" || x.subscribed(c.URI) ||
-		Authorize(ctx, Operation{Method: mcp.MethodSubscribe.Name, URI: c.URI}) == nil)
+	return x.Wants(c) && (c.URI == "" || x.subscribed(c.URI))
 }
 
 func (x *Session) subscribed(uri string) bool {
@@ -164,6 +171,9 @@ func (s *Server) initialize(ctx context.Context, c *Call, _ *mcp.InitializeReque
 		ServerInfo:      s.info,
 		Instructions:    s.instructions,
 	}
+	if c.keepsNoSession() {
+		promiseNoChanges(&result.Capabilities)
+	}
 	session := newSession(c.revision, result.Capabilities)
 	session.ClientInfo = c.x.Params.Get("clientInfo").Clone()
 	session.ClientCapabilities = c.x.Params.Get("capabilities").Clone()
@@ -171,6 +181,19 @@ func (s *Server) initialize(ctx context.Context, c *Call, _ *mcp.InitializeReque
 		return nil, s.sessionTooLarge()
 	}
 	return result, c.updateSession(ctx, func(x *Session) { *x = session })
+}
+
+// promiseNoChanges takes back the notifications that only a session can get.
+func promiseNoChanges(c *mcp.ServerCapabilities) {
+	if c.Tools != nil {
+		c.Tools = &mcp.ToolsCapability{Extra: c.Tools.Extra}
+	}
+	if c.Prompts != nil {
+		c.Prompts = &mcp.PromptsCapability{Extra: c.Prompts.Extra}
+	}
+	if c.Resources != nil {
+		c.Resources = &mcp.ResourcesCapability{Extra: c.Resources.Extra}
+	}
 }
 
 // assume opens a session for a client that did not ask for one.

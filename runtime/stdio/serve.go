@@ -38,9 +38,17 @@ func WithShutdownGrace(d time.Duration) ServeOption { return func(c *serveConfig
 const leastFlushTime = time.Second
 
 // Serve serves one client on standard input and output, as [ServeStreams] does.
-// Nothing else in the process may write to standard output.
+//
+// While it runs, standard output is its alone: what anything else prints there
+// goes to standard error. From its first call on, a write to a closed pipe is an
+// error and no longer kills the process with SIGPIPE.
 func Serve(ctx context.Context, s *mcpserver.Server, opts ...ServeOption) error {
-	return ServeStreams(ctx, s, os.Stdin, os.Stdout, opts...)
+	out, giveBack, err := takeStdout()
+	if err != nil {
+		return fmt.Errorf("stdio: taking over standard output: %w", err)
+	}
+	defer giveBack()
+	return ServeStreams(ctx, s, os.Stdin, out, opts...)
 }
 
 // ServeStreams serves one client, of any revision, until r ends or ctx does. It
