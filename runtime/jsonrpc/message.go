@@ -154,18 +154,7 @@ func withoutNullHalf(message wire.Raw) []byte {
 	if message.Get(null).Kind() != wire.KindNull || message.Get(other).IsZero() {
 		return nil
 	}
-	var members wire.Map[wire.Raw]
-	for name, value := range message.Members() {
-		if name != null {
-			members = append(members, wire.Entry[wire.Raw]{Key: name, Value: value})
-		}
-	}
-	object := wire.Codec[wire.Map[wire.Raw]]{Encode: func(e *wire.Encoder, m wire.Map[wire.Raw]) { wire.EncodeOrdered(e, m, (*wire.Encoder).Raw) }}
-	tidy, err := object.Marshal(members)
-	if err != nil {
-		return nil
-	}
-	return tidy
+	return message.Without(null).Bytes()
 }
 
 func describe(err error) *Error {
@@ -201,18 +190,22 @@ func invalid(data []byte, cause *Error) Message {
 func (m Message) HasMethod() bool { return m.hasMethod || m.Kind == Request || m.Kind == Notification }
 
 // Reply returns what the message means for the call that it answers.
-func (m Message) Reply() Reply {
+func (m Message) Reply() Reply { return Reply{Result: m.Result, Err: m.Err()} }
+
+// Err returns the error with which the message ends the call that it answers,
+// or nil if it brings a result.
+func (m Message) Err() error {
 	switch {
 	case m.Kind == Response && m.Error == nil:
-		return Reply{Result: m.Result}
+		return nil
 	case m.Kind == Response:
-		return Reply{Err: m.Error}
+		return m.Error
 	case m.tooLarge:
-		return Reply{Err: fmt.Errorf("%w: %s", ErrTooLarge, m.Error.Message)}
+		return fmt.Errorf("%w: %s", ErrTooLarge, m.Error.Message)
 	case m.Error != nil:
-		return Reply{Err: fmt.Errorf("%w: %s", ErrInvalidResponse, m.Error.Message)}
+		return fmt.Errorf("%w: %s", ErrInvalidResponse, m.Error.Message)
 	}
-	return Reply{Err: ErrInvalidResponse}
+	return ErrInvalidResponse
 }
 
 // appendEnvelope is wire.Append for a value that stays on the stack.

@@ -3,6 +3,8 @@ package wire
 import (
 	"slices"
 	"strings"
+
+	"github.com/mcpgen/mcpgen/internal/scan"
 )
 
 // Canonical returns the one spelling of r's value: no white space, members in
@@ -25,24 +27,24 @@ type node struct {
 }
 
 func parseNode(s string, i int) (n node, end int) {
-	c, i := next(s, i)
+	c, i := scan.Next(s, i)
 	switch c {
 	case '{':
 		n.text = "{}"
 	case '[':
 		n.text = "[]"
 	default:
-		end = valueEnd(s, i)
+		end = scan.ValueEnd(s, i)
 		return node{text: canonicalScalar(s[i:end])}, end
 	}
-	for c, i = next(s, i+1); c != n.text[1]; c, i = next(s, i) {
+	for c, i = scan.Next(s, i+1); c != n.text[1]; c, i = scan.Next(s, i) {
 		if c == ',' {
 			i++
 		}
 		var name, child node
 		if n.text == "{}" {
 			name, i = parseNode(s, i)
-			_, i = next(s, i)
+			_, i = scan.Next(s, i)
 			i++
 		}
 		child, i = parseNode(s, i)
@@ -72,7 +74,7 @@ func (n *node) appendTo(b []byte) []byte {
 }
 
 func canonicalScalar(text string) string {
-	switch kinds[at(text, 0)] {
+	switch kinds[scan.At(text, 0)] {
 	case KindString:
 		return canonicalString(text)
 	case KindNumber:
@@ -90,8 +92,8 @@ func canonicalString(text string) string {
 	}
 	b := make([]byte, 0, len(text))
 	for ; i >= 0; i = strings.IndexByte(text, '\\') {
-		r, end := escapeAt(text, i)
-		b, text = appendCharacter(append(b, text[:i]...), r), text[end:]
+		r, end := scan.EscapeAt(text, i)
+		b, text = scan.AppendCharacter(append(b, text[:i]...), r), text[end:]
 	}
 	return string(append(b, text...))
 }
@@ -104,7 +106,7 @@ const (
 )
 
 func canonicalNumber(text string) string {
-	if len(text) <= plainDigits && digitsEnd(text, 0) == len(text) {
+	if len(text) <= plainDigits && scan.DigitsEnd(text, 0) == len(text) {
 		return text
 	}
 	d := parseDecimal(Number(text))

@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/mcpgen/mcpgen/internal/phrase"
+	"github.com/mcpgen/mcpgen/internal/scan"
 )
 
 // The checks in this file are about the value that was just read or written.
@@ -45,7 +48,7 @@ func (s *state) IntIn(v int64, allowed ...int64) {
 	for i, n := range allowed {
 		names[i] = strconv.FormatInt(n, 10)
 	}
-	s.Fail(either(names), describeInt(v))
+	s.Fail(phrase.Either(names), describeInt(v))
 }
 
 // MinFloat checks that v is at least limit or, if exclusive, above it.
@@ -100,13 +103,13 @@ func (s *state) MaxMembers(size, n int) { s.atMost(size, n, "member") }
 
 func (s *state) atLeast(size, n int, noun string) {
 	if size < n && s.checking() {
-		s.Fail("at least "+count(n, noun), strconv.Itoa(size))
+		s.Fail("at least "+phrase.Count(n, noun), strconv.Itoa(size))
 	}
 }
 
 func (s *state) atMost(size, n int, noun string) {
 	if size > n && s.checking() {
-		s.Fail("at most "+count(n, noun), strconv.Itoa(size))
+		s.Fail("at most "+phrase.Count(n, noun), strconv.Itoa(size))
 	}
 }
 
@@ -116,8 +119,8 @@ func (s *state) Pattern(v string, re interface {
 	String() string
 },
 ) {
-	if s.checking() && !re.MatchString(repairUTF8(v)) {
-		s.Fail("a string that matches "+printable(re.String()), describeString(v))
+	if s.checking() && !re.MatchString(scan.RepairUTF8(v)) {
+		s.Fail("a string that matches "+phrase.Printable(re.String()), describeString(v))
 	}
 }
 
@@ -128,13 +131,13 @@ func (s *state) StringIn(v string, allowed ...string) {
 	}
 	names := make([]string, len(allowed))
 	for i, name := range allowed {
-		names[i] = quote(name)
+		names[i] = phrase.Quote(name)
 	}
-	s.Fail(either(names), describeString(v))
+	s.Fail(phrase.Either(names), describeString(v))
 }
 
 func (s *state) checkBase64(v string) {
-	if s.checking() && !isBase64(v) {
+	if s.checking() && !scan.IsBase64(v) {
 		s.Fail("padded standard base64", describeString(v))
 	}
 }
@@ -142,7 +145,7 @@ func (s *state) checkBase64(v string) {
 // RawIn checks that r has the value of one of the JSON texts in allowed.
 func (s *state) RawIn(r Raw, allowed ...string) {
 	if s.checking() && !r.among(allowed) {
-		s.Fail(either(allowed), describe(r.text))
+		s.Fail(phrase.Either(allowed), describe(r.text))
 	}
 }
 
@@ -168,7 +171,7 @@ func (s *state) RawMember(r Raw, name, value string) {
 
 func (s *state) missing(name string) {
 	if s.err == nil {
-		s.failMember(name, "the required member "+quote(name), "it missing")
+		s.failMember(name, "the required member "+phrase.Quote(name), "it missing")
 	}
 }
 

@@ -23,6 +23,13 @@ func Append(dst []byte, v Encodable, opts ...Option) ([]byte, error) {
 	return e.toAppended(dst)
 }
 
+// ToRaw is like [Marshal], but returns a Raw.
+func ToRaw(v Encodable, opts ...Option) (Raw, error) {
+	e := newEncoder(opts)
+	e.encode(v)
+	return e.toRaw()
+}
+
 // Validate returns the error that [Marshal] would.
 func Validate(v Encodable, opts ...Option) error {
 	e := newEncoder(opts)
@@ -62,6 +69,14 @@ func (d *Decoder) into(v Decodable) error {
 type Codec[T any] struct {
 	Encode func(*Encoder, T)
 	Decode func(*Decoder) T
+}
+
+// CodecFor returns the codec of a generated struct. It writes nil as the zero T.
+func CodecFor[T Encodable, P interface {
+	*T
+	Decodable
+}]() Codec[*T] {
+	return Codec[*T]{Encode: EncodeStruct[T], Decode: DecodeStruct[T, P]}
 }
 
 // RawCodec passes any JSON value through.

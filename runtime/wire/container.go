@@ -3,6 +3,8 @@ package wire
 import (
 	"iter"
 	"slices"
+
+	"github.com/mcpgen/mcpgen/internal/scan"
 )
 
 // Entry is one member of a [Map].
@@ -61,7 +63,7 @@ func (x Extra) Len() int { return len(x.members) }
 
 // Get returns the named member, or the zero Raw if there is none.
 func (x Extra) Get(name string) Raw {
-	value, _ := x.members.Get(repairUTF8(name))
+	value, _ := x.members.Get(scan.RepairUTF8(name))
 	return value
 }
 
@@ -76,12 +78,12 @@ func (x *Extra) Set(name string, value Raw) {
 		return
 	}
 	x.members = append(make(Map[Raw], 0, len(x.members)+1), x.members...)
-	x.members.Set(repairUTF8(name), value)
+	x.members.Set(scan.RepairUTF8(name), value)
 }
 
 // Delete removes the named member, if there is one.
 func (x *Extra) Delete(name string) {
-	if i := x.members.find(repairUTF8(name)); i >= 0 {
+	if i := x.members.find(scan.RepairUTF8(name)); i >= 0 {
 		x.members = slices.Concat(x.members[:i], x.members[i+1:])
 	}
 }

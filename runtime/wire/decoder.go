@@ -6,6 +6,8 @@ import (
 	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/mcpgen/mcpgen/internal/scan"
 )
 
 // Decoder reads one JSON text. It is only for generated code, and valid during the
@@ -52,11 +54,11 @@ func (d *Decoder) release() {
 // string by string and lets every slice of it be trusted.
 func (d *Decoder) checkUTF8() {
 	switch {
-	case utf8.ValidString(d.src):
+	case scan.ValidUTF8(d.src):
 	case d.opts.lenient:
-		d.unrepaired, d.src = d.src, repairUTF8(d.src)
+		d.unrepaired, d.src = d.src, scan.RepairUTF8(d.src)
 	default:
-		d.syntax(firstInvalid(d.src), "valid UTF-8")
+		d.syntax(scan.FirstInvalid(d.src), "valid UTF-8")
 	}
 }
 
@@ -68,7 +70,7 @@ func (d *Decoder) finish() error {
 		d.preferSyntax()
 		err = d.report(d.src[:d.err.Offset])
 		if d.unrepaired != "" {
-			d.err.Offset = offsetBeforeRepair(d.unrepaired, d.err.Offset)
+			d.err.Offset = scan.OffsetBeforeRepair(d.unrepaired, d.err.Offset)
 		}
 	}
 	d.release()
@@ -76,7 +78,7 @@ func (d *Decoder) finish() error {
 }
 
 func (d *Decoder) expectEnd() {
-	if _, i := next(d.src, d.pos); i < len(d.src) {
+	if _, i := scan.Next(d.src, d.pos); i < len(d.src) {
 		d.syntax(i, "the end of the input")
 	}
 }
@@ -123,7 +125,7 @@ func (d *Decoder) mismatch(expected string) {
 }
 
 func (d *Decoder) peek() (c byte) {
-	c, d.pos = next(d.src, d.pos)
+	c, d.pos = scan.Next(d.src, d.pos)
 	return c
 }
 
@@ -159,7 +161,7 @@ func (d *Decoder) since(mark int) Raw {
 	if d.err != nil {
 		return Raw{}
 	}
-	return Raw{oneLine(d.src[mark:d.pos])}
+	return Raw{scan.OneLine(d.src[mark:d.pos])}
 }
 
 // Raw reads any value.
@@ -208,13 +210,13 @@ func (d *Decoder) Bool() bool {
 // String reads a string. An escape of a lone surrogate counts as invalid UTF-8.
 func (d *Decoder) String() string {
 	s := d.src
-	c, i := next(s, d.pos)
+	c, i := scan.Next(s, d.pos)
 	if c != '"' {
 		d.mismatch("a string")
 		return ""
 	}
-	end := plainEnd(s, i+1)
-	if at(s, end) != '"' {
+	end := scan.PlainEnd(s, i+1)
+	if scan.At(s, end) != '"' {
 		return d.escapedString(i, end)
 	}
 	d.pos = end + 1
@@ -224,16 +226,16 @@ func (d *Decoder) String() string {
 // escapedString reads the string at start, which is plain up to i.
 func (d *Decoder) escapedString(start, i int) string {
 	s := d.src
-	d.scratch, i = appendUnescaped(append(d.scratch[:0], s[start+1:i]...), s, i, d.opts.lenient)
-	if at(s, i) == '"' {
+	d.scratch, i = scan.AppendUnescaped(append(d.scratch[:0], s[start+1:i]...), s, i, d.opts.lenient)
+	if scan.At(s, i) == '"' {
 		d.pos = i + 1
 		return string(d.scratch)
 	}
-	if utf16.IsSurrogate(codeUnit(s, i)) {
+	if utf16.IsSurrogate(scan.CodeUnit(s, i)) {
 		d.pos = i
 		d.fail(classSyntax, "valid UTF-8", "the lone surrogate "+s[i:i+6])
 	} else {
-		d.syntax(scanString(s, start))
+		d.syntax(scan.String(s, start))
 	}
 	return ""
 }
@@ -244,7 +246,7 @@ func (d *Decoder) Base64() Base64 {
 	// JSON and as base64.
 	if !d.opts.lenient && d.peek() == '"' {
 		rest := d.src[d.pos+1:]
-		if end := base64End(rest); at(rest, end) == '"' {
+		if end := scan.Base64End(rest); scan.At(rest, end) == '"' {
 			d.pos += end + 2
 			return Base64(rest[:end])
 		}
@@ -260,7 +262,7 @@ func (d *Decoder) number(expected string) Number {
 		return ""
 	}
 	start := d.pos
-	end, fault := scanNumber(d.src, start)
+	end, fault := scan.Number(d.src, start)
 	if fault != "" {
 		d.syntax(end, fault)
 		return ""

@@ -3,6 +3,9 @@ package wire
 import (
 	"slices"
 	"strconv"
+
+	"github.com/mcpgen/mcpgen/internal/phrase"
+	"github.com/mcpgen/mcpgen/internal/scan"
 )
 
 // Object is the state of one object while it is read. It is only for generated code:
@@ -116,15 +119,15 @@ func (d *Decoder) end(bracket byte) bool {
 // call opens the object. It returns false at the end, or after an error.
 func (d *Decoder) Member(o *Object) bool {
 	s, i := d.src, d.pos+1 // where the name starts in compact text
-	if o.size == 0 || !pairAt(s, d.pos, ',', '"') {
+	if o.size == 0 || !scan.PairAt(s, d.pos, ',', '"') {
 		if !d.nextName(o) {
 			return false
 		}
 		i = d.pos
 	}
 	o.size++
-	end := plainEnd(s, i+1)
-	if !pairAt(s, end, '"', ':') {
+	end := scan.PlainEnd(s, i+1)
+	if !scan.PairAt(s, end, '"', ':') {
 		return d.rareName(o, i)
 	}
 	o.Key, d.pos = s[i+1:end], end+2
@@ -284,11 +287,11 @@ func (d *Decoder) Closed(o *Object, x *Extra) {
 func (d *Decoder) Forbid(o *Object) { d.forbidden(o.Key) }
 
 func (s *state) undeclared(name string) {
-	s.Fail("only declared members", "the unknown member "+quote(name))
+	s.Fail("only declared members", "the unknown member "+phrase.Quote(name))
 }
 
 func (s *state) forbidden(name string) {
-	s.Fail("no member "+quote(name)+" here", "one")
+	s.Fail("no member "+phrase.Quote(name)+" here", "one")
 }
 
 // Alternatives checks that the object that just ended meets at least one of

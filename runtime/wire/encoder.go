@@ -4,7 +4,10 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
+
+	"github.com/mcpgen/mcpgen/internal/scan"
 )
 
 // Encoder writes one JSON text. It is only for generated code, and valid during the
@@ -85,7 +88,7 @@ func (e *Encoder) finish(start int) error {
 }
 
 // String writes a string, with U+FFFD for each byte that is not UTF-8.
-func (e *Encoder) String(s string) { e.buf = appendQuoted(e.buf, s) }
+func (e *Encoder) String(s string) { e.buf = scan.AppendQuoted(e.buf, s) }
 
 // Int writes an integer.
 func (e *Encoder) Int(v int64) { e.buf = strconv.AppendInt(e.buf, v, 10) }
@@ -128,7 +131,7 @@ func (e *Encoder) Integer(n Number) {
 // Base64 writes a string that must be padded standard base64, unless lenient.
 func (e *Encoder) Base64(b Base64) {
 	s := string(b)
-	if !isBase64(s) {
+	if !scan.IsBase64(s) {
 		e.checkBase64(s)
 		e.String(s)
 		return
@@ -216,16 +219,25 @@ func (e *Encoder) Field(key string) {
 // Key starts an object's next member, and escapes its name.
 func (e *Encoder) Key(name string) {
 	e.separate('{')
-	e.buf = append(appendQuoted(e.buf, name), ':')
+	e.buf = append(scan.AppendQuoted(e.buf, name), ':')
 }
 
 // Refuse fails with a [RevisionError] about the value that is due. What the
 // revision lacks is named as in "member tools" or "variant AudioContent".
-func (e *Encoder) Refuse(what string) { e.refuse(what, false) }
+func (e *Encoder) Refuse(what string) {
+	switch {
+	case strings.HasPrefix(what, "variant "):
+		e.refuse(what, RefusedVariant)
+	case strings.HasPrefix(what, "member "):
+		e.refuse(what, RefusedMember)
+	default:
+		e.refuse(what, RefusedValue)
+	}
+}
 
 // RefuseMissing fails with a [RevisionError], after [Encoder.Field], because the
 // revision requires that member and it is not set.
-func (e *Encoder) RefuseMissing(name string) { e.refuse("member "+name, true) }
+func (e *Encoder) RefuseMissing(name string) { e.refuse("member "+name, MissingMember) }
 
 // BeginRule reports whether checks that only the revisions in s have apply. If
 // so, the caller makes them and calls [Encoder.EndRule].
@@ -234,7 +246,7 @@ func (e *Encoder) BeginRule(s Set) bool { return e.err == nil && e.Within(s) }
 // EndRule turns a failure since [Encoder.BeginRule] into a [RevisionError].
 func (e *Encoder) EndRule() {
 	if e.err != nil && e.refusal == nil && e.err.class == classInvalid {
-		e.refusal = &RevisionError{What: e.err.Found, Revision: e.opts.revision, rule: e.err}
+		e.refusal = &RevisionError{What: e.err.Found, Revision: e.opts.revision, Kind: RefusedValue, rule: e.err}
 	}
 }
 

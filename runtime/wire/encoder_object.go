@@ -2,7 +2,9 @@ package wire
 
 import (
 	"slices"
-	"unicode/utf8"
+
+	"github.com/mcpgen/mcpgen/internal/jsonptr"
+	"github.com/mcpgen/mcpgen/internal/scan"
 )
 
 // Extra writes the members of x, before [Encoder.EndObject]. It drops a member
@@ -57,7 +59,7 @@ func (e *Encoder) clash(name string, declared []Member) (drop, forbidden bool) {
 // written reports whether the open object has the named member. The question is
 // rare, so it reads the output backwards rather than have every object keep notes.
 func (e *Encoder) written(name string) bool {
-	key := append(appendQuoted(make([]byte, 0, 64), name), ':')
+	key := append(scan.AppendQuoted(make([]byte, 0, 64), name), ':')
 	b, depth := e.buf, 0
 	for i := len(b) - 1; i >= 0 && depth >= 0; i-- {
 		switch b[i] {
@@ -85,13 +87,13 @@ func EncodeMap[V any](e *Encoder, m map[string]V, value func(*Encoder, V)) {
 	base, valid := len(e.keys), true
 	for key := range m {
 		e.keys = append(e.keys, key)
-		valid = valid && utf8.ValidString(key)
+		valid = valid && scan.ValidUTF8(key)
 	}
 	end := len(e.keys)
 	slices.Sort(e.keys[base:])
 	if !valid {
 		for i := base; i < end; i++ {
-			e.keys = append(e.keys, repairUTF8(e.keys[i]))
+			e.keys = append(e.keys, scan.RepairUTF8(e.keys[i]))
 		}
 		e.distinct(end)
 	}
@@ -110,7 +112,7 @@ func EncodeMap[V any](e *Encoder, m map[string]V, value func(*Encoder, V)) {
 func EncodeOrdered[V any](e *Encoder, m Map[V], value func(*Encoder, V)) {
 	base := len(e.keys)
 	for i := range m {
-		e.keys = append(e.keys, repairUTF8(m[i].Key))
+		e.keys = append(e.keys, scan.RepairUTF8(m[i].Key))
 	}
 	e.distinct(base)
 	if e.BeginObject() {
@@ -129,7 +131,7 @@ func (e *Encoder) distinct(base int) {
 	for i := 1; i < len(keys) && e.err == nil; i++ {
 		if keys[i] == keys[i-1] {
 			e.duplicate(keys[i])
-			e.err.member = segment(keys[i])
+			e.err.member = jsonptr.Append("", keys[i])
 		}
 	}
 	e.keys = truncate(e.keys, base)

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/mcpgen/mcpgen/internal/jsonptr"
+	"github.com/mcpgen/mcpgen/internal/phrase"
+	"github.com/mcpgen/mcpgen/internal/scan"
 )
 
 var (
@@ -66,10 +68,23 @@ type RevisionError struct {
 	Pointer  string   // JSON pointer to the value; empty for the outermost
 	What     string   // such as "member tools" or "variant AudioContent"
 	Revision Revision // empty when no revision was given
+	Kind     RefusalKind
 
-	missing bool
-	rule    *Error
+	rule *Error
 }
+
+// RefusalKind says what sort of thing a [RevisionError] is about.
+type RefusalKind uint8
+
+// The kinds of refusal.
+const (
+	RefusedMethod  RefusalKind = iota // the revision lacks the method
+	RefusedType                       // it lacks the type of the whole value
+	RefusedVariant                    // it lacks this variant of a union
+	RefusedMember                     // it lacks a member that cannot be left out
+	RefusedValue                      // it has the member, but not with this value
+	MissingMember                     // it requires a member that is not set
+)
 
 // Error returns a line such as "/content/0: revision 2024-11-05 does not allow
 // variant AudioContent".
@@ -79,7 +94,7 @@ func (e *RevisionError) Error() string {
 		text = place(e.Pointer) + "the protocol"
 	}
 	switch {
-	case e.missing:
+	case e.Kind == MissingMember:
 		return text + " requires " + e.What + ", which is not set"
 	case e.rule != nil:
 		return text + " expects " + e.rule.Expected + ", found " + e.rule.Found
@@ -99,42 +114,16 @@ func (e *RevisionError) Unwrap() error {
 const (
 	longestValue   = 64
 	longestPointer = 200
-	longestList    = 32
 )
 
 func place(pointer string) string {
 	if pointer == "" {
 		return ""
 	}
-	return printable(clip(pointer, longestPointer)) + ": "
+	return phrase.Printable(phrase.Clip(pointer, longestPointer)) + ": "
 }
 
-func clip(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	for n > 0 && !utf8.RuneStart(s[n]) {
-		n--
-	}
-	return s[:n] + "…"
-}
-
-// printable escapes what could break a line or drive a terminal.
-func printable(s string) string {
-	var b strings.Builder
-	for _, r := range s {
-		if unicode.IsPrint(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return b.String()
-}
-
-func quote(s string) string { return strconv.Quote(clip(s, longestValue)) }
-
-func describeString(s string) string { return "the string " + quote(s) }
+func describeString(s string) string { return "the string " + phrase.Quote(s) }
 
 func describeInt(n int64) string { return "the number " + strconv.FormatInt(n, 10) }
 
@@ -148,7 +137,7 @@ func describe(text string) string {
 		return kind.String()
 	}
 	text = text[:min(len(text), 2*longestValue)]
-	text = printable(clip(text[:valueEnd(text, 0)], longestValue))
+	text = phrase.Printable(phrase.Clip(text[:scan.ValueEnd(text, 0)], longestValue))
 	switch kind {
 	case KindString:
 		return "the string " + text
@@ -157,31 +146,6 @@ func describe(text string) string {
 	}
 	return text
 }
-
-// either joins alternatives, as in "a, b or c".
-func either(names []string) string {
-	switch n := len(names); {
-	case n == 0:
-		return "nothing"
-	case n == 1:
-		return names[0]
-	case n > longestList:
-		return strings.Join(names[:longestList-1], ", ") + " or one of " + strconv.Itoa(n-longestList+1) + " more"
-	default:
-		return strings.Join(names[:n-1], ", ") + " or " + names[n-1]
-	}
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
-}
-
-var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
-
-func segment(name string) string { return "/" + pointerEscapes.Replace(name) }
 
 // pointerAt returns the JSON pointer of the value that starts or ends where
 // prefix, the beginning of a JSON text, stops. Working it out only after a
@@ -206,7 +170,7 @@ func pointerAt(prefix string) string {
 				path[top].index++
 			}
 		case '"':
-			end, fault := scanString(prefix, i)
+			end, fault := scan.String(prefix, i)
 			if fault != "" {
 				end = len(prefix)
 			} else if top >= 0 && path[top].key == "" {
@@ -220,7 +184,7 @@ func pointerAt(prefix string) string {
 		if !l.object {
 			b.WriteString("/" + strconv.Itoa(l.index))
 		} else if l.key != "" {
-			b.WriteString(segment(unquote(l.key)))
+			b.WriteString(jsonptr.Append("", scan.Unquote(l.key)))
 		}
 	}
 	return b.String()

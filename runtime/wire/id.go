@@ -1,5 +1,7 @@
 package wire
 
+import "github.com/mcpgen/mcpgen/internal/scan"
+
 // RequestID identifies a request: a string or any number, which is written back
 // byte for byte as it was read. The zero RequestID is no id.
 //
@@ -8,7 +10,9 @@ package wire
 type RequestID struct{ text string }
 
 // StringID returns the id that is the string s.
-func StringID(s string) RequestID { return RequestID{string(appendQuoted(make([]byte, 0, 64), s))} }
+func StringID(s string) RequestID {
+	return RequestID{string(scan.AppendQuoted(make([]byte, 0, 64), s))}
+}
 
 // IntID returns the id that is the number n.
 func IntID(n int64) RequestID { return RequestID{string(IntNumber(n))} }

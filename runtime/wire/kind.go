@@ -1,5 +1,7 @@
 package wire
 
+import "github.com/mcpgen/mcpgen/internal/phrase"
+
 // Kind is a set of the kinds of JSON value.
 type Kind uint8
 
@@ -33,5 +35,5 @@ func (k Kind) String() string {
 			names = append(names, name)
 		}
 	}
-	return either(names)
+	return phrase.Either(names)
 }

@@ -4,6 +4,9 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/mcpgen/mcpgen/internal/phrase"
+	"github.com/mcpgen/mcpgen/internal/scan"
 )
 
 // Number is the literal of a JSON number, with all of its digits.
@@ -35,12 +38,12 @@ func convert[T any](n Number, to func(Number) (T, string)) (v T, err error) {
 }
 
 func (n Number) valid() bool {
-	end, fault := scanNumber(string(n), 0)
+	end, fault := scan.Number(string(n), 0)
 	return fault == "" && end == len(n)
 }
 
 func (n Number) malformed() *Error {
-	return &Error{Expected: "the literal of a number", Found: quote(string(n))}
+	return &Error{Expected: "the literal of a number", Found: phrase.Quote(string(n))}
 }
 
 func (n Number) toFloat() (v float64, expected string) {
@@ -74,10 +77,10 @@ func accumulate(v uint64, digits string) uint64 {
 // shortInt reads the number at i if it is a few plain digits, and otherwise
 // returns i as its end.
 func shortInt(s string, i int) (v int64, end int) {
-	for end = i; isDigit(at(s, end)); end++ {
+	for end = i; scan.IsDigit(scan.At(s, end)); end++ {
 		v = v*10 + int64(s[end]-'0')
 	}
-	if c := at(s, end); c == '.' || c|0x20 == 'e' || end-i > safeDigits || end-i > 1 && s[i] == '0' {
+	if c := scan.At(s, end); c == '.' || c|0x20 == 'e' || end-i > safeDigits || end-i > 1 && s[i] == '0' {
 		return 0, i
 	}
 	return v, end
@@ -134,10 +137,10 @@ const hugeExponent = 2e18
 func parseDecimal(n Number) (d decimal) {
 	s, negative := strings.CutPrefix(string(n), "-")
 	d.negative = negative
-	i := digitsEnd(s, 0)
+	i := scan.DigitsEnd(s, 0)
 	d.head, s = s[:i], s[i:]
-	if at(s, 0) == '.' {
-		i = digitsEnd(s, 1)
+	if scan.At(s, 0) == '.' {
+		i = scan.DigitsEnd(s, 1)
 		d.tail, s = strings.TrimRight(s[1:i], "0"), s[i:]
 	}
 	d.shift = -int64(len(d.tail))

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/mcpgen/mcpgen/internal/scan"
 )
 
 // Raw is any JSON value, held as immutable text, so that every digit and the
@@ -76,7 +78,7 @@ func (r Raw) Decode(into any) error {
 func (r Raw) IsZero() bool { return r.text == "" }
 
 // Kind returns the kind of r, or 0 if it is absent.
-func (r Raw) Kind() Kind { return kinds[at(r.text, 0)] }
+func (r Raw) Kind() Kind { return kinds[scan.At(r.text, 0)] }
 
 // String returns the JSON text, which is empty if r is absent.
 func (r Raw) String() string { return r.text }
@@ -92,7 +94,7 @@ func (r Raw) Text() (string, bool) {
 	if r.Kind() != KindString {
 		return "", false
 	}
-	return unquote(r.text), true
+	return scan.Unquote(r.text), true
 }
 
 // Get returns the named member, or the zero Raw if r is not an object that has
@@ -111,7 +113,7 @@ func (r Raw) Members() iter.Seq2[string, Raw] {
 	return func(yield func(string, Raw) bool) {
 		for key, i := r.element('{', 0); key != ""; key, i = r.element('{', i) {
 			var value string
-			if value, i = r.element('{', i); !yield(unquote(key), Raw{value}) {
+			if value, i = r.element('{', i); !yield(scan.Unquote(key), Raw{value}) {
 				return
 			}
 		}
@@ -130,14 +132,14 @@ func (r Raw) Items() iter.Seq[Raw] {
 // element returns the name or value after the next bracket, comma or colon from
 // i on. It is empty at the end, or if r does not start with the given bracket.
 func (r Raw) element(bracket byte, i int) (text string, end int) {
-	c, i := next(r.text, i)
-	if at(r.text, 0) != bracket || c == bracket+2 {
+	c, i := scan.Next(r.text, i)
+	if scan.At(r.text, 0) != bracket || c == bracket+2 {
 		return "", i
 	}
-	if c, i = next(r.text, i+1); c == bracket+2 {
+	if c, i = scan.Next(r.text, i+1); c == bracket+2 {
 		return "", i
 	}
-	end = valueEnd(r.text, i)
+	end = scan.ValueEnd(r.text, i)
 	return r.text[i:end], end
 }
 

@@ -1,6 +1,10 @@
 package wire
 
-import "sort"
+import (
+	"sort"
+
+	"github.com/mcpgen/mcpgen/internal/scan"
+)
 
 // span is the extent of a value in the input. The zero span is no value.
 type span struct{ start, end int }
@@ -52,18 +56,18 @@ func (d *Decoder) skip(note bool) {
 		var c byte
 		var fault string
 		if closer == '}' {
-			// The usual name and string need no more than plainEnd.
-			if end := plainEnd(s, i+1); at(s, i) == '"' && pairAt(s, end, '"', ':') {
+			// The usual name and string need no more than PlainEnd.
+			if end := scan.PlainEnd(s, i+1); scan.At(s, i) == '"' && scan.PairAt(s, end, '"', ':') {
 				i = end + 2
-			} else if i, fault = scanName(s, i); fault != "" {
+			} else if i, fault = scan.Name(s, i); fault != "" {
 				d.syntax(i, fault)
 				return
 			}
 		}
-		if c, i = next(s, i); c == '"' {
-			if end := plainEnd(s, i+1); at(s, end) == '"' {
+		if c, i = scan.Next(s, i); c == '"' {
+			if end := scan.PlainEnd(s, i+1); scan.At(s, end) == '"' {
 				i = end + 1
-			} else if i, fault = scanString(s, i); fault != "" {
+			} else if i, fault = scan.String(s, i); fault != "" {
 				d.syntax(i, fault)
 				return
 			}
@@ -81,10 +85,10 @@ func (d *Decoder) skip(note bool) {
 				entry = inObject
 			}
 			open, closer = append(open, entry), c+2 // in ASCII, for both brackets
-			if c, i = next(s, i+1); c != closer {
+			if c, i = scan.Next(s, i+1); c != closer {
 				continue
 			}
-		} else if i, fault = scanScalar(s, i); fault != "" {
+		} else if i, fault = scan.Scalar(s, i); fault != "" {
 			d.syntax(i, fault)
 			return
 		}
@@ -94,7 +98,7 @@ func (d *Decoder) skip(note bool) {
 				d.pos, d.open = i, open
 				return
 			}
-			if c, i = next(s, i); c == ',' {
+			if c, i = scan.Next(s, i); c == ',' {
 				i++
 				break
 			}
@@ -129,19 +133,4 @@ func (d *Decoder) leave(open []int, end int) ([]int, byte) {
 	default:
 		return open, d.src[d.spans[entry].start] + 2
 	}
-}
-
-// scanName validates a member's name and the colon after it.
-func scanName(s string, i int) (end int, expected string) {
-	c, i := next(s, i)
-	if c != '"' {
-		return i, "a member's name"
-	}
-	if i, expected = scanString(s, i); expected != "" {
-		return i, expected
-	}
-	if c, i = next(s, i); c != ':' {
-		return i, "':'"
-	}
-	return i + 1, ""
 }

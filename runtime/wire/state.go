@@ -1,6 +1,11 @@
 package wire
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/mcpgen/mcpgen/internal/jsonptr"
+	"github.com/mcpgen/mcpgen/internal/phrase"
+)
 
 // Set is a set of revisions: bit i is a merged package's i-th revision. It is
 // only for generated code.
@@ -60,12 +65,12 @@ func (s *state) Enter(all []Revision, in Set, typeName string) {
 		for i, r := range all {
 			names[i] = string(r)
 		}
-		s.Fail("the revision "+either(names), quote(string(s.opts.revision)))
+		s.Fail("the revision "+phrase.Either(names), phrase.Quote(string(s.opts.revision)))
 		return
 	}
 	s.set = 1 << i
 	if !s.In(in) {
-		s.refuse("type "+typeName, false)
+		s.refuse("type "+typeName, RefusedType)
 	}
 }
 
@@ -81,7 +86,7 @@ func (s *state) fail(c class, expected, found string) {
 
 // failMember is Fail for a member of the object that was just read or written.
 func (s *state) failMember(name, expected, found string) {
-	s.failWith(&Error{Expected: expected, Found: found, member: segment(name)})
+	s.failWith(&Error{Expected: expected, Found: found, member: jsonptr.Append("", name)})
 }
 
 func (s *state) failWith(err *Error) {
@@ -95,19 +100,19 @@ func (s *state) failWith(err *Error) {
 	s.pos = len(s.src)
 }
 
-func (s *state) refuse(what string, missing bool) {
+func (s *state) refuse(what string, kind RefusalKind) {
 	if s.err == nil {
 		s.failWith(&Error{})
-		s.refusal = &RevisionError{What: what, Revision: s.opts.revision, missing: missing}
+		s.refusal = &RevisionError{What: what, Revision: s.opts.revision, Kind: kind}
 	}
 }
 
 func (s *state) tooDeep() {
-	s.fail(classLimit, "at most "+count(s.opts.maxDepth, "level")+" of nesting", "more")
+	s.fail(classLimit, "at most "+phrase.Count(s.opts.maxDepth, "level")+" of nesting", "more")
 }
 
 func (s *state) duplicate(name string) {
-	s.fail(classDuplicate, "each member once", "a duplicate of "+quote(name))
+	s.fail(classDuplicate, "each member once", "a duplicate of "+phrase.Quote(name))
 }
 
 // report completes the error, given the text up to its offset.

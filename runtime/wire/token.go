@@ -1,12 +1,14 @@
 package wire
 
+import "github.com/mcpgen/mcpgen/internal/scan"
+
 // ProgressToken ties progress notifications to a request. It behaves as a
 // [RequestID] does, and is a type of its own so that the two cannot be mixed up.
 type ProgressToken struct{ text string }
 
 // StringToken returns the token that is the string s.
 func StringToken(s string) ProgressToken {
-	return ProgressToken{string(appendQuoted(make([]byte, 0, 64), s))}
+	return ProgressToken{string(scan.AppendQuoted(make([]byte, 0, 64), s))}
 }
 
 // IntToken returns the token that is the number n.

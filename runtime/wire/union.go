@@ -1,6 +1,10 @@
 package wire
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/mcpgen/mcpgen/internal/scan"
+)
 
 // Variant describes one alternative of a [Union]. It is only for generated code.
 type Variant struct {
@@ -138,7 +142,7 @@ func retry[T any](d *Decoder, start checkpoint, i, alternatives int, variant fun
 	if d.err != nil {
 		end = d.err.Offset
 	}
-	if kinds[at(d.src, start.pos)] >= KindArray {
+	if kinds[scan.At(d.src, start.pos)] >= KindArray {
 		d.spent += (end-start.pos)/alternatives + 1
 	}
 	return v

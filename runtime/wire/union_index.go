@@ -1,6 +1,10 @@
 package wire
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/mcpgen/mcpgen/internal/scan"
+)
 
 // unionIndex is a Union arranged for look-up. Each member that any variant
 // declares has a slot, where looking ahead puts the extent of its value.
@@ -110,7 +114,7 @@ func (x *unionIndex) addOpenings(tag *slot) {
 		if value.Kind() == KindNumber || value.Kind() == KindNull {
 			continue
 		}
-		o := opening{text: string(appendQuoted(nil, tag.name)) + ":" + text}
+		o := opening{text: string(scan.AppendQuoted(nil, tag.name)) + ":" + text}
 		for i, rules := range x.rules {
 			if !slices.ContainsFunc(rules, func(r rule) bool {
 				return r.slot == tag && r.Only == 0 && r.isTag() && !r.allows(value)

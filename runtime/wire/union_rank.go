@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/mcpgen/mcpgen/internal/phrase"
+	"github.com/mcpgen/mcpgen/internal/scan"
 )
 
 // candidate is how well an object fits one variant.
@@ -121,11 +124,11 @@ func (d *Decoder) evident(u *Union, x *unionIndex) int {
 	if len(x.tags) == 0 {
 		possible = x.all
 	}
-	_, i := next(d.src, d.pos+1)
+	_, i := scan.Next(d.src, d.pos+1)
 	for j := range x.openings {
 		// Openings start alike, so their ends tell them apart sooner.
 		o := &x.openings[j]
-		if n := len(o.text) - 2; pairAt(d.src, i+n, o.text[n], o.text[n+1]) && strings.HasPrefix(d.src[i:], o.text) {
+		if n := len(o.text) - 2; scan.PairAt(d.src, i+n, o.text[n], o.text[n+1]) && strings.HasPrefix(d.src[i:], o.text) {
 			possible = o.variants
 			break
 		}
@@ -194,7 +197,7 @@ func (d *Decoder) unknownTag(u *Union, x *unionIndex) {
 	for _, tag := range x.tags {
 		value := d.foundAt(tag)
 		if known := d.knownValues(u, x, tag); known != nil && !value.IsZero() && !value.among(known) {
-			d.Fail("the member "+quote(tag.name)+" of "+u.Name+" to be "+either(known), describe(value.text))
+			d.Fail("the member "+phrase.Quote(tag.name)+" of "+u.Name+" to be "+phrase.Either(known), describe(value.text))
 			return
 		}
 	}

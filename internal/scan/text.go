@@ -1,4 +1,4 @@
-package wire
+package scan
 
 import (
 	"slices"
@@ -14,7 +14,7 @@ var (
 
 func hexValue(c byte) rune {
 	switch {
-	case isDigit(c):
+	case IsDigit(c):
 		return rune(c - '0')
 	case (c|0x20)-'a' < 6:
 		return rune((c|0x20)-'a') + 10
@@ -22,40 +22,40 @@ func hexValue(c byte) rune {
 	return -1
 }
 
-// codeUnit reads the escape \uXXXX at i. It is negative if there is none.
-func codeUnit(s string, i int) rune {
+// CodeUnit reads the escape \uXXXX at i. It is negative if there is none.
+func CodeUnit(s string, i int) rune {
 	if i+6 > len(s) || s[i] != '\\' || s[i+1] != 'u' {
 		return -1
 	}
 	return hexValue(s[i+2])<<12 | hexValue(s[i+3])<<8 | hexValue(s[i+4])<<4 | hexValue(s[i+5])
 }
 
-// escapeAt reads the escape at i, or the two that are a surrogate pair. The rune
+// EscapeAt reads the escape at i, or the two that are a surrogate pair. The rune
 // is negative for a malformed escape, and a surrogate for one that is alone.
-func escapeAt(s string, i int) (r rune, end int) {
-	if c := unescapes[at(s, i+1)]; c != 0 {
+func EscapeAt(s string, i int) (r rune, end int) {
+	if c := unescapes[At(s, i+1)]; c != 0 {
 		return rune(c), i + 2
 	}
-	r = codeUnit(s, i)
+	r = CodeUnit(s, i)
 	if utf16.IsSurrogate(r) {
-		if pair := utf16.DecodeRune(r, codeUnit(s, i+6)); pair != utf8.RuneError {
+		if pair := utf16.DecodeRune(r, CodeUnit(s, i+6)); pair != utf8.RuneError {
 			return pair, i + 12
 		}
 	}
 	return r, i + 6
 }
 
-// appendUnescaped appends the characters of a string from i on. It stops at the
+// AppendUnescaped appends the characters of a string from i on. It stops at the
 // closing quote or at a fault, which a lone surrogate is unless repair is set.
-func appendUnescaped(b []byte, s string, i int, repair bool) (_ []byte, stop int) {
+func AppendUnescaped(b []byte, s string, i int, repair bool) (_ []byte, stop int) {
 	for {
 		written, read := unescapeWords(b[len(b):cap(b)], s[i:])
 		b, i = b[:len(b)+written], i+read
-		if c := at(s, i); !isSpecial(c) {
+		if c := At(s, i); !isSpecial(c) {
 			b, i = append(b, c), i+1
 		} else if c != '\\' {
 			return b, i
-		} else if r, end := escapeAt(s, i); r >= 0 && (repair || !utf16.IsSurrogate(r)) {
+		} else if r, end := EscapeAt(s, i); r >= 0 && (repair || !utf16.IsSurrogate(r)) {
 			b, i = utf8.AppendRune(b, r), end
 		} else {
 			return b, i
@@ -64,7 +64,7 @@ func appendUnescaped(b []byte, s string, i int, repair bool) (_ []byte, stop int
 }
 
 // unescapeWords copies plain text and two-byte escapes from s to dst, and stops
-// at anything else or near the end of either.
+// At anything else or near the end of either.
 //
 // It copies a word before it looks at it, and takes back what follows a special
 // byte. Between escapes that is quicker than finding a run and then copying it.
@@ -91,18 +91,18 @@ func unescapeWords(dst []byte, s string) (written, read int) {
 	return room - len(dst), size - len(s)
 }
 
-// unquote returns the value of a valid JSON string.
-func unquote(text string) string {
+// Unquote returns the value of a valid JSON string.
+func Unquote(text string) string {
 	if strings.IndexByte(text, '\\') < 0 {
 		return text[1 : len(text)-1]
 	}
-	b, _ := appendUnescaped(make([]byte, 0, len(text)), text, 1, true)
+	b, _ := AppendUnescaped(make([]byte, 0, len(text)), text, 1, true)
 	return string(b)
 }
 
-// appendQuoted appends s as a JSON string, with U+FFFD for each invalid byte.
+// AppendQuoted appends s as a JSON string, with U+FFFD for each invalid byte.
 // It never writes past its result.
-func appendQuoted(b []byte, s string) []byte {
+func AppendQuoted(b []byte, s string) []byte {
 	start, end := len(b), len(b)+len(s)+2
 	if end > cap(b) {
 		b = slices.Grow(b, end-start)
@@ -116,9 +116,9 @@ func appendQuoted(b []byte, s string) []byte {
 }
 
 func appendEscaped(b []byte, s string) []byte {
-	if !utf8.ValidString(s) {
+	if !ValidUTF8(s) {
 		for _, r := range s {
-			b = appendCharacter(b, r)
+			b = AppendCharacter(b, r)
 		}
 		return b
 	}
@@ -126,7 +126,7 @@ func appendEscaped(b []byte, s string) []byte {
 		if c := s[i]; escapes[c] != 0 {
 			b = append(b, '\\', escapes[c])
 		} else if c < ' ' {
-			b = appendCharacter(b, rune(c))
+			b = AppendCharacter(b, rune(c))
 		} else if n := copyPlain(b[len(b):cap(b)], s[i:], 0); n > 0 {
 			b, i = b[:len(b)+n], i+n-1
 		} else {
@@ -138,7 +138,7 @@ func appendEscaped(b []byte, s string) []byte {
 
 // copyPlain copies s to dst up to the first byte that is special, or has a bit
 // of its lane in stop, and returns the length. It copies a word before it looks
-// at it, so it may write past that length, though never past that of s.
+// At it, so it may write past that length, though never past that of s.
 func copyPlain(dst []byte, s string, stop uint64) (n int) {
 	if len(s) > len(dst) {
 		s = s[:len(dst)]
@@ -166,8 +166,8 @@ func copyPlain(dst []byte, s string, stop uint64) (n int) {
 	return len(s)
 }
 
-// appendCharacter appends r, escaped only if a JSON string needs that.
-func appendCharacter(b []byte, r rune) []byte {
+// AppendCharacter appends r, escaped only if a JSON string needs that.
+func AppendCharacter(b []byte, r rune) []byte {
 	const hex = "0123456789abcdef"
 	switch {
 	case r < utf8.RuneSelf && escapes[r] != 0:
@@ -176,37 +176,4 @@ func appendCharacter(b []byte, r rune) []byte {
 		return append(b, '\\', 'u', hex[r>>12&15], hex[r>>8&15], hex[r>>4&15], hex[r&15])
 	}
 	return utf8.AppendRune(b, r)
-}
-
-// repairUTF8 puts U+FFFD for each invalid byte, as encoding/json does.
-func repairUTF8(s string) string {
-	if utf8.ValidString(s) {
-		return s
-	}
-	var b strings.Builder
-	b.Grow(len(s) + 2)
-	for _, r := range s {
-		b.WriteRune(r)
-	}
-	return b.String()
-}
-
-func firstInvalid(s string) int {
-	for i, r := range s {
-		if r == utf8.RuneError && !strings.HasPrefix(s[i:], "\uFFFD") {
-			return i
-		}
-	}
-	return len(s)
-}
-
-// offsetBeforeRepair turns an offset in repairUTF8(s) into one in s.
-func offsetBeforeRepair(s string, offset int) int {
-	for i, r := range s {
-		if offset <= 0 {
-			return i
-		}
-		offset -= utf8.RuneLen(r)
-	}
-	return len(s)
 }

@@ -1,13 +1,15 @@
-package wire
+// Package scan holds the loops that look at JSON text byte by byte. It imports
+// only the standard library.
+//
+// A scanner takes a text and an offset, and returns the offset after a token.
+// One that validates also returns a string, which is empty on success. After a
+// fault it says what was expected, and the offset is that of the fault.
+package scan
 
 import (
 	"math/bits"
 	"strings"
 )
-
-// The scanners in this file take a text and an offset, and return the offset
-// after a token. Those that validate return instead, with the offset of a fault,
-// what was expected there.
 
 // ones times a byte repeats it across a word.
 const ones = 0x0101010101010101
@@ -39,8 +41,8 @@ func firstByte(m uint64) int { return bits.TrailingZeros64(m) >> 3 }
 
 func isSpecial(c byte) bool { return c^2 < 0x21 || c == '\\' }
 
-// plainEnd finds the next quote, backslash or control character.
-func plainEnd(s string, i int) int {
+// PlainEnd finds the next quote, backslash or control character.
+func PlainEnd(s string, i int) int {
 	if i < 0 { // never so, but it spares the loops their checks of bounds
 		return i
 	}
@@ -55,8 +57,8 @@ func plainEnd(s string, i int) int {
 	return i
 }
 
-// next skips white space, and returns the byte after it, or 0 at the end.
-func next(s string, i int) (byte, int) {
+// Next skips white space, and returns the byte after it, or 0 at the end.
+func Next(s string, i int) (byte, int) {
 	const spaces uint64 = 1<<' ' | 1<<'\t' | 1<<'\n' | 1<<'\r'
 	for ; uint(i) < uint(len(s)); i++ {
 		if c := s[i]; c > ' ' || spaces>>c&1 == 0 {
@@ -66,46 +68,49 @@ func next(s string, i int) (byte, int) {
 	return 0, i
 }
 
-func at(s string, i int) byte {
+// At returns the byte at i, or 0 if i is outside of s.
+func At(s string, i int) byte {
 	if uint(i) < uint(len(s)) {
 		return s[i]
 	}
 	return 0
 }
 
-// pairAt reports whether two given bytes are at i.
-func pairAt(s string, i int, first, second byte) bool {
+// PairAt reports whether two given bytes are at i.
+func PairAt(s string, i int, first, second byte) bool {
 	return i >= 0 && i < len(s)-1 && uint16(s[i])|uint16(s[i+1])<<8 == uint16(first)|uint16(second)<<8
 }
 
-func isDigit(c byte) bool { return c-'0' <= 9 }
+// IsDigit reports whether c is a decimal digit.
+func IsDigit(c byte) bool { return c-'0' <= 9 }
 
-func digitsEnd(s string, i int) int {
-	for i < len(s) && isDigit(s[i]) {
+// DigitsEnd finds the end of the decimal digits that start at i.
+func DigitsEnd(s string, i int) int {
+	for i < len(s) && IsDigit(s[i]) {
 		i++
 	}
 	return i
 }
 
-// scanString validates the string whose opening quote is at i.
-func scanString(s string, i int) (end int, expected string) {
+// String validates the string whose opening quote is at i.
+func String(s string, i int) (end int, expected string) {
 	for i++; ; {
-		i = plainEnd(s, i)
-		switch c := at(s, i); {
+		i = PlainEnd(s, i)
+		switch c := At(s, i); {
 		case c == '"':
 			return i + 1, ""
 		case i == len(s):
 			return i, "a closing quote"
 		case c != '\\':
 			return i, "an escape in place of a control character"
-		case unescapes[at(s, i+1)] != 0:
+		case unescapes[At(s, i+1)] != 0:
 			i += 2
-		case at(s, i+1) != 'u':
+		case At(s, i+1) != 'u':
 			return i + 1, "a valid escape"
 		default:
 			i += 2
 			for range 4 {
-				if hexValue(at(s, i)) < 0 {
+				if hexValue(At(s, i)) < 0 {
 					return i, "a hexadecimal digit"
 				}
 				i++
@@ -114,27 +119,28 @@ func scanString(s string, i int) (end int, expected string) {
 	}
 }
 
-func scanNumber(s string, i int) (end int, expected string) {
-	if at(s, i) == '-' {
+// Number validates the number at i.
+func Number(s string, i int) (end int, expected string) {
+	if At(s, i) == '-' {
 		i++
 	}
-	if end = digitsEnd(s, i); end == i {
+	if end = DigitsEnd(s, i); end == i {
 		return i, "a digit"
 	} else if s[i] == '0' && end > i+1 {
 		return i + 1, "no digit after a leading zero"
 	}
-	if at(s, end) == '.' {
+	if At(s, end) == '.' {
 		i = end + 1
-		if end = digitsEnd(s, i); end == i {
+		if end = DigitsEnd(s, i); end == i {
 			return i, "a digit"
 		}
 	}
-	if at(s, end)|0x20 == 'e' {
+	if At(s, end)|0x20 == 'e' {
 		i = end + 1
-		if c := at(s, i); c == '+' || c == '-' {
+		if c := At(s, i); c == '+' || c == '-' {
 			i++
 		}
-		if end = digitsEnd(s, i); end == i {
+		if end = DigitsEnd(s, i); end == i {
 			return i, "a digit"
 		}
 	}
@@ -143,40 +149,40 @@ func scanNumber(s string, i int) (end int, expected string) {
 
 func scanWord(s string, i int, want string) (end int, expected string) {
 	for j := range len(want) {
-		if at(s, i+j) != want[j] {
+		if At(s, i+j) != want[j] {
 			return i + j, want
 		}
 	}
 	return i + len(want), ""
 }
 
-// scanScalar validates the value at i, which is not an array or an object.
-func scanScalar(s string, i int) (end int, expected string) {
-	switch c := at(s, i); {
+// Scalar validates the value at i, which is not an array or an object.
+func Scalar(s string, i int) (end int, expected string) {
+	switch c := At(s, i); {
 	case c == '"':
-		return scanString(s, i)
+		return String(s, i)
 	case c == 't':
 		return scanWord(s, i, "true")
 	case c == 'f':
 		return scanWord(s, i, "false")
 	case c == 'n':
 		return scanWord(s, i, "null")
-	case kinds[c] == KindNumber:
-		return scanNumber(s, i)
+	case c == '-' || IsDigit(c):
+		return Number(s, i)
 	}
 	return i, "a value"
 }
 
-// valueEnd finds the end of the value at i, in text that is known to be valid.
-func valueEnd(s string, i int) int {
+// ValueEnd finds the end of the value at i, in text that is known to be valid.
+func ValueEnd(s string, i int) int {
 	if c := s[i]; c != '{' && c != '[' {
-		end, _ := scanScalar(s, i)
+		end, _ := Scalar(s, i)
 		return end
 	}
 	for depth := 0; i < len(s); i++ {
 		switch s[i] {
 		case '"':
-			i, _ = scanString(s, i)
+			i, _ = String(s, i)
 			i--
 		case '{', '[':
 			depth++
@@ -189,21 +195,39 @@ func valueEnd(s string, i int) int {
 	return i
 }
 
-// oneLine returns valid JSON as it is if it has no line break, and otherwise
+// OneLine returns valid JSON as it is if it has no line break, and otherwise
 // without its white space.
-func oneLine(s string) string {
-	if c := at(s, 0); c != '{' && c != '[' || strings.IndexByte(s, '\n') < 0 && strings.IndexByte(s, '\r') < 0 {
+func OneLine(s string) string {
+	if c := At(s, 0); c != '{' && c != '[' || strings.IndexByte(s, '\n') < 0 && strings.IndexByte(s, '\r') < 0 {
 		return s
 	}
 	var b strings.Builder
 	b.Grow(len(s))
-	for c, i := next(s, 0); i < len(s); c, i = next(s, i) {
+	for c, i := Next(s, 0); i < len(s); c, i = Next(s, i) {
 		end := i + 1
 		if c == '"' {
-			end, _ = scanString(s, i)
+			end, _ = String(s, i)
 		}
 		b.WriteString(s[i:end])
 		i = end
 	}
+	if b.Len() < len(s)/2 {
+		return strings.Clone(b.String()) // so as not to hold the room of the white space
+	}
 	return b.String()
+}
+
+// Name validates a member's name and the colon after it.
+func Name(s string, i int) (end int, expected string) {
+	c, i := Next(s, i)
+	if c != '"' {
+		return i, "a member's name"
+	}
+	if i, expected = String(s, i); expected != "" {
+		return i, expected
+	}
+	if c, i = Next(s, i); c != ':' {
+		return i, "':'"
+	}
+	return i + 1, ""
 }
