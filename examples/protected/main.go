@@ -3,7 +3,8 @@
 //	go run ./examples/protected --issuer https://as.example.com --key issuer.pem
 //
 // The key is the issuer's public key in PEM form. Every request needs the scope
-// "notes", and the tool "clear" needs "notes:clear" as well.
+// "notes", and the tool "clear" needs "notes:clear" as well. Streamable HTTP is
+// at /mcp, and legacy SSE at /sse.
 package main
 
 import (
@@ -44,7 +45,7 @@ func run(addr, issuer, keyFile string) error {
 		return err
 	}
 	mux := http.NewServeMux()
-	if _, err := protect(mux, newServer(), "http://"+addr+"/mcp", issuer, verify); err != nil {
+	if _, err := protect(mux, newServer(), "http://"+addr, issuer, verify); err != nil {
 		return err
 	}
 	server := &http.Server{Addr: addr, Handler: mux, ReadHeaderTimeout: 10 * time.Second}
@@ -52,12 +53,13 @@ func run(addr, issuer, keyFile string) error {
 }
 
 // protect adds the server and its metadata to mux, and returns the handler to shut down.
-func protect(mux *http.ServeMux, s *mcpserver.Server, resource, issuer string, verify verifier) (*mcphttp.Handler, error) {
+func protect(mux *http.ServeMux, s *mcpserver.Server, baseURL, issuer string, verify verifier) (*mcphttp.Handler, error) {
 	guard, err := oauth.NewResourceServer(oauth.ServerConfig{
-		Resource: resource,
-		Issuers:  []string{issuer},
-		Verify:   verify,
-		Scopes:   []string{"notes"},
+		Resource:       baseURL + "/mcp",
+		OtherResources: []string{baseURL + "/sse"},
+		Issuers:        []string{issuer},
+		Verify:         verify,
+		Scopes:         []string{"notes"},
 		ScopesFor: func(op oauth.Operation) []string {
 			if op.Method == "tools/call" && op.Name == "clear" {
 				return []string{"notes:clear"}
@@ -70,7 +72,10 @@ func protect(mux *http.ServeMux, s *mcpserver.Server, resource, issuer string, v
 	}
 	handler := mcphttp.NewHandler(s, mcphttp.WithAuthentication(guard.Protect))
 	mux.Handle("/mcp", handler)
-	mux.Handle(guard.MetadataPath(), guard.Metadata())
+	mux.Handle("/sse", handler.SSE())
+	for _, path := range guard.MetadataPaths() {
+		mux.Handle(path, guard.Metadata())
+	}
 	return handler, nil
 }
 
@@ -79,7 +84,6 @@ type note struct {
 }
 
 type notebook struct {
-	Owner string   `json:"owner"`
 	Notes []string `json:"notes"`
 }
 
@@ -94,18 +98,18 @@ func newServer() *mcpserver.Server {
 
 	s := mcpserver.New(mcp.Implementation{Name: "protected", Version: "1.0.0"})
 	mcpserver.AddTool(s, addTool, func(ctx context.Context, _ *mcpserver.Call, in note) (notebook, error) {
-		owner := mcpserver.PrincipalFrom(ctx).Subject
+		owner := mcpserver.PrincipalFrom(ctx).Key()
 		mu.Lock()
 		defer mu.Unlock()
 		notes[owner] = append(notes[owner], in.Text)
-		return notebook{owner, notes[owner]}, nil
+		return notebook{notes[owner]}, nil
 	})
 	mcpserver.AddTool(s, clearTool, func(ctx context.Context, _ *mcpserver.Call, _ struct{}) (notebook, error) {
-		owner := mcpserver.PrincipalFrom(ctx).Subject
+		owner := mcpserver.PrincipalFrom(ctx).Key()
 		mu.Lock()
 		defer mu.Unlock()
 		delete(notes, owner)
-		return notebook{owner, []string{}}, nil
+		return notebook{[]string{}}, nil
 	})
 	return s
 }

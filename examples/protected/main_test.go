@@ -41,7 +41,7 @@ func newSite(t *testing.T) *site {
 	mux := http.NewServeMux()
 	issuer, server := httptest.NewUnstartedServer(s), httptest.NewUnstartedServer(mux)
 	s.issuer, s.url = "http://"+issuer.Listener.Addr().String(), "http://"+server.Listener.Addr().String()+"/mcp"
-	handler, err := protect(mux, newServer(), s.url, s.issuer, verify)
+	handler, err := protect(mux, newServer(), strings.TrimSuffix(s.url, "/mcp"), s.issuer, verify)
 	require.NoError(t, err)
 	issuer.Start()
 	server.Start()
@@ -96,20 +96,24 @@ func (s *site) post(t *testing.T, token, session string) (status int, opened str
 
 func TestClientsLogInAndStepUp(t *testing.T) {
 	s := newSite(t)
-	for _, revision := range mcp.Revisions()[1:] {
+	for _, revision := range mcp.Revisions() {
+		url := s.url
+		if revision == mcp.Revision20241105 {
+			url = strings.TrimSuffix(url, "/mcp") + "/sse"
+		}
 		name := fmt.Sprint("client-", revision)
-		auth, err := oauth.NewTransport(s.url, oauth.ClientConfig{ClientCredentials: true, ClientID: name, ClientSecret: "secret"})
+		auth, err := oauth.NewTransport(url, oauth.ClientConfig{ClientCredentials: true, ClientID: name, ClientSecret: "secret"})
 		require.NoError(t, err)
 		defer auth.Close()
 		require.NoError(t, auth.Login(t.Context()))
-		c, err := mcpclient.Connect(t.Context(), mcphttp.NewTransport(s.url, mcphttp.WithHTTPClient(&http.Client{Transport: auth})),
+		c, err := mcpclient.Connect(t.Context(), mcphttp.NewTransport(url, mcphttp.WithHTTPClient(&http.Client{Transport: auth})),
 			mcp.Implementation{Name: "test", Version: "1"}, mcpclient.WithRevision(revision))
 		require.NoError(t, err)
 		defer c.Close()
 
 		got, err := mcpclient.CallTool(t.Context(), c, addTool, note{"milk"})
 		require.NoError(t, err)
-		assert.Equal(t, notebook{name, []string{"milk"}}, got)
+		assert.Equal(t, notebook{[]string{"milk"}}, got)
 		got, err = mcpclient.CallTool(t.Context(), c, clearTool, struct{}{})
 		require.NoError(t, err)
 		assert.Empty(t, got.Notes)

@@ -42,13 +42,21 @@ type ClientConfig struct {
 	// ClientAssertion returns a new signed JWT for the audience, which stands in
 	// for the secret of ClientID or MetadataURL (private_key_jwt, RFC 7523).
 	ClientAssertion func(ctx context.Context, audience string) (string, error)
-	// Issuer is the only authorization server that the client will use. Set it
-	// with ClientID, which otherwise belongs to the first one that the MCP
-	// server names.
+	// Issuer is the only authorization server that the client will use. Without
+	// it a ClientID belongs to the first one that the MCP server names. A
+	// ClientSecret needs it, unless the MCP server is on loopback.
 	Issuer string
 	// MetadataURL is the HTTPS URL of the client's ID metadata document. Without
 	// a ClientID it is the client's ID wherever such documents are accepted.
 	MetadataURL string
+
+	// AssumePKCE accepts an issuer whose metadata lists no PKCE methods, as
+	// Microsoft Entra's does not. The client uses S256 all the same.
+	AssumePKCE bool
+	// OmitResource leaves out the resource parameter (RFC 8707), which Microsoft
+	// Entra refuses. Only the scopes then decide which server a token is for, so
+	// use it only with an MCP server that you trust to name its own.
+	OmitResource bool
 
 	// Scopes are asked for beside those in the server's challenge. When neither
 	// has any, the client asks for those that the server's metadata lists.
@@ -73,7 +81,7 @@ type ClientConfig struct {
 	AllowNetworks []netip.Prefix
 }
 
-func (c *ClientConfig) check() error {
+func (c *ClientConfig) check(server *url.URL) error {
 	switch {
 	case c.ClientCredentials && (c.ClientID == "" || c.ClientSecret == "" && c.ClientAssertion == nil):
 		return errors.New("ClientCredentials needs a ClientID, and a ClientSecret or a ClientAssertion")
@@ -85,6 +93,8 @@ func (c *ClientConfig) check() error {
 		return errors.New("ClientSecret needs a ClientID and excludes a ClientAssertion")
 	case c.ClientAssertion != nil && c.ClientID == "" && c.MetadataURL == "":
 		return errors.New("ClientAssertion needs a ClientID or a MetadataURL")
+	case c.ClientSecret != "" && c.Issuer == "" && !isLoopbackHost(server.Hostname()):
+		return errors.New("ClientSecret needs the Issuer that it belongs to, or the MCP server could have it sent anywhere")
 	case c.MaxRenewals < 0 || c.LoginTimeout < 0:
 		return errors.New("MaxRenewals and LoginTimeout must not be negative")
 	}
@@ -100,7 +110,7 @@ func (c *ClientConfig) check() error {
 	}
 	if c.MetadataURL != "" {
 		if u, err := parseSecureURL(c.MetadataURL); err != nil || u.Scheme != "https" || trimmedPath(u) == "" {
-			return fmt.Errorf("MetadataURL: %q is not an HTTPS URL with a path", c.MetadataURL)
+			return fmt.Errorf("MetadataURL: %q is not an HTTPS URL with a path", displayURL(c.MetadataURL))
 		}
 	}
 	return checkScopes("Scopes", c.Scopes)

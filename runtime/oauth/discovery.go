@@ -44,19 +44,16 @@ type authority struct {
 	issuerMetadata
 	resource       string
 	resourceScopes []string
-	trail          trail // as it stood after the issuer's metadata was read
+	chain          requestChain // as it stood after the issuer's metadata was read
 }
 
 var errNoDocument = errors.New("found no metadata")
 
 // discover finds the authority of the server that sent the challenge. Of
 // several it takes the preferred issuer, or else the first.
-func discover(ctx context.Context, server *url.URL, c challenge, from trail, preferred string) (*authority, error) {
-	urls := []string{c.metadataURL}
-	if c.metadataURL == "" {
-		root := weburl.Origin(server) + resourceMetadataPath
-		urls = slices.Compact([]string{root + trimmedPath(server), root})
-	}
+func discover(ctx context.Context, server *url.URL, c challenge, from requestChain, preferred string) (*authority, error) {
+	root := weburl.Origin(server) + resourceMetadataPath
+	urls := union([]string{cmp.Or(c.metadataURL, root+trimmedPath(server)), root + trimmedPath(server), root})
 	doc, after, err := firstDocument[resourceMetadata](ctx, from, urls)
 	if errors.Is(err, errNoDocument) && c.metadataURL == "" {
 		return discoverAtOrigin(ctx, server, from)
@@ -65,12 +62,12 @@ func discover(ctx context.Context, server *url.URL, c challenge, from trail, pre
 		return nil, fmt.Errorf("reading the resource's metadata: %w", err)
 	}
 	if u, err := parseSecureURL(doc.Resource); err != nil || !contains(u, server) {
-		return nil, untrusted("the metadata is for the resource %.200q, not for %q", doc.Resource, weburl.Display(server))
+		return nil, untrusted("the metadata is for the resource %.200q, not for %q", displayURL(doc.Resource), weburl.Display(server))
 	}
 	if len(doc.Issuers) == 0 {
 		return nil, errors.New("the resource's metadata lists no authorization_servers")
 	}
-	issuer := doc.Issuers[max(0, slices.Index(doc.Issuers, preferred))]
+	issuer := doc.Issuers[max(0, slices.IndexFunc(doc.Issuers, func(listed string) bool { return sameIssuer(listed, preferred) }))]
 	u, err := parseIdentifier(issuer)
 	if err != nil {
 		return nil, fmt.Errorf("the resource's authorization server: %w", err)
@@ -79,15 +76,15 @@ func discover(ctx context.Context, server *url.URL, c challenge, from trail, pre
 	if err != nil {
 		return nil, fmt.Errorf("reading the authorization server's metadata: %w", err)
 	}
-	if meta.Issuer != issuer {
-		return nil, untrusted("the metadata of %.200q names another issuer, %.200q", issuer, meta.Issuer)
+	if !sameIssuer(meta.Issuer, issuer) {
+		return nil, untrusted("the metadata of %.200q names another issuer, %.200q", issuer, displayURL(meta.Issuer))
 	}
 	return &authority{meta, doc.Resource, doc.Scopes, after}, nil
 }
 
 // discoverAtOrigin follows revision 2025-03-26, in which the server's origin is
 // the authorization server and has fixed paths unless it publishes others.
-func discoverAtOrigin(ctx context.Context, server *url.URL, from trail) (*authority, error) {
+func discoverAtOrigin(ctx context.Context, server *url.URL, from requestChain) (*authority, error) {
 	base := weburl.Origin(server)
 	meta, after, err := firstDocument[issuerMetadata](ctx, from, issuerMetadataURLs(&url.URL{Scheme: server.Scheme, Host: server.Host}))
 	switch {
@@ -101,8 +98,8 @@ func discoverAtOrigin(ctx context.Context, server *url.URL, from trail) (*author
 		}
 	case err != nil:
 		return nil, fmt.Errorf("reading the authorization server's metadata: %w", err)
-	case strings.TrimSuffix(meta.Issuer, "/") != base:
-		return nil, untrusted("the metadata of %q names another issuer, %.200q", base, meta.Issuer)
+	case !sameIssuer(meta.Issuer, base):
+		return nil, untrusted("the metadata of %q names another issuer, %.200q", base, displayURL(meta.Issuer))
 	}
 	return &authority{meta, base + trimmedPath(server), nil, after}, nil
 }
@@ -113,33 +110,46 @@ func issuerMetadataURLs(issuer *url.URL) []string {
 	return slices.Compact([]string{base + oauth + path, base + openID + path, base + path + openID})
 }
 
-// firstDocument reads the first of the URLs that serves a JSON object, and
-// returns the trail that led to it.
-func firstDocument[T any](ctx context.Context, from trail, urls []string) (doc T, after trail, err error) {
+// A document is one of the two kinds of metadata.
+type document interface {
+	// recognizable tells metadata, even with faults, from other JSON.
+	recognizable() bool
+}
+
+func (m resourceMetadata) recognizable() bool { return m.Resource != "" || m.Issuers != nil }
+func (m issuerMetadata) recognizable() bool   { return m.Issuer != "" || m.TokenURL != "" }
+
+// firstDocument reads the first of the URLs that serves the document, and
+// returns the chain that led to it. Sites answer unknown paths with a web page
+// or a JSON error as often as with 404, so any other answer leads on to the next
+// URL. The error is errNoDocument only if none of them may have had the document.
+func firstDocument[T document](ctx context.Context, from requestChain, urls []string) (none T, _ requestChain, _ error) {
 	var tried []string
-	var outage error
+	var failure error
 	for _, u := range urls {
 		if _, err := parseSecureURL(u); err != nil {
-			return doc, from, err
+			return none, from, err
 		}
-		t := from.fork()
-		status, body, err := t.exchange(ctx, http.MethodGet, u, nil)
-		if err != nil {
-			return doc, from, err
+		chain := from.fork()
+		status, body, err := chain.exchange(ctx, http.MethodGet, u, nil)
+		if errors.Is(err, ErrUntrusted) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+			return none, from, err
 		}
-		// Sites answer unknown paths with a login page as often as with 404.
-		if status == http.StatusOK && bytes.HasPrefix(body, []byte("{")) {
-			if err := json.Unmarshal(body, &doc); err != nil {
-				return doc, from, fmt.Errorf("%.200q: %w", u, err)
-			}
-			return doc, *t, nil
+		var doc T
+		switch decodeErr := json.Unmarshal(body, &doc); {
+		case err != nil:
+		case isOutage(status):
+			err = fmt.Errorf("the metadata is unavailable at %.200q (status %d)", displayURL(u), status)
+		case status != http.StatusOK || !doc.recognizable():
+			tried = append(tried, fmt.Sprintf("%.200q (status %d)", displayURL(u), status))
+		case decodeErr != nil:
+			err = fmt.Errorf("%.200q: %w", displayURL(u), decodeErr)
+		default:
+			return doc, *chain, nil
 		}
-		if isOutage(status) {
-			outage = errors.New("the metadata is unavailable")
-		}
-		tried = append(tried, fmt.Sprintf("%.200q (status %d)", u, status))
+		failure = cmp.Or(failure, err)
 	}
-	return doc, from, fmt.Errorf("%w at %s", cmp.Or(outage, errNoDocument), strings.Join(tried, " or "))
+	return none, from, cmp.Or(failure, fmt.Errorf("%w at %s", errNoDocument, strings.Join(tried, " or ")))
 }
 
 // isOutage reports whether a status says nothing about the request itself.
@@ -148,26 +158,26 @@ func isOutage(status int) bool {
 }
 
 // exchange sends JSON, if there is any, and reads a bounded answer.
-func (t *trail) exchange(ctx context.Context, method, u string, send []byte) (status int, body []byte, err error) {
+func (c *requestChain) exchange(ctx context.Context, method, u string, send []byte) (status int, body []byte, err error) {
 	req, err := http.NewRequestWithContext(ctx, method, u, bytes.NewReader(send))
 	if err != nil {
-		return 0, nil, err
+		return 0, nil, withoutQuery(err)
 	}
 	req.Header.Set("Accept", "application/json")
 	if send != nil {
 		req.Header.Set("Content-Type", "application/json")
 	}
-	resp, err := t.client().Do(req)
+	resp, err := c.client().Do(req)
 	if err != nil {
-		return 0, nil, err
+		return 0, nil, withoutQuery(err)
 	}
 	defer resp.Body.Close()
 	if body, err = io.ReadAll(io.LimitReader(resp.Body, maxDocumentBytes+1)); err != nil {
-		return 0, nil, fmt.Errorf("%.200q: %w", u, err)
+		return 0, nil, fmt.Errorf("%.200q: %w", displayURL(u), err)
 	}
 	body = trimJSON(body)
 	if len(body) > maxDocumentBytes && bytes.HasPrefix(body, []byte("{")) {
-		return 0, nil, fmt.Errorf("%.200q: the answer is over the limit of %d bytes", u, maxDocumentBytes)
+		return 0, nil, fmt.Errorf("%.200q: the answer is over the limit of %d bytes", displayURL(u), maxDocumentBytes)
 	}
 	return resp.StatusCode, body, nil
 }

@@ -3,6 +3,7 @@ package oauth
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
@@ -17,8 +18,8 @@ func untrusted(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrUntrusted, fmt.Sprintf(format, args...))
 }
 
-// unauthorized is a request that did not run for want of a token, whatever
-// became of the requests that were made to get one.
+// unauthorized is the error of a request that did not run because no token
+// could be had for it.
 type unauthorized struct{ cause error }
 
 func (e unauthorized) Error() string   { return "oauth: " + e.cause.Error() }
@@ -37,7 +38,8 @@ type Error struct {
 	// Scopes are the scopes that the MCP server asked for.
 	Scopes []string
 
-	what string
+	what   string
+	advice string
 }
 
 // Error says what was refused and why.
@@ -55,7 +57,21 @@ func (e *Error) Error() string {
 	if len(e.Scopes) > 0 {
 		fmt.Fprintf(&b, " (it needs the scopes %.300q)", strings.Join(e.Scopes, " "))
 	}
+	if e.advice != "" {
+		b.WriteString("; " + e.advice)
+	}
 	return b.String()
+}
+
+// temporary reports whether the same request may succeed later.
+func (e *Error) temporary() bool {
+	return isOutage(e.StatusCode) || e.Code == "server_error" || e.Code == "temporarily_unavailable"
+}
+
+// rejectsClient reports whether an issuer does not know the client or its secret.
+// A token endpoint uses status 401 for nothing else (RFC 6749, section 5.2).
+func (e *Error) rejectsClient() bool {
+	return e.Code == "invalid_client" || e.StatusCode == http.StatusUnauthorized
 }
 
 // redacted removes secrets that the peer repeated, since errors end up in logs.

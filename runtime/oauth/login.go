@@ -3,9 +3,7 @@ package oauth
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -13,19 +11,16 @@ import (
 	"time"
 
 	"golang.org/x/oauth2"
-
-	"github.com/mcpgen/mcpgen/runtime/internal/weburl"
 )
 
 const (
 	// refreshMargin is how long before its expiry a token is replaced.
 	refreshMargin = 30 * time.Second
-	// probation is how long the refusal of a token that never worked is taken to
-	// mean that another from the same grant would not work either.
-	probation = time.Minute
-	// respite is how long a user is left alone after a login that failed. Streams
-	// reconnect by themselves, and each attempt would show another login page.
-	respite = time.Minute
+	// refreshGrace is how long a refresh may go on after the Transport is closed.
+	refreshGrace = 5 * time.Second
+	// newTokenPeriod is how long a token counts as new. If the server refuses a new
+	// token that it never accepted, another from the same grant would not help.
+	newTokenPeriod = time.Minute
 )
 
 // A login is the tokens in hand, if any. Its record never changes.
@@ -36,27 +31,29 @@ type login struct {
 	obtained  time.Time
 
 	accepted        atomic.Bool // the server has let the token in
-	distrustClient  atomic.Bool // a login with this registration has failed
 	refreshFailedAt atomic.Int64
 	failure         atomic.Pointer[failedLogin]
-}
 
-// A failedLogin is the last attempt at a successor that involved the user.
-type failedLogin struct {
-	scopes []string
-	at     time.Time
-	err    error
+	// Only updates use these, and they run one at a time.
+	unsaved    bool          // the store could not take the record
+	nextClient *issuerClient // what failed attempts have taught about the registration
 }
 
 func (l *login) neverWorked() bool {
-	return !l.accepted.Load() && time.Since(l.obtained) < probation
+	return !l.accepted.Load() && time.Since(l.obtained) < newTokenPeriod
 }
 
 // due reports whether to refresh before the server asks. While refreshing
 // fails it is tried only now and then, since requests wait for it.
 func (l *login) due() bool {
-	return l.authority != nil && l.RefreshToken != "" && !l.RefreshAt.IsZero() && !time.Now().Before(l.RefreshAt) &&
+	return l.authority != nil && l.RefreshToken != "" && l.expiring() &&
 		time.Since(time.Unix(l.refreshFailedAt.Load(), 0)) > refreshMargin
+}
+
+func (r *record) expiring() bool { return !r.RefreshAt.IsZero() && !time.Now().Before(r.RefreshAt) }
+
+func (r *record) isFrom(a *authority) bool {
+	return sameIssuer(r.Issuer, a.Issuer) && r.Resource == a.resource
 }
 
 // current returns the login with which to send a request.
@@ -87,8 +84,8 @@ func (t *Transport) current(ctx context.Context) (*login, error) {
 	return next, nil
 }
 
-// overcome gets a token that the server will not refuse as it did old.
-func (t *Transport) overcome(ctx context.Context, old *login, r refusal) error {
+// renew gets a token that the server will not refuse as it did old.
+func (t *Transport) renew(ctx context.Context, old *login, r refusal) error {
 	if err := checkSecure(t.server); err != nil {
 		return err
 	}
@@ -97,7 +94,7 @@ func (t *Transport) overcome(ctx context.Context, old *login, r refusal) error {
 	}
 
 	// Discovery is repeated each time, since the server may have changed its issuer.
-	from := trail{&t.guard, t.guard.serverZone(ctx, t.server, r.remote)}
+	from := requestChain{&t.policy, t.policy.serverZone(ctx, t.server, r.remote)}
 	a, err := discover(ctx, t.server, r.challenge, from, cmp.Or(t.config.Issuer, old.Issuer))
 	if err != nil {
 		return err
@@ -106,7 +103,7 @@ func (t *Transport) overcome(ctx context.Context, old *login, r refusal) error {
 	if bound == "" && t.config.ClientID != "" {
 		bound = old.Issuer
 	}
-	if bound != "" && bound != a.Issuer {
+	if bound != "" && !sameIssuer(bound, a.Issuer) {
 		return untrusted("the client belongs to the issuer %.200q, but the server uses %.200q", bound, a.Issuer)
 	}
 
@@ -121,35 +118,54 @@ func (t *Transport) overcome(ctx context.Context, old *login, r refusal) error {
 // refresh replaces the login without the user. It reports false, and no error,
 // when only a new authorization will do.
 func (t *Transport) refresh(ctx context.Context, old *login, a *authority) (done bool, err error) {
-	// Another process may have spent the refresh token and stored its successor.
-	stored, err := t.load(ctx)
-	if err != nil {
-		return false, err
+	// The first look takes no lock, since there may be nothing to refresh.
+	from, done, err := t.newest(ctx, old, a)
+	if done || err != nil || from.RefreshToken == "" {
+		return done, err
 	}
-	from := old.record
-	if stored.isFrom(a) && stored.AccessToken != old.AccessToken && !stored.SavedAt.Before(old.SavedAt) {
-		if from = stored; from.RefreshAt.IsZero() || time.Now().Before(from.RefreshAt) {
-			t.login.Store(&login{record: from, authority: a})
-			return true, nil
+	err = t.withStoreLock(ctx, func() error {
+		if from, done, err = t.newest(ctx, old, a); done || err != nil || from.RefreshToken == "" {
+			return err
 		}
-	}
-	if !from.isFrom(a) || from.RefreshToken == "" {
-		return false, nil
-	}
-	token, err := t.config.requestToken(ctx, a, from.Client, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {from.RefreshToken}})
-	if e, ok := errors.AsType[*Error](err); ok && !isOutage(e.StatusCode) {
-		if e.Code == "invalid_client" {
-			old.distrustClient.Store(true)
+		// Once the refresh token is sent, giving up would lose the login.
+		finishing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		defer cancel()
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(refreshGrace, cancel) })()
+
+		token, err := t.config.requestToken(finishing, a, from.Client, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {from.RefreshToken}})
+		if e, ok := errors.AsType[*Error](err); ok && !e.temporary() {
+			if e.rejectsClient() {
+				old.nextClient = &issuerClient{issuer: a.Issuer}
+			}
+			return nil
 		}
-		return false, nil
-	}
-	if err != nil {
-		return false, err
-	}
-	return true, t.keep(ctx, newLogin(a, from.Client, from.Scopes, token))
+		if err != nil {
+			return err
+		}
+		done, from.Client.InDoubt = true, false
+		return t.keep(finishing, newLogin(a, from.Client, from.Scopes, token))
+	})
+	return done, err
 }
 
-func (r *record) isFrom(a *authority) bool { return r.Issuer == a.Issuer && r.Resource == a.resource }
+// newest returns the latest record for the authority, or the zero record. Another
+// program may have spent old's refresh token and stored its successor; if that
+// has an access token to try, newest makes it the login and reports adopted.
+func (t *Transport) newest(ctx context.Context, old *login, a *authority) (r record, adopted bool, err error) {
+	stored, err := t.load(ctx)
+	switch {
+	case err != nil:
+		return record{}, false, err
+	case stored.isFrom(a) && (!old.unsaved || stored.SavedAt.After(old.SavedAt)):
+		if adopted = stored.AccessToken != old.AccessToken && !stored.expiring(); adopted {
+			t.login.Store(&login{record: stored, authority: a})
+		}
+		return stored, adopted, nil
+	case old.isFrom(a):
+		return old.record, false, nil
+	}
+	return record{}, false, nil
+}
 
 // authorize replaces the login by a full grant.
 func (t *Transport) authorize(ctx context.Context, old *login, a *authority, challenged []string) error {
@@ -157,14 +173,11 @@ func (t *Transport) authorize(ctx context.Context, old *login, a *authority, cha
 	if len(scopes) == 0 {
 		scopes = a.resourceScopes
 	}
-	var client registration
-	if old.Issuer == a.Issuer {
+	if sameIssuer(old.Issuer, a.Issuer) {
 		scopes = union(old.Scopes, scopes)
-		if !old.distrustClient.Load() {
-			client = old.Client
-		}
 	}
 
+	var client registration
 	var token *oauth2.Token
 	var err error
 	if t.config.ClientCredentials {
@@ -179,33 +192,15 @@ func (t *Transport) authorize(ctx context.Context, old *login, a *authority, cha
 		if len(scopes) > 0 && slices.Contains(a.Scopes, offlineAccess) {
 			scopes = union(scopes, []string{offlineAccess})
 		}
-		client, token, err = t.askUser(ctx, old, a, client, scopes)
+		client, token, err = t.askUser(ctx, old, a, scopes)
 	}
 	if err != nil {
-		// An issuer that has forgotten the client says so only to the browser.
-		old.distrustClient.Store(true)
 		return err
 	}
 	next := newLogin(a, client, scopes, token)
-	next.granted = true
-	return t.keep(ctx, next)
-}
-
-// askUser runs a login, unless one for these scopes has just failed.
-func (t *Transport) askUser(ctx context.Context, old *login, a *authority, earlier registration, scopes []string) (registration, *oauth2.Token, error) {
-	if f := old.failure.Load(); f != nil && time.Since(f.at) < respite && covers(f.scopes, scopes) {
-		return registration{}, nil, f.err
-	}
-	config, asked := t.config, false
-	config.Authorize = func(ctx context.Context, loginURL string) (url.Values, error) {
-		asked = true
-		return t.config.Authorize(ctx, loginURL)
-	}
-	client, token, err := config.logIn(ctx, a, earlier, scopes)
-	if err != nil && asked {
-		old.failure.Store(&failedLogin{scopes, time.Now(), err})
-	}
-	return client, token, err
+	next.granted, next.unsaved = true, true
+	t.login.Store(next) // even if the store cannot be locked
+	return t.withStoreLock(ctx, func() error { return t.keep(ctx, next) })
 }
 
 func newLogin(a *authority, client registration, scopes []string, token *oauth2.Token) *login {
@@ -225,39 +220,4 @@ func newLogin(a *authority, client registration, scopes []string, token *oauth2.
 		l.RefreshAt = token.Expiry.Add(-min(refreshMargin, token.Expiry.Sub(now)/2)).Round(0)
 	}
 	return l
-}
-
-// keep makes l the login, even if it cannot be stored.
-func (t *Transport) keep(ctx context.Context, l *login) error {
-	t.login.Store(l)
-	if t.config.Store == nil {
-		return nil
-	}
-	data, err := json.Marshal(l.record)
-	if err == nil {
-		err = t.config.Store.Save(ctx, t.storeKey, data)
-	}
-	if err != nil {
-		return fmt.Errorf("storing the login for %s: %w", weburl.Display(t.server), err)
-	}
-	return nil
-}
-
-// load returns the stored login, or the zero record if there is none for this client.
-func (t *Transport) load(ctx context.Context) (record, error) {
-	if t.config.Store == nil || checkSecure(t.server) != nil {
-		return record{}, nil
-	}
-	var r record
-	data, err := t.config.Store.Load(ctx, t.storeKey)
-	if err == nil && data != nil {
-		r, err = decodeRecord(data)
-	}
-	if err != nil {
-		return record{}, fmt.Errorf("reading the stored login for %s: %w", weburl.Display(t.server), err)
-	}
-	if t.config.ClientID != "" && t.config.ClientID != r.Client.ID || t.config.Issuer != "" && t.config.Issuer != r.Issuer {
-		return record{}, nil
-	}
-	return r, nil
 }

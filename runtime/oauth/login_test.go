@@ -118,7 +118,7 @@ func TestNoTokenIsRequestedAfter(t *testing.T) {
 		"a resource at another origin": {resource("https://other.example.com/mcp"), "is for the resource", true},
 		"a sibling resource":           {resource("https://mcp.example.com/mc"), "is for the resource", true},
 		"no resource":                  {resource(""), "is for the resource", true},
-		"another issuer's metadata":    {func(w *world) { w.issuer["issuer"] = issuerURL + "/" }, "names another issuer", true},
+		"another issuer's metadata":    {func(w *world) { w.issuer["issuer"] = issuerURL + "/t" }, "names another issuer", true},
 		"an issuer not configured":     {func(w *world) { w.config.Issuer = "https://other.example.com" }, "belongs to the issuer", true},
 		"no PKCE":                      {func(w *world) { delete(w.issuer, "code_challenge_methods_supported") }, "PKCE", true},
 		"a wrong state":                {redirect("state", "x"), "state", true},
@@ -198,6 +198,7 @@ func TestClientIdentity(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
+			w.config.Issuer = issuerURL
 			c.arrange(w)
 			require.NoError(t, w.call(w.transport()))
 			for param, want := range c.want {
@@ -241,7 +242,7 @@ func TestNewIssuer(t *testing.T) {
 	})
 	t.Run("does not get a configured secret", func(t *testing.T) {
 		w := newWorld(t)
-		w.config.ClientID, w.config.ClientSecret = "id", "secret"
+		w.config.ClientID, w.config.ClientSecret, w.config.Issuer = "id", "secret", issuerURL
 		tr := w.transport()
 		require.NoError(t, w.call(tr))
 		w.with(func() { migrate(w) })
@@ -255,6 +256,7 @@ func TestBadClientConfig(t *testing.T) {
 		"set Authorize and RedirectURL": func(c *oauth.ClientConfig) { c.Authorize = nil },
 		"ClientCredentials needs":       func(c *oauth.ClientConfig) { c.ClientCredentials = true },
 		"ClientSecret needs":            func(c *oauth.ClientConfig) { c.ClientSecret = "s" },
+		"needs the Issuer":              func(c *oauth.ClientConfig) { c.ClientID, c.ClientSecret = "id", "s" },
 		"must use HTTPS":                func(c *oauth.ClientConfig) { c.RedirectURL = "http://app.example.com/" },
 		"with a path":                   func(c *oauth.ClientConfig) { c.MetadataURL = "https://app.example.com/" },
 		"no query":                      func(c *oauth.ClientConfig) { c.Issuer = issuerURL + "?a" },
@@ -266,6 +268,35 @@ func TestBadClientConfig(t *testing.T) {
 		_, err := oauth.NewTransport(serverURL, config)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestIssuerLikeEntraNeedsTwoOptionsThatItsErrorsName(t *testing.T) {
+	w := newWorld(t)
+	delete(w.issuer, "code_challenge_methods_supported")
+	w.routes["as.example.com/token"] = func(rw http.ResponseWriter, r *http.Request) {
+		if r.FormValue("resource") != "" {
+			serveJSON(400, object{"error": "invalid_request", "error_description": "'resource' is not supported"})(rw, r)
+			return
+		}
+		w.serveToken(rw, r)
+	}
+	require.ErrorContains(t, w.call(w.transport()), "set AssumePKCE")
+	w.config.AssumePKCE = true
+	require.ErrorContains(t, w.call(w.transport()), "set OmitResource")
+	w.with(func() { w.redirect = func(v url.Values) { v.Set("error", "invalid_target") } })
+	require.ErrorContains(t, w.call(w.transport()), "set OmitResource")
+
+	w.with(func() { w.redirect, w.logins = func(url.Values) {}, nil })
+	w.config.OmitResource = true
+	tr := w.transport()
+	require.NoError(t, w.call(tr))
+	w.expireTokens()
+	require.NoError(t, w.call(tr))
+	assert.Equal(t, []string{""}, column(w.logins, "resource"))
+	assert.Equal(t, []string{"S256"}, column(w.logins, "code_challenge_method"))
+
+	w.with(func() { w.issuer["code_challenge_methods_supported"] = []string{"plain"} })
+	assert.ErrorIs(t, w.call(w.transport()), oauth.ErrUntrusted)
 }
 
 func TestOrderOfDiscovery(t *testing.T) {

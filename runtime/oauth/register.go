@@ -28,7 +28,12 @@ type registration struct {
 	RedirectURL string    `json:"redirectURL,omitempty"`
 	Scopes      []string  `json:"scopes,omitempty"`
 	Expiry      time.Time `json:"expiry,omitzero"`
+	// InDoubt means that the issuer may have forgotten the client, which then
+	// registers anew for its next login.
+	InDoubt bool `json:"inDoubt,omitempty"`
 }
+
+func (r registration) isDynamic() bool { return r.RedirectURL != "" }
 
 // identify chooses the client's identity, in the specification's order.
 // The registration earlier is one that the same issuer gave. It is kept where
@@ -39,7 +44,7 @@ func (c *ClientConfig) identify(ctx context.Context, a *authority, earlier regis
 		return registration{ID: c.ClientID}, nil
 	case c.MetadataURL != "" && a.TakesMetadataURLs:
 		return registration{ID: c.MetadataURL}, nil
-	case earlier.RedirectURL == c.RedirectURL && (earlier.Expiry.IsZero() || time.Now().Before(earlier.Expiry)):
+	case earlier.RedirectURL == c.RedirectURL && !earlier.InDoubt && (earlier.Expiry.IsZero() || time.Now().Before(earlier.Expiry)):
 		return earlier, nil
 	case a.RegistrationURL != "":
 		return c.register(ctx, a, scopes)
@@ -76,34 +81,35 @@ func (c *ClientConfig) register(ctx context.Context, a *authority, scopes []stri
 	if err != nil {
 		return registration{}, err
 	}
-	status, body, err := a.trail.fork().exchange(ctx, http.MethodPost, a.RegistrationURL, send)
+	status, body, err := a.chain.fork().exchange(ctx, http.MethodPost, a.RegistrationURL, send)
 	if err != nil {
 		return registration{}, fmt.Errorf("registering: %w", err)
 	}
 	var got struct {
-		ID          string `json:"client_id"`
-		Secret      string `json:"client_secret"`
-		ExpiresAt   int64  `json:"client_secret_expires_at"`
-		AuthMethod  string `json:"token_endpoint_auth_method"`
-		Code        string `json:"error"`
-		Description string `json:"error_description"`
+		ID          string      `json:"client_id"`
+		Secret      string      `json:"client_secret"`
+		ExpiresAt   json.Number `json:"client_secret_expires_at"`
+		AuthMethod  string      `json:"token_endpoint_auth_method"`
+		Code        string      `json:"error"`
+		Description string      `json:"error_description"`
 	}
 	err = json.Unmarshal(body, &got)
 	switch {
 	case status != http.StatusCreated && status != http.StatusOK:
-		return registration{}, &Error{what: fmt.Sprintf("registration at %.200q", a.RegistrationURL), StatusCode: status, Code: got.Code, Description: got.Description}
+		return registration{}, &Error{what: fmt.Sprintf("registration at %.200q", displayURL(a.RegistrationURL)), StatusCode: status, Code: got.Code, Description: got.Description}
 	case err != nil:
-		return registration{}, fmt.Errorf("registering at %.200q: %w", a.RegistrationURL, err)
+		return registration{}, fmt.Errorf("registering at %.200q: %w", displayURL(a.RegistrationURL), err)
 	case got.ID == "":
-		return registration{}, fmt.Errorf("registering at %.200q: the answer has no client_id", a.RegistrationURL)
+		return registration{}, fmt.Errorf("registering at %.200q: the answer has no client_id", displayURL(a.RegistrationURL))
 	}
 	r := registration{ID: got.ID, Secret: got.Secret, AuthMethod: got.AuthMethod, RedirectURL: c.RedirectURL, Scopes: scopes}
 	if len(a.AuthMethods) > 0 {
 		r.AuthMethod = cmp.Or(r.AuthMethod, ask.AuthMethod)
 	}
-	// Some servers say "never" with a huge number, which JSON times cannot hold.
-	if got.ExpiresAt > 0 && got.ExpiresAt < time.Now().AddDate(100, 0, 0).Unix() {
-		r.Expiry = time.Unix(got.ExpiresAt, 0)
+	// Only a secret expires. Zero means never (RFC 7591, section 3.2.1), and so
+	// does the huge number of some servers, which a JSON time cannot hold.
+	if at, _ := got.ExpiresAt.Float64(); r.Secret != "" && at > 0 && at < float64(time.Now().AddDate(100, 0, 0).Unix()) {
+		r.Expiry = time.Unix(int64(at), 0)
 	}
 	return r, nil
 }

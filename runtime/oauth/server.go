@@ -3,7 +3,6 @@ package oauth
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -12,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcpgen/mcpgen/runtime/internal/weburl"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 )
 
@@ -27,6 +25,10 @@ type ServerConfig struct {
 	// Resource is the URL at which clients reach the server, such as
 	// "https://mcp.example.com/mcp". A token must name it as an audience.
 	Resource string
+	// OtherResources are further URLs of the same server, such as that of its
+	// legacy SSE endpoint. Each gets metadata of its own, because a client refuses
+	// metadata for another URL than the one it called. A token for one is good for all.
+	OtherResources []string
 	// Name is the server's name for people.
 	Name string
 	// Issuers are the authorization servers whose tokens are accepted.
@@ -38,7 +40,9 @@ type ServerConfig struct {
 	// Audiences are further names of this server, for an issuer that puts an ID
 	// of its own into tokens.
 	Audiences []string
-	// Leeway is how long after its expiry a token is still accepted.
+	// Leeway is how long after its expiry a token is still accepted, since clocks
+	// differ. The default is 30 seconds. It does not apply to opening a stream of
+	// notifications, which ends when its token expires.
 	Leeway time.Duration
 
 	// Scopes are needed by every request, and published in the metadata.
@@ -57,39 +61,34 @@ type ServerConfig struct {
 	Logger *slog.Logger
 }
 
+const defaultLeeway = 30 * time.Second
+
 // A ResourceServer guards the handlers of one MCP server.
 type ResourceServer struct {
-	config       ServerConfig
-	audiences    []string
-	metadata     []byte
-	metadataPath string
-	metadataURL  string
+	config    ServerConfig
+	endpoints []endpoint // Resource, then OtherResources
 }
 
 // NewResourceServer checks the configuration and returns its ResourceServer.
 func NewResourceServer(config ServerConfig) (*ResourceServer, error) {
-	resource, err := parseIdentifier(config.Resource)
-	if err != nil {
-		return nil, fmt.Errorf("oauth: Resource: %w", err)
-	}
 	if err := config.check(); err != nil {
 		return nil, fmt.Errorf("oauth: %w", err)
 	}
-	config.Issuers, config.Scopes = slices.Clone(config.Issuers), slices.Clone(config.Scopes)
+	config.Issuers, config.Scopes, config.Audiences = slices.Clone(config.Issuers), slices.Clone(config.Scopes), slices.Clone(config.Audiences)
 	config.Implies = closure(config.Implies)
+	config.Leeway = cmp.Or(config.Leeway, defaultLeeway)
 	config.MaxMessageBytes = cmp.Or(config.MaxMessageBytes, 32<<20)
 	config.Logger = cmp.Or(config.Logger, slog.Default())
-	s := &ResourceServer{config: config, metadataPath: resourceMetadataPath + trimmedPath(resource)}
-	s.metadataURL = weburl.Origin(resource) + s.metadataPath
-	s.audiences = append([]string{config.Resource}, config.Audiences...)
-	s.metadata, err = json.Marshal(resourceMetadata{
-		Resource:      config.Resource,
-		Name:          config.Name,
-		Issuers:       config.Issuers,
-		Scopes:        config.Scopes,
-		BearerMethods: []string{"header"},
-	})
-	return s, err
+	s := &ResourceServer{config: config}
+	if err := s.addEndpoint(config.Resource); err != nil {
+		return nil, fmt.Errorf("oauth: Resource: %w", err)
+	}
+	for i, resource := range config.OtherResources {
+		if err := s.addEndpoint(resource); err != nil {
+			return nil, fmt.Errorf("oauth: OtherResources[%d]: %w", i, err)
+		}
+	}
+	return s, nil
 }
 
 func (c *ServerConfig) check() error {
@@ -111,30 +110,6 @@ func (c *ServerConfig) check() error {
 	return checkScopes("Scopes", c.Scopes)
 }
 
-// MetadataPath is where clients look for [ResourceServer.Metadata]:
-// /.well-known/oauth-protected-resource followed by the resource's path.
-func (s *ResourceServer) MetadataPath() string { return s.metadataPath }
-
-// Metadata serves the protected resource metadata (RFC 9728). The document is
-// public, so pages of any origin may read it.
-func (s *ResourceServer) Metadata() http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		h := w.Header()
-		h.Set("Access-Control-Allow-Origin", "*")
-		switch r.Method {
-		case http.MethodGet, http.MethodHead:
-			h.Set("Content-Type", "application/json")
-			_, _ = w.Write(s.metadata)
-		case http.MethodOptions:
-			h.Set("Access-Control-Allow-Headers", "*")
-			w.WriteHeader(http.StatusNoContent)
-		default:
-			h.Set("Allow", "GET, HEAD, OPTIONS")
-			http.Error(w, "the metadata is read with GET", http.StatusMethodNotAllowed)
-		}
-	})
-}
-
 // Protect lets a request through to next only with a valid token that has the
 // scopes that it needs. There [mcpserver.PrincipalFrom] returns the caller, and
 // the Authorization header is gone, so that it cannot be passed on by mistake.
@@ -148,11 +123,7 @@ func (s *ResourceServer) Protect(next http.Handler) http.Handler {
 			return
 		}
 		r = r.WithContext(mcpserver.ContextWithPrincipal(r.Context(), p))
-		needed, denied := s.neededScopes(w, r)
-		if denied == nil && slices.ContainsFunc(needed, func(scope string) bool { return !p.HasScope(scope) }) {
-			denied = &denial{http.StatusForbidden, "insufficient_scope", "the token lacks a scope", needed}
-		}
-		if denied != nil {
+		if denied := s.authorize(w, r, p); denied != nil {
 			s.deny(w, r, denied)
 			return
 		}
@@ -161,6 +132,8 @@ func (s *ResourceServer) Protect(next http.Handler) http.Handler {
 		next.ServeHTTP(w, r)
 	})
 }
+
+const tokenExpired = "the token has expired"
 
 // A denial is why a request goes no further. It repeats nothing from the token.
 type denial struct {
@@ -189,14 +162,14 @@ func (s *ResourceServer) authenticate(r *http.Request) (*mcpserver.Principal, *d
 		return nil, &denial{status: http.StatusServiceUnavailable, reason: ErrCannotVerify.Error()}
 	case err != nil || p == nil:
 		reason = "the token is not valid"
-	case !slices.Contains(s.config.Issuers, p.Issuer):
+	case !slices.ContainsFunc(s.config.Issuers, func(issuer string) bool { return sameIssuer(issuer, p.Issuer) }):
 		reason = "the token is from another issuer"
 	case !slices.ContainsFunc(p.Audience, s.isAudience):
 		reason = "the token is for another audience"
 	case p.Expiry.IsZero():
 		reason = "the token has no expiry"
 	case time.Since(p.Expiry) >= s.config.Leeway:
-		reason = "the token has expired"
+		reason = tokenExpired
 	case p.Subject == "" && p.ClientID == "":
 		// All such callers would be one principal, and share their sessions.
 		reason = "the token names no subject and no client"
@@ -207,7 +180,8 @@ func (s *ResourceServer) authenticate(r *http.Request) (*mcpserver.Principal, *d
 }
 
 func (s *ResourceServer) isAudience(name string) bool {
-	return slices.Contains(s.audiences, name) || canonical(name) == canonical(s.config.Resource)
+	resource := canonical(name)
+	return slices.Contains(s.config.Audiences, name) || slices.ContainsFunc(s.endpoints, func(e endpoint) bool { return e.origin+e.path == resource })
 }
 
 // withImpliedScopes leaves p alone, which a verifier may have cached.
@@ -227,7 +201,7 @@ func (s *ResourceServer) withImpliedScopes(p *mcpserver.Principal) *mcpserver.Pr
 func (s *ResourceServer) deny(w http.ResponseWriter, r *http.Request, d *denial) {
 	s.config.Logger.DebugContext(r.Context(), "oauth: refused a request", "status", d.status, "reason", d.reason)
 	if d.code != "" || d.status == http.StatusUnauthorized {
-		c := challenge{code: d.code, scopes: d.scopes, metadataURL: s.metadataURL}
+		c := challenge{code: d.code, scopes: d.scopes, metadataURL: s.endpointAt(r.URL.EscapedPath()).metadataURL()}
 		if d.code != "" { // a request without credentials has made no error (RFC 6750, section 3.1)
 			c.description = d.reason
 		}

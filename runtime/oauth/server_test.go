@@ -95,7 +95,8 @@ func TestClaimsAreChecked(t *testing.T) {
 		{audience("https://mcp.example.com"), 401, "another audience"},
 		{audience("https://mcp.example.com/MCP"), 401, "another audience"},
 		{audience(serverURL + "?tenant=b"), 401, "another audience"},
-		{func(p *principal) { p.Issuer += "/" }, 401, "another issuer"},
+		{func(p *principal) { p.Issuer += "/" }, 200, "alice"},
+		{func(p *principal) { p.Issuer += "/t" }, 401, "another issuer"},
 		{func(p *principal) { p.Expiry = time.Now().Add(-time.Minute) }, 200, "alice"},
 		{func(p *principal) { p.Expiry = time.Now().Add(-2 * time.Hour) }, 401, "expired"},
 		{func(p *principal) { p.Expiry = time.Time{} }, 401, "no expiry"},
@@ -117,10 +118,53 @@ func TestClaimsAreChecked(t *testing.T) {
 	assert.Equal(t, 401, serve(t, serverConfig(nil), "", "Bearer good").Code)
 }
 
+func TestDefaultLeewayIsForCallsAndNotForStreams(t *testing.T) {
+	const call, listen = `{"jsonrpc":"2.0","id":1,"method":"ping"}`, `{"jsonrpc":"2.0","id":1,"method":"subscriptions/listen"}`
+	for _, c := range []struct {
+		expiredFor   time.Duration
+		method, body string
+		status       int
+	}{
+		{time.Second, "POST", call, 200},
+		{time.Minute, "POST", call, 401},
+		{time.Second, "POST", listen, 401},
+		{time.Second, "GET", "", 401},
+		{-time.Hour, "GET", "", 200},
+	} {
+		p := alice("read")
+		p.Expiry = time.Now().Add(-c.expiredFor)
+		s, err := oauth.NewResourceServer(serverConfig(p))
+		require.NoError(t, err)
+		rec, req := httptest.NewRecorder(), httptest.NewRequest(c.method, "/mcp", strings.NewReader(c.body))
+		req.Header.Set("Authorization", "Bearer good")
+		s.Protect(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).ServeHTTP(rec, req)
+		assert.Equal(t, c.status, rec.Code, "%+v", c)
+	}
+}
+
+func TestEachResourceHasItsOwnMetadata(t *testing.T) {
+	const origin, wellKnown = "https://mcp.example.com", "/.well-known/oauth-protected-resource"
+	config := serverConfig(nil)
+	config.OtherResources = []string{origin + "/old/sse"}
+	s, err := oauth.NewResourceServer(config)
+	require.NoError(t, err)
+	require.Equal(t, []string{wellKnown + "/mcp", wellKnown + "/old/sse"}, s.MetadataPaths())
+	for seen, public := range map[string]string{"/mcp": "/mcp", "/": "/mcp", "/old/sse": "/old/sse", "/sse?sessionId=1": "/old/sse"} {
+		rec := httptest.NewRecorder()
+		s.Protect(nil).ServeHTTP(rec, httptest.NewRequest("GET", seen, nil))
+		assert.Contains(t, rec.Header().Get("WWW-Authenticate"), `"`+origin+wellKnown+public+`"`)
+		s.Metadata().ServeHTTP(rec, httptest.NewRequest("GET", wellKnown+public, nil))
+		assert.Contains(t, rec.Body.String(), `"resource":"`+origin+public+`"`)
+	}
+}
+
 func TestScopesForAnOperation(t *testing.T) {
 	config := serverConfig(alice("read"))
-	config.MaxMessageBytes = 200
+	config.MaxMessageBytes = 300
 	config.ScopesFor = func(op oauth.Operation) []string {
+		if op.Name == "public" {
+			return nil
+		}
 		if op.Method == "tools/call" && op.Name == "erase" || op.URI == "notes://secret" {
 			return []string{"write"}
 		}
@@ -129,24 +173,28 @@ func TestScopesForAnOperation(t *testing.T) {
 	const erase = `{"method":"tools/call","params":{"name":"erase"}}`
 	const listen = `{"method":"subscriptions/listen","params":{"notifications":{"resourceSubscriptions":[%s]}}}`
 	for body, status := range map[string]int{
-		``:                    200,
-		`{"method":"ping"}`:   200,
-		`{"id":1,"result":1}`: 200,
+		``:                     200,
+		`{"method":"ping"}`:    200,
+		`{"id":1,"result":{}}`: 200,
 		`{"method":"tools/call","params":{"name":"look"}}`: 200,
 		erase:                               403,
 		"\ufeff" + erase:                    403,
 		`[{"method":"ping"},` + erase + `]`: 403,
-		`{"metho\u0064":"tools\/call","params":{"name":"\u0065rase"}}`:               403,
-		`{"method":"resources/read","params":{"uri":"notes://secret"}}`:              403,
-		`{"method":"tools/call","params":{"name":"look","name":"erase"}}`:            400,
-		`{"method":"completion/complete","params":{"ref":{"uri":"notes://secret"}}}`: 403,
-		`{"method":"completion/complete","params":{"ref":{"uri":"a:b"},"ref":{}}}`:   400,
-		fmt.Sprintf(listen, `"a:b"`):                                                 200,
-		fmt.Sprintf(listen, `"a:b","notes://secret"`):                                403,
-		fmt.Sprintf(listen, `],"resourceSubscriptions":["notes://secret"`):           400,
-		`{"method":"ping"}` + erase:                                                  400,
-		strings.Repeat(" ", 200) + erase:                                             413,
+		`{"metho\u0064":"tools\/call","params":{"name":"\u0065rase"}}`:                  403,
+		`{"method":"resources/read","params":{"uri":"notes://%73ecret"}}`:               403,
+		`{"method":"resources/read","params":{"uri":"notes://secret","name":"public"}}`: 403,
+		`{"method":"tools/call","method":"ping","params":{"name":"erase"}}`:             400,
+		`{"method":"resources/read","params":{"uri":"notes://secret"}}`:                 403,
+		`{"method":"tools/call","params":{"name":"look","name":"erase"}}`:               400,
+		`{"method":"completion/complete","params":{"ref":{"uri":"notes://secret"}}}`:    403,
+		`{"method":"completion/complete","params":{"ref":{"uri":"a:b"},"ref":{}}}`:      400,
+		fmt.Sprintf(listen, `"a:b"`):                                                    200,
+		fmt.Sprintf(listen, `"a:b","notes://secret"`):                                   403,
+		fmt.Sprintf(listen, `],"resourceSubscriptions":["notes://secret"`):              400,
+		`{"method":"ping"}` + erase:                                                     400,
+		strings.Repeat(" ", 300) + erase:                                                413,
 	} {
+		body = strings.NewReplacer(`{"metho`, `{"jsonrpc":"2.0","metho`, `{"id"`, `{"jsonrpc":"2.0","id"`).Replace(body)
 		rec := serve(t, config, body, "Bearer good")
 		assert.Equal(t, status, rec.Code, body)
 		switch status {

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // A Store keeps one user's logins between runs. The key is an MCP server's URL.
@@ -19,6 +21,16 @@ type Store interface {
 	Load(ctx context.Context, key string) ([]byte, error)
 	// Save replaces what is under the key. Nil data removes it.
 	Save(ctx context.Context, key string, data []byte) error
+}
+
+// A LockingStore is a Store that several programs can share. A refresh token may
+// work only once, so a [Transport] holds the lock from reading one until it has
+// saved the next. It never holds the lock while it waits for a user.
+type LockingStore interface {
+	Store
+	// Lock waits until nobody else holds the key's lock, or ctx ends. The lock
+	// must also be released when its holder dies.
+	Lock(ctx context.Context, key string) (unlock func(), err error)
 }
 
 const recordVersion = 1
@@ -49,15 +61,29 @@ func decodeRecord(data []byte) (record, error) {
 	return r, nil
 }
 
-// FileStore returns a Store that keeps a file for each server in dir, which it
-// makes when it first saves. The files are not encrypted; on Unix only their
-// owner can read them.
+// FileStore returns a [LockingStore] that keeps a file and a lock file for each
+// server in dir, which it makes when needed. The files are not encrypted; on Unix
+// only their owner can read them.
 func FileStore(dir string) Store { return fileStore(dir) }
 
 type fileStore string
 
 func (dir fileStore) path(key string) string {
 	return filepath.Join(string(dir), fmt.Sprintf("%x.json", sha256.Sum256([]byte(key))))
+}
+
+// Lock uses a file of its own, since Save replaces the login's file. The file
+// stays: removing it would let two programs lock different files of one name.
+func (dir fileStore) Lock(ctx context.Context, key string) (unlock func(), err error) {
+	if err := os.MkdirAll(string(dir), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(dir.path(key) + ".lock")
+	// A file system that has no locks can still serve one program.
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		return nil, err
+	}
+	return func() { _ = lock.Close() }, nil
 }
 
 func (dir fileStore) Load(_ context.Context, key string) ([]byte, error) {

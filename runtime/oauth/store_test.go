@@ -1,11 +1,13 @@
 package oauth_test
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"runtime"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -33,7 +35,7 @@ func TestProgramsThatShareAStoreShareALogin(t *testing.T) {
 
 func TestStoredLoginBelongsToItsClient(t *testing.T) {
 	w := newWorld(t)
-	w.config.Store, w.config.ClientSecret = oauth.FileStore(t.TempDir()), "configured-secret"
+	w.config.Store, w.config.ClientSecret, w.config.Issuer = oauth.FileStore(t.TempDir()), "configured-secret", issuerURL
 	for _, id := range []string{"a", "a", "b"} {
 		w.config.ClientID = id
 		require.NoError(t, w.call(w.transport()))
@@ -71,6 +73,23 @@ func TestUnreadableRecordIsReportedUntilLogout(t *testing.T) {
 		require.NoError(t, tr.Logout(t.Context()))
 		require.NoError(t, w.call(tr))
 	}
+}
+
+func TestFileStoreLocksOneKeyUntilUnlock(t *testing.T) {
+	store := oauth.FileStore(t.TempDir()).(oauth.LockingStore)
+	unlock, err := store.Lock(t.Context(), "a")
+	require.NoError(t, err)
+	brief, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_, err = store.Lock(brief, "a")
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	for _, key := range []string{"b", "a"} {
+		next, err := store.Lock(t.Context(), key)
+		require.NoError(t, err)
+		unlock()
+		unlock = next
+	}
+	unlock()
 }
 
 func TestFileStoreIsPrivateAndStaysInItsFolder(t *testing.T) {

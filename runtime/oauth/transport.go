@@ -30,16 +30,16 @@ type Transport struct {
 	origin   string
 	storeKey string
 	config   ClientConfig
-	guard    guard
+	policy   addressPolicy
 
 	lifetime context.Context
 	end      context.CancelCauseFunc
 
-	// login is nil until the store has been read. Only a flight changes it.
+	// login is nil until the store has been read. Only an update changes it.
 	login atomic.Pointer[login]
 
 	mu     sync.Mutex
-	flight *flight
+	update *update
 }
 
 var errClosed = fmt.Errorf("the transport is %w", mcpclient.ErrClosed)
@@ -51,7 +51,7 @@ func NewTransport(serverURL string, config ClientConfig) (*Transport, error) {
 	if err != nil {
 		return nil, fmt.Errorf("oauth: the server's URL: %w", err)
 	}
-	if err := config.check(); err != nil {
+	if err := config.check(server); err != nil {
 		return nil, fmt.Errorf("oauth: %w", err)
 	}
 	server.User, server.Fragment = nil, ""
@@ -63,10 +63,10 @@ func NewTransport(serverURL string, config ClientConfig) (*Transport, error) {
 		origin:   weburl.Origin(server),
 		storeKey: weburl.Origin(server) + server.RequestURI(),
 		config:   config,
-		guard:    guard{base: config.Base, lookup: config.LookupIP, allowed: slices.Clone(config.AllowNetworks)},
+		policy:   addressPolicy{base: config.Base, lookup: config.LookupIP, allowed: slices.Clone(config.AllowNetworks)},
 	}
-	if t.guard.base == nil {
-		t.guard.base = &http.Transport{
+	if t.policy.base == nil {
+		t.policy.base = &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
 			DialContext:         (&net.Dialer{Timeout: requestTimeout}).DialContext,
 			ForceAttemptHTTP2:   true,
@@ -75,8 +75,8 @@ func NewTransport(serverURL string, config ClientConfig) (*Transport, error) {
 			TLSHandshakeTimeout: 10 * time.Second,
 		}
 	}
-	if t.guard.lookup == nil {
-		t.guard.lookup = net.DefaultResolver.LookupNetIP
+	if t.policy.lookup == nil {
+		t.policy.lookup = net.DefaultResolver.LookupNetIP
 	}
 	t.lifetime, t.end = context.WithCancelCause(context.Background())
 	return t, nil
@@ -85,14 +85,15 @@ func NewTransport(serverURL string, config ClientConfig) (*Transport, error) {
 // RoundTrip sends the request with the current token. When the server answers
 // 401, or 403 for want of a scope, it gets another token and sends the request
 // again; if that cannot help, the error is an [*Error]. Like a plain 401, every
-// failure to get a token matches [mcpclient.ErrUnavailable].
+// failure to get a token matches [mcpclient.ErrUnavailable]. A request with a
+// body is sent again for no other reason, since it may have run.
 //
 // Requests share one refresh or login at a time. It goes on when they are
 // cancelled, so that the next request profits from it. The timeout of an
 // mcpclient call is paused meanwhile.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if weburl.Origin(req.URL) != t.origin || req.Header.Get("Authorization") != "" {
-		return t.guard.base.RoundTrip(req)
+		return t.policy.base.RoundTrip(req)
 	}
 	resp, err := t.roundTrip(req)
 	if err != nil {
@@ -109,7 +110,7 @@ func (t *Transport) roundTrip(req *http.Request) (*http.Response, error) {
 		closeBody(req)
 		return nil, unauthorized{err}
 	}
-	body, again, err := replayable(req)
+	body, err := readBody(req)
 	if err != nil {
 		return nil, err
 	}
@@ -127,31 +128,23 @@ func (t *Transport) roundTrip(req *http.Request) (*http.Response, error) {
 		if renewals == t.config.MaxRenewals {
 			return nil, unauthorized{fmt.Errorf("gave up after %d new tokens: %w", renewals, r.asError(held))}
 		}
-		if held, err = t.replace(ctx, held, func(ctx context.Context, old *login) error { return t.overcome(ctx, old, r) }); err != nil {
+		if held, err = t.replace(ctx, held, func(ctx context.Context, old *login) error { return t.renew(ctx, old, r) }); err != nil {
 			return nil, unauthorized{fmt.Errorf("the MCP server wants authorization: %w", err)}
-		}
-		if body, err = again(); err != nil {
-			return nil, err
 		}
 	}
 }
 
-// replayable returns the request's body and a way to get it again.
-func replayable(req *http.Request) (body io.ReadCloser, again func() (io.ReadCloser, error), err error) {
-	switch {
-	case req.Body == nil || req.Body == http.NoBody:
-		return req.Body, func() (io.ReadCloser, error) { return req.Body, nil }, nil
-	case req.GetBody != nil:
-		return req.Body, req.GetBody, nil
+// readBody takes the request's body, so that it can be sent after a refusal.
+func readBody(req *http.Request) ([]byte, error) {
+	if req.Body == nil || req.Body == http.NoBody {
+		return nil, nil
 	}
 	defer req.Body.Close()
-	data, err := io.ReadAll(req.Body)
-	again = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
-	return io.NopCloser(bytes.NewReader(data)), again, err
+	return io.ReadAll(req.Body)
 }
 
 // send makes one attempt, and also returns the address that answered.
-func (t *Transport) send(req *http.Request, body io.ReadCloser, token string) (*http.Response, netip.Addr, error) {
+func (t *Transport) send(req *http.Request, body []byte, token string) (*http.Response, netip.Addr, error) {
 	var remote atomic.Pointer[net.TCPAddr]
 	out := req.Clone(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
 		GotConn: func(info httptrace.GotConnInfo) {
@@ -159,11 +152,16 @@ func (t *Transport) send(req *http.Request, body io.ReadCloser, token string) (*
 			remote.Store(addr)
 		},
 	}))
-	out.Body = body
+	// Given GetBody, net/http repeats some requests that may have run: one with an
+	// Idempotency-Key header, and one whose HTTP/2 stream the peer has reset.
+	out.Body, out.GetBody = nil, nil
+	if len(body) > 0 {
+		out.Body = io.NopCloser(bytes.NewReader(body))
+	}
 	if token != "" && out.Header != nil {
 		out.Header.Set("Authorization", "Bearer "+token)
 	}
-	resp, err := t.guard.base.RoundTrip(out)
+	resp, err := t.policy.base.RoundTrip(out)
 	return resp, remote.Load().AddrPort().Addr(), err
 }
 
@@ -220,7 +218,7 @@ func (t *Transport) Logout(ctx context.Context) error {
 			if t.config.Store == nil {
 				return nil
 			}
-			return t.config.Store.Save(ctx, t.storeKey, nil)
+			return t.withStoreLock(ctx, func() error { return t.config.Store.Save(ctx, t.storeKey, nil) })
 		})
 		err := f.wait(ctx)
 		if !started && ctx.Err() == nil {
@@ -234,14 +232,15 @@ func (t *Transport) Logout(ctx context.Context) error {
 }
 
 // CloseIdleConnections closes the idle connections of the base transport.
-func (t *Transport) CloseIdleConnections() { t.guard.base.CloseIdleConnections() }
+func (t *Transport) CloseIdleConnections() { t.policy.base.CloseIdleConnections() }
 
-// Close ends a login that is under way and closes idle connections. The
-// Transport gets no token afterwards.
+// Close ends a login that is under way and closes idle connections. A refresh
+// gets five seconds to finish, so that its new token is stored. The Transport
+// gets no token afterwards.
 func (t *Transport) Close() error {
 	t.end(errClosed)
 	t.mu.Lock()
-	f := t.flight
+	f := t.update
 	t.mu.Unlock()
 	if f != nil {
 		<-f.done

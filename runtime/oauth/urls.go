@@ -2,7 +2,6 @@ package oauth
 
 import (
 	"errors"
-	"fmt"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -12,15 +11,17 @@ import (
 
 const resourceMetadataPath = "/.well-known/oauth-protected-resource"
 
+// errNotURL replaces the errors of url.Parse, which repeat parts of the URL.
+var errNotURL = errors.New("not a URL: check its port, its escapes and its punctuation")
+
 // parseURL accepts an absolute HTTP or HTTPS URL.
 func parseURL(text string) (*url.URL, error) {
 	u, err := url.Parse(text)
 	if err != nil {
-		// The outer error repeats the URL, which may hold a password.
-		return nil, fmt.Errorf("not a URL: %w", errors.Unwrap(err))
+		return nil, errNotURL
 	}
 	if u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" {
-		return nil, untrusted("%.200q is not an absolute HTTP or HTTPS URL", u.Redacted())
+		return nil, untrusted("%.200q is not an absolute HTTP or HTTPS URL", displayURL(text))
 	}
 	return u, nil
 }
@@ -38,7 +39,7 @@ func parseSecureURL(text string) (*url.URL, error) {
 func parseIdentifier(text string) (*url.URL, error) {
 	u, err := parseSecureURL(text)
 	if err == nil && strings.ContainsAny(text, "?#") {
-		err = untrusted("%.200q must have no query or fragment", text)
+		err = untrusted("%.200q must have no query or fragment", displayURL(text))
 	}
 	return u, err
 }
@@ -46,11 +47,42 @@ func parseIdentifier(text string) (*url.URL, error) {
 func checkSecure(u *url.URL) error {
 	switch {
 	case u.User != nil || u.Fragment != "":
-		return untrusted("%.200q must have no user name or fragment", weburl.Display(u))
+		return untrusted("%.200q must have no user name or fragment", displayURL(u.String()))
 	case u.Scheme == "https", u.Scheme == "http" && isLoopbackHost(u.Hostname()):
 		return nil
 	}
-	return untrusted("%.200q must use HTTPS, which only loopback may do without", weburl.Display(u))
+	return untrusted("%.200q must use HTTPS, which only loopback may do without", displayURL(u.String()))
+}
+
+// displayURL returns a URL without the parts that can hold a secret.
+func displayURL(text string) string {
+	u, err := url.Parse(text)
+	if err != nil || u.Host == "" && strings.Contains(text, "@") {
+		return "(malformed URL)"
+	}
+	return weburl.Display(u)
+}
+
+// withoutQuery cleans the URL that http.Client puts into its errors.
+func withoutQuery(err error) error {
+	if e, ok := errors.AsType[*url.Error](err); ok {
+		if e.Op == "parse" {
+			return errNotURL
+		}
+		return &url.Error{Op: e.Op, URL: displayURL(e.URL), Err: e.Err}
+	}
+	return err
+}
+
+// sameIssuer compares issuers exactly, except that a bare origin may end in a
+// slash: both spellings are one URL (RFC 3986, section 6.2.3), and libraries
+// add and remove that slash. After a path, a slash makes another issuer.
+func sameIssuer(a, b string) bool {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	_, afterScheme, isURL := strings.Cut(a, "://")
+	return a == b || a+"/" == b && isURL && !strings.ContainsAny(afterScheme, "/?#")
 }
 
 func isLoopbackHost(host string) bool {

@@ -66,51 +66,51 @@ func zoneOf(addr netip.Addr) zone {
 	return zonePublic
 }
 
-// A guard decides which of the URLs that peers name may be visited.
-type guard struct {
+// An addressPolicy decides which of the URLs that peers name may be visited.
+type addressPolicy struct {
 	base    *http.Transport
 	lookup  func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	allowed []netip.Prefix
 }
 
-func (g *guard) resolve(ctx context.Context, host string) ([]netip.Addr, error) {
+func (p *addressPolicy) resolve(ctx context.Context, host string) ([]netip.Addr, error) {
 	if addr, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{addr}, nil
 	}
-	addrs, err := g.lookup(ctx, "ip", host)
+	addrs, err := p.lookup(ctx, "ip", host)
 	if err == nil && len(addrs) == 0 {
 		err = fmt.Errorf("%q has no address", host)
 	}
 	return addrs, err
 }
 
-func (g *guard) proxied(u *url.URL) bool {
-	if g.base.Proxy == nil {
+func (p *addressPolicy) proxied(u *url.URL) bool {
+	if p.base.Proxy == nil {
 		return false
 	}
-	proxy, err := g.base.Proxy(&http.Request{URL: u, Header: http.Header{}})
+	proxy, err := p.base.Proxy(&http.Request{URL: u, Header: http.Header{}})
 	return proxy != nil || err != nil
 }
 
 // serverZone places the MCP server, which answered from the address remote.
 // DNS alone would let a public server claim a private address afterwards, and
 // the connection alone may end at a tunnel, so the two must agree.
-func (g *guard) serverZone(ctx context.Context, u *url.URL, remote netip.Addr) zone {
+func (p *addressPolicy) serverZone(ctx context.Context, u *url.URL, remote netip.Addr) zone {
 	if addr, err := netip.ParseAddr(u.Hostname()); err == nil {
-		return innermost(addr)
+		return closestZone(addr)
 	}
-	if innermost(remote) == zonePublic || g.proxied(u) {
+	if closestZone(remote) == zonePublic || p.proxied(u) {
 		return zonePublic
 	}
-	addrs, _ := g.resolve(ctx, u.Hostname())
+	addrs, _ := p.resolve(ctx, u.Hostname())
 	if slices.ContainsFunc(addrs, func(a netip.Addr) bool { return a.Unmap() == remote.Unmap() }) {
-		return innermost(remote)
+		return closestZone(remote)
 	}
 	return zonePublic
 }
 
-// innermost is the closest zone that a peer at addr may name.
-func innermost(addr netip.Addr) zone {
+// closestZone is the closest zone that a peer at addr may name.
+func closestZone(addr netip.Addr) zone {
 	if z := zoneOf(addr); z != zoneReserved {
 		return z
 	}
@@ -119,13 +119,13 @@ func innermost(addr netip.Addr) zone {
 
 // check returns the addresses of a URL that was named by a peer in the zone from.
 // Behind a proxy there may be no DNS; then it returns none.
-func (g *guard) check(ctx context.Context, u *url.URL, from zone) ([]netip.Addr, error) {
+func (p *addressPolicy) check(ctx context.Context, u *url.URL, from zone) ([]netip.Addr, error) {
 	if err := checkSecure(u); err != nil {
 		return nil, err
 	}
-	addrs, err := g.resolve(ctx, u.Hostname())
+	addrs, err := p.resolve(ctx, u.Hostname())
 	if err != nil {
-		if g.proxied(u) && !isLoopbackHost(u.Hostname()) {
+		if p.proxied(u) && !isLoopbackHost(u.Hostname()) {
 			return nil, nil
 		}
 		return nil, err
@@ -134,43 +134,53 @@ func (g *guard) check(ctx context.Context, u *url.URL, from zone) ([]netip.Addr,
 		if u.Scheme == "http" && !addr.IsLoopback() {
 			return nil, untrusted("%.200q must use HTTPS, since %s is not loopback", weburl.Display(u), addr)
 		}
-		if z := zoneOf(addr); z > from && !inAny(g.allowed, addr) {
+		if z := zoneOf(addr); z > from && !inAny(p.allowed, addr) {
 			return nil, untrusted("a %s server named %.200q, which is at the %s address %s (AllowNetworks can permit it)", from, weburl.Display(u), z, addr)
 		}
 	}
 	return addrs, nil
 }
 
-// A trail is a RoundTripper for a chain of requests in which each URL comes
-// from the answer before. Once it has left a zone it cannot return.
-type trail struct {
-	guard *guard
-	zone  zone
+// A requestChain is a RoundTripper for requests in which each URL comes from the
+// answer before. Once it has reached a zone further out, it cannot come back in.
+type requestChain struct {
+	policy *addressPolicy
+	zone   zone
 }
 
-// fork returns a trail whose requests do not affect this one.
-func (t trail) fork() *trail { return &t }
+// fork returns a chain whose requests do not affect this one.
+func (c requestChain) fork() *requestChain { return &c }
 
-func (t *trail) RoundTrip(req *http.Request) (*http.Response, error) {
-	addrs, err := t.guard.check(req.Context(), req.URL, t.zone)
+func (c *requestChain) RoundTrip(req *http.Request) (*http.Response, error) {
+	addrs, err := c.policy.check(req.Context(), req.URL, c.zone)
 	if err != nil {
 		closeBody(req)
 		return nil, err
 	}
 	for _, addr := range addrs {
-		t.zone = min(t.zone, innermost(addr))
+		c.zone = min(c.zone, closestZone(addr))
 	}
 	// No connection is shared, since one that is open would skip the check.
-	once := t.guard.base.Clone()
+	once := c.policy.base.Clone()
 	once.DisableKeepAlives = true
 	once.TLSNextProto, once.ForceAttemptHTTP2 = nil, true
 	once.DialTLSContext, once.DialTLS = nil, nil //nolint:staticcheck // either would resolve the name again
-	if t.guard.proxied(req.URL) {
-		t.zone = zonePublic
+	if c.policy.proxied(req.URL) {
+		c.zone = zonePublic
 	} else {
 		once.Proxy, once.DialContext = nil, pinned(once.DialContext, addrs, weburl.Port(req.URL))
 	}
-	return once.RoundTrip(req)
+	// With GetBody, net/http might send a code or a refresh token twice.
+	req = req.Clone(req.Context())
+	req.GetBody = nil
+	resp, err := once.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := url.Parse(resp.Header.Get("Location")); err != nil {
+		resp.Header.Del("Location") // http.Client would quote it, query and all, in an error
+	}
+	return resp, nil
 }
 
 type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
@@ -196,9 +206,9 @@ func pinned(dial dialFunc, addrs []netip.Addr, port string) dialFunc {
 }
 
 // client follows a few redirects of a GET, and none of a POST, which carries secrets.
-func (t *trail) client() *http.Client {
+func (c *requestChain) client() *http.Client {
 	return &http.Client{
-		Transport: t,
+		Transport: c,
 		Timeout:   requestTimeout,
 		CheckRedirect: func(_ *http.Request, via []*http.Request) error {
 			if via[0].Method != http.MethodGet {
