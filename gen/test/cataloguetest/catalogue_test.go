@@ -108,8 +108,8 @@ func (s *stubs) addBridge() {
 	source := fmt.Appendf(nil, bridge, s.Name)
 	for i, tool := range s.tools {
 		source = fmt.Appendf(source, `
-var Arguments%[1]dCodec = wire.Codec[wire.Raw]{Decode: throughArguments(%[2]s), Encode: (*wire.Encoder).Raw}
-var Definition%[1]dCodec = wire.Codec[wire.Raw]{Decode: (*wire.Decoder).Raw, Encode: writeDefinition(%[2]s)}
+var Arguments%[1]dCodec = wire.Codec[wire.Raw]{Decode: throughArguments(%[2]s), Encode: wire.RawCodec.Encode}
+var Definition%[1]dCodec = wire.Codec[wire.Raw]{Decode: wire.RawCodec.Decode, Encode: writeDefinition(%[2]s)}
 `, i, s.names["tool "+nameOf(tool)])
 	}
 	s.Files["bridge.go"] = source

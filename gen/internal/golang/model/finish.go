@@ -57,8 +57,12 @@ func (b *builder) finishStruct(t *Type) {
 			continue
 		}
 		f.Name = names.claim(f.Name)
+		if listed(b.Policy.Merge.Everywhere, f.position) {
+			f.In = t.In
+		}
 		f.Optional = f.Required != t.In && !listed(b.Policy.Merge.Values, f.position)
 		f.Pointer = f.Optional && f.HasField() && !f.Type.HasNil()
+		f.Descriptive = f.Required == 0 && f.HasField() && listed(b.Policy.Descriptive, f.position)
 		f.Refuse = f.In != t.In && listed(b.Policy.Merge.Refuse, f.position)
 		if f.Optional && f.Required != 0 && f.HasField() {
 			b.settleRequired(t, f)
@@ -70,6 +74,9 @@ func (b *builder) finishStruct(t *Type) {
 	for _, f := range t.Fields {
 		if f.HasField() {
 			f.Getter = names.claim("Get" + f.Name)
+		}
+		if f.HasField() && listed(b.Policy.Setters, f.position) {
+			f.Setter = names.claim("With" + f.Name)
 		}
 	}
 	// Constants go first on the wire, so that a reader can choose a variant at once.

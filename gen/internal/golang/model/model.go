@@ -143,6 +143,10 @@ type Field struct {
 	// Refuse says that a revision which lacks the member is refused, not sent the rest.
 	Refuse       bool
 	NullIsAbsent bool
+	// Descriptive says that lenient decoding may set a malformed value aside.
+	Descriptive bool
+	// Setter is empty for most fields.
+	Setter string
 
 	position string
 }

@@ -30,7 +30,11 @@ type Policy struct {
 	FreeForm []string `json:"freeForm"`
 	// Lists lists the members that are one value or an array of them.
 	Lists []string `json:"lists"`
-	Merge Merge    `json:"merge"`
+	// Descriptive lists the optional members that only describe a value, so that lenient decoding may set a malformed one aside.
+	Descriptive []string `json:"descriptive"`
+	// Setters lists the members that get a method which returns a copy with that member set.
+	Setters []string `json:"setters"`
+	Merge   Merge    `json:"merge"`
 }
 
 // Merge is the part of a Policy that only merged packages follow.
@@ -42,6 +46,8 @@ type Merge struct {
 	Unions []string `json:"unions"`
 	// Refuse lists the members that must not be dropped for a revision that lacks them.
 	Refuse []string `json:"refuse"`
+	// Everywhere lists the optional members that are read and written in the revisions that lack them too.
+	Everywhere []string `json:"everywhere"`
 	// Demand lists the members that only some revisions require, and that have no default.
 	Demand []string `json:"demand"`
 	// Defaults gives the value written for such a member when it is unset.
@@ -67,7 +73,9 @@ func (p *Policy) Inherit(base Policy) {
 	p.Ordered = append(p.Ordered, base.Ordered...)
 	p.FreeForm = append(p.FreeForm, base.FreeForm...)
 	p.Lists = append(p.Lists, base.Lists...)
+	p.Descriptive, p.Setters = append(p.Descriptive, base.Descriptive...), append(p.Setters, base.Setters...)
 	m, b := &p.Merge, base.Merge
+	m.Everywhere = append(m.Everywhere, b.Everywhere...)
 	m.Omit, m.Raw, m.Unions = append(m.Omit, b.Omit...), append(m.Raw, b.Raw...), append(m.Unions, b.Unions...)
 	m.Refuse, m.Demand, m.Values = append(m.Refuse, b.Refuse...), append(m.Demand, b.Demand...), append(m.Values, b.Values...)
 	m.Defaults, m.Splits = over(m.Defaults, b.Defaults), over(m.Splits, b.Splits)
@@ -92,7 +100,7 @@ func (m Merge) Unmatched(p *Package) (found []Decision) {
 		}
 	}
 	for list, patterns := range map[string][]string{
-		"refuse": m.Refuse, "demand": m.Demand, "values": m.Values,
+		"refuse": m.Refuse, "demand": m.Demand, "values": m.Values, "everywhere": m.Everywhere,
 		"defaults": slices.Collect(maps.Keys(m.Defaults)), "splits": slices.Collect(maps.Keys(m.Splits)),
 	} {
 		for _, pattern := range patterns {

@@ -48,7 +48,7 @@ func decode(d *wire.Decoder) *Value {
 	case wire.KindString:
 		return String(d.String())
 	default:
-		return &Value{kind: kind, text: d.Raw().String()}
+		return &Value{kind: kind, text: wire.RawCodec.Decode(d).String()}
 	}
 }
 
