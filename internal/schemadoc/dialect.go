@@ -85,12 +85,3 @@ func Holds(keyword string) Holding {
 	}
 	return Nothing
 }
-
-// NarrowedTo says what a subschema without "type" is taken to describe, unless
-// it is read literally. If both results are false it takes any value.
-func NarrowedTo(has func(keyword string) bool) (object, array bool) {
-	if has("type") || has("enum") || has("const") || has("$ref") {
-		return false, false
-	}
-	return has("properties"), has("items") || has("prefixItems")
-}
