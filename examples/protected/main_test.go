@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/ed25519"
 	"crypto/x509"
+	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
@@ -13,7 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/golang-jwt/jwt/v5"
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -56,20 +58,24 @@ func newSite(t *testing.T) *site {
 func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	answer := map[string]string{"issuer": s.issuer, "token_endpoint": s.issuer + "/token"}
 	if client, _, ok := r.BasicAuth(); ok {
-		answer = map[string]string{"access_token": sign(jwt.SigningMethodEdDSA, s.key, s.claims(client, r.FormValue("resource"), r.FormValue("scope")))}
+		answer = map[string]string{"access_token": sign(s.key, s.claims(client, r.FormValue("resource"), r.FormValue("scope")))}
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(answer)
 }
 
 func (s *site) claims(subject, audience, scope string) accessClaims {
-	return accessClaims{Scope: scope, RegisteredClaims: jwt.RegisteredClaims{
-		Issuer: s.issuer, Subject: subject, Audience: []string{audience}, ExpiresAt: jwt.NewNumericDate(time.Now().Add(time.Hour)),
+	return accessClaims{Scope: scope, Claims: jwt.Claims{
+		Issuer: s.issuer, Subject: subject, Audience: []string{audience}, Expiry: jwt.NewNumericDate(time.Now().Add(time.Hour)),
 	}}
 }
 
-func sign(method jwt.SigningMethod, key any, claims accessClaims) string {
-	token, err := jwt.NewWithClaims(method, claims).SignedString(key)
+func sign(key ed25519.PrivateKey, claims accessClaims) string {
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.EdDSA, Key: key}, nil)
+	if err != nil {
+		panic(err)
+	}
+	token, err := jwt.Signed(signer).Claims(claims).Serialize()
 	if err != nil {
 		panic(err)
 	}
@@ -125,15 +131,17 @@ func TestBadTokensAreRefused(t *testing.T) {
 	_, otherKey, err := ed25519.GenerateKey(nil)
 	require.NoError(t, err)
 	good := s.claims("alice", s.url, "notes")
-	expired, endless := good, good
-	expired.ExpiresAt, endless.ExpiresAt = jwt.NewNumericDate(time.Now().Add(-time.Hour)), nil
+	expired, endless, early := good, good, good
+	early.NotBefore = good.Expiry
+	expired.Expiry, endless.Expiry = jwt.NewNumericDate(time.Now().Add(-time.Hour)), nil
 	for name, token := range map[string]string{
 		"not a JWT":        "abc",
-		"another key":      sign(jwt.SigningMethodEdDSA, otherKey, good),
-		"no signature":     sign(jwt.SigningMethodNone, jwt.UnsafeAllowNoneSignatureType, good),
-		"expired":          sign(jwt.SigningMethodEdDSA, s.key, expired),
-		"no expiry":        sign(jwt.SigningMethodEdDSA, s.key, endless),
-		"another audience": sign(jwt.SigningMethodEdDSA, s.key, s.claims("alice", s.issuer, "notes")),
+		"another key":      sign(otherKey, good),
+		"no signature":     base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"none"}`)) + "." + strings.Split(sign(s.key, good), ".")[1] + ".",
+		"not valid yet":    sign(s.key, early),
+		"expired":          sign(s.key, expired),
+		"no expiry":        sign(s.key, endless),
+		"another audience": sign(s.key, s.claims("alice", s.issuer, "notes")),
 	} {
 		status, _ := s.post(t, token, "")
 		assert.Equal(t, http.StatusUnauthorized, status, name)
@@ -143,7 +151,7 @@ func TestBadTokensAreRefused(t *testing.T) {
 func TestSessionBelongsToItsPrincipal(t *testing.T) {
 	s := newSite(t)
 	token := func(subject, scope string) string {
-		return sign(jwt.SigningMethodEdDSA, s.key, s.claims(subject, s.url, scope))
+		return sign(s.key, s.claims(subject, s.url, scope))
 	}
 	_, session := s.post(t, token("alice", "notes"), "")
 	require.NotEmpty(t, session)

@@ -6,8 +6,10 @@ import (
 	"encoding/pem"
 	"errors"
 	"strings"
+	"time"
 
-	"github.com/golang-jwt/jwt/v5"
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
 
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 )
@@ -16,13 +18,13 @@ type verifier = func(ctx context.Context, token string) (*mcpserver.Principal, e
 
 // accessClaims are those of a JWT access token (RFC 9068).
 type accessClaims struct {
-	jwt.RegisteredClaims
+	jwt.Claims
 	ClientID string `json:"client_id"`
 	Scope    string `json:"scope"`
 }
 
-// newVerifier trusts one key. For an issuer that rotates its keys, have keyFor
-// look the token's "kid" up in the issuer's key set.
+// newVerifier trusts one key. For an issuer that rotates its keys, verify with
+// its jose.JSONWebKeySet.
 func newVerifier(pemText []byte) (verifier, error) {
 	block, _ := pem.Decode(pemText)
 	if block == nil {
@@ -32,20 +34,25 @@ func newVerifier(pemText []byte) (verifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	keyFor := func(*jwt.Token) (any, error) { return key, nil }
 
-	parser := jwt.NewParser(jwt.WithValidMethods([]string{"ES256", "RS256", "EdDSA"}), jwt.WithExpirationRequired())
 	verify := func(_ context.Context, token string) (*mcpserver.Principal, error) {
-		var claims accessClaims
-		if _, err := parser.ParseWithClaims(token, &claims, keyFor); err != nil {
+		signed, err := jwt.ParseSigned(token, []jose.SignatureAlgorithm{jose.ES256, jose.RS256, jose.EdDSA})
+		if err != nil {
 			return nil, err
+		}
+		var claims accessClaims
+		if err := signed.Claims(key, &claims); err != nil {
+			return nil, err
+		}
+		if time.Until(claims.NotBefore.Time()) > jwt.DefaultLeeway {
+			return nil, jwt.ErrNotValidYet
 		}
 		return &mcpserver.Principal{
 			Issuer:   claims.Issuer,
 			Subject:  claims.Subject,
 			ClientID: claims.ClientID,
 			Audience: claims.Audience,
-			Expiry:   claims.ExpiresAt.Time,
+			Expiry:   claims.Expiry.Time(),
 			Scopes:   strings.Fields(claims.Scope),
 		}, nil
 	}

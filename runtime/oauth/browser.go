@@ -17,11 +17,16 @@ import (
 // Streams reconnect by themselves, and each attempt would show another login page.
 const pauseAfterFailure = time.Minute
 
-// A failedLogin is the last attempt to log in that involved the user and failed.
+// A failedLogin is the last attempt to log in that is not worth repeating soon.
 type failedLogin struct {
-	scopes []string
-	at     time.Time
-	err    error
+	scopes   []string
+	identity string // the token that was refused, in a grant without a user
+	at       time.Time
+	err      error
+}
+
+func (f *failedLogin) stillHolds(scopes []string) bool {
+	return f != nil && time.Since(f.at) < pauseAfterFailure && covers(f.scopes, scopes)
 }
 
 // An issuerClient is the registration to use at an issuer. A zero one asks for a new one.
@@ -43,8 +48,8 @@ func (l *login) clientAt(issuer string) registration {
 
 // askUser runs the authorization code grant, unless one for these scopes has
 // just failed. It returns the registration that it used.
-func (t *Transport) askUser(ctx context.Context, old *login, a *authority, scopes []string) (registration, *oauth2.Token, error) {
-	if f := old.failure.Load(); f != nil && time.Since(f.at) < pauseAfterFailure && covers(f.scopes, scopes) {
+func (t *Transport) askUser(ctx context.Context, old *login, a *authority, key *proofKey, scopes []string) (registration, *oauth2.Token, error) {
+	if f := old.failure.Load(); f.stillHolds(scopes) {
 		return registration{}, nil, f.err
 	}
 	if err := t.config.checkAuthority(ctx, a); err != nil {
@@ -60,7 +65,7 @@ func (t *Transport) askUser(ctx context.Context, old *login, a *authority, scope
 		// browser returns, in the store too: the user may well end the program.
 		client.InDoubt = true
 		t.storeDoubt(ctx, client)
-		token, redirected, err := t.authorizationCode(ctx, a, client, scopes)
+		token, redirected, err := t.authorizationCode(ctx, tokenRequest{authority: a, client: client, key: key}, scopes)
 		// Some issuers also hold a client to the scopes with which it registered.
 		e, refused := errors.AsType[*Error](err)
 		unusable := refused && (e.rejectsClient() || e.Code == "unauthorized_client" || e.Code == "invalid_scope" && !covers(client.Scopes, scopes))
@@ -71,7 +76,7 @@ func (t *Transport) askUser(ctx context.Context, old *login, a *authority, scope
 		t.storeDoubt(ctx, client)
 		old.nextClient = &issuerClient{a.Issuer, client}
 		if !unusable || !client.isDynamic() || client.ID != earlier.ID {
-			old.failure.Store(&failedLogin{scopes, time.Now(), err})
+			old.failure.Store(&failedLogin{scopes: scopes, at: time.Now(), err: err})
 			return registration{}, nil, err
 		}
 	}
@@ -79,14 +84,17 @@ func (t *Transport) askUser(ctx context.Context, old *login, a *authority, scope
 
 // authorizationCode has the user approve the scopes, and redeems the code. It
 // also reports whether the browser came back.
-func (t *Transport) authorizationCode(ctx context.Context, a *authority, client registration, scopes []string) (_ *oauth2.Token, redirected bool, _ error) {
-	c := &t.config
+func (t *Transport) authorizationCode(ctx context.Context, r tokenRequest, scopes []string) (_ *oauth2.Token, redirected bool, _ error) {
+	c, a := &t.config, r.authority
 	state, verifier := rand.Text(), oauth2.GenerateVerifier()
 	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(verifier)}
 	if !c.OmitResource {
 		options = append(options, oauth2.SetAuthURLParam("resource", a.resource))
 	}
-	page := oauth2.Config{ClientID: client.ID, RedirectURL: c.RedirectURL, Scopes: scopes, Endpoint: oauth2.Endpoint{AuthURL: a.AuthorizationURL}}
+	if r.key != nil {
+		options = append(options, oauth2.SetAuthURLParam("dpop_jkt", r.key.stored.Thumbprint))
+	}
+	page := oauth2.Config{ClientID: r.client.ID, RedirectURL: c.RedirectURL, Scopes: scopes, Endpoint: oauth2.Endpoint{AuthURL: a.AuthorizationURL}}
 	answer, err := c.Authorize(ctx, page.AuthCodeURL(state, options...))
 	if err != nil {
 		return nil, false, fmt.Errorf("waiting for the user to log in: %w", err)
@@ -94,12 +102,13 @@ func (t *Transport) authorizationCode(ctx context.Context, a *authority, client 
 	if err := c.checkRedirect(a, answer, state); err != nil {
 		return nil, true, err
 	}
-	token, err := c.requestToken(ctx, a, client, url.Values{
+	r.form = url.Values{
 		"grant_type":    {"authorization_code"},
 		"code":          {answer.Get("code")},
 		"code_verifier": {verifier},
 		"redirect_uri":  {c.RedirectURL},
-	})
+	}
+	token, err := t.requestToken(ctx, r)
 	return token, true, err
 }
 
@@ -114,7 +123,9 @@ func (c *ClientConfig) checkRedirect(a *authority, answer url.Values, state stri
 	case iss != nil && !slices.Equal(iss, []string{a.Issuer}):
 		return untrusted("the redirect comes from the issuer %.200q, not from %.200q", displayURL(strings.Join(iss, ",")), a.Issuer)
 	case answer.Has("error"):
-		return c.withAdvice(&Error{what: "the login", Code: answer.Get("error"), Description: answer.Get("error_description")})
+		e := &Error{what: "the login", Code: answer.Get("error"), Description: answer.Get("error_description")}
+		c.addAdvice(e)
+		return e
 	case answer.Get("code") == "":
 		return errors.New("the redirect has neither a code nor an error")
 	}

@@ -20,11 +20,11 @@ func TestReadChallenge(t *testing.T) {
 		`Bearer error="never closed \`:                           {code: `never closed \`},
 		`Bearer a=, ==, error=e scope=s`:                         {code: "e", scopes: []string{"s"}},
 	} {
-		got, ok := readChallenge(http.Header{"Www-Authenticate": strings.Split(header, "\n")})
+		got, ok, _ := readChallenges(http.Header{"Www-Authenticate": strings.Split(header, "\n")}, false)
 		assert.True(t, ok, header)
 		assert.Equal(t, want, got, header)
 	}
-	_, ok := readChallenge(http.Header{"Www-Authenticate": {`Basic realm="Bearer"`}})
+	_, ok := readChallenge(http.Header{"Www-Authenticate": {`Basic realm="Bearer"`}}, schemeBearer)
 	assert.False(t, ok)
 }
 
@@ -32,9 +32,9 @@ func FuzzChallenge(f *testing.F) {
 	f.Add(`Bearer error="a\"", scope=b`)
 	f.Add(`\", x="`)
 	f.Fuzz(func(t *testing.T, text string) {
-		readChallenge(http.Header{"Www-Authenticate": {text}})
+		readChallenge(http.Header{"Www-Authenticate": {text}}, schemeDPoP)
 		want := challenge{code: "e", description: text, metadataURL: "u"}
-		got, _ := readChallenge(http.Header{"Www-Authenticate": {want.String()}})
+		got, _ := readChallenge(http.Header{"Www-Authenticate": {want.header(schemeBearer)}}, schemeBearer)
 		assert.Equal(t, want, got)
 	})
 }

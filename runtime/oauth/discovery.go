@@ -13,16 +13,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-jose/go-jose/v4"
+
 	"github.com/mcpgen/mcpgen/runtime/internal/weburl"
 )
 
 // resourceMetadata is the document of RFC 9728.
 type resourceMetadata struct {
-	Resource      string   `json:"resource"`
-	Name          string   `json:"resource_name,omitempty"`
-	Issuers       []string `json:"authorization_servers"`
-	Scopes        []string `json:"scopes_supported,omitempty"`
-	BearerMethods []string `json:"bearer_methods_supported,omitempty"`
+	Resource        string   `json:"resource"`
+	Name            string   `json:"resource_name,omitempty"`
+	Issuers         []string `json:"authorization_servers"`
+	Scopes          []string `json:"scopes_supported,omitempty"`
+	BearerMethods   []string `json:"bearer_methods_supported,omitempty"`
+	ProofAlgorithms []string `json:"dpop_signing_alg_values_supported,omitempty"`
+	NeedsDPoP       bool     `json:"dpop_bound_access_tokens_required,omitempty"`
 }
 
 // issuerMetadata is the document of RFC 8414 and of OpenID Connect discovery.
@@ -35,6 +39,7 @@ type issuerMetadata struct {
 	Grants            []string `json:"grant_types_supported"`
 	AuthMethods       []string `json:"token_endpoint_auth_methods_supported"`
 	ChallengeMethods  []string `json:"code_challenge_methods_supported"`
+	ProofAlgorithms   []string `json:"dpop_signing_alg_values_supported"`
 	SendsIssuer       bool     `json:"authorization_response_iss_parameter_supported"`
 	TakesMetadataURLs bool     `json:"client_id_metadata_document_supported"`
 }
@@ -45,6 +50,9 @@ type authority struct {
 	resource       string
 	resourceScopes []string
 	chain          requestChain // as it stood after the issuer's metadata was read
+
+	resourceTakesDPoP, resourceNeedsDPoP bool
+	nonce                                string // the token endpoint's latest; only updates use it
 }
 
 var errNoDocument = errors.New("found no metadata")
@@ -68,18 +76,30 @@ func discover(ctx context.Context, server *url.URL, c challenge, from requestCha
 		return nil, errors.New("the resource's metadata lists no authorization_servers")
 	}
 	issuer := doc.Issuers[max(0, slices.IndexFunc(doc.Issuers, func(listed string) bool { return sameIssuer(listed, preferred) }))]
+	meta, after, err := discoverIssuer(ctx, after, issuer)
+	if err != nil {
+		return nil, err
+	}
+	return &authority{
+		issuerMetadata: meta, resource: doc.Resource, resourceScopes: doc.Scopes, chain: after,
+		resourceTakesDPoP: slices.Contains(doc.ProofAlgorithms, string(jose.ES256)), resourceNeedsDPoP: doc.NeedsDPoP,
+	}, nil
+}
+
+// discoverIssuer reads an issuer's metadata, and returns the chain that led to it.
+func discoverIssuer(ctx context.Context, from requestChain, issuer string) (issuerMetadata, requestChain, error) {
 	u, err := parseIdentifier(issuer)
 	if err != nil {
-		return nil, fmt.Errorf("the resource's authorization server: %w", err)
+		return issuerMetadata{}, from, fmt.Errorf("the authorization server: %w", err)
 	}
-	meta, after, err := firstDocument[issuerMetadata](ctx, after, issuerMetadataURLs(u))
-	if err != nil {
-		return nil, fmt.Errorf("reading the authorization server's metadata: %w", err)
+	meta, after, err := firstDocument[issuerMetadata](ctx, from, issuerMetadataURLs(u))
+	switch {
+	case err != nil:
+		err = fmt.Errorf("reading the authorization server's metadata: %w", err)
+	case !sameIssuer(meta.Issuer, issuer):
+		err = untrusted("the metadata of %.200q names another issuer, %.200q", issuer, displayURL(meta.Issuer))
 	}
-	if !sameIssuer(meta.Issuer, issuer) {
-		return nil, untrusted("the metadata of %.200q names another issuer, %.200q", issuer, displayURL(meta.Issuer))
-	}
-	return &authority{meta, doc.Resource, doc.Scopes, after}, nil
+	return meta, after, err
 }
 
 // discoverAtOrigin follows revision 2025-03-26, in which the server's origin is
@@ -101,7 +121,7 @@ func discoverAtOrigin(ctx context.Context, server *url.URL, from requestChain) (
 	case !sameIssuer(meta.Issuer, base):
 		return nil, untrusted("the metadata of %q names another issuer, %.200q", base, displayURL(meta.Issuer))
 	}
-	return &authority{meta, base + trimmedPath(server), nil, after}, nil
+	return &authority{issuerMetadata: meta, resource: base + trimmedPath(server), chain: after}, nil
 }
 
 func issuerMetadataURLs(issuer *url.URL) []string {

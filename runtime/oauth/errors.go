@@ -65,7 +65,7 @@ func (e *Error) Error() string {
 
 // temporary reports whether the same request may succeed later.
 func (e *Error) temporary() bool {
-	return isOutage(e.StatusCode) || e.Code == "server_error" || e.Code == "temporarily_unavailable"
+	return isOutage(e.StatusCode) || e.Code == "server_error" || e.Code == "temporarily_unavailable" || e.Code == codeUseNonce
 }
 
 // rejectsClient reports whether an issuer does not know the client or its secret.

@@ -103,3 +103,38 @@ func ExampleTransport_clientCredentials() {
 		log.Fatal("refused: ", refusal.Code)
 	}
 }
+
+// A workload logs in with the token that its platform keeps in a file.
+func ExampleTransport_workload() {
+	auth, err := oauth.NewTransport("https://mcp.example.com/mcp", oauth.ClientConfig{
+		Issuer: "https://as.example.com",
+		WorkloadToken: func(context.Context, string) (string, error) {
+			token, err := os.ReadFile("/var/run/secrets/tokens/mcp")
+			return string(token), err
+		},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer auth.Close()
+}
+
+// A user who has logged in to the program through the company's single sign-on
+// sees no second login page.
+func ExampleIdentityProvider() {
+	currentIDToken := func(context.Context) (string, error) { return os.Getenv("ID_TOKEN"), nil }
+	auth, err := oauth.NewTransport("https://mcp.example.com/mcp", oauth.ClientConfig{
+		Issuer:       "https://as.example.com",
+		ClientID:     "editor",
+		ClientSecret: os.Getenv("CLIENT_SECRET"),
+		IdentityProvider: &oauth.IdentityProvider{
+			Issuer:   "https://sso.example.com",
+			ClientID: "editor-at-sso",
+			Identity: currentIDToken,
+		},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer auth.Close()
+}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/url"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -99,6 +98,8 @@ func (t *Transport) renew(ctx context.Context, old *login, r refusal) error {
 	if err != nil {
 		return err
 	}
+	a.resourceTakesDPoP = a.resourceTakesDPoP || r.offersDPoP
+	a.resourceNeedsDPoP = a.resourceNeedsDPoP || r.offersDPoP && !r.offersBearer
 	bound := t.config.Issuer
 	if bound == "" && t.config.ClientID != "" {
 		bound = old.Issuer
@@ -127,12 +128,18 @@ func (t *Transport) refresh(ctx context.Context, old *login, a *authority) (done
 		if from, done, err = t.newest(ctx, old, a); done || err != nil || from.RefreshToken == "" {
 			return err
 		}
+		r := tokenRequest{a, from.Client, from.key, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {from.RefreshToken}}}
+		if r.key == nil {
+			if r.key, err = t.proofKeyFor(a); err != nil {
+				return err
+			}
+		}
 		// Once the refresh token is sent, giving up would lose the login.
 		finishing, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		defer cancel()
 		defer context.AfterFunc(ctx, func() { time.AfterFunc(refreshGrace, cancel) })()
 
-		token, err := t.config.requestToken(finishing, a, from.Client, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {from.RefreshToken}})
+		token, err := t.requestToken(finishing, r)
 		if e, ok := errors.AsType[*Error](err); ok && !e.temporary() {
 			if e.rejectsClient() {
 				old.nextClient = &issuerClient{issuer: a.Issuer}
@@ -142,8 +149,8 @@ func (t *Transport) refresh(ctx context.Context, old *login, a *authority) (done
 		if err != nil {
 			return err
 		}
-		done, from.Client.InDoubt = true, false
-		return t.keep(finishing, newLogin(a, from.Client, from.Scopes, token))
+		done, r.client.InDoubt = true, false
+		return t.keep(finishing, t.newLogin(r, from.Scopes, token))
 	})
 	return done, err
 }
@@ -177,44 +184,52 @@ func (t *Transport) authorize(ctx context.Context, old *login, a *authority, cha
 		scopes = union(old.Scopes, scopes)
 	}
 
-	var client registration
+	key, err := t.proofKeyFor(a)
+	if err != nil {
+		return err
+	}
+	r := tokenRequest{authority: a, key: key}
 	var token *oauth2.Token
-	var err error
-	if t.config.ClientCredentials {
-		form := url.Values{}
-		if len(scopes) > 0 {
-			form.Set("scope", strings.Join(scopes, " "))
-		}
-		client = registration{ID: t.config.ClientID}
-		token, err = t.config.requestToken(ctx, a, client, form)
+	if t.config.Authorize == nil {
+		r.client.ID = cmp.Or(t.config.ClientID, t.config.MetadataURL)
+		token, err = t.grantWithoutUser(ctx, old, r, scopes)
 	} else {
 		// On its own, offline_access would displace the issuer's default scopes.
 		if len(scopes) > 0 && slices.Contains(a.Scopes, offlineAccess) {
 			scopes = union(scopes, []string{offlineAccess})
 		}
-		client, token, err = t.askUser(ctx, old, a, scopes)
+		r.client, token, err = t.askUser(ctx, old, a, key, scopes)
 	}
 	if err != nil {
 		return err
 	}
-	next := newLogin(a, client, scopes, token)
+	next := t.newLogin(r, scopes, token)
 	next.granted, next.unsaved = true, true
 	t.login.Store(next) // even if the store cannot be locked
 	return t.withStoreLock(ctx, func() error { return t.keep(ctx, next) })
 }
 
-func newLogin(a *authority, client registration, scopes []string, token *oauth2.Token) *login {
-	now := time.Now()
+func (t *Transport) newLogin(r tokenRequest, scopes []string, token *oauth2.Token) *login {
+	a, now := r.authority, time.Now()
 	l := &login{authority: a, obtained: now, record: record{
-		Version:      recordVersion,
+		Version:      plainRecordVersion,
+		Assertion:    t.config.assertionKind(),
 		Issuer:       a.Issuer,
 		Resource:     a.resource,
-		Client:       client,
+		Client:       r.client,
 		Scopes:       scopes,
 		AccessToken:  token.AccessToken,
 		RefreshToken: token.RefreshToken,
 		SavedAt:      now,
 	}}
+	if r.key != nil {
+		stored := r.key.stored
+		stored.Bearer = !isBound(token)
+		l.DPoP, l.key = &stored, r.key
+	}
+	if l.DPoP != nil || l.Assertion != "" {
+		l.Version = recordVersion
+	}
 	if !token.Expiry.IsZero() {
 		// Without its monotonic reading the time also passes while the machine sleeps.
 		l.RefreshAt = token.Expiry.Add(-min(refreshMargin, token.Expiry.Sub(now)/2)).Round(0)

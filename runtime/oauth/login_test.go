@@ -2,6 +2,7 @@ package oauth_test
 
 import (
 	"context"
+	"crypto/ed25519"
 	"net/http"
 	"net/url"
 	"strings"
@@ -160,7 +161,7 @@ func TestNoTokenIsRequestedAfter(t *testing.T) {
 
 func TestUnusableTokensAreRefused(t *testing.T) {
 	for want, token := range map[string]object{
-		"only Bearer":             {"token_type": "DPoP"},
+		"was not asked for":       {"token_type": "DPoP"},
 		"cannot go into a header": {"access_token": "a\r\nX: y"},
 		"missing access_token":    {"access_token": ""},
 	} {
@@ -257,11 +258,19 @@ func TestBadClientConfig(t *testing.T) {
 		"ClientCredentials needs":       func(c *oauth.ClientConfig) { c.ClientCredentials = true },
 		"ClientSecret needs":            func(c *oauth.ClientConfig) { c.ClientSecret = "s" },
 		"needs the Issuer":              func(c *oauth.ClientConfig) { c.ClientID, c.ClientSecret = "id", "s" },
-		"must use HTTPS":                func(c *oauth.ClientConfig) { c.RedirectURL = "http://app.example.com/" },
-		"with a path":                   func(c *oauth.ClientConfig) { c.MetadataURL = "https://app.example.com/" },
-		"no query":                      func(c *oauth.ClientConfig) { c.Issuer = issuerURL + "?a" },
-		"is not a scope":                func(c *oauth.ClientConfig) { c.Scopes = []string{"a b"} },
-		"negative":                      func(c *oauth.ClientConfig) { c.MaxRenewals = -1 },
+		"WorkloadToken needs the Issuer": func(c *oauth.ClientConfig) {
+			c.Authorize, c.WorkloadToken = nil, func(context.Context, string) (string, error) { return "", nil }
+		},
+		"or else one of": func(c *oauth.ClientConfig) { c.IdentityProvider = new(oauth.IdentityProvider) },
+		"and an Identity": func(c *oauth.ClientConfig) {
+			c.Authorize, c.ClientID, c.IdentityProvider = nil, "id", new(oauth.IdentityProvider)
+		},
+		"P-256":          func(c *oauth.ClientConfig) { c.DPoPKey = ed25519.NewKeyFromSeed(nonceKey) },
+		"must use HTTPS": func(c *oauth.ClientConfig) { c.RedirectURL = "http://app.example.com/" },
+		"with a path":    func(c *oauth.ClientConfig) { c.MetadataURL = "https://app.example.com/" },
+		"no query":       func(c *oauth.ClientConfig) { c.Issuer = issuerURL + "?a" },
+		"is not a scope": func(c *oauth.ClientConfig) { c.Scopes = []string{"a b"} },
+		"negative":       func(c *oauth.ClientConfig) { c.MaxRenewals = -1 },
 	} {
 		config := newWorld(t).config
 		spoil(&config)

@@ -29,11 +29,13 @@ func (s *ResourceServer) addEndpoint(resource string) error {
 		return errors.New("another resource has the same path")
 	}
 	e.metadata, err = json.Marshal(resourceMetadata{
-		Resource:      resource,
-		Name:          s.config.Name,
-		Issuers:       s.config.Issuers,
-		Scopes:        s.config.Scopes,
-		BearerMethods: []string{"header"},
+		Resource:        resource,
+		Name:            s.config.Name,
+		Issuers:         s.config.Issuers,
+		Scopes:          s.config.Scopes,
+		BearerMethods:   []string{"header"},
+		ProofAlgorithms: s.config.DPoP.algorithms(),
+		NeedsDPoP:       s.config.DPoP != nil && s.config.DPoP.Required,
 	})
 	s.endpoints = append(s.endpoints, e)
 	return err

@@ -55,7 +55,15 @@ func (t *Transport) load(ctx context.Context) (record, error) {
 	if err != nil {
 		return record{}, fmt.Errorf("reading the stored login for %s: %w", weburl.Display(t.server), err)
 	}
-	if t.config.ClientID != "" && t.config.ClientID != r.Client.ID || t.config.Issuer != "" && !sameIssuer(t.config.Issuer, r.Issuer) {
+	if r.DPoP != nil && t.ownKey != nil && t.ownKey.stored.Thumbprint == r.DPoP.Thumbprint {
+		r.key = t.ownKey
+	}
+	switch c := &t.config; {
+	case c.ClientID != "" && c.ClientID != r.Client.ID,
+		c.Issuer != "" && !sameIssuer(c.Issuer, r.Issuer),
+		c.assertionKind() != r.Assertion,
+		c.RequireDPoP && !r.sendsProofs(),
+		r.DPoP != nil && r.key == nil:
 		return record{}, nil
 	}
 	return r, nil

@@ -44,6 +44,8 @@ type ServerConfig struct {
 	// differ. The default is 30 seconds. It does not apply to opening a stream of
 	// notifications, which ends when its token expires.
 	Leeway time.Duration
+	// DPoP accepts tokens that are bound to a client's key, and checks their proofs.
+	DPoP *DPoPConfig
 
 	// Scopes are needed by every request, and published in the metadata.
 	Scopes []string
@@ -67,6 +69,8 @@ const defaultLeeway = 30 * time.Second
 type ResourceServer struct {
 	config    ServerConfig
 	endpoints []endpoint // Resource, then OtherResources
+	schemes   []string   // of the Authorization header
+	proofs    proofMemory
 }
 
 // NewResourceServer checks the configuration and returns its ResourceServer.
@@ -79,7 +83,15 @@ func NewResourceServer(config ServerConfig) (*ResourceServer, error) {
 	config.Leeway = cmp.Or(config.Leeway, defaultLeeway)
 	config.MaxMessageBytes = cmp.Or(config.MaxMessageBytes, 32<<20)
 	config.Logger = cmp.Or(config.Logger, slog.Default())
-	s := &ResourceServer{config: config}
+	s := &ResourceServer{config: config, schemes: []string{schemeBearer}}
+	if config.DPoP != nil {
+		s.config.DPoP = new(*config.DPoP)
+		s.config.DPoP.NonceKey = slices.Clone(config.DPoP.NonceKey)
+		s.proofs.limit, s.proofs.callers = cmp.Or(config.DPoP.MaxProofs, defaultMaxProofs), map[string]*usedProofs{}
+		if s.schemes = []string{schemeBearer, schemeDPoP}; config.DPoP.Required {
+			s.schemes = []string{schemeDPoP}
+		}
+	}
 	if err := s.addEndpoint(config.Resource); err != nil {
 		return nil, fmt.Errorf("oauth: Resource: %w", err)
 	}
@@ -102,6 +114,11 @@ func (c *ServerConfig) check() error {
 	case slices.Contains(c.Scopes, offlineAccess):
 		return errors.New("remove offline_access from Scopes: it asks an issuer for a refresh token, which no resource needs")
 	}
+	if c.DPoP != nil {
+		if err := c.DPoP.check(); err != nil {
+			return err
+		}
+	}
 	for i, issuer := range c.Issuers {
 		if _, err := parseIdentifier(issuer); err != nil {
 			return fmt.Errorf("in Issuers[%d]: %w", i, err)
@@ -117,7 +134,7 @@ func (c *ServerConfig) check() error {
 // Give it to mcphttp.WithAuthentication, which lets browsers' preflight requests by.
 func (s *ResourceServer) Protect(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		p, denied := s.authenticate(r)
+		p, denied := s.authenticate(w, r)
 		if denied != nil {
 			s.deny(w, r, denied)
 			return
@@ -129,6 +146,7 @@ func (s *ResourceServer) Protect(next http.Handler) http.Handler {
 		}
 		r.Header = r.Header.Clone()
 		r.Header.Del("Authorization")
+		r.Header.Del(headerProof)
 		next.ServeHTTP(w, r)
 	})
 }
@@ -143,14 +161,14 @@ type denial struct {
 	scopes []string
 }
 
-func (s *ResourceServer) authenticate(r *http.Request) (*mcpserver.Principal, *denial) {
+func (s *ResourceServer) authenticate(w http.ResponseWriter, r *http.Request) (*mcpserver.Principal, *denial) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	token = strings.TrimLeft(token, " ")
 	switch {
 	case len(r.Header["Authorization"]) > 1:
 		return nil, &denial{status: http.StatusBadRequest, code: "invalid_request", reason: "there is more than one Authorization header"}
-	case !strings.EqualFold(scheme, "Bearer"):
-		return nil, &denial{status: http.StatusUnauthorized, reason: "a bearer token is needed in the Authorization header", scopes: s.config.Scopes}
+	case !slices.ContainsFunc(s.schemes, func(known string) bool { return strings.EqualFold(scheme, known) }):
+		return nil, &denial{status: http.StatusUnauthorized, reason: "a " + strings.Join(s.schemes, " or ") + " token is needed in the Authorization header", scopes: s.config.Scopes}
 	case !isVisibleASCII(token):
 		return nil, &denial{status: http.StatusBadRequest, code: "invalid_request", reason: "the Authorization header is malformed"}
 	}
@@ -173,6 +191,8 @@ func (s *ResourceServer) authenticate(r *http.Request) (*mcpserver.Principal, *d
 	case p.Subject == "" && p.ClientID == "":
 		// All such callers would be one principal, and share their sessions.
 		reason = "the token names no subject and no client"
+	case s.config.DPoP != nil:
+		return s.withImpliedScopes(p), s.checkPossession(w, r, p, token)
 	default:
 		return s.withImpliedScopes(p), nil
 	}
@@ -201,11 +221,18 @@ func (s *ResourceServer) withImpliedScopes(p *mcpserver.Principal) *mcpserver.Pr
 func (s *ResourceServer) deny(w http.ResponseWriter, r *http.Request, d *denial) {
 	s.config.Logger.DebugContext(r.Context(), "oauth: refused a request", "status", d.status, "reason", d.reason)
 	if d.code != "" || d.status == http.StatusUnauthorized {
-		c := challenge{code: d.code, scopes: d.scopes, metadataURL: s.endpointAt(r.URL.EscapedPath()).metadataURL()}
-		if d.code != "" { // a request without credentials has made no error (RFC 6750, section 3.1)
-			c.description = d.reason
+		for _, scheme := range s.schemes {
+			c := challenge{scopes: d.scopes, metadataURL: s.endpointAt(r.URL.EscapedPath()).metadataURL()}
+			// An error goes with the scheme that was used. A request without
+			// credentials has made none (RFC 6750, section 3.1).
+			if d.code != "" && (len(s.schemes) == 1 || usesDPoP(r) == (scheme == schemeDPoP)) {
+				c.code, c.description = d.code, d.reason
+			}
+			if scheme == schemeDPoP {
+				c.algorithms = s.config.DPoP.algorithms()
+			}
+			w.Header().Add("WWW-Authenticate", c.header(scheme))
 		}
-		w.Header().Set("WWW-Authenticate", c.String())
 	}
 	w.Header().Set("Cache-Control", "no-store")
 	http.Error(w, d.reason, d.status)

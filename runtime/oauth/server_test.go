@@ -226,6 +226,8 @@ func TestBadServerConfig(t *testing.T) {
 		"must use HTTPS":  func(c *oauth.ServerConfig) { c.Resource = "http://mcp.example.com" },
 		"not an absolute": func(c *oauth.ServerConfig) { c.Resource = "/mcp" },
 		"Issuers[0]":      func(c *oauth.ServerConfig) { c.Issuers = []string{issuerURL + "#"} },
+		"NonceKey":        func(c *oauth.ServerConfig) { c.DPoP = &oauth.DPoPConfig{NonceKey: []byte{}} },
+		"the same path":   func(c *oauth.ServerConfig) { c.OtherResources = []string{serverURL + "/"} },
 		"and Verify":      func(c *oauth.ServerConfig) { c.Verify = nil },
 		"is not a scope":  func(c *oauth.ServerConfig) { c.Scopes = []string{`a"`} },
 		"offline_access":  func(c *oauth.ServerConfig) { c.Scopes = []string{"offline_access"} },

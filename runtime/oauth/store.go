@@ -33,7 +33,14 @@ type LockingStore interface {
 	Lock(ctx context.Context, key string) (unlock func(), err error)
 }
 
-const recordVersion = 1
+// Version 2 of a record adds DPoP and Assertion. A login that has neither is still
+// written as version 1, so that older programs can share the store.
+const (
+	plainRecordVersion = 1
+	recordVersion      = 2
+)
+
+var errDamaged = errors.New("it is damaged; log out to remove it")
 
 // A record is a login as it is stored. It holds no endpoint: those are found,
 // and checked, again.
@@ -47,6 +54,10 @@ type record struct {
 	RefreshToken string       `json:"refreshToken,omitempty"`
 	RefreshAt    time.Time    `json:"refreshAt,omitzero"`
 	SavedAt      time.Time    `json:"savedAt"`
+	Assertion    string       `json:"assertion,omitempty"` // see ClientConfig.assertionKind
+	DPoP         *binding     `json:"dpop,omitempty"`
+
+	key *proofKey // the key that DPoP describes
 }
 
 func decodeRecord(data []byte) (record, error) {
@@ -54,11 +65,13 @@ func decodeRecord(data []byte) (record, error) {
 	err := json.Unmarshal(trimJSON(data), &r)
 	switch {
 	case r.Version > recordVersion:
-		return r, fmt.Errorf("it has format version %d, and this program reads version %d", r.Version, recordVersion)
-	case err != nil || r.Version != recordVersion || !isVisibleASCII(r.AccessToken):
-		return r, errors.New("it is damaged; log out to remove it")
+		return r, fmt.Errorf("it has format version %d, and this program reads up to version %d", r.Version, recordVersion)
+	case err != nil || r.Version < plainRecordVersion || !isVisibleASCII(r.AccessToken):
+		return r, errDamaged
+	case r.DPoP != nil && r.DPoP.Key != nil:
+		r.key, err = openProofKey(r.DPoP.Key)
 	}
-	return r, nil
+	return r, err
 }
 
 // FileStore returns a [LockingStore] that keeps a file and a lock file for each

@@ -61,9 +61,10 @@ func TestVersion1RecordIsRead(t *testing.T) {
 
 func TestUnreadableRecordIsReportedUntilLogout(t *testing.T) {
 	for data, want := range map[string]string{
-		`{"version":2,"accessToken":{}}`: "format version 2",
-		`{"version":1,"accessT`:          "damaged",
-		`{}`:                             "damaged",
+		`{"version":3,"accessToken":{}}`:                        "format version 3",
+		`{"version":2,"accessToken":"a","dpop":{"key":"AA=="}}`: "damaged",
+		`{"version":1,"accessT`:                                 "damaged",
+		`{}`:                                                    "damaged",
 	} {
 		w := newWorld(t)
 		w.config.Store = oauth.FileStore(t.TempDir())

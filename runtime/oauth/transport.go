@@ -32,6 +32,9 @@ type Transport struct {
 	config   ClientConfig
 	policy   addressPolicy
 
+	ownKey *proofKey              // from config.DPoPKey
+	nonce  atomic.Pointer[string] // the MCP server's latest
+
 	lifetime context.Context
 	end      context.CancelCauseFunc
 
@@ -78,6 +81,15 @@ func NewTransport(serverURL string, config ClientConfig) (*Transport, error) {
 	if t.policy.lookup == nil {
 		t.policy.lookup = net.DefaultResolver.LookupNetIP
 	}
+	if config.IdentityProvider != nil {
+		t.config.IdentityProvider = new(*config.IdentityProvider)
+	}
+	if config.DPoPKey != nil {
+		if t.ownKey, err = newProofKey(config.DPoPKey); err != nil {
+			return nil, fmt.Errorf("oauth: DPoPKey: %w", err)
+		}
+	}
+	t.nonce.Store(new(string))
 	t.lifetime, t.end = context.WithCancelCause(context.Background())
 	return t, nil
 }
@@ -114,20 +126,32 @@ func (t *Transport) roundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	for renewals := 0; ; renewals++ {
-		resp, remote, err := t.send(req, body, held.AccessToken)
+	var renewals, nonceRetries int
+	for {
+		resp, remote, err := t.send(req, body, held)
 		if err != nil {
 			return nil, err
 		}
-		r, refused := readRefusal(resp, remote)
+		if nonce := resp.Header.Get(headerNonce); nonce != "" {
+			t.nonce.Store(&nonce)
+		}
+		r, refused := readRefusal(resp, remote, held.sendsProofs())
 		if !refused {
 			held.accepted.Store(true)
 			return resp, nil
 		}
 		resp.Body.Close()
-		if renewals == t.config.MaxRenewals {
+		switch {
+		case held.sendsProofs() && r.code == codeUseNonce && nonceRetries < maxNonceRetries:
+			nonceRetries++
+			continue
+		case held.sendsProofs() && (r.code == codeUseNonce || r.code == codeInvalidProof):
+			// The fault is not the token's, so another would fare no better.
+			return nil, unauthorized{r.asError(held)}
+		case renewals == t.config.MaxRenewals:
 			return nil, unauthorized{fmt.Errorf("gave up after %d new tokens: %w", renewals, r.asError(held))}
 		}
+		renewals++
 		if held, err = t.replace(ctx, held, func(ctx context.Context, old *login) error { return t.renew(ctx, old, r) }); err != nil {
 			return nil, unauthorized{fmt.Errorf("the MCP server wants authorization: %w", err)}
 		}
@@ -144,7 +168,7 @@ func readBody(req *http.Request) ([]byte, error) {
 }
 
 // send makes one attempt, and also returns the address that answered.
-func (t *Transport) send(req *http.Request, body []byte, token string) (*http.Response, netip.Addr, error) {
+func (t *Transport) send(req *http.Request, body []byte, held *login) (*http.Response, netip.Addr, error) {
 	var remote atomic.Pointer[net.TCPAddr]
 	out := req.Clone(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
 		GotConn: func(info httptrace.GotConnInfo) {
@@ -158,8 +182,15 @@ func (t *Transport) send(req *http.Request, body []byte, token string) (*http.Re
 	if len(body) > 0 {
 		out.Body = io.NopCloser(bytes.NewReader(body))
 	}
-	if token != "" && out.Header != nil {
-		out.Header.Set("Authorization", "Bearer "+token)
+	switch {
+	case held.AccessToken == "" || out.Header == nil:
+	case held.sendsProofs():
+		out.Header.Set("Authorization", schemeDPoP+" "+held.AccessToken)
+		if err := held.key.prove(out, held.AccessToken, *t.nonce.Load()); err != nil {
+			return nil, netip.Addr{}, unauthorized{err}
+		}
+	default:
+		out.Header.Set("Authorization", schemeBearer+" "+held.AccessToken)
 	}
 	resp, err := t.policy.base.RoundTrip(out)
 	return resp, remote.Load().AddrPort().Addr(), err
@@ -170,15 +201,17 @@ type refusal struct {
 	challenge
 	status int
 	remote netip.Addr
+
+	offersBearer, offersDPoP bool
 }
 
-func readRefusal(resp *http.Response, remote netip.Addr) (refusal, bool) {
+func readRefusal(resp *http.Response, remote netip.Addr, sentDPoP bool) (refusal, bool) {
 	if resp.StatusCode != http.StatusUnauthorized && resp.StatusCode != http.StatusForbidden {
 		return refusal{}, false
 	}
-	c, ok := readChallenge(resp.Header)
-	r := refusal{c, resp.StatusCode, remote}
-	return r, ok && (r.status == http.StatusUnauthorized || r.wantsScope())
+	c, bearer, dpop := readChallenges(resp.Header, sentDPoP)
+	r := refusal{c, resp.StatusCode, remote, bearer, dpop}
+	return r, (bearer || dpop) && (r.status == http.StatusUnauthorized || r.wantsScope())
 }
 
 func (r refusal) wantsScope() bool { return r.code == "insufficient_scope" }

@@ -12,7 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/golang-jwt/jwt/v5"
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
 
 	"github.com/mcpgen/mcpgen/runtime/oauth"
 )
@@ -25,6 +26,11 @@ type credentials struct {
 	Secret    string `json:"client_secret"`
 	Key       string `json:"private_key_pem"`
 	Algorithm string `json:"signing_algorithm"`
+
+	WorkloadToken    string `json:"valid_jwt"`
+	Provider         string `json:"idp_issuer"`
+	ProviderClientID string `json:"idp_client_id"`
+	IDToken          string `json:"idp_id_token"`
 }
 
 func authorizingClient(s scenario) (*http.Client, error) {
@@ -38,9 +44,18 @@ func authorizingClient(s scenario) (*http.Client, error) {
 	if given.Key != "" {
 		config.ClientAssertion = given.assertion
 	}
-	if strings.HasPrefix(s.Name, "auth/client-credentials-") {
+	switch {
+	case strings.HasPrefix(s.Name, "auth/client-credentials-"):
 		config.ClientCredentials = true
-	} else {
+	case given.WorkloadToken != "":
+		config.WorkloadToken = func(context.Context, string) (string, error) { return given.WorkloadToken, nil }
+	case given.Provider != "":
+		config.IdentityProvider = &oauth.IdentityProvider{
+			Issuer:   given.Provider,
+			ClientID: given.ProviderClientID,
+			Identity: func(context.Context) (string, error) { return given.IDToken, nil },
+		}
+	default:
 		config.RedirectURL, config.Authorize = "http://127.0.0.1:3000/callback", approve
 	}
 	// The document does not exist, and another scenario would try to fetch it.
@@ -75,20 +90,23 @@ func approve(ctx context.Context, loginURL string) (url.Values, error) {
 
 func (c credentials) assertion(_ context.Context, audience string) (string, error) {
 	block, _ := pem.Decode([]byte(c.Key))
-	method := jwt.GetSigningMethod(c.Algorithm)
-	if block == nil || method == nil {
-		return "", errors.New("the scenario's private_key_pem or signing_algorithm is not usable")
+	if block == nil {
+		return "", errors.New("the scenario's private_key_pem is not in PEM form")
 	}
 	key, err := x509.ParsePKCS8PrivateKey(block.Bytes)
 	if err != nil {
 		return "", err
 	}
-	return jwt.NewWithClaims(method, jwt.RegisteredClaims{
-		ID:        rand.Text(),
-		Issuer:    c.ID,
-		Subject:   c.ID,
-		Audience:  jwt.ClaimStrings{audience},
-		IssuedAt:  jwt.NewNumericDate(time.Now()),
-		ExpiresAt: jwt.NewNumericDate(time.Now().Add(time.Minute)),
-	}).SignedString(key)
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.SignatureAlgorithm(c.Algorithm), Key: key}, nil)
+	if err != nil {
+		return "", err
+	}
+	return jwt.Signed(signer).Claims(jwt.Claims{
+		ID:       rand.Text(),
+		Issuer:   c.ID,
+		Subject:  c.ID,
+		Audience: jwt.Audience{audience},
+		IssuedAt: jwt.NewNumericDate(time.Now()),
+		Expiry:   jwt.NewNumericDate(time.Now().Add(time.Minute)),
+	}).Serialize()
 }
