@@ -59,6 +59,26 @@ func TestVersion1RecordIsRead(t *testing.T) {
 	assert.Equal(t, []string{"s"}, column(w.grants, "client_secret"))
 }
 
+// The folder was written by the first release.
+func TestReleasedStoreOpensAndStaysAtVersion1(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/version1")))
+	w := newWorld(t)
+	w.config.Store = oauth.FileStore(dir)
+	w.access["access-1"], w.refresh["refresh-1"], w.token["access_token"] = nil, nil, "next"
+	tr := w.transport()
+	require.NoError(t, w.call(tr))
+	assert.Empty(t, w.grants)
+
+	w.with(func() { w.access = map[string][]string{"next": nil} })
+	require.NoError(t, w.call(tr))
+	assert.Empty(t, w.logins)
+	assert.Equal(t, []string{"s"}, column(w.grants, "client_secret"))
+	data, err := w.config.Store.Load(t.Context(), serverURL)
+	require.NoError(t, err)
+	assert.Regexp(t, `^{"version":1,.*"scopes":\["read"\],"accessToken":"next"`, string(data))
+}
+
 func TestUnreadableRecordIsReportedUntilLogout(t *testing.T) {
 	for data, want := range map[string]string{
 		`{"version":3,"accessToken":{}}`:                        "format version 3",
