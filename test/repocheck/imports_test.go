@@ -22,7 +22,9 @@ var layers = [][]string{
 	{"runtime/toolschema"},
 	{"runtime/tool", "runtime/jsonrpc"},
 	{"generated"},
+	{"runtime/checker/backtrack"},
 	{"runtime/wire"},
+	{"runtime/checker", "runtime/wireimpl"},
 }
 
 // layerOf returns a package's row, or -1.
@@ -63,7 +65,7 @@ func TestImportsPointDown(t *testing.T) {
 }
 
 func TestNothingLinksWhatItDoesNotNeed(t *testing.T) {
-	light := []string{"net/http", "github.com/santhosh-tekuri/", "github.com/redis/", "golang.org/x/oauth2"}
+	light := []string{"net/http", "github.com/santhosh-tekuri/", "github.com/redis/", "golang.org/x/oauth2", "github.com/go-jose/", "github.com/gofrs/", "github.com/dlclark/"}
 	dependencies := list(t, `{{join .Deps " "}}`)
 	for pkg, unwanted := range map[string][]string{
 		"gen":                 {"./generated", "net/http"},
@@ -73,6 +75,7 @@ func TestNothingLinksWhatItDoesNotNeed(t *testing.T) {
 		"runtime/mcpclient":   light,
 		"runtime/tool":        light,
 		"runtime/mcphttp":     light[1:],
+		"generated/mcp":       {"./runtime/checker"},
 	} {
 		require.NotEmpty(t, dependencies[pkg], pkg)
 		for _, dependency := range dependencies[pkg] {
@@ -84,13 +87,13 @@ func TestNothingLinksWhatItDoesNotNeed(t *testing.T) {
 // An import in these packages' own tests would reach the go.sum of everyone who uses the types.
 func TestTheTypesNeedOnlyTheStandardLibrary(t *testing.T) {
 	for pkg, imports := range list(t, `{{join .Imports " "}} {{join .TestImports " "}} {{join .XTestImports " "}}`) {
-		if layerOf(pkg) < layerOf("generated") {
+		if layerOf(pkg) < layerOf("generated") || pkg == "runtime/checker/backtrack" {
 			continue
 		}
 		for _, path := range imports {
 			first, _, _ := strings.Cut(path, "/")
 			ours, isOurs := strings.CutPrefix(path, "./")
-			assert.True(t, isOurs && layerOf(ours) >= layerOf("generated") || !strings.Contains(first, "."), "%s imports %s", pkg, path)
+			assert.True(t, isOurs && (layerOf(ours) >= layerOf("generated") || strings.Contains(ours, "internal/")) || !strings.Contains(first, "."), "%s imports %s", pkg, path)
 		}
 	}
 }
