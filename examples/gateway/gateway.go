@@ -14,7 +14,7 @@ import (
 type gateway struct {
 	server   *mcpserver.Server
 	upstream *mcpclient.Client
-	running  sync.Map // each *mcpserver.Call that waits for the upstream, to its client
+	running  sync.Map // the set of each *runningCall
 }
 
 func connect(ctx context.Context, transport mcpclient.Transport) (g *gateway, err error) {
@@ -87,18 +87,16 @@ func (g *gateway) announce(method string, params wire.Raw) {
 	}
 }
 
-// relay passes a method on. Park keeps the one upstream call running while the
-// client answers its questions, in however many rounds.
+// relay passes a method on. The upstream's errors reach the client as they are,
+// because the server has [mcpserver.WithPassThrough].
 func relay[P, R any](g *gateway, m wire.Method[P, R]) {
 	mcpserver.Handle(g.server, m, func(ctx context.Context, call *mcpserver.Call, params P) (R, error) {
-		return mcpserver.Park(ctx, call, "upstream", func(ctx context.Context, call *mcpserver.Call) (R, error) {
-			defer g.track(ctx, call)()
-			return mcpclient.Call(context.WithValue(ctx, callKey{}, call), g.upstream, m, params, mcpclient.WithTimeout(0),
-				// These fail only when the client is gone, which ends ctx too.
-				mcpclient.OnProgress(func(ctx context.Context, p *mcp.ProgressNotificationParams) { _ = call.Progress(ctx, p) }),
-				mcpclient.OnLog(func(ctx context.Context, p *mcp.LoggingMessageNotificationParams) {
-					_ = mcpserver.Notify(ctx, call, mcp.NotificationLoggingMessage, p)
-				}))
-		})
+		defer g.track(ctx, call)()
+		return mcpclient.Call(context.WithValue(ctx, callKey{}, call), g.upstream, m, params, mcpclient.WithTimeout(0),
+			// These fail only when the client is gone, which ends ctx too.
+			mcpclient.OnProgress(func(ctx context.Context, p *mcp.ProgressNotificationParams) { _ = call.Progress(ctx, p) }),
+			mcpclient.OnLog(func(ctx context.Context, p *mcp.LoggingMessageNotificationParams) {
+				_ = mcpserver.Notify(ctx, call, mcp.NotificationLoggingMessage, p)
+			}))
 	})
 }

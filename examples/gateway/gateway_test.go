@@ -132,10 +132,8 @@ func (u *upstream) callTool(ctx context.Context, call *mcpserver.Call, p *mcp.Ca
 		u.cancelled <- struct{}{}
 		return nil, ctx.Err()
 	case "ask":
-		return mcpserver.Park(ctx, call, "interview", func(ctx context.Context, call *mcpserver.Call) (*mcp.CallToolResult, error) {
-			u.starts.Add(1)
-			return interview(ctx, call, text(p.Arguments, "elicit") == "true")
-		})
+		u.starts.Add(1)
+		return interview(ctx, call, text(p.Arguments, "elicit") == "true")
 	}
 	return nil, &jsonrpc.Error{Code: 4711, Message: "refused", Data: wire.MustRaw(`{"z":` + bigNumber + `,"a":null}`)}
 }

@@ -23,7 +23,9 @@ func main() {
 	if len(os.Args) < 2 || strings.HasPrefix(os.Args[1], "-") {
 		log.Fatal("usage: gateway URL | gateway COMMAND [ARGUMENT…]")
 	}
-	var upstream mcpclient.Transport = stdio.Command(os.Args[1], os.Args[2:]...)
+	command := stdio.Command(os.Args[1], os.Args[2:]...)
+	command.Env = os.Environ() // What the host gave the gateway was meant for the upstream.
+	var upstream mcpclient.Transport = command
 	if strings.HasPrefix(os.Args[1], "http://") || strings.HasPrefix(os.Args[1], "https://") {
 		upstream = mcphttp.NewTransport(os.Args[1])
 	}

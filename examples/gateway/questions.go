@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 
+	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 )
 
@@ -13,7 +15,7 @@ type (
 	connectionKey struct{} // the name of a connection that has one client
 )
 
-var errWhoseQuestion = errors.New("calls of several clients are running, and the question does not say whose it is")
+var errWhoseQuestion = jsonrpc.Errorf(jsonrpc.CodeInternalError, "calls of several clients are running, and the question does not say whose it is")
 
 // client is the same for two calls only if they are known to come from one client.
 type client struct {
@@ -21,15 +23,26 @@ type client struct {
 	call    *mcpserver.Call // when there is nothing else to go by
 }
 
-// track notes that a call waits for the upstream, until done is called.
+// runningCall is a call that waits for the upstream.
+type runningCall struct {
+	call   *mcpserver.Call
+	from   client
+	asking sync.RWMutex // read-locked by each question that the call carries for another
+}
+
+// track notes that a call waits for the upstream, until done is called. Done waits
+// for the questions that the call carries, whose answers would otherwise be lost.
 func (g *gateway) track(ctx context.Context, call *mcpserver.Call) (done func()) {
 	connection, _ := ctx.Value(connectionKey{}).(string)
-	from := client{session: cmp.Or(call.SessionID(), connection)}
-	if from.session == "" {
-		from.call = call
+	r := &runningCall{call: call, from: client{session: cmp.Or(call.SessionID(), connection)}}
+	if r.from.session == "" {
+		r.from.call = call
 	}
-	g.running.Store(call, from)
-	return func() { g.running.Delete(call) }
+	g.running.Store(r, true)
+	return func() {
+		g.running.Delete(r)
+		r.asking.Lock() // For good: the call takes no more questions.
+	}
 }
 
 // ask passes a question to the client whose call raised it. An older upstream on
@@ -40,17 +53,22 @@ func ask[P, R any](g *gateway, put func(*mcpserver.Call, context.Context, string
 		if call, ok := ctx.Value(callKey{}).(*mcpserver.Call); ok {
 			return put(call, ctx, "question", params)
 		}
-		var calls []*mcpserver.Call
+		var calls []*runningCall
 		clients := map[client]bool{}
-		for call, from := range g.running.Range {
-			calls, clients[from.(client)] = append(calls, call.(*mcpserver.Call)), true
+		for key := range g.running.Range {
+			r := key.(*runningCall)
+			calls, clients[r.from] = append(calls, r), true
 		}
 		if len(clients) > 1 {
 			return answer, errWhoseQuestion
 		}
 		err = mcpserver.ErrMethodCannotAsk
-		for _, call := range calls {
-			if answer, err = put(call, ctx, "question", params); !errors.Is(err, mcpserver.ErrMethodCannotAsk) && !errors.Is(err, mcpserver.ErrCallEnded) {
+		for _, r := range calls {
+			if !r.asking.TryRLock() {
+				continue
+			}
+			answer, err = put(r.call, ctx, "question", params)
+			if r.asking.RUnlock(); !errors.Is(err, mcpserver.ErrMethodCannotAsk) {
 				break
 			}
 		}

@@ -41,7 +41,8 @@ var (
 
 // Error is the error object of a response, as a Go error. It has the fields of
 // [mcp.Error]: Code, Message, Data and Extra. A handler returns one to choose
-// what its peer sees, and a call returns one only when the peer sent it.
+// what its peer sees. A call returns one, inside a [PeerError], only when the
+// peer sent it.
 type Error mcp.Error
 
 // Errorf returns an [Error] with a formatted message.
@@ -58,6 +59,36 @@ func (e *Error) Error() string {
 func (e *Error) Is(target error) bool {
 	t, ok := target.(*Error)
 	return ok && t != nil && t.Code == e.Code
+}
+
+// PeerError is an [Error] that the peer sent. Its code describes the request that
+// it answered, so a handler that returns a PeerError does not give that code to
+// its own caller. To forward the error on purpose, return Err.
+type PeerError struct{ Err *Error }
+
+// Error returns the message and the code.
+func (e *PeerError) Error() string { return e.Err.Error() }
+
+// Unwrap returns Err.
+func (e *PeerError) Unwrap() error { return e.Err }
+
+// Own returns the first [Error] in err's tree that is not inside a [PeerError],
+// or nil if there is none.
+func Own(err error) *Error {
+	switch e := err.(type) { //nolint:errorlint // This walks the tree, as errors.As does.
+	case *PeerError:
+	case *Error:
+		return e
+	case interface{ Unwrap() error }:
+		return Own(e.Unwrap())
+	case interface{ Unwrap() []error }:
+		for _, branch := range e.Unwrap() {
+			if own := Own(branch); own != nil {
+				return own
+			}
+		}
+	}
+	return nil
 }
 
 // IDMismatchError is the failure of a call whose id came back as another JSON

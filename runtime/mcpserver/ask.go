@@ -9,11 +9,6 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// ErrInputRequired means that a question has been recorded and has no answer
-// yet. A handler returns it, wrapped or not, and runs again from the start once
-// the client has answered. Questions recorded before it returns go out together.
-var ErrInputRequired = errors.New("input required: return this error, and the handler will run again")
-
 // ErrMethodCannotAsk is returned for a question during any method but
 // tools/call, prompts/get and resources/read.
 var ErrMethodCannotAsk = errors.New("the client can be asked only during tools/call, prompts/get and resources/read")
@@ -29,28 +24,31 @@ type question struct {
 	method   string
 	params   wire.Raw
 	embedded mcp.InputRequest
-	digest   string // of what the client shows
-	changed  bool   // its key had an answer, to another question
+
+	// Only a repeatable handler's questions have these.
+	digest  string // of what the client shows
+	changed bool   // its key had an answer, to another question
 }
 
-// Elicit asks the user to fill in a form or to visit a URL. Until there is an
-// answer, the error is [ErrInputRequired]. An accepted form has been checked
-// against its schema.
+// Elicit asks the user to fill in a form or to visit a URL, and blocks until the
+// answer comes. An accepted form has been checked against its schema. The key names
+// the question to a stateless client.
 //
-// The key names the question within this call, and two questions need two keys.
-// An answer counts only for the params that the client was shown: if they differ
-// when the handler runs again, the client is asked again. Use [Remember] for
-// what must not change between runs. A 2026-07-28 client may also answer in
-// advance, with no request state, and that counts for whatever is asked first.
-//
-// See also [ErrMissingCapability] and [ErrMethodCannotAsk].
+// It fails when ctx ends, when the call is cancelled, and when the client does not
+// answer in time ([WithAnswerTimeout]). See also [ErrMissingCapability],
+// [ErrMethodCannotAsk] and [Call.DeclareRepeatable].
 func (c *Call) Elicit(ctx context.Context, key string, params mcp.ElicitRequestParams) (*mcp.ElicitResult, error) {
+	result, _, err := c.elicit(ctx, key, params)
+	return result, err
+}
+
+func (c *Call) elicit(ctx context.Context, key string, params mcp.ElicitRequestParams) (*mcp.ElicitResult, wire.Raw, error) {
 	_, byURL := params.(*mcp.ElicitRequestURLParams)
 	if err := c.mayElicit(byURL); err != nil {
-		return nil, err
+		return nil, wire.Raw{}, err
 	}
 	params = c.fitElicitation(params)
-	return ask(ctx, c, key, mcp.MethodElicit, params, &mcp.ElicitRequest{Params: params}, checkElicited)
+	return ask(ctx, c, key, mcp.MethodElicit, params, &mcp.ElicitRequest{Params: params}, elicitationCheck)
 }
 
 // CreateMessage asks the client's language model for a message (sampling). It
@@ -63,7 +61,8 @@ func (c *Call) CreateMessage(ctx context.Context, key string, params *mcp.Create
 		return nil, err
 	}
 	params = c.fitSampling(params)
-	return ask(ctx, c, key, mcp.MethodCreateMessage, params, &mcp.CreateMessageRequest{Params: *params}, nil)
+	result, _, err := ask(ctx, c, key, mcp.MethodCreateMessage, params, &mcp.CreateMessageRequest{Params: *params}, nil)
+	return result, err
 }
 
 // ListRoots asks the client for its roots. It works as [Call.Elicit] does.
@@ -72,38 +71,41 @@ func (c *Call) ListRoots(ctx context.Context, key string) (*mcp.ListRootsResult,
 		return nil, err
 	}
 	params := &mcp.ListRootsRequestParams{}
-	return ask(ctx, c, key, mcp.MethodListRoots, params, &mcp.ListRootsRequest{Params: params}, nil)
+	result, _, err := ask(ctx, c, key, mcp.MethodListRoots, params, &mcp.ListRootsRequest{Params: params}, nil)
+	return result, err
 }
 
-func ask[P, R any](ctx context.Context, c *Call, key string, m wire.Method[P, R], params P, embedded mcp.InputRequest, check func(question, answer wire.Raw) error) (R, error) {
-	var none R
+// ask returns the answer to a question, decoded and as it came. Unless checkFor is
+// nil, it makes the check that the answer must pass from the encoded question.
+func ask[P, R any](ctx context.Context, c *Call, key string, m wire.Method[P, R], params P, embedded mcp.InputRequest,
+	checkFor func(question wire.Raw) (func(answer wire.Raw) error, error),
+) (none R, raw wire.Raw, err error) {
 	if !c.canAsk() {
-		return none, fmt.Errorf("%s during %s: %w", m.Name, c.x.Method, ErrMethodCannotAsk)
+		return none, raw, fmt.Errorf("%s during %s: %w", m.Name, c.x.Method, ErrMethodCannotAsk)
 	}
+	var check func(wire.Raw) error
 	encoded, err := m.Params.ToRaw(params, c.encode...)
-	if err != nil {
-		return none, fmt.Errorf("encoding the question %q: %w", key, err)
-	}
-	q := question{method: m.Name, params: encoded, embedded: embedded}
-	// Nobody is shown these two members, and they may be new in each run.
-	q.digest = stateEncoding.EncodeToString(digest(m.Name, encoded, "_meta", "elicitationId"))
-	var raw wire.Raw
-	if c.work != nil {
-		raw, err = c.work.ask(ctx, key, q)
-	} else {
-		raw, err = c.answer(key, q)
+	if err == nil && checkFor != nil {
+		check, err = checkFor(encoded)
 	}
 	if err != nil {
-		return none, err
+		return none, raw, fmt.Errorf("the question %q cannot be asked: %w", key, err)
+	}
+	if raw, err = c.answer(ctx, key, question{method: m.Name, params: encoded, embedded: embedded}); err != nil {
+		return none, raw, err
 	}
 	result, err := m.Result.FromRaw(raw, c.decode...)
 	if err == nil && check != nil {
-		err = check(encoded, raw)
+		err = check(raw)
 	}
 	if err != nil {
-		return none, invalidParams("the answer to %q does not fit the question: %v", key, err)
+		return none, raw, misfit(key, err)
 	}
-	return result, nil
+	return result, raw, nil
+}
+
+func misfit(key string, cause error) error {
+	return invalidParams("the answer to %q does not fit the question: %v", key, cause)
 }
 
 func (c *Call) canAsk() bool {
@@ -114,30 +116,105 @@ func (c *Call) canAsk() bool {
 	return false
 }
 
-// answer returns the answer to a question, or records the question.
-func (c *Call) answer(key string, q question) (wire.Raw, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if earlier, ok := c.reached[key]; ok && earlier != q.digest {
-		return wire.Raw{}, fmt.Errorf("the key %q names two different questions: give each its own", key)
-	}
-	put(&c.reached, key, q.digest)
-	if a, ok := c.state.Answers[key]; ok {
-		if a.Question == q.digest {
-			return a.Result, a.refusal
+// hasRounds reports whether the call's questions end its request, and their
+// answers come with another.
+func (c *Call) hasRounds() bool { return c.stateless && c.canAsk() && !c.IsDetached() }
+
+// answer puts a question to the client, in the way that suits the call.
+func (c *Call) answer(ctx context.Context, key string, q question) (wire.Raw, error) {
+	if peer, ok := c.x.Peer.(relayPeer); ok && !c.ended.Load() {
+		result, err := peer.relay.Ask(ctx, key, q.method, q.params)
+		if err != nil {
+			return wire.Raw{}, &unanswered{q.method, err}
 		}
-		q.changed = true
-	} else if raw, ok := c.offered[key]; ok {
-		put(&c.state.Answers, key, answer{Question: q.digest, Result: raw})
-		return raw, nil
+		return result, nil
 	}
-	c.questions.Set(key, q)
-	return wire.Raw{}, ErrInputRequired
+	if !c.hasRounds() {
+		return c.askInSession(ctx, q)
+	}
+	c.mu.Lock()
+	if c.mode == modeRepeatable {
+		defer c.mu.Unlock()
+		return c.recall(key, q)
+	}
+	if c.mode != modeReturned {
+		c.mode = modeBlocking
+	}
+	result, ok := c.takeAdvanceAnswer(key)
+	c.mu.Unlock()
+	if ok {
+		return result, nil
+	}
+	return c.await(ctx, key, q)
 }
 
-func put[V any](m *map[string]V, key string, value V) {
+// askInSession sends the question as a request. Questions that overlap count as
+// one round.
+func (c *Call) askInSession(ctx context.Context, q question) (wire.Raw, error) {
+	defer c.openRequests.Add(-1)
+	if c.openRequests.Add(1) == 1 {
+		c.mu.Lock()
+		c.state.Round++
+		over := c.state.Round > c.server.maxRounds
+		c.mu.Unlock()
+		if over {
+			return wire.Raw{}, c.server.tooManyRounds()
+		}
+	}
+	return c.request(ctx, q.method, q.params)
+}
+
+// AllowAdvanceAnswer lets a stateless client answer the question of this key in
+// its first request, without having been shown it. Use it only for a question whose
+// wording never changes. Otherwise such an answer is ignored, and the client is asked.
+func (c *Call) AllowAdvanceAnswer(key string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, known := c.advanceAnswers[key]; !known && isAbsent(c.sealed) {
+		put(&c.advanceAnswers, key, c.responses.Get(key))
+	}
+}
+
+// takeAdvanceAnswer returns an allowed answer, once. The caller holds c.mu.
+func (c *Call) takeAdvanceAnswer(key string) (wire.Raw, bool) {
+	result := c.advanceAnswers[key]
+	if result.IsZero() {
+		return result, false
+	}
+	c.advanceAnswers[key] = wire.Raw{}
+	return result, true
+}
+
+// inputRequired returns the result that ends a round with some questions.
+func (c *Call) inputRequired(questions wire.Map[question], state string) (wire.Raw, error) {
+	result := &mcp.InputRequiredResult{Meta: c.server.identity, InputRequests: mcp.InputRequests{}, RequestState: &state}
+	for key, q := range questions.All() {
+		result.InputRequests[key] = q.embedded
+	}
+	raw, err := wire.ToRaw(result, c.encode...)
+	if err != nil {
+		return wire.Raw{}, invalidResult(err)
+	}
+	return raw, nil
+}
+
+// hideRound clears the members of params that are the runtime's, so that a
+// handler sees the same params in every round and can pass them on.
+func hideRound[P any](params P) {
+	switch p := any(params).(type) {
+	case *mcp.CallToolRequestParams:
+		p.InputResponses, p.RequestState = nil, nil
+	case *mcp.GetPromptRequestParams:
+		p.InputResponses, p.RequestState = nil, nil
+	case *mcp.ReadResourceRequestParams:
+		p.InputResponses, p.RequestState = nil, nil
+	}
+}
+
+// put sets an entry of a map, which it makes if that is nil.
+func put[K comparable, V any](m *map[K]V, key K, value V) {
 	if *m == nil {
-		*m = map[string]V{}
+		*m = map[K]V{}
 	}
 	(*m)[key] = value
 }

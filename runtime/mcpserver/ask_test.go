@@ -29,8 +29,8 @@ func answerAnything(question wire.Raw) string {
 	return accept("Ada")
 }
 
-func TestRoundsAreTheSameInEveryRevision(t *testing.T) {
-	linepeer.Each(t, revC, func(t *testing.T, rev mcp.Revision) {
+func TestRememberedValuesLastThroughTheRounds(t *testing.T) {
+	linepeer.Each(t, mcp.Revision20250618, func(t *testing.T, rev mcp.Revision) {
 		var runs, draws atomic.Int64
 		s := withTool(t, func(ctx context.Context, c call) (result, error) {
 			runs.Add(1)
@@ -46,16 +46,17 @@ func TestRoundsAreTheSameInEveryRevision(t *testing.T) {
 		})
 		got := linepeer.Open(t, s, rev).Converse("tools/call", `{"name":"t","_meta":{"progressToken":1}}`, names("Ada", "Bo"))
 		assert.Equal(t, "Ada Bo 1152921504606846977\n", text(got.Response, "result/content/0/text"))
-		assert.EqualValues(t, 3, runs.Load())
+		assert.Equal(t, mcpserver.Stateless(rev), runs.Load() == 3, "it runs again only without a session")
 		assert.Len(t, got.Questions, 2)
 		assert.Len(t, got.Notifications, 1, "repeated progress is dropped")
 	})
 }
 
 func TestSeveralQuestionsShareARound(t *testing.T) {
-	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
 		var runs atomic.Int32
 		both := func(ctx context.Context, c call) (string, error) {
+			c.DeclareRepeatable()
 			runs.Add(1)
 			roots, err1 := c.ListRoots(ctx, "roots")
 			reply, err2 := c.CreateMessage(ctx, "reply", &mcp.CreateMessageRequestParams{MaxTokens: 9})
@@ -79,12 +80,26 @@ func TestSeveralQuestionsShareARound(t *testing.T) {
 		p := linepeer.Open(t, s, rev)
 		assert.Equal(t, "file:///work m", text(p.Converse("prompts/get", callT, answerAnything).Response, "result/description"))
 		assert.Equal(t, "file:///work m", text(p.Converse("resources/read", `{"uri":"a:b"}`, answerAnything).Response, "result/contents/0/uri"))
-		assert.EqualValues(t, 4, runs.Load())
+		assert.Equal(t, mcpserver.Stateless(rev), runs.Load() == 4, "two runs of each handler")
 	})
 }
 
-func TestStatelessAnswers(t *testing.T) {
-	p := linepeer.Open(t, withTool(t, greet), revE)
+func TestAnAnswerWithoutStateCountsForNothing(t *testing.T) {
+	eachWayToAsk(t, greet, func(t *testing.T, h func(context.Context, call) (result, error)) {
+		got := as(t, withTool(t, h), "").Result("tools/call", `{"name":"t","inputResponses":{"who":`+accept("Ada")+`}}`)
+		assert.Equal(t, "elicitation/create", text(got, "inputRequests/who/method"))
+	})
+}
+
+func TestAHandlerMayAllowAnAnswerInAdvance(t *testing.T) {
+	eachWayToAsk(t, func(ctx context.Context, c call) (result, error) {
+		c.AllowAdvanceAnswer("who")
+		return greet(ctx, c)
+	}, testAdvanceAnswers)
+}
+
+func testAdvanceAnswers(t *testing.T, h func(context.Context, call) (result, error)) {
+	p := as(t, withTool(t, h), "")
 	answering := func(responses string) wire.Raw {
 		return p.Call("tools/call", `{"name":"t","inputResponses":`+responses+`}`)
 	}
@@ -96,11 +111,11 @@ func TestStatelessAnswers(t *testing.T) {
 	}
 	failed(t, answering(`{"who":12}`), -32602, "who")
 	failed(t, answering(`{"who":{"roots":[]}}`), -32602, "/action")
-	failed(t, answering(`[]`), -32602, "/inputResponses")
+	failed(t, answering(`[1]`), -32602, "/inputResponses")
 }
 
 func TestASessionsClientCannotAnswerInAdvance(t *testing.T) {
-	got := linepeer.Open(t, withTool(t, greet), revD).Converse("tools/call", `{"name":"t","inputResponses":{"who":`+accept("Bo")+`}}`, names("Ada"))
+	got := linepeer.Open(t, withTool(t, greet), mcp.Revision20251125).Converse("tools/call", `{"name":"t","inputResponses":{"who":`+accept("Bo")+`}}`, names("Ada"))
 	assert.Equal(t, "Ada", text(got.Response, "result/content/0/text"))
 }
 
@@ -116,7 +131,7 @@ func TestAnswersAreCheckedAgainstTheForm(t *testing.T) {
 		}
 		return mcpserver.Text(string(answer.Action)), nil
 	})
-	linepeer.Each(t, revD, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20251125, func(t *testing.T, rev mcp.Revision) {
 		p := linepeer.Open(t, s, rev)
 		answering := func(answer string) wire.Raw {
 			return p.Converse("tools/call", callT, func(wire.Raw) string { return answer }).Response
@@ -142,7 +157,10 @@ func TestUndeclaredCapabilities(t *testing.T) {
 		{`{}`, `{"roots":{}}`, func(ctx context.Context, c call) (any, error) { return c.ListRoots(ctx, "k") }},
 		{`{"elicitation":{"url":{}}}`, `{"elicitation":{"form":{}}}`, func(ctx context.Context, c call) (any, error) { return greet(ctx, c) }},
 		{`{"elicitation":{}}`, `{"elicitation":{"url":{}}}`, func(ctx context.Context, c call) (any, error) {
-			_, pending := greet(ctx, c)
+			var pending error
+			if mcpserver.Stateless(c.Revision()) {
+				_, pending = repeatable(greet)(ctx, c)
+			}
 			_, err := c.Elicit(ctx, "k", &mcp.ElicitRequestURLParams{URL: "https://example.com"})
 			return nil, errors.Join(pending, err)
 		}},
@@ -150,7 +168,7 @@ func TestUndeclaredCapabilities(t *testing.T) {
 			return c.CreateMessage(ctx, "k", &mcp.CreateMessageRequestParams{ToolChoice: &mcp.ToolChoice{}})
 		}},
 	} {
-		for rev, code := range map[mcp.Revision]int{revD: -32603, revE: -32021} {
+		for rev, code := range map[mcp.Revision]int{mcp.Revision20251125: -32603, mcp.Revision20260728: -32021} {
 			p := linepeer.Dial(t.Context(), t, withTool(t, func(ctx context.Context, c call) (result, error) {
 				_, err := test.ask(ctx, c)
 				return nil, err
@@ -162,7 +180,7 @@ func TestUndeclaredCapabilities(t *testing.T) {
 			assert.Equal(t, test.required, text(response, "error/data/requiredCapabilities"))
 		}
 	}
-	failed(t, linepeer.Open(t, withTool(t, greet), revB).Call("tools/call", callT), -32603, "elicitation")
+	failed(t, linepeer.Open(t, withTool(t, greet), mcp.Revision20250326).Call("tools/call", callT), -32603, "elicitation")
 }
 
 func TestOnlyThreeMethodsCanAsk(t *testing.T) {
@@ -172,26 +190,28 @@ func TestOnlyThreeMethodsCanAsk(t *testing.T) {
 		assert.ErrorIs(t, err, mcpserver.ErrMethodCannotAsk)
 		return wire.Raw{}, err
 	})
-	failed(t, linepeer.Open(t, s, revE).Call("x/ask", "{}"), -32603, "x/ask")
+	failed(t, linepeer.Open(t, s, mcp.Revision20260728).Call("x/ask", "{}"), -32603, "internal error")
 }
 
 func TestRoundsAreLimited(t *testing.T) {
-	linepeer.Each(t, revD, func(t *testing.T, rev mcp.Revision) {
-		got := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
-			for i := 0; ; i++ {
-				if _, err := askName(ctx, c, fmt.Sprint(i)); err != nil {
-					return nil, err
-				}
+	eachWayToAsk(t, func(ctx context.Context, c call) (result, error) {
+		for i := 0; ; i++ {
+			if _, err := askName(ctx, c, fmt.Sprint(i)); err != nil {
+				return nil, err
 			}
-		}, mcpserver.WithMaxRounds(3)), rev).Converse("tools/call", callT, answerAnything)
-		failed(t, got.Response, -32603, "3 rounds")
-		assert.Len(t, got.Questions, 3)
+		}
+	}, func(t *testing.T, h func(context.Context, call) (result, error)) {
+		linepeer.Each(t, mcp.Revision20251125, func(t *testing.T, rev mcp.Revision) {
+			got := linepeer.Open(t, withTool(t, h, mcpserver.WithMaxRounds(3)), rev).Converse("tools/call", callT, answerAnything)
+			failed(t, got.Response, -32603, "3 rounds")
+			assert.Len(t, got.Questions, 3)
+		})
 	})
 }
 
 func TestAQuestionInASessionAlwaysEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := linepeer.Open(t, withTool(t, greet, mcpserver.WithAnswerTimeout(time.Second)), revD)
+		p := linepeer.Open(t, withTool(t, greet, mcpserver.WithAnswerTimeout(time.Second)), mcp.Revision20251125)
 		ask := func() (callID, questionID string) { return p.Request("tools/call", callT), text(p.Next(), "id") }
 		toolError := func(want string) {
 			response := p.Next()
@@ -232,6 +252,6 @@ func TestRememberGivesBackWhatItCanEncode(t *testing.T) {
 		_, err = mcpserver.Remember(c, "result", func() (result, error) { return nil, io.EOF })
 		assert.ErrorIs(t, err, io.EOF)
 		return mcpserver.Remember(c, "result", func() (result, error) { return mcpserver.Text("second try"), nil })
-	}), revE).Result("tools/call", callT)
+	}), mcp.Revision20260728).Result("tools/call", callT)
 	assert.Equal(t, "second try", text(got, "content/0/text"))
 }

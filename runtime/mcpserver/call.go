@@ -21,23 +21,29 @@ type Call struct {
 	*dialect
 	server *Server
 	x      Exchange
-	work   *work // set in the Call that a parked function gets
+	ctx    context.Context // the outermost of the handler's contexts
 
 	capabilities, client wire.Raw
 	level                mcp.LoggingLevel // empty: no log messages
 	token                wire.Raw
-	responses, sealed    wire.Raw
+	responses, sealed    wire.Raw // inputResponses and requestState
 
 	sendMu   sync.Mutex // orders messages to the client, and guards progress
-	ended    atomic.Bool
 	progress *float64
+	ended    atomic.Bool
 
-	mu        sync.Mutex
-	state     state
-	questions wire.Map[question]
-	reached   map[string]string   // the digests of this run's questions, by key
-	offered   map[string]wire.Raw // responses that came without state, by key
-	signed    wire.Raw            // a result that already names the server
+	openRequests atomic.Int32           // questions in a session that have no answer yet
+	aside        *aside                 // set if the handler has a goroutine of its own
+	waiter       atomic.Pointer[waiter] // set once a stateless handler blocks on a question
+	claimed      atomic.Bool            // the sealed state has been marked as used
+
+	mu             sync.Mutex
+	mode           askMode
+	state          state
+	questions      wire.Map[question]  // what this run of a repeatable handler has no answer to
+	reached        map[string]string   // the digests of this run's questions, by key
+	advanceAnswers map[string]wire.Raw // by key; zero once used
+	withServerInfo wire.Raw            // a result that already names the server
 }
 
 // Method returns the name of the method.
@@ -58,7 +64,7 @@ func (c *Call) Meta() wire.Raw { return c.x.Params.Get("_meta") }
 // ClientInfo returns what the client says it is, or nil if it has not said.
 // Nothing verifies it.
 func (c *Call) ClientInfo() *mcp.Implementation {
-	info, err := structCodec[mcp.Implementation]().FromRaw(c.client, c.decode...)
+	info, err := wire.CodecFor[mcp.Implementation]().FromRaw(c.client, c.decode...)
 	if err != nil {
 		return nil
 	}
@@ -67,18 +73,11 @@ func (c *Call) ClientInfo() *mcp.Implementation {
 
 // ClientCapabilities returns what the client has declared. It is never nil.
 func (c *Call) ClientCapabilities() *mcp.ClientCapabilities {
-	declared, err := structCodec[mcp.ClientCapabilities]().FromRaw(c.capabilities, c.decode...)
+	declared, err := wire.CodecFor[mcp.ClientCapabilities]().FromRaw(c.capabilities, c.decode...)
 	if err != nil {
 		return &mcp.ClientCapabilities{}
 	}
 	return declared
-}
-
-func structCodec[T wire.Encodable, P interface {
-	*T
-	wire.Decodable
-}]() wire.Codec[*T] {
-	return wire.Codec[*T]{Encode: wire.EncodeStruct[T], Decode: wire.DecodeStruct[T, P]}
 }
 
 // LogLevel returns the least severe level that [Call.Log] sends, or "" if the
@@ -98,17 +97,14 @@ func (c *Call) Log(ctx context.Context, level mcp.LoggingLevel, data any) error 
 
 // Progress reports progress under the request's own token, whatever token p has.
 // It does nothing if the client asked for no progress, or if p.Progress is no
-// greater than what was reported before, as when a handler runs again.
+// greater than what was reported before.
 func (c *Call) Progress(ctx context.Context, p *mcp.ProgressNotificationParams) error {
-	return c.betweenRounds(c.front().reportProgress(ctx, p))
-}
-
-func (c *Call) reportProgress(ctx context.Context, p *mcp.ProgressNotificationParams) error {
-	if c == nil || p == nil || isAbsent(c.token) {
+	round := c.currentRound()
+	if round == nil || p == nil || isAbsent(round.token) {
 		return nil
 	}
 	report := *p
-	if err := c.token.Decode(&report.ProgressToken); err != nil {
+	if err := round.token.Decode(&report.ProgressToken); err != nil {
 		return invalidParams("invalid params: /_meta/progressToken: %v", err)
 	}
 	message, err := notification(c.dialect, mcp.NotificationProgress, &report)
@@ -121,16 +117,16 @@ func (c *Call) reportProgress(ctx context.Context, p *mcp.ProgressNotificationPa
 		return nil
 	}
 	c.progress = new(report.Progress)
-	return c.sendLocked(ctx, message)
+	if round != c {
+		return c.unlessBetweenRounds(round.send(ctx, message))
+	}
+	return c.unlessBetweenRounds(c.sendLocked(ctx, message))
 }
 
 // CloseStream lets go of the HTTP response while the handler carries on. The
 // client polls for the rest. It does nothing where the client could not resume:
 // on other transports, and in every revision but 2025-11-25.
 func (c *Call) CloseStream() {
-	if c = c.front(); c == nil {
-		return
-	}
 	c.sendMu.Lock()
 	defer c.sendMu.Unlock()
 	if closer, ok := c.x.Peer.(StreamCloser); ok && !c.stateless && !c.ended.Load() {
@@ -149,7 +145,7 @@ func Notify[P any](ctx context.Context, call *Call, n wire.Notification[P], para
 	if err := mayNotify(n.Name); err != nil {
 		return err
 	}
-	c := call.front()
+	c := call.currentRound()
 	if c == nil {
 		return nil
 	}
@@ -162,7 +158,7 @@ func Notify[P any](ctx context.Context, call *Call, n wire.Notification[P], para
 	if err != nil {
 		return err
 	}
-	return call.betweenRounds(c.send(ctx, message))
+	return call.unlessBetweenRounds(c.send(ctx, message))
 }
 
 // Request sends a request, such as [mcp.MethodPing] or an extension's, to the
@@ -172,7 +168,7 @@ func Notify[P any](ctx context.Context, call *Call, n wire.Notification[P], para
 // capabilities here ([ErrMissingCapability]).
 func Request[P, R any](ctx context.Context, call *Call, m wire.Method[P, R], params P) (R, error) {
 	var none R
-	if call.stateless || !goes(m.MethodInfo, call.revision, wire.ServerToClient) {
+	if call.stateless || !travels(m.MethodInfo, call.revision, wire.ServerToClient) {
 		return none, &wire.RevisionError{What: "the request " + m.Name + " to a client", Revision: call.revision}
 	}
 	raw, err := m.Params.ToRaw(params, call.encode...)
@@ -182,7 +178,7 @@ func Request[P, R any](ctx context.Context, call *Call, m wire.Method[P, R], par
 	if err := call.mayRequest(m.Name, raw); err != nil {
 		return none, err
 	}
-	if raw, err = call.front().request(ctx, m.Name, raw); err != nil {
+	if raw, err = call.request(ctx, m.Name, raw); err != nil {
 		return none, err
 	}
 	result, err := m.Result.FromRaw(raw, call.decode...)
@@ -193,10 +189,10 @@ func Request[P, R any](ctx context.Context, call *Call, m wire.Method[P, R], par
 }
 
 func (c *Call) request(ctx context.Context, method string, params wire.Raw) (wire.Raw, error) {
-	if c == nil || c.ended.Load() {
+	if c.ended.Load() {
 		return wire.Raw{}, ErrCallEnded
 	}
-	limit := c.server.stateLifetime
+	limit := c.server.answerTimeout
 	timed, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	result, err := c.x.Peer.Ask(timed, method, params)
@@ -210,7 +206,7 @@ func (c *Call) request(ctx context.Context, method string, params wire.Raw) (wir
 }
 
 func notification[P any](d *dialect, n wire.Notification[P], params P) ([]byte, error) {
-	if !goes(n.MethodInfo, d.revision, wire.ServerToClient) {
+	if !travels(n.MethodInfo, d.revision, wire.ServerToClient) {
 		return nil, &wire.RevisionError{What: "the notification " + n.Name + " to a client", Revision: d.revision}
 	}
 	raw, err := n.Params.ToRaw(params, d.encode...)
@@ -220,9 +216,9 @@ func notification[P any](d *dialect, n wire.Notification[P], params P) ([]byte, 
 	return jsonrpc.AppendNotification(nil, n.Name, raw)
 }
 
-// betweenRounds hides from parked work that a round ended under its notification.
-func (c *Call) betweenRounds(err error) error {
-	if c.work != nil && errors.Is(err, ErrCallEnded) {
+// unlessBetweenRounds hides from a handler that a round ended under its notification.
+func (c *Call) unlessBetweenRounds(err error) error {
+	if c.waiter.Load() != nil && errors.Is(err, ErrCallEnded) {
 		return nil
 	}
 	return err
@@ -248,13 +244,13 @@ func (c *Call) updateSession(ctx context.Context, update func(*Session)) error {
 	return c.x.Peer.UpdateSession(ctx, update)
 }
 
-// front returns the call that faces the client. For parked work that is the
-// current round's, and nil between rounds.
-func (c *Call) front() *Call {
-	if c.work == nil {
-		return c
+// currentRound returns the request on which the client hears from the handler. That
+// is the call itself until it has blocked on a question, and nil between rounds.
+func (c *Call) currentRound() *Call {
+	if w := c.waiter.Load(); w != nil {
+		return w.round.Load()
 	}
-	return c.work.round.Load()
+	return c
 }
 
 // end waits for a message that is being sent, so that none follows the response.

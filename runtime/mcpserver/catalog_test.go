@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
@@ -35,7 +33,7 @@ func TestTypedTools(t *testing.T) {
 		}
 		return q, nil
 	})
-	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
 		p := linepeer.Open(t, s, rev)
 		get := func(arguments string) wire.Raw {
 			return p.Call("tools/call", `{"name":"get","arguments":`+arguments+`}`)
@@ -43,10 +41,10 @@ func TestTypedTools(t *testing.T) {
 
 		got := get(`{"key":9007199254740995}`)
 		assert.Equal(t, `{"key":9007199254740995}`, text(got, "result/content/0/text"))
-		assert.Equal(t, rev >= revC, text(got, "result/structuredContent/key") == "9007199254740995")
+		assert.Equal(t, rev >= mcp.Revision20250618, text(got, "result/structuredContent/key") == "9007199254740995")
 
 		for arguments, pointer := range map[string]string{`{"key":3,"page":null}`: "/page", `{"key":9223372036854775808}`: "/key", `{}`: "/key"} {
-			if got = get(arguments); rev < revD {
+			if got = get(arguments); rev < mcp.Revision20251125 {
 				failed(t, got, -32602, pointer)
 			} else {
 				assert.Equal(t, "true", text(got, "result/isError"))
@@ -59,12 +57,32 @@ func TestTypedTools(t *testing.T) {
 		got = get(`{"key":2}`)
 		failed(t, got, 7, "mine")
 		assert.Equal(t, "[1e400]", text(got, "error/data"))
-		failed(t, get(`[]`), -32602, "/arguments")
+		failed(t, get(`[1]`), -32602, "/arguments")
 		failed(t, p.Call("tools/call", `{"name":"nope"}`), -32602, `"nope"`)
 	})
 	definition, ok := s.Tool(t.Context(), "get")
 	assert.True(t, ok)
 	assert.Equal(t, "Gets.", definition.GetDescription())
+}
+
+func TestAToolGetsItsArgumentsAsTheyWereSent(t *testing.T) {
+	s := newServer(t)
+	mcpserver.AddTool(s, tool.Unchecked(mcp.Tool{Name: "raw"}), func(_ context.Context, _ call, arguments wire.Raw) (result, error) {
+		return mcpserver.Text(arguments.String()), nil
+	})
+	type note struct {
+		Text string `json:"text"`
+	}
+	mcpserver.AddTool(s, tool.For[note, string]("typed", ""), func(_ context.Context, _ call, n note) (string, error) {
+		t.Errorf("the handler got %q", n.Text)
+		return "", nil
+	})
+	p := linepeer.Open(t, s, mcp.Revision20250618)
+	const odd = `{"b":null,"a":[],"A":1.0,"c":{"d":[]}}`
+	assert.Equal(t, odd, text(p.Result("tools/call", `{"name":"raw","arguments":`+odd+`}`), "content/0/text")) //nolint:testifylint // The spelling matters.
+	for _, arguments := range []string{`{"text":"` + "\xff" + `"}`, `{"text":"\ud800"}`, `{"text":null}`, `{"Text":"a"}`, `{"text":"a","text":"b"}`} {
+		failed(t, p.Call("tools/call", `{"name":"typed","arguments":`+arguments+`}`), -32602, "")
+	}
 }
 
 func TestAddToolPanicsOnARefusedType(t *testing.T) {
@@ -80,7 +98,7 @@ func TestPagesAreStableWhileTheListChanges(t *testing.T) {
 		addTool(s, name, returning(nil))
 	}
 	s.AddPrompt(mcp.Prompt{Name: "p"}, promptHi)
-	p := linepeer.Open(t, s, revE)
+	p := linepeer.Open(t, s, mcp.Revision20260728)
 	first := p.Result("tools/list", `{"cursor":null}`)
 	assert.Equal(t, "b c", text(first, "tools/0/name")+" "+text(first, "tools/1/name"))
 	assert.True(t, s.RemoveTool("c"))
@@ -105,13 +123,13 @@ func TestPrompts(t *testing.T) {
 			}
 			return &mcp.GetPromptResult{Messages: []mcp.PromptMessage{{Role: mcp.RoleUser, Content: &mcp.TextContent{Text: arguments["topic"]}}}}, nil
 		})
-	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
 		p := linepeer.Open(t, s, rev)
 		assert.Equal(t, "tone", text(p.Result("prompts/list", "{}"), "prompts/0/arguments/1/name"))
 		assert.Equal(t, "tea", text(p.Result("prompts/get", `{"name":"p","arguments":{"topic":"tea"}}`), "messages/0/content/text"))
 		failed(t, p.Call("prompts/get", `{"name":"p"}`), -32602, `"topic"`)
 		failed(t, p.Call("prompts/get", `{"name":"q"}`), -32602, `"q"`)
-		failed(t, p.Call("prompts/get", `{"name":"p","arguments":{"topic":""}}`), -32603, "nothing to say")
+		failed(t, p.Call("prompts/get", `{"name":"p","arguments":{"topic":""}}`), -32603, "internal error")
 	})
 	assert.True(t, s.RemovePrompt("p"))
 }
@@ -121,7 +139,7 @@ func refusalOfTemplate(s *mcpserver.Server, template string, read func()) (refus
 	defer func() { refusal = recover() }()
 	s.AddResourceTemplate(mcp.ResourceTemplate{URITemplate: template}, func(context.Context, call, string, map[string]string) (*mcp.ReadResourceResult, error) {
 		read()
-		return nil, nil
+		return mcpserver.ResourceText("", "text"), nil
 	})
 	return nil
 }
@@ -136,7 +154,7 @@ func TestResourcesAndTemplates(t *testing.T) {
 			})
 	}
 	assert.Contains(t, refusalOfTemplate(s, "a/{b", func() {}), `mcpserver: AddResourceTemplate("a/{b")`)
-	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
 		p := linepeer.Open(t, s, rev)
 		assert.Equal(t, "notes/today", text(p.Result("resources/list", "{}"), "resources/0/uri"))
 		assert.Equal(t, "search{?q,n}", text(p.Result("resources/templates/list", "{}"), "resourceTemplates/2/uriTemplate"))
@@ -147,7 +165,7 @@ func TestResourcesAndTemplates(t *testing.T) {
 			assert.Equal(t, want, text(p.Result("resources/read", `{"uri":"`+uri+`"}`), "contents/0/uri"))
 		}
 		code := -32002
-		if rev >= revE {
+		if rev >= mcp.Revision20260728 {
 			code = -32602
 		}
 		for _, uri := range []string{"other", "search?q=%", "search?q=%4", "search?q=%zz"} {
@@ -159,58 +177,4 @@ func TestResourcesAndTemplates(t *testing.T) {
 	})
 	assert.True(t, s.RemoveResource("notes/today"))
 	assert.True(t, s.RemoveResourceTemplate("search{?q,n}"))
-}
-
-func TestTemplateVariables(t *testing.T) {
-	long := strings.Repeat("a,", 30_000)
-	for _, test := range [][3]string{
-		{"n/{a}", "n/", "map[]"},
-		{"n/{a}", "n/%C3%A9%2F", "map[a:é/]"},
-		{"n/{a,b:3}", "n/1,2,3", "map[a:1 b:2,3]"},
-		{"n{/a,b}{.c}", "n/1/2", "map[a:1 b:2]"},
-		{"n/{a}.json", "n/v1.2.json", "map[a:v1.2]"},
-		{"n{/a*}", "n/1/2/3", "map[a:1/2/3]"},
-		{"n{;a,b}{#c}", "n;b=2;a#x/y", "map[a: b:2 c:x/y]"},
-		{"n{?a,b}", "n?b=1+1", ""},
-		{"n{?a,b}", "n?b=2&a=1", "map[a:1 b:2]"},
-		{"n{?a*}", "n?a=1&other=2&a=3", "map[a:1,3]"},
-		{"n?x=1{&a}", "n?x=1&a=2", "map[a:2]"},
-		{"n(1)/{a}", "n(1)/x/y", ""},
-		{"n/{a*}{b*}{c}", "n/" + long, "map[a:" + long + "]"},
-	} {
-		s := newServer(t)
-		s.AddResourceTemplate(mcp.ResourceTemplate{URITemplate: test[0], Name: "n"},
-			func(ctx context.Context, c call, _ string, variables map[string]string) (*mcp.ReadResourceResult, error) {
-				return readText(ctx, c, fmt.Sprint(variables))
-			})
-		assert.Equal(t, test[2], text(linepeer.Open(t, s, revE).Call("resources/read", `{"uri":"`+test[1]+`"}`), "result/contents/0/uri"), test[0])
-	}
-}
-
-func TestNoTemplateOrURIPanics(t *testing.T) {
-	pieces := []string{"{", "}", "{a}", "{+b}", "{?c,d*}", "{/e:2}", "a", "%", "%41", ",", "/", "?", "=", "&", "*", ":", "(", "é", "\xff"}
-	random := rand.New(rand.NewPCG(1, 2))
-	draw := func() string {
-		var b strings.Builder
-		for range random.IntN(5) {
-			b.WriteString(pieces[random.IntN(len(pieces))])
-		}
-		return b.String()
-	}
-	matched := 0
-	for i := range 3000 {
-		s, template := newServer(t), draw()
-		if i == 0 {
-			template = "{" + strings.Repeat("a,", 1001) + "a}"
-		}
-		if refusal := refusalOfTemplate(s, template, func() { matched++ }); refusal != nil {
-			require.Contains(t, fmt.Sprint(refusal), "mcpserver: AddResourceTemplate")
-			continue
-		}
-		params, err := wire.RawOf(map[string]string{"uri": draw()})
-		require.NoError(t, err)
-		_, code := s.Serve(t.Context(), nil, mcpserver.Exchange{ID: wire.IntID(1), Method: "resources/read", Params: params, Session: &mcpserver.Session{Revision: revD}, Peer: &storedPeer{}})
-		require.Contains(t, []int64{0, -32002}, code, "%q with %s", template, params)
-	}
-	assert.Positive(t, matched)
 }

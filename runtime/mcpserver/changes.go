@@ -163,6 +163,10 @@ func (s *Server) listen(ctx context.Context, c *Call, p *mcp.SubscriptionsListen
 		ResourcesListChanged:  trueOrNil(wanted.Resources),
 		ResourceSubscriptions: wanted.Subscriptions,
 	}
+	acknowledged, err := s.extendListen(ctx, c, &p.Notifications, &granted)
+	if err != nil {
+		return nil, err
+	}
 	ack := &mcp.SubscriptionsAcknowledgedNotificationParams{Meta: meta, Notifications: granted}
 	message, err := notification(c.dialect, mcp.NotificationSubscriptionsAcknowledged, ack)
 	if err == nil {
@@ -171,6 +175,7 @@ func (s *Server) listen(ctx context.Context, c *Call, p *mcp.SubscriptionsListen
 	if err != nil {
 		return nil, err
 	}
+	acknowledged()
 	for open := true; open; {
 		select {
 		case <-ctx.Done():

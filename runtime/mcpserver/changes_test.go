@@ -29,7 +29,7 @@ func withResources(t *testing.T) *mcpserver.Server {
 
 func TestSubscriptionsInASession(t *testing.T) {
 	s := withResources(t)
-	p := linepeer.Open(t, s, revC)
+	p := linepeer.Open(t, s, mcp.Revision20250618)
 	for _, uri := range []string{"a:2", "a:1", "a:1"} {
 		p.Result("resources/subscribe", `{"uri":"`+uri+`"}`)
 	}
@@ -45,7 +45,7 @@ func TestSubscriptionsInASession(t *testing.T) {
 
 func TestListen(t *testing.T) {
 	s := withResources(t)
-	p := linepeer.Open(t, s, revE)
+	p := linepeer.Open(t, s, mcp.Revision20260728)
 	id := p.Request("subscriptions/listen", `{"notifications":{"toolsListChanged":true,"promptsListChanged":true,"resourceSubscriptions":["a:secret","a:1"]}}`)
 	meta := `"_meta":{"` + subscriptionID + `":` + id + `}`
 	assert.JSONEq(t, `{"jsonrpc":"2.0","method":"notifications/subscriptions/acknowledged",
@@ -74,7 +74,7 @@ func TestChangesCrossReplicasOnce(t *testing.T) {
 	}
 	stop := here.Watch(carry(there))
 	defer there.Watch(carry(here))()
-	p := linepeer.Open(t, there, revE)
+	p := linepeer.Open(t, there, mcp.Revision20260728)
 	p.Request("subscriptions/listen", `{"notifications":{"resourceSubscriptions":["a:1"]}}`)
 	p.Next()
 	here.ResourceUpdated("a:1")

@@ -7,20 +7,17 @@
 // of a generated method table. Capabilities follow from what is registered.
 // A registration that is wrong panics.
 //
-// # Handlers run again
+// # Asking the client
 //
-// A handler asks the client for something with [Call.Elicit],
-// [Call.CreateMessage] or [Call.ListRoots]. Until the answer is there, these
-// return [ErrInputRequired], which the handler returns in turn. Once the client
-// has answered, the handler runs again from its first line, in every revision
-// and perhaps on another replica. Put side effects after the last question, or
-// inside [Remember] or [Park].
+// [Call.Elicit], [Call.CreateMessage] and [Call.ListRoots] block until the client
+// answers, in every revision. Where the answer comes with a new request, the
+// handler waits in this process's memory. A handler that can safely run again
+// need not wait: see [Call.DeclareRepeatable].
 //
-// # Transports
+// # Extensions and transports
 //
-// A transport reads a frame with [Server.Parse] and passes each request or
-// notification to [Server.Serve] as an [Exchange]. The server keeps nothing for
-// a connection: a [Session] is plain data that the transport stores.
+// An [Extension] adds capabilities, methods and middleware with one option. A
+// transport passes messages to a [Conn], or to an [Endpoint] if it has many clients.
 //
 // The package does not import net/http.
 package mcpserver

@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"runtime/debug"
-	"strings"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/internal/phrase"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 )
 
@@ -46,12 +47,16 @@ func (u *unanswered) Error() string {
 
 func (u *unanswered) Unwrap() error { return u.cause }
 
-// chosen returns the JSON-RPC error that a handler meant its client to see.
-func chosen(err error) *jsonrpc.Error {
+// protocolError returns the JSON-RPC error that a handler meant its client to see,
+// if any. One that came from a peer counts only in a gateway.
+func (c *Call) protocolError(err error) *jsonrpc.Error {
 	if _, ok := errors.AsType[*unanswered](err); ok {
 		return nil
 	}
-	e, _ := errors.AsType[*jsonrpc.Error](err)
+	e := jsonrpc.Own(err)
+	if e == nil && c.server.passThrough {
+		e, _ = errors.AsType[*jsonrpc.Error](err)
+	}
 	return e
 }
 
@@ -70,26 +75,45 @@ func (s *Server) failure(ctx context.Context, c *Call, err error) (e *jsonrpc.Er
 }
 
 func (s *Server) explain(ctx context.Context, c *Call, err error) *jsonrpc.Error {
-	log := func(level slog.Level, message string, args ...any) {
-		s.logger.Log(ctx, level, message, append(args, "method", clip(c.x.Method), "id", clip(c.x.ID.String()))...)
-	}
-	if f, ok := errors.AsType[*fault](err); ok {
-		if f.stack != nil {
-			log(slog.LevelError, f.what, "error", f.cause, "stack", string(f.stack))
-		} else {
-			log(slog.LevelError, f.what, "error", f.cause)
+	log := func(level slog.Level, message string, cause error, args ...any) {
+		if s.logger.Enabled(ctx, level) {
+			s.logger.Log(ctx, level, message, append(args, "error", redactURLs(cause.Error()), "method", clip(c.x.Method), "id", clip(c.x.ID.String()))...)
 		}
-		return jsonrpc.Errorf(jsonrpc.CodeInternalError, "internal error: %s", f.what)
 	}
-	if e := chosen(err); e != nil {
-		log(slog.LevelDebug, "refused", "error", err)
+	f, isFault := errors.AsType[*fault](err)
+	e := c.protocolError(err)
+	if !isFault && e == nil && errors.Is(err, ErrInputRequired) {
+		f, isFault = &fault{what: "the handler's result is not valid", cause: errors.New("ErrInputRequired was returned, but nothing was asked")}, true
+	}
+	switch {
+	case isFault && f.stack != nil:
+		log(slog.LevelError, f.what, f.cause, "stack", string(f.stack))
+	case isFault:
+		log(slog.LevelError, f.what, f.cause)
+	case e != nil:
+		log(slog.LevelDebug, "refused", err)
 		return c.fitError(e)
+	case ctx.Err() != nil:
+		// The transport ended the call, and its reason is no secret of the handler's.
+		log(slog.LevelDebug, "the call was cancelled", err)
+		return jsonrpc.Errorf(jsonrpc.CodeInternalError, "%v", context.Cause(ctx))
+	default:
+		log(slog.LevelError, "the handler failed", err)
+		if u, ok := errors.AsType[*unanswered](err); ok {
+			if refusal, ok := errors.AsType[*jsonrpc.Error](u.cause); ok {
+				return jsonrpc.Errorf(jsonrpc.CodeInternalError, "%v", &unanswered{u.method, refusal})
+			}
+		}
+		return jsonrpc.Errorf(jsonrpc.CodeInternalError, "internal error")
 	}
-	if ctx.Err() == nil {
-		log(slog.LevelWarn, "the handler failed", "error", err)
-	}
-	return jsonrpc.Errorf(jsonrpc.CodeInternalError, "%v", err)
+	return jsonrpc.Errorf(jsonrpc.CodeInternalError, "internal error: %s", f.what)
 }
+
+var urlSyntax = regexp.MustCompile(`(\w://)(?:[^\s"/?#]*@)?([^\s"?#]*)(?:[?#][^\s"]*)?`)
+
+// redactURLs drops the user info, query and fragment of each URL in a text, since
+// those often hold credentials.
+func redactURLs(text string) string { return urlSyntax.ReplaceAllString(text, "$1$2") }
 
 func invalidParams(format string, args ...any) *jsonrpc.Error {
 	return jsonrpc.Errorf(jsonrpc.CodeInvalidParams, format, args...)
@@ -100,10 +124,4 @@ func methodNotFound(method string, r mcp.Revision) error {
 }
 
 // clip bounds text from the client that is quoted in an error or a log.
-func clip(s string) string {
-	const limit = 256
-	if len(s) <= limit {
-		return s
-	}
-	return strings.ToValidUTF8(s[:limit], "") + "…"
-}
+func clip(s string) string { return phrase.Clip(s, 256) }

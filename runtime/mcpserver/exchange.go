@@ -104,15 +104,3 @@ func (s *Server) serve(ctx context.Context, call *Call) (*frame.Buffer, int64) {
 	}
 	return out, e.Code
 }
-
-func (s *Server) run(ctx context.Context, call *Call) (result wire.Raw, err error) {
-	defer catch(&err)
-	if err := s.admit(ctx, call); err != nil {
-		return wire.Raw{}, err
-	}
-	result, err = s.chain(ctx, call, call.x.Params)
-	if err != nil || call.x.ID.IsZero() || !call.stateless {
-		return result, err
-	}
-	return call.sign(result)
-}

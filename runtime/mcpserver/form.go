@@ -1,113 +1,105 @@
 package mcpserver
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"math"
-	"strconv"
-	"strings"
-	"unicode/utf8"
+	"reflect"
+	"sync"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/checker"
+	"github.com/mcpgen/mcpgen/runtime/tool"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// checkElicited checks an answer against the question as it was sent. It works
-// on JSON because the field variants spell the same few keywords alike. Formats
-// are not asserted, and fields that were not asked for are left alone.
-func checkElicited(question, answer wire.Raw) error {
-	var action mcp.ElicitAction
-	if err := answer.Get("action").Decode(&action); err != nil {
-		return fmt.Errorf("/action: %w", err)
+// The errors of [AskForm] for a form that the user has not filled in.
+var (
+	ErrFormDeclined  = errors.New("the user declined to fill in the form")
+	ErrFormDismissed = errors.New("the user dismissed the form")
+)
+
+// formTools holds the tool that describes each type of form, by [reflect.Type].
+var formTools sync.Map
+
+// AskForm asks the user to fill in the fields of the struct T, and returns it. The
+// fields are described as a tool's arguments are (see [tool.For]), and must be
+// strings, numbers, booleans, or lists of strings with an enum.
+//
+// If the user does not accept, the error is [ErrFormDeclined] or
+// [ErrFormDismissed]. In all else it works as [Call.Elicit] does.
+func AskForm[T any](ctx context.Context, call *Call, key, message string) (T, error) {
+	var none T
+	cached, ok := formTools.Load(reflect.TypeFor[T]())
+	if !ok {
+		cached, _ = formTools.LoadOrStore(reflect.TypeFor[T](), tool.For[T, string]("form", ""))
 	}
-	if action != mcp.ElicitActionAccept {
-		return nil
+	t, params := cached.(tool.Tool[T, string]), &mcp.ElicitRequestFormParams{Message: message}
+	schema := t.Definition().InputSchema.Without("additionalProperties")
+	if schema.Get("properties").IsZero() {
+		schema = schema.With("properties", emptyObject)
 	}
-	schema, content := question.Get("requestedSchema"), maps.Collect(answer.Get("content").Members())
-	for item := range schema.Get("required").Items() {
-		if name, _ := item.Text(); isAbsent(content[name]) {
-			return fmt.Errorf("/content/%s: the field is required", pointerEscaper.Replace(name))
-		}
+	err := t.Err()
+	if err == nil {
+		err = schema.Decode(&params.RequestedSchema)
 	}
-	for name, field := range schema.Get("properties").Members() {
-		if value := content[name]; !isAbsent(value) {
-			if err := checkField(field, value); err != nil {
-				return fmt.Errorf("/content/%s: %w", pointerEscaper.Replace(name), err)
-			}
-		}
+	if err != nil {
+		return none, &fault{what: "the handler's form is not valid", cause: fmt.Errorf("%T: %w", none, err)}
 	}
-	return nil
+	result, raw, err := call.elicit(ctx, key, params)
+	switch {
+	case err != nil:
+		return none, err
+	case result.Action == mcp.ElicitActionDecline:
+		return none, ErrFormDeclined
+	case result.Action == mcp.ElicitActionCancel:
+		return none, ErrFormDismissed
+	}
+	form, err := t.DecodeArguments(filledIn(schema, raw))
+	if err != nil {
+		return none, misfit(key, fmt.Errorf("in /content: %w", err))
+	}
+	return form, nil
 }
 
-var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
-
-var fieldKinds = map[string]wire.Kind{
-	"string":  wire.KindString,
-	"number":  wire.KindNumber,
-	"integer": wire.KindNumber,
-	"boolean": wire.KindBool,
-	"array":   wire.KindArray,
-}
-
-func checkField(field, value wire.Raw) error {
-	kind, _ := field.Get("type").Text()
-	if want, known := fieldKinds[kind]; known && value.Kind() != want {
-		return fmt.Errorf("expected %v, found %v", want, value.Kind())
+// filledIn returns the fields of a form that an answer has values for. Clients send
+// null for a field that was left empty, and what was not asked for is left alone.
+func filledIn(schema, answer wire.Raw) wire.Raw {
+	asked := map[string]bool{}
+	for name := range schema.Get("properties").Members() {
+		asked[name] = true
 	}
-	switch kind {
-	case "string":
-		text, _ := value.Text()
-		if err := checkChoice(choices(field), value); err != nil {
-			return err
-		}
-		return checkRange(field, "minLength", "maxLength", float64(utf8.RuneCountInString(text)))
-	case "number", "integer":
-		n, err := strconv.ParseFloat(value.String(), 64)
-		if err != nil || kind == "integer" && n != math.Trunc(n) {
-			return fmt.Errorf("%s is not a usable %s", clip(value.String()), kind)
-		}
-		return checkRange(field, "minimum", "maximum", n)
-	case "array":
-		allowed, count := choices(field.Get("items")), 0
-		for item := range value.Items() {
-			if err := checkChoice(allowed, item); err != nil {
-				return err
-			}
-			count++
-		}
-		return checkRange(field, "minItems", "maxItems", float64(count))
-	}
-	return nil
-}
-
-// choices returns the strings that a field allows, or nil if it allows any.
-func choices(field wire.Raw) (allowed map[string]bool) {
-	for _, keyword := range []string{"enum", "oneOf", "anyOf"} {
-		for option := range field.Get(keyword).Items() {
-			if isObject(option) {
-				option = option.Get("const")
-			}
-			text, _ := option.Text()
-			put(&allowed, text, true)
+	var fields wire.Map[wire.Raw]
+	for name, value := range answer.Get("content").Members() {
+		if asked[name] && !isAbsent(value) {
+			fields = append(fields, wire.Entry[wire.Raw]{Key: name, Value: value})
 		}
 	}
-	return allowed
+	return wire.ObjectOf(fields)
 }
 
-func checkChoice(allowed map[string]bool, value wire.Raw) error {
-	if text, ok := value.Text(); !ok || allowed != nil && !allowed[text] {
-		return errors.New(clip(value.String()) + " is not one of the choices")
+// elicitationCheck returns the check of the answers to a question, as it is sent.
+// Formats are not asserted.
+func elicitationCheck(question wire.Raw) (check func(answer wire.Raw) error, err error) {
+	var compiled *checker.Schema
+	schema := question.Get("requestedSchema")
+	if !schema.IsZero() {
+		if compiled, err = checker.Compile(schema.String(), checker.Options{}); err != nil {
+			return nil, fmt.Errorf("/requestedSchema: %w", err)
+		}
 	}
-	return nil
-}
-
-func checkRange(field wire.Raw, low, high string, n float64) error {
-	if limit, err := strconv.ParseFloat(field.Get(low).String(), 64); err == nil && n < limit {
-		return fmt.Errorf("%s is %v, found %v", low, limit, n)
-	}
-	if limit, err := strconv.ParseFloat(field.Get(high).String(), 64); err == nil && n > limit {
-		return fmt.Errorf("%s is %v, found %v", high, limit, n)
-	}
-	return nil
+	return func(answer wire.Raw) error {
+		var action mcp.ElicitAction
+		if err := answer.Get("action").Decode(&action); err != nil {
+			return fmt.Errorf("/action: %w", err)
+		}
+		if action != mcp.ElicitActionAccept || compiled == nil {
+			return nil
+		}
+		err := compiled.Check(filledIn(schema, answer).String())
+		if e, ok := errors.AsType[*checker.Error](err); ok {
+			return fmt.Errorf("/content%s: %s", e.Pointer, e.Cause())
+		}
+		return err
+	}, nil
 }

@@ -2,6 +2,8 @@ package mcpserver
 
 import (
 	"context"
+	"errors"
+	"reflect"
 	"slices"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
@@ -9,13 +11,16 @@ import (
 )
 
 // Handler serves a request or notification without types. The result of a
-// notification is ignored. A [*jsonrpc.Error] reaches the client as it is, and
-// any other error as an internal error with that text.
+// notification is ignored. A [*jsonrpc.Error] that the handler made reaches the
+// client as it is. Any other error is logged, and the client learns only that there
+// was an internal error.
 type Handler func(ctx context.Context, call *Call, params wire.Raw) (wire.Raw, error)
 
 // Middleware wraps the handling of every message whose revision is known,
 // including those of unknown methods. It may change ctx, params and the result,
-// or answer by itself. It sees a request once, however often the handler runs.
+// or answer by itself. It sees a call once, from its first request to its final
+// result, however many questions come between. Only a repeatable handler's rounds
+// pass through it one by one.
 type Middleware func(next Handler) Handler
 
 type route struct {
@@ -89,18 +94,38 @@ func typed[P, R any](m wire.Method[P, R], h func(context.Context, *Call, P) (R, 
 		if err != nil {
 			return wire.Raw{}, err
 		}
-		result, signed := fitResult(c, result)
-		out, err := m.Result.ToRaw(result, c.encode...)
-		if err != nil {
-			return wire.Raw{}, invalidResult(err)
-		}
-		if signed {
-			c.mu.Lock()
-			c.signed = out
-			c.mu.Unlock()
-		}
-		return out, nil
+		return encodeResult(c, m.Result, result)
 	}
+}
+
+// encodeResult encodes a handler's result for the client's revision.
+func encodeResult[R any](c *Call, codec wire.Codec[R], result R) (wire.Raw, error) {
+	if isMissing(result) {
+		return wire.Raw{}, invalidResult(errors.New("the handler returned neither a result nor an error"))
+	}
+	result, hasServerInfo := fitResult(c, result)
+	out, err := codec.ToRaw(result, c.encode...)
+	if err != nil {
+		return wire.Raw{}, invalidResult(err)
+	}
+	if hasServerInfo {
+		c.mu.Lock()
+		c.withServerInfo = out
+		c.mu.Unlock()
+	}
+	return out, nil
+}
+
+// isMissing reports whether a result is nil where that cannot mean "nothing to say".
+// Encoding it as the zero value would make up an answer.
+func isMissing(result any) bool {
+	switch result.(type) {
+	case *mcp.CallToolResult, *mcp.EmptyResult, *mcp.CompleteResult, *mcp.ListToolsResult,
+		*mcp.ListPromptsResult, *mcp.ListResourcesResult, *mcp.ListResourceTemplatesResult:
+		return false
+	}
+	v := reflect.ValueOf(result)
+	return v.Kind() == reflect.Pointer && v.IsNil()
 }
 
 // addRoute keeps a method's routes in order of precedence.
@@ -125,15 +150,15 @@ func (s *Server) route(method string, notification bool, r mcp.Revision) Handler
 	defer s.routesMu.RUnlock()
 	routes := s.routes[method]
 	for i := range routes {
-		if info := &routes[i].info; info.Notification == notification && goes(*info, r, wire.ClientToServer) {
+		if info := &routes[i].info; info.Notification == notification && travels(*info, r, wire.ClientToServer) {
 			return routes[i].serve
 		}
 	}
 	return nil
 }
 
-// goes reports whether a method is a message of its own in that direction.
-func goes(m wire.MethodInfo, r mcp.Revision, d wire.Direction) bool {
+// travels reports whether a method is a message of its own in that direction.
+func travels(m wire.MethodInfo, r mcp.Revision, d wire.Direction) bool {
 	use, ok := m.In(r)
 	return ok && use.Direction&d != 0 && !use.Embedded
 }
@@ -142,8 +167,8 @@ func goes(m wire.MethodInfo, r mcp.Revision, d wire.Direction) bool {
 func (s *Server) dispatch(ctx context.Context, c *Call, params wire.Raw) (wire.Raw, error) {
 	h := s.route(c.x.Method, c.x.ID.IsZero(), c.revision)
 	switch {
-	case h != nil && c.canAsk():
-		return c.replay(ctx, h, params)
+	case h != nil && c.hasRounds():
+		return c.runRound(ctx, h, params)
 	case h != nil:
 		return h(ctx, c, params)
 	case c.x.ID.IsZero():

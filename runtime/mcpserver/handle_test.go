@@ -10,7 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+	"github.com/mcpgen/mcpgen/runtime/tool"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 	"github.com/mcpgen/mcpgen/test/linepeer"
 )
@@ -21,7 +23,7 @@ func custom(name string) wire.Method[wire.Raw, wire.Raw] {
 }
 
 func TestCustomMethods(t *testing.T) {
-	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
 		s := newServer(t)
 		mcpserver.Handle(s, custom("x/echo"), func(_ context.Context, _ call, params wire.Raw) (wire.Raw, error) {
 			return params.Get("reply"), nil
@@ -32,7 +34,7 @@ func TestCustomMethods(t *testing.T) {
 		p := linepeer.Open(t, s, rev)
 		got := p.Result("x/echo", `{"reply":{"n":18446744073709551616}}`)
 		assert.Equal(t, "18446744073709551616", text(got, "n"))
-		assert.Equal(t, rev >= revE, text(got, "resultType") == "complete")
+		assert.Equal(t, rev >= mcp.Revision20260728, text(got, "resultType") == "complete")
 		failed(t, p.Call("x/echo", `{"reply":[]}`), -32603, "not valid")
 		failed(t, p.Call("x/echo", `{}`), -32603, "not valid")
 		assert.Equal(t, "x/other", text(p.Result("x/other", "{}"), "method"))
@@ -43,14 +45,14 @@ func TestCustomMethods(t *testing.T) {
 func TestAMethodCanBeReplacedInOneRevisionWithAnotherResultType(t *testing.T) {
 	s := newServer(t)
 	asTask := custom("tools/call")
-	asTask.Uses[0].Revision = revE
+	asTask.Uses[0].Revision = mcp.Revision20260728
 	mcpserver.Handle(s, asTask, func(context.Context, call, wire.Raw) (wire.Raw, error) {
 		return wire.MustRaw(`{"resultType":"task","taskId":"7"}`), nil
 	})
 	addTool(s, "t", returning(mcpserver.Text("plain")))
 	assert.JSONEq(t, `{"resultType":"task","taskId":"7","_meta":{"io.modelcontextprotocol/serverInfo":{"name":"test","version":"1"}}}`,
-		linepeer.Open(t, s, revE).Result("tools/call", callT).String())
-	assert.Equal(t, "plain", text(linepeer.Open(t, s, revD).Result("tools/call", callT), "content/0/text"))
+		linepeer.Open(t, s, mcp.Revision20260728).Result("tools/call", callT).String())
+	assert.Equal(t, "plain", text(linepeer.Open(t, s, mcp.Revision20251125).Result("tools/call", callT), "content/0/text"))
 }
 
 func TestMiddleware(t *testing.T) {
@@ -66,10 +68,10 @@ func TestMiddleware(t *testing.T) {
 			}
 		}
 	}
-	p := linepeer.Open(t, withTool(t, greet, mcpserver.WithMiddleware(trace("outer")), mcpserver.WithMiddleware(trace("inner"))), revD)
+	p := linepeer.Open(t, withTool(t, greet, mcpserver.WithMiddleware(trace("outer")), mcpserver.WithMiddleware(trace("inner"))), mcp.Revision20251125)
 	got := p.Converse("tools/call", `{"name":"alias","_meta":{"traceparent":"00"}}`, names("Ada"))
 	assert.Equal(t, "Ada", text(got.Response, "result/content/0/text"))
-	require.Len(t, seen, 2, "once a request, though the handler ran twice")
+	require.Len(t, seen, 2, "each sees the call once")
 	assert.Equal(t, "outer 2 alias 00\n", <-seen)
 	assert.Equal(t, "inner 2 t 00\n", <-seen)
 }
@@ -83,12 +85,9 @@ func TestFaultsAreLoggedAndHidden(t *testing.T) {
 		"bad base64":  {returning(&mcp.CallToolResult{Content: []mcp.ContentBlock{&mcp.ImageContent{Data: "!"}}}), "/content/0/data"},
 		"nil block":   {returning(&mcp.CallToolResult{Content: []mcp.ContentBlock{nil}}), "/content/0"},
 		"no question": {func(context.Context, call) (result, error) { return nil, mcpserver.ErrInputRequired }, "nothing was asked"},
-		"parked panic": {func(ctx context.Context, c call) (result, error) {
-			return mcpserver.Park(ctx, c, "k", func(context.Context, call) (result, error) { panic("a secret") })
-		}, "a secret"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+			linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
 				var book logBook
 				p := linepeer.Open(t, withTool(t, test.handler, book.option()), rev)
 				response := p.Call("tools/call", callT)
@@ -101,8 +100,48 @@ func TestFaultsAreLoggedAndHidden(t *testing.T) {
 	}
 }
 
+func TestAnOrdinaryErrorStaysOnTheServer(t *testing.T) {
+	var book logBook
+	s := newServer(t, book.option())
+	cause := errors.New(`Get "https://ann:hunter2@billing.example/v1?key=hunter2": refused`)
+	s.AddPrompt(mcp.Prompt{Name: "p"}, func(context.Context, call, map[string]string) (*mcp.GetPromptResult, error) { return nil, cause })
+	s.AddResource(mcp.Resource{URI: "a:b", Name: "b"}, func(context.Context, call, string) (*mcp.ReadResourceResult, error) { return nil, cause })
+	s.HandleSubscribe(func(context.Context, call, string) error { return cause })
+	p := linepeer.Open(t, s, mcp.Revision20251125)
+	for _, method := range []string{"prompts/get", "resources/read", "resources/subscribe"} {
+		assert.JSONEq(t, `{"code":-32603,"message":"internal error"}`, text(p.Call(method, `{"name":"p","uri":"a:b"}`), "error"))
+	}
+	assert.Contains(t, book.String(), `https://billing.example/v1\": refused`)
+	assert.NotContains(t, book.String(), "hunter2")
+}
+
+func TestOnlyAHandlersOwnErrorIsAProtocolError(t *testing.T) {
+	upstream := fmt.Errorf("charged, but not shipped: %w", &jsonrpc.PeerError{Err: jsonrpc.Errorf(7, "theirs")})
+	respond := func(err error, opts ...mcpserver.Option) wire.Raw {
+		return as(t, withTool(t, func(context.Context, call) (result, error) { return nil, err }, opts...), "").Call("tools/call", callT)
+	}
+	got := respond(upstream)
+	assert.Equal(t, "true", text(got, "result/isError"))
+	assert.Contains(t, text(got, "result/content/0/text"), "charged, but not shipped: theirs")
+	failed(t, respond(errors.Join(upstream, jsonrpc.Errorf(8, "mine"))), 8, "mine")
+	failed(t, respond(upstream, mcpserver.WithPassThrough()), 7, "theirs")
+	forwarded, _ := errors.AsType[*jsonrpc.Error](upstream)
+	failed(t, respond(forwarded), 7, "theirs")
+}
+
+func TestAMissingResultIsNotMadeUp(t *testing.T) {
+	s := newServer(t)
+	s.AddPrompt(mcp.Prompt{Name: "p"}, func(context.Context, call, map[string]string) (*mcp.GetPromptResult, error) { return nil, nil })
+	s.AddResource(mcp.Resource{URI: "a:b", Name: "b"}, func(context.Context, call, string) (*mcp.ReadResourceResult, error) { return nil, nil })
+	mcpserver.AddTool(s, tool.For[struct{}, *query]("p", ""), func(context.Context, call, struct{}) (*query, error) { return nil, nil })
+	p := as(t, s, "")
+	for _, method := range []string{"prompts/get", "resources/read", "tools/call"} {
+		failed(t, p.Call(method, `{"name":"p","uri":"a:b"}`), -32603, "not valid")
+	}
+}
+
 func TestProgress(t *testing.T) {
-	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
 		calls := make(chan call, 2)
 		p := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 			calls <- c
@@ -125,7 +164,7 @@ func TestProgress(t *testing.T) {
 }
 
 func TestLogLevels(t *testing.T) {
-	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
 		p := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 			assert.Error(t, c.Log(ctx, "loud", "x"))
 			for _, level := range []mcp.LoggingLevel{mcp.LoggingLevelDebug, mcp.LoggingLevelInfo, mcp.LoggingLevelError} {
@@ -139,7 +178,7 @@ func TestLogLevels(t *testing.T) {
 			}
 			return data
 		}
-		if rev >= revE {
+		if rev >= mcp.Revision20260728 {
 			assert.Equal(t, []string{"error"}, logged(`{"name":"t","_meta":{"io.modelcontextprotocol/logLevel":"warning"}}`))
 			assert.Empty(t, logged(callT))
 			return
@@ -152,18 +191,18 @@ func TestLogLevels(t *testing.T) {
 }
 
 func TestRequestsToTheClientNeedASession(t *testing.T) {
-	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
 		p := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 			_, err := mcpserver.Request(ctx, c, mcp.MethodPing, nil)
 			_, refused := errors.AsType[*wire.RevisionError](err)
-			assert.Equal(t, rev >= revE, refused)
-			assert.Equal(t, rev >= revE, err != nil)
+			assert.Equal(t, rev >= mcp.Revision20260728, refused)
+			assert.Equal(t, rev >= mcp.Revision20260728, err != nil)
 			var wrongWay *wire.RevisionError
 			assert.ErrorAs(t, mcpserver.Notify(ctx, c, mcp.NotificationInitialized, nil), &wrongWay)
 			return nil, nil
 		}), rev)
 		got := p.Converse("tools/call", callT, func(wire.Raw) string { return "{}" })
-		assert.Equal(t, rev < revE, len(got.Questions) == 1)
+		assert.Equal(t, rev < mcp.Revision20260728, len(got.Questions) == 1)
 	})
 }
 
@@ -172,14 +211,14 @@ func TestOneHandlerCompletesItsCapability(t *testing.T) {
 	mcpserver.Handle(s, mcp.MethodReadResource, func(ctx context.Context, c call, p *mcp.ReadResourceRequestParams) (*mcp.ReadResourceResult, error) {
 		return readText(ctx, c, p.URI)
 	})
-	p := linepeer.Open(t, s, revD)
+	p := linepeer.Open(t, s, mcp.Revision20251125)
 	assert.Equal(t, "[]", text(p.Result("resources/list", "{}"), "resources"))
 	p.Result("resources/subscribe", `{"uri":"a:b"}`)
 	assert.Equal(t, "text of a:b", text(p.Result("resources/read", `{"uri":"a:b"}`), "contents/0/text"))
 }
 
 func TestMiddlewareCanAnswerNowAndRunTheHandlerLater(t *testing.T) {
-	linepeer.Each(t, revD, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20251125, func(t *testing.T, rev mcp.Revision) {
 		finished := make(chan wire.Raw)
 		p := linepeer.Open(t, withTool(t, returning(mcpserver.Text("late")), mcpserver.WithMiddleware(func(next mcpserver.Handler) mcpserver.Handler {
 			return func(ctx context.Context, c call, params wire.Raw) (wire.Raw, error) {

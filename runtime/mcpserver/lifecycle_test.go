@@ -19,7 +19,7 @@ import (
 )
 
 func TestInitializeNegotiates(t *testing.T) {
-	for asked, want := range map[mcp.Revision]mcp.Revision{revA: revA, revB: revB, revC: revC, revD: revD, revE: revD, "1999-01-01": revD} {
+	for asked, want := range map[mcp.Revision]mcp.Revision{mcp.Revision20241105: mcp.Revision20241105, mcp.Revision20250326: mcp.Revision20250326, mcp.Revision20250618: mcp.Revision20250618, mcp.Revision20251125: mcp.Revision20251125, mcp.Revision20260728: mcp.Revision20251125, "1999-01-01": mcp.Revision20251125} {
 		p := linepeer.Dial(t.Context(), t, newServer(t, mcpserver.WithInstructions("Be brief.")))
 		got := p.Result("initialize", fmt.Sprintf(`{"protocolVersion":%q,"capabilities":{"elicitation":{"form":{},"url":{}}},"clientInfo":{"name":"c","version":"1"}}`, asked))
 		assert.JSONEq(t, fmt.Sprintf(`{"protocolVersion":%q,"capabilities":{"logging":{}},"serverInfo":{"name":"test","version":"1"},"instructions":"Be brief."}`, want), got.String())
@@ -30,7 +30,7 @@ func TestInitializeHappensOnce(t *testing.T) {
 	p := linepeer.Dial(t.Context(), t, newServer(t))
 	failed(t, p.Call("initialize", `{"protocolVersion":"2025-06-18"}`), -32602, "/capabilities")
 	failed(t, p.Call("logging/setLevel", `{"level":"info"}`), -32600, "not initialized")
-	p.Start(revC)
+	p.Start(mcp.Revision20250618)
 	failed(t, p.Call("initialize", `{"protocolVersion":"2025-03-26","capabilities":{},"clientInfo":{"name":"c","version":"1"}}`), -32600, "already")
 }
 
@@ -41,7 +41,7 @@ func TestRequestBeforeInitializeIsRefusedWithItsID(t *testing.T) {
 	assert.Equal(t, `"early"`, response.Get("id").String())
 	failed(t, response, -32600, "send initialize before tools/call")
 	assert.Equal(t, `{}`, p.Result("ping", "{}").String())
-	p.Start(revA)
+	p.Start(mcp.Revision20241105)
 	assert.Equal(t, "ran", text(p.Result("tools/call", callT), "content/0/text"))
 }
 
@@ -53,11 +53,11 @@ func TestAssumedSessionIsTheOldestRevision(t *testing.T) {
 	assert.Equal(t, "2024-11-05", text(p.Result("tools/call", callT), "content/0/text"))
 	s.RemoveTool("t")
 	assert.Equal(t, "notifications/tools/list_changed", text(p.Next(), "method"))
-	assert.Equal(t, "2025-11-25", text(p.Start(revD), "protocolVersion"), "the client may still initialize")
+	assert.Equal(t, "2025-11-25", text(p.Start(mcp.Revision20251125), "protocolVersion"), "the client may still initialize")
 }
 
 func TestNotificationsAreNeverAnswered(t *testing.T) {
-	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
 		s := withTool(t, func(context.Context, call) (result, error) {
 			t.Error("a notification ran a request's handler")
 			return nil, nil
@@ -86,7 +86,7 @@ func TestOnlyListChangesReachOtherClients(t *testing.T) {
 	s := withTool(t, func(ctx context.Context, c call) (result, error) {
 		return mcpserver.Text("private"), errors.Join(c.Log(ctx, mcp.LoggingLevelError, "private"), c.Progress(ctx, &mcp.ProgressNotificationParams{Progress: 1}))
 	})
-	caller, other := linepeer.Open(t, s, revA), linepeer.Open(t, s, revA)
+	caller, other := linepeer.Open(t, s, mcp.Revision20241105), linepeer.Open(t, s, mcp.Revision20241105)
 	got := caller.Converse("tools/call", `{"name":"t","_meta":{"progressToken":1}}`, nil)
 	assert.Len(t, got.Notifications, 2)
 	other.Quiet()
@@ -118,29 +118,29 @@ func TestStatelessRequestsNeedTheirMeta(t *testing.T) {
 func TestEachEraHasItsOwnMethods(t *testing.T) {
 	s := newServer(t)
 	s.AddResource(mcp.Resource{URI: "a:b", Name: "b"}, readText)
-	p := linepeer.Open(t, s, revE)
+	p := linepeer.Open(t, s, mcp.Revision20260728)
 	for _, method := range []string{"initialize", "ping", "logging/setLevel", "resources/subscribe", "tools/list", "roots/list", "no/such"} {
 		failed(t, p.Call(method, "{}"), -32601, method)
 	}
-	p.Start(revD)
+	p.Start(mcp.Revision20251125)
 	failed(t, p.Call("subscriptions/listen", `{"notifications":{}}`), -32601, "2025-11-25")
-	p.Revision = revE
+	p.Revision = mcp.Revision20260728
 	assert.Equal(t, "complete", text(p.Result("resources/list", "{}"), "resultType"), "one connection may carry both eras")
 }
 
 func TestWithRevisions(t *testing.T) {
-	old := linepeer.Open(t, newServer(t, mcpserver.WithRevisions(revB, revA)), revE)
+	old := linepeer.Open(t, newServer(t, mcpserver.WithRevisions(mcp.Revision20250326, mcp.Revision20241105)), mcp.Revision20260728)
 	failed(t, old.Call("server/discover", "{}"), -32601, "server/discover")
-	assert.Equal(t, "2025-03-26", text(old.Start(revD), "protocolVersion"))
+	assert.Equal(t, "2025-03-26", text(old.Start(mcp.Revision20251125), "protocolVersion"))
 
-	modern := linepeer.Dial(t.Context(), t, newServer(t, mcpserver.WithRevisions(revE)))
+	modern := linepeer.Dial(t.Context(), t, newServer(t, mcpserver.WithRevisions(mcp.Revision20260728)))
 	failed(t, modern.Call("initialize", `{"protocolVersion":"2025-11-25"}`), -32022, "2026-07-28")
 	failed(t, modern.Call("ping", "{}"), -32602, "2026-07-28")
 }
 
 func TestCapabilitiesFollowFromHandlers(t *testing.T) {
 	s := newServer(t, mcpserver.WithCapabilities(mcp.ServerCapabilities{Prompts: &mcp.PromptsCapability{}}))
-	p := linepeer.Open(t, s, revE)
+	p := linepeer.Open(t, s, mcp.Revision20260728)
 	assert.JSONEq(t, `{"resultType":"complete","ttlMs":0,"cacheScope":"private","capabilities":{"logging":{},"prompts":{}},
 		"supportedVersions":`+newestFirst(t)+`,
 		"_meta":{"io.modelcontextprotocol/serverInfo":{"name":"test","version":"1"}}}`, p.Result("server/discover", "{}").String())
@@ -226,7 +226,7 @@ func TestASessionMovesBetweenReplicasAsJSON(t *testing.T) {
 }
 
 func TestTheTransportsRevisionMakesARequestStateless(t *testing.T) {
-	out, code := withTool(t, returning(nil)).Serve(t.Context(), nil, mcpserver.Exchange{ID: wire.IntID(1), Method: "tools/list", Revision: revE, Peer: &storedPeer{}})
+	out, code := withTool(t, returning(nil)).Serve(t.Context(), nil, mcpserver.Exchange{ID: wire.IntID(1), Method: "tools/list", Revision: mcp.Revision20260728, Peer: &storedPeer{}})
 	assert.EqualValues(t, -32602, code)
 	assert.Contains(t, string(out), "_meta")
 }
@@ -237,10 +237,10 @@ func TestSessionSizeIsLimited(t *testing.T) {
 	long := strings.Repeat("x", 200)
 	p := linepeer.Dial(t.Context(), t, s)
 	failed(t, p.Call("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"`+long+`","version":"1"}}`), -32602, "200 bytes")
-	p.Start(revD)
+	p.Start(mcp.Revision20251125)
 	p.Result("resources/subscribe", `{"uri":"a:b"}`)
 	failed(t, p.Call("resources/subscribe", `{"uri":"`+long+`"}`), -32602, "200 bytes")
-	p.Start(revE)
+	p.Start(mcp.Revision20260728)
 	failed(t, p.Call("subscriptions/listen", `{"notifications":{"resourceSubscriptions":["`+long+`"]}}`), -32602, "200 bytes")
 }
 

@@ -19,15 +19,7 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-const (
-	revA = mcp.Revision20241105
-	revB = mcp.Revision20250326
-	revC = mcp.Revision20250618
-	revD = mcp.Revision20251125
-	revE = mcp.Revision20260728
-
-	callT = `{"name":"t"}`
-)
+const callT = `{"name":"t"}`
 
 type (
 	call   = *mcpserver.Call
@@ -88,6 +80,13 @@ func askName(ctx context.Context, c call, key string) (string, error) {
 func greet(ctx context.Context, c call) (result, error) {
 	name, err := askName(ctx, c, "who")
 	return mcpserver.Text(name), err
+}
+
+func repeatable(h func(context.Context, call) (result, error)) func(context.Context, call) (result, error) {
+	return func(ctx context.Context, c call) (result, error) {
+		c.DeclareRepeatable()
+		return h(ctx, c)
+	}
 }
 
 func accept(name string) string { return `{"action":"accept","content":{"name":"` + name + `"}}` }

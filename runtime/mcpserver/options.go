@@ -19,14 +19,17 @@ type Option func(*config)
 type config struct {
 	logger        *slog.Logger
 	instructions  *string
-	declared      mcp.ServerCapabilities
+	declarations  []func(mcp.Revision) mcp.ServerCapabilities
+	extensions    []Extension
 	revisions     []mcp.Revision
 	middleware    []Middleware
 	lookUpTool    func(context.Context, string) (mcp.Tool, bool)
 	assumeSession bool
 	passThrough   bool
 	stateKeys     [][]byte
-	stateLifetime time.Duration
+	answerTimeout time.Duration
+
+	resultTypeOwners map[string]string // the ID of the extension that adds each result type
 
 	pageSize, maxDepth, maxRounds, maxParked, maxSessionBytes int
 }
@@ -36,7 +39,7 @@ const minKeyBytes = 32
 func newConfig(opts []Option) config {
 	c := config{
 		revisions:       mcp.Revisions(),
-		stateLifetime:   10 * time.Minute,
+		answerTimeout:   10 * time.Minute,
 		pageSize:        1000,
 		maxDepth:        1000,
 		maxRounds:       32,
@@ -82,10 +85,13 @@ func WithInstructions(text string) Option {
 }
 
 // WithCapabilities declares capabilities beyond those that follow from the
-// handlers: extensions, or tools that will be added later. A member that is set
-// here is sent as it is.
+// handlers: extensions, or tools that will be added later. A capability that is
+// set here is sent as it is. Given again, the option adds to what is declared,
+// member by member.
 func WithCapabilities(declared mcp.ServerCapabilities) Option {
-	return func(c *config) { c.declared = declared }
+	return func(c *config) {
+		c.declarations = append(c.declarations, func(mcp.Revision) mcp.ServerCapabilities { return declared })
+	}
 }
 
 // WithRevisions limits the server to some revisions. The default is all of
@@ -119,12 +125,13 @@ func WithToolLookup(find func(ctx context.Context, name string) (mcp.Tool, bool)
 func WithAssumedSession() Option { return func(c *config) { c.assumeSession = true } }
 
 // WithPassThrough lets results and questions carry what lenient decoding kept
-// from another peer, such as a content type that no revision knows. It is for
-// gateways. By default such a block is replaced by text, and anything else that
-// is not valid is an internal error.
+// from another peer, such as a content type that no revision knows, and forwards
+// a [jsonrpc.PeerError] that a handler returns. It is for gateways. By default such
+// a block is replaced by text, and anything else that is not valid is an internal error.
 func WithPassThrough() Option { return func(c *config) { c.passThrough = true } }
 
-// WithStateKeys sets the secrets that seal request state. The first seals and
+// WithStateKeys sets the secrets that seal the request state of repeatable
+// handlers ([Call.DeclareRepeatable]). The first seals and
 // all open, so a key is rotated by adding the new one last on every replica,
 // then moving it first, then removing the old one. The default is a random key,
 // which suits one process. [New] panics unless each has at least 32 bytes.
@@ -144,9 +151,9 @@ func WithStateKeys(keys ...[]byte) Option {
 }
 
 // WithAnswerTimeout sets how long a client has to answer a round of questions,
-// and so how long request state and parked work last. The default is 10 minutes.
+// and so how long a handler waits and request state lasts. The default is 10 minutes.
 func WithAnswerTimeout(d time.Duration) Option {
-	return func(c *config) { c.stateLifetime = positive("WithAnswerTimeout", d) }
+	return func(c *config) { c.answerTimeout = positive("WithAnswerTimeout", d) }
 }
 
 // WithPageSize sets how many items a page of a list has. The default is 1,000.
@@ -164,8 +171,9 @@ func WithMaxRounds(n int) Option {
 	return func(c *config) { c.maxRounds = positive("WithMaxRounds", n) }
 }
 
-// WithMaxParked limits how many functions [Park] holds at once. The default is
-// 10,000.
+// WithMaxParked limits how many handlers wait between the rounds of stateless
+// calls. One whose params are large counts once more for each 32 KiB. The default
+// is 10,000. At the limit, the client that has the most loses its oldest.
 func WithMaxParked(n int) Option {
 	return func(c *config) { c.maxParked = positive("WithMaxParked", n) }
 }

@@ -10,27 +10,43 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
+// isDeclared reports whether a value is an object, which PHP writes as [] when it
+// is empty.
+func isDeclared(capability wire.Raw) bool {
+	return isObject(capability) || capability.String() == "[]"
+}
+
+// clientTakesQuestions reports whether any question could be put to the client.
+func (c *Call) clientTakesQuestions() bool {
+	for name := range c.capabilities.Members() {
+		if name == "elicitation" || name == "sampling" || name == "roots" {
+			return true
+		}
+	}
+	return false
+}
+
 func (c *Call) mayElicit(byURL bool) error {
 	declared := c.capabilities.Get("elicitation")
-	hasURL := c.revision >= mcp.Revision20251125 && isObject(declared.Get("url"))
+	hasURL := c.revision >= mcp.Revision20251125 && isDeclared(declared.Get("url"))
 	if byURL {
 		return c.need(hasURL, mcp.Revision20251125, "elicitation by URL", `{"elicitation":{"url":{}}}`)
 	}
 	// A client that names no mode has forms.
-	hasForm := isObject(declared) && (!hasURL || isObject(declared.Get("form")))
+	hasForm := isDeclared(declared) && (!hasURL || isDeclared(declared.Get("form")))
 	return c.need(hasForm, mcp.Revision20250618, "elicitation by form", `{"elicitation":{"form":{}}}`)
 }
 
 func (c *Call) maySample(withTools bool) error {
 	declared := c.capabilities.Get("sampling")
 	if withTools {
-		return c.need(isObject(declared.Get("tools")), mcp.Revision20251125, "sampling with tools", `{"sampling":{"tools":{}}}`)
+		return c.need(isDeclared(declared.Get("tools")), mcp.Revision20251125, "sampling with tools", `{"sampling":{"tools":{}}}`)
 	}
-	return c.need(isObject(declared), mcp.Revision20241105, "sampling", `{"sampling":{}}`)
+	return c.need(isDeclared(declared), mcp.Revision20241105, "sampling", `{"sampling":{}}`)
 }
 
 func (c *Call) mayListRoots() error {
-	return c.need(isObject(c.capabilities.Get("roots")), mcp.Revision20241105, "roots", `{"roots":{}}`)
+	return c.need(isDeclared(c.capabilities.Get("roots")), mcp.Revision20241105, "roots", `{"roots":{}}`)
 }
 
 // mayRequest holds a request that is made by hand to the same capabilities.
@@ -51,6 +67,8 @@ func (c *Call) mayRequest(method string, params wire.Raw) error {
 func (c *Call) need(declared bool, since mcp.Revision, what, required string) error {
 	e := &jsonrpc.Error{Code: jsonrpc.CodeMissingCapability}
 	switch {
+	case c.keepsNoSession():
+		e.Message = fmt.Sprintf("the server keeps no sessions, so it cannot ask a client of %s for %s", c.revision, what)
 	case c.revision < since:
 		e.Message = fmt.Sprintf("the client speaks %s, and the capability for %s starts with %s", c.revision, what, since)
 	case !declared:

@@ -21,7 +21,7 @@ func TestARequestByHandNeedsItsCapability(t *testing.T) {
 		return nil, err
 	}))
 	p.Capabilities = "{}"
-	p.Start(revD)
+	p.Start(mcp.Revision20251125)
 	assert.Empty(t, p.Converse("tools/call", callT, answerAnything).Questions)
 }
 
@@ -30,14 +30,14 @@ func TestAHandlerCannotSendTheServersOwnNotifications(t *testing.T) {
 		assert.ErrorContains(t, mcpserver.Notify(ctx, c, mcp.NotificationToolListChanged, nil), "use Server.ToolsChanged")
 		assert.ErrorContains(t, mcpserver.Notify(ctx, c, mcp.NotificationProgress, &mcp.ProgressNotificationParams{ProgressToken: wire.IntToken(5)}), "use Call.Progress")
 		return nil, nil
-	}), revE).Converse("tools/call", callT, nil)
+	}), mcp.Revision20260728).Converse("tools/call", callT, nil)
 	assert.Empty(t, got.Notifications)
 }
 
 func TestAListenCarriesNoLogMessages(t *testing.T) {
 	s := withResources(t)
 	s.HandleSubscribe(func(ctx context.Context, c call, uri string) error { return c.Log(ctx, mcp.LoggingLevelInfo, uri) })
-	p := linepeer.Open(t, s, revE)
+	p := linepeer.Open(t, s, mcp.Revision20260728)
 	id := p.Request("subscriptions/listen", `{"notifications":{"resourceSubscriptions":["a:1"]},"_meta":{"io.modelcontextprotocol/logLevel":"info"}}`)
 	assert.Equal(t, "notifications/subscriptions/acknowledged", text(p.Next(), "method"))
 	p.Cancel(id)
@@ -47,6 +47,6 @@ func TestErrorsThatCannotGoOutBecomeInternal(t *testing.T) {
 	for name, err := range map[string]error{"a reserved code": jsonrpc.Errorf(-32050, "x"), "a nil pointer": (*fs.PathError)(nil)} {
 		s := newServer(t, new(logBook).option())
 		mcpserver.Handle(s, custom("x/y"), func(context.Context, call, wire.Raw) (wire.Raw, error) { return wire.Raw{}, err })
-		assert.Equal(t, "-32603", text(linepeer.Open(t, s, revE).Call("x/y", "{}"), "error/code"), name)
+		assert.Equal(t, "-32603", text(linepeer.Open(t, s, mcp.Revision20260728).Call("x/y", "{}"), "error/code"), name)
 	}
 }

@@ -13,19 +13,20 @@ import (
 // usable by that principal alone.
 type Principal struct {
 	// Issuer names the authority that vouches for the caller.
-	Issuer string
+	Issuer string `json:"issuer"`
 	// Subject names the user or service, uniquely within Issuer.
-	Subject string
+	Subject string `json:"subject"`
 	// ClientID names the application that acts for Subject, where known.
-	ClientID string
+	ClientID string `json:"clientId,omitempty"`
 	// Scopes lists what the credential allows.
-	Scopes []string
+	Scopes []string `json:"scopes,omitempty"`
 	// Audience lists the resources for which the credential was issued.
-	Audience []string
-	// Expiry is when the credential stops being valid. Zero means unknown.
-	Expiry time.Time
+	Audience []string `json:"audience,omitempty"`
+	// Expiry is when the credential stops being valid, and a transport ends the
+	// streams that it opened. Zero means unknown.
+	Expiry time.Time `json:"expiry,omitzero"`
 	// Claims is a JSON object with whatever else the verifier passes on.
-	Claims json.RawMessage
+	Claims json.RawMessage `json:"claims,omitempty"`
 }
 
 // Key returns a string that is equal for two principals exactly when their

@@ -25,7 +25,7 @@ func TestABadToolIsRefusedAndCostsTheListNothing(t *testing.T) {
 		assert.Panics(t, func() {
 			mcpserver.AddTool(s, tool.Unchecked(definition), func(context.Context, call, wire.Raw) (result, error) { return nil, nil })
 		})
-		assert.NotContains(t, linepeer.Open(t, s, revE).Result("tools/list", "{}").String(), "bad")
+		assert.NotContains(t, linepeer.Open(t, s, mcp.Revision20260728).Result("tools/list", "{}").String(), "bad")
 	}
 }
 
@@ -46,7 +46,7 @@ func TestPlainResults(t *testing.T) {
 		return mcpserver.ResourceText("text/plain", "hi"), nil
 	})
 	s.AddPrompt(mcp.Prompt{Name: "p"}, promptHi)
-	p := linepeer.Open(t, s, revD)
+	p := linepeer.Open(t, s, mcp.Revision20251125)
 	assert.JSONEq(t, `{"contents":[{"uri":"a:1","mimeType":"text/plain","text":"hi"}]}`, p.Result("resources/read", `{"uri":"a:1"}`).String())
 	assert.JSONEq(t, `{"messages":[{"role":"user","content":{"type":"text","text":"hi"}}]}`, p.Result("prompts/get", `{"name":"p"}`).String())
 }

@@ -11,17 +11,15 @@ import (
 
 // Remember runs compute the first time that a handler reaches it with this key,
 // and returns the same value each time the handler runs again. An error is not
-// remembered.
+// remembered. Before the first question, it implies [Call.DeclareRepeatable].
 //
 // The value travels as JSON (see [wire.RawOf]) in sealed request state, so keep
 // it small. A type is refused if JSON would lose a part of it: an unexported
 // field that is not tagged `json:"-"`, or an interface with methods, outside a
 // type that marshals itself. An any comes back as maps, slices and scalars.
-//
-// A client that sends one round twice makes what is first reached in that round
-// run twice. What must happen at most once needs a record of its own.
 func Remember[T any](call *Call, key string, compute func() (T, error)) (T, error) {
 	var none, value T
+	call.DeclareRepeatable()
 	call.mu.Lock()
 	raw, ok := call.state.Memory[key]
 	call.mu.Unlock()

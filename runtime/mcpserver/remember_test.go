@@ -17,11 +17,12 @@ func TestAnAnswerHoldsOnlyForTheQuestionThatWasShown(t *testing.T) {
 		wordings <- wording
 	}
 	p := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+		c.DeclareRepeatable()
 		question := *nameForm
 		question.Message = <-wordings
 		_, err := c.Elicit(ctx, "who", &question)
 		return nil, err
-	}), revE)
+	}), mcp.Revision20260728)
 	assert.Len(t, p.Converse("tools/call", callT, answerAnything).Questions, 2)
 }
 
@@ -32,15 +33,16 @@ func TestRememberRefusesWhatJSONWouldLose(t *testing.T) {
 		assert.ErrorContains(t, err, "the interface mcp.ElicitRequestParams")
 		_, err = mcpserver.Remember(c, "quote", func() (quote, error) { return quote{cents: 5}, nil })
 		return nil, err
-	}), revE).Result("tools/call", callT)
+	}), mcp.Revision20260728).Result("tools/call", callT)
 	assert.Contains(t, got.String(), "the unexported field mcpserver_test.quote.cents")
 }
 
 func TestASwallowedQuestionIsLogged(t *testing.T) {
 	log := new(logBook)
 	linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+		c.DeclareRepeatable()
 		_, _ = askName(ctx, c, "who")
 		return nil, nil
-	}, log.option()), revE).Result("tools/call", callT)
+	}, log.option()), mcp.Revision20260728).Result("tools/call", callT)
 	assert.Contains(t, log.String(), "a question was never asked")
 }

@@ -12,19 +12,18 @@ import (
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
-	"github.com/mcpgen/mcpgen/runtime/wire"
 	"github.com/mcpgen/mcpgen/test/linepeer"
 )
 
 func TestCacheableResultsCarryTheirHints(t *testing.T) {
 	s := withTool(t, returning(nil), mcpserver.WithPageSize(1))
 	addTool(s, "u", returning(nil))
-	s.AddPrompt(mcp.Prompt{Name: "p"}, func(context.Context, call, map[string]string) (*mcp.GetPromptResult, error) { return nil, nil })
+	s.AddPrompt(mcp.Prompt{Name: "p"}, promptHi)
 	s.AddResource(mcp.Resource{URI: "a:b", Name: "b"}, readText)
 	s.AddResource(mcp.Resource{URI: "a:negative", Name: "negative"}, func(context.Context, call, string) (*mcp.ReadResourceResult, error) {
 		return &mcp.ReadResourceResult{TTLMs: new(int64(-1))}, nil
 	})
-	p := linepeer.Open(t, s, revE)
+	p := linepeer.Open(t, s, mcp.Revision20260728)
 	secondPage := `{"cursor":` + p.Result("tools/list", "{}").Get("nextCursor").String() + `}`
 	for _, request := range [][2]string{
 		{"server/discover", "{}"}, {"tools/list", "{}"}, {"tools/list", secondPage}, {"prompts/list", "{}"},
@@ -41,10 +40,10 @@ func TestAStatelessRequestInheritsNothingFromItsConnection(t *testing.T) {
 		assert.Nil(t, c.ClientInfo())
 		assert.NoError(t, c.Log(ctx, mcp.LoggingLevelError, "not asked for"))
 		return greet(ctx, c)
-	}), revD)
+	}), mcp.Revision20251125)
 	p.Result("logging/setLevel", `{"level":"debug"}`)
 
-	p.Revision = revE
+	p.Revision = mcp.Revision20260728
 	assert.Equal(t, "input_required", text(p.Result("tools/call", callT), "resultType"))
 	p.Capabilities = "{}"
 	failed(t, p.Call("tools/call", callT), -32021, "elicitation")
@@ -52,9 +51,9 @@ func TestAStatelessRequestInheritsNothingFromItsConnection(t *testing.T) {
 
 func TestListsAreTheSameOnEveryConnection(t *testing.T) {
 	s := withTool(t, greet)
-	s.AddPrompt(mcp.Prompt{Name: "p"}, func(context.Context, call, map[string]string) (*mcp.GetPromptResult, error) { return nil, nil })
+	s.AddPrompt(mcp.Prompt{Name: "p"}, promptHi)
 	s.AddResource(mcp.Resource{URI: "a:b", Name: "b"}, readText)
-	used, fresh := linepeer.Open(t, s, revE), linepeer.Open(t, s, revE)
+	used, fresh := linepeer.Open(t, s, mcp.Revision20260728), linepeer.Open(t, s, mcp.Revision20260728)
 	fresh.Capabilities = "{}"
 	used.Converse("tools/call", callT, names("Ada"))
 	used.Result("resources/read", `{"uri":"a:b"}`)
@@ -69,7 +68,7 @@ func TestListensOnOneConnectionAreApartAndEndWhenCancelled(t *testing.T) {
 	const subscription = "io.modelcontextprotocol/subscriptionId"
 	s := withTool(t, returning(nil))
 	s.AddResource(mcp.Resource{URI: "a:b", Name: "b"}, readText)
-	p := linepeer.Open(t, s, revE)
+	p := linepeer.Open(t, s, mcp.Revision20260728)
 	next := func() [2]string {
 		m := p.Next()
 		return [2]string{text(m, "method"), at(m, "params/_meta").Get(subscription).String()}
@@ -93,7 +92,7 @@ func TestListensOnOneConnectionAreApartAndEndWhenCancelled(t *testing.T) {
 }
 
 func TestSamplingNeedsItsCapabilityInEveryRevision(t *testing.T) {
-	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
 		p := linepeer.Dial(t.Context(), t, withTool(t, func(ctx context.Context, c call) (result, error) {
 			_, err := c.CreateMessage(ctx, "k", &mcp.CreateMessageRequestParams{MaxTokens: 1})
 			return nil, err
@@ -104,16 +103,16 @@ func TestSamplingNeedsItsCapabilityInEveryRevision(t *testing.T) {
 	})
 }
 
-func TestAKeyThatIsAskedTwiceIsOneQuestion(t *testing.T) {
-	linepeer.Each(t, revC, func(t *testing.T, rev mcp.Revision) {
-		got := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
-			first, err1 := askName(ctx, c, "who")
-			second, err2 := askName(ctx, c, "who")
-			return mcpserver.Text(first + second), errors.Join(err1, err2)
-		}), rev).Converse("tools/call", callT, func(wire.Raw) string { return accept("Ada") })
-		assert.Len(t, got.Questions, 1)
-		assert.Equal(t, "AdaAda", text(got.Response, "result/content/0/text"))
-	})
+func TestTheKeysOfARoundAreUnique(t *testing.T) {
+	twice := func(ctx context.Context, c call) (result, error) {
+		first, err1 := askName(ctx, c, "who")
+		second, err2 := askName(ctx, c, "who")
+		return mcpserver.Text(first + second), errors.Join(err1, err2)
+	}
+	got := as(t, withTool(t, repeatable(twice)), "").Converse("tools/call", callT, names("Ada"))
+	assert.Equal(t, "AdaAda", text(got.Response, "result/content/0/text"), "to a repeatable handler, a key is one question")
+	got = as(t, withTool(t, twice), "").Converse("tools/call", callT, names("Ada", "Bo"))
+	assert.Equal(t, "AdaBo", text(got.Response, "result/content/0/text"))
 }
 
 func TestABlobThatIsNotBase64IsNotSent(t *testing.T) {
@@ -121,7 +120,7 @@ func TestABlobThatIsNotBase64IsNotSent(t *testing.T) {
 	s.AddResource(mcp.Resource{URI: "a:b", Name: "b"}, func(_ context.Context, _ call, uri string) (*mcp.ReadResourceResult, error) {
 		return &mcp.ReadResourceResult{Contents: []mcp.ResourceData{&mcp.BlobResourceContents{URI: uri, Blob: "not base64!"}}}, nil
 	})
-	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
 		failed(t, linepeer.Open(t, s, rev).Call("resources/read", `{"uri":"a:b"}`), -32603, "not valid")
 	})
 }
@@ -131,7 +130,7 @@ func TestCompletionParamsAreCheckedBeforeTheHandler(t *testing.T) {
 	mcpserver.Handle(s, mcp.MethodComplete, func(context.Context, call, *mcp.CompleteRequestParams) (*mcp.CompleteResult, error) {
 		return nil, errors.New("the handler ran")
 	})
-	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
 		p := linepeer.Open(t, s, rev)
 		failed(t, p.Call("completion/complete", `{"ref":{"type":"ref/prompt","name":"p"},"argument":{"name":"a","value":1}}`), -32602, "/argument/value")
 		failed(t, p.Call("completion/complete", `{"argument":{"name":"a","value":""}}`), -32602, "/ref")

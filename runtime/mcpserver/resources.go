@@ -17,9 +17,9 @@ import (
 type ResourceHandler func(ctx context.Context, call *Call, uri string) (*mcp.ReadResourceResult, error)
 
 // TemplateHandler reads a resource whose URI matches a template. The variables
-// are percent-decoded, so one may hold a slash or "..". A list keeps its
-// separators, and a repeated query parameter is joined by commas. For a URI that
-// names nothing, return [ResourceNotFound].
+// are the values that expand to the URI, so one may hold a slash or "..". A list
+// keeps its separators, and a repeated query parameter is joined by commas. For a
+// URI that names nothing, return [ResourceNotFound].
 type TemplateHandler func(ctx context.Context, call *Call, uri string, variables map[string]string) (*mcp.ReadResourceResult, error)
 
 type resourceEntry struct {
@@ -58,9 +58,11 @@ func (s *Server) RemoveResource(uri string) bool {
 // panics if t is not valid or its template is malformed, or if h is nil.
 //
 // A URI of up to 64 KiB that is no resource's goes to the matching template with
-// the most literal text. {name} matches letters, digits, "-._~," and escapes such
-// as %20, or nothing at all; {+name} also matches "/", "@" and the other
-// punctuation of URIs.
+// the most literal text. A URI matches if the template expands to exactly that for
+// some strings or lists: with no needless escape, and with its query in the
+// template's order. {name} matches letters, digits, "-._~," and escapes such as
+// %20, or nothing at all; {+name} also matches "/", "@" and the other punctuation
+// of URIs.
 func (s *Server) AddResourceTemplate(t mcp.ResourceTemplate, h TemplateHandler) {
 	template, err := parseTemplate(t.URITemplate)
 	mustRegister("AddResourceTemplate", t.URITemplate, h != nil, cmp.Or(err, s.listable(&t)))
@@ -75,8 +77,8 @@ func (s *Server) RemoveResourceTemplate(uriTemplate string) bool {
 }
 
 // HandleSubscribe calls h for each resource that a client subscribes to, in
-// either era. An error refuses the subscription. By default, or after a nil h,
-// all are accepted.
+// either era. A subscription also covers the URIs beneath its own, as cut at "/". An
+// error refuses the subscription. By default, or after a nil h, all are accepted.
 func (s *Server) HandleSubscribe(h func(ctx context.Context, call *Call, uri string) error) {
 	s.routesMu.Lock()
 	defer s.routesMu.Unlock()
@@ -129,7 +131,7 @@ func (s *Server) readResource(ctx context.Context, c *Call, p *mcp.ReadResourceR
 	if entry := s.resources.get(p.URI); entry != nil {
 		return entry.read(ctx, c, p.URI)
 	}
-	candidates := slices.DeleteFunc(s.templates.all(), func(e *templateEntry) bool { return !strings.HasPrefix(p.URI, e.prefix) })
+	candidates := slices.DeleteFunc(s.templates.all(), func(e *templateEntry) bool { return !strings.HasPrefix(p.URI, e.parts[0].literal) })
 	if len(candidates) > 0 && len(p.URI) > maxTemplateURI {
 		return nil, invalidParams("invalid params: /uri: over the limit of %d bytes for matching a template", maxTemplateURI)
 	}
@@ -137,9 +139,16 @@ func (s *Server) readResource(ctx context.Context, c *Call, p *mcp.ReadResourceR
 		return cmp.Or(cmp.Compare(b.literal, a.literal), cmp.Compare(a.definition.URITemplate, b.definition.URITemplate))
 	})
 	for _, entry := range candidates {
-		if variables := entry.match(p.URI); variables != nil {
-			return entry.read(ctx, c, p.URI, variables)
+		variables, synonyms := entry.match(p.URI)
+		if variables == nil {
+			continue
 		}
+		for _, uri := range synonyms {
+			if err := Authorize(ctx, Operation{Method: c.x.Method, URI: uri, Params: c.x.Params}); err != nil {
+				return nil, err
+			}
+		}
+		return entry.read(ctx, c, p.URI, variables)
 	}
 	return nil, ResourceNotFound(p.URI)
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/workers"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
@@ -32,7 +33,10 @@ type Server struct {
 	templates catalog[templateEntry]
 
 	audience audience
-	parking  parking
+
+	room       waitingRoom
+	usedStates usedStates
+	workers    workers.Pool
 
 	closing   chan struct{}
 	closeOnce sync.Once
@@ -44,6 +48,7 @@ type dialect struct {
 	stateless      bool
 	passThrough    bool
 	encode, decode []wire.Option
+	declared       mcp.ServerCapabilities
 }
 
 // New returns a server that introduces itself as info. It panics if an option
@@ -52,7 +57,7 @@ func New(info mcp.Implementation, opts ...Option) *Server {
 	s := &Server{config: newConfig(opts), info: info, routes: map[string][]route{}, closing: make(chan struct{})}
 	s.identity = &mcp.ResultMetaObject{ServerInfo: &s.info}
 	for _, r := range s.revisions {
-		d := &dialect{revision: r, stateless: Stateless(r), passThrough: s.passThrough}
+		d := &dialect{revision: r, stateless: Stateless(r), passThrough: s.passThrough, declared: s.declared(r)}
 		d.decode = []wire.Option{wire.ForRevision(r), wire.MaxDepth(s.maxDepth), wire.Lenient()}
 		if d.encode = d.decode[:2:2]; s.passThrough {
 			d.encode = d.decode
@@ -69,14 +74,21 @@ func New(info mcp.Implementation, opts ...Option) *Server {
 	provide(s, mcp.MethodPing, ping)
 	provide(s, mcp.MethodSetLevel, setLevel)
 	provide(s, mcp.MethodSubscriptionsListen, s.listen)
-	if s.declared.Tools != nil {
-		s.provideTools()
+	for _, d := range s.dialects {
+		if d.declared.Tools != nil {
+			s.provideTools()
+		}
+		if d.declared.Prompts != nil {
+			s.providePrompts()
+		}
+		if d.declared.Resources != nil {
+			s.provideResources()
+		}
 	}
-	if s.declared.Prompts != nil {
-		s.providePrompts()
-	}
-	if s.declared.Resources != nil {
-		s.provideResources()
+	for _, e := range s.extensions {
+		if e.Register != nil {
+			e.Register(s)
+		}
 	}
 	return s
 }
@@ -93,16 +105,18 @@ func (s *Server) Revisions() []mcp.Revision { return slices.Clone(s.revisions) }
 func (s *Server) Logger() *slog.Logger { return s.logger }
 
 // Shutdown ends what outlives an ordinary request, for good: it closes the
-// subscriptions/listen streams gracefully, cancels parked work, and waits until
-// that work has returned or ctx ends. Shut the transports down first: they wait
+// subscriptions/listen streams gracefully, cancels the handlers that wait for an
+// answer, and waits until they have returned or ctx ends. Shut the transports down first: they wait
 // for the requests in flight.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.closeOnce.Do(func() { close(s.closing) })
+	s.room.close()
+	s.workers.Close()
 	select {
-	case <-s.parking.close():
+	case <-s.NoneWaiting():
 		return nil
 	case <-ctx.Done():
-		return fmt.Errorf("waiting for parked work: %w", context.Cause(ctx))
+		return fmt.Errorf("waiting for cancelled handlers to return: %w", context.Cause(ctx))
 	}
 }
 
@@ -131,34 +145,4 @@ func (s *Server) versions() []string {
 		names = append(names, string(r))
 	}
 	return names
-}
-
-// capabilities adds what follows from the handlers to what was declared.
-func (s *Server) capabilities(r mcp.Revision) mcp.ServerCapabilities {
-	serves := func(m wire.MethodInfo) bool { return s.route(m.Name, false, r) != nil }
-	c := s.declared
-	if c.Logging == nil {
-		c.Logging = &mcp.LoggingCapability{}
-	}
-	if c.Tools == nil && serves(mcp.MethodListTools.MethodInfo) {
-		c.Tools = &mcp.ToolsCapability{ListChanged: new(true)}
-	}
-	if c.Prompts == nil && serves(mcp.MethodListPrompts.MethodInfo) {
-		c.Prompts = &mcp.PromptsCapability{ListChanged: new(true)}
-	}
-	if c.Resources == nil && serves(mcp.MethodReadResource.MethodInfo) {
-		c.Resources = &mcp.ResourcesCapability{ListChanged: new(true), Subscribe: new(true)}
-	}
-	if c.Completions == nil && serves(mcp.MethodComplete.MethodInfo) {
-		c.Completions = &mcp.CompletionsCapability{}
-	}
-	return c
-}
-
-func (s *Server) discover(_ context.Context, call *Call, _ *mcp.DiscoverRequestParams) (*mcp.DiscoverResult, error) {
-	return &mcp.DiscoverResult{
-		SupportedVersions: s.versions(),
-		Capabilities:      s.capabilities(call.revision),
-		Instructions:      s.instructions,
-	}, nil
 }

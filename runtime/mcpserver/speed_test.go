@@ -45,13 +45,13 @@ func TestAllocationsOfACall(t *testing.T) {
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector empties pools at random")
 	}
-	for rev, limit := range map[mcp.Revision]float64{revD: 12, revE: 18} {
+	for rev, limit := range map[mcp.Revision]float64{mcp.Revision20251125: 12, mcp.Revision20260728: 18} {
 		assert.LessOrEqual(t, testing.AllocsPerRun(200, echoCall(t, rev)), limit, rev)
 	}
 }
 
 func BenchmarkCall(b *testing.B) {
-	for _, rev := range []mcp.Revision{revD, revE} {
+	for _, rev := range []mcp.Revision{mcp.Revision20251125, mcp.Revision20260728} {
 		b.Run(string(rev), func(b *testing.B) {
 			serve := echoCall(b, rev)
 			b.ReportAllocs()

@@ -22,12 +22,12 @@ import (
 const maxCompletions = 100
 
 // fitResult also reports whether the result now names the server.
-func fitResult[R any](c *Call, result R) (_ R, signed bool) {
+func fitResult[R any](c *Call, result R) (_ R, hasServerInfo bool) {
 	var fitted any
 	switch r := any(result).(type) {
 	case *mcp.CallToolResult:
 		out := c.fitToolResult(orZero(r))
-		if signed = c.stateless && out.Meta == nil; signed {
+		if hasServerInfo = c.stateless && out.Meta == nil; hasServerInfo {
 			out.Meta = c.server.identity
 		}
 		fitted = &out
@@ -56,7 +56,7 @@ func fitResult[R any](c *Call, result R) (_ R, signed bool) {
 		fitted = &out
 	}
 	if out, ok := fitted.(R); ok {
-		return out, signed
+		return out, hasServerInfo
 	}
 	return result, false
 }
@@ -68,18 +68,23 @@ func orZero[T any](p *T) (v T) {
 	return v
 }
 
-// sign gives any stateless result its result type and the server's name.
-func (c *Call) sign(raw wire.Raw) (wire.Raw, error) {
+// addServerInfo gives any stateless result its result type and the server's name.
+func (c *Call) addServerInfo(raw wire.Raw) (wire.Raw, error) {
 	c.mu.Lock()
-	signed := !raw.IsZero() && raw == c.signed
+	done := !raw.IsZero() && raw == c.withServerInfo
 	c.mu.Unlock()
-	if signed {
+	if done {
 		return raw, nil
 	}
-	codec := structCodec[mcp.Result]()
+	codec := wire.CodecFor[mcp.Result]()
 	result, err := codec.FromRaw(raw, c.decode...)
 	if err != nil {
 		return wire.Raw{}, invalidResult(err)
+	}
+	if extension := c.server.resultTypeOwners[result.GetResultType()]; extension != "" {
+		if err := c.RequireExtension(extension); err != nil {
+			return wire.Raw{}, err
+		}
 	}
 	if result.Meta == nil {
 		result.Meta = c.server.identity
@@ -173,7 +178,7 @@ func lacks[B wire.Encodable](d *dialect, block B, within func(B) wire.Encodable)
 	// An empty block of the kind saves encoding a large one twice.
 	empty := reflect.New(v.Type().Elem()).Interface().(B)
 	refusal, ok := errors.AsType[*wire.RevisionError](wire.Validate(within(empty), d.encode...))
-	return ok && strings.HasPrefix(refusal.What, "variant ")
+	return ok && refusal.Kind == wire.RefusedVariant
 }
 
 // asText says what a block was.
@@ -186,7 +191,7 @@ func asText(block wire.Encodable) *mcp.TextContent {
 		return &mcp.TextContent{Text: text, Annotations: link.Annotations}
 	}
 	// A block that cannot be written has no details to give.
-	raw, _ := wire.Codec[wire.Encodable]{Encode: func(e *wire.Encoder, b wire.Encodable) { b.EncodeWire(e) }}.ToRaw(block, wire.Lenient())
+	raw, _ := wire.ToRaw(block, wire.Lenient())
 	var details []string
 	for _, member := range []string{"type", "mimeType", "name", "uri"} {
 		if detail, ok := raw.Get(member).Text(); ok {
@@ -215,64 +220,26 @@ func (d *dialect) fitTools(tools []mcp.Tool) []mcp.Tool {
 	return tools
 }
 
-var (
-	booleanSchemas = map[string]wire.Raw{"true": wire.MustRaw(`{}`), "false": wire.MustRaw(`{"not":{}}`)}
-	orderedObject  = wire.Codec[wire.Map[wire.Raw]]{Encode: func(e *wire.Encoder, m wire.Map[wire.Raw]) {
-		wire.EncodeOrdered(e, m, (*wire.Encoder).Raw)
-	}}
-)
-
 // objectRoot gives an input schema the root type that every revision demands,
 // so that one tool without it does not fail the listing of all.
-func objectRoot(schema wire.Raw) wire.Raw {
-	if root, _ := schema.Get("type").Text(); root == "object" {
-		return schema
-	}
-	members := wire.Map[wire.Raw]{{Key: "type", Value: wire.MustRaw(`"object"`)}}
-	for name, value := range schema.Members() {
-		if name != "type" {
-			members = append(members, wire.Entry[wire.Raw]{Key: name, Value: value})
-		}
-	}
-	if fitted, err := orderedObject.ToRaw(members); err == nil {
-		return fitted
-	}
-	return wire.MustRaw(`{"type":"object"}`) // it has a duplicate member
-}
+func objectRoot(schema wire.Raw) wire.Raw { return schema.With("type", wire.StringOf("object")) }
+
+var booleanSchemas = map[string]wire.Raw{"true": wire.MustRaw(`{}`), "false": wire.MustRaw(`{"not":{}}`)}
 
 // objectProperties spells the schemas true and false as objects where the
 // revisions with sessions need one: directly under "properties".
 func objectProperties(schema wire.Raw) wire.Raw {
-	properties := schema.Get("properties")
-	for _, property := range properties.Members() {
-		if property.Kind() != wire.KindBool {
-			continue
+	original := schema.Get("properties")
+	properties := original
+	for name, property := range original.Members() {
+		if property.Kind() == wire.KindBool {
+			properties = properties.With(name, booleanSchemas[property.String()])
 		}
-		return replaceMembers(schema, func(name string, value wire.Raw) wire.Raw {
-			if name != "properties" {
-				return value
-			}
-			return replaceMembers(value, func(_ string, property wire.Raw) wire.Raw {
-				if object, ok := booleanSchemas[property.String()]; ok {
-					return object
-				}
-				return property
-			})
-		})
 	}
-	return schema
-}
-
-// replaceMembers keeps the order. An object with a duplicate member stays as it is.
-func replaceMembers(object wire.Raw, replace func(name string, value wire.Raw) wire.Raw) wire.Raw {
-	var members wire.Map[wire.Raw]
-	for name, value := range object.Members() {
-		members = append(members, wire.Entry[wire.Raw]{Key: name, Value: replace(name, value)})
+	if properties == original {
+		return schema
 	}
-	if replaced, err := orderedObject.ToRaw(members); err == nil {
-		return replaced
-	}
-	return object
+	return schema.With("properties", properties)
 }
 
 func (d *dialect) fitSampling(params *mcp.CreateMessageRequestParams) *mcp.CreateMessageRequestParams {

@@ -27,7 +27,7 @@ func TestNewerContentBecomesText(t *testing.T) {
 	s.AddPrompt(mcp.Prompt{Name: "t"}, func(context.Context, call, map[string]string) (*mcp.GetPromptResult, error) {
 		return &mcp.GetPromptResult{Messages: []mcp.PromptMessage{{Role: mcp.RoleUser, Content: blocks[0]}, {Role: mcp.RoleUser, Content: blocks[1]}}}, nil
 	})
-	for rev, want := range map[mcp.Revision]string{revA: "text text", revB: "audio text", revC: "audio resource_link", revE: "audio resource_link"} {
+	for rev, want := range map[mcp.Revision]string{mcp.Revision20241105: "text text", mcp.Revision20250326: "audio text", mcp.Revision20250618: "audio resource_link", mcp.Revision20260728: "audio resource_link"} {
 		p := linepeer.Open(t, s, rev)
 		got := p.Result("tools/call", callT)
 		assert.Equal(t, want, text(got, "content/0/type")+" "+text(got, "content/1/type"))
@@ -47,12 +47,12 @@ func TestStructuredContentIsNeverLost(t *testing.T) {
 		structured, own        string
 		wantStructured, blocks string
 	}{
-		{revB, `{"a":1}`, "", "", `{"a":1}`},
-		{revB, `{"a":1}`, "One.", "", `One.|{"a":1}`},
-		{revB, `{"a":1}`, `{ "a": 1 }`, "", `{ "a": 1 }`},
-		{revC, `{"a":1}`, "One.", `{"a":1}`, "One."},
-		{revD, `[1]`, "One.", "", "One.|[1]"},
-		{revE, `[1]`, "", "[1]", "[1]"},
+		{mcp.Revision20250326, `{"a":1}`, "", "", `{"a":1}`},
+		{mcp.Revision20250326, `{"a":1}`, "One.", "", `One.|{"a":1}`},
+		{mcp.Revision20250326, `{"a":1}`, `{ "a": 1 }`, "", `{ "a": 1 }`},
+		{mcp.Revision20250618, `{"a":1}`, "One.", `{"a":1}`, "One."},
+		{mcp.Revision20251125, `[1]`, "One.", "", "One.|[1]"},
+		{mcp.Revision20260728, `[1]`, "", "[1]", "[1]"},
 	} {
 		r := &mcp.CallToolResult{}
 		if test.own != "" {
@@ -74,10 +74,10 @@ func TestSchemasForOlderRevisions(t *testing.T) {
 	s := newServer(t)
 	mcpserver.AddTool(s, tool.Unchecked(mcp.Tool{Name: "t", InputSchema: wire.MustRaw(input), OutputSchema: wire.MustRaw(`{"type":"array"}`)}),
 		func(context.Context, call, wire.Raw) (result, error) { return nil, nil })
-	old := at(linepeer.Open(t, s, revD).Result("tools/list", "{}"), "tools/0")
+	old := at(linepeer.Open(t, s, mcp.Revision20251125).Result("tools/list", "{}"), "tools/0")
 	assert.Equal(t, `{"type":"object","properties":{"z":{},"m":{"default":true},"a":{"not":{}}},"additionalProperties":false}`, text(old, "inputSchema"))
 	assert.Empty(t, text(old, "outputSchema"))
-	modern := at(linepeer.Open(t, s, revE).Result("tools/list", "{}"), "tools/0")
+	modern := at(linepeer.Open(t, s, mcp.Revision20260728).Result("tools/list", "{}"), "tools/0")
 	assert.Equal(t, input+`{"type":"array"}`, text(modern, "inputSchema")+text(modern, "outputSchema"))
 }
 
@@ -86,9 +86,9 @@ func TestErrorCodesFollowTheRevision(t *testing.T) {
 		rev        mcp.Revision
 		code, want int
 	}{
-		{revD, -32002, -32002}, {revE, -32002, -32602}, {revD, -32602, -32002},
-		{revD, -32042, -32042}, {revC, -32042, -32603}, {revE, -32042, -32603},
-		{revE, -32021, -32021}, {revD, -32021, -32603}, {revA, 0, -32603}, {revE, 42, 42},
+		{mcp.Revision20251125, -32002, -32002}, {mcp.Revision20260728, -32002, -32602}, {mcp.Revision20251125, -32602, -32002},
+		{mcp.Revision20251125, -32042, -32042}, {mcp.Revision20250618, -32042, -32603}, {mcp.Revision20260728, -32042, -32603},
+		{mcp.Revision20260728, -32021, -32021}, {mcp.Revision20251125, -32021, -32603}, {mcp.Revision20241105, 0, -32603}, {mcp.Revision20260728, 42, 42},
 	} {
 		s := newServer(t)
 		s.AddResource(mcp.Resource{URI: "a:b", Name: "b"}, func(context.Context, call, string) (*mcp.ReadResourceResult, error) {
@@ -105,7 +105,7 @@ func TestCompletionsAreCutAtAHundred(t *testing.T) {
 		r.Completion.Values = make([]string, 150)
 		return r, nil
 	})
-	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
 		got := linepeer.Open(t, s, rev).Result("completion/complete", `{"ref":{"type":"ref/prompt","name":"p"},"argument":{"name":"a","value":""}}`)
 		assert.Len(t, slices.Collect(at(got, "completion/values").Items()), 100)
 		assert.Equal(t, "150 true", text(got, "completion/total")+" "+text(got, "completion/hasMore"))
@@ -119,29 +119,29 @@ func TestQuestionsForOlderRevisions(t *testing.T) {
 			return nil, err
 		}), rev).Converse("tools/call", callT, func(wire.Raw) string { return `{"action":"decline"}` })
 	}
-	got := asked(revC, form(`{"type":"object","properties":{"a":{"type":"string","enum":["x"]},"b":{"type":"string","oneOf":[{"const":"y","title":"Y"}]}}}`))
+	got := asked(mcp.Revision20250618, form(`{"type":"object","properties":{"a":{"type":"string","enum":["x"]},"b":{"type":"string","oneOf":[{"const":"y","title":"Y"}]}}}`))
 	assert.JSONEq(t, `{"a":{"type":"string","enum":["x"]},"b":{"type":"string","enum":["y"],"enumNames":["Y"]}}`, text(got.Questions[0], "params/requestedSchema/properties"))
 
-	got = asked(revC, form(`{"type":"object","properties":{"a":{"type":"array","items":{"type":"string","enum":["x"]}}}}`))
+	got = asked(mcp.Revision20250618, form(`{"type":"object","properties":{"a":{"type":"array","items":{"type":"string","enum":["x"]}}}}`))
 	assert.Empty(t, got.Questions)
 	assert.Contains(t, text(got.Response, "result/content/0/text"), "2025-06-18")
 
 	visit := &mcp.ElicitRequestURLParams{Message: "Log in.", URL: "https://example.com"}
-	assert.NotEmpty(t, text(asked(revD, visit).Questions[0], "params/elicitationId"))
-	assert.Empty(t, text(asked(revE, visit).Questions[0], "params/elicitationId"))
-	failed(t, asked(revC, visit).Response, -32603, "elicitation by URL")
+	assert.NotEmpty(t, text(asked(mcp.Revision20251125, visit).Questions[0], "params/elicitationId"))
+	assert.Empty(t, text(asked(mcp.Revision20260728, visit).Questions[0], "params/elicitationId"))
+	failed(t, asked(mcp.Revision20250618, visit).Response, -32603, "elicitation by URL")
 
 	got = linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
 		sound := []mcp.SamplingMessageContentBlock{&mcp.AudioContent{Data: "AAAA", MIMEType: "audio/wav"}}
 		_, err := c.CreateMessage(ctx, "k", &mcp.CreateMessageRequestParams{MaxTokens: 1, Messages: []mcp.SamplingMessage{{Role: mcp.RoleUser, Content: sound}}})
 		return nil, err
-	}), revA).Converse("tools/call", callT, answerAnything)
+	}), mcp.Revision20241105).Converse("tools/call", callT, answerAnything)
 	assert.Equal(t, "text", text(got.Questions[0], "params/messages/0/content/type"))
 }
 
 func TestABlockOfNoRevisionBecomesText(t *testing.T) {
 	video := &mcp.UnknownContentBlock{Raw: wire.MustRaw(`{"type":"video","mimeType":"video/mp4"}`)}
-	linepeer.Each(t, revA, func(t *testing.T, rev mcp.Revision) {
+	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
 		p := linepeer.Open(t, withTool(t, returning(&mcp.CallToolResult{Content: []mcp.ContentBlock{video}})), rev)
 		assert.Equal(t, "[Content that this client cannot receive: video, video/mp4]", text(p.Result("tools/call", callT), "content/0/text"))
 	})

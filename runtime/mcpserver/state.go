@@ -17,7 +17,8 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// state is what one call carries from round to round. Sealed, it is
+// state is what a repeatable handler carries from round to round.
+// Sealed, it is
 //
 //	base64url(version ‖ salt ‖ AES-256-GCM(JSON))
 //
@@ -29,7 +30,7 @@ type state struct {
 	Asked    map[string]string   `json:"asked,omitempty"` // the digests of the last round's questions
 	Answers  map[string]answer   `json:"answers,omitempty"`
 	Memory   map[string]wire.Raw `json:"memory,omitempty"`
-	Parked   map[string]string   `json:"parked,omitempty"`
+	Parked   map[string]string   `json:"parked,omitempty"` // read only: it names work that died with the process that sealed it
 	Progress *float64            `json:"progress,omitempty"`
 }
 
@@ -37,8 +38,6 @@ type state struct {
 type answer struct {
 	Question string   `json:"question"` // its digest
 	Result   wire.Raw `json:"result"`
-
-	refusal error // only a session has these, and it seals nothing
 }
 
 const (
@@ -100,21 +99,24 @@ func (s *Server) seal(st state, binding []byte) (string, error) {
 	return stateEncoding.EncodeToString(aead.Seal(header, make([]byte, aead.NonceSize()), plain.Bytes(), binding)), nil
 }
 
-func (s *Server) open(text string, binding []byte) (state, error) {
-	refuse := func(why string) (state, error) {
-		return state{}, invalidParams("invalid requestState: %s; start the call again without it", why)
+// open returns the sealed state that came with the request.
+func (c *Call) open(ctx context.Context) (state, stateID, error) {
+	refuse := func(why string) (state, stateID, error) {
+		return state{}, stateID{}, invalidParams("invalid requestState: %s; start the call again without it", why)
 	}
+	text, _ := c.sealed.Text()
 	data, err := stateEncoding.DecodeString(text)
 	if err != nil || len(data) < headerBytes {
 		return refuse("it is malformed")
 	}
 	if data[0] != stateVersion {
-		return refuse(fmt.Sprintf("it has format %d, and this server reads format %d", data[0], stateVersion))
+		return refuse(fmt.Sprintf("it has format %d, and this server reads formats %d and %d", data[0], stateVersion, ticketVersion))
 	}
-	for _, secret := range s.stateKeys {
+	binding := c.binding(ctx)
+	for _, secret := range c.server.stateKeys {
 		aead, err := stateCipher(secret, data[:headerBytes])
 		if err != nil {
-			return state{}, err
+			return state{}, stateID{}, err
 		}
 		plain, err := aead.Open(nil, make([]byte, aead.NonceSize()), data[headerBytes:], binding)
 		if err != nil {
@@ -127,7 +129,7 @@ func (s *Server) open(text string, binding []byte) (state, error) {
 		if time.Now().UnixMilli() > st.Expires {
 			return refuse("it has expired")
 		}
-		return st, nil
+		return st, stateID(data[1:headerBytes]), nil
 	}
 	return refuse("it was altered, or was issued for another caller, for other arguments or under an unknown key")
 }

@@ -5,6 +5,10 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -26,7 +30,7 @@ func as(t *testing.T, s *mcpserver.Server, subject string) *linepeer.Peer {
 		ctx = mcpserver.ContextWithPrincipal(ctx, &mcpserver.Principal{Issuer: "i", Subject: subject})
 	}
 	p := linepeer.Dial(ctx, t, s)
-	p.Start(revE)
+	p.Start(mcp.Revision20260728)
 	return p
 }
 
@@ -34,16 +38,24 @@ func resumed(params, state string) string {
 	return linepeer.With(params, `"requestState":"`+state+`","inputResponses":{"who":`+accept("Ada")+`}`)
 }
 
+// eachWayToAsk runs a test with a handler that waits, and with one that runs again.
+func eachWayToAsk(t *testing.T, h func(context.Context, call) (result, error), test func(*testing.T, func(context.Context, call) (result, error))) {
+	t.Run("waiting", func(t *testing.T) { test(t, h) })
+	t.Run("repeatable", func(t *testing.T) { test(t, repeatable(h)) })
+}
+
 func TestStateIsBoundToCallerMethodAndArguments(t *testing.T) {
-	s := withTool(t, greet)
-	addTool(s, "u", greet)
+	eachWayToAsk(t, greet, testBinding)
+}
+
+func testBinding(t *testing.T, h func(context.Context, call) (result, error)) {
+	s := withTool(t, h)
+	addTool(s, "u", h)
 	s.AddPrompt(mcp.Prompt{Name: "t"}, promptHi)
 	const params = `{"name":"t","arguments":{"a":1,"b":"x"}}`
 	p := as(t, s, "ada")
 	state := text(p.Result("tools/call", params), "requestState")
 
-	respelled := `{"arguments":{"b":"\u0078","a":1.0},"name":"t","_meta":{"progressToken":2}}`
-	assert.Equal(t, "Ada", text(as(t, s, "ada").Result("tools/call", resumed(respelled, state)), "content/0/text"))
 	for _, response := range []wire.Raw{
 		as(t, s, "bo").Call("tools/call", resumed(params, state)),
 		as(t, s, "").Call("tools/call", resumed(params, state)),
@@ -54,6 +66,8 @@ func TestStateIsBoundToCallerMethodAndArguments(t *testing.T) {
 	} {
 		failed(t, response, -32602, "requestState")
 	}
+	respelled := `{"arguments":{"b":"\u0078","a":1.0},"name":"t","_meta":{"progressToken":2}}`
+	assert.Equal(t, "Ada", text(as(t, s, "ada").Result("tools/call", resumed(respelled, state)), "content/0/text"))
 }
 
 func TestEveryDamageToStateIsNoticed(t *testing.T) {
@@ -73,19 +87,19 @@ func TestEveryDamageToStateIsNoticed(t *testing.T) {
 			failed(t, p.Call("tools/call", resumed(callT, base64.RawURLEncoding.EncodeToString(damaged))), -32602, "requestState")
 		}
 	}
-	sealed[0] = 2
-	failed(t, p.Call("tools/call", resumed(callT, base64.RawURLEncoding.EncodeToString(sealed))), -32602, "format 2")
+	sealed[0] = 9
+	failed(t, p.Call("tools/call", resumed(callT, base64.RawURLEncoding.EncodeToString(sealed))), -32602, "format 9")
 	failed(t, p.Call("tools/call", resumed(callT, state+"!")), -32602, "malformed")
 }
 
 func TestStateOpensOnOtherReplicasWhileKeysRotate(t *testing.T) {
 	replica := func(keys ...[]byte) *linepeer.Peer {
-		return as(t, withTool(t, greet, mcpserver.WithStateKeys(keys...)), "ada")
+		return as(t, withTool(t, repeatable(greet), mcpserver.WithStateKeys(keys...)), "ada")
 	}
 	steps := []*linepeer.Peer{replica(key(1)), replica(key(1), key(2)), replica(key(2), key(1)), replica(key(2))}
 	for from, sealer := range steps {
-		state := text(sealer.Result("tools/call", callT), "requestState")
 		for _, opener := range steps[max(from-1, 0):min(from+2, len(steps))] {
+			state := text(sealer.Result("tools/call", callT), "requestState")
 			assert.Equal(t, "Ada", text(opener.Result("tools/call", resumed(callT, state)), "content/0/text"))
 		}
 	}
@@ -93,9 +107,82 @@ func TestStateOpensOnOtherReplicasWhileKeysRotate(t *testing.T) {
 	failed(t, steps[3].Call("tools/call", resumed(callT, old)), -32602, "unknown key")
 }
 
+func TestARoundThatIsDeliveredTwiceActsOnce(t *testing.T) {
+	var acts atomic.Int32
+	eachWayToAsk(t, func(ctx context.Context, c call) (result, error) {
+		r, err := greet(ctx, c)
+		if err == nil {
+			acts.Add(1)
+		}
+		return r, err
+	}, func(t *testing.T, h func(context.Context, call) (result, error)) {
+		acts.Store(0)
+		p := as(t, withTool(t, h), "")
+		round := resumed(callT, text(p.Result("tools/call", callT), "requestState"))
+		for range 5 {
+			p.Request("tools/call", round)
+		}
+		var refusals int
+		for range 5 {
+			if response := p.Next(); response.Get("result").IsZero() {
+				failed(t, response, -32602, "already delivered")
+				refusals++
+			}
+		}
+		assert.Equal(t, 4, refusals)
+		assert.EqualValues(t, 1, acts.Load())
+	})
+}
+
+func TestReplicasShareTheRecordOfUsedState(t *testing.T) {
+	var used sync.Map
+	var down atomic.Bool
+	ctx := mcpserver.ContextWithDelivery(t.Context(), &mcpserver.Delivery{Claim: func(_ context.Context, id string, ttl time.Duration) (bool, error) {
+		if down.Load() {
+			return false, errors.New("the store is down")
+		}
+		assert.Greater(t, ttl, 10*time.Minute, "the record outlasts the state")
+		_, seen := used.LoadOrStore(id, true)
+		return !seen, nil
+	}})
+	replica := func() *linepeer.Peer {
+		p := linepeer.Dial(ctx, t, withTool(t, repeatable(greet), mcpserver.WithStateKeys(key(1))))
+		p.Start(mcp.Revision20260728)
+		return p
+	}
+	one, other := replica(), replica()
+	round := resumed(callT, text(one.Result("tools/call", callT), "requestState"))
+	down.Store(true)
+	failed(t, other.Call("tools/call", round), -32603, "has not run")
+	down.Store(false)
+	assert.Equal(t, "Ada", text(other.Result("tools/call", round), "content/0/text"))
+	failed(t, one.Call("tools/call", round), -32602, "already delivered")
+}
+
+func TestSealedStateReplaysAHandlerThatDeclaresNothing(t *testing.T) {
+	before, after := withTool(t, repeatable(greet), mcpserver.WithStateKeys(key(1))), withTool(t, greet, mcpserver.WithStateKeys(key(1)))
+	state := text(as(t, before, "").Result("tools/call", callT), "requestState")
+	assert.Equal(t, "Ada", text(as(t, after, "").Result("tools/call", resumed(callT, state)), "content/0/text"))
+}
+
+func TestForgedStateCostsLittleMemory(t *testing.T) {
+	s := withTool(t, repeatable(greet))
+	genuine := text(as(t, s, "").Result("tools/call", callT), "requestState")
+	large := `{"name":"t","arguments":{"a":[0` + strings.Repeat(",0", 1<<18) + `]}}`
+	for _, state := range []string{"x", genuine} {
+		request := stateless(resumed(large, state))
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, code := s.Serve(t.Context(), nil, request)
+		runtime.ReadMemStats(&after)
+		assert.EqualValues(t, -32602, code)
+		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(10*len(large)))
+	}
+}
+
 func TestStateExpires(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := as(t, withTool(t, greet), "")
+		p := as(t, withTool(t, repeatable(greet)), "")
 		state := text(p.Result("tools/call", callT), "requestState")
 		time.Sleep(9 * time.Minute)
 		p.Result("tools/call", resumed(callT, state))
@@ -106,6 +193,7 @@ func TestStateExpires(t *testing.T) {
 
 func TestAnEarlierAnswerCannotBeReplaced(t *testing.T) {
 	p := as(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+		c.DeclareRepeatable()
 		first, err1 := askName(ctx, c, "who")
 		second, err2 := askName(ctx, c, "next")
 		return mcpserver.Text(first + second), errors.Join(err1, err2)

@@ -19,7 +19,8 @@ type toolEntry struct {
 // arguments that have passed t's checks (see [tool.Tool.DecodeArguments]).
 //
 // An error from the handler becomes a result with isError set and the error's
-// text, which a model can read. A [*jsonrpc.Error] fails the request instead.
+// text, which a model can read. A [*jsonrpc.Error] that the handler made fails the
+// request instead; one that it got from a peer ([jsonrpc.PeerError]) does not.
 //
 // AddTool panics if h is nil, or if t.Err() or [Server.CheckTool] gives an error.
 // Call those first for a tool whose definition comes from outside the program.
@@ -34,7 +35,7 @@ func AddTool[In, Out any](s *Server, t tool.Tool[In, Out], h func(context.Contex
 		}
 		out, err := h(ctx, c, in)
 		if err != nil {
-			return toolFailure(err)
+			return c.toolFailure(err)
 		}
 		result, err := t.EncodeResult(out)
 		if err != nil {
@@ -83,8 +84,8 @@ func errorResult(text string) *mcp.CallToolResult {
 	return result
 }
 
-func toolFailure(err error) (*mcp.CallToolResult, error) {
-	if _, ours := errors.AsType[*fault](err); ours || errors.Is(err, ErrInputRequired) || chosen(err) != nil {
+func (c *Call) toolFailure(err error) (*mcp.CallToolResult, error) {
+	if _, ours := errors.AsType[*fault](err); ours || errors.Is(err, ErrInputRequired) || c.protocolError(err) != nil {
 		return nil, err
 	}
 	return errorResult(err.Error()), nil

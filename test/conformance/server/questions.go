@@ -50,9 +50,18 @@ func roots(ctx context.Context, call *mcpserver.Call) (string, error) {
 	return show(call.ListRoots(ctx, "client_roots"))
 }
 
+// answerableInAdvance lets a client answer q, whose key this is, before it is asked.
+func answerableInAdvance(key string, q question) question {
+	return func(ctx context.Context, call *mcpserver.Call) (string, error) {
+		call.AllowAdvanceAnswer(key)
+		return q(ctx, call)
+	}
+}
+
 // together asks all the questions in one round.
 func together(questions ...question) question {
 	return func(ctx context.Context, call *mcpserver.Call) (string, error) {
+		call.DeclareRepeatable()
 		answers, errs := make([]string, len(questions)), make([]error, len(questions))
 		for i, q := range questions {
 			answers[i], errs[i] = q(ctx, call)
@@ -89,7 +98,7 @@ func addQuestions(s *mcpserver.Server) {
 		"test_elicitation_sep1330_enums":    form("enums", "Make your choices.", enumsForm),
 		"test_streaming_elicitation":        name,
 		"test_missing_capability":           greeting,
-		prefix + "elicitation":              name,
+		prefix + "elicitation":              answerableInAdvance("user_name", name),
 		prefix + "sampling":                 sample("capital_question", "Name the capital of France."),
 		prefix + "list_roots":               roots,
 		prefix + "tampered_state":           confirm,
