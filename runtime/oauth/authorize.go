@@ -2,12 +2,11 @@ package oauth
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,20 +14,25 @@ import (
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
-	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// An Operation is a request or notification whose scopes are to be decided.
-type Operation struct {
-	// Method is the MCP method, such as "tools/call".
-	Method string
-	// Name is the tool or prompt that it is about, if there is one.
-	Name string
-	// URI is the resource or template that it is about, if there is one. A
-	// subscriptions/listen is one operation for itself and one for each resource.
-	URI string
-	// Params are the parameters as they came.
-	Params wire.Raw
+// An Operation is a request or notification whose scopes are to be decided. A
+// subscriptions/listen is one operation for itself and one for each resource.
+type Operation = mcpserver.Operation
+
+// callerContext gives handlers the principal. It also lets the server ask about
+// resources that a request reaches without naming them.
+func (s *ResourceServer) callerContext(ctx context.Context, p *mcpserver.Principal) context.Context {
+	ctx = mcpserver.ContextWithPrincipal(ctx, p)
+	if s.config.ScopesFor == nil {
+		return ctx
+	}
+	return mcpserver.ContextWithAuthorizer(ctx, func(op Operation) error {
+		if needed := s.config.ScopesFor(op); !covers(p.Scopes, needed) {
+			return jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "the token lacks one of the scopes %q", strings.Join(needed, " "))
+		}
+		return nil
+	})
 }
 
 // authorize decides whether the principal may make the request.
@@ -100,65 +104,6 @@ func appendOperations(operations []Operation, m jsonrpc.Message) (_ []Operation,
 		}
 		return operations, nil
 	}
-
-	// A member that is there twice is refused, since a handler might read the other one.
-	member := func(object wire.Raw, name string) (found wire.Raw) {
-		for key, value := range object.Members() {
-			if key == name {
-				if !found.IsZero() {
-					err = fmt.Errorf("the member %q is there twice", name)
-				}
-				found = value
-			}
-		}
-		return found
-	}
-	text := func(object wire.Raw, name string) string {
-		s, _ := member(object, name).Text()
-		return s
-	}
-
-	// Only the member that selects the handler counts. A stray name beside a URI
-	// must not make the request look like one for a harmless tool.
-	op := Operation{Method: m.Method, Params: m.Params}
-	switch m.Method {
-	case mcp.MethodCallTool.Name, mcp.MethodGetPrompt.Name:
-		op.Name = text(m.Params, "name")
-	case mcp.MethodReadResource.Name, mcp.MethodSubscribe.Name, mcp.MethodUnsubscribe.Name:
-		op.URI = text(m.Params, "uri")
-	case mcp.MethodComplete.Name:
-		if ref := member(m.Params, "ref"); text(ref, "type") == "ref/prompt" {
-			op.Name = text(ref, "name")
-		} else {
-			op.URI = text(ref, "uri")
-		}
-	case mcp.MethodSubscriptionsListen.Name:
-		for item := range member(member(m.Params, "notifications"), "resourceSubscriptions").Items() {
-			subscription := op
-			subscription.URI, _ = item.Text()
-			operations = appendSpellings(operations, subscription)
-		}
-	default:
-		op.Name, op.URI = text(m.Params, "name"), text(m.Params, "uri")
-	}
-	return appendSpellings(operations, op), err
-}
-
-var percentEscape = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
-
-// appendSpellings appends the operation as it came and, if that differs, with
-// its URI's escapes in their normal form (RFC 3986, section 6.2.2).
-func appendSpellings(operations []Operation, op Operation) []Operation {
-	operations = append(operations, op)
-	normal := percentEscape.ReplaceAllStringFunc(op.URI, func(escape string) string {
-		if c, _ := url.PathUnescape(escape); url.QueryEscape(c) == c {
-			return c
-		}
-		return strings.ToUpper(escape)
-	})
-	if normal != op.URI {
-		op.URI = normal
-		operations = append(operations, op)
-	}
-	return operations
+	more, err := mcpserver.Operations(m.Method, m.Params)
+	return append(operations, more...), err
 }

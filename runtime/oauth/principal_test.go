@@ -3,7 +3,9 @@ package oauth_test
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,4 +63,42 @@ func TestRequestStateBelongsToItsPrincipal(t *testing.T) {
 	result, err := get("alice.app.refreshed", retry)
 	require.NoError(t, err)
 	assert.Equal(t, `"alice"`, result.Get("description").String())
+}
+
+func TestNoSpellingOfAURIGetsAroundItsScope(t *testing.T) {
+	info := mcp.Implementation{Name: "test", Version: "1"}
+	s := mcpserver.New(info)
+	for _, template := range []string{"notes:///{name}", "files:///{+name}"} {
+		s.AddResourceTemplate(mcp.ResourceTemplate{Name: template, URITemplate: template},
+			func(_ context.Context, _ *mcpserver.Call, _ string, variables map[string]string) (*mcp.ReadResourceResult, error) {
+				return mcpserver.ResourceText("", variables["name"]), nil
+			})
+	}
+	guarded := map[string]string{"notes:///pay": "pay", "notes:///a%2Cb": "a,b", "notes:///c,d": "c,d", "files:///hr/pay": "hr/pay"}
+	config := serverConfig(alice("read"))
+	config.ScopesFor = func(op oauth.Operation) []string {
+		if guarded[op.URI] != "" {
+			return []string{"hr"}
+		}
+		return nil
+	}
+	guard, err := oauth.NewResourceServer(config)
+	require.NoError(t, err)
+	handler := mcphttp.NewHandler(s, mcphttp.WithAuthentication(guard.Protect))
+	web := httptest.NewServer(handler)
+	defer web.Close()
+	defer func() { assert.NoError(t, handler.Shutdown(context.Background())) }()
+
+	for _, revision := range []mcp.Revision{mcp.Revision20251125, mcp.Revision20260728} {
+		c, err := mcpclient.Connect(t.Context(), mcphttp.NewTransport(web.URL, mcphttp.WithHeader("Authorization", "Bearer good")), info, mcpclient.WithRevision(revision))
+		require.NoError(t, err)
+		_, err = c.ReadResource(t.Context(), &mcp.ReadResourceRequestParams{URI: "notes:///menu"})
+		require.NoError(t, err)
+		for _, uri := range []string{"notes:///pay", "notes:///%70ay", "notes:///a,b", "notes:///a%2cb", "notes:///c%2Cd", "files:///hr/%70ay", "files:///hr%2Fpay"} {
+			if result, err := c.ReadResource(t.Context(), &mcp.ReadResourceRequestParams{URI: uri}); err == nil {
+				assert.NotContains(t, slices.Collect(maps.Values(guarded)), result.Contents[0].(*mcp.TextResourceContents).Text, "%s in %s", uri, revision)
+			}
+		}
+		require.NoError(t, c.Close())
+	}
 }

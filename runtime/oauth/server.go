@@ -50,7 +50,8 @@ type ServerConfig struct {
 	// Scopes are needed by every request, and published in the metadata.
 	Scopes []string
 	// ScopesFor returns what an operation needs beside Scopes. Setting it makes
-	// the middleware read each request's body.
+	// the middleware read each request's body. It may be called at any time while
+	// a stream is open, about a resource below one that was subscribed to.
 	ScopesFor func(Operation) []string
 	// Implies maps a scope to the narrower ones that it includes, to any depth.
 	// The principal that handlers see has those too.
@@ -139,7 +140,7 @@ func (s *ResourceServer) Protect(next http.Handler) http.Handler {
 			s.deny(w, r, denied)
 			return
 		}
-		r = r.WithContext(mcpserver.ContextWithPrincipal(r.Context(), p))
+		r = r.WithContext(s.callerContext(r.Context(), p))
 		if denied := s.authorize(w, r, p); denied != nil {
 			s.deny(w, r, denied)
 			return
