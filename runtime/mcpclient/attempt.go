@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/inflight"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
@@ -30,7 +31,10 @@ type attempt struct {
 	message Message
 	reply   chan jsonrpc.Reply
 	sending atomic.Bool
-	unsent  bool // it could not be registered on the link
+
+	keepsToken    bool // middleware may go on waiting for the work that the request began
+	unsent        bool // it could not be registered on the link
+	wrongRevision bool // the server refused it for its revision
 }
 
 func (k *call) begin() *attempt {
@@ -41,7 +45,7 @@ func (k *call) begin() *attempt {
 	}
 	a.call = k
 	timeout := k.cfg.timeout
-	if k.endless() {
+	if k.isListen() {
 		timeout = 0
 	}
 	a.start(k.ctx, timeout, k.cfg.maxTimeout)
@@ -51,6 +55,13 @@ func (k *call) begin() *attempt {
 // run sends the request and waits for its end.
 func (a *attempt) run(l *link, rev mcp.Revision) (wire.Raw, error) {
 	a.link, a.dialect = l, l.client.dialect(rev, a.call.cfg)
+	if k := a.call; k.isNotification {
+		params, err := k.params(a)
+		if err != nil {
+			return wire.Raw{}, err
+		}
+		return wire.Raw{}, l.notify(k.ctx, k.method, params)
+	}
 	if err := a.compose(); err != nil {
 		return wire.Raw{}, err
 	}
@@ -69,38 +80,55 @@ func (a *attempt) run(l *link, rev mcp.Revision) (wire.Raw, error) {
 	if err == nil {
 		select {
 		case r := <-a.reply:
-			return r.Result, r.Err
+			return outcome(r)
 		case <-a.Done():
 		}
 	}
-	if !l.pending.Remove(a.message.ID) {
-		r := <-a.reply
-		return r.Result, r.Err
+	if !l.table.Forget(onlyPeer, a.message.ID) {
+		return outcome(<-a.reply)
 	}
-	if a.Err() == nil {
-		return wire.Raw{}, err
+	switch {
+	case a.Err() != nil:
+		err = a.interrupted()
+		a.withdraw(err)
+	case !a.message.Stateless && (errors.Is(err, ErrConnectionLost) || errors.Is(err, jsonrpc.ErrTooLarge)):
+		// In a session the server goes on with a request whose stream has closed, and
+		// may have sent notifications on that stream.
+		a.withdraw(err)
+		l.client.gapEnded()
 	}
-	a.withdraw()
-	return wire.Raw{}, a.interrupted()
+	return wire.Raw{}, err
+}
+
+// outcome marks the server's error as the server's.
+func outcome(r jsonrpc.Reply) (wire.Raw, error) {
+	if e, ok := r.Err.(*jsonrpc.Error); ok { //nolint:errorlint // Only a bare one is the response itself.
+		return wire.Raw{}, &jsonrpc.PeerError{Err: e}
+	}
+	return r.Result, r.Err
 }
 
 func (a *attempt) compose() error {
 	k, rev := a.call, a.dialect.revision
 	id, n := k.client.nextID()
-	if k.cfg.wantsProgress() && !k.endless() {
-		a.token = wire.IntToken(n)
+	if k.cfg.wantsProgress() && !k.isListen() {
+		a.token, a.keepsToken = wire.IntToken(n), k.request != nil
 	}
 	params, err := k.params(a)
-	if err == nil {
-		params, err = k.input.addTo(params)
-	}
 	if err != nil {
 		return err
 	}
+	params = k.input.addTo(params)
 	data, err := jsonrpc.AppendRequest(make([]byte, 0, 64+len(k.method)+len(params.String())), id, k.method, params)
 	a.message = Message{
 		Data: data, ID: id, Method: k.method, Params: params, Revision: rev, Stateless: stateless(rev),
-		RoutingName: k.cfg.routingName, InputSchema: k.inputSchema, attempt: a,
+		RoutingName: k.cfg.routingName, attempt: a,
+	}
+	if member := k.client.methods[k.method].RoutingMember; member != "" {
+		a.message.RoutingName, _ = params.Get(member).Text()
+	}
+	if a.message.Stateless && k.method == mcp.MethodCallTool.Name && a.link.conn.MirrorsArguments {
+		a.message.InputSchema = a.inputSchema()
 	}
 	return err
 }
@@ -109,7 +137,7 @@ func (a *attempt) register() error {
 	l := a.link
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.retired != nil && a.call.endless() {
+	if l.retired != nil && a.call.isListen() {
 		return l.retired
 	}
 	if !a.token.IsZero() && l.tokens[a.token.Key()] != nil {
@@ -121,56 +149,62 @@ func (a *attempt) register() error {
 	} else {
 		a.reply = make(chan jsonrpc.Reply, 1)
 	}
-	if err := l.pending.AddWith(a.message.ID, a.reply); err != nil {
+	if err := l.table.Await(onlyPeer, a.message.ID, a, a.reply); err != nil {
 		return err
 	}
-	l.attempts[a.message.ID.Key()] = a
 	if !a.token.IsZero() {
 		l.tokens[a.token.Key()] = a
+	}
+	if a.keepsToken {
+		context.AfterFunc(a.call.request.ctx, a.forgetToken)
 	}
 	return nil
 }
 
 // leave comes after the reply has been taken, or the call removed without one.
 func (a *attempt) leave() {
+	a.releaseToken()
 	l := a.link
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	a.unregister()
 	if len(l.spare) < maxSpare {
 		l.spare = append(l.spare, a.reply)
 	}
 }
 
-// unregister needs link.mu.
-func (a *attempt) unregister() {
+// releaseToken keeps later progress from being taken for this request's.
+func (a *attempt) releaseToken() {
+	if !a.token.IsZero() && !a.keepsToken {
+		a.forgetToken()
+	}
+}
+
+func (a *attempt) forgetToken() {
 	l := a.link
-	delete(l.attempts, a.message.ID.Key())
-	if !a.token.IsZero() && l.tokens[a.token.Key()] == a {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.tokens[a.token.Key()] == a {
 		delete(l.tokens, a.token.Key())
 	}
 }
 
 // withdraw tells the server to stop, without making the caller wait for that.
 // Nothing may be cancelled before a session is open, and a task only by tasks/cancel.
-func (a *attempt) withdraw() {
+func (a *attempt) withdraw(cause error) {
 	l := a.link
 	isTask := a.dialect.revision == mcp.Revision20251125 && a.message.Params.Get("task").Kind() == wire.KindObject
-	if a.call.setUp || isTask || l.hold() != nil {
+	if a.call.inHandshake || isTask || l.hold() != nil {
 		return
 	}
-	reason := "the caller cancelled the request"
-	if errors.Is(context.Cause(a), context.DeadlineExceeded) {
+	reason := "the client no longer waits for the response"
+	if errors.Is(cause, context.DeadlineExceeded) {
 		reason = "the request timed out"
 	}
+	m := Message{Data: inflight.Cancellation(a.message.ID, reason), Method: mcp.NotificationCancelled.Name}
+	m.Params = jsonrpc.Parse(m.Data, 0).Params
 	started := l.client.spawn(func() {
 		defer l.release()
-		n := mcp.NotificationCancelled
-		params, err := encode(a.dialect, n.Params, &mcp.CancelledNotificationParams{RequestID: a.message.ID, Reason: &reason})
-		if err == nil {
-			err = l.notify(l.ctx, n.Name, params)
-		}
-		if err != nil {
+		if err := l.postUntilTaken(m); err != nil {
 			l.client.logger.Debug("mcpclient: a cancellation was not delivered", "error", err)
 		}
 	})
@@ -192,7 +226,7 @@ func (a *attempt) interrupted() error {
 	if l := a.link; l != nil && errors.Is(err, context.DeadlineExceeded) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if l.skipped != "" && (a.call.setUp || !l.skipTime.Before(a.began)) {
+		if l.skipped != "" && (a.call.inHandshake || !l.skipTime.Before(a.began)) {
 			err = fmt.Errorf("%w; the last input that was skipped: %s", err, l.skipped)
 		}
 	}

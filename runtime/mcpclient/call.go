@@ -1,10 +1,12 @@
 package mcpclient
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/internal/backoff"
@@ -12,33 +14,34 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// maxReissues bounds how often a call is sent again after losing its connection.
-const maxReissues = 3
+// maxRetries bounds how often a call is sent again after losing its connection.
+const maxRetries = 3
 
-// repeatable lists the methods that change nothing on the server.
-var repeatable = []string{
-	mcp.MethodDiscover.Name, mcp.MethodListTools.Name, mcp.MethodListPrompts.Name, mcp.MethodListResources.Name,
-	mcp.MethodListResourceTemplates.Name, mcp.MethodReadResource.Name, mcp.MethodGetPrompt.Name, mcp.MethodComplete.Name,
+// callSpec is what the caller asked for.
+type callSpec struct {
+	client         *Client
+	cfg            *callConfig
+	method         string
+	params         func(*attempt) (wire.Raw, error) // anew each time, since the revision can change
+	inputSchema    wire.Raw                         // from a tool's descriptor
+	isNotification bool
+	inHandshake    bool
+	onAck          func(wire.Raw) // of a listen
 }
 
-// call is one request of the caller's, however many attempts it takes.
+// call is one request or notification of the caller's, however many attempts it takes.
 type call struct {
-	client      *Client
-	ctx         context.Context
-	cfg         *callConfig
-	method      string
-	params      func(*attempt) (wire.Raw, error) // anew each time, since the revision can change
-	inputSchema wire.Raw
-	setUp       bool           // part of a handshake
-	onAck       func(wire.Raw) // of a listen
-	queue       queue          // for the call's own notification handlers
+	callSpec
+	ctx     context.Context
+	request *Request // if middleware made this call by calling next
+	queue   queue    // for the call's own notification handlers
 
-	first    attempt // most calls need no other
-	input    input
-	rounds   int
-	reissues int
-	lost     error // the failure that reissuing is making up for
-	delay    backoff.Backoff
+	first   attempt // most calls need no other
+	input   input
+	rounds  int
+	retries int
+	lost    error // the failure that the retries are making up for
+	delay   backoff.Backoff
 
 	// Each of these remedies is tried once.
 	resent, reopened, renegotiated, relisted bool
@@ -58,7 +61,7 @@ func Call[P, R any](ctx context.Context, c *Client, m wire.Method[P, R], params 
 // CallRaw is [Call] for any method, with params and result that are neither
 // checked nor adapted to the revision. The params are an object, or zero.
 func (c *Client) CallRaw(ctx context.Context, method string, params wire.Raw, opts ...CallOption) (wire.Raw, error) {
-	return complete(c.newCall(ctx, method, func(a *attempt) (wire.Raw, error) { return a.stampRaw(params) }, opts), wire.RawCodec)
+	return complete(c.newCall(ctx, method, func(a *attempt) (wire.Raw, error) { return a.addMetaToRaw(params) }, opts), wire.RawCodec)
 }
 
 // Notify sends a notification.
@@ -77,50 +80,66 @@ func (c *Client) NotifyRaw(ctx context.Context, method string, params wire.Raw) 
 }
 
 func (c *Client) notify(ctx context.Context, method string, params func(dialect) (wire.Raw, error)) error {
-	send := func() error {
-		l, err := c.acquire(ctx)
-		if err != nil {
-			return fmt.Errorf("%s: %w", method, err)
-		}
-		defer l.release()
-		raw, err := params(c.dialect(l.server.Revision, &c.defaults))
-		if err != nil {
-			return fmt.Errorf("%s: %w", method, err)
-		}
-		if err = l.notify(ctx, method, raw); errors.Is(err, ErrSessionLost) {
-			l.retire(ErrSessionLost)
-		}
-		return err
-	}
-	if err := send(); !errors.Is(err, ErrSessionLost) {
-		return err
-	}
-	return send()
+	k := c.newCall(ctx, method, func(a *attempt) (wire.Raw, error) { return params(a.dialect) }, nil)
+	k.isNotification = true
+	_, _, err := k.run()
+	return err
 }
 
 func (c *Client) newCall(ctx context.Context, method string, params func(*attempt) (wire.Raw, error), opts []CallOption) *call {
-	return &call{client: c, ctx: ctx, cfg: c.defaults.with(opts), method: method, params: params}
+	return &call{ctx: ctx, callSpec: callSpec{client: c, cfg: c.defaults.with(opts), method: method, params: params}}
 }
 
-func (k *call) endless() bool { return k.method == mcp.MethodSubscriptionsListen.Name }
+func (k *call) isListen() bool { return k.method == mcp.MethodSubscriptionsListen.Name }
+func (k *call) readOnly() bool { return k.client.methods[k.method].ReadOnly }
 
-func complete[R any](k *call, codec wire.Codec[R]) (result R, err error) {
-	raw, d, err := k.do()
-	k.queue.close(k.ctx, k.cfg.timeout, !errors.Is(err, ErrTimeout) && !errors.Is(err, ErrClosed))
-	if err == nil {
-		if result, err = decode(d, codec, raw); err != nil && k.hasEarlyStructure(d, raw) {
-			d.revision = mcp.Revision20260728
-			result, err = decode(d, codec, raw)
-		}
-		if err == nil {
-			return result, nil
-		}
-		err = invalidResult(err)
-	} else if k.missesResource(err) {
-		err = resourceNotFound{err}
+// outermost returns the program's own call, of which middleware may have made this one.
+func (k *call) outermost() *call {
+	if k.request != nil {
+		k = k.request.call
 	}
-	var zero R
-	return zero, fmt.Errorf("%s: %w", k.method, err)
+	return cmp.Or(k.cfg.partOf, k)
+}
+
+// complete makes a call and decodes its result.
+func complete[R any](k *call, codec wire.Codec[R]) (result R, err error) {
+	raw, rev, err := k.run()
+	if err != nil {
+		return result, err
+	}
+	d := k.client.dialect(rev, k.cfg)
+	if strings.HasSuffix(k.method, "/list") {
+		result, err = decodePage(k, d, codec, raw)
+	} else if result, err = decode(d, codec, raw); err != nil && k.hasEarlyStructure(d, raw) {
+		d.revision = mcp.Revision20260728
+		result, err = decode(d, codec, raw)
+	}
+	if err != nil {
+		var zero R
+		return zero, fmt.Errorf("%s: %w", k.method, invalidResult(err))
+	}
+	return result, nil
+}
+
+// run makes a call, through the middleware, and waits for its own handlers.
+func (k *call) run() (result wire.Raw, rev mcp.Revision, err error) {
+	switch {
+	case k.cfg.err != nil:
+		err = k.cfg.err
+	case k.client.chain != nil && !k.cfg.skipMiddleware:
+		result, rev, err = k.throughMiddleware()
+	default:
+		var a *attempt
+		result, a, err = k.do()
+		rev = a.dialect.revision
+	}
+	if k.queue.close(k.ctx, k.cfg.timeout, !errors.Is(err, ErrTimeout) && !errors.Is(err, ErrClosed)) && err == nil {
+		k.client.gapEnded()
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w", k.method, err)
+	}
+	return result, rev, err
 }
 
 // missesResource reports whether err says that there is no such resource. Many
@@ -133,36 +152,46 @@ func (k *call) missesResource(err error) bool {
 	return e != nil && (e.Code == jsonrpc.CodeResourceNotFound || k.input == input{} || !e.Data.Get("uri").IsZero())
 }
 
-// do makes attempts until one gives a final result or an error with no remedy.
-func (k *call) do() (wire.Raw, dialect, error) {
+// do makes attempts until one gives a final result or an error with no remedy,
+// and returns the last.
+func (k *call) do() (wire.Raw, *attempt, error) {
 	for {
 		a := k.begin()
 		result, err := k.try(a)
 		if err != nil {
-			if err = k.remedy(a, err); err != nil {
-				return wire.Raw{}, a.dialect, err
+			if err = k.remedy(a, err); err == nil {
+				continue
 			}
-			continue
+			if k.missesResource(err) {
+				err = resourceNotFound{err}
+			}
+			return wire.Raw{}, a, err
 		}
 		k.lost = nil
 		if !stateless(a.dialect.revision) {
-			return result, a.dialect, nil
+			return result, a, nil
 		}
-		switch kind := resultType(result); {
-		case kind == "complete" || slices.Contains(k.cfg.resultTypes, kind):
-			if k.method == mcp.MethodListTools.Name {
-				result, err = a.link.acceptTools(result)
-			}
-			return result, a.dialect, err
+		kind := resultType(result)
+		switch err = k.checkResultType(kind); {
+		case err == nil && k.method == mcp.MethodListTools.Name && a.link.conn.MirrorsArguments:
+			return a.link.learnTools(result), a, nil
+		case err == nil:
+			return result, a, nil
 		case kind == "input_required":
 			err = k.gatherInput(a.dialect, result)
-		default:
-			err = fmt.Errorf("%w: the resultType %.80q is unknown", jsonrpc.ErrInvalidResponse, kind)
 		}
 		if err != nil {
-			return wire.Raw{}, a.dialect, err
+			return wire.Raw{}, a, err
 		}
 	}
+}
+
+// checkResultType says whether whoever made the call can take a result of this type.
+func (k *call) checkResultType(kind string) error {
+	if kind == "complete" || slices.Contains(k.cfg.resultTypes, kind) || k.request != nil && slices.Contains(k.client.extensionResults, kind) {
+		return nil
+	}
+	return fmt.Errorf("%w: the resultType %.80q is unknown", jsonrpc.ErrInvalidResponse, kind)
 }
 
 func resultType(result wire.Raw) string {
@@ -193,14 +222,15 @@ func (k *call) try(a *attempt) (wire.Raw, error) {
 	result, err := a.run(l, l.server.Revision)
 	if errors.Is(err, ErrSessionLost) {
 		l.retire(ErrSessionLost)
-	} else if refusal := peerError(err, jsonrpc.CodeUnsupportedRevision); refusal != nil {
-		if rev, err := c.alternative(refusal); err != nil {
+	} else if refusal := peerError(err, jsonrpc.CodeUnsupportedRevision); refusal != nil && (k.readOnly() || refuses(refusal, l.server.Revision)) {
+		a.wrongRevision = true
+		if rev, err := c.alternative(err); err != nil {
 			return wire.Raw{}, err
 		} else if rev != l.server.Revision {
 			c.mu.Lock()
 			c.hint = rev
 			c.mu.Unlock()
-			l.retire(ErrSessionLost)
+			l.retire(fmt.Errorf("%w: the server no longer speaks %s", ErrSessionLost, l.server.Revision))
 		}
 	}
 	return result, err
@@ -223,19 +253,19 @@ func (k *call) remedy(a *attempt, err error) error {
 		return once(&k.reopened)
 	case errors.Is(err, ErrSessionLost):
 		return once(&k.resent)
-	case peerError(err, jsonrpc.CodeUnsupportedRevision) != nil:
+	case a.wrongRevision:
 		return once(&k.renegotiated)
-	case modern && k.method == mcp.MethodCallTool.Name && peerError(err, jsonrpc.CodeHeaderMismatch) != nil:
+	case modern && k.method == mcp.MethodCallTool.Name && a.link.conn.MirrorsArguments && peerError(err, jsonrpc.CodeHeaderMismatch) != nil:
 		if once(&k.relisted) != nil {
 			return err
 		}
-		return k.relist(err)
-	case k.reissues == maxReissues:
-	case errors.Is(err, ErrConnectionLost) && (k.cfg.reissue || modern && slices.Contains(repeatable, k.method)):
+		return a.relist(err)
+	case k.retries == maxRetries:
+	case errors.Is(err, ErrConnectionLost) && (k.cfg.retryOnLoss || modern && k.readOnly()):
 		k.lost = err
 		fallthrough
 	case k.lost != nil && (errors.Is(err, ErrUnavailable) || a.link == nil && errors.Is(err, ErrConnectionLost)):
-		k.reissues++
+		k.retries++
 		return backoff.Sleep(k.ctx, k.delay.Next())
 	}
 	if k.lost != nil && !errors.Is(err, ErrConnectionLost) {

@@ -322,46 +322,6 @@ func TestResourceNotFound(t *testing.T) {
 	})
 }
 
-func TestListingEnds(t *testing.T) {
-	page := func(next string, names ...string) string {
-		for i, name := range names {
-			names[i] = `{"name":"` + name + `"}`
-		}
-		return `{"prompts":[` + strings.Join(names, ",") + `],"nextCursor":` + next + `}`
-	}
-	run(t, func(t *testing.T, p *peer) {
-		c, _ := p.connect(session)
-		list := func() (names string, err error) {
-			for prompt, err := range c.Prompts(t.Context()) {
-				if err != nil {
-					return names, err
-				}
-				names += prompt.Name
-			}
-			return names, nil
-		}
-		for want, pages := range map[string][]string{
-			"ab":   {page(`""`, "a"), page("null", "b")},
-			"abc":  {page(`"x"`, "a", "b", "c"), page(`"x"`, "a", "b", "c")},
-			"abcd": {page(`"x"`, "a", "b"), page(`"y"`, "b", "c"), page(`"x"`, "d")},
-		} {
-			names, cursor := start(list), ""
-			for _, page := range pages {
-				require.Equal(t, cursor, p.expect("prompts/list").result(page).at("params", "cursor"))
-				cursor = wire.MustRaw(page).Get("nextCursor").String()
-			}
-			require.Equal(t, want, names.must(t))
-		}
-
-		names := start(list)
-		for i := 0; names.pending(); i++ {
-			p.expect("prompts/list").result(page(fmt.Sprintf(`"%d"`, i), "a"))
-		}
-		require.Equal(t, "a", names.value)
-		require.ErrorContains(t, names.err, "1000 pages in a row had nothing new")
-	})
-}
-
 func TestIDsAndProgressTokensAreUnique(t *testing.T) {
 	runIn(t, eras, func(t *testing.T, p *peer, rev mcp.Revision) {
 		c, _ := p.connect(rev)

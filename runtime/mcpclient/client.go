@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,6 +21,7 @@ type Client struct {
 	transport    Transport
 	info         mcp.Implementation
 	capabilities *mcp.ClientCapabilities
+	chain        Handler // nil without middleware
 
 	ctx         context.Context // ends with Close
 	cancel      context.CancelCauseFunc
@@ -28,6 +29,8 @@ type Client struct {
 	lastID      atomic.Int64
 	level       atomic.Pointer[mcp.LoggingLevel]
 	queue       queue         // for the client's notification handlers
+	gapQueued   atomic.Bool   // the queue holds a call of OnReconnect
+	connected   atomic.Bool   // Connect has returned
 	warned      atomic.Bool   // of a handler whose capability the session lacks
 	subscribing chan struct{} // held while a subscription changes
 
@@ -70,9 +73,10 @@ func Connect(ctx context.Context, t Transport, info mcp.Implementation, opts ...
 		subscribing: make(chan struct{}, 1),
 		resources:   map[string]*Subscription{},
 	}
-	if c.pinned != "" && !slices.Contains(mcp.Revisions(), c.pinned) {
-		return nil, fmt.Errorf("connecting: unknown revision %q; the revisions are %v", c.pinned, mcp.Revisions())
+	if err := c.defaults.err; err != nil {
+		return nil, fmt.Errorf("connecting: %w", err)
 	}
+	c.chain = chain(c.middleware)
 	c.capabilities = c.defaults.capabilities(c.declared)
 	c.ctx, c.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 
@@ -85,6 +89,7 @@ func Connect(ctx context.Context, t Transport, info mcp.Implementation, opts ...
 	if s := c.adopt(l); s != nil {
 		_ = s.await(ctx, c.probeTimeout)
 	}
+	c.connected.Store(true)
 	return c, nil
 }
 
@@ -175,7 +180,7 @@ func (c *Client) redial(d *dial) {
 	if err == nil {
 		d.link = l
 		c.adopt(l)
-		c.reconnected()
+		c.gapEnded()
 		return
 	}
 	c.mu.Lock()
@@ -188,19 +193,14 @@ func (c *Client) redial(d *dial) {
 	}
 }
 
-func (c *Client) reconnected() {
-	if c.onReconnect != nil {
-		c.queue.push(c, 0, c.onReconnect)
-	}
-}
-
 // adopt makes l the link for new calls. It returns the listen for list changes,
 // if there is one.
 func (c *Client) adopt(l *link) *Subscription {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.current, c.dial, c.server, c.hint = l, nil, l.server, l.server.Revision
-	if l.ctx.Err() != nil {
+	if l.adopted = l.ctx.Err() == nil; !l.adopted && !c.closed {
+		c.logLoss(context.Cause(l.ctx))
 		c.startRecovery()
 	}
 	if stateless(c.server.Revision) {
@@ -210,14 +210,28 @@ func (c *Client) adopt(l *link) *Subscription {
 }
 
 // dropped is told of each link that takes no more calls.
-func (c *Client) dropped(l *link) {
+func (c *Client) dropped(l *link, cause error) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
+	report := l.adopted && !c.closed
+	l.adopted = false
 	if c.current == l {
 		c.current = nil
 		c.retry.Lasted(time.Since(l.opened))
 		c.startRecovery()
 	}
+	c.mu.Unlock()
+	if report {
+		c.logLoss(cause)
+		c.gapBegan()
+	}
+}
+
+func (c *Client) logLoss(cause error) {
+	level := slog.LevelWarn
+	if errors.Is(cause, ErrSessionLost) { // sessions expire as a matter of course
+		level = slog.LevelInfo
+	}
+	c.logger.Log(c.ctx, level, "mcpclient: reconnecting", "cause", cause)
 }
 
 // startRecovery reconnects in the background, so that a client which only waits

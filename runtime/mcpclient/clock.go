@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/mcpgen/mcpgen/runtime/internal/clientcall"
 )
 
 // clock is a context that ends with ErrTimeout, at a time that can be put off.
@@ -20,10 +22,8 @@ type clock struct {
 	pausedAt time.Time
 }
 
-type clockKey struct{}
-
 func (k *clock) Value(key any) any {
-	if key == (clockKey{}) {
+	if key == (clientcall.TimeoutKey{}) {
 		return k
 	}
 	return k.Context.Value(key)
@@ -65,7 +65,8 @@ func (k *clock) renew() {
 	}
 }
 
-func (k *clock) pause() {
+// Pause stops the clock until each Pause has had its Resume.
+func (k *clock) Pause() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.pauses++; k.pauses == 1 && k.timeout > 0 {
@@ -74,7 +75,8 @@ func (k *clock) pause() {
 	}
 }
 
-func (k *clock) resume() {
+// Resume starts the timeout afresh. The time paused does not count toward the ceiling.
+func (k *clock) Resume() {
 	k.mu.Lock()
 	if k.pauses--; k.pauses == 0 && k.timeout > 0 {
 		k.ceiling = k.ceiling.Add(time.Since(k.pausedAt))
@@ -86,11 +88,4 @@ func (k *clock) resume() {
 // PauseTimeout stops the timeout of the message that is being sent with ctx,
 // until resume is called. It is for a transport or an http.RoundTripper that
 // waits for a person, as in a login. With any other context it does nothing.
-func PauseTimeout(ctx context.Context) (resume func()) {
-	k, ok := ctx.Value(clockKey{}).(*clock)
-	if !ok {
-		return func() {}
-	}
-	k.pause()
-	return sync.OnceFunc(k.resume)
-}
+func PauseTimeout(ctx context.Context) (resume func()) { return clientcall.PauseTimeout(ctx) }

@@ -4,16 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/mcpgen/mcpgen/runtime/internal/clientcall"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 )
 
 // Why a call had no answer; test with [errors.Is]. An error that the server sent
-// is a [*jsonrpc.Error], and an answer that cannot be used is
-// [jsonrpc.ErrInvalidResponse] or [jsonrpc.ErrTooLarge].
+// is a [*jsonrpc.Error] inside a [*jsonrpc.PeerError], and an answer that cannot be
+// used is [jsonrpc.ErrInvalidResponse] or [jsonrpc.ErrTooLarge].
 var (
 	// ErrClosed means that the client, or its transport, is closed for good.
-	ErrClosed = errors.New("closed")
+	ErrClosed = clientcall.ErrClosed
 
 	// ErrTimeout means that the server did not answer in time. The request may
 	// have run. It also matches [context.DeadlineExceeded].
@@ -30,7 +32,7 @@ var (
 
 	// ErrUnavailable means that the server could not be started or reached, or
 	// turned the client away, as for want of a login.
-	ErrUnavailable = errors.New("server unavailable")
+	ErrUnavailable = clientcall.ErrUnavailable
 
 	// ErrNoRevision means that client and server have no revision in common.
 	ErrNoRevision = errors.New("no revision in common")
@@ -59,12 +61,8 @@ func (e resourceNotFound) Unwrap() []error { return []error{e.error, ErrResource
 
 // peerError returns the JSON-RPC error in err if it has one of the codes.
 func peerError(err error, codes ...int64) *jsonrpc.Error {
-	if e, ok := errors.AsType[*jsonrpc.Error](err); ok {
-		for _, code := range codes {
-			if e.Code == code {
-				return e
-			}
-		}
+	if e, ok := errors.AsType[*jsonrpc.Error](err); ok && slices.Contains(codes, e.Code) {
+		return e
 	}
 	return nil
 }

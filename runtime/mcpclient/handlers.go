@@ -147,12 +147,13 @@ func clone[T any](p *T) *T {
 // inside an input-required result. Use it for extensions; [OnElicit] and its
 // neighbours cover the protocol's own requests.
 //
-// In a session each request has a goroutine, and f's error is sent to the server:
-// a [*jsonrpc.Error] as it is, any other as an internal error. In a stateless
-// revision f runs in the call, which fails with f's error. Where the client can
-// tell which call the request belongs to, ctx has that call's values and that
-// call's handler is used. On a stream that calls share, it can only when one
-// call is in flight.
+// In a session each request has a goroutine. A [*jsonrpc.Error] that f has made is
+// sent to the server; any other error is logged, and its text is not sent. In a
+// stateless revision f runs in the call, which fails with f's error.
+//
+// Where the client can tell which call the request belongs to, ctx has that call's
+// values and that call's handler is used. On a stream that calls share, it can only
+// when one call is in flight.
 func OnRequest[P, R any](m wire.Method[P, R], f func(context.Context, P) (R, error)) CallOption {
 	return onRequest(m, "", func(ctx context.Context, _ dialect, _ wire.Raw, params P) (R, error) { return f(ctx, params) })
 }

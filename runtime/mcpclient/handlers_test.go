@@ -163,6 +163,31 @@ func TestFailingHandlers(t *testing.T) {
 	})
 }
 
+func TestHandlersErrorReachesTheServerOnlyIfItWasMadeForIt(t *testing.T) {
+	upstream := fmt.Errorf("secret: %w", &jsonrpc.PeerError{Err: jsonrpc.Errorf(7, "upstream")})
+	const internal = `{"code":-32603,"message":"internal error"}`
+	for _, row := range []struct {
+		err     error
+		gateway bool
+		want    string
+	}{{errors.New("secret"), false, internal}, {upstream, false, internal}, {upstream, true, `{"code":7,"message":"upstream"}`}} {
+		run(t, func(t *testing.T, p *peer) {
+			opts := []mcpclient.Option{mcpclient.OnListRoots(func(context.Context, *mcp.ListRootsRequestParams) (*mcp.ListRootsResult, error) { return nil, row.err })}
+			if row.gateway {
+				opts = append(opts, mcpclient.WithPassThrough())
+			}
+			c, f := p.connect(session, opts...)
+			f.ask("q", "roots/list", "{}")
+			require.JSONEq(t, row.want, p.expect("").at("error"))
+			require.Equal(t, !row.gateway, strings.Contains(p.logged(), "secret"))
+
+			call, request := p.call(t.Context(), c)
+			request.fail(7, "null")
+			require.ErrorAs(t, call.failure(), new(*jsonrpc.PeerError))
+		})
+	}
+}
+
 func TestServerCancelsItsRequest(t *testing.T) {
 	run(t, func(t *testing.T, p *peer) {
 		stopped := make(chan struct{})
@@ -195,8 +220,8 @@ func TestHandlersMayUseTheClient(t *testing.T) {
 
 func TestBacklogIsBounded(t *testing.T) {
 	run(t, func(t *testing.T, p *peer) {
-		release, seen := make(chan struct{}), 0
-		c, f := p.connect(session, mcpclient.WithMaxBacklogBytes(10_000), mcpclient.OnAnyNotification(func(context.Context, string, wire.Raw) {
+		release, seen, gaps := make(chan struct{}), 0, 0
+		c, f := p.connect(session, mcpclient.OnReconnect(func() { gaps++ }), mcpclient.WithMaxBacklogBytes(10_000), mcpclient.OnAnyNotification(func(context.Context, string, wire.Raw) {
 			<-release
 			seen++
 		}))
@@ -207,6 +232,7 @@ func TestBacklogIsBounded(t *testing.T) {
 		close(release)
 		require.Equal(t, 1, strings.Count(p.logged(), "dropping notifications"))
 		require.InDelta(t, 8, seen, 1)
+		require.Equal(t, 1, gaps)
 	})
 }
 
@@ -249,7 +275,8 @@ func TestRoots(t *testing.T) {
 			return &mcp.ListRootsResult{Roots: []mcp.Root{{URI: "file:///a"}, {URI: "/b"}}}, nil
 		}))
 		f.ask("q", "roots/list", "{}")
-		require.Contains(t, p.expect("").at("error", "message"), "/roots/1/uri must start with file://")
+		require.Equal(t, "-32603", p.expect("").at("error", "code"))
+		require.Contains(t, p.logged(), "/roots/1/uri must start with file://")
 		require.NoError(t, c.RootsChanged(t.Context()))
 		require.Empty(t, p.expect("notifications/roots/list_changed").at("id"))
 	})
@@ -291,7 +318,7 @@ func TestBatchFromTheServer(t *testing.T) {
 			`{"jsonrpc":"2.0","id":%s,"result":%s}]`, request.Get("id"), done)
 		call.must(t)
 		require.Equal(t, 1, seen)
-		require.JSONEq(t, `{"jsonrpc":"2.0","id":"a","result":{}}`, p.expect("").at())
+		require.JSONEq(t, `[{"jsonrpc":"2.0","id":"a","result":{}}]`, p.expect("").at())
 		p.expectSilence()
 	})
 }

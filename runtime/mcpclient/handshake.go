@@ -42,14 +42,26 @@ func (c *Client) noRevision(listed []string) error {
 	return fmt.Errorf("%w: the server speaks %.40q and the client %q", ErrNoRevision, listed[:min(len(listed), 20)], ours)
 }
 
-// alternative returns the revision to retry with after the server refused one.
-func (c *Client) alternative(refusal *jsonrpc.Error) (mcp.Revision, error) {
-	var listed []string
+// supported returns the revisions that a refusal lists.
+func supported(refusal *jsonrpc.Error) (listed []string) {
 	for item := range refusal.Data.Get("supported").Items() {
 		if text, ok := item.Text(); ok {
 			listed = append(listed, text)
 		}
 	}
+	return listed
+}
+
+// refuses reports whether a refusal is about rev. If not, a handler that has run
+// may be passing on what another server told it.
+func refuses(refusal *jsonrpc.Error, rev mcp.Revision) bool {
+	requested, named := refusal.Data.Get("requested").Text()
+	return (!named || requested == string(rev)) && !slices.Contains(supported(refusal), string(rev))
+}
+
+// alternative returns the revision to retry with, given the server's refusal of one.
+func (c *Client) alternative(refusal error) (mcp.Revision, error) {
+	listed := supported(peerError(refusal, jsonrpc.CodeUnsupportedRevision))
 	if rev := c.choose(listed); rev != "" {
 		return rev, nil
 	}
@@ -95,7 +107,9 @@ func (h *handshake) negotiate(known mcp.Revision) error {
 	modern, probeTimeout := known, timeout
 	if known == "" {
 		modern, probeTimeout = newest(stateless), h.probeTimeout
-		setPositive(&probeTimeout, min(probeTimeout, timeout))
+		if timeout > 0 {
+			probeTimeout = min(probeTimeout, timeout)
+		}
 	}
 	probe := h.greet(modern, probeTimeout)
 	if !h.mayBeOlder(probe) {
@@ -133,8 +147,8 @@ func (h *handshake) mayBeOlder(err error) bool {
 // greet proposes a revision, and one more if the server refuses it.
 func (h *handshake) greet(rev mcp.Revision, timeout time.Duration) error {
 	err := h.propose(rev, timeout)
-	if refusal := peerError(err, jsonrpc.CodeUnsupportedRevision); refusal != nil {
-		if rev, err = h.alternative(refusal); err == nil {
+	if peerError(err, jsonrpc.CodeUnsupportedRevision) != nil {
+		if rev, err = h.alternative(err); err == nil {
 			err = h.propose(rev, h.defaults.timeout)
 		}
 	}
@@ -143,6 +157,9 @@ func (h *handshake) greet(rev mcp.Revision, timeout time.Duration) error {
 
 func (h *handshake) propose(rev mcp.Revision, timeout time.Duration) (err error) {
 	if h.link == nil || h.link.ctx.Err() != nil {
+		if h.link != nil {
+			h.logger.Info("mcpclient: connecting again during the handshake", "cause", context.Cause(h.link.ctx))
+		}
 		if h.link, err = h.open(h.ctx); err != nil {
 			return err
 		}
@@ -150,7 +167,7 @@ func (h *handshake) propose(rev mcp.Revision, timeout time.Duration) (err error)
 	if !stateless(rev) {
 		return h.initialize(rev)
 	}
-	result, err := setUp(h, rev, timeout, mcp.MethodDiscover, nil)
+	result, err := handshakeCall(h, rev, timeout, mcp.MethodDiscover, nil)
 	if err != nil {
 		return err
 	}
@@ -165,11 +182,18 @@ func (h *handshake) propose(rev mcp.Revision, timeout time.Duration) (err error)
 }
 
 func (h *handshake) initialize(proposed mcp.Revision) error {
-	// The result is read in the revision that it names, which is not known yet.
-	m := wire.Method[*mcp.InitializeRequestParams, wire.Raw]{MethodInfo: mcp.MethodInitialize.MethodInfo, Params: mcp.MethodInitialize.Params, Result: wire.RawCodec}
-	raw, err := setUp(h, proposed, h.defaults.timeout, m, &mcp.InitializeRequestParams{
+	m := mcp.MethodInitialize
+	params, err := encode(h.dialect(proposed, &h.defaults), m.Params, &mcp.InitializeRequestParams{
 		ProtocolVersion: string(proposed), Capabilities: *h.capabilities, ClientInfo: h.info,
 	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", m.Name, err)
+	}
+	// Capabilities are an open set, so those that the revision's schema lacks go too.
+	params = params.With("capabilities", merge(params.Get("capabilities"), h.declaredRaw))
+	// The result is read in the revision that it names, which is not known yet.
+	untyped := wire.Method[wire.Raw, wire.Raw]{MethodInfo: m.MethodInfo, Params: wire.RawCodec, Result: wire.RawCodec}
+	raw, err := handshakeCall(h, proposed, h.defaults.timeout, untyped, params)
 	if err != nil {
 		return err
 	}
@@ -178,12 +202,15 @@ func (h *handshake) initialize(proposed mcp.Revision) error {
 	if ok && (rev == "" || stateless(rev)) {
 		return fmt.Errorf("%s: %w", m.Name, h.noRevision([]string{named}))
 	}
-	result, err := decode(h.dialect(rev, &h.defaults), mcp.MethodInitialize.Result, raw)
+	result, err := decode(h.dialect(rev, &h.defaults), m.Result, raw)
 	if err != nil {
 		return fmt.Errorf("%s: %w", m.Name, invalidResult(err))
 	}
 	h.link.agree(ServerDetails{rev, result.ServerInfo, result.Capabilities, result.GetInstructions()})
-	return h.link.notify(h.ctx, mcp.NotificationInitialized.Name, wire.Raw{})
+	if err := h.link.notify(h.ctx, mcp.NotificationInitialized.Name, wire.Raw{}); err != nil {
+		return fmt.Errorf("%s: %w", mcp.NotificationInitialized.Name, err)
+	}
+	return nil
 }
 
 // restore gives a new session the level and the subscriptions of the last one.
@@ -198,7 +225,7 @@ func (h *handshake) restore() error {
 	}
 	rev, timeout := h.link.server.Revision, h.defaults.timeout
 	if level := h.level.Load(); level != nil {
-		if err := check(setUp(h, rev, timeout, mcp.MethodSetLevel, &mcp.SetLevelRequestParams{Level: *level})); err != nil {
+		if err := check(handshakeCall(h, rev, timeout, mcp.MethodSetLevel, &mcp.SetLevelRequestParams{Level: *level})); err != nil {
 			return err
 		}
 	}
@@ -206,19 +233,19 @@ func (h *handshake) restore() error {
 	uris := slices.Sorted(maps.Keys(h.resources))
 	h.mu.Unlock()
 	for _, uri := range uris {
-		if err := check(setUp(h, rev, timeout, mcp.MethodSubscribe, &mcp.SubscribeRequestParams{URI: uri})); err != nil {
+		if err := check(handshakeCall(h, rev, timeout, mcp.MethodSubscribe, &mcp.SubscribeRequestParams{URI: uri})); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// setUp makes one request on a link that is not ready, with no recovery.
-func setUp[P, R any](h *handshake, rev mcp.Revision, timeout time.Duration, m wire.Method[P, R], params P) (result R, err error) {
-	k := &call{
-		client: h.Client, ctx: h.ctx, cfg: &callConfig{timeout: timeout}, method: m.Name,
-		params: typedParams(m.MethodInfo, m.Params, params), setUp: true,
-	}
+// handshakeCall makes one request on a link that is not ready, with no recovery.
+func handshakeCall[P, R any](h *handshake, rev mcp.Revision, timeout time.Duration, m wire.Method[P, R], params P) (result R, err error) {
+	k := &call{ctx: h.ctx, callSpec: callSpec{
+		client: h.Client, cfg: &callConfig{timeout: timeout}, method: m.Name,
+		params: typedParams(m.MethodInfo, m.Params, params), inHandshake: true,
+	}}
 	a := k.begin()
 	defer a.stop()
 	raw, err := a.run(h.link, rev)

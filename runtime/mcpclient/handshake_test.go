@@ -11,6 +11,7 @@ import (
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
+	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
 func TestFindsTheEra(t *testing.T) {
@@ -67,12 +68,12 @@ func TestRefusedRevisionIsRetriedOnce(t *testing.T) {
 		p.expect("server/discover").fail(-32022, same)
 		p.greet(modern)
 
-		call, request := p.call(t.Context(), c.must(t))
-		request.fail(-32022, same)
-		p.expect("tools/call").fail(-32022, same)
-		require.ErrorIs(t, call.failure(), &jsonrpc.Error{Code: -32022})
+		list := start(func() (*mcp.ListToolsResult, error) { return c.must(t).ListTools(t.Context(), nil) })
+		p.expect("tools/list").fail(-32022, same)
+		p.expect("tools/list").fail(-32022, same)
+		require.ErrorIs(t, list.failure(), &jsonrpc.Error{Code: -32022})
 
-		call, request = p.call(t.Context(), c.value)
+		call, request := p.call(t.Context(), c.value)
 		request.fail(-32022, `{"supported":["2025-03-26"]}`)
 		p.greet(mcp.Revision20250326)
 		require.JSONEq(t, `{"name":"t"}`, p.expect("tools/call").result(done).at("params"))
@@ -106,6 +107,38 @@ func TestNoRevisionInCommon(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestOptionThatIsOutOfRangeIsAnError(t *testing.T) {
+	run(t, func(t *testing.T, p *peer) {
+		for name, option := range map[string]mcpclient.Option{
+			"WithProbeTimeout": mcpclient.WithProbeTimeout(0), "WithMaxMessageBytes": mcpclient.WithMaxMessageBytes(0),
+			"WithMaxDepth": mcpclient.WithMaxDepth(-1), "WithMaxInFlight": mcpclient.WithMaxInFlight(0),
+			"WithMaxBacklogBytes": mcpclient.WithMaxBacklogBytes(0), "WithTimeout": mcpclient.WithTimeout(-1),
+			"WithMaxTimeout": mcpclient.WithMaxTimeout(0), "WithMaxRounds": mcpclient.WithMaxRounds(0), "WithLogger": mcpclient.WithLogger(nil),
+		} {
+			require.ErrorContains(t, p.dial(option).failure(), name)
+		}
+		c, _ := p.connect(session)
+		require.ErrorContains(t, c.Ping(t.Context(), mcpclient.WithMaxRounds(-1)), "WithMaxRounds")
+		p.works(c)
+	})
+}
+
+func TestDeclaredCapabilitiesAddUpAndArriveWhole(t *testing.T) {
+	declare := func(text string) mcpclient.Option {
+		var capabilities mcp.ClientCapabilities
+		require.NoError(t, wire.MustRaw(text).Decode(&capabilities))
+		return mcpclient.WithCapabilities(capabilities)
+	}
+	first := declare(`{"extensions":{"a/b":{"x":1}},"sampling":{"tools":{}},"novel":{}}`)
+	second := declare(`{"extensions":{"a/b":{"y":2},"a/c":{}},"sampling":{"context":{}}}`)
+	runIn(t, mcp.Revisions(), func(t *testing.T, p *peer, rev mcp.Revision) {
+		p.dial(mcpclient.WithRevision(rev), first, second)
+		f := <-p.frames
+		require.JSONEq(t, `{"extensions":{"a/b":{"x":1,"y":2},"a/c":{}},"sampling":{"tools":{},"context":{}},"novel":{}}`,
+			f.at("params", "capabilities")+f.at("params", "_meta", metaKey+"clientCapabilities"))
+	})
 }
 
 func TestConnectEnds(t *testing.T) {

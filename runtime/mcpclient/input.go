@@ -19,11 +19,11 @@ const maxPoll = time.Second
 // input is what the next attempt carries in answer to an input-required result.
 type input struct{ responses, state wire.Raw }
 
-func (in input) addTo(params wire.Raw) (wire.Raw, error) {
+func (in input) addTo(params wire.Raw) wire.Raw {
 	if in == (input{}) {
-		return params, nil
+		return params
 	}
-	return withMembers(params, wire.Map[wire.Raw]{{Key: "inputResponses", Value: in.responses}, {Key: "requestState", Value: in.state}})
+	return params.With("inputResponses", in.responses).With("requestState", in.state)
 }
 
 // gatherInput answers the questions of an input-required result, one at a time
@@ -52,10 +52,7 @@ func (k *call) gatherInput(d dialect, result wire.Raw) error {
 		k.input.state = state
 	}
 	if len(answers) > 0 {
-		var err error
-		if k.input.responses, err = objectCodec.ToRaw(answers); err != nil {
-			return invalidResult(err)
-		}
+		k.input.responses = wire.ObjectOf(answers)
 		return nil
 	}
 	if k.input.state.IsZero() {

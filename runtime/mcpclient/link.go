@@ -2,15 +2,24 @@ package mcpclient
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/runtime/internal/pending"
+	"github.com/mcpgen/mcpgen/runtime/internal/backoff"
+	"github.com/mcpgen/mcpgen/runtime/internal/inflight"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
+
+// maxPostTries makes about six seconds of backoff.
+const maxPostTries = 7
+
+// onlyPeer is the server's name in a link's table, which has no other peer.
+const onlyPeer = ""
 
 // link is one connection and the session on it, if there is one. It is never
 // repaired: the client opens another. Client.mu is taken before link.mu.
@@ -21,17 +30,16 @@ type link struct {
 	ready   chan struct{}   // closed once conn is set
 	ctx     context.Context // ends with the link, and has the cause
 	cancel  context.CancelCauseFunc
-	pending pending.Table
+	table   *inflight.Table[*attempt]
+	adopted bool // it has served calls, and its end is not yet reported; under Client.mu
 
 	mu       sync.Mutex
 	server   ServerDetails // fixed before the link is shared with calls
 	users    int
-	retired  error               // why it takes no new calls
-	attempts map[string]*attempt // by id
-	tokens   map[string]*attempt // by progress token
-	serving  map[string]context.CancelCauseFunc
+	retired  error                // why it takes no new calls
+	tokens   map[string]*attempt  // by progress token
+	schemas  map[string]wire.Raw  // of the listed tools; zero for one that has no headers
 	spare    []chan jsonrpc.Reply // empty, and left by attempts that have ended
-	replies  int                  // goroutines that answer the server
 	skipped  string
 	skipTime time.Time
 }
@@ -39,7 +47,8 @@ type link struct {
 func (c *Client) open(ctx context.Context) (*link, error) {
 	l := &link{
 		client: c, opened: time.Now(), ready: make(chan struct{}),
-		attempts: map[string]*attempt{}, tokens: map[string]*attempt{}, serving: map[string]context.CancelCauseFunc{},
+		table:  inflight.New[*attempt](inflight.Limits{InFlight: c.maxServing}),
+		tokens: map[string]*attempt{}, schemas: map[string]wire.Raw{},
 	}
 	l.ctx, l.cancel = context.WithCancelCause(c.ctx)
 	conn, err := c.transport.Open(ctx, &Inbox{l})
@@ -71,12 +80,13 @@ func (l *link) end(cause error) {
 	l.mu.Lock()
 	l.cancel(cause)
 	cause = context.Cause(l.ctx)
-	l.pending.Close(cause)
-	for _, a := range l.attempts {
+	waiting := slices.Collect(l.table.Owners())
+	l.table.CloseCalls(cause)
+	for _, a := range waiting {
 		a.cancel(cause)
 	}
 	l.mu.Unlock()
-	l.client.dropped(l)
+	l.client.dropped(l, cause)
 }
 
 func (l *link) lost(cause error) { l.end(fmt.Errorf("%w: %w", ErrConnectionLost, cause)) }
@@ -89,13 +99,13 @@ func (l *link) retire(cause error) {
 	if l.retired == nil {
 		l.retired = cause
 	}
-	for _, a := range l.attempts {
-		if a.call.endless() {
+	for a := range l.table.Owners() {
+		if a.call.isListen() {
 			a.cancel(cause)
 		}
 	}
 	l.mu.Unlock()
-	l.client.dropped(l)
+	l.client.dropped(l, cause)
 }
 
 // checkSession lets a ping meet the loss of the session, and so mend it.
@@ -140,13 +150,25 @@ func (l *link) revision() mcp.Revision {
 
 func (l *link) notify(ctx context.Context, method string, params wire.Raw) error {
 	data, err := jsonrpc.AppendNotification(nil, method, params)
-	if err == nil {
-		err = l.post(ctx, &Message{Data: data, Method: method, Params: params})
-	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", method, err)
+		return err
 	}
-	return nil
+	return l.post(ctx, &Message{Data: data, Method: method, Params: params})
+}
+
+// postUntilTaken tries for a few seconds. It is for answers and cancellations,
+// which are safe to repeat: the server skips one that matches nothing.
+func (l *link) postUntilTaken(m Message) error {
+	var delay backoff.Backoff
+	for try := 1; ; try++ {
+		err := l.post(l.ctx, new(m))
+		if err == nil || try == maxPostTries || errors.Is(err, ErrSessionLost) || errors.Is(err, ErrTimeout) {
+			return err
+		}
+		if err := backoff.Sleep(l.ctx, delay.Next()); err != nil {
+			return err
+		}
+	}
 }
 
 // post sends a message that has no response.

@@ -2,14 +2,19 @@ package mcpclient
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/frame"
+	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// Option configures a client. Every [CallOption] is one too.
+// Option configures a client. Every [CallOption] is one too. A value that is out
+// of range makes [Connect] fail, or the call that it is given to.
 type Option interface{ apply(*config) }
 
 // CallOption configures one call. Given to [Connect], it sets the default for
@@ -25,24 +30,34 @@ func (o clientOption) apply(c *config) { o(c) }
 type config struct {
 	pinned       mcp.Revision
 	declared     mcp.ClientCapabilities
+	declaredRaw  wire.Raw // the same, with the members of all revisions
 	logger       *slog.Logger
 	probeTimeout time.Duration
 	maxMessage   int
 	maxDepth     int
 	maxServing   int
 	maxBacklog   int
-	onReconnect  func()
+	onReconnect  []func()
 	defaults     callConfig
+
+	middleware       []Middleware
+	extensions       []Extension
+	extensionResults []string // their result types
+	methods          map[string]MethodRules
 }
 
 type callConfig struct {
 	timeout     time.Duration
 	maxTimeout  time.Duration
 	maxRounds   int
-	reissue     bool
+	retryOnLoss bool
 	passThrough bool
 	routingName string
 	resultTypes []string
+	err         error // in the options
+
+	partOf         *call
+	skipMiddleware bool
 
 	// The client's handlers come first, and later ones win.
 	answerers []answerer
@@ -54,11 +69,18 @@ func newConfig(opts []Option) config {
 	c := config{
 		logger:       slog.Default(),
 		probeTimeout: 5 * time.Second,
-		maxMessage:   32 << 20,
+		maxMessage:   frame.DefaultLimit,
 		maxDepth:     1000,
 		maxServing:   1024,
-		maxBacklog:   32 << 20,
+		maxBacklog:   frame.DefaultLimit,
 		defaults:     callConfig{timeout: time.Minute, maxTimeout: 10 * time.Minute, maxRounds: 64},
+		methods:      map[string]MethodRules{},
+	}
+	for _, name := range []string{
+		mcp.MethodDiscover.Name, mcp.MethodListTools.Name, mcp.MethodListPrompts.Name, mcp.MethodListResources.Name,
+		mcp.MethodListResourceTemplates.Name, mcp.MethodReadResource.Name, mcp.MethodGetPrompt.Name, mcp.MethodComplete.Name,
+	} {
+		c.methods[name] = MethodRules{ReadOnly: true}
 	}
 	for _, o := range opts {
 		o.apply(&c)
@@ -71,105 +93,153 @@ func (c *callConfig) with(opts []CallOption) *callConfig {
 	if len(opts) == 0 {
 		return c
 	}
+	own := c.copy()
+	for _, o := range opts {
+		o(own)
+	}
+	return own
+}
+
+// copy returns a configuration to which one call's options can add.
+func (c *callConfig) copy() *callConfig {
 	own := *c
 	own.perCall = true
 	own.resultTypes, own.answerers, own.watchers = slices.Clip(c.resultTypes), slices.Clip(c.answerers), slices.Clip(c.watchers)
-	for _, o := range opts {
-		o(&own)
-	}
 	return &own
 }
 
-func setPositive[T int | time.Duration](field *T, value T) {
-	if value > 0 {
-		*field = value
+func (c *callConfig) fail(format string, args ...any) {
+	c.err = errors.Join(c.err, fmt.Errorf(format, args...))
+}
+
+func positive[T int | time.Duration](c *callConfig, option string, value T) T {
+	if value <= 0 {
+		c.fail("%s needs a value above zero, and has %v", option, value)
 	}
+	return value
+}
+
+// declare adds to the declared capabilities.
+func (c *config) declare(more mcp.ClientCapabilities) {
+	raw, err := wire.RawOf(more)
+	if err == nil {
+		c.declaredRaw = merge(c.declaredRaw, raw)
+		err = c.declaredRaw.Decode(&c.declared)
+	}
+	if err != nil {
+		c.defaults.fail("in the declared capabilities: %w", err)
+	}
+}
+
+// merge joins two objects, at every depth. Of other values the later one wins.
+func merge(earlier, later wire.Raw) wire.Raw {
+	if earlier.Kind() != wire.KindObject || later.Kind() != wire.KindObject {
+		return cmp.Or(later, earlier)
+	}
+	for name, value := range later.Members() {
+		earlier = earlier.With(name, merge(earlier.Get(name), value))
+	}
+	return earlier
 }
 
 // WithRevision pins the revision: the client tries no other, and [Connect] fails
 // if the server does not speak it. The empty revision pins nothing.
 func WithRevision(rev mcp.Revision) Option {
-	return clientOption(func(c *config) { c.pinned = rev })
+	return clientOption(func(c *config) {
+		if c.pinned = rev; rev != "" && !slices.Contains(mcp.Revisions(), rev) {
+			c.defaults.fail("unknown revision %q; the revisions are %v", rev, mcp.Revisions())
+		}
+	})
 }
 
 // WithCapabilities declares capabilities beyond those that follow from the
 // handlers given to [Connect]: extensions, sampling with tools, or those that
 // only single calls have handlers for, which a session must know from its start.
+// Several of these options add up.
 func WithCapabilities(capabilities mcp.ClientCapabilities) Option {
-	return clientOption(func(c *config) { c.declared = capabilities })
+	return clientOption(func(c *config) { c.declare(capabilities) })
 }
 
-// WithLogger sets where skipped input and failed recovery are reported. The
+// WithLogger sets where skipped input and reconnecting are reported. The
 // default is [slog.Default].
 func WithLogger(logger *slog.Logger) Option {
-	return clientOption(func(c *config) { c.logger = cmp.Or(logger, c.logger) })
+	return clientOption(func(c *config) {
+		if c.logger = logger; logger == nil {
+			c.defaults.fail("WithLogger needs a logger, and has nil")
+		}
+	})
 }
 
 // WithProbeTimeout sets how long [Connect] waits for an answer to
 // server/discover before it tries initialize. The default is 5 seconds.
 func WithProbeTimeout(d time.Duration) Option {
-	return clientOption(func(c *config) { setPositive(&c.probeTimeout, d) })
+	return clientOption(func(c *config) { c.probeTimeout = positive(&c.defaults, "WithProbeTimeout", d) })
 }
 
 // WithMaxMessageBytes limits the size of a message from the server. The default
 // is 32 MiB.
 func WithMaxMessageBytes(n int) Option {
-	return clientOption(func(c *config) { setPositive(&c.maxMessage, n) })
+	return clientOption(func(c *config) { c.maxMessage = positive(&c.defaults, "WithMaxMessageBytes", n) })
 }
 
 // WithMaxDepth limits the nesting of a message from the server. The default is 1,000.
 func WithMaxDepth(n int) Option {
-	return clientOption(func(c *config) { setPositive(&c.maxDepth, n) })
+	return clientOption(func(c *config) { c.maxDepth = positive(&c.defaults, "WithMaxDepth", n) })
 }
 
 // WithMaxInFlight limits how many of the server's requests are handled at once;
 // more are refused. The default is 1,024.
 func WithMaxInFlight(n int) Option {
-	return clientOption(func(c *config) { setPositive(&c.maxServing, n) })
+	return clientOption(func(c *config) { c.maxServing = positive(&c.defaults, "WithMaxInFlight", n) })
 }
 
 // WithMaxBacklogBytes limits the notifications that wait for a slow handler;
-// more are dropped and logged. The default is 32 MiB.
+// more are dropped, and [OnReconnect] is told. The default is 32 MiB.
 func WithMaxBacklogBytes(n int) Option {
-	return clientOption(func(c *config) { setPositive(&c.maxBacklog, n) })
+	return clientOption(func(c *config) { c.maxBacklog = positive(&c.defaults, "WithMaxBacklogBytes", n) })
 }
 
-// OnReconnect calls f, in order with the client's notification handlers, when a
-// connection, a session or a listen has been replaced. Notifications may have
-// been missed, so this is the moment to drop what was cached.
+// OnReconnect calls f, in order with the client's notification handlers, after any
+// time in which notifications may have been missed: a connection, a session or a
+// stream was lost, or the client had to drop some. It is the moment to read again
+// what was cached. Several of these options add up.
 func OnReconnect(f func()) Option {
-	return clientOption(func(c *config) { c.onReconnect = f })
+	return clientOption(func(c *config) { c.onReconnect = append(c.onReconnect, f) })
 }
 
 // WithTimeout sets how long a request may go without an answer or progress. The
 // default is 60 seconds, and 0 is no timeout. It does not run while the client
 // is answering the server, nor for a listen.
 func WithTimeout(d time.Duration) CallOption {
-	return func(c *callConfig) { c.timeout = d }
+	return func(c *callConfig) {
+		if c.timeout = d; d < 0 {
+			c.fail("WithTimeout needs zero or more, and has %v", d)
+		}
+	}
 }
 
 // WithMaxTimeout sets how far progress can extend a request's timeout. The
 // default is 10 minutes.
 func WithMaxTimeout(d time.Duration) CallOption {
-	return func(c *callConfig) { setPositive(&c.maxTimeout, d) }
+	return func(c *callConfig) { c.maxTimeout = positive(c, "WithMaxTimeout", d) }
 }
 
 // WithMaxRounds limits how often a server can answer one call by asking for
 // more input. The default is 64.
 func WithMaxRounds(n int) CallOption {
-	return func(c *callConfig) { setPositive(&c.maxRounds, n) }
+	return func(c *callConfig) { c.maxRounds = positive(c, "WithMaxRounds", n) }
 }
 
 // WithRetryOnLoss sends a call again, up to 3 times, after [ErrConnectionLost],
 // so it may run more than once. Without it only the lists and reads of a
 // stateless revision are sent again.
 func WithRetryOnLoss() CallOption {
-	return func(c *callConfig) { c.reissue = true }
+	return func(c *callConfig) { c.retryOnLoss = true }
 }
 
 // WithPassThrough is for gateways. Params and handlers' results are encoded with
-// wire.Lenient, so that what lenient decoding kept is passed on, and a form's
-// defaults are not filled in.
+// wire.Lenient, so that what lenient decoding kept is passed on. A form's defaults are
+// not filled in, and a handler may return another peer's error as its own.
 func WithPassThrough() CallOption {
 	return func(c *callConfig) { c.passThrough = true }
 }
@@ -181,7 +251,7 @@ func WithResultTypes(types ...string) CallOption {
 	return func(c *callConfig) { c.resultTypes = append(c.resultTypes, types...) }
 }
 
-// WithRoutingName sets the Mcp-Name header, for an extension's method that has one.
+// WithRoutingName sets the Mcp-Name header of one call; see also [MethodRules].
 func WithRoutingName(name string) CallOption {
 	return func(c *callConfig) { c.routingName = name }
 }

@@ -8,14 +8,11 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-var metaCodec = wire.Codec[*mcp.RequestMetaObject]{
-	Encode: wire.EncodeStruct[mcp.RequestMetaObject],
-	Decode: wire.DecodeStruct[mcp.RequestMetaObject],
-}
+var metaCodec = wire.CodecFor[mcp.RequestMetaObject]()
 
 func checkMethod(m wire.MethodInfo, rev mcp.Revision) error {
 	if use, ok := m.In(rev); len(m.Uses) > 0 && (!ok || use.Direction&wire.ClientToServer == 0) {
-		return &wire.RevisionError{What: "method " + m.Name, Revision: rev}
+		return &wire.RevisionError{Kind: wire.RefusedMethod, What: "method " + m.Name, Revision: rev}
 	}
 	return nil
 }
@@ -26,23 +23,23 @@ func typedParams[P any](m wire.MethodInfo, codec wire.Codec[P], params P) func(*
 		if err := checkMethod(m, a.dialect.revision); err != nil {
 			return wire.Raw{}, err
 		}
-		if own := a.stampCopy(params); own != nil {
+		if own := a.copyWithMeta(params); own != nil {
 			return encode(a.dialect, codec, own.(P))
 		}
 		raw, err := encode(a.dialect, codec, params)
 		if err != nil {
 			return wire.Raw{}, err
 		}
-		return a.stampRaw(raw)
+		return a.addMetaToRaw(raw)
 	}
 }
 
-// stampCopy returns params with _meta filled in, without changing the caller's.
+// copyWithMeta returns params with _meta filled in, without changing the caller's.
 // A stateless revision's encoders refuse them without it. Where it returns nil,
 // _meta is added after encoding.
-func (a *attempt) stampCopy(params any) any {
+func (a *attempt) copyWithMeta(params any) any {
 	if p, ok := params.(*mcp.CallToolRequestParams); ok && p != nil { // the common case, without reflection
-		if meta := a.stamp(p.Meta); meta != nil {
+		if meta := a.fillMeta(p.Meta); meta != nil {
 			p = clone(p)
 			p.Meta = meta
 		}
@@ -63,18 +60,18 @@ func (a *attempt) stampCopy(params any) any {
 	}
 	switch meta := own.Elem().Field(field.Index[0]).Addr().Interface().(type) {
 	case **mcp.RequestMetaObject:
-		*meta = a.stamp(*meta)
+		*meta = a.fillMeta(*meta)
 	case *mcp.RequestMetaObject:
-		*meta = *a.stamp(meta)
+		*meta = *a.fillMeta(meta)
 	default:
 		return nil
 	}
 	return own.Convert(given.Type()).Interface()
 }
 
-// stamp returns the caller's _meta with the members that are the client's to
+// fillMeta returns the caller's _meta with the members that are the client's to
 // write. A gateway passes in those of its own client, so they are overwritten.
-func (a *attempt) stamp(given *mcp.RequestMetaObject) *mcp.RequestMetaObject {
+func (a *attempt) fillMeta(given *mcp.RequestMetaObject) *mcp.RequestMetaObject {
 	k, c, modern := a.call, a.call.client, stateless(a.dialect.revision)
 	if given == nil && !modern && a.token.IsZero() {
 		return nil
@@ -101,7 +98,7 @@ func (a *attempt) stamp(given *mcp.RequestMetaObject) *mcp.RequestMetaObject {
 	return meta
 }
 
-func (a *attempt) stampRaw(params wire.Raw) (wire.Raw, error) {
+func (a *attempt) addMetaToRaw(params wire.Raw) (wire.Raw, error) {
 	if !params.IsZero() && params.Kind() != wire.KindObject {
 		return wire.Raw{}, fmt.Errorf("params must be an object, not %v", params.Kind())
 	}
@@ -112,7 +109,7 @@ func (a *attempt) stampRaw(params wire.Raw) (wire.Raw, error) {
 			return wire.Raw{}, fmt.Errorf("in _meta: %w", err)
 		}
 	}
-	meta := a.stamp(given)
+	meta := a.fillMeta(given)
 	if meta == nil {
 		return params, nil
 	}
@@ -120,26 +117,5 @@ func (a *attempt) stampRaw(params wire.Raw) (wire.Raw, error) {
 	if err != nil {
 		return wire.Raw{}, fmt.Errorf("in _meta: %w", err)
 	}
-	return withMembers(params, wire.Map[wire.Raw]{{Key: "_meta", Value: raw}})
-}
-
-var objectCodec = wire.Codec[wire.Map[wire.Raw]]{
-	Encode: func(e *wire.Encoder, m wire.Map[wire.Raw]) { wire.EncodeOrdered(e, m, (*wire.Encoder).Raw) },
-}
-
-// withMembers returns object with some members set, or removed where their
-// value is zero. The others keep their order and their text.
-func withMembers(object wire.Raw, changes wire.Map[wire.Raw]) (wire.Raw, error) {
-	var members wire.Map[wire.Raw]
-	for name, value := range object.Members() {
-		if _, changed := changes.Get(name); !changed {
-			members = append(members, wire.Entry[wire.Raw]{Key: name, Value: value})
-		}
-	}
-	for _, change := range changes {
-		if !change.Value.IsZero() {
-			members = append(members, change)
-		}
-	}
-	return objectCodec.ToRaw(members)
+	return params.With("_meta", raw), nil
 }

@@ -68,7 +68,7 @@ type frame struct {
 }
 
 func run(t *testing.T, test func(t *testing.T, p *peer)) {
-	synctest.Test(t, func(t *testing.T) { test(t, &peer{t: t, frames: make(chan frame, 1000)}) })
+	synctest.Test(t, func(t *testing.T) { test(t, &peer{t: t, frames: make(chan frame, 3000)}) })
 }
 
 func runIn(t *testing.T, revisions []mcp.Revision, test func(t *testing.T, p *peer, rev mcp.Revision)) {

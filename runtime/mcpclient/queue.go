@@ -20,30 +20,32 @@ type queue struct {
 	closed   bool
 }
 
+// job is one run of a handler. One of size zero is never dropped.
 type job struct {
 	size int
 	run  func()
 }
 
-func (q *queue) push(c *Client, size int, run func()) {
+// push reports false if the job is dropped because too much is waiting.
+func (q *queue) push(c *Client, j job) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.closed {
-		return
+		return true
 	}
-	if q.bytes >= c.maxBacklog {
+	if j.size > 0 && q.bytes >= c.maxBacklog {
 		if !q.dropping {
 			c.logger.Warn("mcpclient: dropping notifications, since a handler is too slow", "backlog_limit_bytes", c.maxBacklog)
 		}
 		q.dropping = true
-		return
+		return false
 	}
-	q.jobs = append(q.jobs, job{size + jobOverhead, run})
-	q.bytes += size + jobOverhead
+	q.jobs, q.bytes = append(q.jobs, j), q.bytes+j.size
 	if q.idle == nil {
 		q.idle = make(chan struct{})
 		go q.drain(c)
 	}
+	return true
 }
 
 func (q *queue) drain(c *Client) {
@@ -53,31 +55,33 @@ func (q *queue) drain(c *Client) {
 		next := q.jobs[0]
 		q.jobs[0], q.jobs, q.bytes = job{}, q.jobs[1:], q.bytes-next.size
 		q.mu.Unlock()
-		next.runFor(c)
+		c.runHandler(next.run)
 		q.mu.Lock()
 	}
 	close(q.idle)
 	q.jobs, q.bytes, q.idle, q.dropping = nil, 0, nil, false
 }
 
-func (j job) runFor(c *Client) {
+// runHandler keeps a panic in the program's code from ending the connection.
+func (c *Client) runHandler(f func()) {
 	defer func() {
 		if p := recover(); p != nil {
 			c.logPanic(p)
 		}
 	}()
-	j.run()
+	f()
 }
 
 // close takes no more jobs. If asked, it waits for those it has, within ctx and
-// the timeout. What has not started by then is dropped.
-func (q *queue) close(ctx context.Context, timeout time.Duration, wait bool) {
+// the timeout. What has not started by then is dropped, and close reports
+// whether there was any.
+func (q *queue) close(ctx context.Context, timeout time.Duration, wait bool) (dropped bool) {
 	q.mu.Lock()
 	q.closed = true
 	idle := q.idle
 	q.mu.Unlock()
 	if idle == nil {
-		return
+		return false
 	}
 	if wait {
 		k := new(clock)
@@ -90,5 +94,6 @@ func (q *queue) close(ctx context.Context, timeout time.Duration, wait bool) {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.jobs = nil
+	dropped, q.jobs = len(q.jobs) > 0, nil
+	return dropped
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/inflight"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
@@ -14,42 +15,51 @@ import (
 // maxQuote is how much of a skipped frame is logged and quoted.
 const maxQuote = 200
 
-// errWithdrawn is the cause when the server cancels a request of its own.
-var errWithdrawn = errors.New("the server cancelled the request")
+// errListenEnded is the failure of a listen that the server has ended in good order.
+var errListenEnded = errors.New("the server ended the listen")
 
 // receive takes one frame. own is the attempt whose stream it came on, or nil.
 // Nothing here blocks or runs a handler.
 func (l *link) receive(frame []byte, own *attempt) {
-	if !l.dispatch(jsonrpc.Parse(frame, l.client.maxDepth), own) {
-		l.skip(frame)
+	if m := jsonrpc.Parse(frame, l.client.maxDepth); !l.dispatch(m, own) {
+		l.skip(frame, m)
 	}
 }
 
-// dispatch reports whether the message was of any use.
+// dispatch reports whether the whole message was of use.
 func (l *link) dispatch(m jsonrpc.Message, own *attempt) bool {
-	switch m.Kind {
-	case jsonrpc.Response, jsonrpc.InvalidResponse:
+	if m.Kind != jsonrpc.Batch {
+		return l.dispatchOne(m, own, batchPlace{})
+	}
+	requests, used := 0, true
+	for _, item := range m.Batch {
+		if wantsAnswer(item) {
+			requests++
+		}
+	}
+	place := batchPlace{batch: inflight.NewBatch(requests)}
+	for _, item := range m.Batch {
+		used = l.dispatchOne(item, own, place) && used
+		if wantsAnswer(item) {
+			place.index++
+		}
+	}
+	return used
+}
+
+func (l *link) dispatchOne(m jsonrpc.Message, own *attempt, place batchPlace) bool {
+	switch {
+	case m.Kind == jsonrpc.Response || m.Kind == jsonrpc.InvalidResponse:
 		return l.response(m, own)
-	case jsonrpc.Notification:
+	case m.Kind == jsonrpc.Notification:
 		l.notification(m, own)
 		return true
-	case jsonrpc.Request:
-		return l.serve(m, own)
-	case jsonrpc.Batch:
-		used := true
-		for _, item := range m.Batch {
-			used = l.dispatch(item, own) && used
-		}
-		return used
 	}
-	// A JSON log line can have an id too, so only the server's requests are answered.
-	if !m.ID.IsZero() && m.HasMethod() {
-		l.serve(m, own)
-	}
-	return false
+	return wantsAnswer(m) && l.serve(m, own, place) && m.Kind == jsonrpc.Request
 }
 
-func (l *link) skip(frame []byte) {
+// skip logs a frame that was of no use, and keeps it to explain a timeout.
+func (l *link) skip(frame []byte, m jsonrpc.Message) {
 	quote := fmt.Sprintf("%#q", frame[:min(len(frame), maxQuote)])
 	if len(frame) > maxQuote {
 		quote += "..."
@@ -58,37 +68,27 @@ func (l *link) skip(frame []byte) {
 	l.skipped, l.skipTime = quote, time.Now()
 	l.mu.Unlock()
 	l.client.logger.Warn("mcpclient: skipped input from the server", "input", quote)
+	if m.HasMethod() && m.ID.IsZero() { // a notification that was malformed or too large
+		l.client.gapEnded()
+	}
 }
 
 func (l *link) response(m jsonrpc.Message, own *attempt) bool {
 	if own == nil || !m.ID.IsZero() {
-		if id := l.pending.Deliver(m); !id.IsZero() {
-			if own == nil || !id.Equal(own.message.ID) {
-				l.answeredElsewhere(id)
+		if a, ok := l.table.Deliver(onlyPeer, m); ok {
+			// A call that is answered on another stream may still be reading its own.
+			if a != own && a.sending.Load() {
+				a.endIn(sendGrace)
 			}
+			a.releaseToken()
 			return true
 		}
 	}
 	// A failure on a request's own stream is about that request, whatever its id.
-	if own != nil && m.Error != nil && l.pending.End(own.message.ID, m.Reply()) {
+	if own != nil && m.Error != nil && l.table.Finish(onlyPeer, own.message.ID, m.Reply()) {
 		return true
 	}
 	return l.late(m.ID)
-}
-
-// answeredElsewhere keeps what comes next on the stream from being taken for this
-// call's, and frees it if it is still reading a stream of its own.
-func (l *link) answeredElsewhere(id wire.RequestID) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	a := l.attempts[id.Key()]
-	if a == nil {
-		return
-	}
-	a.unregister()
-	if a.sending.Load() {
-		a.endIn(sendGrace)
-	}
 }
 
 // late reports whether id is that of a call which has ended. A response can
@@ -105,11 +105,10 @@ func (l *link) late(id wire.RequestID) bool {
 	return true
 }
 
-// soleAttempt returns the only request in flight, listens aside, or nil. The
-// caller holds l.mu.
+// soleAttempt returns the only request in flight, listens aside, or nil.
 func (l *link) soleAttempt() (sole *attempt) {
-	for _, a := range l.attempts {
-		if a.call.endless() {
+	for a := range l.table.Owners() {
+		if a.call.isListen() {
 			continue
 		}
 		if sole != nil {
@@ -122,8 +121,6 @@ func (l *link) soleAttempt() (sole *attempt) {
 
 // owner returns the attempt that a notification belongs to, or nil.
 func (l *link) owner(m jsonrpc.Message, own *attempt) *attempt {
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	if m.Method == mcp.NotificationProgress.Name {
 		var token wire.ProgressToken
 		if m.Params.Get("progressToken").Decode(&token) != nil {
@@ -132,6 +129,8 @@ func (l *link) owner(m jsonrpc.Message, own *attempt) *attempt {
 		if own != nil && own.token.Equal(token) {
 			return own
 		}
+		l.mu.Lock()
+		defer l.mu.Unlock()
 		return l.tokens[token.Key()]
 	}
 	if own != nil {
@@ -140,7 +139,8 @@ func (l *link) owner(m jsonrpc.Message, own *attempt) *attempt {
 	if meta := m.Params.Get("_meta"); !meta.IsZero() {
 		var read mcp.NotificationMetaObject
 		if meta.Decode(&read) == nil && !read.SubscriptionID.IsZero() {
-			return l.attempts[read.SubscriptionID.Key()]
+			a, _ := l.table.Owner(onlyPeer, read.SubscriptionID)
+			return a
 		}
 	}
 	if m.Method == mcp.NotificationLoggingMessage.Name {
@@ -155,6 +155,7 @@ func (l *link) notification(m jsonrpc.Message, own *attempt) {
 		return
 	}
 	c, a := l.client, l.owner(m, own)
+	c.observe(m.Method, m.Params)
 	switch {
 	case m.Method == mcp.NotificationProgress.Name && a == nil:
 		if c.defaults.wantsProgress() { // a task's progress outlives its call
@@ -165,7 +166,7 @@ func (l *link) notification(m jsonrpc.Message, own *attempt) {
 	case m.Method == mcp.NotificationProgress.Name:
 		a.renew()
 	case m.Method == mcp.NotificationSubscriptionsAcknowledged.Name && a != nil:
-		l.pending.Acknowledge(a.message.ID)
+		l.table.Acknowledge(onlyPeer, a.message.ID)
 		if a.call.onAck != nil {
 			a.call.onAck(m.Params)
 			return
@@ -173,7 +174,7 @@ func (l *link) notification(m jsonrpc.Message, own *attempt) {
 	}
 
 	cfg, ctx, q := &c.defaults, c.ctx, &c.queue
-	if a != nil && !a.call.setUp {
+	if a != nil && !a.call.inHandshake {
 		cfg, ctx = a.call.cfg, withValues(ctx, a.call.ctx)
 	}
 	handler, ok := cfg.watcher(m.Method)
@@ -181,29 +182,29 @@ func (l *link) notification(m jsonrpc.Message, own *attempt) {
 		return
 	}
 	if handler.perCall {
-		ctx, q = a.call.ctx, &a.call.queue
+		k := a.call.outermost()
+		ctx, q = k.ctx, &k.queue
 	}
 	d, method, params := c.dialect(l.revision(), cfg), m.Method, m.Params
-	q.push(c, len(method)+len(params.String()), func() {
+	queued := q.push(c, job{jobOverhead + len(method) + len(params.String()), func() {
 		if err := handler.watch(ctx, d, method, params); err != nil {
 			c.logger.Warn("mcpclient: skipped an invalid notification", "method", method, "error", err)
 		}
-	})
+	}})
+	if !queued {
+		c.gapEnded()
+	}
 }
 
 // cancelled stops a handler or, in a stateless revision, ends a listen.
 func (l *link) cancelled(params wire.Raw) {
-	var id wire.RequestID
-	if params.Get("requestId").Decode(&id) != nil {
+	id := inflight.CancelledID(params)
+	if l.table.Withdraw(onlyPeer, id) {
 		return
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if cancel := l.serving[id.Key()]; cancel != nil {
-		cancel(errWithdrawn)
-	} else if a := l.attempts[id.Key()]; a != nil && a.call.endless() {
-		l.pending.End(id, jsonrpc.Reply{Err: errWithdrawn})
-		a.cancel(errWithdrawn)
+	if a, ok := l.table.Owner(onlyPeer, id); ok && a.call.isListen() {
+		l.table.Finish(onlyPeer, id, jsonrpc.Reply{Err: errListenEnded})
+		a.cancel(errListenEnded)
 	}
 }
 

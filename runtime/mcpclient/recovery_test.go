@@ -26,6 +26,7 @@ func TestLostCallIsNotReplayed(t *testing.T) {
 		require.ErrorIs(t, call.failure(), mcpclient.ErrConnectionLost)
 		require.ErrorIs(t, call.err, io.ErrUnexpectedEOF)
 		require.Equal(t, 2, p.greet(rev).conn, "it reconnects unasked")
+		require.Contains(t, p.logged(), `reconnecting" cause="connection lost: unexpected EOF"`)
 		p.expectSilence()
 		p.works(c)
 	})
@@ -160,6 +161,53 @@ func TestListenForListChanges(t *testing.T) {
 		call, request := p.call(t.Context(), c.value)
 		request.send(`{"jsonrpc":"2.0","error":{"code":-32600,"message":"not about the listen"}}`)
 		require.ErrorContains(t, call.failure(), "not about the listen")
+	})
+}
+
+func TestProgramLearnsOfEveryGap(t *testing.T) {
+	const changed = `{"jsonrpc":"2.0","method":"notifications/tools/list_changed"`
+	for name, row := range map[string]struct {
+		rev   mcp.Revision
+		cause func(*peer, *mcpclient.Client, frame)
+	}{
+		"a notification is too large": {session, func(_ *peer, _ *mcpclient.Client, f frame) { f.in.TooLarge([]byte(changed)) }},
+		"a notification is malformed": {session, func(_ *peer, _ *mcpclient.Client, f frame) { f.send(changed + `,}`) }},
+		"a call's stream is cut": {session, func(p *peer, c *mcpclient.Client, _ frame) {
+			p.afterSending(func(context.Context, *mcpclient.Message) error { return mcpclient.ErrConnectionLost })
+			p.call(p.t.Context(), c)
+		}},
+		"the first listen is acknowledged late": {modern, func(p *peer, _ *mcpclient.Client, _ frame) { p.expect("subscriptions/listen").acknowledge() }},
+		"the listen is refused":                 {modern, func(p *peer, _ *mcpclient.Client, _ frame) { p.expect("subscriptions/listen").fail(-32601, "null") }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, func(t *testing.T, p *peer) {
+				gaps := 0
+				count := mcpclient.OnReconnect(func() { gaps++ })
+				c, f := p.connect(row.rev, count, count, mcpclient.OnAnyNotification(func(context.Context, string, wire.Raw) {}))
+				synctest.Wait()
+				require.Zero(t, gaps)
+				row.cause(p, c, f)
+				synctest.Wait()
+				require.Equal(t, 2, gaps)
+			})
+		})
+	}
+}
+
+func TestUpdateMayNameASubResource(t *testing.T) {
+	runIn(t, eras, func(t *testing.T, p *peer, rev mcp.Revision) {
+		got := make(chan string, 1)
+		c, _ := p.connect(rev, mcpclient.OnNotification(mcp.NotificationResourceUpdated,
+			func(_ context.Context, n *mcp.ResourceUpdatedNotificationParams) { got <- n.URI }))
+		subscribe := startErr(func() error { return c.Subscribe(t.Context(), "file:///dir") })
+		if rev == modern {
+			listen := p.expect("subscriptions/listen").acknowledge()
+			listen.notify("resources/updated", `{"uri":"file:///dir/a",`+listen.subscription()+`}`)
+		} else {
+			p.expect("resources/subscribe").result("{}").notify("resources/updated", `{"uri":"file:///dir/a"}`)
+		}
+		subscribe.must(t)
+		require.Equal(t, "file:///dir/a", <-got)
 	})
 }
 

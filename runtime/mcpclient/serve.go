@@ -4,107 +4,134 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/runtime/internal/backoff"
+	"github.com/mcpgen/mcpgen/runtime/internal/inflight"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// maxAnswerTries makes about six seconds of backoff.
-const maxAnswerTries = 7
+// batchPlace is where a request's answer goes in a batch. It is zero outside one.
+type batchPlace struct {
+	batch *inflight.Batch
+	index int
+}
 
-// serve starts to answer a request of the server's, or an invalid one. It
-// reports false if the request is ignored.
-func (l *link) serve(m jsonrpc.Message, own *attempt) bool {
-	c := l.client
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	// A stateless client sends no responses. And refusals are goroutines too, so
-	// a server that floods us and does not read gets no more of them.
-	if stateless(l.server.Revision) || l.replies >= 2*c.maxServing {
+// serverRequest is a request of the server's, until its answer has been sent.
+type serverRequest struct {
+	inflight.Request
+	batchPlace
+	id      wire.RequestID
+	waiting []*attempt // the calls that the server may not finish without the answer
+}
+
+// wantsAnswer reports whether m is a request, valid or not. A JSON log line can
+// have an id too, but has no method.
+func wantsAnswer(m jsonrpc.Message) bool {
+	return m.Kind == jsonrpc.Request || m.Kind == jsonrpc.Invalid && !m.ID.IsZero() && m.HasMethod()
+}
+
+// serve starts to answer a request of the server's. It reports false if the
+// request is ignored.
+func (l *link) serve(m jsonrpc.Message, own *attempt, place batchPlace) bool {
+	c, rev := l.client, l.revision()
+	var result wire.Raw
+	var err error
+	switch {
+	case stateless(rev): // such a client sends no responses
+		return false
+	case m.Kind != jsonrpc.Request:
+		err = m.Error
+	case m.Method == mcp.MethodPing.Name:
+		result, err = encode(c.dialect(rev, &c.defaults), mcp.MethodPing.Result, nil)
+	default:
+		if err = l.startHandler(m, own, place); err == nil {
+			return true
+		}
+	}
+	r := &serverRequest{batchPlace: place, id: m.ID}
+	data := r.response(c, result, err)
+	if len(data) == 0 {
+		return true
+	}
+	// An answer that needs no handler still takes a goroutine to send. It is entered
+	// in the table, so that a server which floods us and does not read gets no more.
+	if _, full := l.table.Begin(l.ctx, &r.Request, inflight.Arrival{}); full != nil {
 		return false
 	}
-	l.replies++
-	key := m.ID.Key()
-	switch {
-	case m.Kind != jsonrpc.Request:
-		go l.reply(m.ID, wire.Raw{}, m.Error)
-		return true
-	case m.Method == mcp.MethodPing.Name:
-		result, err := encode(c.dialect(l.server.Revision, &c.defaults), mcp.MethodPing.Result, nil)
-		go l.reply(m.ID, result, err)
-		return true
-	case l.serving[key] != nil:
-		go l.reply(m.ID, wire.Raw{}, jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "the id %s is in use", m.ID.Raw()))
-		return true
-	case len(l.serving) >= c.maxServing:
-		go l.reply(m.ID, wire.Raw{}, jsonrpc.Errorf(jsonrpc.CodeInternalError, "the limit of %d requests in flight is reached", c.maxServing))
-		return true
-	}
+	l.table.End(&r.Request)
+	go l.reply(r, data)
+	return true
+}
 
-	// On a shared stream any call may be the one that waits for this answer.
-	paused := []*attempt{own}
-	if own == nil {
-		own, paused = l.soleAttempt(), nil
-		for _, a := range l.attempts {
-			paused = append(paused, a)
-		}
-	}
-	for _, a := range paused {
-		a.pause()
+// startHandler runs a request's handler on a goroutine, or says why it is refused.
+func (l *link) startHandler(m jsonrpc.Message, own *attempt, place batchPlace) error {
+	c, r := l.client, &serverRequest{batchPlace: place, id: m.ID, waiting: []*attempt{own}}
+	if own == nil { // on a shared stream any call may be the one that waits
+		own, r.waiting = l.soleAttempt(), slices.Collect(l.table.Owners())
 	}
 	ctx, cfg := l.ctx, &c.defaults
-	if own != nil && !own.call.setUp {
+	if own != nil && !own.call.inHandshake {
 		ctx, cfg = withValues(ctx, own.call.ctx), own.call.cfg
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	l.serving[key] = cancel
-	d := c.dialect(l.server.Revision, cfg)
-
+	ctx, err := l.table.Begin(ctx, &r.Request, inflight.Arrival{ID: m.ID})
+	if err != nil {
+		return err
+	}
+	for _, a := range r.waiting {
+		a.Pause()
+	}
+	// The timeouts resume when ctx ends. If the server withdraws the question, that
+	// is before a handler that is slow to notice has returned.
+	context.AfterFunc(ctx, func() {
+		for _, a := range r.waiting {
+			a.Resume()
+		}
+	})
+	d := c.dialect(l.revision(), cfg)
 	go func() {
-		defer cancel(nil)
 		if handler, _ := cfg.answerer(m.Method, m.Params); handler.perCall {
-			defer context.AfterFunc(own.call.ctx, func() { cancel(context.Cause(own.call.ctx)) })()
+			callCtx := own.call.outermost().ctx
+			defer context.AfterFunc(callCtx, func() { r.Cancel(context.Cause(callCtx)) })()
 		}
-		// Once the server has withdrawn the question, a handler that is slow to
-		// notice must not keep the calls from timing out.
-		resume := func() {
-			for _, a := range paused {
-				a.resume()
-			}
-		}
-		stop := context.AfterFunc(ctx, resume)
 		result, err := c.answer(ctx, cfg, d, m.Method, m.Params)
-		if stop() {
-			resume()
+		if sent, ok := errors.AsType[*jsonrpc.Error](err); ok && cfg.passThrough {
+			err = sent // a gateway forwards its other peer's errors on purpose
 		}
-		l.mu.Lock()
-		delete(l.serving, key)
-		l.mu.Unlock()
-		if errors.Is(context.Cause(ctx), errWithdrawn) {
-			l.replied()
-			return
-		}
-		l.reply(m.ID, result, err, paused...)
+		l.table.End(&r.Request)
+		l.reply(r, r.response(c, result, err))
 	}()
-	return true
+	return nil
+}
+
+// response returns what is to be sent now. That is nothing for a request that was
+// withdrawn, or in a batch of which others are still to be answered.
+func (r *serverRequest) response(c *Client, result wire.Raw, failure error) (data []byte) {
+	if !r.Withdrawn() {
+		if failure == nil {
+			data, failure = jsonrpc.AppendResult(nil, r.id, result)
+		}
+		if failure != nil {
+			data, failure = jsonrpc.AppendError(nil, r.id, c.errorToSend(failure))
+		}
+		if failure != nil { // the handler's own error cannot be encoded
+			data, _ = jsonrpc.AppendError(nil, r.id, c.errorToSend(failure))
+		}
+	}
+	if r.batch != nil {
+		data, _ = r.batch.Set(r.index, data)
+	}
+	return data
 }
 
 // reply sends an answer. If it cannot be delivered, the calls that may be waiting
 // for it fail, since the server will never finish them.
-func (l *link) reply(id wire.RequestID, result wire.Raw, failure error, waiting ...*attempt) {
-	defer l.replied()
-	var data []byte
+func (l *link) reply(r *serverRequest, data []byte) {
+	defer l.table.Release(&r.Request)
 	var err error
-	if failure == nil {
-		data, failure = jsonrpc.AppendResult(nil, id, result)
-	}
-	if failure != nil {
-		data, err = jsonrpc.AppendError(nil, id, l.client.errorToSend(failure))
-	}
-	if err == nil {
-		err = l.postAnswer(data)
+	if len(data) > 0 {
+		err = l.postUntilTaken(Message{Data: data})
 	}
 	if err == nil || l.ctx.Err() != nil {
 		return
@@ -113,45 +140,26 @@ func (l *link) reply(id wire.RequestID, result wire.Raw, failure error, waiting 
 	if errors.Is(err, ErrSessionLost) {
 		l.checkSession()
 	}
-	for _, a := range waiting {
+	for _, a := range r.waiting {
 		// As text: the call has run, so this must not look like its own refusal.
 		a.cancel(fmt.Errorf("%w: an answer to the server was not delivered: %s", ErrConnectionLost, err.Error()))
 	}
 }
 
-// postAnswer tries for a few seconds. An answer is safe to repeat, since the
-// server skips one that it no longer waits for.
-func (l *link) postAnswer(data []byte) error {
-	var delay backoff.Backoff
-	for try := 1; ; try++ {
-		err := l.post(l.ctx, &Message{Data: data})
-		if err == nil || try == maxAnswerTries || errors.Is(err, ErrSessionLost) || errors.Is(err, ErrTimeout) {
-			return err
-		}
-		if err := backoff.Sleep(l.ctx, delay.Next()); err != nil {
-			return err
-		}
-	}
-}
-
-func (l *link) replied() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.replies--
-}
-
+// errorToSend keeps the text of a handler's error from the server, unless the
+// handler made it for the server.
 func (c *Client) errorToSend(err error) *jsonrpc.Error {
-	if e, ok := errors.AsType[*jsonrpc.Error](err); ok && e != nil {
-		return e
+	if own := jsonrpc.Own(err); own != nil {
+		return own
 	}
-	if _, ok := errors.AsType[badParams](err); ok {
-		return jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "%v", err)
+	if bad, ok := errors.AsType[badParams](err); ok {
+		return jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "%v", bad)
 	}
 	if errors.Is(err, ErrNoHandler) {
-		return jsonrpc.Errorf(jsonrpc.CodeMethodNotFound, "%v", err)
+		return jsonrpc.Errorf(jsonrpc.CodeMethodNotFound, "the client has no handler for this request")
 	}
 	if !errors.Is(err, context.Canceled) {
 		c.logger.Warn("mcpclient: a handler failed", "error", err)
 	}
-	return jsonrpc.Errorf(jsonrpc.CodeInternalError, "%v", err)
+	return jsonrpc.Errorf(jsonrpc.CodeInternalError, "internal error")
 }

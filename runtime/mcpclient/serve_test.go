@@ -37,13 +37,13 @@ func countProgress(n *int) mcpclient.CallOption {
 
 func TestServerThatFloodsAndDoesNotReadGetsFewAnswers(t *testing.T) {
 	run(t, func(t *testing.T, p *peer) {
-		c, f := p.connect(session, mcpclient.WithMaxInFlight(2))
+		c, f := p.connect(session)
 		p.stall("")
-		for i := range 500 {
+		for i := range 3000 {
 			f.ask(fmt.Sprint(i), "ping", "{}")
 		}
 		synctest.Wait()
-		require.Less(t, len(p.frames), 100)
+		require.Less(t, len(p.frames), 1100)
 
 		before := p.logged()
 		require.NoError(t, c.Close())
@@ -62,7 +62,7 @@ func TestIDThatIsInUseIsRefused(t *testing.T) {
 func TestRequestsThatHaveEndedTakeNoRoom(t *testing.T) {
 	run(t, func(t *testing.T, p *peer) {
 		_, f := p.connect(session, mcpclient.WithMaxInFlight(1), rootsAfter(untilCancelled))
-		for range 200 {
+		for range 1100 {
 			f.ask("a", "roots/list", "{}").notify("cancelled", `{"requestId":"a"}`)
 			p.expectSilence()
 			f.ask("b", "ping", "{}")
@@ -123,6 +123,21 @@ func TestAnswerThatTimesOutIsNotSentAgain(t *testing.T) {
 		p.expect("")
 		time.Sleep(time.Hour)
 		p.expectSilence()
+	})
+}
+
+func TestBatchIsAnsweredAsOne(t *testing.T) {
+	run(t, func(t *testing.T, p *peer) {
+		_, f := p.connect(mcp.Revision20250326, rootsAfter(untilCancelled))
+		f.send(`[{"jsonrpc":"2.0","id":1,"method":"roots/list"},{"jsonrpc":"2.0","id":2,"method":"no"},` +
+			`{"jsonrpc":"2.0","method":"notifications/x"},{"jsonrpc":"2.0","id":3,"method":"ping"}]`)
+		p.expectSilence()
+		f.notify("cancelled", `{"requestId":1}`)
+		var ids []string
+		for response := range p.expect("").Items() {
+			ids = append(ids, response.Get("id").String())
+		}
+		require.Equal(t, []string{"2", "3"}, ids)
 	})
 }
 

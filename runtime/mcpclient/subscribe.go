@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -96,6 +97,7 @@ func (c *Client) listen(ctx context.Context, filter mcp.SubscriptionFilter, opts
 		if err := s.keepOpen(ctx, c, filter, opts, persistent); ctx.Err() == nil && !errors.Is(err, ErrClosed) {
 			if s.err = err; persistent || s.accepted.Load() != nil {
 				c.logger.Warn("mcpclient: a listen has ended", "error", err)
+				c.gapEnded()
 			}
 		}
 	})
@@ -110,10 +112,13 @@ func (s *Subscription) keepOpen(ctx context.Context, c *Client, filter mcp.Subsc
 		if ack, err := mcp.NotificationSubscriptionsAcknowledged.Params.FromRaw(raw, wire.Lenient()); err == nil {
 			accepted = &ack.Notifications
 		}
-		if s.accepted.Swap(accepted) == nil {
+		// Nothing is missed before a first acknowledgement for which Listen or Subscribe waits.
+		first := s.accepted.Swap(accepted) == nil
+		if !first || persistent {
+			c.gapEnded()
+		}
+		if first {
 			close(s.acked)
-		} else {
-			c.reconnected()
 		}
 	}
 	var delay backoff.Backoff
@@ -122,11 +127,15 @@ func (s *Subscription) keepOpen(ctx context.Context, c *Client, filter mcp.Subsc
 		k.onAck = onAck
 		_, err := complete(k, wire.RawCodec)
 		if err == nil {
-			err = fmt.Errorf("%s: %w", m.Name, errWithdrawn)
+			err = fmt.Errorf("%s: %w", m.Name, errListenEnded)
 		}
 		if !persistent && s.accepted.Load() == nil || lacksMethod(err, m.MethodInfo) || errors.Is(err, ErrClosed) ||
 			peerError(err, jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidParams, jsonrpc.CodeMissingCapability) != nil {
 			return err
+		}
+		if ctx.Err() == nil {
+			c.logger.Info("mcpclient: listening again", "cause", err)
+			c.gapBegan()
 		}
 		delay.Lasted(time.Since(began))
 		if err := backoff.Sleep(ctx, delay.Next()); err != nil {
@@ -145,7 +154,9 @@ func (c *Client) startListens() {
 		}
 	}
 	wanted := func(method string, offered bool) *bool {
-		if _, handled := c.defaults.watcher(method); handled && offered {
+		_, handled := c.defaults.watcher(method)
+		observed := slices.ContainsFunc(c.extensions, func(e Extension) bool { return e.Observers[method] != nil })
+		if offered && (handled || observed) {
 			return new(true)
 		}
 		return nil
@@ -162,8 +173,10 @@ func (c *Client) startListens() {
 }
 
 // Subscribe asks for a notification whenever a resource changes; handle it with
-// [OnNotification] and mcp.NotificationResourceUpdated. The subscription outlives
-// sessions and connections. In a stateless revision it is a listen of its own,
+// [OnNotification] and mcp.NotificationResourceUpdated, whose URI may be that of a
+// sub-resource. The subscription outlives sessions and connections.
+//
+// In a stateless revision it is a listen of its own,
 // and fails with [errors.ErrUnsupported] if the server leaves the resource out.
 func (c *Client) Subscribe(ctx context.Context, uri string, opts ...CallOption) error {
 	if err := c.lockSubscriptions(ctx); err != nil {
@@ -200,7 +213,7 @@ func (c *Client) listenTo(ctx context.Context, uri string, timeout time.Duration
 		return err
 	}
 	if len(s.Accepted().ResourceSubscriptions) == 0 {
-		return fmt.Errorf("subscribing to %q: the server declined: %w", uri, errors.ErrUnsupported)
+		return fmt.Errorf("the server declined the subscription: %w", errors.ErrUnsupported)
 	}
 	return nil
 }

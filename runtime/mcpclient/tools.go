@@ -3,9 +3,11 @@ package mcpclient
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/mirror"
 	"github.com/mcpgen/mcpgen/runtime/tool"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
@@ -57,49 +59,53 @@ func (k *call) hasEarlyStructure(d dialect, result wire.Raw) bool {
 	return k.method == mcp.MethodCallTool.Name && !stateless(d.revision) && !content.IsZero() && content.Kind() != wire.KindObject
 }
 
-// relist shows the transport the current tools, after the server refused a call
-// whose headers did not mirror its arguments.
-func (k *call) relist(refusal error) error {
-	for _, err := range k.client.Tools(k.ctx, WithTimeout(k.cfg.timeout)) {
+// inputSchema returns the schema that directs a tool call's headers: that of the
+// last listing, or else that of the caller's descriptor.
+func (a *attempt) inputSchema() wire.Raw {
+	l := a.link
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.schemas) > 0 {
+		name, _ := a.message.Params.Get("name").Text()
+		if schema, listed := l.schemas[name]; listed {
+			return schema
+		}
+	}
+	return a.call.inputSchema
+}
+
+// relist lists the tools after the server refused a call for its headers. It
+// returns nil if they would now be different. If not, the refusal may be one that
+// the tool got from another server, after it had begun to run.
+func (a *attempt) relist(refusal error) error {
+	k := a.call
+	fresh := func(c *callConfig) { c.timeout, c.skipMiddleware = k.cfg.timeout, true }
+	for _, err := range k.client.Tools(k.ctx, fresh) {
 		if err != nil {
 			return fmt.Errorf("%w; then %w", refusal, err)
 		}
 	}
+	before, _ := mirror.Params(a.message.InputSchema)
+	after, _ := mirror.Params(a.inputSchema())
+	if slices.EqualFunc(before, after, func(p, q mirror.Param) bool { return p.Name == q.Name && slices.Equal(p.Path, q.Path) }) {
+		return refusal
+	}
 	return nil
 }
 
-var listCodec = wire.Codec[[]wire.Raw]{Encode: func(e *wire.Encoder, items []wire.Raw) {
-	if e.BeginArray() {
-		for _, item := range items {
-			e.Item()
-			e.Raw(item)
-		}
-		e.EndArray()
-	}
-}}
-
-// acceptTools drops the tools that the transport cannot call from a listing.
-func (l *link) acceptTools(result wire.Raw) (wire.Raw, error) {
-	if l.conn.AcceptTool == nil {
-		return result, nil
-	}
-	var kept []wire.Raw
-	dropped := false
-	for item := range result.Get("tools").Items() {
+// learnTools records which headers the tools of a page need, and returns the page
+// without the tools whose headers cannot be sent.
+func (l *link) learnTools(page wire.Raw) wire.Raw {
+	return l.client.skipItems(mcp.MethodListTools.Name, page, "tools", func(item wire.Raw) error {
 		name, _ := item.Get("name").Text()
-		if err := l.conn.AcceptTool(name, item.Get("inputSchema")); err != nil {
-			l.client.logger.Warn("mcpclient: dropped a tool from the listing", "tool", name, "error", err)
-			dropped = true
-			continue
+		schema := item.Get("inputSchema")
+		headers, err := mirror.Params(schema)
+		if len(headers) == 0 {
+			schema = wire.Raw{}
 		}
-		kept = append(kept, item)
-	}
-	if !dropped {
-		return result, nil
-	}
-	tools, err := listCodec.ToRaw(kept)
-	if err != nil {
-		return wire.Raw{}, err
-	}
-	return withMembers(result, wire.Map[wire.Raw]{{Key: "tools", Value: tools}})
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.schemas[strings.Clone(name)] = schema.Clone() // or it would keep the page alive
+		return err
+	})
 }

@@ -2,6 +2,8 @@ package mcpclient
 
 import (
 	"context"
+	"errors"
+	"io"
 	"log/slog"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
@@ -30,9 +32,10 @@ type Conn struct {
 	// Close releases the connection in bounded time. It is called once.
 	Close func() error
 
-	// AcceptTool is shown each tool that is listed in a stateless revision. An
-	// error drops the tool from the listing.
-	AcceptTool func(name string, inputSchema wire.Raw) error
+	// MirrorsArguments says that stateless requests repeat a tool's arguments in
+	// headers, as [Message.InputSchema] directs. A tool whose schema breaks the
+	// rules for that is then left out of listings.
+	MirrorsArguments bool
 }
 
 // Message is a message on its way to the server. A transport must not change it.
@@ -44,8 +47,8 @@ type Message struct {
 	Revision  mcp.Revision // empty until one has been proposed or agreed
 	Stateless bool         // the revision has no sessions
 
-	RoutingName string   // from [WithRoutingName]
-	InputSchema wire.Raw // of the tool that is being called, if the caller knows it
+	RoutingName string   // for an extension's method; see [MethodRules]
+	InputSchema wire.Raw // of the tool that is being called, if it is known
 
 	attempt *attempt
 }
@@ -74,13 +77,27 @@ func (in *Inbox) Deliver(frame []byte) { in.link.receive(frame, nil) }
 func (in *Inbox) TooLarge(head []byte) {
 	m := jsonrpc.TooLarge(head, in.MaxMessageBytes())
 	if !in.link.dispatch(m, nil) {
-		in.link.skip([]byte(m.Error.Message))
+		in.link.skip([]byte(m.Error.Message), m)
 	}
 }
 
 // Lost reports that the connection has ended, and why. Calls in flight fail with
 // [ErrConnectionLost].
 func (in *Inbox) Lost(cause error) { in.link.lost(cause) }
+
+// StreamLost reports that the stream of the server's notifications has ended, and
+// why, while the connection goes on and the transport tries to open it again.
+func (in *Inbox) StreamLost(cause error) {
+	level := slog.LevelInfo
+	if errors.Is(cause, io.EOF) { // a server may end it on purpose, and often
+		level = slog.LevelDebug
+	}
+	in.Logger().Log(in.link.ctx, level, "mcpclient: opening the server's stream again", "cause", cause)
+	in.link.client.gapBegan()
+}
+
+// Missed reports that notifications may have been missed up to now; see [OnReconnect].
+func (in *Inbox) Missed() { in.link.client.gapEnded() }
 
 // CheckSession reports a sign that the server has forgotten the session. The
 // client finds out with a ping.

@@ -1,6 +1,7 @@
 package mcphttp_test
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"log"
@@ -17,8 +18,8 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/mcphttp"
 )
 
-// These tests hold what the client assumes about net/http: that it reports a
-// connection before it writes a request, and never sends a POST twice.
+// These tests hold what the client assumes about net/http: that it reports when
+// it writes a request, and that these failures do not make it send a POST twice.
 
 func (m *mockServer) overTLS(http2 bool) *httptest.Server {
 	s := httptest.NewUnstartedServer(m)
@@ -128,8 +129,13 @@ func TestCauseOfAnotherRequestIsNotTakenForThisOnes(t *testing.T) {
 	causes := make(chan error, 1)
 	c, err := m.dial(mcphttp.NewTransport(m.URL, mcphttp.WithoutServerStream(), mcphttp.WithHTTPClient(&http.Client{
 		Transport: roundTripFunc(func(r *http.Request) (*http.Response, error) {
+			var sent []byte
+			if r.GetBody != nil {
+				body, _ := r.GetBody()
+				sent, _ = io.ReadAll(body)
+			}
 			resp, err := m.Client().Transport.RoundTrip(r)
-			if err == nil && len(causes) > 0 {
+			if err == nil && bytes.Contains(sent, []byte("tools/call")) {
 				_ = resp.Body.Close()
 				return nil, <-causes
 			}

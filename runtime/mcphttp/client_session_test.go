@@ -230,7 +230,7 @@ func TestLegacyClientInitializesAfterReconnecting(t *testing.T) {
 }
 
 func TestLegacyClientTakesALargeEvent(t *testing.T) {
-	for limit, want := range map[int]error{0: nil, 1 << 20: jsonrpc.ErrTooLarge} {
+	for limit, want := range map[int]error{2 << 20: nil, 1 << 20: jsonrpc.ErrTooLarge} {
 		m := newLegacyMock(t, mockEndpoint)
 		m.on("tools/call", func(r mockRequest) { m.answer(r, `{"content":[],"a":"`+strings.Repeat("x", 2_000_000)+`"}`) })
 		c := m.connect(mcpclient.WithMaxMessageBytes(limit))

@@ -107,6 +107,7 @@ func TestClientRefusesBadArguments(t *testing.T) {
 		"must start with http://": mcphttp.NewTransport("localhost/mcp"),
 		"invalid port":            mcphttp.NewTransport("http://127.0.0.1:x"),
 		`the header "X-A"`:        mcphttp.NewTransport(m.URL, mcphttp.WithHeader("X-A", "1\r\nX-B: 2")),
+		"WithHTTPClient":          mcphttp.NewTransport(m.URL, mcphttp.WithHTTPClient(nil)),
 		`the URL "any"`:           mcphttp.NewTransport(m.URL, mcphttp.WithEndpointOrigins("any")),
 	} {
 		_, err := m.dial(transport)
@@ -260,7 +261,7 @@ func TestClientMirrorsArgumentsInHeaders(t *testing.T) {
 	require.Equal(t, []string{
 		"server/discover", "tools/call typed " + region,
 		"tools/call " + name, "tools/list", "tools/call " + name + " " + region,
-		"tools/call t", "tools/list", "tools/call t", "tasks/get task-1",
+		"tools/call t", "tools/list", "tasks/get task-1",
 	}, m.transcript(func(r mockRequest) string {
 		require.Equal(t, r.route, r.Header.Get("Mcp-Method"))
 		return r.Header.Get("Mcp-Name") + " " + r.Header.Get("Mcp-Param-Region")

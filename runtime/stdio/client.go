@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mcpgen/mcpgen/runtime/internal/lines"
+	"github.com/mcpgen/mcpgen/runtime/internal/frame"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
@@ -52,7 +52,7 @@ func (s *streams) Open(_ context.Context, in *mcpclient.Inbox) (mcpclient.Conn, 
 type clientPipe struct {
 	r       io.ReadCloser
 	w       io.WriteCloser
-	writer  *lines.Writer
+	writer  *frame.LineWriter
 	drained chan struct{} // the reader has ended
 	broken  chan struct{} // the reader or the writer has, and cause is set
 	cause   error
@@ -61,42 +61,29 @@ type clientPipe struct {
 
 func newClientPipe(r io.ReadCloser, w io.WriteCloser, in *mcpclient.Inbox) *clientPipe {
 	p := &clientPipe{r: r, w: w, drained: make(chan struct{}), broken: make(chan struct{})}
-	p.writer = lines.NewWriter(w, func(err error) { p.fail(fmt.Errorf("writing to the server: %w", err)) })
+	p.writer = frame.NewLineWriter(w, func(err error) { p.fail(fmt.Errorf("writing to the server: %w", err)) })
 	go p.read(in)
 	return p
 }
 
 func (p *clientPipe) read(in *mcpclient.Inbox) {
 	defer close(p.drained)
-	input := &endReader{Reader: p.r}
-	reader := lines.NewReader(input, in.MaxMessageBytes())
+	reader := frame.NewLineReader(p.r, in.MaxMessageBytes())
 	for {
 		line, err := reader.Next()
-		if err == nil && input.ended && !isJSON(line) {
+		if err == nil && reader.Unterminated() && !isJSON(line) {
 			// The server did not finish it, so it is a loss and not a bad response.
 			err = fmt.Errorf("%w after %#.200q", io.ErrUnexpectedEOF, line)
 		}
 		if err == nil {
 			in.Deliver(line)
-		} else if long, ok := errors.AsType[*lines.TooLongError](err); ok {
-			in.TooLarge(long.Head)
+		} else if long, ok := errors.AsType[*frame.TooLargeError](err); ok {
+			in.TooLarge(long.Head())
 		} else {
 			p.fail(fmt.Errorf("reading from the server: %w", err))
 			return
 		}
 	}
-}
-
-// endReader remembers that its input has ended.
-type endReader struct {
-	io.Reader
-	ended bool
-}
-
-func (r *endReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	r.ended = n == 0 && err != nil
-	return n, err
 }
 
 func isJSON(line []byte) bool {

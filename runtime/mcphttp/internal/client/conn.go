@@ -1,4 +1,4 @@
-package mcphttp
+package client
 
 import (
 	"bytes"
@@ -13,22 +13,22 @@ import (
 	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/runtime/internal/chunks"
+	"github.com/mcpgen/mcpgen/runtime/internal/frame"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
-	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/header"
 )
 
 const (
-	clientDeleteTimeout = 2 * time.Second
-	// clientDrainTime is how long to wait for the end of a body that is of no more
+	deleteTimeout = 2 * time.Second
+	// drainTime is how long to wait for the end of a body that is of no more
 	// use. Reading to its end is what lets the connection be used again.
-	clientDrainTime = 20 * time.Millisecond
+	drainTime = 20 * time.Millisecond
 )
 
-// clientConn is a client's session with a server, or its stateless use of one.
-type clientConn struct {
-	*Transport
+// conn is a client's session with a server, or its stateless use of one.
+type conn struct {
+	*Dialer
 	in      *mcpclient.Inbox
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -41,10 +41,9 @@ type clientConn struct {
 	revision  mcp.Revision // of the session
 	listening bool         // the GET stream is open, or is being opened again
 	endpoint  *url.URL     // where a legacy server takes messages
-	tools     map[string][]headerParam
 }
 
-func (c *clientConn) send(ctx context.Context, m *mcpclient.Message) error {
+func (c *conn) send(ctx context.Context, m *mcpclient.Message) error {
 	c.mu.Lock()
 	endpoint := c.endpoint
 	c.mu.Unlock()
@@ -53,23 +52,27 @@ func (c *clientConn) send(ctx context.Context, m *mcpclient.Message) error {
 		return c.postLegacy(ctx, endpoint, m)
 	case m.Method == mcp.MethodInitialize.Name:
 		return c.initialize(ctx, m)
-	case c.onlySSE:
+	case c.OnlyLegacy:
 		return errors.New("the legacy SSE transport needs a revision with sessions")
 	case m.Stateless && m.Method == mcp.NotificationCancelled.Name:
 		return nil // closing the request's stream has said it
 	}
 	err := c.post(ctx, m)
+	if m.Method == mcp.MethodDiscover.Name && ctx.Err() == nil && mayBeProxyTrouble(err) {
+		err = c.post(ctx, m)
+	}
 	if err == nil && m.Method == mcp.NotificationInitialized.Name {
 		c.openServerStream(ctx, m.Revision)
 	}
 	return err
 }
 
-func (c *clientConn) post(ctx context.Context, m *mcpclient.Message) error {
-	r := c.newRequest(http.MethodPost, c.url, m.Data)
+func (c *conn) post(ctx context.Context, m *mcpclient.Message) error {
+	r := c.newRequest(http.MethodPost, c.URL, m.Data)
+	r.standing = m.Method == mcp.MethodSubscriptionsListen.Name
 	inSession := false
 	if m.Stateless {
-		c.mirror(r, m)
+		r.mirror(m)
 	} else if m.Method != mcp.MethodInitialize.Name {
 		inSession = c.identify(r, m.Revision)
 	}
@@ -81,12 +84,16 @@ func (c *clientConn) post(ctx context.Context, m *mcpclient.Message) error {
 			c.mu.Unlock()
 			return fmt.Errorf("%w: %w", mcpclient.ErrSessionLost, err)
 		}
+		if (m.Method == mcp.MethodDiscover.Name || m.Method == mcp.MethodInitialize.Name) && isGatewayFailure(statusOf(err)) {
+			// It says nothing about the server's revision, so no other may be tried.
+			return fmt.Errorf("%w: %w", mcpclient.ErrUnavailable, err)
+		}
 		return err
 	}
 	defer resp.Body.Close()
 	if m.Method == mcp.MethodInitialize.Name {
 		c.mu.Lock()
-		c.session = resp.Header.Get(headerSession)
+		c.session = resp.Header.Get(header.Session)
 		c.mu.Unlock()
 	}
 	switch {
@@ -100,7 +107,8 @@ func (c *clientConn) post(ctx context.Context, m *mcpclient.Message) error {
 	if err != nil {
 		return err
 	}
-	if len(bytes.TrimSpace(body)) > 0 && m.Deliver(body) {
+	defer body.Release()
+	if len(bytes.TrimSpace(body.Bytes)) > 0 && m.Deliver(body.Bytes) {
 		return nil
 	}
 	c.mu.Lock()
@@ -109,20 +117,7 @@ func (c *clientConn) post(ctx context.Context, m *mcpclient.Message) error {
 	if resp.StatusCode == http.StatusAccepted && listening {
 		return nil // some servers answer on the GET stream
 	}
-	return fmt.Errorf("%w: status %d, and the body does not answer request %s: %#q", jsonrpc.ErrInvalidResponse, resp.StatusCode, m.ID.Raw(), excerptOf(body))
-}
-
-func (c *clientConn) acceptTool(name string, inputSchema wire.Raw) error {
-	params, err := headerParams(inputSchema)
-	for _, p := range params {
-		for i := range p.path {
-			p.path[i] = strings.Clone(p.path[i]) // or it would keep the listing alive
-		}
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.tools[strings.Clone(name)] = params
-	return err
+	return fmt.Errorf("%w: status %d, and the body does not answer request %s: %#q", jsonrpc.ErrInvalidResponse, resp.StatusCode, m.ID.Raw(), excerptOf(body.Bytes))
 }
 
 // statusOf returns the HTTP status in err, or 0.
@@ -133,45 +128,40 @@ func statusOf(err error) int {
 	return 0
 }
 
-func (c *clientConn) readBody(ctx context.Context, resp *http.Response) ([]byte, error) {
+// readBody returns a buffer for the caller to release.
+func (c *conn) readBody(ctx context.Context, resp *http.Response) (*frame.Buffer, error) {
 	limit := c.in.MaxMessageBytes()
-	var body []byte
-	var err error
-	switch size := resp.ContentLength; {
-	case size > int64(limit):
-		err = chunks.ErrOverLimit
-	case size > 0 && size <= 1<<20:
-		body = make([]byte, size)
-		_, err = io.ReadFull(resp.Body, body)
-	default:
-		body, err = chunks.ReadAtMost(resp.Body, limit)
-	}
-	if errors.Is(err, chunks.ErrOverLimit) {
+	if resp.ContentLength > int64(limit) {
 		return nil, c.tooLarge()
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%w: reading the response: %w", mcpclient.ErrConnectionLost, disown(ctx, err))
+	body, err := frame.ReadBody(resp.Body, limit)
+	if err == nil {
+		return body, nil
 	}
-	return body, nil
+	body.Release()
+	if _, ok := errors.AsType[*frame.TooLargeError](err); ok {
+		return nil, c.tooLarge()
+	}
+	return nil, fmt.Errorf("%w: reading the response: %w", mcpclient.ErrConnectionLost, hideForeignCause(ctx, err))
 }
 
-func (c *clientConn) tooLarge() error {
-	return jsonrpc.TooLarge(nil, c.in.MaxMessageBytes()).Reply().Err
+func (c *conn) tooLarge() error {
+	return jsonrpc.TooLarge(nil, c.in.MaxMessageBytes()).Err()
 }
 
 func isEventStream(resp *http.Response) bool {
 	media, _, _ := strings.Cut(resp.Header.Get("Content-Type"), ";")
-	return strings.EqualFold(strings.TrimSpace(media), mediaEvents)
+	return strings.EqualFold(strings.TrimSpace(media), header.MediaEvents)
 }
 
 func drainBody(body io.ReadCloser) {
-	timer := time.AfterFunc(clientDrainTime, func() { _ = body.Close() })
+	timer := time.AfterFunc(drainTime, func() { _ = body.Close() })
 	defer timer.Stop()
 	_, _ = io.CopyN(io.Discard, body, 64<<10)
 }
 
 // spawn runs a stream's reader, unless the connection is closed.
-func (c *clientConn) spawn(read func()) bool {
+func (c *conn) spawn(read func()) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.closed {
@@ -181,7 +171,7 @@ func (c *clientConn) spawn(read func()) bool {
 }
 
 // close ends the session as a courtesy: the server expires it in any case.
-func (c *clientConn) close() error {
+func (c *conn) close() error {
 	c.mu.Lock()
 	c.closed = true
 	open, rev := c.session != "" && !c.forgotten, c.revision
@@ -189,9 +179,9 @@ func (c *clientConn) close() error {
 	c.cancel()
 	c.streams.Wait()
 	if open {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), clientDeleteTimeout)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), deleteTimeout)
 		defer cancel()
-		r := c.newRequest(http.MethodDelete, c.url, nil)
+		r := c.newRequest(http.MethodDelete, c.URL, nil)
 		c.identify(r, rev)
 		if resp, err := c.do(ctx, r); err == nil {
 			_ = resp.Body.Close()
@@ -199,8 +189,8 @@ func (c *clientConn) close() error {
 			c.in.Logger().Debug("mcphttp: the server did not end the session", "error", err)
 		}
 	}
-	if c.own != nil {
-		c.own.CloseIdleConnections()
+	if c.pool != nil {
+		c.pool.CloseIdleConnections()
 	}
 	return nil
 }

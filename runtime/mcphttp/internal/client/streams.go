@@ -1,4 +1,4 @@
-package mcphttp
+package client
 
 import (
 	"context"
@@ -10,19 +10,20 @@ import (
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/internal/backoff"
-	"github.com/mcpgen/mcpgen/runtime/internal/sse"
+	"github.com/mcpgen/mcpgen/runtime/internal/frame"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
+	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/header"
 )
 
 const (
-	// clientResumeTries is how many GETs in a row may fail before a call does.
-	clientResumeTries = 5
-	// clientMinRetry keeps a server's tiny retry field from making the client spin.
-	clientMinRetry = 10 * time.Millisecond
-	// clientStreamWait is how long a new session waits for its GET stream. Some
+	// resumeTries is how many GETs in a row may fail before a call does.
+	resumeTries = 5
+	// minRetry keeps a server's tiny retry field from making the client spin.
+	minRetry = 10 * time.Millisecond
+	// streamWait is how long a new session waits for its GET stream. Some
 	// servers send no headers until they have an event.
-	clientStreamWait = time.Second
+	streamWait = time.Second
 )
 
 var (
@@ -37,18 +38,18 @@ type streamPosition struct {
 	delay  backoff.Backoff
 }
 
-func (p *streamPosition) open(body io.Reader, limit int) *sse.Reader {
-	events := sse.NewReader(body, limit)
+func (p *streamPosition) open(body io.Reader, limit int) *frame.EventReader {
+	events := frame.NewEventReader(body, limit)
 	events.LastID, events.Retry = p.lastID, p.retry
 	return events
 }
 
-func (p *streamPosition) leave(events *sse.Reader) {
+func (p *streamPosition) leave(events *frame.EventReader) {
 	if events.LastID != p.lastID {
 		p.delay = backoff.Backoff{}
 	}
 	p.lastID, p.retry = events.LastID, events.Retry
-	if !fitsHeaderValue(p.lastID) { // net/http would refuse every GET that had it
+	if !FitsHeaderValue(p.lastID) { // net/http would refuse every GET that had it
 		p.lastID = ""
 	}
 	events.Release()
@@ -57,7 +58,7 @@ func (p *streamPosition) leave(events *sse.Reader) {
 // wait takes as long as the server asked, or backs off if it did not ask or has
 // since failed.
 func (p *streamPosition) wait(ctx context.Context, failed bool) error {
-	d := max(p.retry, clientMinRetry)
+	d := max(p.retry, minRetry)
 	if p.retry == 0 || failed {
 		d = max(d, p.delay.Next())
 	}
@@ -65,11 +66,11 @@ func (p *streamPosition) wait(ctx context.Context, failed bool) error {
 }
 
 // get opens a session's stream, or resumes one.
-func (c *clientConn) get(ctx context.Context, rev mcp.Revision, lastID string) (io.ReadCloser, error) {
-	r := c.newRequest(http.MethodGet, c.url, nil)
+func (c *conn) get(ctx context.Context, rev mcp.Revision, lastID string) (io.ReadCloser, error) {
+	r := c.newRequest(http.MethodGet, c.URL, nil)
 	c.identify(r, rev)
 	if lastID != "" {
-		r.set(headerLastEvent, lastID)
+		r.set(header.LastEvent, lastID)
 	}
 	resp, err := c.do(ctx, r)
 	if err != nil {
@@ -96,7 +97,7 @@ func worthRetrying(err error) bool {
 
 // follow reads a request's stream up to its response, resuming it as often as the
 // server closes it. The request may have run, so no failure here is ErrSessionLost.
-func (c *clientConn) follow(ctx context.Context, body io.ReadCloser, m *mcpclient.Message) error {
+func (c *conn) follow(ctx context.Context, body io.ReadCloser, m *mcpclient.Message) error {
 	var at streamPosition
 	for {
 		ended, err := c.readReply(body, m, &at)
@@ -104,7 +105,7 @@ func (c *clientConn) follow(ctx context.Context, body io.ReadCloser, m *mcpclien
 			return err
 		}
 		if m.Stateless || at.lastID == "" {
-			return fmt.Errorf("%w: the stream ended before the response: %w", mcpclient.ErrConnectionLost, disown(ctx, err))
+			return fmt.Errorf("%w: the stream ended before the response: %w", mcpclient.ErrConnectionLost, hideForeignCause(ctx, err))
 		}
 		for try := 1; ; try++ {
 			if err := at.wait(ctx, try > 1); err != nil {
@@ -116,7 +117,7 @@ func (c *clientConn) follow(ctx context.Context, body io.ReadCloser, m *mcpclien
 			if statusOf(err) == http.StatusNotFound {
 				c.in.CheckSession()
 			}
-			if try == clientResumeTries || !worthRetrying(err) {
+			if try == resumeTries || !worthRetrying(err) {
 				// As text: an error in the GET's body is not the answer to the call.
 				return fmt.Errorf("%w: the stream could not be resumed: %s", mcpclient.ErrConnectionLost, err.Error())
 			}
@@ -126,13 +127,13 @@ func (c *clientConn) follow(ctx context.Context, body io.ReadCloser, m *mcpclien
 
 // readReply reads and closes one body of a request's stream. It reports whether
 // that has ended the request; if not, err is what ended the body.
-func (c *clientConn) readReply(body io.ReadCloser, m *mcpclient.Message, at *streamPosition) (ended bool, err error) {
+func (c *conn) readReply(body io.ReadCloser, m *mcpclient.Message, at *streamPosition) (ended bool, err error) {
 	defer body.Close()
 	events := at.open(body, c.in.MaxMessageBytes())
 	defer at.leave(events)
 	for {
 		event, err := events.Next()
-		if _, ok := errors.AsType[*sse.TooLargeError](err); ok {
+		if _, ok := errors.AsType[*frame.TooLargeError](err); ok {
 			return true, c.tooLarge()
 		}
 		switch {
@@ -149,10 +150,10 @@ func (c *clientConn) readReply(body io.ReadCloser, m *mcpclient.Message, at *str
 
 // readShared hands a stream that all calls share to the inbox, until it ends or
 // an endpoint event stops it.
-func (c *clientConn) readShared(events *sse.Reader, endpoint func(string) error) error {
+func (c *conn) readShared(events *frame.EventReader, endpoint func(string) error) error {
 	for {
 		event, err := events.Next()
-		if _, ok := errors.AsType[*sse.TooLargeError](err); ok {
+		if _, ok := errors.AsType[*frame.TooLargeError](err); ok {
 			head, err := events.Skip()
 			c.in.TooLarge(head)
 			if err == nil {
@@ -174,15 +175,15 @@ func (c *clientConn) readShared(events *sse.Reader, endpoint func(string) error)
 
 // openServerStream starts a session's GET stream. It waits for the first answer,
 // because a server drops what it has to say while there is no stream.
-func (c *clientConn) openServerStream(ctx context.Context, rev mcp.Revision) {
+func (c *conn) openServerStream(ctx context.Context, rev mcp.Revision) {
 	c.mu.Lock()
-	start := c.revision == "" && !c.noStream
+	start := c.revision == "" && !c.NoServerStream
 	c.revision, c.listening = rev, c.listening || start
 	c.mu.Unlock()
 	if !start {
 		return
 	}
-	ctx, answered := context.WithTimeout(ctx, clientStreamWait)
+	ctx, answered := context.WithTimeout(ctx, streamWait)
 	defer answered()
 	listen := func() {
 		c.keepServerStream(rev, answered)
@@ -196,32 +197,39 @@ func (c *clientConn) openServerStream(ctx context.Context, rev mcp.Revision) {
 	}
 }
 
-func (c *clientConn) keepServerStream(rev mcp.Revision, answered func()) {
+// keepServerStream opens the GET stream again whenever it ends. Each time may be a
+// gap, since a server need not replay anything, even from an event id.
+func (c *conn) keepServerStream(rev mcp.Revision, answered func()) {
 	var at streamPosition
-	for worked := false; ; {
+	for first, worked := true, false; ; first = false {
 		body, err := c.get(c.ctx, rev, at.lastID)
-		switch status := statusOf(err); {
-		case err == nil:
-			answered()
+		refused := err != nil && !worthRetrying(err)
+		if refused && !worked && !errors.Is(err, mcpclient.ErrUnavailable) {
+			c.in.Logger().Debug("mcphttp: the server offers no stream for notifications", "cause", err)
+			return
+		}
+		answered()
+		if !first && (err == nil || refused) {
+			c.in.Missed()
+		}
+		ended := err
+		if err == nil {
 			began, events := time.Now(), at.open(body, c.in.MaxMessageBytes())
-			_ = c.readShared(events, nil)
+			ended, worked = c.readShared(events, nil), true
 			_ = body.Close()
 			at.leave(events)
 			at.delay.Lasted(time.Since(began))
-			worked = true
-		case worthRetrying(err):
-			answered()
-		case worked && status == http.StatusNotFound:
+		}
+		if c.ctx.Err() != nil {
+			return
+		}
+		c.in.StreamLost(ended)
+		if refused {
+			at.lastID = ""
+		}
+		if statusOf(err) == http.StatusNotFound {
 			// The session may be gone, or only the event. A POST can tell.
 			c.in.CheckSession()
-			at.lastID = ""
-		case at.lastID != "":
-			at.lastID = ""
-		default:
-			if worked {
-				c.in.Logger().Warn("mcphttp: the server's stream has ended for good", "error", err)
-			}
-			return
 		}
 		if at.wait(c.ctx, err != nil) != nil {
 			return

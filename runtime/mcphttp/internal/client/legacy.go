@@ -1,4 +1,4 @@
-package mcphttp
+package client
 
 import (
 	"context"
@@ -6,26 +6,27 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/mcpgen/mcpgen/runtime/internal/sse"
+	"github.com/mcpgen/mcpgen/runtime/internal/frame"
 	"github.com/mcpgen/mcpgen/runtime/internal/weburl"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 )
 
 const (
-	// clientEndpointWait is how long a stream that may not be a legacy one has to
+	// endpointWait is how long a stream that may not be a legacy one has to
 	// name its endpoint.
-	clientEndpointWait = 5 * time.Second
-	// clientLinger is how long a POST may go on after its call.
-	clientLinger = 10 * time.Second
+	endpointWait = 5 * time.Second
+	// lingerTime is how long a POST may go on after its call.
+	lingerTime = 10 * time.Second
 )
 
 // initialize opens a session over whichever transport the server has.
-func (c *clientConn) initialize(ctx context.Context, m *mcpclient.Message) error {
-	if c.onlySSE || c.wasLegacy.Load() {
+func (c *conn) initialize(ctx context.Context, m *mcpclient.Message) error {
+	if c.OnlyLegacy || c.wasLegacy.Load() {
 		endpoint, err := c.openLegacy(ctx, false)
 		if err != nil {
 			if !worthRetrying(err) { // the server may have been upgraded
@@ -62,7 +63,7 @@ func suggestsLegacy(err error) bool {
 }
 
 // openLegacy opens the stream, which is the session, and waits for its endpoint.
-func (c *clientConn) openLegacy(ctx context.Context, guessing bool) (*url.URL, error) {
+func (c *conn) openLegacy(ctx context.Context, guessing bool) (*url.URL, error) {
 	// The stream outlives this call, but has its values for the RoundTripper.
 	streamCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	unlink := context.AfterFunc(c.ctx, cancel)
@@ -86,7 +87,7 @@ func (c *clientConn) openLegacy(ctx context.Context, guessing bool) (*url.URL, e
 		select {
 		case <-opened:
 			if opened = nil; guessing {
-				silent = time.After(clientEndpointWait)
+				silent = time.After(endpointWait)
 			}
 		case endpoint := <-found:
 			c.mu.Lock()
@@ -97,7 +98,7 @@ func (c *clientConn) openLegacy(ctx context.Context, guessing bool) (*url.URL, e
 			return nil, err
 		case <-silent:
 			cancel()
-			return nil, fmt.Errorf("%w: no endpoint event came within %v", jsonrpc.ErrInvalidResponse, clientEndpointWait)
+			return nil, fmt.Errorf("%w: no endpoint event came within %v", jsonrpc.ErrInvalidResponse, endpointWait)
 		case <-ctx.Done():
 			cancel()
 			return nil, context.Cause(ctx)
@@ -105,8 +106,11 @@ func (c *clientConn) openLegacy(ctx context.Context, guessing bool) (*url.URL, e
 	}
 }
 
-func (c *clientConn) readLegacy(ctx context.Context, opened chan<- struct{}, found chan<- *url.URL) (established bool, err error) {
-	resp, err := c.do(ctx, c.newRequest(http.MethodGet, c.url, nil))
+func (c *conn) readLegacy(ctx context.Context, opened chan<- struct{}, found chan<- *url.URL) (established bool, err error) {
+	resp, err := c.do(ctx, c.newRequest(http.MethodGet, c.URL, nil))
+	if isGatewayFailure(statusOf(err)) {
+		return false, fmt.Errorf("%w: %w", mcpclient.ErrUnavailable, err)
+	}
 	if err != nil {
 		return false, err
 	}
@@ -115,11 +119,11 @@ func (c *clientConn) readLegacy(ctx context.Context, opened chan<- struct{}, fou
 		return false, errNotEvents
 	}
 	close(opened)
-	base := c.url
+	base := c.URL
 	if resp.Request != nil { // after redirects
 		base = resp.Request.URL
 	}
-	events := sse.NewReader(resp.Body, c.in.MaxMessageBytes())
+	events := frame.NewEventReader(resp.Body, c.in.MaxMessageBytes())
 	defer events.Release()
 
 	var first string
@@ -142,7 +146,7 @@ func (c *clientConn) readLegacy(ctx context.Context, opened chan<- struct{}, fou
 			return ctx.Err()
 		}
 	})
-	switch err = disown(ctx, err); {
+	switch err = hideForeignCause(ctx, err); {
 	case established:
 		err = fmt.Errorf("the event stream ended: %w", err)
 	case !errors.Is(err, mcpclient.ErrUnavailable):
@@ -153,19 +157,19 @@ func (c *clientConn) readLegacy(ctx context.Context, opened chan<- struct{}, fou
 
 // resolveEndpoint treats the endpoint as opaque: nothing is added to it or taken
 // from it, and its escapes stay as they are.
-func (c *clientConn) resolveEndpoint(base *url.URL, reference string) (*url.URL, error) {
+func (c *conn) resolveEndpoint(base *url.URL, reference string) (*url.URL, error) {
 	endpoint, err := base.Parse(strings.TrimSpace(reference))
 	if err != nil {
-		return nil, fmt.Errorf("%w: its endpoint is not a URL: %w", mcpclient.ErrUnavailable, errors.Unwrap(err))
+		return nil, fmt.Errorf("%w: its endpoint is not a URL", mcpclient.ErrUnavailable)
 	}
-	if !c.allows(endpoint) {
+	if origin := weburl.Origin(endpoint); origin != weburl.Origin(c.URL) && !slices.Contains(c.EndpointOrigins, origin) {
 		return nil, fmt.Errorf("%w: its endpoint %.200q is at another origin than %s; if you trust it, use WithEndpointOrigins",
-			mcpclient.ErrUnavailable, weburl.Display(endpoint), weburl.Origin(c.url))
+			mcpclient.ErrUnavailable, weburl.Display(endpoint), weburl.Origin(c.URL))
 	}
 	return endpoint, nil
 }
 
-func (c *clientConn) postLegacy(ctx context.Context, endpoint *url.URL, m *mcpclient.Message) error {
+func (c *conn) postLegacy(ctx context.Context, endpoint *url.URL, m *mcpclient.Message) error {
 	resp, release, err := c.doLingering(ctx, c.newRequest(http.MethodPost, endpoint, m.Data))
 	defer release()
 	if status := statusOf(err); status == http.StatusNotFound || status == http.StatusGone {
@@ -185,8 +189,11 @@ func (c *clientConn) postLegacy(ctx context.Context, endpoint *url.URL, m *mcpcl
 	default:
 		// The response belongs on the stream, but some servers put it here, above
 		// all an error.
-		if body, err := c.readBody(ctx, resp); err == nil && jsonrpc.Parse(body, 0).Kind == jsonrpc.Response {
-			m.Deliver(body)
+		if body, err := c.readBody(ctx, resp); err == nil {
+			defer body.Release()
+			if jsonrpc.Parse(body.Bytes, 0).Kind == jsonrpc.Response {
+				m.Deliver(body.Bytes)
+			}
 		}
 	}
 	return nil
@@ -194,8 +201,8 @@ func (c *clientConn) postLegacy(ctx context.Context, endpoint *url.URL, m *mcpcl
 
 // doLingering is do for a POST whose call is often answered first, on the stream,
 // and then stops waiting for it. Cancelling it just as its empty response arrives
-// could fail another request (see disown), so it is left to finish.
-func (c *clientConn) doLingering(ctx context.Context, r *clientRequest) (_ *http.Response, release func(), _ error) {
+// could fail another request (see hideForeignCause), so it is left to finish.
+func (c *conn) doLingering(ctx context.Context, r *request) (_ *http.Response, release func(), _ error) {
 	own, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var resp *http.Response
 	var err error
@@ -222,8 +229,8 @@ func (c *clientConn) doLingering(ctx context.Context, r *clientRequest) (_ *http
 		return resp, func() { unlink(); cancel() }, err
 	case <-ctx.Done():
 	}
-	if cause := context.Cause(ctx); errors.Is(cause, mcpclient.ErrTimeout) && r.connected.Load() {
-		return nil, func() { time.AfterFunc(clientLinger, cancel) }, cause
+	if cause := context.Cause(ctx); errors.Is(cause, mcpclient.ErrTimeout) && r.progress.Load() != unsent {
+		return nil, func() { time.AfterFunc(lingerTime, cancel) }, cause
 	}
 	return nil, cancel, context.Cause(ctx)
 }
