@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/mcpgen/mcpgen/runtime/mcpclient"
+	"github.com/mcpgen/mcpgen/runtime/internal/clientcall"
 )
 
 // ErrUntrusted is wrapped by the errors of a [Transport] that stopped because
@@ -23,7 +23,7 @@ func untrusted(format string, args ...any) error {
 type unauthorized struct{ cause error }
 
 func (e unauthorized) Error() string   { return "oauth: " + e.cause.Error() }
-func (e unauthorized) Unwrap() []error { return []error{e.cause, mcpclient.ErrUnavailable} }
+func (e unauthorized) Unwrap() []error { return []error{e.cause, clientcall.ErrUnavailable} }
 
 // An Error is a refusal by the authorization server, or one by the MCP server
 // that another login would not overcome.

@@ -16,8 +16,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcpgen/mcpgen/runtime/internal/clientcall"
 	"github.com/mcpgen/mcpgen/runtime/internal/weburl"
-	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 )
 
 // A Transport is an [http.RoundTripper] that holds one login to one MCP server.
@@ -45,7 +45,7 @@ type Transport struct {
 	update *update
 }
 
-var errClosed = fmt.Errorf("the transport is %w", mcpclient.ErrClosed)
+var errClosed = fmt.Errorf("the transport is %w", clientcall.ErrClosed)
 
 // NewTransport returns a Transport for the MCP server at serverURL. It makes no
 // request.
@@ -97,7 +97,7 @@ func NewTransport(serverURL string, config ClientConfig) (*Transport, error) {
 // RoundTrip sends the request with the current token. When the server answers
 // 401, or 403 for want of a scope, it gets another token and sends the request
 // again; if that cannot help, the error is an [*Error]. Like a plain 401, every
-// failure to get a token matches [mcpclient.ErrUnavailable]. A request with a
+// failure to get a token matches mcpclient.ErrUnavailable. A request with a
 // body is sent again for no other reason, since it may have run.
 //
 // Requests share one refresh or login at a time. It goes on when they are

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/mcpgen/mcpgen/runtime/mcpclient"
+	"github.com/mcpgen/mcpgen/runtime/internal/clientcall"
 )
 
 // An update is one change of the login while it runs. There is one at a time,
@@ -51,7 +51,7 @@ func (u *update) wait(ctx context.Context) error {
 	if u == nil {
 		return nil
 	}
-	defer mcpclient.PauseTimeout(ctx)()
+	defer clientcall.PauseTimeout(ctx)()
 	select {
 	case <-u.done:
 		return u.err
