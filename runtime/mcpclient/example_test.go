@@ -124,6 +124,22 @@ func ExampleOnNotification() {
 	// Output: time to list the tools again
 }
 
+func ExampleWithMiddleware() {
+	report := mcpclient.WithMiddleware(func(next mcpclient.Handler) mcpclient.Handler {
+		return func(ctx context.Context, r *mcpclient.Request, params wire.Raw) (wire.Raw, error) {
+			meta := params.Get("_meta").With("example.com/tenant", wire.StringOf("acme"))
+			result, err := next(ctx, r, params.With("_meta", meta))
+			fmt.Println(r.Method(), err)
+			return result, err
+		}
+	})
+	c, _, stop := weatherClient(report)
+	defer stop()
+
+	_, _ = mcpclient.CallTool(context.Background(), c, forecast, Query{City: "Oslo"})
+	// Output: tools/call <nil>
+}
+
 func ExampleText() {
 	c, _, stop := weatherClient()
 	defer stop()
