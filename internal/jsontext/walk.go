@@ -1,10 +1,30 @@
+// Package jsontext finds the members and items of JSON where it lies in a
+// string, and builds no values. It does not check the text: on malformed JSON
+// its answers are of no use, but it never panics.
 package jsontext
 
 import (
 	"iter"
 	"strconv"
 	"strings"
+
+	"github.com/mcpgen/mcpgen/internal/jsonptr"
+	"github.com/mcpgen/mcpgen/internal/scan"
 )
+
+// Space returns the offset of the first byte from i on that is not white space.
+func Space(s string, i int) int {
+	_, i = scan.Next(s, i)
+	return i
+}
+
+// Unquote returns the content of a JSON string, given with its quotes.
+func Unquote(quoted string) string {
+	if len(quoted) < 2 {
+		return ""
+	}
+	return scan.Unquote(quoted)
+}
 
 // End returns the offset after the value at i, which is always past i.
 func End(s string, i int) int {
@@ -118,19 +138,30 @@ func Items(s string) iter.Seq2[int, Span] {
 	}
 }
 
-var (
-	escaper   = strings.NewReplacer("~", "~0", "/", "~1")
-	unescaper = strings.NewReplacer("~1", "/", "~0", "~")
-)
+// Child returns the member or the item to which a token of a JSON pointer leads.
+func Child(s, token string) (Span, bool) {
+	for name, value := range Members(s) {
+		if name == token {
+			return value, true
+		}
+	}
+	wanted, err := strconv.Atoi(token)
+	for index, item := range Items(s) {
+		if err == nil && index == wanted {
+			return item, true
+		}
+	}
+	return Span{}, false
+}
 
 // Segment returns the part of a JSON pointer that leads to a member, with its slash.
-func Segment(name string) string { return "/" + escaper.Replace(name) }
+func Segment(name string) string { return "/" + jsonptr.Escape(name) }
 
 // Tokens returns the names and indexes of which a JSON pointer consists.
 func Tokens(pointer string) []string {
 	tokens := strings.Split(pointer, "/")[1:]
 	for i, token := range tokens {
-		tokens[i] = unescaper.Replace(token)
+		tokens[i] = jsonptr.Unescape(token)
 	}
 	return tokens
 }

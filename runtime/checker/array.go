@@ -65,7 +65,7 @@ func (r *run) readItems(rules *arrayRules, start int, evaluated marks) (end, cou
 		case ']':
 			return i + 1, count
 		default:
-			return r.malformed(i, "a comma or a closing bracket"), 0
+			return r.malformed(i, "',' or ']'"), 0
 		}
 	}
 }

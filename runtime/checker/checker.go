@@ -97,10 +97,10 @@ func documentError(prefix string, err error) *Error {
 // percent-encoding. The empty location is the root.
 func (s *Set) Compile(location string) (*Schema, error) {
 	schema := s.Lazy(location)
-	if _, err := schema.root(); err != nil {
+	root, err := schema.root()
+	if err != nil {
 		return nil, err
 	}
-	root, _ := schema.root()
 	// A new closure lets go of the set, and so of the parsed documents.
 	return &Schema{func() (*node, error) { return root, nil }}, nil
 }

@@ -126,7 +126,7 @@ func (c *compiler) fail(at *schemadoc.Node, err *Error) {
 	if c.err != nil {
 		return
 	}
-	c.err, err.Pointer = err, at.Pointer()
+	c.err, err.Pointer, err.Offset = err, at.Pointer(), 0
 	if document := at.Document(); document != "" {
 		err.cause = err.Cause() + " (in " + document + ")"
 	}

@@ -2,12 +2,9 @@ package checker
 
 import (
 	"errors"
-	"strconv"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/mcpgen/mcpgen/internal/jsontext"
+	"github.com/mcpgen/mcpgen/internal/phrase"
 )
 
 var (
@@ -28,6 +25,7 @@ type Error struct {
 	Pointer  string // JSON pointer to the place; empty for the outermost value
 	Expected string // such as "a string"
 	Found    string // such as "the number 5"; long values are cut short
+	Offset   int    // in a checked text, of the value or of the object that lacks a member
 
 	cause string // if not empty, a better wording than Expected and Found give
 	kind  error
@@ -56,20 +54,7 @@ const longestValue = 64
 
 // printable cuts outside text short, and escapes what could break a line or
 // drive a terminal. The result shares no memory with s.
-func printable(s string, longest int) string {
-	var b strings.Builder
-	for i, r := range s {
-		switch {
-		case i >= longest:
-			return b.String() + "…"
-		case unicode.IsPrint(r) && r != utf8.RuneError:
-			b.WriteRune(r)
-		default:
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return b.String()
-}
+func printable(s string, longest int) string { return phrase.Printable(phrase.Clip(s, longest)) }
 
 // describe names the well-formed value with which text starts.
 func describe(text string) string {
@@ -90,32 +75,9 @@ func describe(text string) string {
 
 // either lists the distinct choices, as in "a, b or c".
 func either(all []string) string {
-	const most = 24
-	var choices []string
-	seen := map[string]bool{}
+	var choices keyList
 	for _, choice := range all {
-		if seen[choice] {
-			continue
-		}
-		if seen[choice] = true; len(choices) == most {
-			choices = append(choices, "others")
-			break
-		}
-		choices = append(choices, printable(choice, longestValue))
+		choices.add(printable(choice, longestValue))
 	}
-	switch last := len(choices) - 1; last {
-	case -1:
-		return "nothing"
-	case 0:
-		return choices[0]
-	default:
-		return strings.Join(choices[:last], ", ") + " or " + choices[last]
-	}
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
+	return phrase.Either(choices.keys)
 }

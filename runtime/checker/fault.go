@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/mcpgen/mcpgen/internal/jsontext"
+	"github.com/mcpgen/mcpgen/internal/phrase"
 )
 
 // A fault notes why a value was refused. Noting one costs a few stores, and the
@@ -67,14 +69,17 @@ func (r *run) explain() *Error {
 	if r.limit != nil {
 		return r.limit
 	}
-	e := &Error{Pointer: jsontext.PointerAt(r.text, r.fault.at)}
+	e := &Error{Pointer: jsontext.PointerAt(r.text, r.fault.at), Offset: r.fault.at}
 	if r.fault.reason == repeatedName {
-		e.Expected, e.Found = "each member once", "this one again"
+		e.Expected, e.Found = "each member once", "a duplicate of "+phrase.Quote(jsontext.Unquote(r.text[r.fault.at:jsontext.QuoteEnd(r.text, r.fault.at)]))
 		return e
 	}
-	e.Expected, e.Found, e.kind = r.fault.syntax, "the end of the text", ErrSyntax
+	e.Expected, e.Found, e.kind = r.fault.syntax, "the end of the input", ErrSyntax
 	if rest := r.text[r.fault.at:]; rest != "" {
-		e.Found = strconv.Quote(rest[:min(len(rest), 12)])
+		first, size := utf8.DecodeRuneInString(rest)
+		if e.Found = strconv.QuoteRune(first); first == utf8.RuneError && size == 1 {
+			e.Found = fmt.Sprintf("the byte %#x", rest[0])
+		}
 	}
 	e.cause = fmt.Sprintf("malformed JSON at offset %d: %s", r.fault.at, e.Cause())
 	return e
@@ -93,7 +98,7 @@ func (r *run) word(f fault) *Error {
 		f = r.fault
 	}
 	n := f.node
-	e := &Error{Pointer: jsontext.PointerAt(r.text, f.at), Found: describe(r.text[f.at:])}
+	e := &Error{Pointer: jsontext.PointerAt(r.text, f.at), Offset: f.at, Found: describe(r.text[f.at:])}
 	switch f.reason {
 	case wrongKind:
 		r.wordKind(e, n, f.at)
@@ -182,9 +187,9 @@ func (r *run) wordMissing(e *Error, at int, required []string, because string) {
 }
 
 func (s size) word(e *Error, found int, noun string) {
-	e.Expected, e.Found = "at most "+counted(s.max, noun), strconv.Itoa(found)
+	e.Expected, e.Found = "at most "+phrase.Count(s.max, noun), strconv.Itoa(found)
 	if found < s.min {
-		e.Expected = "at least " + counted(s.min, noun)
+		e.Expected = "at least " + phrase.Count(s.min, noun)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 // the variant that was most likely meant.
 func (r *run) meant(u *union, at int) (*Error, *node) {
 	unknown := func(at int, listed []string) *Error {
-		return &Error{Pointer: jsontext.PointerAt(r.text, at), Expected: either(listed), Found: describe(r.text[at:])}
+		return &Error{Pointer: jsontext.PointerAt(r.text, at), Offset: at, Expected: either(listed), Found: describe(r.text[at:])}
 	}
 	k := kindOf[r.text[at]]
 	if listed, ok := r.unlisted(u.variants, at); ok {

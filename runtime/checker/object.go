@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mcpgen/mcpgen/internal/jsontext"
+	"github.com/mcpgen/mcpgen/internal/scan"
 )
 
 // A member is where one member of an object lies. Subschemas that apply to the
@@ -83,14 +84,18 @@ func (r *run) readMembers(rules *objectRules, start int) (end, required int) {
 		if r.at(i) != '"' {
 			return r.malformed(i, "a member's name"), 0
 		}
-		nameEnd, escaped := jsontext.StringEnd(r.text, i)
-		if nameEnd < 0 {
-			return r.malformed(^nameEnd, "the rest of a string in UTF-8"), 0
+		nameEnd := scan.PlainEnd(r.text, i+1) + 1
+		escaped := r.at(nameEnd-1) != '"'
+		if escaped {
+			var lacking string
+			if nameEnd, lacking = scan.String(r.text, i); lacking != "" {
+				return r.malformed(nameEnd, lacking), 0
+			}
 		}
 		r.spend(nameEnd - i)
 		m := member{name: int32(i), nameEnd: int32(nameEnd), escaped: escaped}
 		if i = r.space(nameEnd); r.at(i) != ':' {
-			return r.malformed(i, "a colon"), 0
+			return r.malformed(i, "':'"), 0
 		}
 		if i++; r.at(i) == ' ' {
 			i++
@@ -134,7 +139,7 @@ func (r *run) readMembers(rules *objectRules, start int) (end, required int) {
 			}
 			return i + 1, required
 		default:
-			return r.malformed(i, "a comma or a closing brace"), 0
+			return r.malformed(i, "',' or '}'"), 0
 		}
 	}
 }

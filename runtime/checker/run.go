@@ -3,7 +3,6 @@ package checker
 import (
 	"fmt"
 	"math"
-	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/mcpgen/mcpgen/internal/ecma"
 	"github.com/mcpgen/mcpgen/internal/jsontext"
+	"github.com/mcpgen/mcpgen/internal/phrase"
+	"github.com/mcpgen/mcpgen/internal/scan"
 )
 
 const (
@@ -59,12 +60,15 @@ var runs = sync.Pool{New: func() any { return new(run) }}
 
 func checkText(root *node, text string) error {
 	if len(text) > maxBytes {
-		return &Error{Expected: "less than 2 GiB of JSON", Found: counted(len(text), "byte"), kind: ErrLimit}
+		return &Error{Expected: "less than 2 GiB of JSON", Found: phrase.Count(len(text), "byte"), kind: ErrLimit}
 	}
 	r := runs.Get().(*run)
 	r.text, r.soundFrom, r.soundTo, r.patternTime = text, 0, 0, 0
 	var err error
-	if !r.whole(root) {
+	if !scan.ValidUTF8(text) {
+		r.malformed(scan.FirstInvalid(text), "valid UTF-8")
+		err = r.explain()
+	} else if !r.whole(root) {
 		err = r.explain()
 	}
 	r.text, r.fault, r.limit = "", fault{}, nil
@@ -83,7 +87,7 @@ func (r *run) whole(n *node) bool {
 		return false
 	}
 	if end = r.space(end); end < len(r.text) {
-		r.malformed(end, "the end of the text")
+		r.malformed(end, "the end of the input")
 		return false
 	}
 	return true
@@ -107,7 +111,7 @@ func (r *run) spend(bytes int) { r.steps -= int64(uint(bytes) / bytesPerStep) }
 // stop ends the run at a limit, by making every later step fail. It returns false.
 func (r *run) stop(at int, expected, found string) bool {
 	if r.limit == nil {
-		r.limit = &Error{Pointer: jsontext.PointerAt(r.text, at), Expected: expected, Found: found, kind: ErrLimit}
+		r.limit = &Error{Pointer: jsontext.PointerAt(r.text, at), Offset: at, Expected: expected, Found: found, kind: ErrLimit}
 	}
 	r.steps = -1
 	return false
@@ -128,12 +132,7 @@ func (r *run) longSpace(i int) int {
 }
 
 // at returns the byte at an offset, or zero past the end.
-func (r *run) at(i int) byte {
-	if uint(i) < uint(len(r.text)) {
-		return r.text[i]
-	}
-	return 0
-}
+func (r *run) at(i int) byte { return scan.At(r.text, i) }
 
 func (r *run) isSound(i int) bool { return i < r.soundTo && i >= r.soundFrom }
 
@@ -164,29 +163,22 @@ func (r *run) check(entry *node, i int) int {
 		return end
 	}
 	var end int
-	escaped := false
+	escaped, lacking := false, ""
 	switch k {
 	case kindObject:
 		return r.readObject(n, i)
 	case kindArray:
 		return r.readArray(n, i)
 	case kindString:
-		if end, escaped = jsontext.StringEnd(r.text, i); end < 0 {
-			return r.malformed(^end, "the rest of a string in UTF-8")
-		}
-	case kindNumber:
-		if end = jsontext.NumberEnd(r.text, i); end < 0 {
-			return r.malformed(^end, "a digit")
+		end = scan.PlainEnd(r.text, i+1) + 1
+		if escaped = r.at(end-1) != '"'; escaped {
+			end, lacking = scan.String(r.text, end-2) // it goes on from the byte after the one given
 		}
 	default:
-		switch rest := r.text[i:]; {
-		case strings.HasPrefix(rest, "true"), strings.HasPrefix(rest, "null"):
-			end = i + len("true")
-		case strings.HasPrefix(rest, "false"):
-			end = i + len("false")
-		default:
-			return r.malformed(i, "a value")
-		}
+		end, lacking = scan.Scalar(r.text, i)
+	}
+	if lacking != "" {
+		return r.malformed(end, lacking)
 	}
 	if r.spend(end - i); n == anything {
 		return end
@@ -194,7 +186,7 @@ func (r *run) check(entry *node, i int) int {
 	v := value{kind: k, start: i, end: end}
 	if escaped {
 		// No other string is read while this one is checked, so one buffer serves all.
-		r.unquoted = jsontext.AppendUnquoted(r.unquoted[:0], r.text[i:end])
+		r.unquoted, _ = scan.AppendUnescaped(r.unquoted[:0], r.text, i+1, true)
 		v.content = unsafe.String(unsafe.SliceData(r.unquoted), len(r.unquoted))
 	} else if k == kindString {
 		v.content = r.text[i+1 : end-1]
