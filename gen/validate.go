@@ -13,6 +13,8 @@ import (
 
 // ValidateConfig says what to check messages against.
 type ValidateConfig struct {
+	// Revision, if empty, is taken from the traffic: from the handshake, from a
+	// request's "_meta" or from an MCP-Protocol-Version header.
 	Revision string
 	// Type, if not empty, names the definition of every message. Otherwise each
 	// message's method decides, and a response's request.
@@ -61,8 +63,13 @@ type Tally struct {
 	Messages, Invalid, Warnings int
 }
 
-// A Validator checks captured messages against one revision. It remembers
-// unanswered requests from one capture to the next, so the two directions of a
+// ErrNoRevision is the error of [Validator.Check] if no revision was given and
+// the capture names none.
+var ErrNoRevision = validate.ErrNoRevision
+
+// A Validator checks captured messages against the protocol. It remembers the
+// revision, the listed tools and the unanswered requests
+// from one capture to the next, so the two directions of a
 // connection may be in two files. It is not safe for concurrent use.
 type Validator struct{ inner *validate.Validator }
 
@@ -75,7 +82,12 @@ func NewValidator(config ValidateConfig) (*Validator, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := lib.checkKnown(config.Revision); err != nil {
+	if config.Revision != "" {
+		err = lib.checkKnown(config.Revision)
+	} else if config.Type != "" {
+		err = errors.New("a type can be checked only in a given revision")
+	}
+	if err != nil {
 		return nil, err
 	}
 	inner := validate.Config{
@@ -87,10 +99,8 @@ func NewValidator(config ValidateConfig) (*Validator, error) {
 			return nil, err
 		}
 		r := &validate.Revision{Name: name, Doc: s.doc, Table: exchange.Read(s.shapes, lib.policy.Protocol)}
-		if name == config.Revision {
-			inner.Revision = r
-		} else {
-			inner.Others = append(inner.Others, r)
+		if inner.Revisions = append(inner.Revisions, r); name == config.Revision {
+			inner.Fixed = r
 		}
 	}
 	v, err := validate.New(inner)
@@ -100,9 +110,9 @@ func NewValidator(config ValidateConfig) (*Validator, error) {
 	return &Validator{v}, nil
 }
 
-// Check reads a capture to its end: one message, JSON Lines, server-sent events
-// or a log with any of those in it, as UTF-8 or UTF-16. It holds one message at
-// a time, and calls report with each finding as it comes to it; report may be nil.
+// Check reads a capture to its end: one message, JSON Lines, server-sent events,
+// the output of curl, or a log or a JSON document with any of those in it. It
+// calls report with each finding as it comes to it; report may be nil.
 //
 // An invalid message is a finding. The error is for a capture that cannot be
 // read or that holds no message, and does not repeat its name.

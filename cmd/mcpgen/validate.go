@@ -14,16 +14,18 @@ import (
 func validateCommand() command {
 	return command{
 		name:    "validate",
-		summary: "check captured messages against a revision",
-		usage:   "--revision R [--type NAME] [FILE…]",
+		summary: "check captured messages against the protocol",
+		usage:   "[--revision R] [--type NAME] [FILE…]",
 		about: `
-Reads one message, JSON Lines or server-sent events, from the files or from
-standard input, and prints the file, line, JSON pointer and cause of each fault.
+Finds the JSON-RPC messages in the files or in standard input, and prints the
+file, line, JSON pointer and cause of each fault. It reads JSON Lines, server-sent
+events, wire logs, other logs, curl -v, HAR files and the Inspector's exports.
 
-A message is checked by its method, and a response by the request with its id,
-which may be in an earlier file. Warnings do not change the exit status.`,
+A message is checked by its method, a response by the request with its id, and a
+tool's call and result by the schemas with which the tool was listed. Requests
+and lists may be in an earlier file. Warnings do not change the exit status.`,
 		examples: `
-mcpgen validate --revision 2025-11-25 session.jsonl
+mcpgen validate session.jsonl
 mcpgen validate --revision 2026-07-28 request.json response.sse
 mcpgen validate --revision 2025-06-18 --type CallToolResult < result.json`,
 		setup: setupValidate,
@@ -32,7 +34,7 @@ mcpgen validate --revision 2025-06-18 --type CallToolResult < result.json`,
 
 func setupValidate(flags *pflag.FlagSet) runFunc {
 	var config gen.ValidateConfig
-	flags.StringVarP(&config.Revision, "revision", "r", "", "the revision `R`, such as 2025-11-25")
+	flags.StringVarP(&config.Revision, "revision", "r", "", "the revision `R`, such as 2025-11-25 (default: the one that the traffic names)")
 	flags.StringVarP(&config.Type, "type", "t", "", "check every message against the definition `NAME`")
 	strict := flags.Bool("strict", false, "exit with status 1 on a warning too")
 	schemas := schemaFlags(flags, &config.NoErrata)
@@ -43,8 +45,9 @@ func setupValidate(flags *pflag.FlagSet) runFunc {
 		if config.Schemas, err = schemas(); err != nil {
 			return err
 		}
-		if config.Revision == "" {
-			return usagef("give --revision: one of %s", strings.Join(gen.Revisions(config.Schemas), ", "))
+		giveRevision := "give --revision: one of " + strings.Join(gen.Revisions(config.Schemas), ", ")
+		if config.Revision == "" && config.Type != "" {
+			return usagef("with --type, %s", giveRevision)
 		}
 		v, err := gen.NewValidator(config)
 		if err != nil {
@@ -57,6 +60,9 @@ func setupValidate(flags *pflag.FlagSet) runFunc {
 		var failures []error
 		for _, name := range files {
 			tally, err := e.validateFile(v, name)
+			if errors.Is(err, gen.ErrNoRevision) {
+				err = fmt.Errorf("%w; %s", err, giveRevision)
+			}
 			total.Messages += tally.Messages
 			total.Invalid += tally.Invalid
 			total.Warnings += tally.Warnings

@@ -1,6 +1,7 @@
 // Package capture finds the JSON messages in what people save of a connection:
-// one message, JSON Lines, a stream of server-sent events, or a log with any of
-// those in it. It holds one message at a time, and does not parse it.
+// one message, JSON Lines, a stream of server-sent events, the output of curl,
+// or a log or a JSON document with any of those in it. It holds one value at a
+// time, and leaves it to its caller to check a message's syntax.
 package capture
 
 import (
@@ -10,9 +11,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
+	"strings"
 
+	"github.com/mcpgen/mcpgen/internal/jsontext"
 	"github.com/mcpgen/mcpgen/internal/textfile"
+	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
 // Item is a message, or a note about text that is none.
@@ -23,6 +28,15 @@ type Item struct {
 	Data []byte
 	// Column is the number of bytes before Data on its first line.
 	Column int
+	// Quoted says that Data was inside a string, so that all of it is on Line.
+	Quoted bool
+	// Malformed says that a wire log holds Data as text that was not JSON.
+	Malformed bool
+	// Revision is the value of the last MCP-Protocol-Version header, if any.
+	Revision string
+	// Connection and Sender are known only in a wire log.
+	Connection string
+	Sender     wire.Direction
 	// TooLarge marks a message past the limit, which has no Data.
 	TooLarge bool
 	// Note, if not empty, says what was skipped or is amiss in the framing.
@@ -40,11 +54,18 @@ type Options struct {
 var (
 	marker = []byte(`"jsonrpc"`)
 	logged = []byte(`{"jsonrpc"`)
-	// opening matches the start of an object or a batch, and not "[INFO]" or "[12:00:01]".
-	opening = regexp.MustCompile(`^(\{|\[[ \t]*($|[{"\[\]]))`)
-	// embedded matches the same inside a line of a log.
+	// embedded matches the start of an object or a batch inside a line of a log.
 	embedded = regexp.MustCompile(`(\[ ?)?\{ ?"`)
 )
+
+// opens reports whether text starts as an object or a batch does, and not as "[INFO]" or "[12:00:01]".
+func opens(text []byte) bool {
+	if len(text) == 0 || text[0] != '[' {
+		return len(text) > 0 && text[0] == '{'
+	}
+	text = bytes.TrimLeft(text[1:], " \t")
+	return len(text) == 0 || bytes.IndexByte([]byte(`{"[]`), text[0]) >= 0
+}
 
 type reader struct {
 	Options
@@ -58,6 +79,11 @@ type reader struct {
 	isEvent bool
 	foreign bool // the event has a name other than "message"
 
+	levels     int  // of the values and strings around this capture
+	quiet      bool // so that skipped text draws no note
+	revision   string
+	values     int // how many have been read
+	curl       transcript
 	inHeaders  bool
 	sawLog     bool
 	noise      Item // the first of a run of skipped lines
@@ -66,12 +92,33 @@ type reader struct {
 
 // Read calls emit for each item in order, as soon as it is whole, until emit returns false.
 func Read(in io.Reader, options Options, emit func(Item) bool) error {
-	const framing = 1024 // room on a line for what comes before a message
-	lines := lineReader{in: bufio.NewReaderSize(textfile.NewReader(in), 64<<10)}
-	lines.limit = max(options.MaxBytes, options.MaxBytes+framing) // the sum may overflow
 	more := true
 	r := &reader{Options: options, emit: func(item Item) { more = more && emit(item) }}
-	for more {
+	return r.readAll(textfile.NewReader(in), bufferSize, func() bool { return more })
+}
+
+const (
+	bufferSize = 64 << 10
+	// framing is the room on a line for what comes before and after a message.
+	framing = 1024
+	// documentFactor is how many times as large as a message the first value may
+	// be, since it may be a document that holds the whole capture.
+	documentFactor = 8
+)
+
+// room returns the size of the largest value that is kept.
+func (r *reader) room() int {
+	limit := min(r.MaxBytes, math.MaxInt/(2*documentFactor))
+	if r.values == 0 && !r.AnyValue {
+		limit *= documentFactor
+	}
+	return limit + framing
+}
+
+func (r *reader) readAll(in io.Reader, size int, more func() bool) error {
+	lines := lineReader{in: bufio.NewReaderSize(in, size)}
+	for more() {
+		lines.limit = r.room() + framing
 		line, err := lines.next()
 		if errors.Is(err, io.EOF) {
 			break
@@ -79,9 +126,16 @@ func Read(in io.Reader, options Options, emit func(Item) bool) error {
 			return err
 		}
 		r.line = lines.number
-		// Files that were joined keep their byte order marks, and RFC 7464 starts a record with RS.
-		r.read(bytes.TrimLeft(line, "\ufeff\x1e"), len(line) > lines.limit)
+		cut := len(line) > lines.limit
+		if len(line) > 0 && line[0] != '{' {
+			// Files that were joined keep their byte order marks, and RFC 7464 starts a record with RS.
+			line = bytes.TrimLeft(line, "\ufeff\x1e")
+		}
+		if line, ok := r.withoutCurl(line); ok {
+			r.read(line, cut)
+		}
 	}
+	r.endBody()
 	r.flush()
 	r.flushNoise()
 	return nil
@@ -105,7 +159,7 @@ func (r *reader) read(line []byte, cut bool) {
 		r.foreign, r.inHeaders = false, false
 	case isField:
 		r.readField(name, value, len(line)-len(value))
-	case opening.Match(line[start:]):
+	case opens(line[start:]):
 		r.flush()
 		r.inHeaders = false
 		r.readValues(line, start)
@@ -116,6 +170,7 @@ func (r *reader) read(line []byte, cut bool) {
 		r.flush()
 	case r.inHeaders || bytes.HasPrefix(line, []byte("HTTP/")):
 		r.inHeaders = true
+		r.readVersion(line)
 	default:
 		r.flush()
 		r.readLog(line)
@@ -137,7 +192,7 @@ func (r *reader) readField(name string, value []byte, column int) {
 		return
 	}
 	whole := r.isEvent && r.nesting.outer != 0 && r.nesting.depth <= 0
-	if name == "data" && whole && opening.Match(value) {
+	if name == "data" && whole && opens(value) {
 		r.flush()
 		r.note("no blank line ends the event before this one, so a client would read both as one")
 	}
@@ -159,7 +214,10 @@ func (r *reader) readField(name string, value []byte, column int) {
 // readLog takes the message out of a line such as "12:00:01 <- {…}".
 func (r *reader) readLog(line []byte) {
 	start := -1
-	if at := embedded.FindIndex(line); at != nil && bytes.Contains(line[at[0]:], marker) {
+	if r.readVersion(line); r.readStrings(line) {
+		return
+	}
+	if at := embedded.FindIndex(line); at != nil && bytes.Contains(line[at[0]:], marker[:len(marker)-1]) {
 		start = at[0]
 	} else if bytes.HasSuffix(line, []byte("{")) {
 		start = len(line) - 1 // perhaps a message of several lines
@@ -173,7 +231,28 @@ func (r *reader) readLog(line []byte) {
 	r.readValues(line, start)
 }
 
+// readStrings takes messages out of the quoted strings in a line such as
+// `level=INFO body="{\"jsonrpc\":…}"`, unless the line has JSON around them.
+func (r *reader) readStrings(line []byte) (found bool) {
+	first := bytes.Index(line, []byte(`\"jsonrpc\"`))
+	if first < 0 || embedded.Match(line[:first]) {
+		return false
+	}
+	for text := view(line); strings.Contains(text, `"`); {
+		start := strings.IndexByte(text, '"')
+		end := jsontext.QuoteEnd(text, start)
+		if quoted := text[start:end]; strings.Contains(quoted, "jsonrpc") {
+			found = r.readQuoted(jsontext.Unquote(quoted), r.line, r.levels) || found
+		}
+		text = text[end:]
+	}
+	return found
+}
+
 func (r *reader) skip(line int, text string, count int) {
+	if r.quiet {
+		return
+	}
 	if r.noiseLines == 0 {
 		r.noise = Item{Line: line, Note: text}
 	}
@@ -197,9 +276,9 @@ func (r *reader) readValues(line []byte, start int) {
 		r.flush()
 		rest := bytes.TrimLeft(line[end:], " \t")
 		switch {
-		case len(rest) == 0 || isLog:
+		case len(rest) == 0 || isLog || r.quiet && !opens(rest):
 			return
-		case !opening.Match(rest):
+		case !opens(rest):
 			r.note("text after the message is skipped: " + excerpt(rest))
 			return
 		case !noted:
@@ -215,7 +294,7 @@ func (r *reader) begin(column int) {
 }
 
 func (r *reader) add(text []byte) {
-	if r.item.TooLarge = r.item.TooLarge || len(r.item.Data)+len(text) > r.MaxBytes; !r.item.TooLarge {
+	if r.item.TooLarge = r.item.TooLarge || len(r.item.Data)+len(text) > r.room(); !r.item.TooLarge {
 		r.item.Data = append(r.item.Data, text...)
 	}
 }
@@ -231,18 +310,33 @@ func (r *reader) flush() {
 	if item.Line == 0 || len(item.Data) == 0 && !item.TooLarge || isEvent && r.foreign && !bytes.Contains(item.Data, marker) {
 		return
 	}
-	if prefix != "" && !item.TooLarge && !bytes.Contains(item.Data, marker) {
+	if prefix != "" && !item.TooLarge && !bytes.Contains(item.Data, marker[:len(marker)-1]) {
 		r.skip(item.Line, prefix, 1+bytes.Count(item.Data, []byte("\n")))
 		return
 	}
-	r.flushNoise()
-	if prefix != "" && !r.sawLog {
+	r.values++
+	if prefix != "" && !r.sawLog && !r.quiet {
 		r.sawLog = true
+		r.flushNoise()
 		r.emit(Item{Line: item.Line, Note: "text around a message is skipped, here and on later lines: " + prefix})
 	}
 	if isEvent && r.foreign {
+		r.flushNoise()
 		r.emit(Item{Line: item.Line, Note: `this event is not named "message", so a client would ignore it`})
 	}
+	if isEvent || item.TooLarge || r.AnyValue {
+		r.message(item)
+	} else if !r.unwrap(item, r.values == 1 && prefix == "" && r.levels == 0) {
+		r.skip(item.Line, excerpt(item.Data), 1+bytes.Count(item.Data, []byte("\n")))
+	}
+}
+
+func (r *reader) message(item Item) {
+	if len(item.Data) > r.MaxBytes {
+		item.Data, item.TooLarge = nil, true
+	}
+	item.Revision = r.revision
+	r.flushNoise()
 	r.emit(item)
 }
 
@@ -254,9 +348,9 @@ func (r *reader) note(text string) {
 func (r *reader) flushNoise() {
 	switch {
 	case r.noiseLines == 1:
-		r.emit(Item{Line: r.noise.Line, Note: "skipped a line that is not JSON: " + r.noise.Note})
+		r.emit(Item{Line: r.noise.Line, Note: "skipped a line that holds no message: " + r.noise.Note})
 	case r.noiseLines > 1:
-		r.emit(Item{Line: r.noise.Line, Note: fmt.Sprintf("skipped %d lines that are not JSON, from %s", r.noiseLines, r.noise.Note)})
+		r.emit(Item{Line: r.noise.Line, Note: fmt.Sprintf("skipped %d lines that hold no message, from %s", r.noiseLines, r.noise.Note)})
 	}
 	r.noiseLines = 0
 }

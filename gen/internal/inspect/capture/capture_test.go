@@ -30,14 +30,14 @@ func items(t *testing.T, in io.Reader, options Options) (all []string) {
 
 func TestFraming(t *testing.T) {
 	const m = `{"jsonrpc":"2.0"}`
-	long := `{"a":"` + strings.Repeat("x", 5000) + `"}`
+	long := `{"id":"` + strings.Repeat("x", 5000) + `"}`
 	for name, c := range map[string]struct {
 		text string
 		want []string
 	}{
 		"lines":               {m + "\n\n  " + m, []string{"1 " + m, "3 " + m}},
 		"joined files":        {"\ufeff" + m + "\n\ufeff" + m + "\n\x1e" + m, []string{"1 " + m, "2 " + m, "3 " + m}},
-		"pretty":              {"{\n  \"a\": \"}\\\"\",\n\n\"b\": [\n{}\n]\n}\n" + m, []string{"1 {\n  \"a\": \"}\\\"\",\n\n\"b\": [\n{}\n]\n}", "8 " + m}},
+		"pretty":              {"{\n  \"id\": \"}\\\"\",\n\n\"params\": [\n{}\n]\n}\n" + m, []string{"1 {\n  \"id\": \"}\\\"\",\n\n\"params\": [\n{}\n]\n}", "8 " + m}},
 		"batch of lines":      {"[\n" + m + ",\n" + m + "\n]", []string{"1 [\n" + m + ",\n" + m + "\n]"}},
 		"cut after a value":   {`{"a":1` + "\n{}", []string{`1 {"a":1`, "2 {}"}},
 		"cut before a value":  {`{"a":[` + "\n" + m, []string{`1 {"a":[`, "2 " + m}},

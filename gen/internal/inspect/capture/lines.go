@@ -5,15 +5,18 @@ import (
 	"bytes"
 	"errors"
 	"io"
+
+	"github.com/mcpgen/mcpgen/internal/jsontext"
 )
 
 // lineReader splits text at LF, CRLF or CR, and keeps no more of a line than limit.
 type lineReader struct {
-	in      *bufio.Reader
-	limit   int
-	number  int
-	line    []byte
-	afterCR bool
+	in       *bufio.Reader
+	limit    int
+	number   int
+	line     []byte
+	afterCR  bool
+	endsInCR bool // the last line did, so the next one probably will
 }
 
 // next returns the next line, which is valid until the next call. One that is
@@ -33,19 +36,40 @@ func (r *lineReader) next() ([]byte, error) {
 			_, _ = r.in.Discard(1) // it is buffered
 			continue
 		}
-		end := bytes.IndexAny(chunk, "\r\n")
+		end := lineEnd(chunk, r.endsInCR)
 		if end < 0 {
 			r.keep(chunk)
 			_, _ = r.in.Discard(len(chunk))
 			continue
 		}
-		r.keep(chunk[:end])
 		r.afterCR = chunk[end] == '\r'
+		r.endsInCR = r.afterCR
 		_, _ = r.in.Discard(end + 1)
+		if len(r.line) == 0 && end <= r.limit {
+			r.number++
+			return chunk[:end], nil
+		}
+		r.keep(chunk[:end])
 		break
 	}
 	r.number++
 	return r.line, nil
+}
+
+// lineEnd returns the offset of the first CR or LF, or -1.
+func lineEnd(text []byte, likelyCR bool) int {
+	likely, other := byte('\n'), byte('\r')
+	if likelyCR {
+		likely, other = other, likely
+	}
+	end := bytes.IndexByte(text, likely)
+	if end >= 0 {
+		text = text[:end]
+	}
+	if earlier := bytes.IndexByte(text, other); earlier >= 0 {
+		return earlier
+	}
+	return end
 }
 
 func (r *lineReader) keep(text []byte) {
@@ -65,7 +89,6 @@ type nesting struct {
 
 // scan reads a line, and returns how much of it belongs to the value.
 func (n *nesting) scan(line []byte) int {
-	inString := false // no string runs over a line's end
 	for i := 0; i < len(line); i++ {
 		c := line[i]
 		if c > ' ' {
@@ -73,11 +96,8 @@ func (n *nesting) scan(line []byte) int {
 		}
 		switch {
 		case c == '"':
-			inString = !inString
-		case inString:
-			if c == '\\' {
-				i++
-			}
+			i = jsontext.QuoteEnd(view(line), i) - 1 // no string runs over a line's end
+			n.last = line[i]
 		case c == '{' || c == '[':
 			if n.depth++; n.depth == 1 {
 				n.outer = c

@@ -2,30 +2,39 @@ package validate
 
 import (
 	"cmp"
-	"container/list"
-	"crypto/sha256"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/mcpgen/mcpgen/gen/internal/inspect/exchange"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
+	"github.com/mcpgen/mcpgen/internal/variant"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
 // A request is what must be known of one to check its answer. It keeps no part of the message.
 type request struct {
-	name    string
-	method  *exchange.Method // nil if the revision lacks it
-	fetches *exchange.Method // whose result it fetches from a task, or nil
-	asked   []string         // the members by which it asks for other results
-	id      string
-	source  string
-	line    int
+	name     string
+	method   *exchange.Method // nil if the revision lacks it
+	fetches  *exchange.Method // whose result it fetches from a task, or nil
+	asked    []string         // the members by which it asks for other results
+	tool     *tool            // that it calls, if the capture has listed it
+	revision *Revision
+	id       string
+	source   string
+	line     int
 }
 
-// waiting is the requests that share an id. Each side numbers its own, and a
-// capture does not say who sent what.
+// A task is what must be known of the request that made one.
+type task struct {
+	method *exchange.Method
+	tool   *tool
+}
+
+// waiting is the requests that share an id. Each side numbers its own, and most
+// captures do not say who sent what.
 type waiting struct {
 	requests []request
 	owed     int // answers; fewer than the requests, after an error that could be for any of them
@@ -34,17 +43,33 @@ type waiting struct {
 // maxSharing bounds the requests with one id, since a test script may give all the same.
 const maxSharing = 8
 
-func isID(id wire.Raw) bool { return id.Kind()&(wire.KindString|wire.KindNumber) != 0 }
+func isID(id raw) bool { return id.kind()&(wire.KindString|wire.KindNumber) != 0 }
 
 func quote(text string) string { return jsondoc.Quote(text) }
 
-// A key stands for text of any length.
-type key [sha256.Size]byte
-
-func keyOf(text string) key { return sha256.Sum256([]byte(text)) }
-
 // idKey is the same for 1 and 1.0, and another for "1".
-func idKey(id wire.Raw) key { return keyOf(id.Canonical().String()) }
+func (v *Validator) idKey(id raw, sender wire.Direction) key {
+	text, isString := id.text()
+	switch {
+	case isString:
+		text = `"` + text
+	case len(id) <= 15 && strings.Trim(string(id), "0123456789") == "":
+		text = string(id)
+	default:
+		text = numberKey(id)
+	}
+	k := v.keyOf(text)
+	k.sender = sender
+	return k
+}
+
+// numberKey spells equal numbers alike, and an integer in plain digits.
+func numberKey(id raw) string {
+	if n, err := wire.Number(id).Int64(); err == nil {
+		return strconv.FormatInt(n, 10)
+	}
+	return wire.MustRaw(string(id)).Canonical().String()
+}
 
 func (v *Validator) where(r request) string {
 	if r.source != v.source {
@@ -53,28 +78,32 @@ func (v *Validator) where(r request) string {
 	return fmt.Sprintf("on line %d", r.line)
 }
 
-func (v *Validator) remember(s subject, id wire.Raw, name string, m *exchange.Method, params wire.Raw) {
+func (v *Validator) remember(s subject, id raw, name string, m *exchange.Method, params raw, called *tool) {
 	if !isID(id) {
 		return
 	}
-	r := request{name: brief(name), method: m, id: brief(id.String()), source: v.source, line: v.line}
-	if m != nil {
+	r := request{method: m, tool: called, revision: v.revision, id: brief(string(id)), source: v.source, line: v.line}
+	if m == nil {
+		r.name = brief(name)
+	} else {
+		r.name = m.Name
 		for _, other := range m.Others {
-			if other.AskedBy != "" && !params.Get(other.AskedBy).IsZero() {
+			if other.AskedBy != "" && params.get(other.AskedBy) != "" {
 				r.asked = append(r.asked, other.AskedBy)
 			}
 		}
 	}
 	if name == "tasks/result" {
-		task, _ := params.Get("taskId").Text()
-		r.fetches, _ = v.tasks.get(keyOf(task))
+		taskID, _ := params.get("taskId").text()
+		t, _ := v.tasks.get(v.keyOf(taskID))
+		r.fetches, r.tool = t.method, t.tool
 	}
-	k := idKey(id)
+	k := v.idKey(id, v.sender)
 	w, ok := v.pending.get(k)
 	if !ok {
 		w = new(waiting)
 	}
-	if i := slices.IndexFunc(w.requests, r.sameSender); i >= 0 && w.owed == len(w.requests) {
+	if i := slices.IndexFunc(w.requests, func(other request) bool { return v.sender != 0 || r.sameSender(other) }); i >= 0 && w.owed == len(w.requests) {
 		v.warn(s, "/id", "id %s is still in use: %s %s has had no answer", r.id, w.requests[i].name, v.where(w.requests[i]))
 	}
 	if len(w.requests) == maxSharing {
@@ -95,23 +124,27 @@ func (r request) sameSender(other request) bool {
 }
 
 // answer finds the request that a response is for, and takes it off the table.
-func (v *Validator) answer(s subject, id, result wire.Raw, members []member) (request, bool) {
+func (v *Validator) answer(s subject, id, result raw, members []member) (request, bool) {
 	if !isID(id) {
 		return request{}, false
 	}
-	keys := append([]key{idKey(id)}, lookalikes(id)...)
-	for i, k := range keys {
+	asker := v.sender
+	if asker != 0 {
+		asker ^= wire.ClientToServer | wire.ServerToClient
+	}
+	for spelled := range spellings(id) {
+		k := v.idKey(spelled, asker)
 		w, ok := v.pending.get(k)
 		if !ok {
 			continue
 		}
 		at, f := w.best(members)
 		r := w.requests[at]
-		if v.answersOtherSide(r, f, members) {
+		if asker == 0 && v.answersOtherSide(r, f, members) {
 			continue
 		}
 		// An error does not show which request it ends, so all stay until each has had an answer.
-		if !result.IsZero() {
+		if result != "" {
 			w.requests = slices.Delete(w.requests, at, at+1)
 		} else {
 			r = w.requests[len(w.requests)-1]
@@ -119,44 +152,43 @@ func (v *Validator) answer(s subject, id, result wire.Raw, members []member) (re
 		if w.owed--; w.owed == 0 {
 			v.pending.remove(k)
 		}
-		if i > 0 {
+		if spelled != id {
 			kind, wanted := "string", "number"
-			if id.Kind() == wire.KindNumber {
+			if id.kind() == wire.KindNumber {
 				kind, wanted = wanted, kind
 			}
 			s.about = "response"
 			v.fail(s, "/id", "the id is the %s %s, but that of %s %s is the %s %s; a response must echo the id with its type",
-				kind, brief(id.String()), r.name, v.where(r), wanted, r.id)
+				kind, brief(string(id)), r.name, v.where(r), wanted, r.id)
 		}
 		return r, true
 	}
 	return request{}, false
 }
 
-// lookalikes returns the keys of the ids of the other JSON type that read as id does.
-func lookalikes(id wire.Raw) []key {
-	if text, ok := id.Text(); ok {
-		if number, err := wire.ParseRaw([]byte(text)); err == nil && number.Kind() == wire.KindNumber {
-			return []key{idKey(number)}
+// spellings yields an id, and then the ids of the other JSON type that read as it does.
+func spellings(id raw) iter.Seq[raw] {
+	return func(yield func(raw) bool) {
+		if !yield(id) {
+			return
 		}
-		return nil
+		if text, ok := id.text(); !ok {
+			_ = yield(`"`+id+`"`) && yield(raw(`"`+numberKey(id)+`"`))
+		} else if number := raw(strings.TrimSpace(text)); number.kind() == wire.KindNumber && anyValue.Check(text) == nil {
+			yield(number)
+		}
 	}
-	keys := []key{idKey(wire.MustRaw(quote(id.String())))}
-	if n, err := wire.Number(id.String()).Int64(); err == nil {
-		keys = append(keys, idKey(wire.MustRaw(quote(strconv.FormatInt(n, 10)))))
-	}
-	return keys
 }
 
 // best returns the request whose result the members suit best, and among equals
 // the latest, since a request that is made in the course of another ends first.
-func (w *waiting) best(members []member) (index int, best fit) {
+func (w *waiting) best(members []member) (index int, best variant.Fit) {
 	for i, r := range w.requests {
-		var f fit
+		var f variant.Fit
 		if m := cmp.Or(r.fetches, r.method); m != nil && m.Result.Node != nil {
 			_, f = meant(m, members)
 		}
-		if i == 0 || slices.Compare(f.rank(), best.rank()) >= 0 {
+		if i == 0 || variant.Compare(f, best) <= 0 {
 			index, best = i, f
 		}
 	}
@@ -166,50 +198,10 @@ func (w *waiting) best(members []member) (index int, best fit) {
 // answersOtherSide reports whether a result that has nothing of what r expects
 // is a whole answer to a request of r's receiver. A capture of one direction
 // holds such answers without their requests.
-func (v *Validator) answersOtherSide(r request, f fit, members []member) bool {
-	if r.method == nil || f.required > 0 || f.missing == 0 {
+func (v *Validator) answersOtherSide(r request, f variant.Fit, members []member) bool {
+	if r.method == nil || met(f) > 0 || f.Missing == 0 {
 		return false
 	}
 	other, _, g := v.guess(members)
-	return other != nil && !other.Embedded && g.missing == 0 && other.Direction&r.method.Direction == 0
-}
-
-// recent is a map that forgets the entries that were put longest ago.
-type recent[V any] struct {
-	limit   int
-	entries map[key]*list.Element
-	order   list.List // of entry[V], oldest first
-}
-
-type entry[V any] struct {
-	key   key
-	value V
-}
-
-func newRecent[V any](limit int) *recent[V] {
-	return &recent[V]{limit: limit, entries: map[key]*list.Element{}}
-}
-
-func (r *recent[V]) get(k key) (value V, ok bool) {
-	if e := r.entries[k]; e != nil {
-		return e.Value.(entry[V]).value, true
-	}
-	return value, false
-}
-
-// put reports whether it forgot another entry to make room.
-func (r *recent[V]) put(k key, value V) (forgot bool) {
-	r.remove(k)
-	r.entries[k] = r.order.PushBack(entry[V]{k, value})
-	if forgot = len(r.entries) > r.limit; forgot {
-		r.remove(r.order.Front().Value.(entry[V]).key)
-	}
-	return forgot
-}
-
-func (r *recent[V]) remove(k key) {
-	if e := r.entries[k]; e != nil {
-		r.order.Remove(e)
-		delete(r.entries, k)
-	}
+	return other != nil && !other.Embedded && g.Missing == 0 && other.Direction&r.method.Direction == 0
 }

@@ -1,53 +1,56 @@
 package validate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/mcpgen/mcpgen/gen/internal/inspect/exchange"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
+	"github.com/mcpgen/mcpgen/internal/variant"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-func (v *Validator) checkResponse(s subject, message wire.Raw, members []member) {
+func (v *Validator) checkResponse(s subject, members []member) {
 	id, result, failure := find(members, "id"), find(members, "result"), find(members, "error")
-	resultMembers := membersOf(result)
+	resultMembers := v.membersOf(result)
 	r, found := v.answer(s, id, result, resultMembers)
 	if s.about = "response"; found {
-		s.about = fmt.Sprintf("response to %s %s", r.name, v.where(r))
+		s.answers = &r
+		v.answerIn(&r, resultMembers)
 	}
 	switch {
-	case !result.IsZero() && !failure.IsZero():
+	case result != "" && failure != "":
 		extra := "/error"
-		if result.Kind() == wire.KindNull {
+		if result.kind() == wire.KindNull {
 			extra = "/result"
 		}
 		v.fail(s, extra, `a response has either "result" or "error", never both, even if one is null`)
 		return
-	case result.IsZero():
-		if v.checkEnvelope(s, message, "error") {
+	case result == "":
+		if v.checkEnvelope(s, members, "error") {
 			v.checkError(s, failure)
 		}
 	default:
-		v.checkEnvelope(s, message, "result")
+		v.checkEnvelope(s, members, "result")
 	}
 	switch {
 	case !found && isID(id):
 		v.reportUnmatched(s, id, result, resultMembers)
-	case found && r.method != nil && result.Kind() == wire.KindObject:
+	case found && r.method != nil && result.kind() == wire.KindObject:
 		v.checkResult(s.inside("/result"), r, result, resultMembers)
 	}
 }
 
 // checkError checks an error whose code has a definition of its own.
-func (v *Validator) checkError(s subject, failure wire.Raw) {
-	code, err := wire.Number(failure.Get("code").String()).Int64()
-	def, ok := v.Revision.Error(fmt.Sprint(code))
+func (v *Validator) checkError(s subject, failure raw) {
+	code, err := wire.Number(failure.get("code")).Int64()
+	def, ok := v.revision.Error(fmt.Sprint(code))
 	if err != nil || !ok {
 		return
 	}
 	if def.Whole {
-		failure = wire.MustRaw(`{"jsonrpc":"2.0","id":1,"error":` + failure.String() + "}")
+		failure = `{"jsonrpc":"2.0","id":1,"error":` + failure + "}"
 	} else {
 		s = s.inside("/error")
 	}
@@ -56,12 +59,12 @@ func (v *Validator) checkError(s subject, failure wire.Raw) {
 
 // guess returns the result that an object's members suit best, and a method
 // that it answers, or nil if they point to none.
-func (v *Validator) guess(members []member) (method *exchange.Method, def shape.Def, best fit) {
-	for _, m := range v.Revision.Methods {
+func (v *Validator) guess(members []member) (method *exchange.Method, def shape.Def, best variant.Fit) {
+	for _, m := range v.revision.Methods {
 		if m.Result.Node == nil {
 			continue
 		}
-		if d, f := meant(m, members); f.required+f.tags > 0 && (method == nil || slices.Compare(f.rank(), best.rank()) > 0) {
+		if d, f := meant(m, members); met(f)+f.Matched > 0 && (method == nil || variant.Compare(f, best) < 0) {
 			method, def, best = m, d, f
 		}
 	}
@@ -70,15 +73,15 @@ func (v *Validator) guess(members []member) (method *exchange.Method, def shape.
 
 // reportUnmatched says what can be said of a response whose request the
 // capture lacks, as that of a server's stream does.
-func (v *Validator) reportUnmatched(s subject, id, result wire.Raw, members []member) {
+func (v *Validator) reportUnmatched(s subject, id, result raw, members []member) {
 	guess, def, _ := v.guess(members)
-	cause := fmt.Sprintf("no request with id %s is waiting for an answer", brief(id.String()))
+	cause := fmt.Sprintf("no request with id %s is waiting for an answer", brief(string(id)))
 	switch {
 	case guess != nil:
 		v.warn(s, "/id", "%s; the result is taken for %s", cause, def.Name)
 		s.guessed = true
 		v.checkAsResult(s.inside("/result"), guess, def, result)
-	case result.IsZero():
+	case result == "":
 		v.warn(s, "/id", "%s", cause)
 	default:
 		v.warn(s, "/id", "%s, so its result is not checked", cause)
@@ -86,24 +89,21 @@ func (v *Validator) reportUnmatched(s subject, id, result wire.Raw, members []me
 }
 
 // meant returns which of a method's results an object was meant as.
-func meant(m *exchange.Method, members []member) (shape.Def, fit) {
+func meant(m *exchange.Method, members []member) (shape.Def, variant.Fit) {
 	def, best := m.Result, measure(m.Result.Node, members)
 	for _, other := range m.Others {
 		f := measure(other.Node, members)
 		// Members that only the other result declares also give it away, when its tag is missing.
-		telling := best.required == 0 && f.declared > best.declared
-		if !f.contradicted && (f.tags > best.tags || f.required > best.required || telling) {
+		telling := met(best) == 0 && f.Present > best.Present
+		if f.Contradicted+f.Forbidden == 0 && (f.Matched > best.Matched || met(f) > met(best) || telling) {
 			def, best = other.Def, f
 		}
 	}
 	return def, best
 }
 
-func (v *Validator) checkResult(s subject, r request, result wire.Raw, members []member) {
-	m := r.method
-	if r.fetches != nil {
-		m = r.fetches
-	}
+func (v *Validator) checkResult(s subject, r request, result raw, members []member) {
+	m := cmp.Or(r.fetches, r.method)
 	if m.Result.Node == nil {
 		return
 	}
@@ -115,14 +115,16 @@ func (v *Validator) checkResult(s subject, r request, result wire.Raw, members [
 	if !v.checkResultType(s, def, members) {
 		return
 	}
-	v.checkAsResult(s, m, def, result)
-	if id, ok := find(members, "task").Get("taskId").Text(); ok && def.Node.Prop("task") != nil {
-		v.tasks.put(keyOf(id), m)
+	if v.checkAsResult(s, m, def, result) && def.Name == m.Result.Name {
+		v.checkToolResult(s, m.Name, members, r.tool)
+	}
+	if id, ok := find(members, "task").get("taskId").text(); ok && def.Node.Prop("task") != nil {
+		v.tasks.put(v.keyOf(id), task{m, r.tool})
 	}
 }
 
-func (v *Validator) checkAsResult(s subject, m *exchange.Method, def shape.Def, result wire.Raw) {
-	v.checkValue(s, result, def.Name, def.Node, func(r *Revision) *shape.Node {
+func (v *Validator) checkAsResult(s subject, m *exchange.Method, def shape.Def, result raw) (valid bool) {
+	valid = v.checkValue(s, result, def.Name, def.Node, func(r *Revision) *shape.Node {
 		if other := r.Method(m.Name); other != nil && def.Name == m.Result.Name {
 			return other.Result.Node
 		}
@@ -131,18 +133,19 @@ func (v *Validator) checkAsResult(s subject, m *exchange.Method, def shape.Def, 
 	if def.Node.Prop("protocolVersion") != nil {
 		v.checkVersion(s, "", result, "protocolVersion")
 	}
+	return valid
 }
 
 // checkResultType reports whether a result says that it is a def, or says nothing.
 func (v *Validator) checkResultType(s subject, def shape.Def, members []member) bool {
 	const name = "resultType"
 	p, value := def.Node.Prop(name), find(members, name)
-	text, ok := value.Text()
+	text, ok := value.text()
 	if p == nil || !p.Written || !ok || quote(text) == p.Default {
 		return true
 	}
 	var methods []string
-	for _, m := range v.Revision.Methods {
+	for _, m := range v.revision.Methods {
 		if slices.ContainsFunc(m.Others, func(r exchange.Result) bool {
 			tag := r.Node.Prop(name)
 			return tag != nil && tag.Tag() == quote(text)

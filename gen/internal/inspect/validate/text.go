@@ -5,34 +5,41 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/mcpgen/mcpgen/gen/internal/inspect/capture"
-	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/internal/jsontext"
+	"github.com/mcpgen/mcpgen/internal/phrase"
+	"github.com/mcpgen/mcpgen/runtime/checker"
 )
 
-// parse reads a message strictly: a duplicate member or invalid UTF-8 at any
-// depth is a fault, since peers differ in what they make of either.
-func parse(item capture.Item) (wire.Raw, *Finding) {
-	message, err := wire.Codec[wire.Raw]{Decode: func(d *wire.Decoder) wire.Raw {
-		mark := d.Mark()
-		skim(d)
-		return d.Since(mark)
-	}}.Unmarshal(item.Data)
-	bad, ok := errors.AsType[*wire.Error](err)
+// anyValue refuses only what is malformed. That includes a repeated member and
+// invalid UTF-8 at any depth, since peers differ in what they make of either.
+var anyValue = checker.NewSet("true", checker.Options{}).Lazy("")
+
+// checkText reports whether a message is well-formed.
+func (v *Validator) checkText(item capture.Item) bool {
+	bad, ok := errors.AsType[*checker.Error](anyValue.CheckBytes(item.Data))
 	if !ok {
-		return message, nil
+		if item.Malformed {
+			v.fail(subject{}, "", "the wire log says that this was not JSON when it was sent, as with invalid UTF-8")
+		}
+		return !item.Malformed
 	}
-	before := item.Data[:min(bad.Offset, len(item.Data))]
-	f := &Finding{Line: item.Line + bytes.Count(before, newline), Pointer: bad.Pointer, Cause: "expected " + bad.Expected + ", found " + bad.Found}
+	before := item.Data[:bad.Offset]
+	f := Finding{Line: item.Line, Pointer: bad.Pointer, Cause: "expected " + bad.Expected + ", found " + bad.Found}
+	if !item.Quoted {
+		f.Line += bytes.Count(before, newline)
+	}
 	switch {
-	case errors.Is(err, wire.ErrLimit):
+	case errors.Is(bad, checker.ErrLimit):
 		f.Pointer, f.Cause = "", "not checked: "+f.Cause
-	case !errors.Is(err, wire.ErrSyntax):
+	case !errors.Is(bad, checker.ErrSyntax):
 	case len(before) == len(item.Data):
 		f.Cause = "the message is cut short: " + f.Cause
+	case item.Quoted:
+		f.Cause = fmt.Sprintf("not JSON at byte %d of the message: %s", bad.Offset+1, f.Cause)
 	default:
 		column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
 		if f.Line == item.Line {
@@ -40,82 +47,33 @@ func parse(item capture.Item) (wire.Raw, *Finding) {
 		}
 		f.Cause = fmt.Sprintf("not JSON at column %d: %s", column, f.Cause)
 	}
-	return wire.Raw{}, f
+	v.findings = append(v.findings, f)
+	return false
 }
 
 var newline = []byte("\n")
 
-func skim(d *wire.Decoder) {
-	switch d.Peek() {
-	case wire.KindObject:
-		var o wire.Object
-		for d.Member(&o) && d.Key(&o) {
-			skim(d)
-		}
-	case wire.KindArray:
-		for i := 0; d.Item(i); i++ {
-			skim(d)
-		}
-	default:
-		d.Raw()
-	}
-}
-
 // placeOnLines moves each finding in a message of several lines to the line of
 // its value or, for a missing member, of the object that lacks it.
-func placeOnLines(item capture.Item, findings []Finding) {
-	offsets := map[string]int{} // of each pointer that leads to a finding
-	for _, f := range findings {
-		for p := f.Pointer; p != ""; p = parent(p) {
-			offsets[p] = -1
-		}
-	}
-	var visit func(d *wire.Decoder, pointer string)
-	visit = func(d *wire.Decoder, pointer string) {
-		if _, wanted := offsets[pointer]; !wanted && pointer != "" {
-			d.Raw()
-			return
-		}
-		offsets[pointer] = d.Mark()
-		switch d.Peek() {
-		case wire.KindObject:
-			var o wire.Object
-			for d.Member(&o) {
-				visit(d, pointer+segment(o.Key))
-			}
-		case wire.KindArray:
-			for i := 0; d.Item(i); i++ {
-				visit(d, pointer+"/"+strconv.Itoa(i))
-			}
-		default:
-			d.Raw()
-		}
-	}
-	_, _ = wire.Codec[bool]{Decode: func(d *wire.Decoder) bool { visit(d, ""); return true }}.Unmarshal(item.Data) // it parsed before
+func placeOnLines(message raw, findings []Finding) {
 	for i, f := range findings {
-		p := f.Pointer
-		for offsets[p] < 0 {
-			p = parent(p)
+		value, offset := string(message), 0
+		for _, token := range jsontext.Tokens(f.Pointer) {
+			inner, ok := jsontext.Child(value, token)
+			if !ok {
+				break
+			}
+			value, offset = inner.Text, offset+inner.Start
 		}
-		findings[i].Line += bytes.Count(item.Data[:offsets[p]], newline)
+		findings[i].Line += strings.Count(string(message[:offset]), "\n")
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return a.Line - b.Line })
 }
 
 func parent(pointer string) string { return pointer[:max(strings.LastIndexByte(pointer, '/'), 0)] }
 
-var escapeToken = strings.NewReplacer("~", "~0", "/", "~1")
-
-func segment(name string) string { return "/" + escapeToken.Replace(name) }
-
 // brief returns a copy of outside text that is short enough to quote and to keep.
-func brief(text string) string {
-	const longest = 80
-	if len(text) > longest {
-		return strings.ToValidUTF8(text[:longest], "") + "…"
-	}
-	return strings.Clone(text)
-}
+func brief(text string) string { return strings.Clone(phrase.Clip(text, 80)) }
 
 // and lists names, as in "a, b and c".
 func and(names []string) string {

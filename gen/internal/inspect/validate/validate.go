@@ -1,4 +1,4 @@
-// Package validate checks the messages of a capture against one revision.
+// Package validate checks the messages of a capture against the protocol.
 //
 // The revision's corrected JSON Schema decides whether a message is valid. Its
 // shapes add what a schema validator cannot say: which definition was meant,
@@ -6,18 +6,21 @@
 package validate
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/mcpgen/mcpgen/gen/internal/inspect/capture"
 	"github.com/mcpgen/mcpgen/gen/internal/inspect/exchange"
+	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/load"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
-	"github.com/mcpgen/mcpgen/internal/schemacheck"
+	"github.com/mcpgen/mcpgen/internal/jsontext"
+	"github.com/mcpgen/mcpgen/runtime/checker"
+	_ "github.com/mcpgen/mcpgen/runtime/checker/backtrack" // a listed tool may have any pattern
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
@@ -26,17 +29,29 @@ type Revision struct {
 	Name string
 	Doc  *load.Document
 	*exchange.Table
+
+	subschemas *checker.Set
+	compiled   map[subschema]*checker.Schema
+}
+
+// A subschema is a definition, known by its name, or else the source of a shape.
+type subschema struct {
+	name  string
+	shape *shape.Node
 }
 
 // Config says what to check against.
 type Config struct {
-	Revision *Revision
-	// Others are the revisions that stray methods, members and variants are looked up in.
-	Others []*Revision
-	// Type, if not empty, is the definition of every message.
+	// Revisions are all that are known, oldest first. Stray methods, members and
+	// variants are looked up in them.
+	Revisions []*Revision
+	// Fixed is the revision of every message, or nil if the traffic is to say which it is.
+	Fixed *Revision
+	// Type, if not empty, is the definition of every message. It needs Fixed.
 	Type     string
 	MaxBytes int
-	// MaxPending is how many unanswered requests, and how many tasks, are remembered.
+	// MaxPending is how many unanswered requests are remembered, and as many
+	// tasks, tools and connections.
 	MaxPending int
 }
 
@@ -56,40 +71,62 @@ type Counts struct{ Messages, Invalid int }
 // A Validator checks captures. It remembers requests from one to the next.
 type Validator struct {
 	Config
-	compiled map[string]*schemacheck.Schema
-	pending  *recent[*waiting]
-	tasks    *recent[*exchange.Method]
-	forgot   bool
+	declared    map[string]bool // the names of the members of every revision
+	pending     *recent[*waiting]
+	tasks       *recent[task]
+	tools       *recent[*tool]
+	toolSchemas *recent[toolSchema]
+	connections *recent[*connection]
+	opened      int       // how many connections there have been
+	latest      *Revision // that the traffic has named
+	forgot      bool
 
 	// The message at hand.
-	source   string
-	line     int
-	findings []Finding
-	err      error // a fault of the schema, which ends the run
+	source     string
+	line       int
+	connection *connection
+	sender     wire.Direction // zero if the capture does not say
+	revision   *Revision
+	findings   []Finding
+	err        error // a fault of the schema, which ends the run
+
+	// Buffers that the next message reuses.
+	members []member
+	path    []step
+	scratch []byte
 }
 
 // New returns a validator.
 func New(config Config) (*Validator, error) {
 	v := &Validator{
-		Config: config, compiled: map[string]*schemacheck.Schema{},
-		pending: newRecent[*waiting](config.MaxPending), tasks: newRecent[*exchange.Method](config.MaxPending),
+		Config: config, revision: config.Fixed, declared: map[string]bool{},
+		pending: newRecent[*waiting](config.MaxPending), tasks: newRecent[task](config.MaxPending),
+		tools: newRecent[*tool](config.MaxPending), toolSchemas: newRecent[toolSchema](maxToolSchemas),
+		connections: newRecent[*connection](config.MaxPending),
+	}
+	for _, r := range v.Revisions {
+		load.Walk(r.Doc.Root, func(s *jsondoc.Value) {
+			for _, property := range s.Get("properties").Members() {
+				v.declared[property.Key()] = true
+			}
+		})
 	}
 	if v.Type != "" {
 		return v, v.resolveType()
 	}
-	if v.Revision.Envelope == nil {
-		return nil, fmt.Errorf("revision %s defines no JSON-RPC message, so a type must be named", v.Revision.Name)
+	if v.Fixed != nil && v.Fixed.Envelope == nil {
+		return nil, fmt.Errorf("revision %s defines no JSON-RPC message, so a type must be named", v.Fixed.Name)
 	}
 	return v, nil
 }
 
 // resolveType also takes a name as Go spells it: RequestID for RequestId.
 func (v *Validator) resolveType() error {
-	if v.Revision.Schema.Def(v.Type) != nil {
+	if v.revision.Schema.Def(v.Type) != nil {
 		return nil
 	}
 	var names []string
-	for _, def := range v.Revision.Schema.Defs {
+	for _, def := range v.revision.Schema.Defs {
 		if strings.EqualFold(def.Name, v.Type) {
 			v.Type = def.Name
 			return nil
@@ -100,21 +137,22 @@ func (v *Validator) resolveType() error {
 	if in := v.othersWith(func(r *Revision) bool { return r.Schema.Def(v.Type) != nil }); in != "" {
 		hint = "; it belongs to " + in
 	}
-	return fmt.Errorf("revision %s has no type %q%s", v.Revision.Name, v.Type, hint)
+	return fmt.Errorf("revision %s has no type %q%s", v.revision.Name, v.Type, hint)
 }
 
-// Check reads a capture to its end, and reports each message's findings before it reads on.
+// Check reads a capture to its end. It reports each message's findings before it
+// reads on, unless it must wait for the traffic to name a revision.
 func (v *Validator) Check(source string, in io.Reader, report func(Finding)) (Counts, error) {
 	var counts Counts
 	skipped := false
 	v.source = source
-	err := capture.Read(in, capture.Options{MaxBytes: v.MaxBytes, AnyValue: v.Type != ""}, func(item capture.Item) bool {
+	check := func(item capture.Item) {
 		if item.Note != "" {
 			skipped = true
 			report(Finding{Line: item.Line, Cause: item.Note, Warning: true})
-			return true
+			return
 		}
-		v.line, v.findings = item.Line, v.findings[:0]
+		v.line, v.findings, v.members = item.Line, v.findings[:0], v.members[:0]
 		v.checkItem(item)
 		counts.Messages++
 		if slices.ContainsFunc(v.findings, func(f Finding) bool { return !f.Warning }) {
@@ -123,45 +161,64 @@ func (v *Validator) Check(source string, in io.Reader, report func(Finding)) (Co
 		for _, f := range v.findings {
 			report(f)
 		}
+	}
+	var early backlog
+	err := capture.Read(in, capture.Options{MaxBytes: v.MaxBytes, AnyValue: v.Type != ""}, func(item capture.Item) bool {
+		if v.Fixed == nil && v.latest == nil {
+			if v.latest = v.firstNamed(item); v.latest == nil && (item.Note == "" || early.items != nil) {
+				return early.hold(item, v.MaxBytes)
+			}
+			for _, held := range early.items {
+				check(held)
+			}
+			early = backlog{}
+		}
+		check(item)
 		return v.err == nil
 	})
 	switch err = errors.Join(err, v.err); {
+	case err == nil && early.items != nil:
+		return counts, ErrNoRevision
 	case err != nil || counts.Messages > 0:
 		return counts, err
 	case skipped:
-		return counts, errors.New("it holds no JSON message; expected one message, JSON Lines or server-sent events")
+		return counts, errors.New("it holds no JSON-RPC message; to check a bare value, name its type")
 	}
 	return counts, errors.New("it is empty: there is no message to check")
 }
 
+// view returns bytes as JSON without copying them.
+func view(text []byte) raw { return raw(unsafe.String(unsafe.SliceData(text), len(text))) }
+
 func (v *Validator) checkItem(item capture.Item) {
+	v.enter(item)
 	if item.TooLarge {
 		v.fail(subject{}, "", "not checked: the message is larger than the limit of %d bytes", v.MaxBytes)
 		return
 	}
-	message, fault := parse(item)
-	switch {
-	case fault != nil:
-		v.findings = append(v.findings, *fault)
+	if !v.checkText(item) {
 		return
-	case v.Type != "":
-		v.checkAsType(message)
-	case message.Kind() == wire.KindArray:
-		v.checkBatch(message)
-	default:
-		v.checkMessage(subject{}, message)
 	}
-	if len(v.findings) > 0 && bytes.IndexByte(item.Data, '\n') >= 0 {
-		placeOnLines(item, v.findings)
+	message := view(item.Data)
+	switch value := message[jsontext.Space(string(message), 0):]; {
+	case v.Type != "":
+		v.checkAsType(value)
+	case value.kind() == wire.KindArray:
+		v.checkBatch(value)
+	default:
+		v.checkMessage(subject{}, value)
+	}
+	if len(v.findings) > 0 && !item.Quoted && strings.Contains(string(message), "\n") {
+		placeOnLines(message, v.findings)
 	}
 }
 
-func (v *Validator) checkAsType(value wire.Raw) {
+func (v *Validator) checkAsType(value raw) {
 	s := subject{about: v.Type}
-	n := v.Revision.Schema.Def(v.Type)
+	n := v.revision.Schema.Def(v.Type)
 	// A result is most often at hand inside its response.
-	if result := value.Get("result"); !result.IsZero() && !value.Get("jsonrpc").IsZero() && strings.HasSuffix(v.Type, "Result") {
-		v.checkEnvelope(s, value, "result")
+	if result := value.get("result"); result != "" && value.get("jsonrpc") != "" && strings.HasSuffix(v.Type, "Result") {
+		v.checkEnvelope(s, v.membersOf(value), "result")
 		s.pointer, value = "/result", result
 	}
 	v.checkValue(s, value, v.Type, n, func(r *Revision) *shape.Node { return r.Schema.Def(v.Type) })
@@ -171,7 +228,8 @@ func (v *Validator) checkAsType(value wire.Raw) {
 type subject struct {
 	pointer string
 	about   string
-	guessed bool // so that its faults are only warnings
+	answers *request // if not nil, it says more than about
+	guessed bool     // so that its faults are only warnings
 }
 
 func (s subject) inside(pointer string) subject {
@@ -184,6 +242,9 @@ const maxFindings = 100
 
 func (v *Validator) add(s subject, pointer string, warning bool, cause string) {
 	f := Finding{Line: v.line, Pointer: s.pointer + pointer, Cause: cause, About: s.about, Warning: warning || s.guessed}
+	if r := s.answers; r != nil {
+		f.About = "response to " + r.name + " " + v.where(*r)
+	}
 	switch {
 	case len(v.findings) < maxFindings:
 		v.findings = append(v.findings, f)
@@ -205,24 +266,33 @@ func (v *Validator) warn(s subject, pointer, format string, args ...any) {
 	v.add(s, pointer, true, fmt.Sprintf(format, args...))
 }
 
-// against validates a value with the subschema at a pointer, and returns its fault or nil.
-func (v *Validator) against(pointer string, value wire.Raw) *schemacheck.Error {
-	schema := v.compiled[pointer]
+// against checks a value with the definition that has a name, or else with the
+// source of a shape. It returns the value's fault, or nil.
+func (v *Validator) against(n *shape.Node, name string, value raw) *checker.Error {
+	r := v.revision
+	schema := r.compiled[subschema{name, n}]
 	if schema == nil {
+		if r.compiled == nil {
+			r.subschemas, r.compiled = checker.NewSet(string(r.Doc.JSON()), checker.Options{}), map[subschema]*checker.Schema{}
+		}
+		pointer := v.definition(name)
+		if name == "" {
+			pointer = n.Source.Pointer()
+		}
 		var err error
-		if schema, err = schemacheck.Compile(excerpt(v.Revision.Doc, pointer), pointer); err != nil {
-			v.err = fmt.Errorf("the schema of revision %s: %w", v.Revision.Name, err)
+		if schema, err = r.subschemas.Compile("#" + pointer); err != nil {
+			v.err = fmt.Errorf("the schema of revision %s: %w", r.Name, err)
 			return nil
 		}
-		v.compiled[pointer] = schema
+		r.compiled[subschema{name, n}] = schema
 	}
-	fault, _ := errors.AsType[*schemacheck.Error](schema.Validate(value.Bytes()))
+	fault, _ := errors.AsType[*checker.Error](schema.Check(string(value)))
 	return fault
 }
 
 // definition returns the JSON pointer of a definition.
 func (v *Validator) definition(name string) string {
-	root := v.Revision.Doc.Root
+	root := v.revision.Doc.Root
 	for _, keyword := range []string{"$defs", "definitions"} {
 		if def := root.Get(keyword).Get(name); def != nil {
 			return def.Pointer()
@@ -233,28 +303,33 @@ func (v *Validator) definition(name string) string {
 
 // checkValue checks a value against a definition, whose shape is n. elsewhere
 // gives the shape that another revision has in its place, or nil.
-func (v *Validator) checkValue(s subject, value wire.Raw, name string, n *shape.Node, elsewhere func(*Revision) *shape.Node) {
-	w := walker{Validator: v, subject: s}
-	others := make([]*shape.Node, len(v.Others))
-	for i, r := range v.Others {
-		others[i] = elsewhere(r)
-	}
-	if w.fault = v.against(v.definition(name), value); w.fault == nil {
-		w.walk(value, n, others)
-		return
-	}
+func (v *Validator) checkValue(s subject, value raw, name string, n *shape.Node, elsewhere func(*Revision) *shape.Node) (valid bool) {
+	w := walker{Validator: v, subject: s, fault: v.against(n, name, value)}
 	at := len(v.findings)
-	v.fail(s, w.fault.Pointer, "%s", w.fault.Cause)
-	if w.walk(value, n, others); at < maxFindings {
+	if w.fault != nil {
+		v.fail(s, w.fault.Pointer, "%s", w.fault.Cause())
+	} else if w.walk(value, n, nil); w.undeclared {
+		v.findings = v.findings[:at]
+	} else {
+		return true
+	}
+	others := make([]*shape.Node, len(v.Revisions))
+	for i, r := range v.Revisions {
+		if r != v.revision {
+			others[i] = elsewhere(r)
+		}
+	}
+	if w.walk(value, n, others); w.hint != "" && at < maxFindings {
 		v.findings[at].Cause += w.hint
 	}
+	return w.fault == nil
 }
 
 // othersWith lists the other revisions that pass a test.
 func (v *Validator) othersWith(test func(*Revision) bool) string {
 	var names []string
-	for _, r := range v.Others {
-		if test(r) {
+	for _, r := range v.Revisions {
+		if r != v.revision && test(r) {
 			names = append(names, r.Name)
 		}
 	}

@@ -3,81 +3,89 @@ package validate
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
-	"github.com/mcpgen/mcpgen/internal/schemacheck"
+	"github.com/mcpgen/mcpgen/internal/jsonptr"
+	"github.com/mcpgen/mcpgen/internal/jsontext"
+	"github.com/mcpgen/mcpgen/internal/scan"
+	"github.com/mcpgen/mcpgen/internal/variant"
+	"github.com/mcpgen/mcpgen/runtime/checker"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
 // A walker goes through a value beside its shape, and beside the shapes that
-// the other revisions have at the same position.
+// the other revisions have at the same position. Those are nil in a first walk,
+// which is all that a usual message needs.
 type walker struct {
 	*Validator
-	subject subject
-	path    []string
-	fault   *schemacheck.Error // what the schema found, or nil
-	hint    string             // to add to the fault
+	subject    subject
+	fault      *checker.Error // what the schema found, or nil
+	hint       string         // to add to the fault
+	undeclared bool           // a member was met that may belong to another revision
 }
 
-func (w *walker) pointer() string {
-	var b strings.Builder
-	for _, name := range w.path {
-		b.WriteString(segment(name))
+// A step leads to a member or, if it has no name, to an item.
+type step struct {
+	name  string
+	index int // negative for a member
+}
+
+func (w *walker) pointer() (pointer string) {
+	for _, s := range w.path {
+		if s.index < 0 {
+			pointer = jsonptr.Append(pointer, s.name)
+		} else {
+			pointer = jsonptr.AppendIndex(pointer, s.index)
+		}
 	}
-	return b.String()
+	return pointer
 }
 
-func (w *walker) walk(value wire.Raw, n *shape.Node, others []*shape.Node) {
+func (w *walker) walk(value raw, n *shape.Node, others []*shape.Node) {
 	if n.Kind == shape.Raw || n.Kind < shape.Array && !n.Base64 && w.fault == nil {
 		return
 	}
-	var members []member
-	if value.Kind() == wire.KindObject {
-		members = membersOf(value)
-	}
+	held := len(w.members)
+	members := w.membersOf(value)
 	own := choose(n, value, members)
-	chosen := make([]*shape.Node, len(others))
-	for i, other := range others {
-		chosen[i] = choose(other, value, members)
-	}
+	chosen := each(others, func(other *shape.Node) *shape.Node { return choose(other, value, members) })
 	switch {
 	case own == nil:
 		w.explain(chosen)
 	case own.Base64:
 		w.checkBase64(value)
-	case own.Kind == shape.Array:
+	case own.Kind == shape.Array && own.Elem != nil:
 		inner := each(chosen, func(n *shape.Node) *shape.Node { return n.Elem })
-		i := 0
-		for item := range value.Items() {
-			w.descend(strconv.Itoa(i), item, own.Elem, inner)
-			i++
+		for i, item := range jsontext.Items(string(value)) {
+			w.descend(step{index: i}, raw(item.Text), own.Elem, inner)
 		}
 	case own.Kind == shape.Object:
 		w.walkObject(members, own, chosen)
 	}
+	w.members = w.members[:held]
 }
 
-func (w *walker) descend(name string, value wire.Raw, n *shape.Node, others []*shape.Node) {
-	w.path = append(w.path, name)
+func (w *walker) descend(s step, value raw, n *shape.Node, others []*shape.Node) {
+	w.path = append(w.path, s)
 	w.walk(value, n, others)
 	w.path = w.path[:len(w.path)-1]
 }
 
 func (w *walker) walkObject(members []member, n *shape.Node, others []*shape.Node) {
 	for _, m := range members {
-		inner := each(others, func(n *shape.Node) *shape.Node { return inside(n, m.name) })
 		if own := inside(n, m.name); own != nil {
-			w.descend(m.name, m.value, own, inner)
-		} else if in := w.revisions(others, func(n *shape.Node) bool { return declares(n, m.name) }); in != "" {
-			w.warn(w.subject, w.pointer()+segment(m.name), "not a member in revision %s; it belongs to %s", w.Revision.Name, in)
+			w.descend(step{m.name, -1}, m.value, own, each(others, func(n *shape.Node) *shape.Node { return inside(n, m.name) }))
+			continue
+		}
+		w.undeclared = w.undeclared || w.declared[m.name]
+		if in := w.revisions(others, func(n *shape.Node) bool { return declares(n, m.name) }); in != "" {
+			w.warn(w.subject, jsonptr.Append(w.pointer(), m.name), "not a member in revision %s; it belongs to %s", w.revision.Name, in)
 		}
 	}
 	for _, p := range n.Props {
-		if p.Written && find(members, p.Name).IsZero() {
-			w.warn(w.subject, w.pointer()+segment(p.Name), "a sender must write this member; a reader takes it as %s", p.Default)
+		if p.Written && find(members, p.Name) == "" {
+			w.warn(w.subject, jsonptr.Append(w.pointer(), p.Name), "a sender must write this member; a reader takes it as %s", p.Default)
 		}
 	}
 }
@@ -106,16 +114,15 @@ func (w *walker) revisions(others []*shape.Node, test func(*shape.Node) bool) st
 	var names []string
 	for i, n := range others {
 		if n != nil && test(n) {
-			names = append(names, w.Others[i].Name)
+			names = append(names, w.Revisions[i].Name)
 		}
 	}
 	return and(names)
 }
 
-func (w *walker) checkBase64(value wire.Raw) {
-	text, _ := value.Text()
-	_, err := wire.Codec[wire.Base64]{Encode: (*wire.Encoder).Base64}.Marshal(wire.Base64(text))
-	if err == nil {
+func (w *walker) checkBase64(value raw) {
+	text, _ := value.text()
+	if scan.IsBase64(text) {
 		return
 	}
 	cause := "its length or its padding with \"=\" is wrong"
@@ -135,6 +142,9 @@ func (w *walker) checkBase64(value wire.Raw) {
 }
 
 func each(nodes []*shape.Node, inner func(*shape.Node) *shape.Node) []*shape.Node {
+	if nodes == nil {
+		return nil
+	}
 	all := make([]*shape.Node, len(nodes))
 	for i, n := range nodes {
 		if n != nil {
@@ -157,92 +167,66 @@ func declares(n *shape.Node, name string) bool {
 	return p != nil && p.Node.Kind != shape.Never
 }
 
-type member struct {
-	name  string
-	value wire.Raw
-}
-
-func membersOf(object wire.Raw) []member {
-	var members []member
-	for name, value := range object.Members() {
-		members = append(members, member{name, value})
-	}
-	return members
-}
-
-func find(members []member, name string) wire.Raw {
-	if i := slices.IndexFunc(members, func(m member) bool { return m.name == name }); i >= 0 {
-		return members[i].value
-	}
-	return wire.Raw{}
-}
-
 // choose returns the variant of n that a value was meant as, or nil if its
 // kind or its tag fits none. n may be nil.
-func choose(n *shape.Node, value wire.Raw, members []member) *shape.Node {
+func choose(n *shape.Node, value raw, members []member) *shape.Node {
 	if n != nil && n.Kind == shape.Nullable {
 		n = n.Elem
 	}
-	if n == nil || n.Kinds&value.Kind() == 0 || !allows(n, value) {
+	if n == nil || n.Kinds&value.kind() == 0 || !allows(n, value) {
 		return nil
 	}
 	if n.Kind != shape.Union {
 		return n
 	}
 	var best *shape.Node
-	var bestFit []int
-	for _, variant := range n.Variants {
-		if variant.Kinds&value.Kind() == 0 || !allows(variant, value) {
+	var bestFit variant.Fit
+	for _, option := range n.Variants {
+		if option.Kinds&value.kind() == 0 || !allows(option, value) {
 			continue
 		}
-		if f := measure(variant, members); !f.contradicted && (best == nil || slices.Compare(f.rank(), bestFit) > 0) {
-			best, bestFit = variant, f.rank()
+		if f := measure(option, members); f.Contradicted+f.Forbidden == 0 && (best == nil || variant.Compare(f, bestFit) < 0) {
+			best, bestFit = option, f
 		}
 	}
 	return best
 }
 
 // allows reports whether a value is among a const's or an enum's, if n is one.
-func allows(n *shape.Node, value wire.Raw) bool {
-	if len(n.Values) == 0 || slices.Contains(n.Values, value.String()) {
+func allows(n *shape.Node, value raw) bool {
+	if len(n.Values) == 0 || slices.Contains(n.Values, string(value)) {
 		return true
 	}
-	if text, ok := value.Text(); ok {
-		return slices.Contains(n.Values, jsondoc.Quote(text))
+	if text, ok := value.text(); ok {
+		return slices.ContainsFunc(n.Values, func(allowed string) bool { return allowed[0] == '"' && jsontext.Unquote(allowed) == text })
 	}
-	return slices.ContainsFunc(n.Values, func(allowed string) bool { return wire.MustRaw(allowed).Equal(value) })
+	return slices.ContainsFunc(n.Values, func(allowed string) bool { return wire.MustRaw(allowed).Equal(wire.MustRaw(string(value))) })
 }
 
-// A fit says how well an object's members suit a shape.
-type fit struct {
-	contradicted bool // a constant member has another value
-	tags         int  // constant members that agree
-	declared     int  // declared members that are present
-	required     int  // required ones among them
-	missing      int
-}
-
-func measure(n *shape.Node, members []member) (f fit) {
+// measure says how well an object's members suit a shape.
+func measure(n *shape.Node, members []member) (f variant.Fit) {
 	for _, p := range n.Props {
 		value := find(members, p.Name)
-		if value.IsZero() {
-			if p.Required {
-				f.missing++
+		if p.Required {
+			if f.Required++; value == "" {
+				f.Missing++
 			}
+		}
+		if value == "" {
 			continue
 		}
-		f.declared++
-		if p.Required {
-			f.required++
-		}
-		if len(p.Node.Values) == 1 && allows(p.Node, value) {
-			f.tags++
-		} else if len(p.Node.Values) == 1 || p.Node.Kind == shape.Never {
-			f.contradicted = true
+		switch f.Present++; {
+		case p.Node.Kind == shape.Never:
+			f.Forbidden++
+		case len(p.Node.Values) != 1:
+		case allows(p.Node, value):
+			f.Matched++
+		default:
+			f.Contradicted++
 		}
 	}
 	return f
 }
 
-// rank is greater for the shape that is more likely to have been meant.
-func (f fit) rank() []int { return []int{f.tags, f.required, -f.missing, f.declared} }
+// met counts the required members that are present.
+func met(f variant.Fit) int { return f.Required - f.Missing }

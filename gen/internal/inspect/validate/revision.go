@@ -1,0 +1,138 @@
+package validate
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/mcpgen/mcpgen/gen/internal/inspect/capture"
+	"github.com/mcpgen/mcpgen/internal/jsontext"
+)
+
+// ErrNoRevision is the error about a capture that names no revision, if none was given.
+var ErrNoRevision = errors.New("the traffic does not say which revision it speaks")
+
+const (
+	// versionKey is the member of "_meta" in which a request without a handshake names its revision.
+	versionKey = "io.modelcontextprotocol/protocolVersion"
+	handshake  = "initialize"
+)
+
+// A connection is the messages that share ids, tools and a revision. Only a
+// wire log tells connections apart; in other captures all are one.
+type connection struct {
+	name     string
+	number   int
+	revision *Revision // that it has named, or nil
+	header   string    // the last value of MCP-Protocol-Version
+	listings int       // how often its list of tools has changed
+}
+
+// enter takes up the connection of the next message.
+func (v *Validator) enter(item capture.Item) {
+	if v.connection == nil || v.connection.name != item.Connection {
+		k := keyOf(item.Connection)
+		c, known := v.connections.get(k)
+		if !known {
+			v.opened++
+			c = &connection{name: strings.Clone(item.Connection), number: v.opened}
+		}
+		v.connections.put(k, c)
+		v.connection = c
+	}
+	v.sender, v.revision = item.Sender, cmp.Or(v.Fixed, v.connection.revision, v.latest)
+	if item.Revision != v.connection.header {
+		v.connection.header = item.Revision
+		v.adopt(v.named(item.Revision))
+	}
+}
+
+// adopt makes a revision that of the connection, unless one was given.
+func (v *Validator) adopt(r *Revision) {
+	if r != nil && v.Fixed == nil {
+		v.revision, v.connection.revision, v.latest = r, r, r
+	}
+}
+
+func (v *Validator) named(name string) *Revision {
+	if i := slices.IndexFunc(v.Revisions, func(r *Revision) bool { return r.Name == name && r.Envelope != nil }); i >= 0 {
+		return v.Revisions[i]
+	}
+	return nil
+}
+
+// follow adopts the revision that a message names, if any.
+func (v *Validator) follow(members []member) {
+	if v.Fixed == nil {
+		v.adopt(v.namedBy(members))
+	}
+}
+
+// namedBy returns the revision that a message names. In place of one that is
+// not known it returns the latest that has the same way to name it.
+func (v *Validator) namedBy(members []member) *Revision {
+	body := cmp.Or(find(members, "params"), find(members, "result"))
+	if !strings.Contains(string(body), "protocolVersion") {
+		return nil
+	}
+	method, isCall := find(members, "method").text()
+	inHandshake := method == handshake || !isCall && body.get("capabilities") != ""
+	version := body.get("_meta").get(versionKey)
+	if inHandshake {
+		version = body.get("protocolVersion")
+	}
+	name, ok := version.text()
+	if !ok {
+		return nil
+	}
+	// A client may offer, in a handshake, a revision that has none.
+	if r := v.named(name); r != nil && (!inHandshake || r.Method(handshake) != nil) {
+		return r
+	}
+	for _, r := range slices.Backward(v.Revisions) {
+		if r.Envelope != nil && (r.Method(handshake) != nil) == inHandshake {
+			return r
+		}
+	}
+	return nil
+}
+
+// answerIn checks a response in the revision of its request. The answer to a
+// handshake is the exception, since it settles the revision itself.
+func (v *Validator) answerIn(r *request, result []member) {
+	if r.name == handshake && find(result, "protocolVersion") != "" {
+		r.method = v.revision.Method(r.name)
+	} else {
+		v.revision = r.revision
+	}
+}
+
+// firstNamed returns the revision that an item names, before any is known.
+func (v *Validator) firstNamed(item capture.Item) *Revision {
+	found := v.named(item.Revision)
+	if item.Note != "" || anyValue.CheckBytes(item.Data) != nil {
+		return found
+	}
+	v.members = v.members[:0]
+	message := view(bytes.TrimSpace(item.Data))
+	for _, inBatch := range jsontext.Items(string(message)) {
+		found = cmp.Or(v.namedBy(v.membersOf(raw(inBatch.Text))), found)
+	}
+	return cmp.Or(v.namedBy(v.membersOf(message)), found)
+}
+
+// A backlog holds the items that come before the traffic names its revision.
+type backlog struct {
+	items []capture.Item
+	bytes int
+}
+
+// hold keeps an item, and reports whether there is room for more.
+func (b *backlog) hold(item capture.Item, maxBytes int) bool {
+	const overhead = 128
+	item.Data, item.Connection = bytes.Clone(item.Data), strings.Clone(item.Connection)
+	b.items, b.bytes = append(b.items, item), b.bytes+len(item.Data)+len(item.Connection)+overhead
+	return b.bytes <= maxBytes
+}
