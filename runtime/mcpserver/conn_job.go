@@ -196,7 +196,8 @@ func (j *jobPeer) Ask(ctx context.Context, method string, params wire.Raw) (wire
 	if err := table.Await(j.sessionID, id, struct{}{}, answer); err != nil {
 		return wire.Raw{}, err
 	}
-	if err := j.send(ctx, question); err != nil {
+	// A question whose sending was interrupted may have arrived, so it is withdrawn below.
+	if err := j.send(ctx, question); err != nil && ctx.Err() == nil {
 		table.Forget(j.sessionID, id)
 		return wire.Raw{}, err
 	}

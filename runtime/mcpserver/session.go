@@ -103,7 +103,8 @@ func (x *Session) Wants(c Change) bool {
 // the subscribed URI was authorized when the client subscribed, so an update of
 // one beneath it has to pass the authorizer in the stream's ctx.
 func (x *Session) Allows(ctx context.Context, c Change) bool {
-	return x.Wants(c) && (c.URI == "" || x.subscribed(c.URI))
+	return x.Wants(c) && (c.URI == "" || x.subscribed(c.URI) ||
+		Authorize(ctx, Operation{Method: mcp.MethodSubscribe.Name, URI: c.URI}) == nil)
 }
 
 func (x *Session) subscribed(uri string) bool {
@@ -114,8 +115,9 @@ func (x *Session) subscribed(uri string) bool {
 func (x *Session) subscribedAbove(uri string) bool {
 	// A bare scheme is not a resource, so its slashes do not count.
 	_, path, _ := strings.Cut(uri, ":")
-	for i := len(uri) - len(strings.TrimPrefix(path, "//")); i < len(uri); i++ {
-		if uri[i] == '/' && (x.subscribed(uri[:i+1]) || uri[i-1] != '/' && x.subscribed(uri[:i])) {
+	start := len(uri) - len(strings.TrimPrefix(path, "//"))
+	for i := start; i < len(uri); i++ {
+		if uri[i] == '/' && (x.subscribed(uri[:i+1]) || i > start && x.subscribed(uri[:i])) {
 			return true
 		}
 	}

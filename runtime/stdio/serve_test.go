@@ -65,18 +65,7 @@ func TestServeAnswersBadInputAndCarriesOn(t *testing.T) {
 		code     int
 		cause    string
 	}{
-		{`hello`, "", -32700, "not JSON"},
 		{"\x00\xff", "", -32700, "not JSON"},
-		{`{"jsonrpc":"2.0","id":7,"method":"pi`, "7", -32700, "not JSON"},
-		{`{"jsonrpc":"2.0","id":7,"method":"ping"} x`, "7", -32700, "not JSON"},
-		{`12`, "", -32600, ""},
-		{`{}`, "", -32600, ""},
-		{`[]`, "", -32600, "empty"},
-		{`{"jsonrpc":"2.0","id":{},"method":"ping"}`, "", -32600, "id"},
-		{`{"jsonrpc":"2.0","id":true,"method":"ping"}`, "", -32600, "id"},
-		{`{"jsonrpc":"2.0","id":"d","method":"ping","method":"tools/list"}`, `"d"`, -32600, "method"},
-		{`{"jsonrpc":"2.0","id":8,"method":5}`, "8", -32600, "method"},
-		{`{"jsonrpc":"1.0","id":9,"method":"ping"}`, "9", -32600, "jsonrpc"},
 		{`{"jsonrpc":"2.0","id":10,"method":"ping","params":{"a":` + strings.Repeat("[", 100_000) + strings.Repeat("]", 100_000) + `}}`, "10", -32600, "1000"},
 		{`{"jsonrpc":"2.0","id":11,"method":"tools/call"}`, "11", -32602, "/name"},
 		{`{"jsonrpc":"2.0","id":12,"method":"tools/call","params":{"name":"echo","name":"wait"}}`, "12", -32602, "name"},
@@ -149,51 +138,6 @@ func TestServeAcceptsHarmlessVariation(t *testing.T) {
 		ids = append(ids, response.Get("id").String())
 	}
 	assert.ElementsMatch(t, []string{"0", `"17"`, "17", "18446744073709551616", "1.50"}, ids)
-}
-
-func TestServeBatches(t *testing.T) {
-	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
-		const note = `{"jsonrpc":"2.0","method":"notifications/roots/list_changed"}`
-		s := newGatedServer()
-		p := linepeer.Open(t, s.Server, rev)
-		outcomes := func(batch string) (all []string) {
-			p.Send(batch)
-			for response := range p.Next().Items() {
-				all = append(all, response.Get("id").String()+linepeer.Text(response, "error/code"))
-			}
-			return all
-		}
-		pings := `[{"jsonrpc":"2.0","id":91,"method":"ping"},` + note + `,{"jsonrpc":"2.0","id":"b","method":"ping"}]`
-		if rev != mcp.Revision20250326 {
-			p.Send(pings)
-			linepeer.Failed(t, p.Next(), -32600, "2025-03-26")
-			p.Quiet()
-			return
-		}
-		assert.ElementsMatch(t, []string{"91", `"b"`}, outcomes(pings))
-		assert.ElementsMatch(t, []string{"92-32600", "-32600"}, outcomes(`[{"jsonrpc":"2.0","id":92,"method":"initialize"},5]`))
-		assert.Equal(t, []string{"94"}, outcomes(`[{"jsonrpc":"2.0","id":93,"method":"tools/call","params":`+callWait+`},`+
-			`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":93}},{"jsonrpc":"2.0","id":94,"method":"ping"}]`))
-		p.Send("[" + note + "]")
-		p.Quiet()
-	})
-}
-
-func TestServeSaysNothingMoreOfACancelledRequest(t *testing.T) {
-	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
-		synctest.Test(t, func(t *testing.T) {
-			s := newGatedServer()
-			p := linepeer.Open(t, s.Server, rev)
-			id := p.Request("tools/call", `{"name":"wait","_meta":{"progressToken":1}}`)
-			p.Cancel(`"` + id + `"`)
-			synctest.Wait()
-			assert.Empty(t, s.cancelled, "a string is another id")
-			p.Cancel(id)
-			synctest.Wait()
-			assert.Len(t, s.cancelled, 1)
-			p.Quiet()
-		})
-	})
 }
 
 func TestServeCancellationRacesTheResponse(t *testing.T) {

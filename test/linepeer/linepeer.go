@@ -43,12 +43,17 @@ type Peer struct {
 
 // Dial connects without sending anything. Ending ctx stops the server.
 func Dial(ctx context.Context, t testing.TB, s *mcpserver.Server, opts ...stdio.ServeOption) *Peer {
+	return Over(t, func(in io.Reader, out io.Writer) error { return stdio.ServeStreams(ctx, s, in, out, opts...) })
+}
+
+// Over is [Dial] for any function that serves a pair of streams of lines.
+func Over(t testing.TB, serve func(in io.Reader, out io.Writer) error) *Peer {
 	serverIn, in := io.Pipe()
 	out, serverOut := io.Pipe()
 	served, done := make(chan error, 1), make(chan struct{})
 	go func() {
 		defer close(done)
-		served <- stdio.ServeStreams(ctx, s, serverIn, serverOut, opts...)
+		served <- serve(serverIn, serverOut)
 		serverOut.CloseWithError(io.EOF)
 		serverIn.CloseWithError(io.ErrClosedPipe)
 	}()
@@ -115,6 +120,13 @@ func (p *Peer) Next() wire.Raw {
 	message, err := wire.ParseRaw(line)
 	require.NoError(p.t, err)
 	return message
+}
+
+// Rest reads until the server has stopped.
+func (p *Peer) Rest() (string, error) {
+	defer time.AfterFunc(patience, func() { p.Out.CloseWithError(context.DeadlineExceeded) }).Stop()
+	rest, err := io.ReadAll(p.lines)
+	return string(rest), err
 }
 
 // Request sends a request under a new id, which it returns. In a stateless

@@ -1,0 +1,192 @@
+package mcpserver_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/test/linepeer"
+)
+
+// The rules that hold on every transport are tested in test/transporttest. These
+// are the ones of an ordered stream.
+
+const rootsChangedMessage = `{"jsonrpc":"2.0","method":"notifications/roots/list_changed"}`
+
+func onRootsChanged(s *mcpserver.Server, h func(context.Context, *mcpserver.Call)) {
+	mcpserver.HandleNotification(s, mcp.NotificationRootsListChanged, func(ctx context.Context, c *mcpserver.Call, _ *mcp.RootsListChangedNotificationParams) error {
+		h(ctx, c)
+		return nil
+	})
+}
+
+func TestConnWaitsRatherThanDropNotifications(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const count = 3000
+		var handled, received atomic.Int32
+		s, gate := newServer(t), make(chan struct{})
+		onRootsChanged(s, func(context.Context, *mcpserver.Call) {
+			<-gate
+			handled.Add(1)
+		})
+		conn := s.NewConn(t.Context(), func(context.Context, []byte) error { return nil }, mcpserver.Limits{})
+		conn.Receive([]byte(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"c","version":"1"}}}`))
+		go func() {
+			for range count {
+				conn.Receive([]byte(rootsChangedMessage))
+				received.Add(1)
+			}
+		}()
+		synctest.Wait()
+		assert.EqualValues(t, 1025, received.Load(), "one is being handled, and the rest fill the queue")
+		close(gate)
+		synctest.Wait()
+		assert.EqualValues(t, count, handled.Load())
+		conn.Shutdown(t.Context())
+	})
+}
+
+func TestAQuestionStuckBehindNotificationsFails(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, failure := newServer(t), make(chan error, 1)
+		var asked atomic.Bool
+		onRootsChanged(s, func(ctx context.Context, c *mcpserver.Call) {
+			if !asked.Swap(true) {
+				_, err := mcpserver.Request(ctx, c, mcp.MethodPing, nil)
+				failure <- err
+			}
+		})
+		p := linepeer.Open(t, s, mcp.Revision20251125)
+		p.Send(rootsChangedMessage)
+		require.Equal(t, "ping", linepeer.Text(p.Next(), "method"))
+		p.Send(strings.Repeat(rootsChangedMessage+"\n", 2000))
+		require.ErrorContains(t, linepeer.Wait(t, failure), "too many notifications")
+		require.Equal(t, "notifications/cancelled", linepeer.Text(p.Next(), "method"))
+		p.Quiet()
+	})
+}
+
+func TestALateCancellationOnAStreamIsNotRemembered(t *testing.T) {
+	p := linepeer.Open(t, newServer(t), mcp.Revision20251125)
+	p.Cancel("2")
+	p.Quiet()
+}
+
+func duringInitialize(f func(context.Context, *mcpserver.Call)) mcpserver.Option {
+	return mcpserver.WithMiddleware(func(next mcpserver.Handler) mcpserver.Handler {
+		return func(ctx context.Context, c *mcpserver.Call, params wire.Raw) (wire.Raw, error) {
+			result, err := next(ctx, c, params)
+			if c.Method() == mcp.MethodInitialize.Name {
+				f(ctx, c)
+			}
+			return result, err
+		}
+	})
+}
+
+func TestNothingPrecedesTheResultOfInitialize(t *testing.T) {
+	var s *mcpserver.Server
+	s = newServer(t, duringInitialize(func(ctx context.Context, c *mcpserver.Call) {
+		_, err := mcpserver.Request(ctx, c, mcp.MethodPing, nil)
+		assert.ErrorContains(t, err, "during initialize")
+		s.ToolsChanged()
+		for range 100 { // The change gets every chance to go first.
+			runtime.Gosched()
+		}
+	}))
+	addTool(s, "t", returning(mcpserver.Text("")))
+	p := linepeer.Open(t, s, mcp.Revision20251125)
+	require.Equal(t, "notifications/tools/list_changed", linepeer.Text(p.Next(), "method"))
+}
+
+func TestConnSendsNothingOnceItsContextHasEnded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, cause := newServer(t), make(chan error, 1)
+		s.HandleUnknown(func(ctx context.Context, _ *mcpserver.Call, _ wire.Raw) (wire.Raw, error) {
+			<-ctx.Done()
+			cause <- context.Cause(ctx)
+			return wire.Raw{}, ctx.Err()
+		})
+		ctx, abort := context.WithCancel(t.Context())
+		conn := s.NewConn(ctx, func(_ context.Context, message []byte) error {
+			t.Errorf("sent %s", message)
+			return nil
+		}, mcpserver.Limits{})
+		conn.Receive([]byte(statelessRequest("x/wait")))
+		abort()
+		require.ErrorIs(t, linepeer.Wait(t, cause), context.Canceled)
+		conn.Receive([]byte("junk"))
+		conn.Shutdown(t.Context())
+	})
+}
+
+func statelessRequest(method string) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":{"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}`, method)
+}
+
+func TestAFailingSessionFunctionCostsNoOther(t *testing.T) {
+	s, heard := newServer(t), 0
+	require.False(t, s.ReportsSessions())
+	s.OnSession(func(context.Context, mcpserver.SessionEvent) { panic("oops") })
+	s.OnSession(func(context.Context, mcpserver.SessionEvent) { heard++ })
+	require.True(t, s.ReportsSessions())
+	s.ReportSession(t.Context(), mcpserver.SessionEvent{ID: "s", Ended: true})
+	require.Equal(t, 1, heard)
+}
+
+func TestASubscriptionCoversWhatIsBeneathIt(t *testing.T) {
+	for _, c := range []struct {
+		subscribed, updated string
+		want                bool
+	}{
+		{"a://x/y", "a://x/y", true},
+		{"a://x/y", "a://x/y/z/w", true},
+		{"a://x/y/", "a://x/y/z", true},
+		{"a://x", "a://x/y", true},
+		{"file:///", "file:///y", true},
+		{"a:x", "a:x/y", true},
+		{"a://x/y", "a://x/yz", false},
+		{"a://x/y/z", "a://x/y", false},
+		{"a:", "a://x/y", false},
+		{"a:/", "a://x/y", false},
+		{"a://", "a://x/y", false},
+		{"file://", "file:///y", false},
+		{"", "/y", false},
+	} {
+		session := mcpserver.Session{Subscriptions: []string{c.subscribed}}
+		assert.Equal(t, c.want, session.Wants(mcpserver.Change{Method: mcp.NotificationResourceUpdated.Name, URI: c.updated}), "%+v", c)
+	}
+}
+
+func TestAnUpdateBeneathASubscriptionMustBeAuthorized(t *testing.T) {
+	linepeer.Each(t, mcp.Revision20251125, func(t *testing.T, revision mcp.Revision) {
+		s := newServer(t)
+		s.AddResource(mcp.Resource{URI: "a://x", Name: "x"}, readText)
+		p := linepeer.Dial(mcpserver.ContextWithAuthorizer(t.Context(), func(op mcpserver.Operation) error {
+			if op.URI == "a://x/secret" {
+				return errors.New("no")
+			}
+			return nil
+		}), t, s)
+		if p.Start(revision); mcpserver.Stateless(revision) {
+			p.Request("subscriptions/listen", `{"notifications":{"resourceSubscriptions":["a://x"]}}`)
+			p.Next()
+		} else {
+			p.Result("resources/subscribe", `{"uri":"a://x"}`)
+		}
+		s.ResourceUpdated("a://x/secret")
+		s.ResourceUpdated("a://x/open")
+		require.Equal(t, "a://x/open", linepeer.Text(p.Next(), "params/uri"))
+	})
+}
