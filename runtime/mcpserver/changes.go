@@ -139,6 +139,21 @@ func (a *audience) tell(c Change, remote bool) {
 	}
 }
 
+// maxQueuedChanges is how many changes may wait for a slow client before an update
+// beneath a subscription is told as one of the subscribed resource. There is no
+// bound on how many different ones there are.
+const maxQueuedChanges = 1024
+
+func (x *Session) queueIfWanted(queue *coalesce.Queue[Change], c Change) {
+	if !x.Wants(c) {
+		return
+	}
+	if queue.Len() >= maxQueuedChanges && !x.subscribed(c.URI) {
+		c.URI = x.subscriptionAbove(c.URI)
+	}
+	queue.Add(c)
+}
+
 // listen serves subscriptions/listen. What a stream wants is a Session, too.
 func (s *Server) listen(ctx context.Context, c *Call, p *mcp.SubscriptionsListenRequestParams) (*mcp.SubscriptionsListenResult, error) {
 	wanted, err := s.grant(ctx, c, &p.Notifications)
@@ -147,9 +162,8 @@ func (s *Server) listen(ctx context.Context, c *Call, p *mcp.SubscriptionsListen
 	}
 	queue := coalesce.NewQueue[Change]()
 	defer s.audience.add(&watcher{remote: true, tell: func(change Change) {
-		if wanted.Wants(change) {
-			queue.Add(change)
-		} else if change == (Change{}) {
+		wanted.queueIfWanted(queue, change)
+		if change == (Change{}) {
 			for _, change := range wanted.Wanted() {
 				queue.Add(change)
 			}

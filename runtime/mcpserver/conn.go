@@ -64,11 +64,7 @@ func (s *Server) NewConn(ctx context.Context, send func(ctx context.Context, mes
 	c.endpoint.conn = c
 	c.life, c.end = context.WithCancelCause(ctx)
 	changes := coalesce.NewQueue[Change]()
-	unwatch := s.Watch(func(change Change) {
-		if c.session.Load().Wants(change) {
-			changes.Add(change)
-		}
-	})
+	unwatch := s.Watch(func(change Change) { c.session.Load().queueIfWanted(changes, change) })
 	context.AfterFunc(c.life, func() {
 		unwatch()
 		c.workers.Close()
@@ -141,7 +137,11 @@ func (c *Conn) handleNotifications() {
 	for {
 		select {
 		case job := <-c.notifications:
-			job.serve()
+			if c.life.Err() != nil {
+				job.Discard()
+			} else {
+				job.serve()
+			}
 		case <-c.endpoint.table.Drained():
 			return
 		}

@@ -57,6 +57,23 @@ func TestConnWaitsRatherThanDropNotifications(t *testing.T) {
 	})
 }
 
+func TestNoNotificationIsHandledAfterShutdown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, gate, handled := newServer(t), make(chan struct{}), 0
+		onRootsChanged(s, func(context.Context, *mcpserver.Call) {
+			<-gate
+			handled++
+		})
+		p := linepeer.Open(t, s, mcp.Revision20251125)
+		p.Send(rootsChangedMessage + "\n" + rootsChangedMessage)
+		require.NoError(t, p.In.Close())
+		require.NoError(t, linepeer.Wait(t, p.Served))
+		close(gate)
+		synctest.Wait()
+		require.Equal(t, 1, handled)
+	})
+}
+
 func TestAQuestionStuckBehindNotificationsFails(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, failure := newServer(t), make(chan error, 1)
@@ -166,6 +183,27 @@ func TestASubscriptionCoversWhatIsBeneathIt(t *testing.T) {
 	} {
 		session := mcpserver.Session{Subscriptions: []string{c.subscribed}}
 		assert.Equal(t, c.want, session.Wants(mcpserver.Change{Method: mcp.NotificationResourceUpdated.Name, URI: c.updated}), "%+v", c)
+	}
+}
+
+func TestUpdatesForASlowClientAreFoldedIntoItsSubscription(t *testing.T) {
+	s := newServer(t)
+	s.AddResource(mcp.Resource{URI: "a://x", Name: "x"}, readText)
+	sent := make(chan string)
+	conn := s.NewConn(t.Context(), func(ctx context.Context, message []byte) error {
+		select {
+		case sent <- linepeer.Text(wire.MustRaw(string(message)), "params/uri"):
+		case <-ctx.Done():
+		}
+		return nil
+	}, mcpserver.Limits{})
+	conn.Receive([]byte(strings.Replace(statelessRequest("subscriptions/listen"), `"params":{`, `"params":{"notifications":{"resourceSubscriptions":["a://x"]},`, 1)))
+	linepeer.Wait(t, sent)
+	for i := range 5000 {
+		s.ResourceUpdated(fmt.Sprint("a://x/", i))
+	}
+	for count := 0; linepeer.Wait(t, sent) != "a://x"; count++ {
+		require.Less(t, count, 2*1024)
 	}
 }
 

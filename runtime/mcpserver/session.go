@@ -94,7 +94,7 @@ func (x *Session) Wants(c Change) bool {
 	case mcp.NotificationResourceListChanged.Name:
 		return x.Resources
 	case mcp.NotificationResourceUpdated.Name:
-		return x.subscribed(c.URI) || x.subscribedAbove(c.URI)
+		return x.subscribed(c.URI) || x.subscriptionAbove(c.URI) != ""
 	}
 	return false
 }
@@ -112,16 +112,21 @@ func (x *Session) subscribed(uri string) bool {
 	return found
 }
 
-func (x *Session) subscribedAbove(uri string) bool {
+// subscriptionAbove returns a subscribed URI that uri is beneath, or "".
+func (x *Session) subscriptionAbove(uri string) string {
 	// A bare scheme is not a resource, so its slashes do not count.
 	_, path, _ := strings.Cut(uri, ":")
 	start := len(uri) - len(strings.TrimPrefix(path, "//"))
 	for i := start; i < len(uri); i++ {
-		if uri[i] == '/' && (x.subscribed(uri[:i+1]) || i > start && x.subscribed(uri[:i])) {
-			return true
+		switch {
+		case uri[i] != '/':
+		case i > start && x.subscribed(uri[:i]):
+			return uri[:i]
+		case x.subscribed(uri[:i+1]):
+			return uri[:i+1]
 		}
 	}
-	return false
+	return ""
 }
 
 // Wanted returns every change that the session's client is to be told of. They

@@ -34,6 +34,13 @@ func (q *Queue[T]) Add(item T) {
 	}
 }
 
+// Len returns how many items are waiting.
+func (q *Queue[T]) Len() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.items)
+}
+
 // Ready receives when there may be something to take.
 func (q *Queue[T]) Ready() <-chan struct{} { return q.ready }
 

@@ -195,7 +195,7 @@ func (t *Table[T]) refusal(p *peer, r *Request, a Arrival) error {
 		return nil
 	case p.named[r.key] != nil:
 		return &Refusal{ErrIDInUse, jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "a request with this id is still in flight")}
-	case p.unsent > maxUnsent:
+	case p.unsent > maxUnsent && (!a.ID.IsZero() || a.Unlimited): // A notification adds no response.
 		return overloaded("the limit of %d responses that wait to be read is reached", maxUnsent)
 	case limited && p.running[r.class] >= t.limits.InFlight:
 		return overloaded("the limit of %d "+classNames[r.class]+" in flight is reached", t.limits.InFlight)

@@ -83,6 +83,8 @@ func TestAPeerThatDoesNotReadIsRefused(t *testing.T) {
 		table.End(r)
 	}
 	refused(t, table, from("a", 1), ErrOverloaded)
+	refused(t, table, Arrival{Peer: "a", Unlimited: true}, ErrOverloaded)
+	begin(t, table, Arrival{Peer: "a"})
 	table.Release(r)
 	begin(t, table, from("a", 1))
 }
