@@ -78,9 +78,14 @@ func ContextWithAuthorizer(ctx context.Context, allow func(Operation) error) con
 	return context.WithValue(ctx, authorizerKey{}, allow)
 }
 
+func authorizerFrom(ctx context.Context) func(Operation) error {
+	allow, _ := ctx.Value(authorizerKey{}).(func(Operation) error)
+	return allow
+}
+
 // Authorize returns the verdict of the authorizer in ctx, or nil if there is none.
 func Authorize(ctx context.Context, op Operation) error {
-	if allow, _ := ctx.Value(authorizerKey{}).(func(Operation) error); allow != nil {
+	if allow := authorizerFrom(ctx); allow != nil {
 		return allow(op)
 	}
 	return nil

@@ -2,6 +2,7 @@ package mcpserver_test
 
 import (
 	"context"
+	"path"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -39,12 +40,12 @@ func TestNoOtherSpellingReachesAGuardedResource(t *testing.T) {
 	for template, spellings := range map[string][]string{
 		"n:/{a}":   {"n:/a,b", "n:/a%2Cb", "n:/%61,b", "n:/a%2cb"},
 		"n:{/a*}":  {"n:/a/b", "n:/a%2Fb"},
-		"n:/{+a}":  {"n:/a/b", "n:/a%2Fb", "n:/%61/b"},
+		"n:/{+a}":  {"n:/a/b", "n:/a%2Fb", "n:/%61/b", "n:/a/x/../b", "n:/./a//b/"},
 		"n:{?a,b}": {"n:?a=1&b=2", "n:?b=2&a=1", "n:?a=1&b=2&c"},
 	} {
 		s := newServer(t)
 		s.AddResourceTemplate(mcp.ResourceTemplate{URITemplate: template}, func(_ context.Context, _ call, _ string, v map[string]string) (*mcp.ReadResourceResult, error) {
-			return mcpserver.ResourceText("", v["a"]+v["b"]), nil
+			return mcpserver.ResourceText("", path.Clean(v["a"])+v["b"]), nil
 		})
 		read := func(p *linepeer.Peer, uri string) string {
 			return text(p.Call("resources/read", `{"uri":"`+uri+`"}`), "result/contents/0/text")

@@ -15,7 +15,8 @@ func (c *config) declared(r mcp.Revision) (sum mcp.ServerCapabilities) {
 		raw, err := wire.ToRaw(new(declare(r)), wire.Lenient())
 		if err == nil {
 			all = merged(all, raw)
-			err = wire.Unmarshal(all.Bytes(), &sum, wire.Lenient())
+			// What the revision does not define is kept as unknown members, and so is sent too.
+			err = wire.Unmarshal(all.Bytes(), &sum, wire.ForRevision(r), wire.Lenient())
 		}
 		if err != nil {
 			panic(fmt.Sprintf("mcpserver: WithCapabilities or WithExtension: the capabilities are not valid: %v", err))

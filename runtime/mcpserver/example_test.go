@@ -43,7 +43,7 @@ func try(s *mcpserver.Server, method, params, member string) {
 	ctx := context.Background()
 	c, stop, err := mcptest.Dial(ctx, s, mcpclient.OnElicit(func(_ context.Context, p *mcp.ElicitRequestFormParams) (*mcp.ElicitResult, error) {
 		fmt.Println("asked:", p.Message)
-		return &mcp.ElicitResult{Action: mcp.ElicitActionAccept}, nil
+		return &mcp.ElicitResult{Action: mcp.ElicitActionAccept, Content: map[string]mcp.FormValue{"city": mcp.FormValueString("Oslo")}}, nil
 	}))
 	if err != nil {
 		log.Fatal(err)
@@ -55,7 +55,7 @@ func try(s *mcpserver.Server, method, params, member string) {
 	fmt.Println(result.Get(member).Canonical())
 }
 
-func ExampleCall_Elicit() {
+func ExampleRemember() {
 	s := mcpserver.New(mcp.Implementation{Name: "shop", Version: "1.0.0"})
 	quotes := 0
 	fetchQuote := func() (int, error) { quotes++; return 40 + quotes, nil }
@@ -67,7 +67,7 @@ func ExampleCall_Elicit() {
 		}
 		answer, err := call.Elicit(ctx, "confirm", &mcp.ElicitRequestFormParams{Message: fmt.Sprintf("Pay %d?", price)})
 		if err != nil {
-			return nil, err // ErrInputRequired, the first time.
+			return nil, err // ErrInputRequired, until there is an answer.
 		}
 		if answer.Action != mcp.ElicitActionAccept {
 			return mcpserver.Text("Not bought."), nil
@@ -82,20 +82,39 @@ func ExampleCall_Elicit() {
 	// [{"text":"Bought for 41.","type":"text"}]
 }
 
-func ExamplePark() {
+func ExampleAskForm() {
+	s := mcpserver.New(mcp.Implementation{Name: "shop", Version: "1.0.0"})
+
+	type address struct {
+		City string `json:"city" jsonschema:"Where the parcel goes."`
+	}
+	ship := func(ctx context.Context, call *mcpserver.Call, _ struct{}) (string, error) {
+		to, err := mcpserver.AskForm[address](ctx, call, "address", "Where to?")
+		if err != nil {
+			return "", err // Also if the user declines.
+		}
+		return "Shipped to " + to.City, nil
+	}
+
+	mcpserver.AddTool(s, tool.For[struct{}, string]("ship", "Ships it."), ship)
+	try(s, "tools/call", `{"name":"ship"}`, "content")
+	// Output:
+	// asked: Where to?
+	// [{"text":"Shipped to Oslo","type":"text"}]
+}
+
+func ExampleCall_Elicit() {
 	s := mcpserver.New(mcp.Implementation{Name: "files", Version: "1.0.0"})
 	tidy := func(ctx context.Context, call *mcpserver.Call, _ struct{}) (*mcp.CallToolResult, error) {
-		return mcpserver.Park(ctx, call, "tidy", func(ctx context.Context, call *mcpserver.Call) (*mcp.CallToolResult, error) {
-			fmt.Println("started")
-			for _, name := range []string{"a.tmp", "b.tmp"} {
-				answer, err := call.Elicit(ctx, "delete", &mcp.ElicitRequestFormParams{Message: "Delete " + name + "?"})
-				if err != nil {
-					return nil, err
-				}
-				fmt.Println(name, answer.Action)
+		fmt.Println("started")
+		for _, name := range []string{"a.tmp", "b.tmp"} {
+			answer, err := call.Elicit(ctx, "delete", &mcp.ElicitRequestFormParams{Message: "Delete " + name + "?"})
+			if err != nil {
+				return nil, err
 			}
-			return mcpserver.Text("Tidy."), nil
-		})
+			fmt.Println(name, answer.Action)
+		}
+		return mcpserver.Text("Tidy."), nil
 	}
 	mcpserver.AddTool(s, tool.For[struct{}, *mcp.CallToolResult]("tidy", "Deletes stray files."), tidy)
 	try(s, "tools/call", `{"name":"tidy"}`, "content")
@@ -137,6 +156,22 @@ func ExampleHandle() {
 		})
 	try(s, "completion/complete", `{"ref":{"type":"ref/resource","uri":"notes://{day}"},"argument":{"name":"day","value":"t"}}`, "completion")
 	// Output: {"values":["tuesday","thursday"]}
+}
+
+func ExampleWithExtension() {
+	labels := mcpserver.Extension{
+		ID: "com.example/labels",
+		Middleware: []mcpserver.Middleware{mcpserver.AmendResult(mcp.MethodListTools,
+			func(_ context.Context, _ *mcpserver.Call, list *mcp.ListToolsResult) error {
+				for i := range list.Tools {
+					list.Tools[i].Title = new(strings.ToUpper(list.Tools[i].Name))
+				}
+				return nil
+			})},
+	}
+	s := mcpserver.New(mcp.Implementation{Name: "labelled", Version: "1.0.0"}, mcpserver.WithExtension(labels))
+	try(s, "server/discover", `{}`, "capabilities")
+	// Output: {"extensions":{"com.example/labels":{}},"logging":{}}
 }
 
 func ExampleWithMiddleware() {

@@ -139,13 +139,15 @@ func (s *Server) readResource(ctx context.Context, c *Call, p *mcp.ReadResourceR
 		return cmp.Or(cmp.Compare(b.literal, a.literal), cmp.Compare(a.definition.URITemplate, b.definition.URITemplate))
 	})
 	for _, entry := range candidates {
-		variables, synonyms := entry.match(p.URI)
+		variables := entry.match(p.URI)
 		if variables == nil {
 			continue
 		}
-		for _, uri := range synonyms {
-			if err := Authorize(ctx, Operation{Method: c.x.Method, URI: uri, Params: c.x.Params}); err != nil {
-				return nil, err
+		if allow := authorizerFrom(ctx); allow != nil {
+			for _, uri := range entry.synonyms(p.URI, variables) {
+				if err := allow(Operation{Method: c.x.Method, URI: uri, Params: c.x.Params}); err != nil {
+					return nil, err
+				}
 			}
 		}
 		return entry.read(ctx, c, p.URI, variables)

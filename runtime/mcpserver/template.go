@@ -3,7 +3,9 @@ package mcpserver
 import (
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -194,16 +196,13 @@ func (v *templateVariable) items(text string) (items []string) {
 	return items
 }
 
-// match returns the variables that expand to the URI, or nil if there are none. It
-// also returns the URI's synonyms: a list and the string that holds its items and
-// their separators are spelled differently, but a handler gets the same for both.
-func (t *uriTemplate) match(uri string) (variables map[string]string, synonyms []string) {
+// match returns the variables that expand to the URI, or nil if there are none.
+func (t *uriTemplate) match(uri string) map[string]string {
 	spans := t.pattern.FindStringSubmatchIndex(uri)
 	if spans == nil {
-		return nil, nil
+		return nil
 	}
-	variables = map[string]string{}
-	found, asStrings, asLists := map[string][]string{}, map[string][]string{}, map[string][]string{}
+	variables, found := map[string]string{}, map[string][]string{}
 	for i, v := range t.groups {
 		start, end := spans[2*i+2], spans[2*i+3]
 		if start < 0 {
@@ -217,18 +216,32 @@ func (t *uriTemplate) match(uri string) (variables map[string]string, synonyms [
 		items := v.items(uri[start:end])
 		if text := strings.Join(items, v.joiner()); found[v.name] == nil || len(text) > len(variables[v.name]) {
 			variables[v.name], found[v.name] = text, items
-			asStrings[v.name], asLists[v.name] = []string{text}, strings.Split(text, v.joiner())
 		}
 	}
 	if t.expand(found) != uri {
-		return nil, nil
+		return nil
 	}
-	for _, values := range []map[string][]string{asStrings, asLists} {
-		if synonym := t.expand(values); synonym != uri {
-			synonyms = append(synonyms, synonym)
+	return variables
+}
+
+// synonyms returns the other URIs that a handler may take for the same resource. A
+// list reaches it as the string that holds the items and their separators, and it
+// may read "a/../b" as the path "b".
+func (t *uriTemplate) synonyms(uri string, variables map[string]string) (others []string) {
+	for _, asPath := range []bool{false, true} {
+		asStrings, asLists := map[string][]string{}, map[string][]string{}
+		for _, v := range t.groups {
+			if text, ok := variables[v.name]; ok {
+				if asPath && text != "" {
+					text = path.Clean(text)
+				}
+				asStrings[v.name], asLists[v.name] = []string{text}, strings.Split(text, v.joiner())
+			}
 		}
+		others = append(others, t.expand(asStrings), t.expand(asLists))
 	}
-	return variables, synonyms
+	slices.Sort(others)
+	return slices.DeleteFunc(slices.Compact(others), func(other string) bool { return other == uri })
 }
 
 // amongOthers reports whether another variable of the same expression as group i

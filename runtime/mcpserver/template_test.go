@@ -60,7 +60,7 @@ func TestTemplateVariables(t *testing.T) {
 		{"n/{a*}{b*}{c}", "n/" + long, "map[c:" + long + "]"},
 	} {
 		got := ""
-		if variables, _ := mustParse(t, test[0]).match(test[1]); variables != nil {
+		if variables := mustParse(t, test[0]).match(test[1]); variables != nil {
 			got = fmt.Sprint(variables)
 		}
 		assert.Equal(t, test[2], got, test[0])
@@ -105,7 +105,7 @@ func TestMatchingIsTheInverseOfExpansion(t *testing.T) {
 		}
 		template := mustParse(t, text)
 		uri := template.expand(values)
-		variables, synonyms := template.match(uri)
+		variables := template.match(uri)
 		require.NotNil(t, variables, "%s expands %q to %s", text, values, uri)
 		for name, items := range values {
 			if unambiguous {
@@ -113,12 +113,12 @@ func TestMatchingIsTheInverseOfExpansion(t *testing.T) {
 			}
 		}
 
-		// Another spelling gives other variables, or shares a synonym with this one.
+		// No other spelling of a character gives the same variables, unless as a synonym.
 		i := random.IntN(len(uri))
 		respelled := uri[:i] + pick(fmt.Sprintf("%%%02X", uri[i]), strings.ToLower(uri[i:i+1])) + uri[i+1:]
-		if others, theirs := template.match(respelled); respelled != uri && assert.ObjectsAreEqual(variables, others) {
-			require.Subset(t, append(theirs, respelled), synonyms[:min(1, len(synonyms))], "%s: %s and %s", text, uri, respelled)
-			require.NotEmpty(t, append(synonyms, theirs...), "%s: %s and %s", text, uri, respelled)
+		if respelled != uri && assert.ObjectsAreEqual(variables, template.match(respelled)) {
+			require.Contains(t, ",./", uri[i:i+1], "%s: %s and %s", text, uri, respelled)
+			require.NotEmpty(t, template.synonyms(respelled, variables), "%s: %s and %s", text, uri, respelled)
 		}
 	}
 }

@@ -108,10 +108,10 @@ func toolUse(id string) *mcp.ToolUseContent {
 
 // askFeatures are those in which the server asks the client.
 var askFeatures = []feature{
-	{"form", between(revC, revE, asking("tools/call", "elicitation/create")), form(fields, mcp.FormValueString("y"))},
-	{"form with multiple choice", between(revD, revE, asking("tools/call", "elicitation/create")), form(multipleFields, mcp.FormValueList{"x", "y"})},
+	{"form", between(mcp.Revision20250618, newest, asking("tools/call", "elicitation/create")), form(fields, mcp.FormValueString("y"))},
+	{"form with multiple choice", between(mcp.Revision20251125, newest, asking("tools/call", "elicitation/create")), form(multipleFields, mcp.FormValueList{"x", "y"})},
 
-	{"visit", between(revD, revE, asking("tools/call", "elicitation/create")), func(r *run) {
+	{"visit", between(mcp.Revision20251125, newest, asking("tools/call", "elicitation/create")), func(r *run) {
 		r.addTool("a", func(ctx context.Context, call *mcpserver.Call) error {
 			_, err := call.Elicit(ctx, "visit", visit)
 			return err
@@ -119,7 +119,7 @@ var askFeatures = []feature{
 		r.callTool(r.connect(acceptURL), "a")
 	}},
 
-	{"visit required", between(revD, revD, everywhere("> tools/call", "< tools/call error -32042", "< notifications/elicitation/complete")), func(r *run) {
+	{"visit required", between(mcp.Revision20251125, mcp.Revision20251125, everywhere("> tools/call", "< tools/call error -32042", "< notifications/elicitation/complete")), func(r *run) {
 		r.addTool("a", func(ctx context.Context, call *mcpserver.Call) error {
 			assert.NoError(r, mcpserver.Notify(ctx, call, mcp.NotificationElicitationComplete, &mcp.ElicitationCompleteNotificationParams{ElicitationID: "earlier"}))
 			data, err := wire.RawOf(mcp.URLElicitationRequiredData{Elicitations: []mcp.ElicitRequestURLParams{*visit}})
@@ -137,7 +137,7 @@ var askFeatures = []feature{
 		Messages:         []mcp.SamplingMessage{says(mcp.RoleUser, textBlock), says(mcp.RoleUser, imageBlock), says(mcp.RoleUser, audioBlock)},
 	}, textBlock)},
 
-	{"sampling with tools", between(revD, revE, asking("tools/call", "sampling/createMessage")), sampling(&mcp.CreateMessageRequestParams{
+	{"sampling with tools", between(mcp.Revision20251125, newest, asking("tools/call", "sampling/createMessage")), sampling(&mcp.CreateMessageRequestParams{
 		MaxTokens: 10, Tools: []mcp.Tool{definition("a")}, ToolChoice: &mcp.ToolChoice{Mode: new(mcp.ToolChoiceModeAuto)},
 		Messages: []mcp.SamplingMessage{
 			says(mcp.RoleAssistant, textBlock, toolUse("1")),
@@ -171,13 +171,13 @@ var askFeatures = []feature{
 		require.NoError(r, err)
 	}},
 
-	{"missing capability", between(revE, revE, everywhere("> tools/call", "< tools/call error -32021")), func(r *run) {
+	{"missing capability", between(mcp.Revision20260728, newest, everywhere("> tools/call", "< tools/call error -32021")), func(r *run) {
 		r.addTool("a", func(ctx context.Context, call *mcpserver.Call) error { return r.askRoots(ctx, call, "roots") })
 		_, err := r.connect().CallTool(r.ctx, &mcp.CallToolRequestParams{Name: "a"})
 		assert.ErrorContains(r, err, "roots")
 	}},
 
-	{"roots change", between(revA, revD, everywhere("> notifications/roots/list_changed")), func(r *run) {
+	{"roots change", between(mcp.Revision20241105, mcp.Revision20251125, everywhere("> notifications/roots/list_changed")), func(r *run) {
 		heard := make(chan struct{})
 		mcpserver.HandleNotification(r.server, mcp.NotificationRootsListChanged, func(context.Context, *mcpserver.Call, *mcp.RootsListChangedNotificationParams) error {
 			close(heard)
@@ -187,7 +187,7 @@ var askFeatures = []feature{
 		receive(r, heard)
 	}},
 
-	{"the server pings", between(revA, revD, asking("tools/call", "ping")), func(r *run) {
+	{"the server pings", between(mcp.Revision20241105, mcp.Revision20251125, asking("tools/call", "ping")), func(r *run) {
 		r.addTool("a", func(ctx context.Context, call *mcpserver.Call) error {
 			_, err := mcpserver.Request(ctx, call, mcp.MethodPing, nil)
 			return err
@@ -195,7 +195,7 @@ var askFeatures = []feature{
 		r.callTool(r.connect(), "a")
 	}},
 
-	{"the server cancels after progress", between(revA, revD, everywhere(
+	{"the server cancels after progress", between(mcp.Revision20241105, mcp.Revision20251125, everywhere(
 		append(exchange("tools/call"), "< roots/list", "> notifications/progress", "< notifications/cancelled")...)), func(r *run) {
 		progressed, cancelled := make(chan struct{}), make(chan struct{})
 		mcpserver.HandleNotification(r.server, mcp.NotificationProgress, func(context.Context, *mcpserver.Call, *mcp.ProgressNotificationParams) error {

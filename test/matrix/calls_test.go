@@ -31,8 +31,8 @@ var callFeatures = []feature{
 		c := r.connect()
 		require.NoError(r, c.Ping(r.ctx))
 		assert.Equal(r, "Be brief.", c.Server().Instructions)
-		r.since(revC, c.Server().Info.Title != nil, "the server's title")
-		r.since(revD, c.Server().Info.Icons != nil, "the server's icons")
+		r.since(mcp.Revision20250618, c.Server().Info.Title != nil, "the server's title")
+		r.since(mcp.Revision20251125, c.Server().Info.Icons != nil, "the server's icons")
 	}},
 
 	{"tool pages", everywhere(exchange("tools/list", "tools/list")...), func(r *run) {
@@ -41,9 +41,9 @@ var callFeatures = []feature{
 		}
 		last := collect(r, r.connect().Tools(r.ctx), 3)[2]
 		assert.Equal(r, "c", last.Name)
-		r.since(revB, last.Annotations != nil, "annotations")
-		r.since(revC, last.Title != nil, "title")
-		r.since(revD, last.Icons != nil, "icons")
+		r.since(mcp.Revision20250326, last.Annotations != nil, "annotations")
+		r.since(mcp.Revision20250618, last.Title != nil, "title")
+		r.since(mcp.Revision20251125, last.Icons != nil, "icons")
 	}},
 
 	{"content", everywhere(exchange("tools/call")...), func(r *run) {
@@ -53,8 +53,8 @@ var callFeatures = []feature{
 		result, err := r.connect().CallTool(r.ctx, &mcp.CallToolRequestParams{Name: "a", Arguments: wire.MustRaw(`{"any":[1]}`)})
 		require.NoError(r, err)
 		require.Len(r, result.Content, len(blocks))
-		r.since(revB, is[*mcp.AudioContent](result.Content[2]), "audio")
-		r.since(revC, is[*mcp.ResourceLink](result.Content[3]), "a resource link")
+		r.since(mcp.Revision20250326, is[*mcp.AudioContent](result.Content[2]), "audio")
+		r.since(mcp.Revision20250618, is[*mcp.ResourceLink](result.Content[3]), "a resource link")
 	}},
 
 	{"structured content", everywhere(exchange("tools/list", "tools/call", "tools/call")...), func(r *run) {
@@ -63,8 +63,8 @@ var callFeatures = []feature{
 		mcpserver.AddTool(r.server, list, func(_ context.Context, _ *mcpserver.Call, in pair) ([]int, error) { return []int{in.A, in.B}, nil })
 		c := r.connect()
 		tools := collect(r, c.Tools(r.ctx), 2)
-		r.since(revC, !tools[0].OutputSchema.IsZero(), "an output schema")
-		r.since(revE, !tools[1].OutputSchema.IsZero(), "an output schema of an array")
+		r.since(mcp.Revision20250618, !tools[0].OutputSchema.IsZero(), "an output schema")
+		r.since(mcp.Revision20260728, !tools[1].OutputSchema.IsZero(), "an output schema of an array")
 		swapped, err := mcpclient.CallTool(r.ctx, c, object, pair{1, 2})
 		require.NoError(r, err)
 		assert.Equal(r, pair{2, 1}, swapped)
@@ -75,7 +75,7 @@ var callFeatures = []feature{
 
 	{"tool errors", func(c cell) []string {
 		badArguments := "< tools/call error -32602"
-		if c.revision >= revD {
+		if c.revision >= mcp.Revision20251125 {
 			badArguments = "< tools/call result"
 		}
 		return append(slices.Repeat([]string{"> tools/call"}, 4),
@@ -96,7 +96,7 @@ var callFeatures = []feature{
 			r.addPrompt(name)
 		}
 		c := r.connect()
-		r.since(revC, collect(r, c.Prompts(r.ctx), 3)[0].Arguments[0].Title != nil, "an argument's title")
+		r.since(mcp.Revision20250618, collect(r, c.Prompts(r.ctx), 3)[0].Arguments[0].Title != nil, "an argument's title")
 		result, err := c.GetPrompt(r.ctx, &mcp.GetPromptRequestParams{Name: "a", Arguments: map[string]string{"topic": "tides"}})
 		require.NoError(r, err)
 		assert.Equal(r, "tides", result.GetDescription())
@@ -114,11 +114,11 @@ var callFeatures = []feature{
 			r.addResource(name)
 		}
 		c := r.connect()
-		r.since(revC, collect(r, c.Resources(r.ctx), 3)[0].Annotations.LastModified != nil, "lastModified")
+		r.since(mcp.Revision20250618, collect(r, c.Resources(r.ctx), 3)[0].Annotations.LastModified != nil, "lastModified")
 		result, err := c.ReadResource(r.ctx, &mcp.ReadResourceRequestParams{URI: "note://a"})
 		require.NoError(r, err)
 		assert.Len(r, result.Contents, len(contents))
-		r.since(revE, result.GetTTLMs() == 1000, "ttlMs")
+		r.since(mcp.Revision20260728, result.GetTTLMs() == 1000, "ttlMs")
 		_, err = c.ReadResource(r.ctx, &mcp.ReadResourceRequestParams{URI: "note://absent"})
 		assert.Error(r, err)
 	}},
@@ -134,14 +134,14 @@ var callFeatures = []feature{
 				return readResult(), nil
 			})
 		c := r.connect()
-		r.since(revD, collect(r, c.ResourceTemplates(r.ctx), 1)[0].Icons != nil, "icons")
+		r.since(mcp.Revision20251125, collect(r, c.ResourceTemplates(r.ctx), 1)[0].Icons != nil, "icons")
 		_, err := c.ReadResource(r.ctx, &mcp.ReadResourceRequestParams{URI: "note://day/l%C3%B6rd"})
 		assert.NoError(r, err)
 	}},
 
 	{"completion", everywhere(exchange("completion/complete", "completion/complete")...), func(r *run) {
 		mcpserver.Handle(r.server, mcp.MethodComplete, func(_ context.Context, _ *mcpserver.Call, p *mcp.CompleteRequestParams) (*mcp.CompleteResult, error) {
-			r.since(revC, p.Context != nil, "context")
+			r.since(mcp.Revision20250618, p.Context != nil, "context")
 			return &mcp.CompleteResult{Completion: mcp.Completion{Values: []string{p.Argument.Value + "des"}, Total: new(int64(1)), HasMore: new(false)}}, nil
 		})
 		c := r.connect()
@@ -155,7 +155,7 @@ var callFeatures = []feature{
 		}
 	}},
 
-	{"batch", between(revB, revB, everywhere(append(exchange("tools/call"), "> batch", "< batch", "> notifications/roots/list_changed")...)), func(r *run) {
+	{"batch", between(mcp.Revision20250326, mcp.Revision20250326, everywhere(append(exchange("tools/call"), "> batch", "< batch", "> notifications/roots/list_changed")...)), func(r *run) {
 		r.addTool("a", nothing)
 		r.wrap = func(t mcpclient.Transport) mcpclient.Transport { return batcher{t} }
 		r.callTool(r.connect(), "a")

@@ -39,19 +39,32 @@ type frame struct {
 //	< roots/list embedded         a request inside that input-required result
 //	> batch
 type reading struct {
-	exact
-	pending map[string]string // a request's sender and id, to its method
-	labels  []string
+	decoders
+	revision wire.Option
+	pending  map[string]string // a request's sender and id, to its method
+	labels   []string
 }
 
+// read checks the frames with the revision's own package, if exacts lists it, and
+// from 2026-07-28 on with the merged one.
 func read(revision mcp.Revision, frames []frame) (labels []string, err error) {
-	r := reading{exact: exacts[revision], pending: map[string]string{}}
-	for _, f := range frames {
-		if cause := r.frame(f); cause != nil {
-			err = errors.Join(err, fmt.Errorf("%s %s: %w", f.from, f.text, cause))
-		}
+	var all []decoders
+	if exact, ok := exacts[revision]; ok {
+		all = append(all, exact)
 	}
-	return r.labels, err
+	if revision >= mcp.Revision20260728 {
+		all = append(all, merged(revision))
+	}
+	for _, d := range all {
+		r := reading{decoders: d, revision: wire.ForRevision(revision), pending: map[string]string{}}
+		for _, f := range frames {
+			if cause := r.frame(f); cause != nil {
+				err = errors.Join(err, fmt.Errorf("%s %s: %w", f.from, f.text, cause))
+			}
+		}
+		labels = r.labels
+	}
+	return labels, err
 }
 
 func (r *reading) label(from side, format string, args ...any) {
@@ -64,7 +77,7 @@ func (r *reading) frame(f frame) error {
 		return err
 	}
 	// The envelope leaves params and result open, so unknown members are looked for below.
-	err = r.message(raw)
+	err = r.message(raw, r.revision)
 	if raw.Kind() != wire.KindArray {
 		return errors.Join(err, r.one(f.from, raw))
 	}
@@ -88,12 +101,16 @@ func (r *reading) one(from side, m wire.Raw) error {
 	}
 	switch {
 	case id == "":
-		return notification(m, wire.RejectUnknown())
+		return notification(m, r.revision, wire.RejectUnknown())
 	case request == nil:
 		return errors.New("in this revision a server sends no requests")
 	}
 	r.pending[string(from)+id] = method
-	return request(m, wire.RejectUnknown())
+	if params := m.Get("params"); method == "initialize" {
+		// Capabilities are an open set, and are sent whole in every revision.
+		return errors.Join(request(m, r.revision), request(m.With("params", params.With("capabilities", wire.MustRaw(`{}`))), r.revision, wire.RejectUnknown()))
+	}
+	return request(m, r.revision, wire.RejectUnknown())
 }
 
 func (r *reading) response(from side, id string, m wire.Raw) error {
@@ -104,7 +121,7 @@ func (r *reading) response(from side, id string, m wire.Raw) error {
 	delete(r.pending, string(from.other())+id)
 	if failure := m.Get("error"); !failure.IsZero() {
 		r.label(from, "%s error %s", method, failure.Get("code"))
-		return r.failure(m, wire.RejectUnknown())
+		return r.failure(m, r.revision, wire.RejectUnknown())
 	}
 	for name := range m.Members() {
 		if name != "jsonrpc" && name != "id" && name != "result" {
@@ -119,7 +136,7 @@ func (r *reading) response(from side, id string, m wire.Raw) error {
 			embedded, _ := request.Get("method").Text()
 			r.label(from, "%s embedded", embedded)
 		}
-		return r.inputRequired(result, wire.RejectUnknown())
+		return r.inputRequired(result, r.revision, wire.RejectUnknown())
 	}
 	r.label(from, "%s result", method)
 	// The decoder forgives its absence, as a reader must. A writer may not rely on that.
@@ -130,7 +147,7 @@ func (r *reading) response(from side, id string, m wire.Raw) error {
 	if i < 0 {
 		return fmt.Errorf("the revision has no result for %s", method)
 	}
-	return r.results[i].decode(result, wire.RejectUnknown())
+	return r.results[i].decode(result, r.revision, wire.RejectUnknown())
 }
 
 func TestCheckRefusesWrongFrames(t *testing.T) {
@@ -140,26 +157,28 @@ func TestCheckRefusesWrongFrames(t *testing.T) {
 			`"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}`
 		titled = `{"jsonrpc":"2.0","id":1,"result":{"tools":[{"name":"t","title":"T","inputSchema":{"type":"object"}}]}}`
 	)
-	_, err := read(revC, []frame{{fromClient, list}, {fromServer, titled}})
+	_, err := read(mcp.Revision20250618, []frame{{fromClient, list}, {fromServer, titled}})
 	assert.NoError(t, err)
 	for _, c := range []struct {
 		revision                 mcp.Revision
 		request, response, cause string
 	}{
-		{revB, list, titled, "/tools/0/title"},
-		{revC, list, `{"jsonrpc":"2.0","id":1,"result":{}}`, "/tools"},
-		{revC, list, `{"jsonrpc":"2.0","id":"1","result":{"tools":[]}}`, "no request waits"},
-		{revC, list, `{"jsonrpc":"2.0","id":1,"result":{"tools":[]},"x":1}`, `unknown member "x"`},
-		{revC, list, `{"jsonrpc":"2.0","id":1,"error":{"code":1,"message":"m","x":1}}`, "/error/x"},
-		{revC, list, list, "method"},
-		{revC, "[" + list + "]", titled, "array"},
-		{revD, stateless, titled, "/params/_meta/io.modelcontextprotocol"},
-		{revE, list, titled, "/params"},
-		{revE, stateless, titled, "resultType"},
-		{revE, stateless, `{"jsonrpc":"2.0","id":1,"method":"roots/list"}`, "sends no requests"},
+		{mcp.Revision20250326, list, titled, "/tools/0/title"},
+		{mcp.Revision20250618, list, `{"jsonrpc":"2.0","id":1,"result":{}}`, "/tools"},
+		{mcp.Revision20250618, list, `{"jsonrpc":"2.0","id":"1","result":{"tools":[]}}`, "no request waits"},
+		{mcp.Revision20250618, list, `{"jsonrpc":"2.0","id":1,"result":{"tools":[]},"x":1}`, `unknown member "x"`},
+		{mcp.Revision20250618, list, `{"jsonrpc":"2.0","id":1,"error":{"code":1,"message":"m","x":1}}`, "/error/x"},
+		{mcp.Revision20250618, list, list, "method"},
+		{mcp.Revision20250618, "[" + list + "]", titled, "array"},
+		{mcp.Revision20251125, stateless, titled, "/params/_meta/io.modelcontextprotocol"},
+		{mcp.Revision20260728, list, titled, "/params"},
+		{mcp.Revision20260728, stateless, titled, "resultType"},
+		{mcp.Revision20260728, stateless, `{"jsonrpc":"2.0","id":1,"method":"roots/list"}`, "sends no requests"},
 	} {
-		r := reading{exact: exacts[c.revision], pending: map[string]string{}}
-		err := errors.Join(r.frame(frame{fromClient, c.request}), r.frame(frame{fromServer, c.response}))
-		assert.ErrorContains(t, err, c.cause, "%v", c)
+		for _, d := range []decoders{exacts[c.revision], merged(c.revision)} {
+			r := reading{decoders: d, revision: wire.ForRevision(c.revision), pending: map[string]string{}}
+			err := errors.Join(r.frame(frame{fromClient, c.request}), r.frame(frame{fromServer, c.response}))
+			assert.ErrorContains(t, err, c.cause, "%v", c)
+		}
 	}
 }

@@ -7,10 +7,11 @@ import (
 	c "github.com/mcpgen/mcpgen/generated/mcp20250618"
 	d "github.com/mcpgen/mcpgen/generated/mcp20251125"
 	e "github.com/mcpgen/mcpgen/generated/mcp20260728"
+	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// A decoder reads a value strictly as one type of an exact package.
+// A decoder reads a value strictly as one generated type.
 type decoder func(wire.Raw, ...wire.Option) error
 
 func as[T any](codec wire.Codec[T]) decoder {
@@ -20,13 +21,6 @@ func as[T any](codec wire.Codec[T]) decoder {
 	}
 }
 
-func asStruct[T any, P interface {
-	*T
-	wire.Decodable
-}]() decoder {
-	return as(wire.Codec[*T]{Decode: wire.DecodeStruct[T, P]})
-}
-
 type resultOf struct {
 	method string
 	decode decoder
@@ -34,20 +28,43 @@ type resultOf struct {
 
 func of[P, R any](m wire.Method[P, R]) resultOf { return resultOf{m.Name, as(m.Result)} }
 
-// exact is what the checks need of one revision's package.
-type exact struct {
-	methods                                []wire.MethodInfo
+// decoders are what the checks need of one generated package.
+type decoders struct {
 	message, failure, inputRequired        decoder
 	clientRequest, serverRequest           decoder
 	clientNotification, serverNotification decoder
 	results                                []resultOf
 }
 
-var exacts = map[mcp.Revision]exact{
+// merged reads a revision with the package of all revisions, so that a new one is
+// checked without an entry in exacts.
+func merged(revision mcp.Revision) decoders {
+	d := decoders{
+		message:            as(mcp.JSONRPCMessageCodec),
+		failure:            as(wire.CodecFor[mcp.JSONRPCErrorResponse]()),
+		clientRequest:      as(mcp.ClientRequestCodec),
+		serverRequest:      as(mcp.ServerRequestCodec),
+		clientNotification: as(mcp.ClientNotificationCodec),
+		serverNotification: as(mcp.ServerNotificationCodec),
+		results: []resultOf{
+			of(mcp.MethodComplete), of(mcp.MethodElicit), of(mcp.MethodInitialize), of(mcp.MethodSetLevel),
+			of(mcp.MethodPing), of(mcp.MethodGetPrompt), of(mcp.MethodListPrompts), of(mcp.MethodListResources),
+			of(mcp.MethodReadResource), of(mcp.MethodSubscribe), of(mcp.MethodListResourceTemplates), of(mcp.MethodUnsubscribe),
+			of(mcp.MethodListRoots), of(mcp.MethodCreateMessage), of(mcp.MethodCallTool), of(mcp.MethodListTools),
+			of(mcp.MethodDiscover), of(mcp.MethodSubscriptionsListen),
+		},
+	}
+	if mcpserver.Stateless(revision) {
+		d.serverRequest, d.inputRequired = nil, as(wire.CodecFor[mcp.InputRequiredResult]())
+	}
+	return d
+}
+
+// exacts give a second opinion, from code that the server and client do not use.
+var exacts = map[mcp.Revision]decoders{
 	a.Revision: {
-		methods:            a.Methods(),
 		message:            as(a.JSONRPCMessageCodec),
-		failure:            asStruct[a.JSONRPCError](),
+		failure:            as(wire.CodecFor[a.JSONRPCError]()),
 		clientRequest:      as(a.ClientRequestCodec),
 		serverRequest:      as(a.ServerRequestCodec),
 		clientNotification: as(a.ClientNotificationCodec),
@@ -60,9 +77,8 @@ var exacts = map[mcp.Revision]exact{
 		},
 	},
 	b.Revision: {
-		methods:            b.Methods(),
 		message:            as(b.JSONRPCMessageCodec),
-		failure:            asStruct[b.JSONRPCError](),
+		failure:            as(wire.CodecFor[b.JSONRPCError]()),
 		clientRequest:      as(b.ClientRequestCodec),
 		serverRequest:      as(b.ServerRequestCodec),
 		clientNotification: as(b.ClientNotificationCodec),
@@ -75,9 +91,8 @@ var exacts = map[mcp.Revision]exact{
 		},
 	},
 	c.Revision: {
-		methods:            c.Methods(),
 		message:            as(c.JSONRPCMessageCodec),
-		failure:            asStruct[c.JSONRPCError](),
+		failure:            as(wire.CodecFor[c.JSONRPCError]()),
 		clientRequest:      as(c.ClientRequestCodec),
 		serverRequest:      as(c.ServerRequestCodec),
 		clientNotification: as(c.ClientNotificationCodec),
@@ -90,9 +105,8 @@ var exacts = map[mcp.Revision]exact{
 		},
 	},
 	d.Revision: {
-		methods:            d.Methods(),
 		message:            as(d.JSONRPCMessageCodec),
-		failure:            asStruct[d.JSONRPCErrorResponse](),
+		failure:            as(wire.CodecFor[d.JSONRPCErrorResponse]()),
 		clientRequest:      as(d.ClientRequestCodec),
 		serverRequest:      as(d.ServerRequestCodec),
 		clientNotification: as(d.ClientNotificationCodec),
@@ -105,12 +119,11 @@ var exacts = map[mcp.Revision]exact{
 		},
 	},
 	e.Revision: {
-		methods:            e.Methods(),
 		message:            as(e.JSONRPCMessageCodec),
-		failure:            asStruct[e.JSONRPCErrorResponse](),
+		failure:            as(wire.CodecFor[e.JSONRPCErrorResponse]()),
 		clientRequest:      as(e.ClientRequestCodec),
-		inputRequired:      asStruct[e.InputRequiredResult](),
-		clientNotification: asStruct[e.ClientNotification](),
+		inputRequired:      as(wire.CodecFor[e.InputRequiredResult]()),
+		clientNotification: as(wire.CodecFor[e.ClientNotification]()),
 		serverNotification: as(e.ServerNotificationCodec),
 		results: []resultOf{
 			of(e.MethodComplete), of(e.MethodElicit), of(e.MethodGetPrompt), of(e.MethodListPrompts),

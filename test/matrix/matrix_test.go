@@ -25,13 +25,7 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-const (
-	revA = mcp.Revision20241105
-	revB = mcp.Revision20250326
-	revC = mcp.Revision20250618
-	revD = mcp.Revision20251125
-	revE = mcp.Revision20260728
-)
+var newest = slices.Max(mcp.Revisions())
 
 // A cell is a revision on a transport.
 type cell struct {
@@ -92,10 +86,6 @@ func between(first, last mcp.Revision, frames func(cell) []string) func(cell) []
 }
 
 func TestMatrix(t *testing.T) {
-	for _, revision := range mcp.Revisions() {
-		_, listed := exacts[revision]
-		require.True(t, listed, "add the package of revision %s to exacts, in exact_test.go", revision)
-	}
 	for _, f := range features {
 		for _, c := range cells() {
 			if want := f.frames(c); want != nil {
@@ -144,8 +134,7 @@ func TestMatrixCoversEveryMethod(t *testing.T) {
 		for _, f := range features {
 			labels = append(labels, f.frames(c)...)
 		}
-		require.NotEmpty(t, exacts[c.revision].methods, c)
-		for _, m := range exacts[c.revision].methods {
+		for _, m := range mcp.Methods() {
 			use, _ := m.In(c.revision)
 			for direction, from := range map[wire.Direction]side{wire.ClientToServer: fromClient, wire.ServerToClient: fromServer} {
 				sent := string(from) + " " + m.Name

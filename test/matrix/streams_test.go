@@ -41,7 +41,7 @@ var streamFeatures = []feature{
 		var seen []float64
 		r.callTool(r.connect(), "a", mcpclient.OnProgress(func(_ context.Context, p *mcp.ProgressNotificationParams) {
 			seen = append(seen, p.Progress)
-			r.since(revB, p.Message != nil, "a progress message")
+			r.since(mcp.Revision20250326, p.Message != nil, "a progress message")
 		}))
 		assert.Equal(r, []float64{0.5, 1}, seen)
 	}},
@@ -125,7 +125,7 @@ var streamFeatures = []feature{
 		require.NoError(r, c.Unsubscribe(r.ctx, "note://a"))
 	}},
 
-	{"shutdown ends a listen", between(revE, revE, func(c cell) []string {
+	{"shutdown ends a listen", between(mcp.Revision20260728, newest, func(c cell) []string {
 		labels := append(exchange("subscriptions/listen"), acknowledged)
 		if c.transport == "stdio" {
 			return append(labels, "< notifications/cancelled")
