@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -87,7 +88,7 @@ func TestShutdownRefusesBatchesAndStreamsButNotAnswers(t *testing.T) {
 	done := make(chan error)
 	go func() { done <- s.Handler.Shutdown(t.Context()) }()
 	changes.Rest()
-	p.Post("["+rawPing+"]").Refused(503, -32603)
+	assert.Contains(t, p.Post("["+rawPing+"]").Rest(), "shutting down")
 	p.Get("").Refused(503, -32603)
 	p.Post("[" + raw.Roots(question, "file:///r") + "]").Accepted()
 	assert.Equal(t, "file:///r", raw.Text(call.Message()))
@@ -107,13 +108,22 @@ func TestTheRefusalOfAnAnswerDoesNotBearItsID(t *testing.T) {
 	assert.Empty(t, raw.At(p.Post(rawPong, "Mcp-Session-Id", "gone").Refused(404, -32600), "id"))
 }
 
+// whileWaiting runs do when the tool "steps" next waits, and returns a function that waits for it.
+func whileWaiting(s *raw.Replica, do func()) (wait func()) {
+	var done sync.WaitGroup
+	done.Go(func() {
+		<-s.Waiting
+		do()
+	})
+	return done.Wait
+}
+
 func TestACancellationWithoutASessionCancelsNobody(t *testing.T) {
 	s, p := startFixture(t)
-	go func() {
-		<-s.Waiting
+	defer whileWaiting(s, func() {
 		p.Post(raw.Cancel(1), "MCP-Protocol-Version", "2026-07-28").Accepted()
 		s.Proceed <- struct{}{}
-	}()
+	})()
 	assert.Equal(t, "done", raw.Text(p.Stateless("tools/call", "steps", `"name":"steps"`).Message()))
 }
 
@@ -122,10 +132,9 @@ func TestResponsesFitWhatTheClientAccepts(t *testing.T) {
 	anonymous.Stateless("ping", "", "", "Accept", "text/event-stream").Refused(404, -32601)
 	anonymous.At(s.SSE).Do(http.MethodGet, nil, "Accept", "application/json").Refused(406, -32600)
 	p := anonymous.Open("2025-06-18")
-	go func() {
-		<-s.Waiting
+	defer whileWaiting(s, func() {
 		p.Post(raw.Cancel(1)).Accepted()
-	}()
+	})()
 	assert.Equal(t, http.StatusNoContent, p.Post(raw.Call(1, "steps", "{}"), "Accept", "application/json").StatusCode)
 }
 

@@ -110,7 +110,7 @@ func TestMediaTypes(t *testing.T) {
 
 	s.Proceed <- struct{}{}
 	assert.Equal(t, "done", raw.Text(p.Post(raw.Call(1, "steps", `{"count":1,"close":true}`), "Accept", "application/json").Message()))
-	assert.Contains(t, p.Post(raw.Call(1, "ask", "{}"), "Accept", "application/json").Rest(), "no event stream")
+	assert.Contains(t, p.Post(raw.Call(1, "ask", "{}"), "Accept", "application/json").Rest(), "no stream")
 }
 
 func TestStatelessRequests(t *testing.T) {

@@ -208,7 +208,7 @@ func TestInFlightLimitLetsCancellationThrough(t *testing.T) {
 	s, anonymous := startFixture(t, mcphttp.WithMaxInFlight(2))
 	p := anonymous.Open("2025-06-18")
 	calls := []*raw.Response{p.Post(raw.Call(0, "steps", `{"count":1}`)), p.Post(raw.Call(1, "steps", `{"count":1}`))}
-	assert.Contains(t, p.Post(rawPing).Refused(429, -32600).String(), "limit of 2 requests")
+	assert.Contains(t, p.Post(rawPing).Refused(429, -32603).String(), "limit of 2 requests")
 	assert.JSONEq(t, rawPong, anonymous.Open("2025-06-18").Post(rawPing).Rest(), "the limit is each session's own")
 	for id, call := range calls {
 		p.Post(raw.Cancel(id)).Accepted()

@@ -2,14 +2,13 @@ package mcphttp
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/replica"
 )
 
 // ErrNoSession is a [Store]'s answer for a session that it certainly does not have.
-var ErrNoSession = errors.New("no such session")
+var ErrNoSession = replica.ErrNoSession
 
 // Store holds what the replicas of a server share: sessions, the recent events
 // of response streams, and one ordered feed of notices.
@@ -28,7 +27,7 @@ type Store interface {
 	// Update changes a session atomically. It may call update more than once,
 	// each time on a copy.
 	Update(ctx context.Context, id string, update func(*SessionRecord)) error
-	// Delete removes a session, if it is there.
+	// Delete removes a session. If it was not there, the error is [ErrNoSession].
 	Delete(ctx context.Context, id string) error
 
 	// Append adds events to a stream, ignoring any whose Seq is not above the
@@ -47,31 +46,25 @@ type Store interface {
 	Subscribe(receive func(Notice)) (stop func())
 }
 
-// SessionRecord is a session as a [Store] keeps it. It can be encoded with
-// encoding/json, and a store must keep all of it.
-type SessionRecord struct {
-	// Owner is the [mcpserver.Principal.Key] of whoever opened the session.
-	Owner string `json:"owner,omitempty"`
-	// Legacy says that the session belongs to an HTTP+SSE stream.
-	Legacy bool `json:"legacy,omitempty"`
-	// State is what the server knows about the client.
-	State mcpserver.Session `json:"state"`
-}
+// SessionRecord is a session as a [Store] keeps it: a struct that encoding/json
+// encodes, and of which a store must keep everything. Its field Watched says
+// that the program wants to hear of the session's expiry; see [Notice].
+type SessionRecord = replica.SessionRecord
 
-// Event is an entry of a stream in a [Store].
-type Event struct {
-	// Seq counts the stream's events from 1.
-	Seq uint64
-	// Data is opaque.
-	Data string
-}
+// Event is an entry of a stream in a [Store]. It has these fields:
+//
+//	Seq  uint64 // counts the stream's events from 1
+//	Data string // is opaque
+type Event = replica.Event
 
-// Notice is an entry of a [Store]'s feed.
-type Notice struct {
-	// Seq is above that of every earlier notice, and above zero.
-	Seq uint64
-	// Data is opaque.
-	Data string
-	// Gap says that notices may have been lost since the subscriber's last one.
-	Gap bool
-}
+// Notice is an entry of a [Store]'s feed. It has these fields:
+//
+//	Seq  uint64 // is above that of every earlier notice, and above 1
+//	Data string // is opaque
+//	Gap  bool   // says that notices may have been lost since the subscriber's last one
+//
+// A store also reports to a subscriber with a notice that has only one of these:
+//
+//	Expired string // the id of a watched session that has expired; one subscriber of all gets it
+//	Err     error  // why the feed cannot be read just now
+type Notice = replica.Notice

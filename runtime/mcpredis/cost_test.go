@@ -54,6 +54,10 @@ func TestCost(t *testing.T) {
 		legacyAt(legacy, b).Post(echo).Accepted()
 		stream.Message()
 	})
+	commands("a round that lands on the other of two replicas", func() {
+		asked := anonymous.Stateless("tools/call", "ask", `"name":"ask"`).Message()
+		anonymous.At(b.MCP).Stateless("tools/call", "ask", raw.NextRound("ask", asked, "file:///r")).Message()
+	})
 
 	const sessions = 5000
 	r = startRedis(t, false)

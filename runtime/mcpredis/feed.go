@@ -16,11 +16,10 @@ const (
 	// lastIDRetention outlasts the feed, so that a quiet spell does not look like a loss.
 	lastIDRetention = 30 * 24 * time.Hour
 
-	blockTime  = 5 * time.Second
+	blockTime  = 2 * time.Second
 	retryPause = 200 * time.Millisecond
 )
 
-// The braces put both keys into one hash slot, as a script needs.
 func (s *Store) feedKey() string   { return s.prefix + "{feed}" }
 func (s *Store) lastIDKey() string { return s.prefix + "{feed}:last" }
 
@@ -36,8 +35,6 @@ return id`)
 
 // Publish implements [mcphttp.Store].
 func (s *Store) Publish(ctx context.Context, data string) (uint64, error) {
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
 	id, err := publishScript.Run(ctx, s.client, []string{s.feedKey(), s.lastIDKey()},
 		milliseconds(feedRetention), milliseconds(lastIDRetention), formatVersion, data).Text()
 	if err != nil {
@@ -60,14 +57,19 @@ func (s *Store) Subscribe(receive func(mcphttp.Notice)) (stop func()) {
 	s.subscribers.Go(func() {
 		defer close(done)
 		// Only closing a client interrupts a blocked read, so this one has its own.
-		client, closed := s.connect(), make(chan struct{})
+		client, closed := s.connect(blockTime), make(chan struct{})
 		context.AfterFunc(ctx, func() {
 			defer close(closed)
 			_ = client.Close()
 		})
+		var swept time.Time
 		for cursor := ""; ctx.Err() == nil; {
 			var err error
-			if cursor, err = s.readFeed(ctx, client, cursor, receive); err != nil {
+			if cursor, err = s.readFeed(ctx, client, cursor, receive); err == nil && s.watching.Load() && time.Since(swept) > time.Second {
+				swept, err = time.Now(), s.reportExpired(ctx, receive)
+			}
+			if err != nil && ctx.Err() == nil {
+				receive(mcphttp.Notice{Err: err})
 				select {
 				case <-time.After(retryPause):
 				case <-ctx.Done():
@@ -83,9 +85,7 @@ func (s *Store) Subscribe(receive func(mcphttp.Notice)) (stop func()) {
 }
 
 // readFeed waits for entries after cursor, passes them on, and returns the new cursor.
-func (s *Store) readFeed(ctx context.Context, client redis.UniversalClient, cursor string, receive func(mcphttp.Notice)) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, blockTime+s.timeout)
-	defer cancel()
+func (s *Store) readFeed(ctx context.Context, client *redis.Client, cursor string, receive func(mcphttp.Notice)) (string, error) {
 	from := cursor
 	if from == "" {
 		from = "0"

@@ -2,9 +2,11 @@ package mcpredis_test
 
 import (
 	"context"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -39,7 +41,7 @@ type redisServer struct {
 }
 
 // startRedis starts a server, which keeps its data across restarts if durable.
-func startRedis(t *testing.T, durable bool) *redisServer {
+func startRedis(t *testing.T, durable bool, args ...string) *redisServer {
 	program, err := exec.LookPath("redis-server")
 	if err != nil {
 		program, err = exec.LookPath("valkey-server")
@@ -54,9 +56,10 @@ func startRedis(t *testing.T, durable bool) *redisServer {
 	r := &redisServer{
 		Client: redis.NewClient(&redis.Options{Network: "unix", Addr: socket, MaxRetries: -1, DialerRetries: 1, PoolSize: 1000}),
 		t:      t,
-		url:    "unix://" + socket,
+		url:    "unix://mcp:secret@" + socket,
 		args:   []string{program, "--port", "0", "--unixsocket", socket, "--dir", dir, "--save", ""},
 	}
+	r.args = slices.Concat(r.args, args, []string{"--user", "mcp", "on", ">secret", "~app:*"}, manualACL(t))
 	if durable {
 		r.args = append(r.args, "--appendonly", "yes", "--appendfsync", "no") // with everysec, a slow disk delays writes
 	}
@@ -103,4 +106,13 @@ var oldKey, newKey = []byte("an old key of thirty-two bytes!!"), []byte("a newer
 
 func (r *redisServer) replica(opts ...mcphttp.HandlerOption) *raw.Replica {
 	return raw.Start(r.t, raw.NewServer(mcpserver.WithStateKeys(oldKey)), append(opts, mcphttp.WithStore(r.store()))...)
+}
+
+func freePort(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	_, port, err := net.SplitHostPort(listener.Addr().String())
+	require.NoError(t, err)
+	return port
 }

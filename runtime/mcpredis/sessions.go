@@ -51,16 +51,19 @@ func (s *Store) Create(ctx context.Context, id string, record mcphttp.SessionRec
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
-	return s.client.Do(ctx, "SET", s.sessionKey(id), text, "PX", milliseconds(ttl)).Err()
+	if err := s.client.Do(ctx, "SET", s.sessionKey(id), text, "PX", milliseconds(ttl)).Err(); err != nil || !record.Watched {
+		return err
+	}
+	return s.watch(ctx, id)
 }
 
 // Load implements [mcphttp.Store].
 func (s *Store) Load(ctx context.Context, id string, ttl time.Duration) (*mcphttp.SessionRecord, error) {
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
-	return decodeSession(s.client.Do(ctx, "GETEX", s.sessionKey(id), "PX", milliseconds(ttl)).Text())
+	record, err := decodeSession(s.client.Do(ctx, "GETEX", s.sessionKey(id), "PX", milliseconds(ttl)).Text())
+	if err == nil && record.Watched {
+		s.watching.Store(true)
+	}
+	return record, err
 }
 
 var swapScript = redis.NewScript(`
@@ -70,7 +73,7 @@ return 1`)
 
 // Update implements [mcphttp.Store].
 func (s *Store) Update(ctx context.Context, id string, update func(*mcphttp.SessionRecord)) error {
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	ctx, cancel := context.WithTimeout(ctx, s.timeout) // for waiting and for lost races
 	defer cancel()
 	turn := s.turns[maphash.String(s.seed, id)%uint64(len(s.turns))]
 	select {
@@ -85,20 +88,31 @@ func (s *Store) Update(ctx context.Context, id string, update func(*mcphttp.Sess
 		if err != nil {
 			return err
 		}
+		watched := record.Watched
 		update(record)
 		after, err := encodeSession(record)
 		if err != nil {
 			return err
 		}
-		if swapped, err := swapScript.Run(ctx, s.client, []string{key}, before, after).Bool(); swapped || err != nil {
+		switch swapped, err := swapScript.Run(ctx, s.client, []string{key}, before, after).Bool(); {
+		case swapped && record.Watched && !watched:
+			return s.watch(ctx, id)
+		case swapped || err != nil:
 			return err
 		}
 	}
 }
 
+var deleteScript = redis.NewScript(`
+if redis.call('DEL', KEYS[1]) == 0 then return 0 end
+if ARGV[2] == '1' then redis.call('ZREM', KEYS[2], ARGV[1]) end
+return 1`)
+
 // Delete implements [mcphttp.Store].
 func (s *Store) Delete(ctx context.Context, id string) error {
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
-	return s.client.Del(ctx, s.sessionKey(id)).Err()
+	deleted, err := deleteScript.Run(ctx, s.client, []string{s.sessionKey(id), s.watchedKey()}, id, s.watching.Load()).Bool()
+	if err == nil && !deleted {
+		return mcphttp.ErrNoSession
+	}
+	return err
 }

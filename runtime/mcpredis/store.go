@@ -1,9 +1,8 @@
 // Package mcpredis lets the replicas of an HTTP server share their sessions
 // through Redis 6.2 or later, or Valkey. Any replica then serves any request.
 //
-// Give a [Store] to [mcphttp.WithStore], and give all replicas the same keys
-// with mcpserver.WithStateKeys. Those keys stay out of Redis, so that
-// stateless requests never depend on it.
+// Give a [Store] to [mcphttp.WithStore]. If some handlers are repeatable, also
+// give all replicas the same keys with mcpserver.WithStateKeys.
 package mcpredis
 
 import (
@@ -13,6 +12,7 @@ import (
 	"hash/maphash"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -27,8 +27,9 @@ const formatVersion = "1"
 // Store is a [mcphttp.Store] in Redis. Every key that it writes expires.
 type Store struct {
 	config
-	connect func() redis.UniversalClient
-	client  redis.UniversalClient
+	connect  func(blocking time.Duration) *redis.Client // for commands that block for so long
+	client   *redis.Client
+	watching atomic.Bool // the program wants to hear when sessions expire
 
 	// A replica updates a session once at a time, or its own updates would keep
 	// undoing each other's compare-and-swap.
@@ -56,57 +57,87 @@ func WithPrefix(prefix string) Option {
 	return func(c *config) { c.prefix = prefix }
 }
 
-// WithTimeout sets how long Redis has to answer before a request gets status
-// 503. The default is two seconds. It panics unless d is positive.
+// WithTimeout sets how long Redis may be silent before a request gets status 503.
+// A large record takes as long as it needs, while it keeps moving. The default is
+// two seconds.
 func WithTimeout(d time.Duration) Option {
-	if d <= 0 {
-		panic("mcpredis: WithTimeout needs a positive duration")
-	}
 	return func(c *config) { c.timeout = d }
 }
 
-// Open returns a store on the server at a redis://, rediss:// or unix:// URL.
-// It connects when it is first used, so a replica can start while Redis is down.
+// Open returns a store on the server at a redis://, rediss:// or unix:// URL. It
+// refuses a node of a Redis Cluster, where go-redis would repeat commands whatever
+// its options say. A server that does not answer is no error, so that a replica
+// can start while Redis is down.
 func Open(redisURL string, opts ...Option) (*Store, error) {
 	options, err := redis.ParseURL(redisURL)
 	if err != nil {
-		if strings.Contains(redisURL, "@") {
-			// Any part that the parser quotes may be a piece of the password.
+		if strings.ContainsAny(redisURL, "@?") {
+			// Any part that the parser quotes may be a piece of a password.
 			return nil, errors.New("the Redis URL is not of the form redis://USER:PASSWORD@HOST:PORT/DB?OPTIONS; percent-encode any /, ? or # in the password")
 		}
 		return nil, fmt.Errorf("the Redis URL: %w", err)
 	}
-	options.ContextTimeoutEnabled, options.MaxRetries, options.DialerRetries = true, -1, 1
-	return newStore(func() redis.UniversalClient { return redis.NewClient(new(*options)) }, opts), nil
+	return open(opts, func(timeout time.Duration) *redis.Client { return redis.NewClient(overridden(*options, timeout)) })
 }
 
 // New is [Open] for what a URL cannot say, such as Sentinel or a private
-// certificate authority. It overrides the options for retries, context timeouts
-// and reading from replicas: a failure has to be prompt, a notice must not be
-// sent twice, and a session must not be stale. Redis Cluster is not supported,
-// since go-redis repeats commands there whatever the options say.
+// certificate authority. It panics where Open returns an error, and for options
+// that describe a cluster. Both override the options for retries, timeouts, the
+// protocol's version and reading from replicas: a failure has to be prompt, a
+// notice must not be sent twice, and a session must not be stale.
 func New(options redis.UniversalOptions, opts ...Option) *Store {
-	options.ContextTimeoutEnabled, options.MaxRetries, options.DialerRetries = true, -1, 1
-	options.ReadOnly, options.RouteByLatency, options.RouteRandomly = false, false, false
-	return newStore(func() redis.UniversalClient { return redis.NewUniversalClient(new(options)) }, opts)
+	if options.IsClusterMode || options.MasterName == "" && len(options.Addrs) > 1 {
+		panic("mcpredis: IsClusterMode, or several Addrs without a MasterName: " + errCluster.Error())
+	}
+	s, err := open(opts, func(timeout time.Duration) *redis.Client {
+		options := options
+		if options.MasterName == "" {
+			return redis.NewClient(overridden(*options.Simple(), timeout))
+		}
+		// The connections to the sentinels are not paced, so these timeouts are theirs.
+		options.ReadTimeout, options.WriteTimeout, options.DialTimeout, options.PoolTimeout = timeout, timeout, timeout, timeout
+		options.MaxRetries, options.DialerRetries, options.Protocol, options.ReadOnly = -1, 1, 2, false
+		return redis.NewFailoverClient(options.Failover())
+	})
+	if err != nil {
+		panic("mcpredis: " + err.Error())
+	}
+	return s
 }
 
-func newStore(connect func() redis.UniversalClient, opts []Option) *Store {
-	s := &Store{config: config{prefix: "mcp:", timeout: 2 * time.Second}, connect: connect, client: connect(), seed: maphash.MakeSeed()}
+func overridden(options redis.Options, timeout time.Duration) *redis.Options {
+	options.DialTimeout, options.PoolTimeout = timeout, timeout
+	options.MaxRetries, options.DialerRetries, options.Protocol = -1, 1, 2
+	options.OnConnect = refuseCluster(options.OnConnect)
+	return &options
+}
+
+func open(opts []Option, newClient func(timeout time.Duration) *redis.Client) (*Store, error) {
+	s := &Store{config: config{prefix: "mcp:", timeout: 2 * time.Second}, seed: maphash.MakeSeed()}
 	for _, opt := range opts {
 		opt(&s.config)
 	}
+	if s.timeout <= 0 {
+		return nil, fmt.Errorf("WithTimeout needs a positive duration, and has %v", s.timeout)
+	}
+	s.connect = func(blocking time.Duration) *redis.Client {
+		client := newClient(s.timeout)
+		client.AddHook(paced(s.timeout + blocking))
+		return client
+	}
+	s.client = s.connect(0)
 	for i := range s.turns {
 		s.turns[i] = make(chan struct{}, 1)
 	}
 	s.closing, s.close = context.WithCancel(context.Background())
-	return s
+	if err := s.Ping(s.closing); errors.Is(err, errCluster) {
+		return nil, errors.Join(errCluster, s.Close())
+	}
+	return s, nil
 }
 
 // Ping reports whether Redis answers.
 func (s *Store) Ping(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
 	return s.client.Ping(ctx).Err()
 }
 

@@ -16,3 +16,11 @@ func TestNoPartOfAPasswordIsInAnError(t *testing.T) {
 		assert.NotRegexp(t, "first|second", err.Error())
 	}
 }
+
+func TestAURLsQueryIsInNoError(t *testing.T) {
+	for _, url := range []string{"redis://127.0.0.1:1?dial_timeout=hunter2", "redis://127.0.0.1:port?password=hunter2"} {
+		_, err := mcpredis.Open(url)
+		require.Error(t, err)
+		assert.NotContains(t, err.Error(), "hunter2")
+	}
+}

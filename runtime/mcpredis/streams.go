@@ -15,8 +15,9 @@ import (
 const (
 	// maxEvents is about how many of its latest events a stream keeps.
 	maxEvents = 10_000
-	// page is how many entries of a stream or of the feed are read at once.
-	page = 256
+	// page is how many entries of a stream or of the feed are read at once. It is
+	// small because each of them can be as large as a message.
+	page = 32
 )
 
 func (s *Store) streamKey(stream string) string { return s.prefix + "stream:" + stream }
@@ -35,15 +36,11 @@ func (s *Store) Append(ctx context.Context, stream string, ttl time.Duration, ev
 	for _, e := range events {
 		args = append(args, e.Seq, e.Data)
 	}
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
 	return appendScript.Run(ctx, s.client, []string{s.streamKey(stream)}, args...).Err()
 }
 
 // Events implements [mcphttp.Store].
 func (s *Store) Events(ctx context.Context, stream string, from uint64) ([]mcphttp.Event, error) {
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
 	entries, err := s.client.XRangeN(ctx, s.streamKey(stream), strconv.FormatUint(from, 10), "+", page).Result()
 	if err != nil {
 		return nil, err

@@ -28,6 +28,7 @@ type Peer struct {
 	URL     string
 	Session string
 	Header  []string // names and values, for every request
+	Meta    string   // more members for the _meta of every stateless request
 }
 
 // New returns a peer without a session.
@@ -119,7 +120,11 @@ func (p Peer) Stateless(method, name, members string, header ...string) *Respons
 	if members != "" {
 		members += ","
 	}
-	params := `{` + members + `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
+	meta := p.Meta
+	if meta != "" {
+		meta += ","
+	}
+	params := `{` + members + `"_meta":{` + meta + `"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
 		`"io.modelcontextprotocol/clientCapabilities":{"roots":{}}}}`
 	standard := []string{"MCP-Protocol-Version", "2026-07-28", "Mcp-Method", method, "Mcp-Name", name}
 	return p.Post(Request(1, method, params), append(standard, header...)...)
@@ -148,6 +153,12 @@ func Cancel(id int) string {
 // Roots returns the answer to a roots/list request.
 func Roots(question wire.Raw, uri string) string {
 	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":{"roots":[{"uri":%q}]}}`, At(question, "id"), uri)
+}
+
+// NextRound returns the members with which a stateless call answers the question
+// "roots" of its last response.
+func NextRound(tool string, asked wire.Raw, uri string) string {
+	return fmt.Sprintf(`"name":%q,"requestState":%s,"inputResponses":{"roots":{"roots":[{"uri":"%s"}]}}`, tool, At(asked, "result", "requestState"), uri)
 }
 
 // At returns the JSON text at a path of members, or "" if there is none.

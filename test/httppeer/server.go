@@ -115,6 +115,13 @@ func (s *Server) steps(ctx context.Context, call *mcpserver.Call, in stepsInput)
 	return mcpserver.Text("done"), nil
 }
 
+// SessionEvents returns a channel that gets each session's opening and end.
+func (s *Server) SessionEvents() <-chan mcpserver.SessionEvent {
+	events := make(chan mcpserver.SessionEvent, 100)
+	s.OnSession(func(_ context.Context, event mcpserver.SessionEvent) { events <- event })
+	return events
+}
+
 // Replica is a Server on loopback. A request's User header names its principal.
 type Replica struct {
 	*Server

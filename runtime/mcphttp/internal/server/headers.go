@@ -1,4 +1,4 @@
-package mcphttp
+package server
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
+	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/header"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
@@ -16,7 +17,7 @@ const (
 )
 
 func mismatchf(format string, args ...any) error {
-	return &refusal{http.StatusBadRequest, jsonrpc.Errorf(jsonrpc.CodeHeaderMismatch, format, args...)}
+	return &refusal{status: http.StatusBadRequest, cause: jsonrpc.Errorf(jsonrpc.CodeHeaderMismatch, format, args...)}
 }
 
 // checkRevision refuses an MCP-Protocol-Version that the server does not speak.
@@ -33,21 +34,23 @@ func (h *Handler) checkRevision(rev wire.Revision) error {
 		Supported []wire.Revision `json:"supported"`
 		Requested wire.Revision   `json:"requested"`
 	}{h.revisions, rev})
-	return &refusal{http.StatusBadRequest, cause}
+	return &refusal{status: http.StatusBadRequest, cause: cause}
 }
 
-// mirrored is what headers repeat of a message's params.
-type mirrored struct{ revision, name, arguments wire.Raw }
+// mirrored is what headers repeat of a message's params, and the state that routes it.
+type mirrored struct{ revision, name, arguments, state wire.Raw }
 
 // mirroredIn reads the params once.
 func mirroredIn(m *jsonrpc.Message) (found mirrored) {
-	named := nameMember(m.Method)
+	named := header.NameMember(m.Method)
 	for member, value := range m.Params.Members() {
 		switch member {
 		case "_meta":
 			found.revision = value.Get(metaRevision)
 		case "arguments":
 			found.arguments = value
+		case "requestState":
+			found.state = value
 		case named:
 			found.name = value
 		}
@@ -58,14 +61,14 @@ func mirroredIn(m *jsonrpc.Message) (found mirrored) {
 // checkHeaders holds a stateless request's headers against its body, so that a
 // proxy which goes by the headers cannot be misled.
 func (h *Handler) checkHeaders(r *http.Request, method string, body mirrored) error {
-	if err := checkMirror(r, headerMethod, method, false); err != nil || nameMember(method) == "" {
+	if err := checkMirror(r, header.Method, method, false); err != nil || header.NameMember(method) == "" {
 		return err
 	}
 	name, ok := body.name.Text()
-	if !ok && len(r.Header[headerName]) == 0 {
+	if !ok && len(r.Header[header.Name]) == 0 {
 		return nil // the server reports the faulty params
 	}
-	if err := checkMirror(r, headerName, name, true); err != nil || method != "tools/call" {
+	if err := checkMirror(r, header.Name, name, true); err != nil || method != "tools/call" {
 		return err
 	}
 	params, err := h.mirroredBy(r.Context(), name)
@@ -80,21 +83,21 @@ func (h *Handler) checkHeaders(r *http.Request, method string, body mirrored) er
 	return nil
 }
 
-func checkParam(r *http.Request, p headerParam, arguments wire.Raw) error {
-	want, present := p.value(arguments)
+func checkParam(r *http.Request, p header.Param, arguments wire.Raw) error {
+	want, present := p.Value(arguments)
 	if !present {
-		if len(r.Header[p.header]) > 0 {
-			return mismatchf("the %s header has no counterpart in the arguments", p.header)
+		if len(r.Header[p.Header]) > 0 {
+			return mismatchf("the %s header has no counterpart in the arguments", p.Header)
 		}
 		return nil
 	}
-	if values := r.Header[p.header]; len(values) == 1 && p.argument(arguments).Kind() == wire.KindNumber {
-		text, _ := decodeHeaderValue(values[0])
-		if number, err := wire.ParseRaw([]byte(text)); err == nil && number.Equal(p.argument(arguments)) {
+	if values := r.Header[p.Header]; len(values) == 1 && p.Argument(arguments).Kind() == wire.KindNumber {
+		text, _ := header.DecodeValue(values[0])
+		if number, err := wire.ParseRaw([]byte(text)); err == nil && number.Equal(p.Argument(arguments)) {
 			return nil
 		}
 	}
-	return checkMirror(r, p.header, want, true)
+	return checkMirror(r, p.Header, want, true)
 }
 
 // checkMirror demands one header of this canonical name, with the body's value.
@@ -109,7 +112,7 @@ func checkMirror(r *http.Request, name, want string, mayBeEncoded bool) error {
 	got := values[0]
 	if mayBeEncoded {
 		var err error
-		if got, err = decodeHeaderValue(got); err != nil {
+		if got, err = header.DecodeValue(got); err != nil {
 			return mismatchf("the %s header is malformed: %v", name, err)
 		}
 	}
@@ -119,14 +122,17 @@ func checkMirror(r *http.Request, name, want string, mayBeEncoded bool) error {
 	return nil
 }
 
-// mirroredParams is what headerParams made of one schema.
+// maxMirrors bounds the cache of schemas, which would keep those of removed tools.
+const maxMirrors = 4096
+
+// mirroredParams is what header.Params made of one schema.
 type mirroredParams struct {
 	schema wire.Raw
-	params []headerParam
+	params []header.Param
 }
 
 // mirroredBy returns the arguments of a tool that headers mirror.
-func (h *Handler) mirroredBy(ctx context.Context, name string) ([]headerParam, error) {
+func (h *Handler) mirroredBy(ctx context.Context, name string) ([]header.Param, error) {
 	tool, ok := h.server.Tool(ctx, name)
 	if !ok {
 		return nil, nil
@@ -134,12 +140,15 @@ func (h *Handler) mirroredBy(ctx context.Context, name string) ([]headerParam, e
 	if cached, ok := h.mirrors.Load(tool.Name); ok && cached.(*mirroredParams).schema == tool.InputSchema {
 		return cached.(*mirroredParams).params, nil
 	}
-	params, err := headerParams(tool.InputSchema)
+	params, err := header.Params(tool.InputSchema)
 	if err != nil {
 		h.log.Error("a tool's input schema is invalid over HTTP", "tool", name, "error", err)
 		return nil, refusalf(http.StatusInternalServerError, "the input schema of tool %q is invalid: %v", name, err)
 	}
 	if len(params) > 0 {
+		if h.mirrorsStored.Add(1)%maxMirrors == 0 {
+			h.mirrors.Clear()
+		}
 		h.mirrors.Store(tool.Name, &mirroredParams{tool.InputSchema, params})
 	}
 	return params, nil

@@ -1,12 +1,13 @@
-package mcphttp
+package server
 
 import (
 	"errors"
 	"net/http"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
+
+	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/header"
 )
 
 // writePiece is how much a client must read within the write timeout.
@@ -25,27 +26,36 @@ type eventWriter struct {
 	err error
 }
 
+var errCannotFlush = errors.New("the server cannot stream: middleware has wrapped its http.ResponseWriter without a Flush or an Unwrap method")
+
+// checkFlush fails if what is written to w stays there until the response ends.
+// That delays a call's notifications, but a question or an endless stream would
+// never arrive.
+func (h *Handler) checkFlush(w http.ResponseWriter) error {
+	for {
+		switch inner := w.(type) {
+		case http.Flusher, interface{ FlushError() error }:
+			return nil
+		case interface{ Unwrap() http.ResponseWriter }:
+			w = inner.Unwrap()
+		default:
+			h.flushWarning.Do(func() { h.log.Error(errCannotFlush.Error()) })
+			return errCannotFlush
+		}
+	}
+}
+
 func (h *Handler) beginEvents(w http.ResponseWriter) *eventWriter {
-	header := w.Header()
-	header.Set("Content-Type", mediaEvents)
-	header.Set("Cache-Control", "no-cache, no-transform")
-	header.Set("X-Accel-Buffering", "no")
+	out := w.Header()
+	out.Set("Content-Type", header.MediaEvents)
+	out.Set("Cache-Control", "no-cache, no-transform")
+	out.Set("X-Accel-Buffering", "no")
 	w.WriteHeader(http.StatusOK)
 	return &eventWriter{h: h, w: w, control: http.NewResponseController(w)}
 }
 
-func eventID(stream string, seq uint64) string {
-	return stream + "-" + strconv.FormatUint(seq, 10)
-}
-
-func parseEventID(id string) (stream string, seq uint64, ok bool) {
-	stream, number, _ := strings.Cut(id, "-")
-	seq, err := strconv.ParseUint(number, 10, 63)
-	return stream, seq, err == nil && seq > 0 && wellFormedID(stream)
-}
-
-// message writes one JSON-RPC message, which the encoder has kept to one line.
-func (e *eventWriter) message(id string, message []byte) error {
+// Message writes one JSON-RPC message, which the encoder has kept to one line.
+func (e *eventWriter) Message(id string, message []byte, _ bool) error {
 	head := "event: message\ndata: "
 	if id != "" {
 		head = "id: " + id + "\n" + head
@@ -56,11 +66,12 @@ func (e *eventWriter) message(id string, message []byte) error {
 // prime gives a 2025-11-25 client an id to resume from. Older ones would take
 // its empty data for a broken message.
 func (e *eventWriter) prime(id string) error {
-	retry := strconv.FormatInt(e.h.config.retry.Milliseconds(), 10)
+	retry := strconv.FormatInt(e.h.config.PollInterval.Milliseconds(), 10)
 	return e.write("id: "+id+"\nretry: "+retry+"\ndata: \n\n", nil, "")
 }
 
-func (e *eventWriter) keepAlive() error { return e.write(": keep-alive\n\n", nil, "") }
+// KeepAlive writes a comment.
+func (e *eventWriter) KeepAlive() error { return e.write(": keep-alive\n\n", nil, "") }
 
 // flush sends the response's header.
 func (e *eventWriter) flush() error { return e.write("", nil, "") }
@@ -75,7 +86,7 @@ func (e *eventWriter) write(head string, data []byte, tail string) error {
 		return e.err
 	}
 	if e.err = e.control.Flush(); errors.Is(e.err, http.ErrNotSupported) {
-		e.h.log.Error("cannot stream: middleware has wrapped the http.ResponseWriter without a Flush or an Unwrap method")
+		e.err = nil // The events go out when the response ends.
 	}
 	if e.err == nil {
 		// Over HTTP/2 a deadline that passes resets the stream even while it is idle.
@@ -91,7 +102,7 @@ func (e *eventWriter) close() {
 	defer e.mu.Unlock()
 	if e.err == nil {
 		e.err = errStreamClosed
-		_ = e.control.SetWriteDeadline(time.Now().Add(e.h.config.writeTimeout)) // for the response's last bytes
+		_ = e.control.SetWriteDeadline(time.Now().Add(e.h.config.WriteTimeout)) // for the response's last bytes
 	}
 }
 
@@ -103,7 +114,7 @@ func (h *Handler) writePaced(w http.ResponseWriter, parts ...[]byte) error {
 	for _, part := range parts {
 		for first := true; first || len(part) > 0; first = false {
 			if written >= writePiece {
-				_ = control.SetWriteDeadline(time.Now().Add(h.config.writeTimeout))
+				_ = control.SetWriteDeadline(time.Now().Add(h.config.WriteTimeout))
 				written = 0
 			}
 			n, err := w.Write(part[:min(len(part), writePiece)])

@@ -1,4 +1,4 @@
-package mcphttp
+package replica
 
 import (
 	"context"
@@ -12,13 +12,18 @@ import (
 // listeners and those that wait for the store.
 const maxChanges = 4096
 
+// feedStart is the place of a session that opened before its replica had read
+// any notice. No change is at it, or that session would skip the change.
+const feedStart = 1
+
 // changeLog has the recent changes of all replicas, under their numbers in the
 // feed. Every listener reads the same log, so a change costs an idle session
-// nothing, and a stream can resume on any replica. Handler.mu guards it.
+// nothing, and a stream can resume on any replica. Replica.mu guards it.
 type changeLog struct {
 	entries []loggedChange // never modified, so a reader may keep a slice
 	floor   uint64         // changes up to this number may be missing
 	head    uint64         // the last notice of any kind
+	origin  uint64         // the place just before the first notice that this replica read
 }
 
 type loggedChange struct {
@@ -28,7 +33,7 @@ type loggedChange struct {
 
 func (c *changeLog) see(seq uint64) {
 	if c.head == 0 {
-		c.floor = seq - 1
+		c.floor, c.origin = seq-1, seq-1
 	}
 	c.head = seq
 }
@@ -44,6 +49,9 @@ func (c *changeLog) forget(seq uint64) { c.floor, c.entries = seq, nil }
 
 // after returns the changes that follow cursor, whether some are missing, and the new cursor.
 func (c *changeLog) after(cursor uint64) (changes []loggedChange, missing bool, next uint64) {
+	if cursor == feedStart {
+		cursor = c.origin
+	}
 	i := sort.Search(len(c.entries), func(i int) bool { return c.entries[i].seq > cursor })
 	return c.entries[i:], cursor < c.floor, max(cursor, c.head)
 }
@@ -74,45 +82,45 @@ func latestWanted(state *mcpserver.Session, changes []loggedChange) (wanted []lo
 }
 
 // announce publishes a change of the local server, without waiting for a network.
-func (h *Handler) announce(change mcpserver.Change) {
+func (r *Replica) announce(change mcpserver.Change) {
 	n := notice{Kind: noticeChange, Change: change}
-	if h.memory != nil {
-		_, _ = h.publish(context.Background(), n)
+	if r.memory != nil {
+		_, _ = r.publish(context.Background(), n)
 		return
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if len(h.unsent) == maxChanges {
-		h.unsent, n = nil, notice{Kind: noticeOverflow}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.unsent) == maxChanges {
+		r.unsent, n = nil, notice{Kind: noticeOverflow}
 	}
-	h.unsent = append(h.unsent, n)
-	if !h.sending {
-		h.sending = true
-		h.spawnLocked(h.publishChanges)
+	r.unsent = append(r.unsent, n)
+	if !r.sending {
+		r.sending = true
+		r.spawnLocked(r.publishChanges)
 	}
 }
 
-// publishChanges empties h.unsent in order, waiting out a failure of the store.
-func (h *Handler) publishChanges() {
+// publishChanges empties r.unsent in order, waiting out a failure of the store.
+func (r *Replica) publishChanges() {
 	for {
-		h.mu.Lock()
-		if len(h.unsent) == 0 {
-			h.unsent, h.sending = nil, false
-			h.mu.Unlock()
+		r.mu.Lock()
+		if len(r.unsent) == 0 {
+			r.unsent, r.sending = nil, false
+			r.mu.Unlock()
 			return
 		}
-		n := h.unsent[0]
-		h.unsent = h.unsent[1:]
-		h.mu.Unlock()
+		n := r.unsent[0]
+		r.unsent = r.unsent[1:]
+		r.mu.Unlock()
 
 		for {
-			_, err := h.publish(context.Background(), n)
+			_, err := r.publish(context.Background(), n)
 			if err == nil {
 				break
 			}
-			if !h.pause(h.draining) {
-				h.log.Warn("changes were not published before shutdown", "error", err)
-				return // h.sending stays set, so no other attempt delays it
+			if !pause(r.calls.Draining()) {
+				r.log.Warn("changes were not published before shutdown", "error", err)
+				return // r.sending stays set, so no other attempt delays it
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package mcphttp
+package server
 
 import (
 	"net"
@@ -7,26 +7,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/header"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
 // guard puts the Host and Origin checks, CORS and authentication before an endpoint.
 func (h *Handler) guard(endpoint http.HandlerFunc) http.Handler {
 	var next http.Handler = endpoint
-	if h.config.authentication != nil {
-		next = h.config.authentication(next)
+	if h.config.Authentication != nil {
+		next = h.config.Authentication(next)
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		known := h.knownHost(r.Host)
 		if !known && h.checksHost(r) {
-			refuse(w, wire.RequestID{}, refusalf(http.StatusForbidden,
+			h.refuse(w, r, wire.RequestID{}, refusalf(http.StatusForbidden,
 				"the host %.200q is not allowed; the server can allow it with WithAllowedHosts", r.Host))
 			return
 		}
 		if origin := headerValue(r, "Origin"); origin != "" {
 			// Under DNS rebinding Origin and Host agree, so that proves nothing for an unknown name.
 			if !h.allowCORS(w.Header(), origin) && (!known || !originIs(origin, r.Host)) {
-				refuse(w, wire.RequestID{}, refusalf(http.StatusForbidden,
+				h.refuse(w, r, wire.RequestID{}, refusalf(http.StatusForbidden,
 					"the origin %.200q is not allowed; the server can allow it with WithAllowedOrigins", origin))
 				return
 			}
@@ -48,7 +49,7 @@ func (h *Handler) knownHost(host string) bool {
 	}
 	name = strings.TrimSuffix(name, ".")
 	if name == "localhost" || strings.HasSuffix(name, ".localhost") ||
-		slices.Contains(h.config.hosts, name) || slices.Contains(h.config.hosts, host) {
+		slices.Contains(h.config.Hosts, name) || slices.Contains(h.config.Hosts, host) {
 		return true
 	}
 	_, err := netip.ParseAddr(strings.Trim(name, "[]"))
@@ -56,8 +57,8 @@ func (h *Handler) knownHost(host string) bool {
 }
 
 func (h *Handler) checksHost(r *http.Request) bool {
-	if len(h.config.hosts) > 0 {
-		return !slices.Contains(h.config.hosts, "*")
+	if len(h.config.Hosts) > 0 {
+		return !slices.Contains(h.config.Hosts, "*")
 	}
 	local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
 	return ok && local.IP.IsLoopback()
@@ -69,29 +70,29 @@ func originIs(origin, host string) bool {
 }
 
 // allowCORS reports whether an option allows the origin, and if so says it in the header.
-func (h *Handler) allowCORS(header http.Header, origin string) bool {
-	header.Add("Vary", "Origin")
+func (h *Handler) allowCORS(out http.Header, origin string) bool {
+	out.Add("Vary", "Origin")
 	switch {
-	case origin != "*" && slices.Contains(h.config.origins, strings.ToLower(origin)):
-		header.Set("Access-Control-Allow-Origin", origin)
-		header.Set("Access-Control-Allow-Credentials", "true")
-	case slices.Contains(h.config.origins, "*"):
-		header.Set("Access-Control-Allow-Origin", "*")
+	case origin != "*" && slices.Contains(h.config.Origins, strings.ToLower(origin)):
+		out.Set("Access-Control-Allow-Origin", origin)
+		out.Set("Access-Control-Allow-Credentials", "true")
+	case slices.Contains(h.config.Origins, "*"):
+		out.Set("Access-Control-Allow-Origin", "*")
 	default:
 		return false
 	}
-	header.Set("Access-Control-Expose-Headers", headerSession+", WWW-Authenticate, Retry-After")
+	out.Set("Access-Control-Expose-Headers", header.Session+", WWW-Authenticate, Retry-After")
 	return true
 }
 
 func preflight(w http.ResponseWriter, r *http.Request) {
-	header := w.Header()
-	header.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
+	out := w.Header()
+	out.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
 	// Tools choose the names of Mcp-Param headers, so no fixed list would do.
 	if asked := r.Header["Access-Control-Request-Headers"]; len(asked) > 0 {
-		header.Set("Access-Control-Allow-Headers", strings.Join(asked, ", "))
+		out.Set("Access-Control-Allow-Headers", strings.Join(asked, ", "))
 	}
-	header.Add("Vary", "Access-Control-Request-Headers")
-	header.Set("Access-Control-Max-Age", "7200")
+	out.Add("Vary", "Access-Control-Request-Headers")
+	out.Set("Access-Control-Max-Age", "7200")
 	w.WriteHeader(http.StatusNoContent)
 }

@@ -1,0 +1,73 @@
+package mcpredis_test
+
+import (
+	"context"
+	"net/http"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcpgen/mcpgen/runtime/mcphttp"
+	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+	raw "github.com/mcpgen/mcpgen/test/httppeer"
+)
+
+func TestOneReplicaReportsTheEndOfEachSession(t *testing.T) {
+	r, timeout := startRedis(t, false), mcphttp.WithSessionTimeout(2*time.Second)
+	a, b := r.replica(timeout), r.replica(timeout)
+	ended := make(chan string, 10)
+	for _, s := range []*raw.Replica{a, b} {
+		s.OnSession(func(_ context.Context, event mcpserver.SessionEvent) {
+			if event.Ended {
+				ended <- event.ID
+			}
+		})
+	}
+	deleted := raw.New(t, a.MCP).Open("2025-11-25")
+	deleted.At(b.MCP).Do(http.MethodDelete, nil)
+	assert.Equal(t, deleted.Session, raw.Receive(t, ended))
+
+	legacy, stream := raw.New(t, b.SSE).OpenLegacy()
+	idle := raw.New(t, a.MCP).Open("2025-11-25")
+	assert.Positive(t, r.PTTL(t.Context(), "mcp:watched:1").Val())
+	require.NoError(t, a.Handler.Shutdown(t.Context()))
+	assert.Equal(t, idle.Session, raw.Receive(t, ended), "although its replica has gone")
+	require.NoError(t, stream.Body.Close())
+	assert.Contains(t, legacy.URL, raw.Receive(t, ended))
+	assert.Zero(t, r.Exists(t.Context(), "mcp:watched:1").Val(), "nothing is left to report again")
+	assert.Empty(t, ended)
+}
+
+func TestACancellationMayOvertakeItsCallOnAnotherReplica(t *testing.T) {
+	r := startRedis(t, false)
+	a, b := r.replica(), r.replica()
+	p := raw.New(t, a.MCP).Open("2025-06-18")
+	changes := p.Get("")
+	p.At(b.MCP).Post(raw.Cancel(1)).Accepted()
+	b.ToolsChanged()
+	changes.Message() // so the first replica has read the cancellation
+	assert.Contains(t, p.Post(raw.Call(1, "steps", "{}")).Rest(), "cancelled")
+	assert.Empty(t, a.Waiting)
+}
+
+func TestAMalformedSessionIDNeverReachesRedis(t *testing.T) {
+	r := startRedis(t, false)
+	p := raw.New(t, r.replica().MCP)
+	r.kill()
+	p.Post(echo, "Mcp-Session-Id", "a:b").Refused(404, -32600)
+}
+
+// manualACL returns the rules that the manual gives for the replicas' Redis user.
+// Every test runs under them, so a command that the manual lacks makes one fail.
+func manualACL(t *testing.T) []string {
+	manual, err := os.ReadFile("../../docs/deployment.md")
+	require.NoError(t, err)
+	rules := regexp.MustCompile("(?s)ACL SETUSER mcp on >PASSWORD (.*?)```").FindSubmatch(manual)
+	require.NotNil(t, rules)
+	return strings.Fields(string(rules[1]))
+}
