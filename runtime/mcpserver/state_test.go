@@ -165,6 +165,24 @@ func TestSealedStateReplaysAHandlerThatDeclaresNothing(t *testing.T) {
 	assert.Equal(t, "Ada", text(as(t, after, "").Result("tools/call", resumed(callT, state)), "content/0/text"))
 }
 
+// Stored states must open in every later release. A bubble's clock starts in the
+// year 2000, when these had not expired.
+func TestStoredStatesOfFormat1(t *testing.T) {
+	const (
+		remembered = "AT0MaHF5SeLjyQ-p1MXurP7Ghtor7WnKk44_UIc9UHP3cQRUzjyB1mKvrRd2s16mY7G9X1gYLnwPBhHpgXgbmRteim0AM2kcWMktWqTto5kB5-uiISYjU7Z-CfZJxhTQHECdM-VCIPgTX-VpCbpVs55gAI8p9PD0rrHIqbBeBgh7fcLNxtr4o1csLkaLxmvdW0lO-hf0PF46CTvTTQhhpw"
+		parked     = "Ab9BNzT_WaBpAo9FUlWZacF7syfF27LGh16nXtyc7u-5EhW3Ubb05fM-EILlOttHRoE38MM-OENK4yg1XymDgSoRUMY6KbdPEr8M82N57v9bXkxb_6bHoNVr7JWQ1eCC82Za_dREVfFFkFKgazl4avofDTycBX2ssELY_qmU_GhSRtvOKiKba_AdDAKJcTHX-kaEZwoUD2GpiaprokGIv4J7euPepdpEEjLafeINkP7iplp63duxvasd"
+	)
+	synctest.Test(t, func(t *testing.T) {
+		p := as(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+			name, err1 := askName(ctx, c, "who")
+			value, err2 := mcpserver.Remember(c, "k", func() (string, error) { return "lost", nil })
+			return mcpserver.Text(name + " " + value), errors.Join(err1, err2)
+		}, mcpserver.WithStateKeys(key(1))), "ada")
+		assert.Equal(t, "Ada kept", text(p.Result("tools/call", resumed(callT, remembered)), "content/0/text"))
+		failed(t, p.Call("tools/call", resumed(callT, parked)), -32602, "has ended")
+	})
+}
+
 func TestForgedStateCostsLittleMemory(t *testing.T) {
 	s := withTool(t, repeatable(greet))
 	genuine := text(as(t, s, "").Result("tools/call", callT), "requestState")

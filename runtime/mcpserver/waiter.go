@@ -221,12 +221,16 @@ func (w *waiter) stop(cause error) {
 // finish passes on what the handler returned. Between rounds, that is kept for the
 // next one. It reports whether the first round already has its response.
 func (w *waiter) finish(final outcome) (responded bool) {
-	cancelled := w.call.ctx.Err() != nil
+	c := w.call
+	if final.err != nil && w.round.Load() == nil {
+		final.err = c.server.failure(c.ctx, c, final.err) // This logs it, since no round may ever come.
+	}
+	cancelled := c.ctx.Err() != nil
 	w.update(func() {
-		responded = w.round.Load() != w.call
+		responded = w.round.Load() != c
 		w.final, w.stopped = &final, ErrCallEnded
 	})
 	w.early.Wait()
-	w.call.server.room.release(w, cancelled)
+	c.server.room.release(w, cancelled)
 	return responded
 }

@@ -163,6 +163,17 @@ func TestAnAbandonedHandlerIsCancelled(t *testing.T) {
 	})
 }
 
+func TestAPanicBetweenRoundsIsLogged(t *testing.T) {
+	var book logBook
+	s := withTool(t, func(ctx context.Context, c call) (result, error) {
+		_, err := greet(ctx, c)
+		panic(err)
+	}, book.option())
+	serveOnce(t.Context(), s, callT)
+	require.NoError(t, s.Shutdown(t.Context()))
+	assert.Contains(t, book.String(), "the handler panicked")
+}
+
 func TestNothingWaitsAfterShutdown(t *testing.T) {
 	s := withTool(t, greet)
 	require.NoError(t, s.Shutdown(t.Context()))
