@@ -42,28 +42,18 @@ type Error struct {
 	Whole bool
 }
 
-// sharedResults lists what a request may be answered with once its params
-// declare a member. Only the specification's prose ties the two together.
-var sharedResults = []struct {
-	result, member string
-	asked          bool
-}{
-	{"InputRequiredResult", "inputResponses", false},
-	{"CreateTaskResult", "task", true},
-}
-
 // Read makes a schema's table.
 func Read(s *shape.Schema, p shape.Protocol) *Table {
 	t := &Table{Schema: s, Envelope: s.Def(p.Envelope), byName: map[string]*Method{}}
 	for _, m := range s.Methods(p) {
 		method := &Method{Method: m}
-		for _, shared := range sharedResults {
-			if m.Notification || m.Params == nil || !Declares(m.Params.Node, shared.member) || s.Def(shared.result) == nil {
+		for _, shared := range p.SharedResults {
+			if m.Notification || m.Params == nil || !Declares(m.Params.Node, shared.Member) || s.Def(shared.Result) == nil {
 				continue
 			}
-			result := Result{Def: shape.Def{Name: shared.result, Node: s.Def(shared.result)}}
-			if shared.asked {
-				result.AskedBy = shared.member
+			result := Result{Def: shape.Def{Name: shared.Result, Node: s.Def(shared.Result)}}
+			if shared.Asked {
+				result.AskedBy = shared.Member
 			}
 			method.Others = append(method.Others, result)
 		}

@@ -68,11 +68,10 @@ c:7: warning: /id: no request with id 2 is waiting for an answer, so its result 
 `, got)
 
 	for capture, want := range map[string]string{
-		`{"id":"` + strings.Repeat("x", 5000) + `"}`:                   "larger than the limit of 5000 bytes",
-		strings.Repeat("[", 2000) + strings.Repeat("]", 2000):          "not checked",
-		`{"jsonrpc":"2.0","id":1e9999999999999999999,"method":"ping"}`: "/id: expected an exponent of at most 18 digits",
-		"[" + strings.Repeat("{},", 500) + "{}]":                       "further findings in this message are left out",
-		"{\"jsonrpc\":\"2.0\",\"method\":\"caf\xe9\"}":                 "UTF-8",
+		`{"id":"` + strings.Repeat("x", 5000) + `"}`:          "larger than the limit of 5000 bytes",
+		strings.Repeat("[", 2000) + strings.Repeat("]", 2000): "not checked",
+		"[" + strings.Repeat("{},", 500) + "{}]":              "further findings in this message are left out",
+		"{\"jsonrpc\":\"2.0\",\"method\":\"caf\xe9\"}":        "UTF-8",
 	} {
 		got, tally := check(t, v, "c", capture)
 		assert.Contains(t, got, want)

@@ -19,6 +19,17 @@ type Protocol struct {
 	EmptyResults []string `json:"emptyResults"`
 	// Envelope is the union of all JSON-RPC messages.
 	Envelope string `json:"envelope"`
+	// SharedResults are the results that may answer a request in place of its own.
+	SharedResults []SharedResult `json:"sharedResults"`
+}
+
+// SharedResult may answer any request whose params declare Member. Only the
+// specification's prose ties the two together.
+type SharedResult struct {
+	Result string `json:"result"`
+	Member string `json:"member"`
+	// Asked says that the request must also have the member.
+	Asked bool `json:"asked"`
 }
 
 // Method is a request or notification of one schema.
