@@ -3,6 +3,7 @@ package checker
 import (
 	"hash/maphash"
 	"math/bits"
+	"math/rand/v2"
 	"strings"
 
 	"github.com/mcpgen/mcpgen/internal/jsontext"
@@ -41,7 +42,7 @@ func (r *run) among(set *valueSet, v *value) bool {
 }
 
 // salt is the secret from which the hashes of values are mixed.
-var salt = [2]uint64{maphash.String(seed, "a"), maphash.String(seed, "b")}
+var salt = [2]uint64{rand.Uint64(), rand.Uint64()}
 
 func mix(a, b uint64) uint64 {
 	high, low := bits.Mul64(a^salt[0], b^salt[1])

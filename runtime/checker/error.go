@@ -47,6 +47,12 @@ func (e *Error) Cause() string {
 	return "expected " + e.Expected + ", found " + e.Found
 }
 
+// Fault returns the parts of the error, and whether it matches [ErrLimit].
+// Generated code reads it so, through an interface.
+func (e *Error) Fault() (pointer, expected, found string, limit bool) {
+	return e.Pointer, e.Expected, e.Found, errors.Is(e.kind, ErrLimit)
+}
+
 // Unwrap returns [ErrSyntax], [ErrLimit], [ErrNeedsBacktracking] or nil.
 func (e *Error) Unwrap() error { return e.kind }
 
