@@ -1,268 +1,179 @@
-// Package schemacheck validates JSON with santhosh-tekuri/jsonschema/v5, and
-// is the only package that gives that library outside input.
-//
-// It adds what such input needs: nothing is loaded from a file or a network,
-// formats and content encodings are never asserted, patterns that Go cannot
-// compile are skipped, work is bounded, nothing panics, and a failure is one
-// JSON pointer with one cause.
+// Package schemacheck checks a schema against the published meta-schema of its
+// dialect, which santhosh-tekuri/jsonschema/v5 has built in. It is for the
+// generator: no program that uses the runtime links that library.
 package schemacheck
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"maps"
 	"net/url"
-	"runtime"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"github.com/mcpgen/mcpgen/internal/jsonptr"
+	"github.com/mcpgen/mcpgen/internal/jsontext"
+	"github.com/mcpgen/mcpgen/internal/phrase"
+	"github.com/mcpgen/mcpgen/internal/schemadoc"
+	"github.com/mcpgen/mcpgen/runtime/checker"
 )
 
-// base is made up, so that no error shows the working directory.
-const base = "mcpgen:///schema.json"
-
-// maxSubschemas bounds [Compile], for which the library takes quadratic time.
-const maxSubschemas = 10_000
-
-var (
-	// ErrLimit marks input that was neither accepted nor found wrong, because
-	// checking it would cost too much.
-	ErrLimit = errors.New("past a limit of the validator")
-	// ErrSyntax marks input that is not JSON.
-	ErrSyntax = errors.New("not JSON")
+const (
+	// The library takes cubic time in the depth at which it finds a fault.
+	maxDepth = 128
+	// It expands every number that it compares into a fraction.
+	maxExponent = 1000
+	maxDigits   = 1000
 )
 
-// Error says where a document is wrong, and why.
-type Error struct {
-	Pointer string // JSON pointer; empty for the whole document
-	Cause   string
+var anyValue = checker.NewSet("true", checker.Options{}).Lazy("")
 
-	kind error
-}
-
-func (e *Error) Error() string {
-	if e.Pointer == "" {
-		return e.Cause
-	}
-	return e.Pointer + ": " + e.Cause
-}
-
-// Unwrap returns [ErrLimit], [ErrSyntax] or nil.
-func (e *Error) Unwrap() error { return e.kind }
-
-// CheckSchema checks data against the meta-schema that its "$schema" names,
-// or 2020-12's when it names none. It does not follow references. The error
-// is an [*Error].
+// CheckSchema checks data against the meta-schema that its "$schema" names. One
+// that names none is read as 2020-12, in which the older forms of "items" and
+// of exclusive bounds are let through. References and patterns are left to
+// their readers.
 func CheckSchema(data []byte) error {
-	_, _, err := load(data)
+	if err := anyValue.CheckBytes(data); err != nil {
+		return err
+	}
+	var doc any
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	if err := decoder.Decode(&doc); err != nil {
+		return err
+	}
+	if err := checkLimits(doc, 0); err != nil {
+		return err
+	}
+	dialect, named := schemadoc.Draft2020, jsontext.Member(string(bytes.TrimSpace(data)), "$schema")
+	if named != "" {
+		var known bool
+		if dialect, known = schemadoc.DialectOf(jsontext.Unquote(named)); !known {
+			return &checker.Error{Pointer: "/$schema", Expected: "a standard dialect such as draft-07 or 2020-12", Found: phrase.Printable(phrase.Clip(named, 100))}
+		}
+	}
+	a := adapter{oldForms: named == ""}
+	a.adapt(doc)
+	err := metaSchemas()[dialect].Validate(doc)
+	if failure, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		e := explain(failure, doc, dialect)
+		if a.movedItems {
+			return errors.New(strings.ReplaceAll(e.Error(), "/prefixItems", "/items"))
+		}
+		return e
+	}
 	return err
 }
 
-// load parses a schema, adapts it to the library and checks it.
-func load(data []byte) (any, *adapter, error) {
-	doc, err := parse(data)
-	if err != nil {
-		return nil, nil, err
+var metaSchemas = sync.OnceValue(func() map[schemadoc.Dialect]*jsonschema.Schema {
+	all := map[schemadoc.Dialect]*jsonschema.Schema{}
+	for dialect := schemadoc.Draft4; dialect <= schemadoc.Draft2020; dialect++ {
+		all[dialect] = jsonschema.NewCompiler().MustCompile(dialect.URI()) // it is built in
 	}
-	doc, skipped := mask(doc)
-	if skipped.first != nil {
-		return nil, nil, skipped.first
-	}
-	dialect, err := dialectOf(doc)
-	if err != nil {
-		return nil, nil, err
-	}
-	a := new(adapter)
-	a.adapt(doc)
-	compiler := newCompiler()
-	meta, err := compiler.Compile(dialect)
-	if err != nil {
-		return nil, nil, &Error{Pointer: "/$schema", Cause: err.Error()}
-	}
-	v := validator{schema: meta, index: indexOf(meta)}
-	return doc, a, v.validate(doc, skipped)
-}
+	return all
+})
 
-func dialectOf(doc any) (string, error) {
-	dialects := []string{
-		"https://json-schema.org/draft/2020-12/schema",
-		"https://json-schema.org/draft/2019-09/schema",
-		"http://json-schema.org/draft-07/schema",
-		"http://json-schema.org/draft-06/schema",
-		"http://json-schema.org/draft-04/schema",
-	}
-	root, _ := doc.(map[string]any)
-	named, ok := root["$schema"]
-	if !ok {
-		return dialects[0], nil
-	}
-	bare := func(s string) string {
-		_, s, _ = strings.Cut(strings.TrimRight(s, "#/"), "://")
-		return s
-	}
-	name, _ := named.(string)
-	if bare(name) == "json-schema.org/schema" {
-		name = dialects[0]
-	}
-	for _, dialect := range dialects {
-		if bare(dialect) == bare(name) {
-			root["$schema"] = dialect
-			return dialect, nil
-		}
-	}
-	return "", &Error{Pointer: "/$schema", Cause: "expected a standard dialect such as draft-07 or 2020-12, found " + describe(named)}
-}
-
-// A Schema validates instances. It is safe for concurrent use.
-type Schema struct {
-	text       []byte
-	pointer    string
-	subschemas int
-	unchecked  []string
-
-	// The library passes no state through a validation, so each one that
-	// runs at the same time needs a compiled copy with a budget of its own.
-	slots chan struct{}
-	mu    sync.Mutex
-	idle  []*validator
-}
-
-// Compile compiles the subschema of data at a JSON pointer, such as
-// "/$defs/Tool", or "" for the root. The error is an [*Error].
-func Compile(data []byte, pointer string) (*Schema, error) {
-	doc, a, err := load(data)
-	if err != nil {
-		return nil, err
-	}
-	if a.subschemas > maxSubschemas {
-		return nil, &Error{Cause: fmt.Sprintf("the schema has %d subschemas, more than the limit of %d", a.subschemas, maxSubschemas), kind: ErrLimit}
-	}
+// explain lets the checker put a failure into words, since the library gives a
+// whole tree of them. For the few rules that only the published meta-schema
+// has, it takes the library's deepest.
+func explain(failure *jsonschema.ValidationError, doc any, dialect schemadoc.Dialect) error {
 	text, err := json.Marshal(doc)
 	if err != nil {
-		return nil, &Error{Cause: err.Error()}
-	}
-	s := &Schema{
-		text: text, pointer: strings.TrimPrefix(pointer, "#"), subschemas: a.subschemas, unchecked: a.unchecked,
-		slots: make(chan struct{}, runtime.GOMAXPROCS(0)),
-	}
-	v, err := s.compile()
-	if err != nil {
-		return nil, err
-	}
-	s.idle = append(s.idle, v)
-	return s, nil
-}
-
-// Unchecked returns the patterns that are not enforced because Go cannot
-// compile them, such as those with lookahead.
-func (s *Schema) Unchecked() []string { return s.unchecked }
-
-// Validate checks one JSON text. The error is an [*Error]; where the schema
-// offers alternatives, it is about the one that was most likely meant.
-func (s *Schema) Validate(instance []byte) error {
-	doc, err := parse(instance)
-	if err != nil {
 		return err
 	}
-	doc, skipped := mask(doc)
-
-	s.slots <- struct{}{}
-	defer func() { <-s.slots }()
-	v, err := s.take()
-	if err != nil {
+	if err := checker.NewSet(`{"$ref":"`+dialect.URI()+`"}`, checker.Options{}).Lazy("").CheckBytes(text); err != nil {
 		return err
 	}
-	v.budget.left = baseSteps + skipped.values*int64(min(64+4*s.subschemas, maxStepsPerValue))
-	err = v.validate(doc, skipped)
-	s.mu.Lock()
-	s.idle = append(s.idle, v)
-	s.mu.Unlock()
-	return err
-}
-
-func (s *Schema) take() (*validator, error) {
-	s.mu.Lock()
-	if n := len(s.idle); n > 0 {
-		v := s.idle[n-1]
-		s.idle = s.idle[:n-1]
-		s.mu.Unlock()
-		return v, nil
+	for len(failure.Causes) > 0 {
+		failure = slices.MinFunc(failure.Causes, func(a, b *jsonschema.ValidationError) int {
+			return cmp.Or(len(b.Causes)-len(a.Causes), strings.Compare(b.InstanceLocation, a.InstanceLocation))
+		})
 	}
-	s.mu.Unlock()
-	return s.compile()
+	pointer, err := url.PathUnescape(failure.InstanceLocation)
+	if err != nil {
+		pointer = failure.InstanceLocation
+	}
+	return errors.New(phrase.Printable(phrase.Clip(pointer, 200) + ": " + phrase.Clip(failure.Message, 200)))
 }
 
-func (s *Schema) compile() (v *validator, err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			v, err = nil, &Error{Cause: fmt.Sprint("cannot compile the schema: ", r)}
+func checkLimits(v any, depth int) *checker.Error {
+	if depth > maxDepth {
+		return &checker.Error{Expected: fmt.Sprintf("at most %d levels of nesting", maxDepth), Found: "more"}
+	}
+	switch v := v.(type) {
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(v)) {
+			if err := checkLimits(v[name], depth+1); err != nil {
+				err.Pointer = jsonptr.Append("", name) + err.Pointer
+				return err
+			}
 		}
-	}()
-	v = new(validator)
-	compiler := newCompiler()
-	compiler.RegisterExtension("budget", nil, &v.budget)
-	if err := compiler.AddResource(base, bytes.NewReader(s.text)); err != nil {
-		return nil, compileError(err)
-	}
-	tokens := strings.Split(s.pointer, "/")
-	for i, token := range tokens {
-		tokens[i] = url.PathEscape(token)
-	}
-	if v.schema, err = compiler.Compile(base + "#" + strings.Join(tokens, "/")); err != nil {
-		return nil, compileError(err)
-	}
-	v.index = indexOf(v.schema)
-	return v, nil
-}
-
-func compileError(err error) *Error {
-	if wrapper, ok := errors.AsType[*jsonschema.SchemaError](err); ok && wrapper.Err != nil {
-		err = wrapper.Err
-	}
-	return &Error{Cause: strings.NewReplacer("jsonschema: ", "", base, "", "mcpgen:///", "").Replace(err.Error())}
-}
-
-func newCompiler() *jsonschema.Compiler {
-	c := jsonschema.NewCompiler()
-	c.Draft = jsonschema.Draft2020
-	c.LoadURL = func(address string) (io.ReadCloser, error) {
-		return nil, fmt.Errorf("the reference to %s leads outside the schema, and is not followed", address)
-	}
-	for name := range jsonschema.Formats {
-		c.Formats[name] = func(any) bool { return true }
-	}
-	return c
-}
-
-// A validator is one compiled copy of a schema.
-type validator struct {
-	schema *jsonschema.Schema
-	index  index
-	budget budget
-}
-
-func (v *validator) validate(doc any, skipped *masks) (err error) {
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case *Error:
-			err = r
-		default:
-			err = &Error{Cause: fmt.Sprint("cannot validate: ", r)}
+	case []any:
+		for i, item := range v {
+			if err := checkLimits(item, depth+1); err != nil {
+				err.Pointer = jsonptr.AppendIndex("", i) + err.Pointer
+				return err
+			}
 		}
-	}()
-	err = v.schema.Validate(doc)
-	if err == nil {
-		return nil
+	case json.Number:
+		_, digits, scaled := strings.Cut(strings.ToLower(string(v)), "e")
+		if exponent, err := strconv.Atoi(digits); len(v) > maxDigits || scaled && (err != nil || exponent > maxExponent || exponent < -maxExponent) {
+			return &checker.Error{
+				Expected: fmt.Sprintf("a number within the limit of %d digits and an exponent of ±%d", maxDigits, maxExponent),
+				Found:    phrase.Clip(string(v), 60),
+			}
+		}
 	}
-	if failure, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		return explainer{v.index, doc}.explain(failure).Error
+	return nil
+}
+
+// An adapter takes the patterns out of a parsed schema, because the library would
+// compile them as Go's. It can also rewrite the older forms as 2020-12 has them.
+type adapter struct{ oldForms, movedItems bool }
+
+func (a *adapter) adapt(v any) {
+	if list, ok := v.([]any); ok {
+		for _, item := range list {
+			a.adapt(item)
+		}
 	}
-	if _, ok := errors.AsType[jsonschema.InvalidJSONTypeError](err); ok && skipped.first != nil {
-		return skipped.first
+	schema, _ := v.(map[string]any)
+	if tuple, ok := schema["items"].([]any); ok && a.oldForms && schema["prefixItems"] == nil {
+		schema["prefixItems"], a.movedItems = tuple, true
+		delete(schema, "items")
 	}
-	return compileError(err)
+	if _, ok := schema["pattern"].(string); ok {
+		delete(schema, "pattern")
+	}
+	if members, ok := schema["patternProperties"].(map[string]any); ok {
+		quoted := map[string]any{}
+		for pattern, member := range members {
+			if _, err := regexp.Compile(pattern); err != nil {
+				pattern = regexp.QuoteMeta(pattern)
+			}
+			quoted[pattern] = member
+		}
+		schema["patternProperties"] = quoted
+	}
+	for keyword, value := range schema {
+		switch _, isFlag := value.(bool); {
+		case isFlag && a.oldForms && (keyword == "exclusiveMinimum" || keyword == "exclusiveMaximum"):
+			delete(schema, keyword)
+		case schemadoc.Holds(keyword) == schemadoc.Schemas:
+			a.adapt(value)
+		case schemadoc.Holds(keyword) == schemadoc.NamedSchemas:
+			members, _ := value.(map[string]any)
+			for _, member := range members {
+				a.adapt(member)
+			}
+		}
+	}
 }

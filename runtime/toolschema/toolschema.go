@@ -1,21 +1,21 @@
-// Package toolschema checks a tool's arguments and results against its JSON
-// Schemas with santhosh-tekuri/jsonschema/v5. It is apart from package tool so
-// that only a program that needs the validator links it.
+// Package toolschema enforces the JSON Schemas of a hand-written tool, with
+// every pattern that they may have.
 //
-// References are followed only within a schema. Formats are not asserted, and
-// a pattern that Go cannot compile, such as one with lookahead, is skipped.
+// Importing it links [github.com/mcpgen/mcpgen/runtime/checker/backtrack], which
+// patterns with lookaround or backreferences need. It is apart from package tool
+// so that other programs do without that engine.
 package toolschema
 
 import (
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/schemacheck"
+	"github.com/mcpgen/mcpgen/runtime/checker"
+	_ "github.com/mcpgen/mcpgen/runtime/checker/backtrack" // as the package comment says
 	"github.com/mcpgen/mcpgen/runtime/tool"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// Error is a value's or a schema's fault. Its field Pointer is the JSON pointer
-// of the place, and Cause says what is wrong there.
-type Error = schemacheck.Error
+// Error is a value's or a schema's fault.
+type Error = checker.Error
 
 // New returns a tool that enforces a hand-written definition. Its arguments
 // stay raw JSON. A schema that is not valid is reported by [tool.Tool.Err].
@@ -27,10 +27,10 @@ func New(definition mcp.Tool) tool.Tool[wire.Raw, *mcp.CallToolResult] {
 // against the schemas in its definition.
 func Enforce() tool.Option {
 	return tool.WithValidator(func(schema wire.Raw) (func(wire.Raw) error, error) {
-		compiled, err := schemacheck.Compile(schema.Bytes(), "")
+		compiled, err := checker.Compile(schema.String(), checker.Options{})
 		if err != nil {
 			return nil, err
 		}
-		return func(value wire.Raw) error { return compiled.ValidateSmall(value.Bytes()) }, nil
+		return func(value wire.Raw) error { return compiled.Check(value.String()) }, nil
 	})
 }

@@ -69,6 +69,9 @@ func (p *Policy) Inherit(base Policy) {
 	if reflect.ValueOf(p.Protocol).IsZero() {
 		p.Protocol = base.Protocol
 	}
+	if p.Protocol.SharedResults == nil {
+		p.Protocol.SharedResults = base.Protocol.SharedResults
+	}
 	p.Wire, p.Names = over(p.Wire, base.Wire), over(p.Names, base.Names)
 	p.Ordered = append(p.Ordered, base.Ordered...)
 	p.FreeForm = append(p.FreeForm, base.FreeForm...)
