@@ -118,6 +118,7 @@ func endpointTest(t *testing.T, test func(*testing.T, endpointRig)) {
 func TestACancellationMayOvertakeItsRequest(t *testing.T) {
 	endpointTest(t, func(t *testing.T, e endpointRig) {
 		require.Equal(t, []jsonrpc.Kind{jsonrpc.Notification}, e.send(cancelMessage, "a").forwarded)
+		require.Empty(t, e.send(`{"jsonrpc":"2.0","method":"notifications/cancelled"}`, "a").forwarded)
 		require.Contains(t, <-e.send(pingMessage, "b").responses, `"result"`)
 		err := e.refusal(waitMessage, inSession("a"), newRoute())
 		require.ErrorIs(t, err, mcpserver.ErrCancelled)
@@ -157,6 +158,7 @@ func TestAQuestionOnAnEndpointAlwaysEnds(t *testing.T) {
 		asking = e.send(askMessage, "a")
 		e.CancelSession("a", errors.New("the store forgot"))
 		require.Contains(t, <-asking.responses, "the store forgot")
+		require.Len(t, asking.sent, 3, "a log message, the question and its withdrawal")
 	})
 }
 
@@ -224,14 +226,14 @@ func TestEndpointShutdownCancelsWhenItsContextEnds(t *testing.T) {
 		require.ErrorIs(t, e.Shutdown(ctx), context.DeadlineExceeded)
 		require.Contains(t, <-waiting.responses, "shutting down")
 		require.ErrorIs(t, e.refusal(pingMessage, continues, newRoute()), mcpserver.ErrShuttingDown)
+		require.Contains(t, <-e.send("["+rootsChangedMessage+","+pingMessage+"]", "a").responses, "shutting down")
 	})
 }
 
 func TestWithoutSessionsInitializePromisesNoChanges(t *testing.T) {
 	endpointTest(t, func(t *testing.T, e endpointRig) {
-		const initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"c","version":"1"}}}`
 		for sessionless, want := range map[bool]string{true: "{}", false: `{"listChanged":true}`} {
-			route := e.start(t.Context(), initialize, mcpserver.Origin{Sessionless: sessionless}, newRoute())
+			route := e.start(t.Context(), initializeMessage, mcpserver.Origin{Sessionless: sessionless}, newRoute())
 			require.Equal(t, want, linepeer.Text(wire.MustRaw(<-route.responses), "result/capabilities/tools"))
 		}
 	})

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
+	"weak"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -22,7 +24,10 @@ import (
 // The rules that hold on every transport are tested in test/transporttest. These
 // are the ones of an ordered stream.
 
-const rootsChangedMessage = `{"jsonrpc":"2.0","method":"notifications/roots/list_changed"}`
+const (
+	initializeMessage   = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"c","version":"1"}}}`
+	rootsChangedMessage = `{"jsonrpc":"2.0","method":"notifications/roots/list_changed"}`
+)
 
 func onRootsChanged(s *mcpserver.Server, h func(context.Context, *mcpserver.Call)) {
 	mcpserver.HandleNotification(s, mcp.NotificationRootsListChanged, func(ctx context.Context, c *mcpserver.Call, _ *mcp.RootsListChangedNotificationParams) error {
@@ -41,7 +46,7 @@ func TestConnWaitsRatherThanDropNotifications(t *testing.T) {
 			handled.Add(1)
 		})
 		conn := s.NewConn(t.Context(), func(context.Context, []byte) error { return nil }, mcpserver.Limits{})
-		conn.Receive([]byte(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"c","version":"1"}}}`))
+		conn.Receive([]byte(initializeMessage))
 		go func() {
 			for range count {
 				conn.Receive([]byte(rootsChangedMessage))
@@ -145,6 +150,93 @@ func TestConnSendsNothingOnceItsContextHasEnded(t *testing.T) {
 		require.ErrorIs(t, linepeer.Wait(t, cause), context.Canceled)
 		conn.Receive([]byte("junk"))
 		conn.Shutdown(t.Context())
+	})
+}
+
+func TestAConnThatIsShutDownIsNotKept(t *testing.T) {
+	s := newServer(t)
+	conn := s.NewConn(t.Context(), func(context.Context, []byte) error { return nil }, mcpserver.Limits{})
+	conn.Shutdown(t.Context())
+	kept := weak.Make(conn)
+	require.Eventually(t, func() bool {
+		runtime.GC()
+		return kept.Value() == nil
+	}, 5*time.Second, time.Millisecond)
+}
+
+func TestANotificationDuringShutdownIsNotAnswered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, stuck := newServer(t), make(chan struct{})
+		defer close(stuck)
+		s.HandleUnknown(func(context.Context, *mcpserver.Call, wire.Raw) (wire.Raw, error) {
+			<-stuck
+			return wire.Raw{}, nil
+		})
+		conn := s.NewConn(t.Context(), func(_ context.Context, message []byte) error {
+			t.Errorf("sent %s", message)
+			return nil
+		}, mcpserver.Limits{})
+		conn.Receive([]byte(statelessRequest("x/stuck")))
+		ended, end := context.WithCancel(t.Context())
+		end()
+		time.AfterFunc(time.Millisecond, func() { conn.Receive([]byte(rootsChangedMessage)) })
+		conn.Shutdown(ended)
+	})
+}
+
+func TestAQuestionWhoseSendingIsInterruptedIsWithdrawn(t *testing.T) {
+	sent := make(chan string, 4)
+	s := newServer(t)
+	asking, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	onRootsChanged(s, func(_ context.Context, c *mcpserver.Call) { _, _ = mcpserver.Request(asking, c, mcp.MethodPing, nil) })
+	conn := s.NewConn(t.Context(), func(ctx context.Context, message []byte) error {
+		method := linepeer.Text(wire.MustRaw(string(message)), "method")
+		if sent <- method; method == "ping" {
+			interrupt()
+		}
+		return ctx.Err()
+	}, mcpserver.Limits{})
+	conn.Receive([]byte(initializeMessage))
+	conn.Receive([]byte(rootsChangedMessage))
+	conn.Shutdown(t.Context())
+	require.Len(t, sent, 3)
+	require.Equal(t, []string{"", "ping", "notifications/cancelled"}, []string{<-sent, <-sent, <-sent})
+}
+
+func TestAHandlerThatOutlivesItsResponseEndsWithItsConnection(t *testing.T) {
+	ended := make(chan error, 1)
+	p := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+		_, err := c.ListRoots(ctx, "roots")
+		ended <- err
+		return nil, err
+	}), mcp.Revision20260728)
+	require.Equal(t, "input_required", linepeer.Text(p.Result("tools/call", callT), "resultType"))
+	require.NoError(t, p.In.Close())
+	require.Error(t, linepeer.Wait(t, ended))
+}
+
+func TestAHandlerThatOutlivesItsResponseReleasesItsContext(t *testing.T) {
+	contexts := make(chan context.Context, 1)
+	p := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+		contexts <- ctx
+		_, err := c.ListRoots(ctx, "roots")
+		return mcpserver.Text("done"), err
+	}), mcp.Revision20260728)
+	p.Converse("tools/call", callT, func(wire.Raw) string { return `{"roots":[]}` })
+	linepeer.Wait(t, linepeer.Wait(t, contexts).Done())
+}
+
+func TestACancelledRequestShowsNoQuestion(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := linepeer.Open(t, withTool(t, func(ctx context.Context, c call) (result, error) {
+			<-ctx.Done()
+			_, err := c.ListRoots(context.WithoutCancel(ctx), "roots")
+			return nil, err
+		}), mcp.Revision20260728)
+		p.Cancel(p.Request("tools/call", callT))
+		synctest.Wait()
+		p.Quiet()
 	})
 }
 

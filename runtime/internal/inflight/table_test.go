@@ -53,7 +53,9 @@ func TestEachPeerHasItsOwnLimit(t *testing.T) {
 	table.End(first)
 	rest = append(rest, begin(t, table, from("a", 1)))
 	table.Release(first)
+	sessionless := rest[3].peer
 	finish(table, rest...)
+	require.Empty(t, sessionless.unnamed)
 	require.Empty(t, table.peers, "an idle peer takes no memory")
 }
 
@@ -128,8 +130,10 @@ func TestAnEarlyCancellationIsRememberedForAWhile(t *testing.T) {
 		time.Sleep(earlyLifetime)
 		refused(t, table, from("a", 2), ErrWithdrawn)
 		begin(t, table, from("a", 2))
+		table.WithdrawOrRemember("a", wire.IntID(4))
 		time.Sleep(time.Second)
 		begin(t, table, from("a", 1))
+		refused(t, table, from("a", 4), ErrWithdrawn)
 
 		table.WithdrawOrRemember("a", wire.IntID(3))
 		time.Sleep(2 * earlyLifetime)
