@@ -2,9 +2,12 @@
 
 package mcp
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
-func (v *Annotations) encode(e *wire.Encoder) {
+func (v *Annotations) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -28,18 +31,18 @@ func (v *Annotations) encode(e *wire.Encoder) {
 		e.MaxFloat(*v.Priority, 1, false)
 		e.MinFloat(*v.Priority, 0, false)
 	}
-	e.Extra(v.Extra, membersOfAnnotations)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfAnnotations)
 	e.EndObject()
 }
 
-func (v *AudioContent) encode(e *wire.Encoder) {
+func (v *AudioContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"type":`)
 	e.Literal(`"audio"`)
 	e.Field(`"data":`)
-	e.Base64(v.Data)
+	e.Base64(string(v.Data))
 	e.Field(`"mimeType":`)
 	e.String(v.MIMEType)
 	if v.Annotations != nil {
@@ -50,16 +53,16 @@ func (v *AudioContent) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfAudioContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfAudioContent)
 	e.EndObject()
 }
 
-func (v *BlobResourceContents) encode(e *wire.Encoder) {
+func (v *BlobResourceContents) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"blob":`)
-	e.Base64(v.Blob)
+	e.Base64(string(v.Blob))
 	e.Field(`"uri":`)
 	e.String(v.URI)
 	if v.MIMEType != nil {
@@ -70,11 +73,11 @@ func (v *BlobResourceContents) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfBlobResourceContents)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfBlobResourceContents)
 	e.EndObject()
 }
 
-func (v *BooleanSchema) encode(e *wire.Encoder) {
+func (v *BooleanSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -92,17 +95,17 @@ func (v *BooleanSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfBooleanSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfBooleanSchema)
 	e.EndObject()
 }
 
-func (v CacheScope) encode(e *wire.Encoder) {
+func (v CacheScope) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "private", "public")
 }
 
-func (v *CallToolRequest) encode(e *wire.Encoder) {
+func (v *CallToolRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -114,18 +117,18 @@ func (v *CallToolRequest) encode(e *wire.Encoder) {
 	e.Literal(`"tools/call"`)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	} else if e.Within(since20251125) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfCallToolRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolRequest)
 	e.EndObject()
 }
 
-func (v *CallToolRequestParams) encode(e *wire.Encoder) {
+func (v *CallToolRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -133,27 +136,27 @@ func (v *CallToolRequestParams) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	if !v.Arguments.IsZero() {
 		e.Field(`"arguments":`)
-		e.Raw(v.Arguments)
-		e.RawKind(v.Arguments, wire.KindObject)
+		v.Arguments.EncodeWire(e)
+		e.RawKind(v.Arguments.String(), wire.KindObject)
 	}
 	if v.InputResponses != nil {
 		e.Field(`"inputResponses":`)
 		if !e.In(only20260728) {
-			e.Refuse("member inputResponses")
+			e.RefuseMember("inputResponses")
 		}
 		v.InputResponses.encode(e)
 	}
 	if v.RequestState != nil {
 		e.Field(`"requestState":`)
 		if !e.In(only20260728) {
-			e.Refuse("member requestState")
+			e.RefuseMember("requestState")
 		}
 		e.String(*v.RequestState)
 	}
 	if v.Task != nil {
 		e.Field(`"task":`)
 		if !e.In(only20251125) {
-			e.Refuse("member task")
+			e.RefuseMember("task")
 		}
 		v.Task.encode(e)
 	}
@@ -164,11 +167,11 @@ func (v *CallToolRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		e.RefuseMissing("_meta")
 	}
-	e.Extra(v.Extra, membersOfCallToolRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolRequestParams)
 	e.EndObject()
 }
 
-func (v *CallToolResult) encode(e *wire.Encoder) {
+func (v *CallToolResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -193,9 +196,9 @@ func (v *CallToolResult) encode(e *wire.Encoder) {
 	}
 	if !v.StructuredContent.IsZero() && e.In(since20250618) {
 		e.Field(`"structuredContent":`)
-		e.Raw(v.StructuredContent)
+		v.StructuredContent.EncodeWire(e)
 		if e.BeginRule(until20251125) {
-			e.RawKind(v.StructuredContent, wire.KindObject)
+			e.RawKind(v.StructuredContent.String(), wire.KindObject)
 			e.EndRule()
 		}
 	}
@@ -203,11 +206,11 @@ func (v *CallToolResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCallToolResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolResult)
 	e.EndObject()
 }
 
-func (v *CancelTaskRequest) encode(e *wire.Encoder) {
+func (v *CancelTaskRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -216,14 +219,14 @@ func (v *CancelTaskRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"tasks/cancel"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfCancelTaskRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelTaskRequest)
 	e.EndObject()
 }
 
-func (v *CancelTaskRequestParams) encode(e *wire.Encoder) {
+func (v *CancelTaskRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -233,11 +236,11 @@ func (v *CancelTaskRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCancelTaskRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelTaskRequestParams)
 	e.EndObject()
 }
 
-func (v *CancelTaskResult) encode(e *wire.Encoder) {
+func (v *CancelTaskResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -267,11 +270,11 @@ func (v *CancelTaskResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCancelTaskResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelTaskResult)
 	e.EndObject()
 }
 
-func (v *CancelledNotification) encode(e *wire.Encoder) {
+func (v *CancelledNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -283,17 +286,17 @@ func (v *CancelledNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/cancelled"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfCancelledNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelledNotification)
 	e.EndObject()
 }
 
-func (v *CancelledNotificationParams) encode(e *wire.Encoder) {
+func (v *CancelledNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if !v.RequestID.IsZero() {
 		e.Field(`"requestId":`)
-		e.RequestID(v.RequestID)
+		v.RequestID.EncodeWire(e)
 	} else if e.Within(some10111) {
 		e.Field(`"requestId":`)
 		e.RefuseMissing("requestId")
@@ -306,11 +309,11 @@ func (v *CancelledNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCancelledNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelledNotificationParams)
 	e.EndObject()
 }
 
-func (v *ClientCapabilities) encode(e *wire.Encoder) {
+func (v *ClientCapabilities) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -320,13 +323,13 @@ func (v *ClientCapabilities) encode(e *wire.Encoder) {
 	}
 	if v.Experimental != nil {
 		e.Field(`"experimental":`)
-		wire.EncodeMap(e, v.Experimental, func(e *wire.Encoder, item JSONObject) {
+		wireimpl.EncodeMap(e, v.Experimental, func(e *wireimpl.Encoder, item JSONObject) {
 			item.encode(e)
 		})
 	}
-	if v.Extensions != nil && e.In(only20260728) {
+	if v.Extensions != nil {
 		e.Field(`"extensions":`)
-		wire.EncodeMap(e, v.Extensions, func(e *wire.Encoder, item JSONObject) {
+		wireimpl.EncodeMap(e, v.Extensions, func(e *wireimpl.Encoder, item JSONObject) {
 			item.encode(e)
 		})
 	}
@@ -342,11 +345,11 @@ func (v *ClientCapabilities) encode(e *wire.Encoder) {
 		e.Field(`"tasks":`)
 		v.Tasks.encode(e)
 	}
-	e.Extra(v.Extra, membersOfClientCapabilities)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfClientCapabilities)
 	e.EndObject()
 }
 
-func encodeClientNotification(e *wire.Encoder, v ClientNotification) {
+func encodeClientNotification(e *wireimpl.Encoder, v ClientNotification) {
 	switch v := v.(type) {
 	case *CancelledNotification:
 		if v == nil {
@@ -356,7 +359,7 @@ func encodeClientNotification(e *wire.Encoder, v ClientNotification) {
 		}
 	case *InitializedNotification:
 		if !e.In(until20251125) {
-			e.Refuse("variant InitializedNotification")
+			e.RefuseVariant("InitializedNotification")
 		}
 		if v == nil {
 			e.Missing("a value of type InitializedNotification")
@@ -365,7 +368,7 @@ func encodeClientNotification(e *wire.Encoder, v ClientNotification) {
 		}
 	case *ProgressNotification:
 		if !e.In(until20251125) {
-			e.Refuse("variant ProgressNotification")
+			e.RefuseVariant("ProgressNotification")
 		}
 		if v == nil {
 			e.Missing("a value of type ProgressNotification")
@@ -374,7 +377,7 @@ func encodeClientNotification(e *wire.Encoder, v ClientNotification) {
 		}
 	case *TaskStatusNotification:
 		if !e.In(only20251125) {
-			e.Refuse("variant TaskStatusNotification")
+			e.RefuseVariant("TaskStatusNotification")
 		}
 		if v == nil {
 			e.Missing("a value of type TaskStatusNotification")
@@ -383,7 +386,7 @@ func encodeClientNotification(e *wire.Encoder, v ClientNotification) {
 		}
 	case *RootsListChangedNotification:
 		if !e.In(until20251125) {
-			e.Refuse("variant RootsListChangedNotification")
+			e.RefuseVariant("RootsListChangedNotification")
 		}
 		if v == nil {
 			e.Missing("a value of type RootsListChangedNotification")
@@ -401,11 +404,11 @@ func encodeClientNotification(e *wire.Encoder, v ClientNotification) {
 	}
 }
 
-func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
+func encodeClientRequest(e *wireimpl.Encoder, v ClientRequest) {
 	switch v := v.(type) {
 	case *DiscoverRequest:
 		if !e.In(only20260728) {
-			e.Refuse("variant DiscoverRequest")
+			e.RefuseVariant("DiscoverRequest")
 		}
 		if v == nil {
 			e.Missing("a value of type DiscoverRequest")
@@ -432,7 +435,7 @@ func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
 		}
 	case *SubscriptionsListenRequest:
 		if !e.In(only20260728) {
-			e.Refuse("variant SubscriptionsListenRequest")
+			e.RefuseVariant("SubscriptionsListenRequest")
 		}
 		if v == nil {
 			e.Missing("a value of type SubscriptionsListenRequest")
@@ -471,7 +474,7 @@ func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
 		}
 	case *InitializeRequest:
 		if !e.In(until20251125) {
-			e.Refuse("variant InitializeRequest")
+			e.RefuseVariant("InitializeRequest")
 		}
 		if v == nil {
 			e.Missing("a value of type InitializeRequest")
@@ -480,7 +483,7 @@ func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
 		}
 	case *PingRequest:
 		if !e.In(until20251125) {
-			e.Refuse("variant PingRequest")
+			e.RefuseVariant("PingRequest")
 		}
 		if v == nil {
 			e.Missing("a value of type PingRequest")
@@ -489,7 +492,7 @@ func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
 		}
 	case *SubscribeRequest:
 		if !e.In(until20251125) {
-			e.Refuse("variant SubscribeRequest")
+			e.RefuseVariant("SubscribeRequest")
 		}
 		if v == nil {
 			e.Missing("a value of type SubscribeRequest")
@@ -498,7 +501,7 @@ func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
 		}
 	case *UnsubscribeRequest:
 		if !e.In(until20251125) {
-			e.Refuse("variant UnsubscribeRequest")
+			e.RefuseVariant("UnsubscribeRequest")
 		}
 		if v == nil {
 			e.Missing("a value of type UnsubscribeRequest")
@@ -507,7 +510,7 @@ func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
 		}
 	case *GetTaskRequest:
 		if !e.In(only20251125) {
-			e.Refuse("variant GetTaskRequest")
+			e.RefuseVariant("GetTaskRequest")
 		}
 		if v == nil {
 			e.Missing("a value of type GetTaskRequest")
@@ -516,7 +519,7 @@ func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
 		}
 	case *GetTaskPayloadRequest:
 		if !e.In(only20251125) {
-			e.Refuse("variant GetTaskPayloadRequest")
+			e.RefuseVariant("GetTaskPayloadRequest")
 		}
 		if v == nil {
 			e.Missing("a value of type GetTaskPayloadRequest")
@@ -525,7 +528,7 @@ func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
 		}
 	case *CancelTaskRequest:
 		if !e.In(only20251125) {
-			e.Refuse("variant CancelTaskRequest")
+			e.RefuseVariant("CancelTaskRequest")
 		}
 		if v == nil {
 			e.Missing("a value of type CancelTaskRequest")
@@ -534,7 +537,7 @@ func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
 		}
 	case *ListTasksRequest:
 		if !e.In(only20251125) {
-			e.Refuse("variant ListTasksRequest")
+			e.RefuseVariant("ListTasksRequest")
 		}
 		if v == nil {
 			e.Missing("a value of type ListTasksRequest")
@@ -543,7 +546,7 @@ func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
 		}
 	case *SetLevelRequest:
 		if !e.In(until20251125) {
-			e.Refuse("variant SetLevelRequest")
+			e.RefuseVariant("SetLevelRequest")
 		}
 		if v == nil {
 			e.Missing("a value of type SetLevelRequest")
@@ -561,7 +564,7 @@ func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
 	}
 }
 
-func (v *ClientTaskRequests) encode(e *wire.Encoder) {
+func (v *ClientTaskRequests) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -573,11 +576,11 @@ func (v *ClientTaskRequests) encode(e *wire.Encoder) {
 		e.Field(`"sampling":`)
 		v.Sampling.encode(e)
 	}
-	e.Extra(v.Extra, membersOfClientTaskRequests)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfClientTaskRequests)
 	e.EndObject()
 }
 
-func (v *ClientTasksCapability) encode(e *wire.Encoder) {
+func (v *ClientTasksCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -593,11 +596,11 @@ func (v *ClientTasksCapability) encode(e *wire.Encoder) {
 		e.Field(`"requests":`)
 		v.Requests.encode(e)
 	}
-	e.Extra(v.Extra, membersOfClientTasksCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfClientTasksCapability)
 	e.EndObject()
 }
 
-func (v *CompleteRequest) encode(e *wire.Encoder) {
+func (v *CompleteRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -609,18 +612,18 @@ func (v *CompleteRequest) encode(e *wire.Encoder) {
 	e.Literal(`"completion/complete"`)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	} else if e.Within(since20251125) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfCompleteRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteRequest)
 	e.EndObject()
 }
 
-func (v *CompleteRequestParams) encode(e *wire.Encoder) {
+func (v *CompleteRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -639,11 +642,11 @@ func (v *CompleteRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		e.RefuseMissing("_meta")
 	}
-	e.Extra(v.Extra, membersOfCompleteRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteRequestParams)
 	e.EndObject()
 }
 
-func (v *CompleteResult) encode(e *wire.Encoder) {
+func (v *CompleteResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -660,11 +663,11 @@ func (v *CompleteResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCompleteResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteResult)
 	e.EndObject()
 }
 
-func (v *Completion) encode(e *wire.Encoder) {
+func (v *Completion) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -688,11 +691,11 @@ func (v *Completion) encode(e *wire.Encoder) {
 		e.Field(`"total":`)
 		e.Int(*v.Total)
 	}
-	e.Extra(v.Extra, membersOfCompletion)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompletion)
 	e.EndObject()
 }
 
-func (v *CompletionArgument) encode(e *wire.Encoder) {
+func (v *CompletionArgument) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -700,25 +703,25 @@ func (v *CompletionArgument) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	e.Field(`"value":`)
 	e.String(v.Value)
-	e.Extra(v.Extra, membersOfCompletionArgument)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompletionArgument)
 	e.EndObject()
 }
 
-func (v *CompletionContext) encode(e *wire.Encoder) {
+func (v *CompletionContext) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if v.Arguments != nil {
 		e.Field(`"arguments":`)
-		wire.EncodeMap(e, v.Arguments, func(e *wire.Encoder, item string) {
+		wireimpl.EncodeMap(e, v.Arguments, func(e *wireimpl.Encoder, item string) {
 			e.String(item)
 		})
 	}
-	e.Extra(v.Extra, membersOfCompletionContext)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompletionContext)
 	e.EndObject()
 }
 
-func encodeCompletionReference(e *wire.Encoder, v CompletionReference) {
+func encodeCompletionReference(e *wireimpl.Encoder, v CompletionReference) {
 	switch v := v.(type) {
 	case *PromptReference:
 		if v == nil {
@@ -743,15 +746,15 @@ func encodeCompletionReference(e *wire.Encoder, v CompletionReference) {
 	}
 }
 
-func (v *CompletionsCapability) encode(e *wire.Encoder) {
+func (v *CompletionsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func encodeContentBlock(e *wire.Encoder, v ContentBlock) {
+func encodeContentBlock(e *wireimpl.Encoder, v ContentBlock) {
 	switch v := v.(type) {
 	case *TextContent:
 		if v == nil {
@@ -767,7 +770,7 @@ func encodeContentBlock(e *wire.Encoder, v ContentBlock) {
 		}
 	case *AudioContent:
 		if !e.In(since20250326) {
-			e.Refuse("variant AudioContent")
+			e.RefuseVariant("AudioContent")
 		}
 		if v == nil {
 			e.Missing("a value of type AudioContent")
@@ -776,7 +779,7 @@ func encodeContentBlock(e *wire.Encoder, v ContentBlock) {
 		}
 	case *ResourceLink:
 		if !e.In(since20250618) {
-			e.Refuse("variant ResourceLink")
+			e.RefuseVariant("ResourceLink")
 		}
 		if v == nil {
 			e.Missing("a value of type ResourceLink")
@@ -800,7 +803,7 @@ func encodeContentBlock(e *wire.Encoder, v ContentBlock) {
 	}
 }
 
-func (v *CreateMessageRequest) encode(e *wire.Encoder) {
+func (v *CreateMessageRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -814,16 +817,16 @@ func (v *CreateMessageRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() && e.In(until20251125) {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	} else if e.Within(only20251125) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
-	e.Extra(v.Extra, membersOfCreateMessageRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageRequest)
 	e.EndObject()
 }
 
-func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
+func (v *CreateMessageRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -843,8 +846,8 @@ func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
 	}
 	if !v.Metadata.IsZero() {
 		e.Field(`"metadata":`)
-		e.Raw(v.Metadata)
-		e.RawKind(v.Metadata, wire.KindObject)
+		v.Metadata.EncodeWire(e)
+		e.RawKind(v.Metadata.String(), wire.KindObject)
 	}
 	if v.ModelPreferences != nil {
 		e.Field(`"modelPreferences":`)
@@ -871,14 +874,14 @@ func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
 	if v.ToolChoice != nil {
 		e.Field(`"toolChoice":`)
 		if !e.In(since20251125) {
-			e.Refuse("member toolChoice")
+			e.RefuseMember("toolChoice")
 		}
 		v.ToolChoice.encode(e)
 	}
 	if v.Tools != nil {
 		e.Field(`"tools":`)
 		if !e.In(since20251125) {
-			e.Refuse("member tools")
+			e.RefuseMember("tools")
 		}
 		if e.BeginArray() {
 			for i := range v.Tools {
@@ -891,7 +894,7 @@ func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
 	if v.Task != nil {
 		e.Field(`"task":`)
 		if !e.In(only20251125) {
-			e.Refuse("member task")
+			e.RefuseMember("task")
 		}
 		v.Task.encode(e)
 	}
@@ -899,11 +902,11 @@ func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCreateMessageRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageRequestParams)
 	e.EndObject()
 }
 
-func (v *CreateMessageResult) encode(e *wire.Encoder) {
+func (v *CreateMessageResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -912,7 +915,7 @@ func (v *CreateMessageResult) encode(e *wire.Encoder) {
 		encodeSamplingMessageContentBlock(e, v.Content[0])
 	} else {
 		if !e.In(since20251125) {
-			e.Refuse("a list as member content")
+			e.RefuseList("content")
 		}
 		if e.BeginArray() {
 			for i := range v.Content {
@@ -934,11 +937,11 @@ func (v *CreateMessageResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCreateMessageResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageResult)
 	e.EndObject()
 }
 
-func (v *CreateTaskResult) encode(e *wire.Encoder) {
+func (v *CreateTaskResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -948,11 +951,11 @@ func (v *CreateTaskResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCreateTaskResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateTaskResult)
 	e.EndObject()
 }
 
-func (v *DiscoverRequest) encode(e *wire.Encoder) {
+func (v *DiscoverRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -961,24 +964,24 @@ func (v *DiscoverRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"server/discover"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfDiscoverRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfDiscoverRequest)
 	e.EndObject()
 }
 
-func (v *DiscoverRequestParams) encode(e *wire.Encoder) {
+func (v *DiscoverRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"_meta":`)
 	v.Meta.encode(e)
-	e.Extra(v.Extra, membersOfDiscoverRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfDiscoverRequestParams)
 	e.EndObject()
 }
 
-func (v *DiscoverResult) encode(e *wire.Encoder) {
+func (v *DiscoverResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1022,17 +1025,17 @@ func (v *DiscoverResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfDiscoverResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfDiscoverResult)
 	e.EndObject()
 }
 
-func (v ElicitAction) encode(e *wire.Encoder) {
+func (v ElicitAction) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "accept", "cancel", "decline")
 }
 
-func (v *ElicitRequest) encode(e *wire.Encoder) {
+func (v *ElicitRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1046,16 +1049,16 @@ func (v *ElicitRequest) encode(e *wire.Encoder) {
 	encodeElicitRequestParams(e, v.Params)
 	if !v.ID.IsZero() && e.In(from20250618to20251125) {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	} else if e.Within(some01011) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
-	e.Extra(v.Extra, membersOfElicitRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitRequest)
 	e.EndObject()
 }
 
-func (v *ElicitRequestFormParams) encode(e *wire.Encoder) {
+func (v *ElicitRequestFormParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1070,7 +1073,7 @@ func (v *ElicitRequestFormParams) encode(e *wire.Encoder) {
 	if v.Task != nil {
 		e.Field(`"task":`)
 		if !e.In(only20251125) {
-			e.Refuse("member task")
+			e.RefuseMember("task")
 		}
 		v.Task.encode(e)
 	}
@@ -1078,11 +1081,11 @@ func (v *ElicitRequestFormParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfElicitRequestFormParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitRequestFormParams)
 	e.EndObject()
 }
 
-func encodeElicitRequestParams(e *wire.Encoder, v ElicitRequestParams) {
+func encodeElicitRequestParams(e *wireimpl.Encoder, v ElicitRequestParams) {
 	switch v := v.(type) {
 	case *ElicitRequestFormParams:
 		if v == nil {
@@ -1092,7 +1095,7 @@ func encodeElicitRequestParams(e *wire.Encoder, v ElicitRequestParams) {
 		}
 	case *ElicitRequestURLParams:
 		if !e.In(since20251125) {
-			e.Refuse("variant ElicitRequestURLParams")
+			e.RefuseVariant("ElicitRequestURLParams")
 		}
 		if v == nil {
 			e.Missing("a value of type ElicitRequestURLParams")
@@ -1110,7 +1113,7 @@ func encodeElicitRequestParams(e *wire.Encoder, v ElicitRequestParams) {
 	}
 }
 
-func (v *ElicitRequestURLParams) encode(e *wire.Encoder) {
+func (v *ElicitRequestURLParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1130,7 +1133,7 @@ func (v *ElicitRequestURLParams) encode(e *wire.Encoder) {
 	if v.Task != nil {
 		e.Field(`"task":`)
 		if !e.In(only20251125) {
-			e.Refuse("member task")
+			e.RefuseMember("task")
 		}
 		v.Task.encode(e)
 	}
@@ -1138,11 +1141,11 @@ func (v *ElicitRequestURLParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfElicitRequestURLParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitRequestURLParams)
 	e.EndObject()
 }
 
-func (v *ElicitResult) encode(e *wire.Encoder) {
+func (v *ElicitResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1150,7 +1153,7 @@ func (v *ElicitResult) encode(e *wire.Encoder) {
 	v.Action.encode(e)
 	if v.Content != nil {
 		e.Field(`"content":`)
-		wire.EncodeMap(e, v.Content, func(e *wire.Encoder, item FormValue) {
+		wireimpl.EncodeMap(e, v.Content, func(e *wireimpl.Encoder, item FormValue) {
 			encodeFormValue(e, item)
 		})
 	}
@@ -1158,11 +1161,11 @@ func (v *ElicitResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfElicitResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitResult)
 	e.EndObject()
 }
 
-func (v *ElicitationCapability) encode(e *wire.Encoder) {
+func (v *ElicitationCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1174,11 +1177,11 @@ func (v *ElicitationCapability) encode(e *wire.Encoder) {
 		e.Field(`"url":`)
 		v.URL.encode(e)
 	}
-	e.Extra(v.Extra, membersOfElicitationCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitationCapability)
 	e.EndObject()
 }
 
-func (v *ElicitationCompleteNotification) encode(e *wire.Encoder) {
+func (v *ElicitationCompleteNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1188,11 +1191,11 @@ func (v *ElicitationCompleteNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/elicitation/complete"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfElicitationCompleteNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitationCompleteNotification)
 	e.EndObject()
 }
 
-func (v *ElicitationCompleteNotificationParams) encode(e *wire.Encoder) {
+func (v *ElicitationCompleteNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1202,11 +1205,11 @@ func (v *ElicitationCompleteNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfElicitationCompleteNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitationCompleteNotificationParams)
 	e.EndObject()
 }
 
-func (v *ElicitationTasks) encode(e *wire.Encoder) {
+func (v *ElicitationTasks) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1214,11 +1217,11 @@ func (v *ElicitationTasks) encode(e *wire.Encoder) {
 		e.Field(`"create":`)
 		v.Create.encode(e)
 	}
-	e.Extra(v.Extra, membersOfElicitationTasks)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitationTasks)
 	e.EndObject()
 }
 
-func (v *EmbeddedResource) encode(e *wire.Encoder) {
+func (v *EmbeddedResource) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1234,11 +1237,11 @@ func (v *EmbeddedResource) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfEmbeddedResource)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfEmbeddedResource)
 	e.EndObject()
 }
 
-func (v *EnumOption) encode(e *wire.Encoder) {
+func (v *EnumOption) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1246,11 +1249,11 @@ func (v *EnumOption) encode(e *wire.Encoder) {
 	e.String(v.Const)
 	e.Field(`"title":`)
 	e.String(v.Title)
-	e.Extra(v.Extra, membersOfEnumOption)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfEnumOption)
 	e.EndObject()
 }
 
-func (v *Error) encode(e *wire.Encoder) {
+func (v *Error) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1260,20 +1263,20 @@ func (v *Error) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfError)
 	e.EndObject()
 }
 
-func (v *FormSchema) encode(e *wire.Encoder) {
+func (v *FormSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"type":`)
 	e.Literal(`"object"`)
 	e.Field(`"properties":`)
-	wire.EncodeOrdered(e, v.Properties, func(e *wire.Encoder, item PrimitiveSchemaDefinition) {
+	wireimpl.EncodeOrdered(e, v.Properties, func(e *wireimpl.Encoder, item PrimitiveSchemaDefinition) {
 		encodePrimitiveSchemaDefinition(e, item)
 	})
 	if v.Schema != nil && e.In(since20251125) {
@@ -1290,15 +1293,15 @@ func (v *FormSchema) encode(e *wire.Encoder) {
 			e.EndArray()
 		}
 	}
-	e.Extra(v.Extra, membersOfFormSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfFormSchema)
 	e.EndObject()
 }
 
-func encodeFormValue(e *wire.Encoder, v FormValue) {
+func encodeFormValue(e *wireimpl.Encoder, v FormValue) {
 	switch v := v.(type) {
 	case FormValueList:
 		if !e.In(since20251125) {
-			e.Refuse("variant FormValueList")
+			e.RefuseVariant("FormValueList")
 		}
 		v.encode(e)
 	case FormValueString:
@@ -1318,12 +1321,12 @@ func encodeFormValue(e *wire.Encoder, v FormValue) {
 	}
 }
 
-func (v FormValueBool) encode(e *wire.Encoder) {
+func (v FormValueBool) encode(e *wireimpl.Encoder) {
 	plain := bool(v)
 	e.Bool(plain)
 }
 
-func (v FormValueList) encode(e *wire.Encoder) {
+func (v FormValueList) encode(e *wireimpl.Encoder) {
 	plain := []string(v)
 	if e.BeginArray() {
 		for i := range plain {
@@ -1334,17 +1337,17 @@ func (v FormValueList) encode(e *wire.Encoder) {
 	}
 }
 
-func (v FormValueNumber) encode(e *wire.Encoder) {
+func (v FormValueNumber) encode(e *wireimpl.Encoder) {
 	plain := wire.Number(v)
-	e.Number(plain)
+	e.Number(string(plain))
 }
 
-func (v FormValueString) encode(e *wire.Encoder) {
+func (v FormValueString) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 }
 
-func (v *GetPromptRequest) encode(e *wire.Encoder) {
+func (v *GetPromptRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1356,18 +1359,18 @@ func (v *GetPromptRequest) encode(e *wire.Encoder) {
 	e.Literal(`"prompts/get"`)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	} else if e.Within(since20251125) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfGetPromptRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptRequest)
 	e.EndObject()
 }
 
-func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
+func (v *GetPromptRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1375,21 +1378,21 @@ func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	if v.Arguments != nil {
 		e.Field(`"arguments":`)
-		wire.EncodeMap(e, v.Arguments, func(e *wire.Encoder, item string) {
+		wireimpl.EncodeMap(e, v.Arguments, func(e *wireimpl.Encoder, item string) {
 			e.String(item)
 		})
 	}
 	if v.InputResponses != nil {
 		e.Field(`"inputResponses":`)
 		if !e.In(only20260728) {
-			e.Refuse("member inputResponses")
+			e.RefuseMember("inputResponses")
 		}
 		v.InputResponses.encode(e)
 	}
 	if v.RequestState != nil {
 		e.Field(`"requestState":`)
 		if !e.In(only20260728) {
-			e.Refuse("member requestState")
+			e.RefuseMember("requestState")
 		}
 		e.String(*v.RequestState)
 	}
@@ -1400,11 +1403,11 @@ func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		e.RefuseMissing("_meta")
 	}
-	e.Extra(v.Extra, membersOfGetPromptRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptRequestParams)
 	e.EndObject()
 }
 
-func (v *GetPromptResult) encode(e *wire.Encoder) {
+func (v *GetPromptResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1431,11 +1434,11 @@ func (v *GetPromptResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetPromptResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptResult)
 	e.EndObject()
 }
 
-func (v *GetTaskPayloadRequest) encode(e *wire.Encoder) {
+func (v *GetTaskPayloadRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1444,14 +1447,14 @@ func (v *GetTaskPayloadRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"tasks/result"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfGetTaskPayloadRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetTaskPayloadRequest)
 	e.EndObject()
 }
 
-func (v *GetTaskPayloadRequestParams) encode(e *wire.Encoder) {
+func (v *GetTaskPayloadRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1461,11 +1464,11 @@ func (v *GetTaskPayloadRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetTaskPayloadRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetTaskPayloadRequestParams)
 	e.EndObject()
 }
 
-func (v *GetTaskPayloadResult) encode(e *wire.Encoder) {
+func (v *GetTaskPayloadResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1473,11 +1476,11 @@ func (v *GetTaskPayloadResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetTaskPayloadResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetTaskPayloadResult)
 	e.EndObject()
 }
 
-func (v *GetTaskRequest) encode(e *wire.Encoder) {
+func (v *GetTaskRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1486,14 +1489,14 @@ func (v *GetTaskRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"tasks/get"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfGetTaskRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetTaskRequest)
 	e.EndObject()
 }
 
-func (v *GetTaskRequestParams) encode(e *wire.Encoder) {
+func (v *GetTaskRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1503,11 +1506,11 @@ func (v *GetTaskRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetTaskRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetTaskRequestParams)
 	e.EndObject()
 }
 
-func (v *GetTaskResult) encode(e *wire.Encoder) {
+func (v *GetTaskResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1537,11 +1540,11 @@ func (v *GetTaskResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetTaskResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetTaskResult)
 	e.EndObject()
 }
 
-func (v *HeaderMismatch) encode(e *wire.Encoder) {
+func (v *HeaderMismatch) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1551,13 +1554,13 @@ func (v *HeaderMismatch) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfHeaderMismatch)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfHeaderMismatch)
 	e.EndObject()
 }
 
-func (v *HeaderMismatchError) encode(e *wire.Encoder) {
+func (v *HeaderMismatchError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1567,13 +1570,13 @@ func (v *HeaderMismatchError) encode(e *wire.Encoder) {
 	v.Error.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfHeaderMismatchError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfHeaderMismatchError)
 	e.EndObject()
 }
 
-func (v *Icon) encode(e *wire.Encoder) {
+func (v *Icon) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1597,24 +1600,24 @@ func (v *Icon) encode(e *wire.Encoder) {
 		e.Field(`"theme":`)
 		v.Theme.encode(e)
 	}
-	e.Extra(v.Extra, membersOfIcon)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfIcon)
 	e.EndObject()
 }
 
-func (v IconTheme) encode(e *wire.Encoder) {
+func (v IconTheme) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "dark", "light")
 }
 
-func (v *ImageContent) encode(e *wire.Encoder) {
+func (v *ImageContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"type":`)
 	e.Literal(`"image"`)
 	e.Field(`"data":`)
-	e.Base64(v.Data)
+	e.Base64(string(v.Data))
 	e.Field(`"mimeType":`)
 	e.String(v.MIMEType)
 	if v.Annotations != nil {
@@ -1625,11 +1628,11 @@ func (v *ImageContent) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfImageContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfImageContent)
 	e.EndObject()
 }
 
-func (v *Implementation) encode(e *wire.Encoder) {
+func (v *Implementation) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1659,17 +1662,17 @@ func (v *Implementation) encode(e *wire.Encoder) {
 		e.Field(`"websiteUrl":`)
 		e.String(*v.WebsiteURL)
 	}
-	e.Extra(v.Extra, membersOfImplementation)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfImplementation)
 	e.EndObject()
 }
 
-func (v IncludeContext) encode(e *wire.Encoder) {
+func (v IncludeContext) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "allServers", "none", "thisServer")
 }
 
-func (v *InitializeRequest) encode(e *wire.Encoder) {
+func (v *InitializeRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1681,18 +1684,18 @@ func (v *InitializeRequest) encode(e *wire.Encoder) {
 	e.Literal(`"initialize"`)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	} else if e.Within(since20251125) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfInitializeRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializeRequest)
 	e.EndObject()
 }
 
-func (v *InitializeRequestParams) encode(e *wire.Encoder) {
+func (v *InitializeRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1706,11 +1709,11 @@ func (v *InitializeRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializeRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializeRequestParams)
 	e.EndObject()
 }
 
-func (v *InitializeResult) encode(e *wire.Encoder) {
+func (v *InitializeResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1728,11 +1731,11 @@ func (v *InitializeResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializeResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializeResult)
 	e.EndObject()
 }
 
-func (v *InitializedNotification) encode(e *wire.Encoder) {
+func (v *InitializedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1746,11 +1749,11 @@ func (v *InitializedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializedNotification)
 	e.EndObject()
 }
 
-func (v *InitializedNotificationParams) encode(e *wire.Encoder) {
+func (v *InitializedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1758,11 +1761,11 @@ func (v *InitializedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializedNotificationParams)
 	e.EndObject()
 }
 
-func encodeInputRequest(e *wire.Encoder, v InputRequest) {
+func encodeInputRequest(e *wireimpl.Encoder, v InputRequest) {
 	switch v := v.(type) {
 	case *CreateMessageRequest:
 		if v == nil {
@@ -1793,14 +1796,14 @@ func encodeInputRequest(e *wire.Encoder, v InputRequest) {
 	}
 }
 
-func (v InputRequests) encode(e *wire.Encoder) {
+func (v InputRequests) encode(e *wireimpl.Encoder) {
 	plain := map[string]InputRequest(v)
-	wire.EncodeMap(e, plain, func(e *wire.Encoder, item InputRequest) {
+	wireimpl.EncodeMap(e, plain, func(e *wireimpl.Encoder, item InputRequest) {
 		encodeInputRequest(e, item)
 	})
 }
 
-func (v *InputRequiredResult) encode(e *wire.Encoder) {
+func (v *InputRequiredResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1818,11 +1821,11 @@ func (v *InputRequiredResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInputRequiredResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInputRequiredResult)
 	e.EndObject()
 }
 
-func encodeInputResponse(e *wire.Encoder, v InputResponse) {
+func encodeInputResponse(e *wireimpl.Encoder, v InputResponse) {
 	switch v := v.(type) {
 	case *CreateMessageResult:
 		if v == nil {
@@ -1853,14 +1856,14 @@ func encodeInputResponse(e *wire.Encoder, v InputResponse) {
 	}
 }
 
-func (v InputResponses) encode(e *wire.Encoder) {
+func (v InputResponses) encode(e *wireimpl.Encoder) {
 	plain := map[string]InputResponse(v)
-	wire.EncodeMap(e, plain, func(e *wire.Encoder, item InputResponse) {
+	wireimpl.EncodeMap(e, plain, func(e *wireimpl.Encoder, item InputResponse) {
 		encodeInputResponse(e, item)
 	})
 }
 
-func (v *InternalError) encode(e *wire.Encoder) {
+func (v *InternalError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1870,13 +1873,13 @@ func (v *InternalError) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfInternalError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInternalError)
 	e.EndObject()
 }
 
-func (v *InvalidParamsError) encode(e *wire.Encoder) {
+func (v *InvalidParamsError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1886,13 +1889,13 @@ func (v *InvalidParamsError) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfInvalidParamsError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInvalidParamsError)
 	e.EndObject()
 }
 
-func (v *InvalidRequestError) encode(e *wire.Encoder) {
+func (v *InvalidRequestError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1902,21 +1905,21 @@ func (v *InvalidRequestError) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfInvalidRequestError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInvalidRequestError)
 	e.EndObject()
 }
 
-func (v *JSONObject) encode(e *wire.Encoder) {
+func (v *JSONObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v JSONRPCBatchRequest) encode(e *wire.Encoder) {
+func (v JSONRPCBatchRequest) encode(e *wireimpl.Encoder) {
 	plain := []JSONRPCBatchRequestItem(v)
 	if e.BeginArray() {
 		for i := range plain {
@@ -1928,7 +1931,7 @@ func (v JSONRPCBatchRequest) encode(e *wire.Encoder) {
 	e.MinItems(len(plain), 1)
 }
 
-func encodeJSONRPCBatchRequestItem(e *wire.Encoder, v JSONRPCBatchRequestItem) {
+func encodeJSONRPCBatchRequestItem(e *wireimpl.Encoder, v JSONRPCBatchRequestItem) {
 	switch v := v.(type) {
 	case *JSONRPCRequest:
 		if v == nil {
@@ -1953,7 +1956,7 @@ func encodeJSONRPCBatchRequestItem(e *wire.Encoder, v JSONRPCBatchRequestItem) {
 	}
 }
 
-func (v JSONRPCBatchResponse) encode(e *wire.Encoder) {
+func (v JSONRPCBatchResponse) encode(e *wireimpl.Encoder) {
 	plain := []JSONRPCBatchResponseItem(v)
 	if e.BeginArray() {
 		for i := range plain {
@@ -1965,7 +1968,7 @@ func (v JSONRPCBatchResponse) encode(e *wire.Encoder) {
 	e.MinItems(len(plain), 1)
 }
 
-func encodeJSONRPCBatchResponseItem(e *wire.Encoder, v JSONRPCBatchResponseItem) {
+func encodeJSONRPCBatchResponseItem(e *wireimpl.Encoder, v JSONRPCBatchResponseItem) {
 	switch v := v.(type) {
 	case *JSONRPCResultResponse:
 		if v == nil {
@@ -1990,7 +1993,7 @@ func encodeJSONRPCBatchResponseItem(e *wire.Encoder, v JSONRPCBatchResponseItem)
 	}
 }
 
-func (v *JSONRPCErrorResponse) encode(e *wire.Encoder) {
+func (v *JSONRPCErrorResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2000,13 +2003,13 @@ func (v *JSONRPCErrorResponse) encode(e *wire.Encoder) {
 	v.Error.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCErrorResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCErrorResponse)
 	e.EndObject()
 }
 
-func encodeJSONRPCMessage(e *wire.Encoder, v JSONRPCMessage) {
+func encodeJSONRPCMessage(e *wireimpl.Encoder, v JSONRPCMessage) {
 	switch v := v.(type) {
 	case *JSONRPCRequest:
 		if v == nil {
@@ -2034,12 +2037,12 @@ func encodeJSONRPCMessage(e *wire.Encoder, v JSONRPCMessage) {
 		}
 	case JSONRPCBatchRequest:
 		if !e.In(only20250326) {
-			e.Refuse("variant JSONRPCBatchRequest")
+			e.RefuseVariant("JSONRPCBatchRequest")
 		}
 		v.encode(e)
 	case JSONRPCBatchResponse:
 		if !e.In(only20250326) {
-			e.Refuse("variant JSONRPCBatchResponse")
+			e.RefuseVariant("JSONRPCBatchResponse")
 		}
 		v.encode(e)
 	case *UnknownJSONRPCMessage:
@@ -2053,7 +2056,7 @@ func encodeJSONRPCMessage(e *wire.Encoder, v JSONRPCMessage) {
 	}
 }
 
-func (v *JSONRPCNotification) encode(e *wire.Encoder) {
+func (v *JSONRPCNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2063,48 +2066,48 @@ func (v *JSONRPCNotification) encode(e *wire.Encoder) {
 	e.String(v.Method)
 	if !v.Params.IsZero() {
 		e.Field(`"params":`)
-		e.Raw(v.Params)
-		e.RawKind(v.Params, wire.KindObject)
+		v.Params.EncodeWire(e)
+		e.RawKind(v.Params.String(), wire.KindObject)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCNotification)
 	e.EndObject()
 }
 
-func (v *JSONRPCRequest) encode(e *wire.Encoder) {
+func (v *JSONRPCRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"method":`)
 	e.String(v.Method)
 	if !v.Params.IsZero() {
 		e.Field(`"params":`)
-		e.Raw(v.Params)
-		e.RawKind(v.Params, wire.KindObject)
+		v.Params.EncodeWire(e)
+		e.RawKind(v.Params.String(), wire.KindObject)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCRequest)
 	e.EndObject()
 }
 
-func (v *JSONRPCResultResponse) encode(e *wire.Encoder) {
+func (v *JSONRPCResultResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"result":`)
-	e.Raw(v.Result)
-	e.RawKind(v.Result, wire.KindObject)
-	e.Extra(v.Extra, membersOfJSONRPCResultResponse)
+	v.Result.EncodeWire(e)
+	e.RawKind(v.Result.String(), wire.KindObject)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCResultResponse)
 	e.EndObject()
 }
 
-func (v *LegacyTitledEnumSchema) encode(e *wire.Encoder) {
+func (v *LegacyTitledEnumSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2140,11 +2143,11 @@ func (v *LegacyTitledEnumSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfLegacyTitledEnumSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfLegacyTitledEnumSchema)
 	e.EndObject()
 }
 
-func (v *ListPromptsRequest) encode(e *wire.Encoder) {
+func (v *ListPromptsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2156,7 +2159,7 @@ func (v *ListPromptsRequest) encode(e *wire.Encoder) {
 	e.Literal(`"prompts/list"`)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	} else if e.Within(since20251125) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
@@ -2168,11 +2171,11 @@ func (v *ListPromptsRequest) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		e.RefuseMissing("params")
 	}
-	e.Extra(v.Extra, membersOfListPromptsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListPromptsRequest)
 	e.EndObject()
 }
 
-func (v *ListPromptsRequestParams) encode(e *wire.Encoder) {
+func (v *ListPromptsRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2187,11 +2190,11 @@ func (v *ListPromptsRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		e.RefuseMissing("_meta")
 	}
-	e.Extra(v.Extra, membersOfListPromptsRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListPromptsRequestParams)
 	e.EndObject()
 }
 
-func (v *ListPromptsResult) encode(e *wire.Encoder) {
+func (v *ListPromptsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2233,11 +2236,11 @@ func (v *ListPromptsResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListPromptsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListPromptsResult)
 	e.EndObject()
 }
 
-func (v *ListResourceTemplatesRequest) encode(e *wire.Encoder) {
+func (v *ListResourceTemplatesRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2249,7 +2252,7 @@ func (v *ListResourceTemplatesRequest) encode(e *wire.Encoder) {
 	e.Literal(`"resources/templates/list"`)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	} else if e.Within(since20251125) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
@@ -2261,11 +2264,11 @@ func (v *ListResourceTemplatesRequest) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		e.RefuseMissing("params")
 	}
-	e.Extra(v.Extra, membersOfListResourceTemplatesRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourceTemplatesRequest)
 	e.EndObject()
 }
 
-func (v *ListResourceTemplatesRequestParams) encode(e *wire.Encoder) {
+func (v *ListResourceTemplatesRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2280,11 +2283,11 @@ func (v *ListResourceTemplatesRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		e.RefuseMissing("_meta")
 	}
-	e.Extra(v.Extra, membersOfListResourceTemplatesRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourceTemplatesRequestParams)
 	e.EndObject()
 }
 
-func (v *ListResourceTemplatesResult) encode(e *wire.Encoder) {
+func (v *ListResourceTemplatesResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2326,11 +2329,11 @@ func (v *ListResourceTemplatesResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourceTemplatesResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourceTemplatesResult)
 	e.EndObject()
 }
 
-func (v *ListResourcesRequest) encode(e *wire.Encoder) {
+func (v *ListResourcesRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2342,7 +2345,7 @@ func (v *ListResourcesRequest) encode(e *wire.Encoder) {
 	e.Literal(`"resources/list"`)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	} else if e.Within(since20251125) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
@@ -2354,11 +2357,11 @@ func (v *ListResourcesRequest) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		e.RefuseMissing("params")
 	}
-	e.Extra(v.Extra, membersOfListResourcesRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourcesRequest)
 	e.EndObject()
 }
 
-func (v *ListResourcesRequestParams) encode(e *wire.Encoder) {
+func (v *ListResourcesRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2373,11 +2376,11 @@ func (v *ListResourcesRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		e.RefuseMissing("_meta")
 	}
-	e.Extra(v.Extra, membersOfListResourcesRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourcesRequestParams)
 	e.EndObject()
 }
 
-func (v *ListResourcesResult) encode(e *wire.Encoder) {
+func (v *ListResourcesResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2419,23 +2422,23 @@ func (v *ListResourcesResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourcesResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourcesResult)
 	e.EndObject()
 }
 
-func (v *ListRootsMetaObject) encode(e *wire.Encoder) {
+func (v *ListRootsMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if !v.ProgressToken.IsZero() && e.In(until20251125) {
 		e.Field(`"progressToken":`)
-		e.ProgressToken(v.ProgressToken)
+		v.ProgressToken.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsMetaObject)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsMetaObject)
 	e.EndObject()
 }
 
-func (v *ListRootsRequest) encode(e *wire.Encoder) {
+func (v *ListRootsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2447,7 +2450,7 @@ func (v *ListRootsRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() && e.In(until20251125) {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	} else if e.Within(only20251125) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
@@ -2456,11 +2459,11 @@ func (v *ListRootsRequest) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsRequest)
 	e.EndObject()
 }
 
-func (v *ListRootsRequestParams) encode(e *wire.Encoder) {
+func (v *ListRootsRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2468,11 +2471,11 @@ func (v *ListRootsRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsRequestParams)
 	e.EndObject()
 }
 
-func (v *ListRootsResult) encode(e *wire.Encoder) {
+func (v *ListRootsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2488,11 +2491,11 @@ func (v *ListRootsResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsResult)
 	e.EndObject()
 }
 
-func (v *ListTasksRequest) encode(e *wire.Encoder) {
+func (v *ListTasksRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2501,16 +2504,16 @@ func (v *ListTasksRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"tasks/list"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListTasksRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListTasksRequest)
 	e.EndObject()
 }
 
-func (v *ListTasksRequestParams) encode(e *wire.Encoder) {
+func (v *ListTasksRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2522,11 +2525,11 @@ func (v *ListTasksRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListTasksRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListTasksRequestParams)
 	e.EndObject()
 }
 
-func (v *ListTasksResult) encode(e *wire.Encoder) {
+func (v *ListTasksResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2546,11 +2549,11 @@ func (v *ListTasksResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListTasksResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListTasksResult)
 	e.EndObject()
 }
 
-func (v *ListToolsRequest) encode(e *wire.Encoder) {
+func (v *ListToolsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2562,7 +2565,7 @@ func (v *ListToolsRequest) encode(e *wire.Encoder) {
 	e.Literal(`"tools/list"`)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	} else if e.Within(since20251125) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
@@ -2574,11 +2577,11 @@ func (v *ListToolsRequest) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		e.RefuseMissing("params")
 	}
-	e.Extra(v.Extra, membersOfListToolsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListToolsRequest)
 	e.EndObject()
 }
 
-func (v *ListToolsRequestParams) encode(e *wire.Encoder) {
+func (v *ListToolsRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2593,11 +2596,11 @@ func (v *ListToolsRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		e.RefuseMissing("_meta")
 	}
-	e.Extra(v.Extra, membersOfListToolsRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListToolsRequestParams)
 	e.EndObject()
 }
 
-func (v *ListToolsResult) encode(e *wire.Encoder) {
+func (v *ListToolsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2639,25 +2642,25 @@ func (v *ListToolsResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListToolsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListToolsResult)
 	e.EndObject()
 }
 
-func (v *LoggingCapability) encode(e *wire.Encoder) {
+func (v *LoggingCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v LoggingLevel) encode(e *wire.Encoder) {
+func (v LoggingLevel) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 }
 
-func (v *LoggingMessageNotification) encode(e *wire.Encoder) {
+func (v *LoggingMessageNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2669,16 +2672,16 @@ func (v *LoggingMessageNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/message"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfLoggingMessageNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfLoggingMessageNotification)
 	e.EndObject()
 }
 
-func (v *LoggingMessageNotificationParams) encode(e *wire.Encoder) {
+func (v *LoggingMessageNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"data":`)
-	e.Raw(v.Data)
+	v.Data.EncodeWire(e)
 	e.Field(`"level":`)
 	v.Level.encode(e)
 	if v.Logger != nil {
@@ -2689,19 +2692,19 @@ func (v *LoggingMessageNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfLoggingMessageNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfLoggingMessageNotificationParams)
 	e.EndObject()
 }
 
-func (v *MetaObject) encode(e *wire.Encoder) {
+func (v *MetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *MethodNotFoundError) encode(e *wire.Encoder) {
+func (v *MethodNotFoundError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2711,13 +2714,13 @@ func (v *MethodNotFoundError) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfMethodNotFoundError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfMethodNotFoundError)
 	e.EndObject()
 }
 
-func (v *MissingRequiredClientCapability) encode(e *wire.Encoder) {
+func (v *MissingRequiredClientCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2727,21 +2730,21 @@ func (v *MissingRequiredClientCapability) encode(e *wire.Encoder) {
 	v.Data.encode(e)
 	e.Field(`"message":`)
 	e.String(v.Message)
-	e.Extra(v.Extra, membersOfMissingRequiredClientCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfMissingRequiredClientCapability)
 	e.EndObject()
 }
 
-func (v *MissingRequiredClientCapabilityData) encode(e *wire.Encoder) {
+func (v *MissingRequiredClientCapabilityData) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"requiredCapabilities":`)
 	v.RequiredCapabilities.encode(e)
-	e.Extra(v.Extra, membersOfMissingRequiredClientCapabilityData)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfMissingRequiredClientCapabilityData)
 	e.EndObject()
 }
 
-func (v *MissingRequiredClientCapabilityError) encode(e *wire.Encoder) {
+func (v *MissingRequiredClientCapabilityError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2751,13 +2754,13 @@ func (v *MissingRequiredClientCapabilityError) encode(e *wire.Encoder) {
 	v.Error.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfMissingRequiredClientCapabilityError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfMissingRequiredClientCapabilityError)
 	e.EndObject()
 }
 
-func (v *ModelHint) encode(e *wire.Encoder) {
+func (v *ModelHint) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2765,11 +2768,11 @@ func (v *ModelHint) encode(e *wire.Encoder) {
 		e.Field(`"name":`)
 		e.String(*v.Name)
 	}
-	e.Extra(v.Extra, membersOfModelHint)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfModelHint)
 	e.EndObject()
 }
 
-func (v *ModelPreferences) encode(e *wire.Encoder) {
+func (v *ModelPreferences) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2801,23 +2804,23 @@ func (v *ModelPreferences) encode(e *wire.Encoder) {
 		e.MaxFloat(*v.SpeedPriority, 1, false)
 		e.MinFloat(*v.SpeedPriority, 0, false)
 	}
-	e.Extra(v.Extra, membersOfModelPreferences)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfModelPreferences)
 	e.EndObject()
 }
 
-func (v *NotificationMetaObject) encode(e *wire.Encoder) {
+func (v *NotificationMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if !v.SubscriptionID.IsZero() && e.In(only20260728) {
 		e.Field(`"io.modelcontextprotocol/subscriptionId":`)
-		e.RequestID(v.SubscriptionID)
+		v.SubscriptionID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfNotificationMetaObject)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfNotificationMetaObject)
 	e.EndObject()
 }
 
-func (v *NumberSchema) encode(e *wire.Encoder) {
+func (v *NumberSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2843,17 +2846,17 @@ func (v *NumberSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfNumberSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfNumberSchema)
 	e.EndObject()
 }
 
-func (v NumberType) encode(e *wire.Encoder) {
+func (v NumberType) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "integer", "number")
 }
 
-func (v *ParseError) encode(e *wire.Encoder) {
+func (v *ParseError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2863,13 +2866,13 @@ func (v *ParseError) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfParseError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfParseError)
 	e.EndObject()
 }
 
-func (v *PingRequest) encode(e *wire.Encoder) {
+func (v *PingRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2881,7 +2884,7 @@ func (v *PingRequest) encode(e *wire.Encoder) {
 	e.Literal(`"ping"`)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	} else if e.Within(since20251125) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
@@ -2890,11 +2893,11 @@ func (v *PingRequest) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPingRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPingRequest)
 	e.EndObject()
 }
 
-func (v *PingRequestParams) encode(e *wire.Encoder) {
+func (v *PingRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2902,11 +2905,11 @@ func (v *PingRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPingRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPingRequestParams)
 	e.EndObject()
 }
 
-func encodePrimitiveSchemaDefinition(e *wire.Encoder, v PrimitiveSchemaDefinition) {
+func encodePrimitiveSchemaDefinition(e *wireimpl.Encoder, v PrimitiveSchemaDefinition) {
 	switch v := v.(type) {
 	case *StringSchema:
 		if v == nil {
@@ -2928,7 +2931,7 @@ func encodePrimitiveSchemaDefinition(e *wire.Encoder, v PrimitiveSchemaDefinitio
 		}
 	case *UntitledSingleSelectEnumSchema:
 		if !e.In(since20251125) {
-			e.Refuse("variant UntitledSingleSelectEnumSchema")
+			e.RefuseVariant("UntitledSingleSelectEnumSchema")
 		}
 		if v == nil {
 			e.Missing("a value of type UntitledSingleSelectEnumSchema")
@@ -2937,7 +2940,7 @@ func encodePrimitiveSchemaDefinition(e *wire.Encoder, v PrimitiveSchemaDefinitio
 		}
 	case *TitledSingleSelectEnumSchema:
 		if !e.In(since20251125) {
-			e.Refuse("variant TitledSingleSelectEnumSchema")
+			e.RefuseVariant("TitledSingleSelectEnumSchema")
 		}
 		if v == nil {
 			e.Missing("a value of type TitledSingleSelectEnumSchema")
@@ -2946,7 +2949,7 @@ func encodePrimitiveSchemaDefinition(e *wire.Encoder, v PrimitiveSchemaDefinitio
 		}
 	case *UntitledMultiSelectEnumSchema:
 		if !e.In(since20251125) {
-			e.Refuse("variant UntitledMultiSelectEnumSchema")
+			e.RefuseVariant("UntitledMultiSelectEnumSchema")
 		}
 		if v == nil {
 			e.Missing("a value of type UntitledMultiSelectEnumSchema")
@@ -2955,7 +2958,7 @@ func encodePrimitiveSchemaDefinition(e *wire.Encoder, v PrimitiveSchemaDefinitio
 		}
 	case *TitledMultiSelectEnumSchema:
 		if !e.In(since20251125) {
-			e.Refuse("variant TitledMultiSelectEnumSchema")
+			e.RefuseVariant("TitledMultiSelectEnumSchema")
 		}
 		if v == nil {
 			e.Missing("a value of type TitledMultiSelectEnumSchema")
@@ -2979,7 +2982,7 @@ func encodePrimitiveSchemaDefinition(e *wire.Encoder, v PrimitiveSchemaDefinitio
 	}
 }
 
-func (v *ProgressNotification) encode(e *wire.Encoder) {
+func (v *ProgressNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2991,18 +2994,18 @@ func (v *ProgressNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/progress"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfProgressNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfProgressNotification)
 	e.EndObject()
 }
 
-func (v *ProgressNotificationParams) encode(e *wire.Encoder) {
+func (v *ProgressNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"progress":`)
 	e.Float(v.Progress)
 	e.Field(`"progressToken":`)
-	e.ProgressToken(v.ProgressToken)
+	v.ProgressToken.EncodeWire(e)
 	if v.Message != nil && e.In(since20250326) {
 		e.Field(`"message":`)
 		e.String(*v.Message)
@@ -3015,11 +3018,11 @@ func (v *ProgressNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfProgressNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfProgressNotificationParams)
 	e.EndObject()
 }
 
-func (v *Prompt) encode(e *wire.Encoder) {
+func (v *Prompt) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3057,11 +3060,11 @@ func (v *Prompt) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPrompt)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPrompt)
 	e.EndObject()
 }
 
-func (v *PromptArgument) encode(e *wire.Encoder) {
+func (v *PromptArgument) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3079,11 +3082,11 @@ func (v *PromptArgument) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfPromptArgument)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptArgument)
 	e.EndObject()
 }
 
-func (v *PromptListChangedNotification) encode(e *wire.Encoder) {
+func (v *PromptListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3097,11 +3100,11 @@ func (v *PromptListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPromptListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptListChangedNotification)
 	e.EndObject()
 }
 
-func (v *PromptListChangedNotificationParams) encode(e *wire.Encoder) {
+func (v *PromptListChangedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3109,11 +3112,11 @@ func (v *PromptListChangedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPromptListChangedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptListChangedNotificationParams)
 	e.EndObject()
 }
 
-func (v *PromptMessage) encode(e *wire.Encoder) {
+func (v *PromptMessage) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3121,11 +3124,11 @@ func (v *PromptMessage) encode(e *wire.Encoder) {
 	encodeContentBlock(e, v.Content)
 	e.Field(`"role":`)
 	v.Role.encode(e)
-	e.Extra(v.Extra, membersOfPromptMessage)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptMessage)
 	e.EndObject()
 }
 
-func (v *PromptReference) encode(e *wire.Encoder) {
+func (v *PromptReference) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3137,11 +3140,11 @@ func (v *PromptReference) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfPromptReference)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptReference)
 	e.EndObject()
 }
 
-func (v *PromptsCapability) encode(e *wire.Encoder) {
+func (v *PromptsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3149,11 +3152,11 @@ func (v *PromptsCapability) encode(e *wire.Encoder) {
 		e.Field(`"listChanged":`)
 		e.Bool(*v.ListChanged)
 	}
-	e.Extra(v.Extra, membersOfPromptsCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptsCapability)
 	e.EndObject()
 }
 
-func (v *ReadResourceRequest) encode(e *wire.Encoder) {
+func (v *ReadResourceRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3165,18 +3168,18 @@ func (v *ReadResourceRequest) encode(e *wire.Encoder) {
 	e.Literal(`"resources/read"`)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	} else if e.Within(since20251125) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfReadResourceRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceRequest)
 	e.EndObject()
 }
 
-func (v *ReadResourceRequestParams) encode(e *wire.Encoder) {
+func (v *ReadResourceRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3185,14 +3188,14 @@ func (v *ReadResourceRequestParams) encode(e *wire.Encoder) {
 	if v.InputResponses != nil {
 		e.Field(`"inputResponses":`)
 		if !e.In(only20260728) {
-			e.Refuse("member inputResponses")
+			e.RefuseMember("inputResponses")
 		}
 		v.InputResponses.encode(e)
 	}
 	if v.RequestState != nil {
 		e.Field(`"requestState":`)
 		if !e.In(only20260728) {
-			e.Refuse("member requestState")
+			e.RefuseMember("requestState")
 		}
 		e.String(*v.RequestState)
 	}
@@ -3203,11 +3206,11 @@ func (v *ReadResourceRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		e.RefuseMissing("_meta")
 	}
-	e.Extra(v.Extra, membersOfReadResourceRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceRequestParams)
 	e.EndObject()
 }
 
-func (v *ReadResourceResult) encode(e *wire.Encoder) {
+func (v *ReadResourceResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3245,27 +3248,27 @@ func (v *ReadResourceResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfReadResourceResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceResult)
 	e.EndObject()
 }
 
-func (v *RelatedTaskMetadata) encode(e *wire.Encoder) {
+func (v *RelatedTaskMetadata) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"taskId":`)
 	e.String(v.TaskID)
-	e.Extra(v.Extra, membersOfRelatedTaskMetadata)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRelatedTaskMetadata)
 	e.EndObject()
 }
 
-func (v *RequestMetaObject) encode(e *wire.Encoder) {
+func (v *RequestMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if !v.ProgressToken.IsZero() {
 		e.Field(`"progressToken":`)
-		e.ProgressToken(v.ProgressToken)
+		v.ProgressToken.EncodeWire(e)
 	}
 	if v.ClientCapabilities != nil && e.In(only20260728) {
 		e.Field(`"io.modelcontextprotocol/clientCapabilities":`)
@@ -3289,11 +3292,11 @@ func (v *RequestMetaObject) encode(e *wire.Encoder) {
 		e.Field(`"io.modelcontextprotocol/protocolVersion":`)
 		e.RefuseMissing("io.modelcontextprotocol/protocolVersion")
 	}
-	e.Extra(v.Extra, membersOfRequestMetaObject)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRequestMetaObject)
 	e.EndObject()
 }
 
-func (v *Resource) encode(e *wire.Encoder) {
+func (v *Resource) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3335,11 +3338,11 @@ func (v *Resource) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResource)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResource)
 	e.EndObject()
 }
 
-func encodeResourceData(e *wire.Encoder, v ResourceData) {
+func encodeResourceData(e *wireimpl.Encoder, v ResourceData) {
 	switch v := v.(type) {
 	case *TextResourceContents:
 		if v == nil {
@@ -3364,7 +3367,7 @@ func encodeResourceData(e *wire.Encoder, v ResourceData) {
 	}
 }
 
-func (v *ResourceLink) encode(e *wire.Encoder) {
+func (v *ResourceLink) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3408,11 +3411,11 @@ func (v *ResourceLink) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceLink)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceLink)
 	e.EndObject()
 }
 
-func (v *ResourceListChangedNotification) encode(e *wire.Encoder) {
+func (v *ResourceListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3426,11 +3429,11 @@ func (v *ResourceListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceListChangedNotification)
 	e.EndObject()
 }
 
-func (v *ResourceListChangedNotificationParams) encode(e *wire.Encoder) {
+func (v *ResourceListChangedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3438,11 +3441,11 @@ func (v *ResourceListChangedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceListChangedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceListChangedNotificationParams)
 	e.EndObject()
 }
 
-func (v *ResourceTemplate) encode(e *wire.Encoder) {
+func (v *ResourceTemplate) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3480,11 +3483,11 @@ func (v *ResourceTemplate) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceTemplate)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceTemplate)
 	e.EndObject()
 }
 
-func (v *ResourceTemplateReference) encode(e *wire.Encoder) {
+func (v *ResourceTemplateReference) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3492,11 +3495,11 @@ func (v *ResourceTemplateReference) encode(e *wire.Encoder) {
 	e.Literal(`"ref/resource"`)
 	e.Field(`"uri":`)
 	e.String(v.URI)
-	e.Extra(v.Extra, membersOfResourceTemplateReference)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceTemplateReference)
 	e.EndObject()
 }
 
-func (v *ResourceUpdatedNotification) encode(e *wire.Encoder) {
+func (v *ResourceUpdatedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3508,11 +3511,11 @@ func (v *ResourceUpdatedNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/resources/updated"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfResourceUpdatedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceUpdatedNotification)
 	e.EndObject()
 }
 
-func (v *ResourceUpdatedNotificationParams) encode(e *wire.Encoder) {
+func (v *ResourceUpdatedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3522,11 +3525,11 @@ func (v *ResourceUpdatedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceUpdatedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceUpdatedNotificationParams)
 	e.EndObject()
 }
 
-func (v *ResourcesCapability) encode(e *wire.Encoder) {
+func (v *ResourcesCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3538,11 +3541,11 @@ func (v *ResourcesCapability) encode(e *wire.Encoder) {
 		e.Field(`"subscribe":`)
 		e.Bool(*v.Subscribe)
 	}
-	e.Extra(v.Extra, membersOfResourcesCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourcesCapability)
 	e.EndObject()
 }
 
-func (v *Result) encode(e *wire.Encoder) {
+func (v *Result) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3557,11 +3560,11 @@ func (v *Result) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResult)
 	e.EndObject()
 }
 
-func (v *ResultMetaObject) encode(e *wire.Encoder) {
+func (v *ResultMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3569,17 +3572,17 @@ func (v *ResultMetaObject) encode(e *wire.Encoder) {
 		e.Field(`"io.modelcontextprotocol/serverInfo":`)
 		v.ServerInfo.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResultMetaObject)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResultMetaObject)
 	e.EndObject()
 }
 
-func (v Role) encode(e *wire.Encoder) {
+func (v Role) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "assistant", "user")
 }
 
-func (v *Root) encode(e *wire.Encoder) {
+func (v *Root) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3593,11 +3596,11 @@ func (v *Root) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRoot)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRoot)
 	e.EndObject()
 }
 
-func (v *RootsCapability) encode(e *wire.Encoder) {
+func (v *RootsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3605,11 +3608,11 @@ func (v *RootsCapability) encode(e *wire.Encoder) {
 		e.Field(`"listChanged":`)
 		e.Bool(*v.ListChanged)
 	}
-	e.Extra(v.Extra, membersOfRootsCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRootsCapability)
 	e.EndObject()
 }
 
-func (v *RootsListChangedNotification) encode(e *wire.Encoder) {
+func (v *RootsListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3623,11 +3626,11 @@ func (v *RootsListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRootsListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRootsListChangedNotification)
 	e.EndObject()
 }
 
-func (v *RootsListChangedNotificationParams) encode(e *wire.Encoder) {
+func (v *RootsListChangedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3635,11 +3638,11 @@ func (v *RootsListChangedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRootsListChangedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRootsListChangedNotificationParams)
 	e.EndObject()
 }
 
-func (v *SamplingCapability) encode(e *wire.Encoder) {
+func (v *SamplingCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3651,11 +3654,11 @@ func (v *SamplingCapability) encode(e *wire.Encoder) {
 		e.Field(`"tools":`)
 		v.Tools.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSamplingCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSamplingCapability)
 	e.EndObject()
 }
 
-func (v *SamplingMessage) encode(e *wire.Encoder) {
+func (v *SamplingMessage) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3664,7 +3667,7 @@ func (v *SamplingMessage) encode(e *wire.Encoder) {
 		encodeSamplingMessageContentBlock(e, v.Content[0])
 	} else {
 		if !e.In(since20251125) {
-			e.Refuse("a list as member content")
+			e.RefuseList("content")
 		}
 		if e.BeginArray() {
 			for i := range v.Content {
@@ -3680,11 +3683,11 @@ func (v *SamplingMessage) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSamplingMessage)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSamplingMessage)
 	e.EndObject()
 }
 
-func encodeSamplingMessageContentBlock(e *wire.Encoder, v SamplingMessageContentBlock) {
+func encodeSamplingMessageContentBlock(e *wireimpl.Encoder, v SamplingMessageContentBlock) {
 	switch v := v.(type) {
 	case *TextContent:
 		if v == nil {
@@ -3700,7 +3703,7 @@ func encodeSamplingMessageContentBlock(e *wire.Encoder, v SamplingMessageContent
 		}
 	case *AudioContent:
 		if !e.In(since20250326) {
-			e.Refuse("variant AudioContent")
+			e.RefuseVariant("AudioContent")
 		}
 		if v == nil {
 			e.Missing("a value of type AudioContent")
@@ -3709,7 +3712,7 @@ func encodeSamplingMessageContentBlock(e *wire.Encoder, v SamplingMessageContent
 		}
 	case *ToolUseContent:
 		if !e.In(since20251125) {
-			e.Refuse("variant ToolUseContent")
+			e.RefuseVariant("ToolUseContent")
 		}
 		if v == nil {
 			e.Missing("a value of type ToolUseContent")
@@ -3718,7 +3721,7 @@ func encodeSamplingMessageContentBlock(e *wire.Encoder, v SamplingMessageContent
 		}
 	case *ToolResultContent:
 		if !e.In(since20251125) {
-			e.Refuse("variant ToolResultContent")
+			e.RefuseVariant("ToolResultContent")
 		}
 		if v == nil {
 			e.Missing("a value of type ToolResultContent")
@@ -3736,7 +3739,7 @@ func encodeSamplingMessageContentBlock(e *wire.Encoder, v SamplingMessageContent
 	}
 }
 
-func (v *SamplingTasks) encode(e *wire.Encoder) {
+func (v *SamplingTasks) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3744,11 +3747,11 @@ func (v *SamplingTasks) encode(e *wire.Encoder) {
 		e.Field(`"createMessage":`)
 		v.CreateMessage.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSamplingTasks)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSamplingTasks)
 	e.EndObject()
 }
 
-func (v *ServerCapabilities) encode(e *wire.Encoder) {
+func (v *ServerCapabilities) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3758,13 +3761,13 @@ func (v *ServerCapabilities) encode(e *wire.Encoder) {
 	}
 	if v.Experimental != nil {
 		e.Field(`"experimental":`)
-		wire.EncodeMap(e, v.Experimental, func(e *wire.Encoder, item JSONObject) {
+		wireimpl.EncodeMap(e, v.Experimental, func(e *wireimpl.Encoder, item JSONObject) {
 			item.encode(e)
 		})
 	}
-	if v.Extensions != nil && e.In(only20260728) {
+	if v.Extensions != nil {
 		e.Field(`"extensions":`)
-		wire.EncodeMap(e, v.Extensions, func(e *wire.Encoder, item JSONObject) {
+		wireimpl.EncodeMap(e, v.Extensions, func(e *wireimpl.Encoder, item JSONObject) {
 			item.encode(e)
 		})
 	}
@@ -3788,11 +3791,11 @@ func (v *ServerCapabilities) encode(e *wire.Encoder) {
 		e.Field(`"tasks":`)
 		v.Tasks.encode(e)
 	}
-	e.Extra(v.Extra, membersOfServerCapabilities)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfServerCapabilities)
 	e.EndObject()
 }
 
-func encodeServerNotification(e *wire.Encoder, v ServerNotification) {
+func encodeServerNotification(e *wireimpl.Encoder, v ServerNotification) {
 	switch v := v.(type) {
 	case *CancelledNotification:
 		if v == nil {
@@ -3814,7 +3817,7 @@ func encodeServerNotification(e *wire.Encoder, v ServerNotification) {
 		}
 	case *SubscriptionsAcknowledgedNotification:
 		if !e.In(only20260728) {
-			e.Refuse("variant SubscriptionsAcknowledgedNotification")
+			e.RefuseVariant("SubscriptionsAcknowledgedNotification")
 		}
 		if v == nil {
 			e.Missing("a value of type SubscriptionsAcknowledgedNotification")
@@ -3847,7 +3850,7 @@ func encodeServerNotification(e *wire.Encoder, v ServerNotification) {
 		}
 	case *TaskStatusNotification:
 		if !e.In(only20251125) {
-			e.Refuse("variant TaskStatusNotification")
+			e.RefuseVariant("TaskStatusNotification")
 		}
 		if v == nil {
 			e.Missing("a value of type TaskStatusNotification")
@@ -3856,7 +3859,7 @@ func encodeServerNotification(e *wire.Encoder, v ServerNotification) {
 		}
 	case *ElicitationCompleteNotification:
 		if !e.In(only20251125) {
-			e.Refuse("variant ElicitationCompleteNotification")
+			e.RefuseVariant("ElicitationCompleteNotification")
 		}
 		if v == nil {
 			e.Missing("a value of type ElicitationCompleteNotification")
@@ -3874,7 +3877,7 @@ func encodeServerNotification(e *wire.Encoder, v ServerNotification) {
 	}
 }
 
-func encodeServerRequest(e *wire.Encoder, v ServerRequest) {
+func encodeServerRequest(e *wireimpl.Encoder, v ServerRequest) {
 	switch v := v.(type) {
 	case *PingRequest:
 		if v == nil {
@@ -3884,7 +3887,7 @@ func encodeServerRequest(e *wire.Encoder, v ServerRequest) {
 		}
 	case *GetTaskRequest:
 		if !e.In(only20251125) {
-			e.Refuse("variant GetTaskRequest")
+			e.RefuseVariant("GetTaskRequest")
 		}
 		if v == nil {
 			e.Missing("a value of type GetTaskRequest")
@@ -3893,7 +3896,7 @@ func encodeServerRequest(e *wire.Encoder, v ServerRequest) {
 		}
 	case *GetTaskPayloadRequest:
 		if !e.In(only20251125) {
-			e.Refuse("variant GetTaskPayloadRequest")
+			e.RefuseVariant("GetTaskPayloadRequest")
 		}
 		if v == nil {
 			e.Missing("a value of type GetTaskPayloadRequest")
@@ -3902,7 +3905,7 @@ func encodeServerRequest(e *wire.Encoder, v ServerRequest) {
 		}
 	case *CancelTaskRequest:
 		if !e.In(only20251125) {
-			e.Refuse("variant CancelTaskRequest")
+			e.RefuseVariant("CancelTaskRequest")
 		}
 		if v == nil {
 			e.Missing("a value of type CancelTaskRequest")
@@ -3911,7 +3914,7 @@ func encodeServerRequest(e *wire.Encoder, v ServerRequest) {
 		}
 	case *ListTasksRequest:
 		if !e.In(only20251125) {
-			e.Refuse("variant ListTasksRequest")
+			e.RefuseVariant("ListTasksRequest")
 		}
 		if v == nil {
 			e.Missing("a value of type ListTasksRequest")
@@ -3932,7 +3935,7 @@ func encodeServerRequest(e *wire.Encoder, v ServerRequest) {
 		}
 	case *ElicitRequest:
 		if !e.In(from20250618to20251125) {
-			e.Refuse("variant ElicitRequest")
+			e.RefuseVariant("ElicitRequest")
 		}
 		if v == nil {
 			e.Missing("a value of type ElicitRequest")
@@ -3950,7 +3953,7 @@ func encodeServerRequest(e *wire.Encoder, v ServerRequest) {
 	}
 }
 
-func (v *ServerTaskRequests) encode(e *wire.Encoder) {
+func (v *ServerTaskRequests) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3958,11 +3961,11 @@ func (v *ServerTaskRequests) encode(e *wire.Encoder) {
 		e.Field(`"tools":`)
 		v.Tools.encode(e)
 	}
-	e.Extra(v.Extra, membersOfServerTaskRequests)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfServerTaskRequests)
 	e.EndObject()
 }
 
-func (v *ServerTasksCapability) encode(e *wire.Encoder) {
+func (v *ServerTasksCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3978,11 +3981,11 @@ func (v *ServerTasksCapability) encode(e *wire.Encoder) {
 		e.Field(`"requests":`)
 		v.Requests.encode(e)
 	}
-	e.Extra(v.Extra, membersOfServerTasksCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfServerTasksCapability)
 	e.EndObject()
 }
 
-func (v *SetLevelRequest) encode(e *wire.Encoder) {
+func (v *SetLevelRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3994,18 +3997,18 @@ func (v *SetLevelRequest) encode(e *wire.Encoder) {
 	e.Literal(`"logging/setLevel"`)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	} else if e.Within(since20251125) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfSetLevelRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSetLevelRequest)
 	e.EndObject()
 }
 
-func (v *SetLevelRequestParams) encode(e *wire.Encoder) {
+func (v *SetLevelRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4015,17 +4018,17 @@ func (v *SetLevelRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSetLevelRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSetLevelRequestParams)
 	e.EndObject()
 }
 
-func (v StringFormat) encode(e *wire.Encoder) {
+func (v StringFormat) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "date", "date-time", "email", "uri")
 }
 
-func (v *StringSchema) encode(e *wire.Encoder) {
+func (v *StringSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4055,11 +4058,11 @@ func (v *StringSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfStringSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfStringSchema)
 	e.EndObject()
 }
 
-func (v *SubscribeRequest) encode(e *wire.Encoder) {
+func (v *SubscribeRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4071,18 +4074,18 @@ func (v *SubscribeRequest) encode(e *wire.Encoder) {
 	e.Literal(`"resources/subscribe"`)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	} else if e.Within(since20251125) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfSubscribeRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscribeRequest)
 	e.EndObject()
 }
 
-func (v *SubscribeRequestParams) encode(e *wire.Encoder) {
+func (v *SubscribeRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4092,11 +4095,11 @@ func (v *SubscribeRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSubscribeRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscribeRequestParams)
 	e.EndObject()
 }
 
-func (v *SubscriptionFilter) encode(e *wire.Encoder) {
+func (v *SubscriptionFilter) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4122,11 +4125,11 @@ func (v *SubscriptionFilter) encode(e *wire.Encoder) {
 		e.Field(`"toolsListChanged":`)
 		e.Bool(*v.ToolsListChanged)
 	}
-	e.Extra(v.Extra, membersOfSubscriptionFilter)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscriptionFilter)
 	e.EndObject()
 }
 
-func (v *SubscriptionsAcknowledgedNotification) encode(e *wire.Encoder) {
+func (v *SubscriptionsAcknowledgedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4136,11 +4139,11 @@ func (v *SubscriptionsAcknowledgedNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/subscriptions/acknowledged"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfSubscriptionsAcknowledgedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscriptionsAcknowledgedNotification)
 	e.EndObject()
 }
 
-func (v *SubscriptionsAcknowledgedNotificationParams) encode(e *wire.Encoder) {
+func (v *SubscriptionsAcknowledgedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4150,11 +4153,11 @@ func (v *SubscriptionsAcknowledgedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSubscriptionsAcknowledgedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscriptionsAcknowledgedNotificationParams)
 	e.EndObject()
 }
 
-func (v *SubscriptionsListenRequest) encode(e *wire.Encoder) {
+func (v *SubscriptionsListenRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4163,14 +4166,14 @@ func (v *SubscriptionsListenRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"subscriptions/listen"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfSubscriptionsListenRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscriptionsListenRequest)
 	e.EndObject()
 }
 
-func (v *SubscriptionsListenRequestParams) encode(e *wire.Encoder) {
+func (v *SubscriptionsListenRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4178,11 +4181,11 @@ func (v *SubscriptionsListenRequestParams) encode(e *wire.Encoder) {
 	v.Meta.encode(e)
 	e.Field(`"notifications":`)
 	v.Notifications.encode(e)
-	e.Extra(v.Extra, membersOfSubscriptionsListenRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscriptionsListenRequestParams)
 	e.EndObject()
 }
 
-func (v *SubscriptionsListenResult) encode(e *wire.Encoder) {
+func (v *SubscriptionsListenResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4195,25 +4198,25 @@ func (v *SubscriptionsListenResult) encode(e *wire.Encoder) {
 		e.Field(`"resultType":`)
 		e.Literal(`"complete"`)
 	}
-	e.Extra(v.Extra, membersOfSubscriptionsListenResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscriptionsListenResult)
 	e.EndObject()
 }
 
-func (v *SubscriptionsListenResultMetaObject) encode(e *wire.Encoder) {
+func (v *SubscriptionsListenResultMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"io.modelcontextprotocol/subscriptionId":`)
-	e.RequestID(v.SubscriptionID)
+	v.SubscriptionID.EncodeWire(e)
 	if v.ServerInfo != nil {
 		e.Field(`"io.modelcontextprotocol/serverInfo":`)
 		v.ServerInfo.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSubscriptionsListenResultMetaObject)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscriptionsListenResultMetaObject)
 	e.EndObject()
 }
 
-func (v *Task) encode(e *wire.Encoder) {
+func (v *Task) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4239,11 +4242,11 @@ func (v *Task) encode(e *wire.Encoder) {
 		e.Field(`"statusMessage":`)
 		e.String(*v.StatusMessage)
 	}
-	e.Extra(v.Extra, membersOfTask)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTask)
 	e.EndObject()
 }
 
-func (v *TaskMetadata) encode(e *wire.Encoder) {
+func (v *TaskMetadata) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4251,17 +4254,17 @@ func (v *TaskMetadata) encode(e *wire.Encoder) {
 		e.Field(`"ttl":`)
 		e.Float(*v.TTL)
 	}
-	e.Extra(v.Extra, membersOfTaskMetadata)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTaskMetadata)
 	e.EndObject()
 }
 
-func (v TaskStatus) encode(e *wire.Encoder) {
+func (v TaskStatus) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "cancelled", "completed", "failed", "input_required", "working")
 }
 
-func (v *TaskStatusNotification) encode(e *wire.Encoder) {
+func (v *TaskStatusNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4271,11 +4274,11 @@ func (v *TaskStatusNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/tasks/status"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfTaskStatusNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTaskStatusNotification)
 	e.EndObject()
 }
 
-func (v *TaskStatusNotificationParams) encode(e *wire.Encoder) {
+func (v *TaskStatusNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4305,17 +4308,17 @@ func (v *TaskStatusNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfTaskStatusNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTaskStatusNotificationParams)
 	e.EndObject()
 }
 
-func (v TaskSupport) encode(e *wire.Encoder) {
+func (v TaskSupport) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "forbidden", "optional", "required")
 }
 
-func (v *TextContent) encode(e *wire.Encoder) {
+func (v *TextContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4331,11 +4334,11 @@ func (v *TextContent) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfTextContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTextContent)
 	e.EndObject()
 }
 
-func (v *TextResourceContents) encode(e *wire.Encoder) {
+func (v *TextResourceContents) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4351,11 +4354,11 @@ func (v *TextResourceContents) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfTextResourceContents)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTextResourceContents)
 	e.EndObject()
 }
 
-func (v *TitledEnumItems) encode(e *wire.Encoder) {
+func (v *TitledEnumItems) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4367,11 +4370,11 @@ func (v *TitledEnumItems) encode(e *wire.Encoder) {
 		}
 		e.EndArray()
 	}
-	e.Extra(v.Extra, membersOfTitledEnumItems)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTitledEnumItems)
 	e.EndObject()
 }
 
-func (v *TitledMultiSelectEnumSchema) encode(e *wire.Encoder) {
+func (v *TitledMultiSelectEnumSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4405,11 +4408,11 @@ func (v *TitledMultiSelectEnumSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfTitledMultiSelectEnumSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTitledMultiSelectEnumSchema)
 	e.EndObject()
 }
 
-func (v *TitledSingleSelectEnumSchema) encode(e *wire.Encoder) {
+func (v *TitledSingleSelectEnumSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4435,18 +4438,18 @@ func (v *TitledSingleSelectEnumSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfTitledSingleSelectEnumSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTitledSingleSelectEnumSchema)
 	e.EndObject()
 }
 
-func (v *Tool) encode(e *wire.Encoder) {
+func (v *Tool) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"inputSchema":`)
-	e.Raw(v.InputSchema)
-	e.RawKind(v.InputSchema, wire.KindObject)
-	e.RawMember(v.InputSchema, "type", `"object"`)
+	v.InputSchema.EncodeWire(e)
+	e.RawKind(v.InputSchema.String(), wire.KindObject)
+	e.RawMember(v.InputSchema.String(), "type", `"object"`)
 	e.Field(`"name":`)
 	e.String(v.Name)
 	if v.Annotations != nil && e.In(since20250326) {
@@ -4469,10 +4472,10 @@ func (v *Tool) encode(e *wire.Encoder) {
 	}
 	if !v.OutputSchema.IsZero() && e.In(since20250618) {
 		e.Field(`"outputSchema":`)
-		e.Raw(v.OutputSchema)
-		e.RawKind(v.OutputSchema, wire.KindObject)
+		v.OutputSchema.EncodeWire(e)
+		e.RawKind(v.OutputSchema.String(), wire.KindObject)
 		if e.BeginRule(until20251125) {
-			e.RawMember(v.OutputSchema, "type", `"object"`)
+			e.RawMember(v.OutputSchema.String(), "type", `"object"`)
 			e.EndRule()
 		}
 	}
@@ -4488,11 +4491,11 @@ func (v *Tool) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfTool)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTool)
 	e.EndObject()
 }
 
-func (v *ToolAnnotations) encode(e *wire.Encoder) {
+func (v *ToolAnnotations) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4516,11 +4519,11 @@ func (v *ToolAnnotations) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfToolAnnotations)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolAnnotations)
 	e.EndObject()
 }
 
-func (v *ToolChoice) encode(e *wire.Encoder) {
+func (v *ToolChoice) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4528,17 +4531,17 @@ func (v *ToolChoice) encode(e *wire.Encoder) {
 		e.Field(`"mode":`)
 		v.Mode.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolChoice)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolChoice)
 	e.EndObject()
 }
 
-func (v ToolChoiceMode) encode(e *wire.Encoder) {
+func (v ToolChoiceMode) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "auto", "none", "required")
 }
 
-func (v *ToolExecution) encode(e *wire.Encoder) {
+func (v *ToolExecution) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4546,11 +4549,11 @@ func (v *ToolExecution) encode(e *wire.Encoder) {
 		e.Field(`"taskSupport":`)
 		v.TaskSupport.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolExecution)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolExecution)
 	e.EndObject()
 }
 
-func (v *ToolListChangedNotification) encode(e *wire.Encoder) {
+func (v *ToolListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4564,11 +4567,11 @@ func (v *ToolListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolListChangedNotification)
 	e.EndObject()
 }
 
-func (v *ToolListChangedNotificationParams) encode(e *wire.Encoder) {
+func (v *ToolListChangedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4576,11 +4579,11 @@ func (v *ToolListChangedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolListChangedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolListChangedNotificationParams)
 	e.EndObject()
 }
 
-func (v *ToolResultContent) encode(e *wire.Encoder) {
+func (v *ToolResultContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4602,9 +4605,9 @@ func (v *ToolResultContent) encode(e *wire.Encoder) {
 	}
 	if !v.StructuredContent.IsZero() {
 		e.Field(`"structuredContent":`)
-		e.Raw(v.StructuredContent)
+		v.StructuredContent.EncodeWire(e)
 		if e.BeginRule(until20251125) {
-			e.RawKind(v.StructuredContent, wire.KindObject)
+			e.RawKind(v.StructuredContent.String(), wire.KindObject)
 			e.EndRule()
 		}
 	}
@@ -4612,11 +4615,11 @@ func (v *ToolResultContent) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolResultContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolResultContent)
 	e.EndObject()
 }
 
-func (v *ToolTasks) encode(e *wire.Encoder) {
+func (v *ToolTasks) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4624,11 +4627,11 @@ func (v *ToolTasks) encode(e *wire.Encoder) {
 		e.Field(`"call":`)
 		v.Call.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolTasks)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolTasks)
 	e.EndObject()
 }
 
-func (v *ToolUseContent) encode(e *wire.Encoder) {
+func (v *ToolUseContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4637,19 +4640,19 @@ func (v *ToolUseContent) encode(e *wire.Encoder) {
 	e.Field(`"id":`)
 	e.String(v.ID)
 	e.Field(`"input":`)
-	e.Raw(v.Input)
-	e.RawKind(v.Input, wire.KindObject)
+	v.Input.EncodeWire(e)
+	e.RawKind(v.Input.String(), wire.KindObject)
 	e.Field(`"name":`)
 	e.String(v.Name)
 	if v.Meta != nil {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolUseContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolUseContent)
 	e.EndObject()
 }
 
-func (v *ToolsCapability) encode(e *wire.Encoder) {
+func (v *ToolsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4657,11 +4660,11 @@ func (v *ToolsCapability) encode(e *wire.Encoder) {
 		e.Field(`"listChanged":`)
 		e.Bool(*v.ListChanged)
 	}
-	e.Extra(v.Extra, membersOfToolsCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolsCapability)
 	e.EndObject()
 }
 
-func (v *URLElicitationRequired) encode(e *wire.Encoder) {
+func (v *URLElicitationRequired) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4671,11 +4674,11 @@ func (v *URLElicitationRequired) encode(e *wire.Encoder) {
 	v.Data.encode(e)
 	e.Field(`"message":`)
 	e.String(v.Message)
-	e.Extra(v.Extra, membersOfURLElicitationRequired)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfURLElicitationRequired)
 	e.EndObject()
 }
 
-func (v *URLElicitationRequiredData) encode(e *wire.Encoder) {
+func (v *URLElicitationRequiredData) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4687,11 +4690,11 @@ func (v *URLElicitationRequiredData) encode(e *wire.Encoder) {
 		}
 		e.EndArray()
 	}
-	e.Extra(v.Extra, membersOfURLElicitationRequiredData)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfURLElicitationRequiredData)
 	e.EndObject()
 }
 
-func (v *URLElicitationRequiredError) encode(e *wire.Encoder) {
+func (v *URLElicitationRequiredError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4701,13 +4704,13 @@ func (v *URLElicitationRequiredError) encode(e *wire.Encoder) {
 	v.Error.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfURLElicitationRequiredError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfURLElicitationRequiredError)
 	e.EndObject()
 }
 
-func (v *UnsubscribeRequest) encode(e *wire.Encoder) {
+func (v *UnsubscribeRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4719,18 +4722,18 @@ func (v *UnsubscribeRequest) encode(e *wire.Encoder) {
 	e.Literal(`"resources/unsubscribe"`)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	} else if e.Within(since20251125) {
 		e.Field(`"id":`)
 		e.RefuseMissing("id")
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfUnsubscribeRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUnsubscribeRequest)
 	e.EndObject()
 }
 
-func (v *UnsubscribeRequestParams) encode(e *wire.Encoder) {
+func (v *UnsubscribeRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4740,11 +4743,11 @@ func (v *UnsubscribeRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfUnsubscribeRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUnsubscribeRequestParams)
 	e.EndObject()
 }
 
-func (v *UnsupportedProtocolVersion) encode(e *wire.Encoder) {
+func (v *UnsupportedProtocolVersion) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4754,11 +4757,11 @@ func (v *UnsupportedProtocolVersion) encode(e *wire.Encoder) {
 	v.Data.encode(e)
 	e.Field(`"message":`)
 	e.String(v.Message)
-	e.Extra(v.Extra, membersOfUnsupportedProtocolVersion)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUnsupportedProtocolVersion)
 	e.EndObject()
 }
 
-func (v *UnsupportedProtocolVersionData) encode(e *wire.Encoder) {
+func (v *UnsupportedProtocolVersionData) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4772,11 +4775,11 @@ func (v *UnsupportedProtocolVersionData) encode(e *wire.Encoder) {
 		}
 		e.EndArray()
 	}
-	e.Extra(v.Extra, membersOfUnsupportedProtocolVersionData)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUnsupportedProtocolVersionData)
 	e.EndObject()
 }
 
-func (v *UnsupportedProtocolVersionError) encode(e *wire.Encoder) {
+func (v *UnsupportedProtocolVersionError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4786,13 +4789,13 @@ func (v *UnsupportedProtocolVersionError) encode(e *wire.Encoder) {
 	v.Error.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfUnsupportedProtocolVersionError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUnsupportedProtocolVersionError)
 	e.EndObject()
 }
 
-func (v *UntitledEnumItems) encode(e *wire.Encoder) {
+func (v *UntitledEnumItems) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4806,11 +4809,11 @@ func (v *UntitledEnumItems) encode(e *wire.Encoder) {
 		}
 		e.EndArray()
 	}
-	e.Extra(v.Extra, membersOfUntitledEnumItems)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUntitledEnumItems)
 	e.EndObject()
 }
 
-func (v *UntitledMultiSelectEnumSchema) encode(e *wire.Encoder) {
+func (v *UntitledMultiSelectEnumSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4844,11 +4847,11 @@ func (v *UntitledMultiSelectEnumSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfUntitledMultiSelectEnumSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUntitledMultiSelectEnumSchema)
 	e.EndObject()
 }
 
-func (v *UntitledSingleSelectEnumSchema) encode(e *wire.Encoder) {
+func (v *UntitledSingleSelectEnumSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4874,6 +4877,6 @@ func (v *UntitledSingleSelectEnumSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfUntitledSingleSelectEnumSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUntitledSingleSelectEnumSchema)
 	e.EndObject()
 }

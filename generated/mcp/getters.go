@@ -4,197 +4,61 @@ package mcp
 
 import "github.com/mcpgen/mcpgen/runtime/wire"
 
-// GetAudience returns Audience, or its zero value if it is unset or v is nil.
-func (v *Annotations) GetAudience() []Role {
-	if v != nil {
-		return v.Audience
+// orNew returns p or, if p is nil, a pointer to a zero T. So a getter gives the zero value for
+// an unset field or a nil struct.
+func orNew[T any](p *T) *T {
+	if p == nil {
+		return new(T)
 	}
-	return nil
+	return p
 }
 
-// GetLastModified returns LastModified, or its zero value if it is unset or v is nil.
-func (v *Annotations) GetLastModified() string {
-	if v != nil && v.LastModified != nil {
-		return *v.LastModified
-	}
-	return ""
-}
+func (v *Annotations) GetAudience() []Role     { return orNew(v).Audience }
+func (v *Annotations) GetLastModified() string { return *orNew(orNew(v).LastModified) }
+func (v *Annotations) GetPriority() float64    { return *orNew(orNew(v).Priority) }
 
-// GetPriority returns Priority, or its zero value if it is unset or v is nil.
-func (v *Annotations) GetPriority() float64 {
-	if v != nil && v.Priority != nil {
-		return *v.Priority
-	}
-	return 0
-}
+func (v *AudioContent) GetData() wire.Base64         { return orNew(v).Data }
+func (v *AudioContent) GetMIMEType() string          { return orNew(v).MIMEType }
+func (v *AudioContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
+func (v *AudioContent) GetMeta() *MetaObject         { return orNew(v).Meta }
 
-// GetData returns Data, or its zero value if it is unset or v is nil.
-func (v *AudioContent) GetData() wire.Base64 {
-	if v != nil {
-		return v.Data
-	}
-	return ""
-}
+func (v *BlobResourceContents) GetBlob() wire.Base64 { return orNew(v).Blob }
+func (v *BlobResourceContents) GetURI() string       { return orNew(v).URI }
+func (v *BlobResourceContents) GetMIMEType() string  { return *orNew(orNew(v).MIMEType) }
+func (v *BlobResourceContents) GetMeta() *MetaObject { return orNew(v).Meta }
 
-// GetMIMEType returns MIMEType, or its zero value if it is unset or v is nil.
-func (v *AudioContent) GetMIMEType() string {
-	if v != nil {
-		return v.MIMEType
-	}
-	return ""
-}
+func (v *BooleanSchema) GetDefault() bool       { return *orNew(orNew(v).Default) }
+func (v *BooleanSchema) GetDescription() string { return *orNew(orNew(v).Description) }
+func (v *BooleanSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
 
-// GetAnnotations returns Annotations, or its zero value if it is unset or v is nil.
-func (v *AudioContent) GetAnnotations() *Annotations {
-	if v != nil {
-		return v.Annotations
-	}
-	return nil
-}
+func (v *CallToolRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *AudioContent) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetBlob returns Blob, or its zero value if it is unset or v is nil.
-func (v *BlobResourceContents) GetBlob() wire.Base64 {
-	if v != nil {
-		return v.Blob
-	}
-	return ""
-}
-
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *BlobResourceContents) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
-
-// GetMIMEType returns MIMEType, or its zero value if it is unset or v is nil.
-func (v *BlobResourceContents) GetMIMEType() string {
-	if v != nil && v.MIMEType != nil {
-		return *v.MIMEType
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *BlobResourceContents) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetDefault returns Default, or its zero value if it is unset or v is nil.
-func (v *BooleanSchema) GetDefault() bool {
-	if v != nil && v.Default != nil {
-		return *v.Default
-	}
-	return false
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *BooleanSchema) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *BooleanSchema) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *CallToolRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *CallToolRequest) GetParams() *CallToolRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *CallToolRequestParams) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
+func (v *CallToolRequestParams) GetName() string                   { return orNew(v).Name }
+func (v *CallToolRequestParams) GetArguments() wire.Raw            { return orNew(v).Arguments }
+func (v *CallToolRequestParams) GetInputResponses() InputResponses { return orNew(v).InputResponses }
+func (v *CallToolRequestParams) GetRequestState() string           { return *orNew(orNew(v).RequestState) }
+func (v *CallToolRequestParams) GetTask() *TaskMetadata            { return orNew(v).Task }
+func (v *CallToolRequestParams) GetMeta() *RequestMetaObject       { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *CallToolRequestParams) WithMeta(value *RequestMetaObject) *CallToolRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetArguments returns Arguments, or its zero value if it is unset or v is nil.
-func (v *CallToolRequestParams) GetArguments() wire.Raw {
-	if v != nil {
-		return v.Arguments
-	}
-	return wire.Raw{}
-}
-
-// GetInputResponses returns InputResponses, or its zero value if it is unset or v is nil.
-func (v *CallToolRequestParams) GetInputResponses() InputResponses {
-	if v != nil {
-		return v.InputResponses
-	}
-	return nil
-}
-
-// GetRequestState returns RequestState, or its zero value if it is unset or v is nil.
-func (v *CallToolRequestParams) GetRequestState() string {
-	if v != nil && v.RequestState != nil {
-		return *v.RequestState
-	}
-	return ""
-}
-
-// GetTask returns Task, or its zero value if it is unset or v is nil.
-func (v *CallToolRequestParams) GetTask() *TaskMetadata {
-	if v != nil {
-		return v.Task
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *CallToolRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetContent returns Content, or its zero value if it is unset or v is nil.
-func (v *CallToolResult) GetContent() []ContentBlock {
-	if v != nil {
-		return v.Content
-	}
-	return nil
-}
-
-// GetIsError returns IsError, or its zero value if it is unset or v is nil.
-func (v *CallToolResult) GetIsError() bool {
-	if v != nil && v.IsError != nil {
-		return *v.IsError
-	}
-	return false
-}
+func (v *CallToolResult) GetContent() []ContentBlock     { return orNew(v).Content }
+func (v *CallToolResult) GetIsError() bool               { return *orNew(orNew(v).IsError) }
+func (v *CallToolResult) GetStructuredContent() wire.Raw { return orNew(v).StructuredContent }
+func (v *CallToolResult) GetMeta() *ResultMetaObject     { return orNew(v).Meta }
 
 // GetResultType returns ResultType, or its default if it is unset or v is nil.
 func (v *CallToolResult) GetResultType() string {
@@ -204,85 +68,33 @@ func (v *CallToolResult) GetResultType() string {
 	return "complete"
 }
 
-// GetStructuredContent returns StructuredContent, or its zero value if it is unset or v is nil.
-func (v *CallToolResult) GetStructuredContent() wire.Raw {
-	if v != nil {
-		return v.StructuredContent
-	}
-	return wire.Raw{}
-}
+func (v *CancelTaskRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *CallToolResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *CancelTaskRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *CancelTaskRequest) GetParams() *CancelTaskRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetTaskID returns TaskID, or its zero value if it is unset or v is nil.
-func (v *CancelTaskRequestParams) GetTaskID() string {
-	if v != nil {
-		return v.TaskID
-	}
-	return ""
+func (v *CancelTaskRequestParams) GetTaskID() string           { return orNew(v).TaskID }
+func (v *CancelTaskRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *CancelTaskRequestParams) WithMeta(value *RequestMetaObject) *CancelTaskRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *CancelTaskRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetCreatedAt returns CreatedAt, or its zero value if it is unset or v is nil.
-func (v *CancelTaskResult) GetCreatedAt() string {
-	if v != nil {
-		return v.CreatedAt
-	}
-	return ""
-}
-
-// GetLastUpdatedAt returns LastUpdatedAt, or its zero value if it is unset or v is nil.
-func (v *CancelTaskResult) GetLastUpdatedAt() string {
-	if v != nil {
-		return v.LastUpdatedAt
-	}
-	return ""
-}
-
-// GetStatus returns Status, or its zero value if it is unset or v is nil.
-func (v *CancelTaskResult) GetStatus() TaskStatus {
-	if v != nil {
-		return v.Status
-	}
-	return ""
-}
-
-// GetTaskID returns TaskID, or its zero value if it is unset or v is nil.
-func (v *CancelTaskResult) GetTaskID() string {
-	if v != nil {
-		return v.TaskID
-	}
-	return ""
-}
+func (v *CancelTaskResult) GetCreatedAt() string       { return orNew(v).CreatedAt }
+func (v *CancelTaskResult) GetLastUpdatedAt() string   { return orNew(v).LastUpdatedAt }
+func (v *CancelTaskResult) GetStatus() TaskStatus      { return orNew(v).Status }
+func (v *CancelTaskResult) GetTaskID() string          { return orNew(v).TaskID }
+func (v *CancelTaskResult) GetPollInterval() float64   { return *orNew(orNew(v).PollInterval) }
+func (v *CancelTaskResult) GetStatusMessage() string   { return *orNew(orNew(v).StatusMessage) }
+func (v *CancelTaskResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 // GetTTL returns the value of TTL, or its zero value if it is null or unset or v is nil.
 func (v *CancelTaskResult) GetTTL() float64 {
@@ -293,204 +105,69 @@ func (v *CancelTaskResult) GetTTL() float64 {
 	return value
 }
 
-// GetPollInterval returns PollInterval, or its zero value if it is unset or v is nil.
-func (v *CancelTaskResult) GetPollInterval() float64 {
-	if v != nil && v.PollInterval != nil {
-		return *v.PollInterval
-	}
-	return 0
-}
-
-// GetStatusMessage returns StatusMessage, or its zero value if it is unset or v is nil.
-func (v *CancelTaskResult) GetStatusMessage() string {
-	if v != nil && v.StatusMessage != nil {
-		return *v.StatusMessage
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *CancelTaskResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *CancelledNotification) GetParams() *CancelledNotificationParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetRequestID returns RequestID, or its zero value if it is unset or v is nil.
-func (v *CancelledNotificationParams) GetRequestID() RequestID {
-	if v != nil {
-		return v.RequestID
-	}
-	return RequestID{}
-}
+func (v *CancelledNotificationParams) GetRequestID() RequestID          { return orNew(v).RequestID }
+func (v *CancelledNotificationParams) GetReason() string                { return *orNew(orNew(v).Reason) }
+func (v *CancelledNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
-// GetReason returns Reason, or its zero value if it is unset or v is nil.
-func (v *CancelledNotificationParams) GetReason() string {
-	if v != nil && v.Reason != nil {
-		return *v.Reason
-	}
-	return ""
-}
+func (v *ClientCapabilities) GetElicitation() *ElicitationCapability { return orNew(v).Elicitation }
+func (v *ClientCapabilities) GetExperimental() map[string]JSONObject { return orNew(v).Experimental }
+func (v *ClientCapabilities) GetExtensions() map[string]JSONObject   { return orNew(v).Extensions }
+func (v *ClientCapabilities) GetRoots() *RootsCapability             { return orNew(v).Roots }
+func (v *ClientCapabilities) GetSampling() *SamplingCapability       { return orNew(v).Sampling }
+func (v *ClientCapabilities) GetTasks() *ClientTasksCapability       { return orNew(v).Tasks }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *CancelledNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *ClientTaskRequests) GetElicitation() *ElicitationTasks { return orNew(v).Elicitation }
+func (v *ClientTaskRequests) GetSampling() *SamplingTasks       { return orNew(v).Sampling }
 
-// GetElicitation returns Elicitation, or its zero value if it is unset or v is nil.
-func (v *ClientCapabilities) GetElicitation() *ElicitationCapability {
-	if v != nil {
-		return v.Elicitation
-	}
-	return nil
-}
+func (v *ClientTasksCapability) GetCancel() *JSONObject           { return orNew(v).Cancel }
+func (v *ClientTasksCapability) GetList() *JSONObject             { return orNew(v).List }
+func (v *ClientTasksCapability) GetRequests() *ClientTaskRequests { return orNew(v).Requests }
 
-// GetExperimental returns Experimental, or its zero value if it is unset or v is nil.
-func (v *ClientCapabilities) GetExperimental() map[string]JSONObject {
-	if v != nil {
-		return v.Experimental
-	}
-	return nil
-}
+func (v *CompleteRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetExtensions returns Extensions, or its zero value if it is unset or v is nil.
-func (v *ClientCapabilities) GetExtensions() map[string]JSONObject {
-	if v != nil {
-		return v.Extensions
-	}
-	return nil
-}
-
-// GetRoots returns Roots, or its zero value if it is unset or v is nil.
-func (v *ClientCapabilities) GetRoots() *RootsCapability {
-	if v != nil {
-		return v.Roots
-	}
-	return nil
-}
-
-// GetSampling returns Sampling, or its zero value if it is unset or v is nil.
-func (v *ClientCapabilities) GetSampling() *SamplingCapability {
-	if v != nil {
-		return v.Sampling
-	}
-	return nil
-}
-
-// GetTasks returns Tasks, or its zero value if it is unset or v is nil.
-func (v *ClientCapabilities) GetTasks() *ClientTasksCapability {
-	if v != nil {
-		return v.Tasks
-	}
-	return nil
-}
-
-// GetElicitation returns Elicitation, or its zero value if it is unset or v is nil.
-func (v *ClientTaskRequests) GetElicitation() *ElicitationTasks {
-	if v != nil {
-		return v.Elicitation
-	}
-	return nil
-}
-
-// GetSampling returns Sampling, or its zero value if it is unset or v is nil.
-func (v *ClientTaskRequests) GetSampling() *SamplingTasks {
-	if v != nil {
-		return v.Sampling
-	}
-	return nil
-}
-
-// GetCancel returns Cancel, or its zero value if it is unset or v is nil.
-func (v *ClientTasksCapability) GetCancel() *JSONObject {
-	if v != nil {
-		return v.Cancel
-	}
-	return nil
-}
-
-// GetList returns List, or its zero value if it is unset or v is nil.
-func (v *ClientTasksCapability) GetList() *JSONObject {
-	if v != nil {
-		return v.List
-	}
-	return nil
-}
-
-// GetRequests returns Requests, or its zero value if it is unset or v is nil.
-func (v *ClientTasksCapability) GetRequests() *ClientTaskRequests {
-	if v != nil {
-		return v.Requests
-	}
-	return nil
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *CompleteRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *CompleteRequest) GetParams() *CompleteRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetArgument returns Argument, or its zero value if it is unset or v is nil.
+func (v *CompleteRequestParams) GetRef() CompletionReference    { return orNew(v).Ref }
+func (v *CompleteRequestParams) GetContext() *CompletionContext { return orNew(v).Context }
+func (v *CompleteRequestParams) GetMeta() *RequestMetaObject    { return orNew(v).Meta }
+
+// GetArgument returns the address of Argument, or nil if v is nil.
 func (v *CompleteRequestParams) GetArgument() *CompletionArgument {
-	if v != nil {
-		return &v.Argument
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Argument
 }
 
-// GetRef returns Ref, or its zero value if it is unset or v is nil.
-func (v *CompleteRequestParams) GetRef() CompletionReference {
-	if v != nil {
-		return v.Ref
-	}
-	return nil
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *CompleteRequestParams) WithMeta(value *RequestMetaObject) *CompleteRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetContext returns Context, or its zero value if it is unset or v is nil.
-func (v *CompleteRequestParams) GetContext() *CompletionContext {
-	if v != nil {
-		return v.Context
-	}
-	return nil
-}
+func (v *CompleteResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *CompleteRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetCompletion returns Completion, or its zero value if it is unset or v is nil.
+// GetCompletion returns the address of Completion, or nil if v is nil.
 func (v *CompleteResult) GetCompletion() *Completion {
-	if v != nil {
-		return &v.Completion
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Completion
 }
 
 // GetResultType returns ResultType, or its default if it is unset or v is nil.
@@ -501,268 +178,100 @@ func (v *CompleteResult) GetResultType() string {
 	return "complete"
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *CompleteResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *Completion) GetValues() []string { return orNew(v).Values }
+func (v *Completion) GetHasMore() bool    { return *orNew(orNew(v).HasMore) }
+func (v *Completion) GetTotal() int64     { return *orNew(orNew(v).Total) }
 
-// GetValues returns Values, or its zero value if it is unset or v is nil.
-func (v *Completion) GetValues() []string {
-	if v != nil {
-		return v.Values
-	}
-	return nil
-}
+func (v *CompletionArgument) GetName() string  { return orNew(v).Name }
+func (v *CompletionArgument) GetValue() string { return orNew(v).Value }
 
-// GetHasMore returns HasMore, or its zero value if it is unset or v is nil.
-func (v *Completion) GetHasMore() bool {
-	if v != nil && v.HasMore != nil {
-		return *v.HasMore
-	}
-	return false
-}
+func (v *CompletionContext) GetArguments() map[string]string { return orNew(v).Arguments }
 
-// GetTotal returns Total, or its zero value if it is unset or v is nil.
-func (v *Completion) GetTotal() int64 {
-	if v != nil && v.Total != nil {
-		return *v.Total
-	}
-	return 0
-}
+func (v *CreateMessageRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *CompletionArgument) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
-
-// GetValue returns Value, or its zero value if it is unset or v is nil.
-func (v *CompletionArgument) GetValue() string {
-	if v != nil {
-		return v.Value
-	}
-	return ""
-}
-
-// GetArguments returns Arguments, or its zero value if it is unset or v is nil.
-func (v *CompletionContext) GetArguments() map[string]string {
-	if v != nil {
-		return v.Arguments
-	}
-	return nil
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *CreateMessageRequest) GetParams() *CreateMessageRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetMaxTokens returns MaxTokens, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequestParams) GetMaxTokens() int64 {
-	if v != nil {
-		return v.MaxTokens
-	}
-	return 0
-}
-
-// GetMessages returns Messages, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequestParams) GetMessages() []SamplingMessage {
-	if v != nil {
-		return v.Messages
-	}
-	return nil
-}
-
-// GetIncludeContext returns IncludeContext, or its zero value if it is unset or v is nil.
+func (v *CreateMessageRequestParams) GetMaxTokens() int64            { return orNew(v).MaxTokens }
+func (v *CreateMessageRequestParams) GetMessages() []SamplingMessage { return orNew(v).Messages }
 func (v *CreateMessageRequestParams) GetIncludeContext() IncludeContext {
-	if v != nil && v.IncludeContext != nil {
-		return *v.IncludeContext
-	}
-	return ""
+	return *orNew(orNew(v).IncludeContext)
 }
-
-// GetMetadata returns Metadata, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequestParams) GetMetadata() wire.Raw {
-	if v != nil {
-		return v.Metadata
-	}
-	return wire.Raw{}
-}
-
-// GetModelPreferences returns ModelPreferences, or its zero value if it is unset or v is nil.
+func (v *CreateMessageRequestParams) GetMetadata() wire.Raw { return orNew(v).Metadata }
 func (v *CreateMessageRequestParams) GetModelPreferences() *ModelPreferences {
-	if v != nil {
-		return v.ModelPreferences
-	}
-	return nil
+	return orNew(v).ModelPreferences
+}
+func (v *CreateMessageRequestParams) GetStopSequences() []string  { return orNew(v).StopSequences }
+func (v *CreateMessageRequestParams) GetSystemPrompt() string     { return *orNew(orNew(v).SystemPrompt) }
+func (v *CreateMessageRequestParams) GetTemperature() float64     { return *orNew(orNew(v).Temperature) }
+func (v *CreateMessageRequestParams) GetToolChoice() *ToolChoice  { return orNew(v).ToolChoice }
+func (v *CreateMessageRequestParams) GetTools() []Tool            { return orNew(v).Tools }
+func (v *CreateMessageRequestParams) GetTask() *TaskMetadata      { return orNew(v).Task }
+func (v *CreateMessageRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *CreateMessageRequestParams) WithMeta(value *RequestMetaObject) *CreateMessageRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetStopSequences returns StopSequences, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequestParams) GetStopSequences() []string {
-	if v != nil {
-		return v.StopSequences
-	}
-	return nil
-}
+func (v *CreateMessageResult) GetContent() []SamplingMessageContentBlock { return orNew(v).Content }
+func (v *CreateMessageResult) GetModel() string                          { return orNew(v).Model }
+func (v *CreateMessageResult) GetRole() Role                             { return orNew(v).Role }
+func (v *CreateMessageResult) GetStopReason() string                     { return *orNew(orNew(v).StopReason) }
+func (v *CreateMessageResult) GetMeta() *MetaObject                      { return orNew(v).Meta }
 
-// GetSystemPrompt returns SystemPrompt, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequestParams) GetSystemPrompt() string {
-	if v != nil && v.SystemPrompt != nil {
-		return *v.SystemPrompt
-	}
-	return ""
-}
+func (v *CreateTaskResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
-// GetTemperature returns Temperature, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequestParams) GetTemperature() float64 {
-	if v != nil && v.Temperature != nil {
-		return *v.Temperature
-	}
-	return 0
-}
-
-// GetToolChoice returns ToolChoice, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequestParams) GetToolChoice() *ToolChoice {
-	if v != nil {
-		return v.ToolChoice
-	}
-	return nil
-}
-
-// GetTools returns Tools, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequestParams) GetTools() []Tool {
-	if v != nil {
-		return v.Tools
-	}
-	return nil
-}
-
-// GetTask returns Task, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequestParams) GetTask() *TaskMetadata {
-	if v != nil {
-		return v.Task
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetContent returns Content, or its zero value if it is unset or v is nil.
-func (v *CreateMessageResult) GetContent() []SamplingMessageContentBlock {
-	if v != nil {
-		return v.Content
-	}
-	return nil
-}
-
-// GetModel returns Model, or its zero value if it is unset or v is nil.
-func (v *CreateMessageResult) GetModel() string {
-	if v != nil {
-		return v.Model
-	}
-	return ""
-}
-
-// GetRole returns Role, or its zero value if it is unset or v is nil.
-func (v *CreateMessageResult) GetRole() Role {
-	if v != nil {
-		return v.Role
-	}
-	return ""
-}
-
-// GetStopReason returns StopReason, or its zero value if it is unset or v is nil.
-func (v *CreateMessageResult) GetStopReason() string {
-	if v != nil && v.StopReason != nil {
-		return *v.StopReason
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *CreateMessageResult) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetTask returns Task, or its zero value if it is unset or v is nil.
+// GetTask returns the address of Task, or nil if v is nil.
 func (v *CreateTaskResult) GetTask() *Task {
-	if v != nil {
-		return &v.Task
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Task
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *CreateTaskResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *DiscoverRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *DiscoverRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *DiscoverRequest) GetParams() *DiscoverRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
+// GetMeta returns the address of Meta, or nil if v is nil.
 func (v *DiscoverRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return &v.Meta
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Meta
 }
 
-// GetCapabilities returns Capabilities, or its zero value if it is unset or v is nil.
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *DiscoverRequestParams) WithMeta(value *RequestMetaObject) *DiscoverRequestParams {
+	changed := *orNew(v)
+	changed.Meta = *orNew(value)
+	return &changed
+}
+
+func (v *DiscoverResult) GetSupportedVersions() []string { return orNew(v).SupportedVersions }
+func (v *DiscoverResult) GetInstructions() string        { return *orNew(orNew(v).Instructions) }
+func (v *DiscoverResult) GetMeta() *ResultMetaObject     { return orNew(v).Meta }
+
+// GetCapabilities returns the address of Capabilities, or nil if v is nil.
 func (v *DiscoverResult) GetCapabilities() *ServerCapabilities {
-	if v != nil {
-		return &v.Capabilities
+	if v == nil {
+		return nil
 	}
-	return nil
-}
-
-// GetSupportedVersions returns SupportedVersions, or its zero value if it is unset or v is nil.
-func (v *DiscoverResult) GetSupportedVersions() []string {
-	if v != nil {
-		return v.SupportedVersions
-	}
-	return nil
+	return &v.Capabilities
 }
 
 // GetCacheScope returns CacheScope, or its default if it is unset or v is nil.
@@ -771,14 +280,6 @@ func (v *DiscoverResult) GetCacheScope() CacheScope {
 		return *v.CacheScope
 	}
 	return "private"
-}
-
-// GetInstructions returns Instructions, or its zero value if it is unset or v is nil.
-func (v *DiscoverResult) GetInstructions() string {
-	if v != nil && v.Instructions != nil {
-		return *v.Instructions
-	}
-	return ""
 }
 
 // GetResultType returns ResultType, or its default if it is unset or v is nil.
@@ -797,333 +298,106 @@ func (v *DiscoverResult) GetTTLMs() int64 {
 	return 0
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *DiscoverResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *ElicitRequest) GetParams() ElicitRequestParams { return orNew(v).Params }
+func (v *ElicitRequest) GetID() RequestID               { return orNew(v).ID }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *ElicitRequest) GetParams() ElicitRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
+func (v *ElicitRequestFormParams) GetMessage() string          { return orNew(v).Message }
+func (v *ElicitRequestFormParams) GetTask() *TaskMetadata      { return orNew(v).Task }
+func (v *ElicitRequestFormParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *ElicitRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetMessage returns Message, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestFormParams) GetMessage() string {
-	if v != nil {
-		return v.Message
-	}
-	return ""
-}
-
-// GetRequestedSchema returns RequestedSchema, or its zero value if it is unset or v is nil.
+// GetRequestedSchema returns the address of RequestedSchema, or nil if v is nil.
 func (v *ElicitRequestFormParams) GetRequestedSchema() *FormSchema {
-	if v != nil {
-		return &v.RequestedSchema
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.RequestedSchema
 }
 
-// GetTask returns Task, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestFormParams) GetTask() *TaskMetadata {
-	if v != nil {
-		return v.Task
-	}
-	return nil
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *ElicitRequestFormParams) WithMeta(value *RequestMetaObject) *ElicitRequestFormParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestFormParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
+func (v *ElicitRequestURLParams) GetMessage() string          { return orNew(v).Message }
+func (v *ElicitRequestURLParams) GetURL() string              { return orNew(v).URL }
+func (v *ElicitRequestURLParams) GetElicitationID() string    { return *orNew(orNew(v).ElicitationID) }
+func (v *ElicitRequestURLParams) GetTask() *TaskMetadata      { return orNew(v).Task }
+func (v *ElicitRequestURLParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *ElicitRequestURLParams) WithMeta(value *RequestMetaObject) *ElicitRequestURLParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetMessage returns Message, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestURLParams) GetMessage() string {
-	if v != nil {
-		return v.Message
-	}
-	return ""
-}
+func (v *ElicitResult) GetAction() ElicitAction          { return orNew(v).Action }
+func (v *ElicitResult) GetContent() map[string]FormValue { return orNew(v).Content }
+func (v *ElicitResult) GetMeta() *ResultMetaObject       { return orNew(v).Meta }
 
-// GetURL returns URL, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestURLParams) GetURL() string {
-	if v != nil {
-		return v.URL
-	}
-	return ""
-}
+func (v *ElicitationCapability) GetForm() *JSONObject { return orNew(v).Form }
+func (v *ElicitationCapability) GetURL() *JSONObject  { return orNew(v).URL }
 
-// GetElicitationID returns ElicitationID, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestURLParams) GetElicitationID() string {
-	if v != nil && v.ElicitationID != nil {
-		return *v.ElicitationID
-	}
-	return ""
-}
-
-// GetTask returns Task, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestURLParams) GetTask() *TaskMetadata {
-	if v != nil {
-		return v.Task
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestURLParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetAction returns Action, or its zero value if it is unset or v is nil.
-func (v *ElicitResult) GetAction() ElicitAction {
-	if v != nil {
-		return v.Action
-	}
-	return ""
-}
-
-// GetContent returns Content, or its zero value if it is unset or v is nil.
-func (v *ElicitResult) GetContent() map[string]FormValue {
-	if v != nil {
-		return v.Content
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ElicitResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetForm returns Form, or its zero value if it is unset or v is nil.
-func (v *ElicitationCapability) GetForm() *JSONObject {
-	if v != nil {
-		return v.Form
-	}
-	return nil
-}
-
-// GetURL returns URL, or its zero value if it is unset or v is nil.
-func (v *ElicitationCapability) GetURL() *JSONObject {
-	if v != nil {
-		return v.URL
-	}
-	return nil
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *ElicitationCompleteNotification) GetParams() *ElicitationCompleteNotificationParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetElicitationID returns ElicitationID, or its zero value if it is unset or v is nil.
 func (v *ElicitationCompleteNotificationParams) GetElicitationID() string {
-	if v != nil {
-		return v.ElicitationID
-	}
-	return ""
+	return orNew(v).ElicitationID
 }
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
 func (v *ElicitationCompleteNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
+	return orNew(v).Meta
 }
 
-// GetCreate returns Create, or its zero value if it is unset or v is nil.
-func (v *ElicitationTasks) GetCreate() *JSONObject {
-	if v != nil {
-		return v.Create
-	}
-	return nil
-}
+func (v *ElicitationTasks) GetCreate() *JSONObject { return orNew(v).Create }
 
-// GetResource returns Resource, or its zero value if it is unset or v is nil.
-func (v *EmbeddedResource) GetResource() ResourceData {
-	if v != nil {
-		return v.Resource
-	}
-	return nil
-}
+func (v *EmbeddedResource) GetResource() ResourceData    { return orNew(v).Resource }
+func (v *EmbeddedResource) GetAnnotations() *Annotations { return orNew(v).Annotations }
+func (v *EmbeddedResource) GetMeta() *MetaObject         { return orNew(v).Meta }
 
-// GetAnnotations returns Annotations, or its zero value if it is unset or v is nil.
-func (v *EmbeddedResource) GetAnnotations() *Annotations {
-	if v != nil {
-		return v.Annotations
-	}
-	return nil
-}
+func (v *EnumOption) GetConst() string { return orNew(v).Const }
+func (v *EnumOption) GetTitle() string { return orNew(v).Title }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *EmbeddedResource) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *Error) GetCode() int64     { return orNew(v).Code }
+func (v *Error) GetMessage() string { return orNew(v).Message }
+func (v *Error) GetData() wire.Raw  { return orNew(v).Data }
 
-// GetConst returns Const, or its zero value if it is unset or v is nil.
-func (v *EnumOption) GetConst() string {
-	if v != nil {
-		return v.Const
-	}
-	return ""
-}
+func (v *FormSchema) GetProperties() wire.Map[PrimitiveSchemaDefinition] { return orNew(v).Properties }
+func (v *FormSchema) GetSchema() string                                  { return *orNew(orNew(v).Schema) }
+func (v *FormSchema) GetRequired() []string                              { return orNew(v).Required }
 
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *EnumOption) GetTitle() string {
-	if v != nil {
-		return v.Title
-	}
-	return ""
-}
+func (v *GetPromptRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetCode returns Code, or its zero value if it is unset or v is nil.
-func (v *Error) GetCode() int64 {
-	if v != nil {
-		return v.Code
-	}
-	return 0
-}
-
-// GetMessage returns Message, or its zero value if it is unset or v is nil.
-func (v *Error) GetMessage() string {
-	if v != nil {
-		return v.Message
-	}
-	return ""
-}
-
-// GetData returns Data, or its zero value if it is unset or v is nil.
-func (v *Error) GetData() wire.Raw {
-	if v != nil {
-		return v.Data
-	}
-	return wire.Raw{}
-}
-
-// GetProperties returns Properties, or its zero value if it is unset or v is nil.
-func (v *FormSchema) GetProperties() wire.Map[PrimitiveSchemaDefinition] {
-	if v != nil {
-		return v.Properties
-	}
-	return nil
-}
-
-// GetSchema returns Schema, or its zero value if it is unset or v is nil.
-func (v *FormSchema) GetSchema() string {
-	if v != nil && v.Schema != nil {
-		return *v.Schema
-	}
-	return ""
-}
-
-// GetRequired returns Required, or its zero value if it is unset or v is nil.
-func (v *FormSchema) GetRequired() []string {
-	if v != nil {
-		return v.Required
-	}
-	return nil
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *GetPromptRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *GetPromptRequest) GetParams() *GetPromptRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *GetPromptRequestParams) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
+func (v *GetPromptRequestParams) GetName() string                   { return orNew(v).Name }
+func (v *GetPromptRequestParams) GetArguments() map[string]string   { return orNew(v).Arguments }
+func (v *GetPromptRequestParams) GetInputResponses() InputResponses { return orNew(v).InputResponses }
+func (v *GetPromptRequestParams) GetRequestState() string           { return *orNew(orNew(v).RequestState) }
+func (v *GetPromptRequestParams) GetMeta() *RequestMetaObject       { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *GetPromptRequestParams) WithMeta(value *RequestMetaObject) *GetPromptRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetArguments returns Arguments, or its zero value if it is unset or v is nil.
-func (v *GetPromptRequestParams) GetArguments() map[string]string {
-	if v != nil {
-		return v.Arguments
-	}
-	return nil
-}
-
-// GetInputResponses returns InputResponses, or its zero value if it is unset or v is nil.
-func (v *GetPromptRequestParams) GetInputResponses() InputResponses {
-	if v != nil {
-		return v.InputResponses
-	}
-	return nil
-}
-
-// GetRequestState returns RequestState, or its zero value if it is unset or v is nil.
-func (v *GetPromptRequestParams) GetRequestState() string {
-	if v != nil && v.RequestState != nil {
-		return *v.RequestState
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *GetPromptRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetMessages returns Messages, or its zero value if it is unset or v is nil.
-func (v *GetPromptResult) GetMessages() []PromptMessage {
-	if v != nil {
-		return v.Messages
-	}
-	return nil
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *GetPromptResult) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
+func (v *GetPromptResult) GetMessages() []PromptMessage { return orNew(v).Messages }
+func (v *GetPromptResult) GetDescription() string       { return *orNew(orNew(v).Description) }
+func (v *GetPromptResult) GetMeta() *ResultMetaObject   { return orNew(v).Meta }
 
 // GetResultType returns ResultType, or its default if it is unset or v is nil.
 func (v *GetPromptResult) GetResultType() string {
@@ -1133,117 +407,55 @@ func (v *GetPromptResult) GetResultType() string {
 	return "complete"
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *GetPromptResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *GetTaskPayloadRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *GetTaskPayloadRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *GetTaskPayloadRequest) GetParams() *GetTaskPayloadRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetTaskID returns TaskID, or its zero value if it is unset or v is nil.
-func (v *GetTaskPayloadRequestParams) GetTaskID() string {
-	if v != nil {
-		return v.TaskID
-	}
-	return ""
+func (v *GetTaskPayloadRequestParams) GetTaskID() string           { return orNew(v).TaskID }
+func (v *GetTaskPayloadRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *GetTaskPayloadRequestParams) WithMeta(value *RequestMetaObject) *GetTaskPayloadRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *GetTaskPayloadRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *GetTaskPayloadResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *GetTaskPayloadResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *GetTaskRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *GetTaskRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *GetTaskRequest) GetParams() *GetTaskRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetTaskID returns TaskID, or its zero value if it is unset or v is nil.
-func (v *GetTaskRequestParams) GetTaskID() string {
-	if v != nil {
-		return v.TaskID
-	}
-	return ""
+func (v *GetTaskRequestParams) GetTaskID() string           { return orNew(v).TaskID }
+func (v *GetTaskRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *GetTaskRequestParams) WithMeta(value *RequestMetaObject) *GetTaskRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *GetTaskRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetCreatedAt returns CreatedAt, or its zero value if it is unset or v is nil.
-func (v *GetTaskResult) GetCreatedAt() string {
-	if v != nil {
-		return v.CreatedAt
-	}
-	return ""
-}
-
-// GetLastUpdatedAt returns LastUpdatedAt, or its zero value if it is unset or v is nil.
-func (v *GetTaskResult) GetLastUpdatedAt() string {
-	if v != nil {
-		return v.LastUpdatedAt
-	}
-	return ""
-}
-
-// GetStatus returns Status, or its zero value if it is unset or v is nil.
-func (v *GetTaskResult) GetStatus() TaskStatus {
-	if v != nil {
-		return v.Status
-	}
-	return ""
-}
-
-// GetTaskID returns TaskID, or its zero value if it is unset or v is nil.
-func (v *GetTaskResult) GetTaskID() string {
-	if v != nil {
-		return v.TaskID
-	}
-	return ""
-}
+func (v *GetTaskResult) GetCreatedAt() string       { return orNew(v).CreatedAt }
+func (v *GetTaskResult) GetLastUpdatedAt() string   { return orNew(v).LastUpdatedAt }
+func (v *GetTaskResult) GetStatus() TaskStatus      { return orNew(v).Status }
+func (v *GetTaskResult) GetTaskID() string          { return orNew(v).TaskID }
+func (v *GetTaskResult) GetPollInterval() float64   { return *orNew(orNew(v).PollInterval) }
+func (v *GetTaskResult) GetStatusMessage() string   { return *orNew(orNew(v).StatusMessage) }
+func (v *GetTaskResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 // GetTTL returns the value of TTL, or its zero value if it is null or unset or v is nil.
 func (v *GetTaskResult) GetTTL() float64 {
@@ -1254,501 +466,151 @@ func (v *GetTaskResult) GetTTL() float64 {
 	return value
 }
 
-// GetPollInterval returns PollInterval, or its zero value if it is unset or v is nil.
-func (v *GetTaskResult) GetPollInterval() float64 {
-	if v != nil && v.PollInterval != nil {
-		return *v.PollInterval
-	}
-	return 0
-}
+func (v *HeaderMismatch) GetMessage() string { return orNew(v).Message }
+func (v *HeaderMismatch) GetData() wire.Raw  { return orNew(v).Data }
 
-// GetStatusMessage returns StatusMessage, or its zero value if it is unset or v is nil.
-func (v *GetTaskResult) GetStatusMessage() string {
-	if v != nil && v.StatusMessage != nil {
-		return *v.StatusMessage
-	}
-	return ""
-}
+func (v *HeaderMismatchError) GetID() RequestID { return orNew(v).ID }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *GetTaskResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetMessage returns Message, or its zero value if it is unset or v is nil.
-func (v *HeaderMismatch) GetMessage() string {
-	if v != nil {
-		return v.Message
-	}
-	return ""
-}
-
-// GetData returns Data, or its zero value if it is unset or v is nil.
-func (v *HeaderMismatch) GetData() wire.Raw {
-	if v != nil {
-		return v.Data
-	}
-	return wire.Raw{}
-}
-
-// GetError returns Error, or its zero value if it is unset or v is nil.
+// GetError returns the address of Error, or nil if v is nil.
 func (v *HeaderMismatchError) GetError() *HeaderMismatch {
-	if v != nil {
-		return &v.Error
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Error
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *HeaderMismatchError) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
+func (v *Icon) GetSrc() string      { return orNew(v).Src }
+func (v *Icon) GetMIMEType() string { return *orNew(orNew(v).MIMEType) }
+func (v *Icon) GetSizes() []string  { return orNew(v).Sizes }
+func (v *Icon) GetTheme() IconTheme { return *orNew(orNew(v).Theme) }
 
-// GetSrc returns Src, or its zero value if it is unset or v is nil.
-func (v *Icon) GetSrc() string {
-	if v != nil {
-		return v.Src
-	}
-	return ""
-}
+func (v *ImageContent) GetData() wire.Base64         { return orNew(v).Data }
+func (v *ImageContent) GetMIMEType() string          { return orNew(v).MIMEType }
+func (v *ImageContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
+func (v *ImageContent) GetMeta() *MetaObject         { return orNew(v).Meta }
 
-// GetMIMEType returns MIMEType, or its zero value if it is unset or v is nil.
-func (v *Icon) GetMIMEType() string {
-	if v != nil && v.MIMEType != nil {
-		return *v.MIMEType
-	}
-	return ""
-}
+func (v *Implementation) GetName() string        { return orNew(v).Name }
+func (v *Implementation) GetVersion() string     { return orNew(v).Version }
+func (v *Implementation) GetDescription() string { return *orNew(orNew(v).Description) }
+func (v *Implementation) GetIcons() []Icon       { return orNew(v).Icons }
+func (v *Implementation) GetTitle() string       { return *orNew(orNew(v).Title) }
+func (v *Implementation) GetWebsiteURL() string  { return *orNew(orNew(v).WebsiteURL) }
 
-// GetSizes returns Sizes, or its zero value if it is unset or v is nil.
-func (v *Icon) GetSizes() []string {
-	if v != nil {
-		return v.Sizes
-	}
-	return nil
-}
+func (v *InitializeRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetTheme returns Theme, or its zero value if it is unset or v is nil.
-func (v *Icon) GetTheme() IconTheme {
-	if v != nil && v.Theme != nil {
-		return *v.Theme
-	}
-	return ""
-}
-
-// GetData returns Data, or its zero value if it is unset or v is nil.
-func (v *ImageContent) GetData() wire.Base64 {
-	if v != nil {
-		return v.Data
-	}
-	return ""
-}
-
-// GetMIMEType returns MIMEType, or its zero value if it is unset or v is nil.
-func (v *ImageContent) GetMIMEType() string {
-	if v != nil {
-		return v.MIMEType
-	}
-	return ""
-}
-
-// GetAnnotations returns Annotations, or its zero value if it is unset or v is nil.
-func (v *ImageContent) GetAnnotations() *Annotations {
-	if v != nil {
-		return v.Annotations
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ImageContent) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *Implementation) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
-
-// GetVersion returns Version, or its zero value if it is unset or v is nil.
-func (v *Implementation) GetVersion() string {
-	if v != nil {
-		return v.Version
-	}
-	return ""
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *Implementation) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetIcons returns Icons, or its zero value if it is unset or v is nil.
-func (v *Implementation) GetIcons() []Icon {
-	if v != nil {
-		return v.Icons
-	}
-	return nil
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *Implementation) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetWebsiteURL returns WebsiteURL, or its zero value if it is unset or v is nil.
-func (v *Implementation) GetWebsiteURL() string {
-	if v != nil && v.WebsiteURL != nil {
-		return *v.WebsiteURL
-	}
-	return ""
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *InitializeRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *InitializeRequest) GetParams() *InitializeRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetCapabilities returns Capabilities, or its zero value if it is unset or v is nil.
+func (v *InitializeRequestParams) GetProtocolVersion() string  { return orNew(v).ProtocolVersion }
+func (v *InitializeRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// GetCapabilities returns the address of Capabilities, or nil if v is nil.
 func (v *InitializeRequestParams) GetCapabilities() *ClientCapabilities {
-	if v != nil {
-		return &v.Capabilities
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Capabilities
 }
 
-// GetClientInfo returns ClientInfo, or its zero value if it is unset or v is nil.
+// GetClientInfo returns the address of ClientInfo, or nil if v is nil.
 func (v *InitializeRequestParams) GetClientInfo() *Implementation {
-	if v != nil {
-		return &v.ClientInfo
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.ClientInfo
 }
 
-// GetProtocolVersion returns ProtocolVersion, or its zero value if it is unset or v is nil.
-func (v *InitializeRequestParams) GetProtocolVersion() string {
-	if v != nil {
-		return v.ProtocolVersion
-	}
-	return ""
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *InitializeRequestParams) WithMeta(value *RequestMetaObject) *InitializeRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *InitializeRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *InitializeResult) GetProtocolVersion() string { return orNew(v).ProtocolVersion }
+func (v *InitializeResult) GetInstructions() string    { return *orNew(orNew(v).Instructions) }
+func (v *InitializeResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
-// GetCapabilities returns Capabilities, or its zero value if it is unset or v is nil.
+// GetCapabilities returns the address of Capabilities, or nil if v is nil.
 func (v *InitializeResult) GetCapabilities() *ServerCapabilities {
-	if v != nil {
-		return &v.Capabilities
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Capabilities
 }
 
-// GetProtocolVersion returns ProtocolVersion, or its zero value if it is unset or v is nil.
-func (v *InitializeResult) GetProtocolVersion() string {
-	if v != nil {
-		return v.ProtocolVersion
-	}
-	return ""
-}
-
-// GetServerInfo returns ServerInfo, or its zero value if it is unset or v is nil.
+// GetServerInfo returns the address of ServerInfo, or nil if v is nil.
 func (v *InitializeResult) GetServerInfo() *Implementation {
-	if v != nil {
-		return &v.ServerInfo
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.ServerInfo
 }
 
-// GetInstructions returns Instructions, or its zero value if it is unset or v is nil.
-func (v *InitializeResult) GetInstructions() string {
-	if v != nil && v.Instructions != nil {
-		return *v.Instructions
-	}
-	return ""
-}
+func (v *InitializedNotification) GetParams() *InitializedNotificationParams { return orNew(v).Params }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *InitializeResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *InitializedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *InitializedNotification) GetParams() *InitializedNotificationParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
+func (v *InputRequiredResult) GetInputRequests() InputRequests { return orNew(v).InputRequests }
+func (v *InputRequiredResult) GetRequestState() string         { return *orNew(orNew(v).RequestState) }
+func (v *InputRequiredResult) GetMeta() *ResultMetaObject      { return orNew(v).Meta }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *InitializedNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *InternalError) GetMessage() string { return orNew(v).Message }
+func (v *InternalError) GetData() wire.Raw  { return orNew(v).Data }
 
-// GetInputRequests returns InputRequests, or its zero value if it is unset or v is nil.
-func (v *InputRequiredResult) GetInputRequests() InputRequests {
-	if v != nil {
-		return v.InputRequests
-	}
-	return nil
-}
+func (v *InvalidParamsError) GetMessage() string { return orNew(v).Message }
+func (v *InvalidParamsError) GetData() wire.Raw  { return orNew(v).Data }
 
-// GetRequestState returns RequestState, or its zero value if it is unset or v is nil.
-func (v *InputRequiredResult) GetRequestState() string {
-	if v != nil && v.RequestState != nil {
-		return *v.RequestState
-	}
-	return ""
-}
+func (v *InvalidRequestError) GetMessage() string { return orNew(v).Message }
+func (v *InvalidRequestError) GetData() wire.Raw  { return orNew(v).Data }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *InputRequiredResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *JSONRPCErrorResponse) GetID() RequestID { return orNew(v).ID }
 
-// GetMessage returns Message, or its zero value if it is unset or v is nil.
-func (v *InternalError) GetMessage() string {
-	if v != nil {
-		return v.Message
-	}
-	return ""
-}
-
-// GetData returns Data, or its zero value if it is unset or v is nil.
-func (v *InternalError) GetData() wire.Raw {
-	if v != nil {
-		return v.Data
-	}
-	return wire.Raw{}
-}
-
-// GetMessage returns Message, or its zero value if it is unset or v is nil.
-func (v *InvalidParamsError) GetMessage() string {
-	if v != nil {
-		return v.Message
-	}
-	return ""
-}
-
-// GetData returns Data, or its zero value if it is unset or v is nil.
-func (v *InvalidParamsError) GetData() wire.Raw {
-	if v != nil {
-		return v.Data
-	}
-	return wire.Raw{}
-}
-
-// GetMessage returns Message, or its zero value if it is unset or v is nil.
-func (v *InvalidRequestError) GetMessage() string {
-	if v != nil {
-		return v.Message
-	}
-	return ""
-}
-
-// GetData returns Data, or its zero value if it is unset or v is nil.
-func (v *InvalidRequestError) GetData() wire.Raw {
-	if v != nil {
-		return v.Data
-	}
-	return wire.Raw{}
-}
-
-// GetError returns Error, or its zero value if it is unset or v is nil.
+// GetError returns the address of Error, or nil if v is nil.
 func (v *JSONRPCErrorResponse) GetError() *Error {
-	if v != nil {
-		return &v.Error
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Error
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *JSONRPCErrorResponse) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
+func (v *JSONRPCNotification) GetMethod() string   { return orNew(v).Method }
+func (v *JSONRPCNotification) GetParams() wire.Raw { return orNew(v).Params }
+
+func (v *JSONRPCRequest) GetID() RequestID    { return orNew(v).ID }
+func (v *JSONRPCRequest) GetMethod() string   { return orNew(v).Method }
+func (v *JSONRPCRequest) GetParams() wire.Raw { return orNew(v).Params }
+
+func (v *JSONRPCResultResponse) GetID() RequestID    { return orNew(v).ID }
+func (v *JSONRPCResultResponse) GetResult() wire.Raw { return orNew(v).Result }
+
+func (v *LegacyTitledEnumSchema) GetEnum() []string      { return orNew(v).Enum }
+func (v *LegacyTitledEnumSchema) GetDefault() string     { return *orNew(orNew(v).Default) }
+func (v *LegacyTitledEnumSchema) GetDescription() string { return *orNew(orNew(v).Description) }
+func (v *LegacyTitledEnumSchema) GetEnumNames() []string { return orNew(v).EnumNames }
+func (v *LegacyTitledEnumSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
+
+func (v *ListPromptsRequest) GetID() RequestID                     { return orNew(v).ID }
+func (v *ListPromptsRequest) GetParams() *ListPromptsRequestParams { return orNew(v).Params }
+
+func (v *ListPromptsRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
+func (v *ListPromptsRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *ListPromptsRequestParams) WithMeta(value *RequestMetaObject) *ListPromptsRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetMethod returns Method, or its zero value if it is unset or v is nil.
-func (v *JSONRPCNotification) GetMethod() string {
-	if v != nil {
-		return v.Method
-	}
-	return ""
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *JSONRPCNotification) GetParams() wire.Raw {
-	if v != nil {
-		return v.Params
-	}
-	return wire.Raw{}
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *JSONRPCRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetMethod returns Method, or its zero value if it is unset or v is nil.
-func (v *JSONRPCRequest) GetMethod() string {
-	if v != nil {
-		return v.Method
-	}
-	return ""
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *JSONRPCRequest) GetParams() wire.Raw {
-	if v != nil {
-		return v.Params
-	}
-	return wire.Raw{}
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *JSONRPCResultResponse) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetResult returns Result, or its zero value if it is unset or v is nil.
-func (v *JSONRPCResultResponse) GetResult() wire.Raw {
-	if v != nil {
-		return v.Result
-	}
-	return wire.Raw{}
-}
-
-// GetEnum returns Enum, or its zero value if it is unset or v is nil.
-func (v *LegacyTitledEnumSchema) GetEnum() []string {
-	if v != nil {
-		return v.Enum
-	}
-	return nil
-}
-
-// GetDefault returns Default, or its zero value if it is unset or v is nil.
-func (v *LegacyTitledEnumSchema) GetDefault() string {
-	if v != nil && v.Default != nil {
-		return *v.Default
-	}
-	return ""
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *LegacyTitledEnumSchema) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetEnumNames returns EnumNames, or its zero value if it is unset or v is nil.
-func (v *LegacyTitledEnumSchema) GetEnumNames() []string {
-	if v != nil {
-		return v.EnumNames
-	}
-	return nil
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *LegacyTitledEnumSchema) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *ListPromptsRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *ListPromptsRequest) GetParams() *ListPromptsRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
-// GetCursor returns Cursor, or its zero value if it is unset or v is nil.
-func (v *ListPromptsRequestParams) GetCursor() string {
-	if v != nil && v.Cursor != nil {
-		return *v.Cursor
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListPromptsRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetPrompts returns Prompts, or its zero value if it is unset or v is nil.
-func (v *ListPromptsResult) GetPrompts() []Prompt {
-	if v != nil {
-		return v.Prompts
-	}
-	return nil
-}
+func (v *ListPromptsResult) GetPrompts() []Prompt       { return orNew(v).Prompts }
+func (v *ListPromptsResult) GetNextCursor() string      { return *orNew(orNew(v).NextCursor) }
+func (v *ListPromptsResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 // GetCacheScope returns CacheScope, or its default if it is unset or v is nil.
 func (v *ListPromptsResult) GetCacheScope() CacheScope {
@@ -1756,14 +618,6 @@ func (v *ListPromptsResult) GetCacheScope() CacheScope {
 		return *v.CacheScope
 	}
 	return "private"
-}
-
-// GetNextCursor returns NextCursor, or its zero value if it is unset or v is nil.
-func (v *ListPromptsResult) GetNextCursor() string {
-	if v != nil && v.NextCursor != nil {
-		return *v.NextCursor
-	}
-	return ""
 }
 
 // GetResultType returns ResultType, or its default if it is unset or v is nil.
@@ -1782,53 +636,26 @@ func (v *ListPromptsResult) GetTTLMs() int64 {
 	return 0
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListPromptsResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *ListResourceTemplatesRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *ListResourceTemplatesRequest) GetID() RequestID { return orNew(v).ID }
 func (v *ListResourceTemplatesRequest) GetParams() *ListResourceTemplatesRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
+	return orNew(v).Params
 }
 
-// GetCursor returns Cursor, or its zero value if it is unset or v is nil.
-func (v *ListResourceTemplatesRequestParams) GetCursor() string {
-	if v != nil && v.Cursor != nil {
-		return *v.Cursor
-	}
-	return ""
+func (v *ListResourceTemplatesRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
+func (v *ListResourceTemplatesRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *ListResourceTemplatesRequestParams) WithMeta(value *RequestMetaObject) *ListResourceTemplatesRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListResourceTemplatesRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetResourceTemplates returns ResourceTemplates, or its zero value if it is unset or v is nil.
 func (v *ListResourceTemplatesResult) GetResourceTemplates() []ResourceTemplate {
-	if v != nil {
-		return v.ResourceTemplates
-	}
-	return nil
+	return orNew(v).ResourceTemplates
 }
+func (v *ListResourceTemplatesResult) GetNextCursor() string      { return *orNew(orNew(v).NextCursor) }
+func (v *ListResourceTemplatesResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 // GetCacheScope returns CacheScope, or its default if it is unset or v is nil.
 func (v *ListResourceTemplatesResult) GetCacheScope() CacheScope {
@@ -1836,14 +663,6 @@ func (v *ListResourceTemplatesResult) GetCacheScope() CacheScope {
 		return *v.CacheScope
 	}
 	return "private"
-}
-
-// GetNextCursor returns NextCursor, or its zero value if it is unset or v is nil.
-func (v *ListResourceTemplatesResult) GetNextCursor() string {
-	if v != nil && v.NextCursor != nil {
-		return *v.NextCursor
-	}
-	return ""
 }
 
 // GetResultType returns ResultType, or its default if it is unset or v is nil.
@@ -1862,53 +681,22 @@ func (v *ListResourceTemplatesResult) GetTTLMs() int64 {
 	return 0
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListResourceTemplatesResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
+func (v *ListResourcesRequest) GetID() RequestID                       { return orNew(v).ID }
+func (v *ListResourcesRequest) GetParams() *ListResourcesRequestParams { return orNew(v).Params }
+
+func (v *ListResourcesRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
+func (v *ListResourcesRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *ListResourcesRequestParams) WithMeta(value *RequestMetaObject) *ListResourcesRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *ListResourcesRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *ListResourcesRequest) GetParams() *ListResourcesRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
-// GetCursor returns Cursor, or its zero value if it is unset or v is nil.
-func (v *ListResourcesRequestParams) GetCursor() string {
-	if v != nil && v.Cursor != nil {
-		return *v.Cursor
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListResourcesRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetResources returns Resources, or its zero value if it is unset or v is nil.
-func (v *ListResourcesResult) GetResources() []Resource {
-	if v != nil {
-		return v.Resources
-	}
-	return nil
-}
+func (v *ListResourcesResult) GetResources() []Resource   { return orNew(v).Resources }
+func (v *ListResourcesResult) GetNextCursor() string      { return *orNew(orNew(v).NextCursor) }
+func (v *ListResourcesResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 // GetCacheScope returns CacheScope, or its default if it is unset or v is nil.
 func (v *ListResourcesResult) GetCacheScope() CacheScope {
@@ -1916,14 +704,6 @@ func (v *ListResourcesResult) GetCacheScope() CacheScope {
 		return *v.CacheScope
 	}
 	return "private"
-}
-
-// GetNextCursor returns NextCursor, or its zero value if it is unset or v is nil.
-func (v *ListResourcesResult) GetNextCursor() string {
-	if v != nil && v.NextCursor != nil {
-		return *v.NextCursor
-	}
-	return ""
 }
 
 // GetResultType returns ResultType, or its default if it is unset or v is nil.
@@ -1942,157 +722,56 @@ func (v *ListResourcesResult) GetTTLMs() int64 {
 	return 0
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListResourcesResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
+func (v *ListRootsMetaObject) GetProgressToken() ProgressToken { return orNew(v).ProgressToken }
+
+func (v *ListRootsRequest) GetID() RequestID                   { return orNew(v).ID }
+func (v *ListRootsRequest) GetParams() *ListRootsRequestParams { return orNew(v).Params }
+
+func (v *ListRootsRequestParams) GetMeta() *ListRootsMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *ListRootsRequestParams) WithMeta(value *ListRootsMetaObject) *ListRootsRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetProgressToken returns ProgressToken, or its zero value if it is unset or v is nil.
-func (v *ListRootsMetaObject) GetProgressToken() ProgressToken {
-	if v != nil {
-		return v.ProgressToken
-	}
-	return ProgressToken{}
+func (v *ListRootsResult) GetRoots() []Root           { return orNew(v).Roots }
+func (v *ListRootsResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
+
+func (v *ListTasksRequest) GetID() RequestID                   { return orNew(v).ID }
+func (v *ListTasksRequest) GetParams() *ListTasksRequestParams { return orNew(v).Params }
+
+func (v *ListTasksRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
+func (v *ListTasksRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *ListTasksRequestParams) WithMeta(value *RequestMetaObject) *ListTasksRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *ListRootsRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
+func (v *ListTasksResult) GetTasks() []Task           { return orNew(v).Tasks }
+func (v *ListTasksResult) GetNextCursor() string      { return *orNew(orNew(v).NextCursor) }
+func (v *ListTasksResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
+
+func (v *ListToolsRequest) GetID() RequestID                   { return orNew(v).ID }
+func (v *ListToolsRequest) GetParams() *ListToolsRequestParams { return orNew(v).Params }
+
+func (v *ListToolsRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
+func (v *ListToolsRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *ListToolsRequestParams) WithMeta(value *RequestMetaObject) *ListToolsRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *ListRootsRequest) GetParams() *ListRootsRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListRootsRequestParams) GetMeta() *ListRootsMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetRoots returns Roots, or its zero value if it is unset or v is nil.
-func (v *ListRootsResult) GetRoots() []Root {
-	if v != nil {
-		return v.Roots
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListRootsResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *ListTasksRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *ListTasksRequest) GetParams() *ListTasksRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
-// GetCursor returns Cursor, or its zero value if it is unset or v is nil.
-func (v *ListTasksRequestParams) GetCursor() string {
-	if v != nil && v.Cursor != nil {
-		return *v.Cursor
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListTasksRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetTasks returns Tasks, or its zero value if it is unset or v is nil.
-func (v *ListTasksResult) GetTasks() []Task {
-	if v != nil {
-		return v.Tasks
-	}
-	return nil
-}
-
-// GetNextCursor returns NextCursor, or its zero value if it is unset or v is nil.
-func (v *ListTasksResult) GetNextCursor() string {
-	if v != nil && v.NextCursor != nil {
-		return *v.NextCursor
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListTasksResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *ListToolsRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *ListToolsRequest) GetParams() *ListToolsRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
-// GetCursor returns Cursor, or its zero value if it is unset or v is nil.
-func (v *ListToolsRequestParams) GetCursor() string {
-	if v != nil && v.Cursor != nil {
-		return *v.Cursor
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListToolsRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetTools returns Tools, or its zero value if it is unset or v is nil.
-func (v *ListToolsResult) GetTools() []Tool {
-	if v != nil {
-		return v.Tools
-	}
-	return nil
-}
+func (v *ListToolsResult) GetTools() []Tool           { return orNew(v).Tools }
+func (v *ListToolsResult) GetNextCursor() string      { return *orNew(orNew(v).NextCursor) }
+func (v *ListToolsResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 // GetCacheScope returns CacheScope, or its default if it is unset or v is nil.
 func (v *ListToolsResult) GetCacheScope() CacheScope {
@@ -2100,14 +779,6 @@ func (v *ListToolsResult) GetCacheScope() CacheScope {
 		return *v.CacheScope
 	}
 	return "private"
-}
-
-// GetNextCursor returns NextCursor, or its zero value if it is unset or v is nil.
-func (v *ListToolsResult) GetNextCursor() string {
-	if v != nil && v.NextCursor != nil {
-		return *v.NextCursor
-	}
-	return ""
 }
 
 // GetResultType returns ResultType, or its default if it is unset or v is nil.
@@ -2126,487 +797,149 @@ func (v *ListToolsResult) GetTTLMs() int64 {
 	return 0
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListToolsResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *LoggingMessageNotification) GetParams() *LoggingMessageNotificationParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetData returns Data, or its zero value if it is unset or v is nil.
-func (v *LoggingMessageNotificationParams) GetData() wire.Raw {
-	if v != nil {
-		return v.Data
-	}
-	return wire.Raw{}
-}
+func (v *LoggingMessageNotificationParams) GetData() wire.Raw                { return orNew(v).Data }
+func (v *LoggingMessageNotificationParams) GetLevel() LoggingLevel           { return orNew(v).Level }
+func (v *LoggingMessageNotificationParams) GetLogger() string                { return *orNew(orNew(v).Logger) }
+func (v *LoggingMessageNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
-// GetLevel returns Level, or its zero value if it is unset or v is nil.
-func (v *LoggingMessageNotificationParams) GetLevel() LoggingLevel {
-	if v != nil {
-		return v.Level
-	}
-	return ""
-}
+func (v *MethodNotFoundError) GetMessage() string { return orNew(v).Message }
+func (v *MethodNotFoundError) GetData() wire.Raw  { return orNew(v).Data }
 
-// GetLogger returns Logger, or its zero value if it is unset or v is nil.
-func (v *LoggingMessageNotificationParams) GetLogger() string {
-	if v != nil && v.Logger != nil {
-		return *v.Logger
-	}
-	return ""
-}
+func (v *MissingRequiredClientCapability) GetMessage() string { return orNew(v).Message }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *LoggingMessageNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetMessage returns Message, or its zero value if it is unset or v is nil.
-func (v *MethodNotFoundError) GetMessage() string {
-	if v != nil {
-		return v.Message
-	}
-	return ""
-}
-
-// GetData returns Data, or its zero value if it is unset or v is nil.
-func (v *MethodNotFoundError) GetData() wire.Raw {
-	if v != nil {
-		return v.Data
-	}
-	return wire.Raw{}
-}
-
-// GetData returns Data, or its zero value if it is unset or v is nil.
+// GetData returns the address of Data, or nil if v is nil.
 func (v *MissingRequiredClientCapability) GetData() *MissingRequiredClientCapabilityData {
-	if v != nil {
-		return &v.Data
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Data
 }
 
-// GetMessage returns Message, or its zero value if it is unset or v is nil.
-func (v *MissingRequiredClientCapability) GetMessage() string {
-	if v != nil {
-		return v.Message
-	}
-	return ""
-}
-
-// GetRequiredCapabilities returns RequiredCapabilities, or its zero value if it is unset or v
-// is nil.
+// GetRequiredCapabilities returns the address of RequiredCapabilities, or nil if v is nil.
 func (v *MissingRequiredClientCapabilityData) GetRequiredCapabilities() *ClientCapabilities {
-	if v != nil {
-		return &v.RequiredCapabilities
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.RequiredCapabilities
 }
 
-// GetError returns Error, or its zero value if it is unset or v is nil.
+func (v *MissingRequiredClientCapabilityError) GetID() RequestID { return orNew(v).ID }
+
+// GetError returns the address of Error, or nil if v is nil.
 func (v *MissingRequiredClientCapabilityError) GetError() *MissingRequiredClientCapability {
-	if v != nil {
-		return &v.Error
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Error
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *MissingRequiredClientCapabilityError) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
+func (v *ModelHint) GetName() string { return *orNew(orNew(v).Name) }
 
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *ModelHint) GetName() string {
-	if v != nil && v.Name != nil {
-		return *v.Name
-	}
-	return ""
-}
-
-// GetCostPriority returns CostPriority, or its zero value if it is unset or v is nil.
-func (v *ModelPreferences) GetCostPriority() float64 {
-	if v != nil && v.CostPriority != nil {
-		return *v.CostPriority
-	}
-	return 0
-}
-
-// GetHints returns Hints, or its zero value if it is unset or v is nil.
-func (v *ModelPreferences) GetHints() []ModelHint {
-	if v != nil {
-		return v.Hints
-	}
-	return nil
-}
-
-// GetIntelligencePriority returns IntelligencePriority, or its zero value if it is unset or v
-// is nil.
+func (v *ModelPreferences) GetCostPriority() float64 { return *orNew(orNew(v).CostPriority) }
+func (v *ModelPreferences) GetHints() []ModelHint    { return orNew(v).Hints }
 func (v *ModelPreferences) GetIntelligencePriority() float64 {
-	if v != nil && v.IntelligencePriority != nil {
-		return *v.IntelligencePriority
-	}
-	return 0
+	return *orNew(orNew(v).IntelligencePriority)
+}
+func (v *ModelPreferences) GetSpeedPriority() float64 { return *orNew(orNew(v).SpeedPriority) }
+
+func (v *NotificationMetaObject) GetSubscriptionID() RequestID { return orNew(v).SubscriptionID }
+
+func (v *NumberSchema) GetType() NumberType    { return orNew(v).Type }
+func (v *NumberSchema) GetDefault() float64    { return *orNew(orNew(v).Default) }
+func (v *NumberSchema) GetDescription() string { return *orNew(orNew(v).Description) }
+func (v *NumberSchema) GetMaximum() float64    { return *orNew(orNew(v).Maximum) }
+func (v *NumberSchema) GetMinimum() float64    { return *orNew(orNew(v).Minimum) }
+func (v *NumberSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
+
+func (v *ParseError) GetMessage() string { return orNew(v).Message }
+func (v *ParseError) GetData() wire.Raw  { return orNew(v).Data }
+
+func (v *PingRequest) GetID() RequestID              { return orNew(v).ID }
+func (v *PingRequest) GetParams() *PingRequestParams { return orNew(v).Params }
+
+func (v *PingRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *PingRequestParams) WithMeta(value *RequestMetaObject) *PingRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetSpeedPriority returns SpeedPriority, or its zero value if it is unset or v is nil.
-func (v *ModelPreferences) GetSpeedPriority() float64 {
-	if v != nil && v.SpeedPriority != nil {
-		return *v.SpeedPriority
-	}
-	return 0
-}
-
-// GetSubscriptionID returns SubscriptionID, or its zero value if it is unset or v is nil.
-func (v *NotificationMetaObject) GetSubscriptionID() RequestID {
-	if v != nil {
-		return v.SubscriptionID
-	}
-	return RequestID{}
-}
-
-// GetType returns Type, or its zero value if it is unset or v is nil.
-func (v *NumberSchema) GetType() NumberType {
-	if v != nil {
-		return v.Type
-	}
-	return ""
-}
-
-// GetDefault returns Default, or its zero value if it is unset or v is nil.
-func (v *NumberSchema) GetDefault() float64 {
-	if v != nil && v.Default != nil {
-		return *v.Default
-	}
-	return 0
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *NumberSchema) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetMaximum returns Maximum, or its zero value if it is unset or v is nil.
-func (v *NumberSchema) GetMaximum() float64 {
-	if v != nil && v.Maximum != nil {
-		return *v.Maximum
-	}
-	return 0
-}
-
-// GetMinimum returns Minimum, or its zero value if it is unset or v is nil.
-func (v *NumberSchema) GetMinimum() float64 {
-	if v != nil && v.Minimum != nil {
-		return *v.Minimum
-	}
-	return 0
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *NumberSchema) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetMessage returns Message, or its zero value if it is unset or v is nil.
-func (v *ParseError) GetMessage() string {
-	if v != nil {
-		return v.Message
-	}
-	return ""
-}
-
-// GetData returns Data, or its zero value if it is unset or v is nil.
-func (v *ParseError) GetData() wire.Raw {
-	if v != nil {
-		return v.Data
-	}
-	return wire.Raw{}
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *PingRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *PingRequest) GetParams() *PingRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *PingRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *ProgressNotification) GetParams() *ProgressNotificationParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetProgress returns Progress, or its zero value if it is unset or v is nil.
-func (v *ProgressNotificationParams) GetProgress() float64 {
-	if v != nil {
-		return v.Progress
-	}
-	return 0
-}
+func (v *ProgressNotificationParams) GetProgress() float64             { return orNew(v).Progress }
+func (v *ProgressNotificationParams) GetProgressToken() ProgressToken  { return orNew(v).ProgressToken }
+func (v *ProgressNotificationParams) GetMessage() string               { return *orNew(orNew(v).Message) }
+func (v *ProgressNotificationParams) GetTotal() float64                { return *orNew(orNew(v).Total) }
+func (v *ProgressNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
-// GetProgressToken returns ProgressToken, or its zero value if it is unset or v is nil.
-func (v *ProgressNotificationParams) GetProgressToken() ProgressToken {
-	if v != nil {
-		return v.ProgressToken
-	}
-	return ProgressToken{}
-}
+func (v *Prompt) GetName() string                { return orNew(v).Name }
+func (v *Prompt) GetArguments() []PromptArgument { return orNew(v).Arguments }
+func (v *Prompt) GetDescription() string         { return *orNew(orNew(v).Description) }
+func (v *Prompt) GetIcons() []Icon               { return orNew(v).Icons }
+func (v *Prompt) GetTitle() string               { return *orNew(orNew(v).Title) }
+func (v *Prompt) GetMeta() *MetaObject           { return orNew(v).Meta }
 
-// GetMessage returns Message, or its zero value if it is unset or v is nil.
-func (v *ProgressNotificationParams) GetMessage() string {
-	if v != nil && v.Message != nil {
-		return *v.Message
-	}
-	return ""
-}
+func (v *PromptArgument) GetName() string        { return orNew(v).Name }
+func (v *PromptArgument) GetDescription() string { return *orNew(orNew(v).Description) }
+func (v *PromptArgument) GetRequired() bool      { return *orNew(orNew(v).Required) }
+func (v *PromptArgument) GetTitle() string       { return *orNew(orNew(v).Title) }
 
-// GetTotal returns Total, or its zero value if it is unset or v is nil.
-func (v *ProgressNotificationParams) GetTotal() float64 {
-	if v != nil && v.Total != nil {
-		return *v.Total
-	}
-	return 0
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ProgressNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *Prompt) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
-
-// GetArguments returns Arguments, or its zero value if it is unset or v is nil.
-func (v *Prompt) GetArguments() []PromptArgument {
-	if v != nil {
-		return v.Arguments
-	}
-	return nil
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *Prompt) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetIcons returns Icons, or its zero value if it is unset or v is nil.
-func (v *Prompt) GetIcons() []Icon {
-	if v != nil {
-		return v.Icons
-	}
-	return nil
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *Prompt) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *Prompt) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *PromptArgument) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *PromptArgument) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetRequired returns Required, or its zero value if it is unset or v is nil.
-func (v *PromptArgument) GetRequired() bool {
-	if v != nil && v.Required != nil {
-		return *v.Required
-	}
-	return false
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *PromptArgument) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
 func (v *PromptListChangedNotification) GetParams() *PromptListChangedNotificationParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
+	return orNew(v).Params
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *PromptListChangedNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *PromptListChangedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
-// GetContent returns Content, or its zero value if it is unset or v is nil.
-func (v *PromptMessage) GetContent() ContentBlock {
-	if v != nil {
-		return v.Content
-	}
-	return nil
-}
+func (v *PromptMessage) GetContent() ContentBlock { return orNew(v).Content }
+func (v *PromptMessage) GetRole() Role            { return orNew(v).Role }
 
-// GetRole returns Role, or its zero value if it is unset or v is nil.
-func (v *PromptMessage) GetRole() Role {
-	if v != nil {
-		return v.Role
-	}
-	return ""
-}
+func (v *PromptReference) GetName() string  { return orNew(v).Name }
+func (v *PromptReference) GetTitle() string { return *orNew(orNew(v).Title) }
 
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *PromptReference) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
+func (v *PromptsCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
 
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *PromptReference) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
+func (v *ReadResourceRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetListChanged returns ListChanged, or its zero value if it is unset or v is nil.
-func (v *PromptsCapability) GetListChanged() bool {
-	if v != nil && v.ListChanged != nil {
-		return *v.ListChanged
-	}
-	return false
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *ReadResourceRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *ReadResourceRequest) GetParams() *ReadResourceRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *ReadResourceRequestParams) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
-
-// GetInputResponses returns InputResponses, or its zero value if it is unset or v is nil.
+func (v *ReadResourceRequestParams) GetURI() string { return orNew(v).URI }
 func (v *ReadResourceRequestParams) GetInputResponses() InputResponses {
-	if v != nil {
-		return v.InputResponses
-	}
-	return nil
+	return orNew(v).InputResponses
+}
+func (v *ReadResourceRequestParams) GetRequestState() string     { return *orNew(orNew(v).RequestState) }
+func (v *ReadResourceRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *ReadResourceRequestParams) WithMeta(value *RequestMetaObject) *ReadResourceRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetRequestState returns RequestState, or its zero value if it is unset or v is nil.
-func (v *ReadResourceRequestParams) GetRequestState() string {
-	if v != nil && v.RequestState != nil {
-		return *v.RequestState
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ReadResourceRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetContents returns Contents, or its zero value if it is unset or v is nil.
-func (v *ReadResourceResult) GetContents() []ResourceData {
-	if v != nil {
-		return v.Contents
-	}
-	return nil
-}
+func (v *ReadResourceResult) GetContents() []ResourceData { return orNew(v).Contents }
+func (v *ReadResourceResult) GetMeta() *ResultMetaObject  { return orNew(v).Meta }
 
 // GetCacheScope returns CacheScope, or its default if it is unset or v is nil.
 func (v *ReadResourceResult) GetCacheScope() CacheScope {
@@ -2632,334 +965,70 @@ func (v *ReadResourceResult) GetTTLMs() int64 {
 	return 0
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ReadResourceResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *RelatedTaskMetadata) GetTaskID() string { return orNew(v).TaskID }
 
-// GetTaskID returns TaskID, or its zero value if it is unset or v is nil.
-func (v *RelatedTaskMetadata) GetTaskID() string {
-	if v != nil {
-		return v.TaskID
-	}
-	return ""
-}
-
-// GetProgressToken returns ProgressToken, or its zero value if it is unset or v is nil.
-func (v *RequestMetaObject) GetProgressToken() ProgressToken {
-	if v != nil {
-		return v.ProgressToken
-	}
-	return ProgressToken{}
-}
-
-// GetClientCapabilities returns ClientCapabilities, or its zero value if it is unset or v is
-// nil.
+func (v *RequestMetaObject) GetProgressToken() ProgressToken { return orNew(v).ProgressToken }
 func (v *RequestMetaObject) GetClientCapabilities() *ClientCapabilities {
-	if v != nil {
-		return v.ClientCapabilities
-	}
-	return nil
+	return orNew(v).ClientCapabilities
 }
+func (v *RequestMetaObject) GetClientInfo() *Implementation { return orNew(v).ClientInfo }
+func (v *RequestMetaObject) GetLogLevel() LoggingLevel      { return *orNew(orNew(v).LogLevel) }
+func (v *RequestMetaObject) GetProtocolVersion() string     { return *orNew(orNew(v).ProtocolVersion) }
 
-// GetClientInfo returns ClientInfo, or its zero value if it is unset or v is nil.
-func (v *RequestMetaObject) GetClientInfo() *Implementation {
-	if v != nil {
-		return v.ClientInfo
-	}
-	return nil
-}
+func (v *Resource) GetName() string              { return orNew(v).Name }
+func (v *Resource) GetURI() string               { return orNew(v).URI }
+func (v *Resource) GetAnnotations() *Annotations { return orNew(v).Annotations }
+func (v *Resource) GetDescription() string       { return *orNew(orNew(v).Description) }
+func (v *Resource) GetIcons() []Icon             { return orNew(v).Icons }
+func (v *Resource) GetMIMEType() string          { return *orNew(orNew(v).MIMEType) }
+func (v *Resource) GetSize() int64               { return *orNew(orNew(v).Size) }
+func (v *Resource) GetTitle() string             { return *orNew(orNew(v).Title) }
+func (v *Resource) GetMeta() *MetaObject         { return orNew(v).Meta }
 
-// GetLogLevel returns LogLevel, or its zero value if it is unset or v is nil.
-func (v *RequestMetaObject) GetLogLevel() LoggingLevel {
-	if v != nil && v.LogLevel != nil {
-		return *v.LogLevel
-	}
-	return ""
-}
+func (v *ResourceLink) GetName() string              { return orNew(v).Name }
+func (v *ResourceLink) GetURI() string               { return orNew(v).URI }
+func (v *ResourceLink) GetAnnotations() *Annotations { return orNew(v).Annotations }
+func (v *ResourceLink) GetDescription() string       { return *orNew(orNew(v).Description) }
+func (v *ResourceLink) GetIcons() []Icon             { return orNew(v).Icons }
+func (v *ResourceLink) GetMIMEType() string          { return *orNew(orNew(v).MIMEType) }
+func (v *ResourceLink) GetSize() int64               { return *orNew(orNew(v).Size) }
+func (v *ResourceLink) GetTitle() string             { return *orNew(orNew(v).Title) }
+func (v *ResourceLink) GetMeta() *MetaObject         { return orNew(v).Meta }
 
-// GetProtocolVersion returns ProtocolVersion, or its zero value if it is unset or v is nil.
-func (v *RequestMetaObject) GetProtocolVersion() string {
-	if v != nil && v.ProtocolVersion != nil {
-		return *v.ProtocolVersion
-	}
-	return ""
-}
-
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *Resource) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
-
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *Resource) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
-
-// GetAnnotations returns Annotations, or its zero value if it is unset or v is nil.
-func (v *Resource) GetAnnotations() *Annotations {
-	if v != nil {
-		return v.Annotations
-	}
-	return nil
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *Resource) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetIcons returns Icons, or its zero value if it is unset or v is nil.
-func (v *Resource) GetIcons() []Icon {
-	if v != nil {
-		return v.Icons
-	}
-	return nil
-}
-
-// GetMIMEType returns MIMEType, or its zero value if it is unset or v is nil.
-func (v *Resource) GetMIMEType() string {
-	if v != nil && v.MIMEType != nil {
-		return *v.MIMEType
-	}
-	return ""
-}
-
-// GetSize returns Size, or its zero value if it is unset or v is nil.
-func (v *Resource) GetSize() int64 {
-	if v != nil && v.Size != nil {
-		return *v.Size
-	}
-	return 0
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *Resource) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *Resource) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *ResourceLink) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
-
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *ResourceLink) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
-
-// GetAnnotations returns Annotations, or its zero value if it is unset or v is nil.
-func (v *ResourceLink) GetAnnotations() *Annotations {
-	if v != nil {
-		return v.Annotations
-	}
-	return nil
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *ResourceLink) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetIcons returns Icons, or its zero value if it is unset or v is nil.
-func (v *ResourceLink) GetIcons() []Icon {
-	if v != nil {
-		return v.Icons
-	}
-	return nil
-}
-
-// GetMIMEType returns MIMEType, or its zero value if it is unset or v is nil.
-func (v *ResourceLink) GetMIMEType() string {
-	if v != nil && v.MIMEType != nil {
-		return *v.MIMEType
-	}
-	return ""
-}
-
-// GetSize returns Size, or its zero value if it is unset or v is nil.
-func (v *ResourceLink) GetSize() int64 {
-	if v != nil && v.Size != nil {
-		return *v.Size
-	}
-	return 0
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *ResourceLink) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ResourceLink) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
 func (v *ResourceListChangedNotification) GetParams() *ResourceListChangedNotificationParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
+	return orNew(v).Params
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
 func (v *ResourceListChangedNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
+	return orNew(v).Meta
 }
 
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *ResourceTemplate) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
+func (v *ResourceTemplate) GetName() string              { return orNew(v).Name }
+func (v *ResourceTemplate) GetURITemplate() string       { return orNew(v).URITemplate }
+func (v *ResourceTemplate) GetAnnotations() *Annotations { return orNew(v).Annotations }
+func (v *ResourceTemplate) GetDescription() string       { return *orNew(orNew(v).Description) }
+func (v *ResourceTemplate) GetIcons() []Icon             { return orNew(v).Icons }
+func (v *ResourceTemplate) GetMIMEType() string          { return *orNew(orNew(v).MIMEType) }
+func (v *ResourceTemplate) GetTitle() string             { return *orNew(orNew(v).Title) }
+func (v *ResourceTemplate) GetMeta() *MetaObject         { return orNew(v).Meta }
 
-// GetURITemplate returns URITemplate, or its zero value if it is unset or v is nil.
-func (v *ResourceTemplate) GetURITemplate() string {
-	if v != nil {
-		return v.URITemplate
-	}
-	return ""
-}
+func (v *ResourceTemplateReference) GetURI() string { return orNew(v).URI }
 
-// GetAnnotations returns Annotations, or its zero value if it is unset or v is nil.
-func (v *ResourceTemplate) GetAnnotations() *Annotations {
-	if v != nil {
-		return v.Annotations
-	}
-	return nil
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *ResourceTemplate) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetIcons returns Icons, or its zero value if it is unset or v is nil.
-func (v *ResourceTemplate) GetIcons() []Icon {
-	if v != nil {
-		return v.Icons
-	}
-	return nil
-}
-
-// GetMIMEType returns MIMEType, or its zero value if it is unset or v is nil.
-func (v *ResourceTemplate) GetMIMEType() string {
-	if v != nil && v.MIMEType != nil {
-		return *v.MIMEType
-	}
-	return ""
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *ResourceTemplate) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ResourceTemplate) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *ResourceTemplateReference) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *ResourceUpdatedNotification) GetParams() *ResourceUpdatedNotificationParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *ResourceUpdatedNotificationParams) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
+func (v *ResourceUpdatedNotificationParams) GetURI() string                   { return orNew(v).URI }
+func (v *ResourceUpdatedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ResourceUpdatedNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *ResourcesCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
+func (v *ResourcesCapability) GetSubscribe() bool   { return *orNew(orNew(v).Subscribe) }
 
-// GetListChanged returns ListChanged, or its zero value if it is unset or v is nil.
-func (v *ResourcesCapability) GetListChanged() bool {
-	if v != nil && v.ListChanged != nil {
-		return *v.ListChanged
-	}
-	return false
-}
-
-// GetSubscribe returns Subscribe, or its zero value if it is unset or v is nil.
-func (v *ResourcesCapability) GetSubscribe() bool {
-	if v != nil && v.Subscribe != nil {
-		return *v.Subscribe
-	}
-	return false
-}
+func (v *Result) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 // GetResultType returns ResultType, or its default if it is unset or v is nil.
 func (v *Result) GetResultType() string {
@@ -2969,423 +1038,159 @@ func (v *Result) GetResultType() string {
 	return "complete"
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *Result) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *ResultMetaObject) GetServerInfo() *Implementation { return orNew(v).ServerInfo }
 
-// GetServerInfo returns ServerInfo, or its zero value if it is unset or v is nil.
-func (v *ResultMetaObject) GetServerInfo() *Implementation {
-	if v != nil {
-		return v.ServerInfo
-	}
-	return nil
-}
+func (v *Root) GetURI() string       { return orNew(v).URI }
+func (v *Root) GetName() string      { return *orNew(orNew(v).Name) }
+func (v *Root) GetMeta() *MetaObject { return orNew(v).Meta }
 
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *Root) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
+func (v *RootsCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
 
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *Root) GetName() string {
-	if v != nil && v.Name != nil {
-		return *v.Name
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *Root) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetListChanged returns ListChanged, or its zero value if it is unset or v is nil.
-func (v *RootsCapability) GetListChanged() bool {
-	if v != nil && v.ListChanged != nil {
-		return *v.ListChanged
-	}
-	return false
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
 func (v *RootsListChangedNotification) GetParams() *RootsListChangedNotificationParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
+	return orNew(v).Params
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *RootsListChangedNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *RootsListChangedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
-// GetContext returns Context, or its zero value if it is unset or v is nil.
-func (v *SamplingCapability) GetContext() *JSONObject {
-	if v != nil {
-		return v.Context
-	}
-	return nil
-}
+func (v *SamplingCapability) GetContext() *JSONObject { return orNew(v).Context }
+func (v *SamplingCapability) GetTools() *JSONObject   { return orNew(v).Tools }
 
-// GetTools returns Tools, or its zero value if it is unset or v is nil.
-func (v *SamplingCapability) GetTools() *JSONObject {
-	if v != nil {
-		return v.Tools
-	}
-	return nil
-}
+func (v *SamplingMessage) GetContent() []SamplingMessageContentBlock { return orNew(v).Content }
+func (v *SamplingMessage) GetRole() Role                             { return orNew(v).Role }
+func (v *SamplingMessage) GetMeta() *MetaObject                      { return orNew(v).Meta }
 
-// GetContent returns Content, or its zero value if it is unset or v is nil.
-func (v *SamplingMessage) GetContent() []SamplingMessageContentBlock {
-	if v != nil {
-		return v.Content
-	}
-	return nil
-}
+func (v *SamplingTasks) GetCreateMessage() *JSONObject { return orNew(v).CreateMessage }
 
-// GetRole returns Role, or its zero value if it is unset or v is nil.
-func (v *SamplingMessage) GetRole() Role {
-	if v != nil {
-		return v.Role
-	}
-	return ""
-}
+func (v *ServerCapabilities) GetCompletions() *CompletionsCapability { return orNew(v).Completions }
+func (v *ServerCapabilities) GetExperimental() map[string]JSONObject { return orNew(v).Experimental }
+func (v *ServerCapabilities) GetExtensions() map[string]JSONObject   { return orNew(v).Extensions }
+func (v *ServerCapabilities) GetLogging() *LoggingCapability         { return orNew(v).Logging }
+func (v *ServerCapabilities) GetPrompts() *PromptsCapability         { return orNew(v).Prompts }
+func (v *ServerCapabilities) GetResources() *ResourcesCapability     { return orNew(v).Resources }
+func (v *ServerCapabilities) GetTools() *ToolsCapability             { return orNew(v).Tools }
+func (v *ServerCapabilities) GetTasks() *ServerTasksCapability       { return orNew(v).Tasks }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *SamplingMessage) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *ServerTaskRequests) GetTools() *ToolTasks { return orNew(v).Tools }
 
-// GetCreateMessage returns CreateMessage, or its zero value if it is unset or v is nil.
-func (v *SamplingTasks) GetCreateMessage() *JSONObject {
-	if v != nil {
-		return v.CreateMessage
-	}
-	return nil
-}
+func (v *ServerTasksCapability) GetCancel() *JSONObject           { return orNew(v).Cancel }
+func (v *ServerTasksCapability) GetList() *JSONObject             { return orNew(v).List }
+func (v *ServerTasksCapability) GetRequests() *ServerTaskRequests { return orNew(v).Requests }
 
-// GetCompletions returns Completions, or its zero value if it is unset or v is nil.
-func (v *ServerCapabilities) GetCompletions() *CompletionsCapability {
-	if v != nil {
-		return v.Completions
-	}
-	return nil
-}
+func (v *SetLevelRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetExperimental returns Experimental, or its zero value if it is unset or v is nil.
-func (v *ServerCapabilities) GetExperimental() map[string]JSONObject {
-	if v != nil {
-		return v.Experimental
-	}
-	return nil
-}
-
-// GetExtensions returns Extensions, or its zero value if it is unset or v is nil.
-func (v *ServerCapabilities) GetExtensions() map[string]JSONObject {
-	if v != nil {
-		return v.Extensions
-	}
-	return nil
-}
-
-// GetLogging returns Logging, or its zero value if it is unset or v is nil.
-func (v *ServerCapabilities) GetLogging() *LoggingCapability {
-	if v != nil {
-		return v.Logging
-	}
-	return nil
-}
-
-// GetPrompts returns Prompts, or its zero value if it is unset or v is nil.
-func (v *ServerCapabilities) GetPrompts() *PromptsCapability {
-	if v != nil {
-		return v.Prompts
-	}
-	return nil
-}
-
-// GetResources returns Resources, or its zero value if it is unset or v is nil.
-func (v *ServerCapabilities) GetResources() *ResourcesCapability {
-	if v != nil {
-		return v.Resources
-	}
-	return nil
-}
-
-// GetTools returns Tools, or its zero value if it is unset or v is nil.
-func (v *ServerCapabilities) GetTools() *ToolsCapability {
-	if v != nil {
-		return v.Tools
-	}
-	return nil
-}
-
-// GetTasks returns Tasks, or its zero value if it is unset or v is nil.
-func (v *ServerCapabilities) GetTasks() *ServerTasksCapability {
-	if v != nil {
-		return v.Tasks
-	}
-	return nil
-}
-
-// GetTools returns Tools, or its zero value if it is unset or v is nil.
-func (v *ServerTaskRequests) GetTools() *ToolTasks {
-	if v != nil {
-		return v.Tools
-	}
-	return nil
-}
-
-// GetCancel returns Cancel, or its zero value if it is unset or v is nil.
-func (v *ServerTasksCapability) GetCancel() *JSONObject {
-	if v != nil {
-		return v.Cancel
-	}
-	return nil
-}
-
-// GetList returns List, or its zero value if it is unset or v is nil.
-func (v *ServerTasksCapability) GetList() *JSONObject {
-	if v != nil {
-		return v.List
-	}
-	return nil
-}
-
-// GetRequests returns Requests, or its zero value if it is unset or v is nil.
-func (v *ServerTasksCapability) GetRequests() *ServerTaskRequests {
-	if v != nil {
-		return v.Requests
-	}
-	return nil
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *SetLevelRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *SetLevelRequest) GetParams() *SetLevelRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetLevel returns Level, or its zero value if it is unset or v is nil.
-func (v *SetLevelRequestParams) GetLevel() LoggingLevel {
-	if v != nil {
-		return v.Level
-	}
-	return ""
+func (v *SetLevelRequestParams) GetLevel() LoggingLevel      { return orNew(v).Level }
+func (v *SetLevelRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *SetLevelRequestParams) WithMeta(value *RequestMetaObject) *SetLevelRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *SetLevelRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *StringSchema) GetDefault() string      { return *orNew(orNew(v).Default) }
+func (v *StringSchema) GetDescription() string  { return *orNew(orNew(v).Description) }
+func (v *StringSchema) GetFormat() StringFormat { return *orNew(orNew(v).Format) }
+func (v *StringSchema) GetMaxLength() int64     { return *orNew(orNew(v).MaxLength) }
+func (v *StringSchema) GetMinLength() int64     { return *orNew(orNew(v).MinLength) }
+func (v *StringSchema) GetTitle() string        { return *orNew(orNew(v).Title) }
 
-// GetDefault returns Default, or its zero value if it is unset or v is nil.
-func (v *StringSchema) GetDefault() string {
-	if v != nil && v.Default != nil {
-		return *v.Default
-	}
-	return ""
-}
+func (v *SubscribeRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *StringSchema) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetFormat returns Format, or its zero value if it is unset or v is nil.
-func (v *StringSchema) GetFormat() StringFormat {
-	if v != nil && v.Format != nil {
-		return *v.Format
-	}
-	return ""
-}
-
-// GetMaxLength returns MaxLength, or its zero value if it is unset or v is nil.
-func (v *StringSchema) GetMaxLength() int64 {
-	if v != nil && v.MaxLength != nil {
-		return *v.MaxLength
-	}
-	return 0
-}
-
-// GetMinLength returns MinLength, or its zero value if it is unset or v is nil.
-func (v *StringSchema) GetMinLength() int64 {
-	if v != nil && v.MinLength != nil {
-		return *v.MinLength
-	}
-	return 0
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *StringSchema) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *SubscribeRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *SubscribeRequest) GetParams() *SubscribeRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *SubscribeRequestParams) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
+func (v *SubscribeRequestParams) GetURI() string              { return orNew(v).URI }
+func (v *SubscribeRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *SubscribeRequestParams) WithMeta(value *RequestMetaObject) *SubscribeRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *SubscribeRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetPromptsListChanged returns PromptsListChanged, or its zero value if it is unset or v is
-// nil.
-func (v *SubscriptionFilter) GetPromptsListChanged() bool {
-	if v != nil && v.PromptsListChanged != nil {
-		return *v.PromptsListChanged
-	}
-	return false
-}
-
-// GetResourceSubscriptions returns ResourceSubscriptions, or its zero value if it is unset or v
-// is nil.
+func (v *SubscriptionFilter) GetPromptsListChanged() bool { return *orNew(orNew(v).PromptsListChanged) }
 func (v *SubscriptionFilter) GetResourceSubscriptions() []string {
-	if v != nil {
-		return v.ResourceSubscriptions
-	}
-	return nil
+	return orNew(v).ResourceSubscriptions
 }
-
-// GetResourcesListChanged returns ResourcesListChanged, or its zero value if it is unset or v
-// is nil.
 func (v *SubscriptionFilter) GetResourcesListChanged() bool {
-	if v != nil && v.ResourcesListChanged != nil {
-		return *v.ResourcesListChanged
-	}
-	return false
+	return *orNew(orNew(v).ResourcesListChanged)
 }
+func (v *SubscriptionFilter) GetToolsListChanged() bool { return *orNew(orNew(v).ToolsListChanged) }
 
-// GetToolsListChanged returns ToolsListChanged, or its zero value if it is unset or v is nil.
-func (v *SubscriptionFilter) GetToolsListChanged() bool {
-	if v != nil && v.ToolsListChanged != nil {
-		return *v.ToolsListChanged
-	}
-	return false
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *SubscriptionsAcknowledgedNotification) GetParams() *SubscriptionsAcknowledgedNotificationParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetNotifications returns Notifications, or its zero value if it is unset or v is nil.
-func (v *SubscriptionsAcknowledgedNotificationParams) GetNotifications() *SubscriptionFilter {
-	if v != nil {
-		return &v.Notifications
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
 func (v *SubscriptionsAcknowledgedNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
+	return orNew(v).Meta
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *SubscriptionsListenRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
+// GetNotifications returns the address of Notifications, or nil if v is nil.
+func (v *SubscriptionsAcknowledgedNotificationParams) GetNotifications() *SubscriptionFilter {
+	if v == nil {
+		return nil
 	}
-	return RequestID{}
+	return &v.Notifications
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *SubscriptionsListenRequest) GetID() RequestID { return orNew(v).ID }
+
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *SubscriptionsListenRequest) GetParams() *SubscriptionsListenRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
+// GetMeta returns the address of Meta, or nil if v is nil.
 func (v *SubscriptionsListenRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return &v.Meta
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Meta
 }
 
-// GetNotifications returns Notifications, or its zero value if it is unset or v is nil.
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *SubscriptionsListenRequestParams) WithMeta(value *RequestMetaObject) *SubscriptionsListenRequestParams {
+	changed := *orNew(v)
+	changed.Meta = *orNew(value)
+	return &changed
+}
+
+// GetNotifications returns the address of Notifications, or nil if v is nil.
 func (v *SubscriptionsListenRequestParams) GetNotifications() *SubscriptionFilter {
-	if v != nil {
-		return &v.Notifications
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Notifications
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
+// GetMeta returns the address of Meta, or nil if v is nil.
 func (v *SubscriptionsListenResult) GetMeta() *SubscriptionsListenResultMetaObject {
-	if v != nil {
-		return &v.Meta
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Meta
 }
 
 // GetResultType returns ResultType, or its default if it is unset or v is nil.
@@ -3396,53 +1201,19 @@ func (v *SubscriptionsListenResult) GetResultType() string {
 	return "complete"
 }
 
-// GetSubscriptionID returns SubscriptionID, or its zero value if it is unset or v is nil.
 func (v *SubscriptionsListenResultMetaObject) GetSubscriptionID() RequestID {
-	if v != nil {
-		return v.SubscriptionID
-	}
-	return RequestID{}
+	return orNew(v).SubscriptionID
 }
-
-// GetServerInfo returns ServerInfo, or its zero value if it is unset or v is nil.
 func (v *SubscriptionsListenResultMetaObject) GetServerInfo() *Implementation {
-	if v != nil {
-		return v.ServerInfo
-	}
-	return nil
+	return orNew(v).ServerInfo
 }
 
-// GetCreatedAt returns CreatedAt, or its zero value if it is unset or v is nil.
-func (v *Task) GetCreatedAt() string {
-	if v != nil {
-		return v.CreatedAt
-	}
-	return ""
-}
-
-// GetLastUpdatedAt returns LastUpdatedAt, or its zero value if it is unset or v is nil.
-func (v *Task) GetLastUpdatedAt() string {
-	if v != nil {
-		return v.LastUpdatedAt
-	}
-	return ""
-}
-
-// GetStatus returns Status, or its zero value if it is unset or v is nil.
-func (v *Task) GetStatus() TaskStatus {
-	if v != nil {
-		return v.Status
-	}
-	return ""
-}
-
-// GetTaskID returns TaskID, or its zero value if it is unset or v is nil.
-func (v *Task) GetTaskID() string {
-	if v != nil {
-		return v.TaskID
-	}
-	return ""
-}
+func (v *Task) GetCreatedAt() string     { return orNew(v).CreatedAt }
+func (v *Task) GetLastUpdatedAt() string { return orNew(v).LastUpdatedAt }
+func (v *Task) GetStatus() TaskStatus    { return orNew(v).Status }
+func (v *Task) GetTaskID() string        { return orNew(v).TaskID }
+func (v *Task) GetPollInterval() float64 { return *orNew(orNew(v).PollInterval) }
+func (v *Task) GetStatusMessage() string { return *orNew(orNew(v).StatusMessage) }
 
 // GetTTL returns the value of TTL, or its zero value if it is null or unset or v is nil.
 func (v *Task) GetTTL() float64 {
@@ -3453,69 +1224,27 @@ func (v *Task) GetTTL() float64 {
 	return value
 }
 
-// GetPollInterval returns PollInterval, or its zero value if it is unset or v is nil.
-func (v *Task) GetPollInterval() float64 {
-	if v != nil && v.PollInterval != nil {
-		return *v.PollInterval
-	}
-	return 0
-}
+func (v *TaskMetadata) GetTTL() float64 { return *orNew(orNew(v).TTL) }
 
-// GetStatusMessage returns StatusMessage, or its zero value if it is unset or v is nil.
-func (v *Task) GetStatusMessage() string {
-	if v != nil && v.StatusMessage != nil {
-		return *v.StatusMessage
-	}
-	return ""
-}
-
-// GetTTL returns TTL, or its zero value if it is unset or v is nil.
-func (v *TaskMetadata) GetTTL() float64 {
-	if v != nil && v.TTL != nil {
-		return *v.TTL
-	}
-	return 0
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *TaskStatusNotification) GetParams() *TaskStatusNotificationParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetCreatedAt returns CreatedAt, or its zero value if it is unset or v is nil.
-func (v *TaskStatusNotificationParams) GetCreatedAt() string {
-	if v != nil {
-		return v.CreatedAt
-	}
-	return ""
+func (v *TaskStatusNotificationParams) GetCreatedAt() string     { return orNew(v).CreatedAt }
+func (v *TaskStatusNotificationParams) GetLastUpdatedAt() string { return orNew(v).LastUpdatedAt }
+func (v *TaskStatusNotificationParams) GetStatus() TaskStatus    { return orNew(v).Status }
+func (v *TaskStatusNotificationParams) GetTaskID() string        { return orNew(v).TaskID }
+func (v *TaskStatusNotificationParams) GetPollInterval() float64 {
+	return *orNew(orNew(v).PollInterval)
 }
-
-// GetLastUpdatedAt returns LastUpdatedAt, or its zero value if it is unset or v is nil.
-func (v *TaskStatusNotificationParams) GetLastUpdatedAt() string {
-	if v != nil {
-		return v.LastUpdatedAt
-	}
-	return ""
+func (v *TaskStatusNotificationParams) GetStatusMessage() string {
+	return *orNew(orNew(v).StatusMessage)
 }
-
-// GetStatus returns Status, or its zero value if it is unset or v is nil.
-func (v *TaskStatusNotificationParams) GetStatus() TaskStatus {
-	if v != nil {
-		return v.Status
-	}
-	return ""
-}
-
-// GetTaskID returns TaskID, or its zero value if it is unset or v is nil.
-func (v *TaskStatusNotificationParams) GetTaskID() string {
-	if v != nil {
-		return v.TaskID
-	}
-	return ""
-}
+func (v *TaskStatusNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
 // GetTTL returns the value of TTL, or its zero value if it is null or unset or v is nil.
 func (v *TaskStatusNotificationParams) GetTTL() float64 {
@@ -3526,245 +1255,49 @@ func (v *TaskStatusNotificationParams) GetTTL() float64 {
 	return value
 }
 
-// GetPollInterval returns PollInterval, or its zero value if it is unset or v is nil.
-func (v *TaskStatusNotificationParams) GetPollInterval() float64 {
-	if v != nil && v.PollInterval != nil {
-		return *v.PollInterval
-	}
-	return 0
-}
+func (v *TextContent) GetText() string              { return orNew(v).Text }
+func (v *TextContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
+func (v *TextContent) GetMeta() *MetaObject         { return orNew(v).Meta }
 
-// GetStatusMessage returns StatusMessage, or its zero value if it is unset or v is nil.
-func (v *TaskStatusNotificationParams) GetStatusMessage() string {
-	if v != nil && v.StatusMessage != nil {
-		return *v.StatusMessage
-	}
-	return ""
-}
+func (v *TextResourceContents) GetText() string      { return orNew(v).Text }
+func (v *TextResourceContents) GetURI() string       { return orNew(v).URI }
+func (v *TextResourceContents) GetMIMEType() string  { return *orNew(orNew(v).MIMEType) }
+func (v *TextResourceContents) GetMeta() *MetaObject { return orNew(v).Meta }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *TaskStatusNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *TitledEnumItems) GetAnyOf() []EnumOption { return orNew(v).AnyOf }
 
-// GetText returns Text, or its zero value if it is unset or v is nil.
-func (v *TextContent) GetText() string {
-	if v != nil {
-		return v.Text
-	}
-	return ""
-}
+func (v *TitledMultiSelectEnumSchema) GetDefault() []string   { return orNew(v).Default }
+func (v *TitledMultiSelectEnumSchema) GetDescription() string { return *orNew(orNew(v).Description) }
+func (v *TitledMultiSelectEnumSchema) GetMaxItems() int64     { return *orNew(orNew(v).MaxItems) }
+func (v *TitledMultiSelectEnumSchema) GetMinItems() int64     { return *orNew(orNew(v).MinItems) }
+func (v *TitledMultiSelectEnumSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
 
-// GetAnnotations returns Annotations, or its zero value if it is unset or v is nil.
-func (v *TextContent) GetAnnotations() *Annotations {
-	if v != nil {
-		return v.Annotations
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *TextContent) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetText returns Text, or its zero value if it is unset or v is nil.
-func (v *TextResourceContents) GetText() string {
-	if v != nil {
-		return v.Text
-	}
-	return ""
-}
-
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *TextResourceContents) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
-
-// GetMIMEType returns MIMEType, or its zero value if it is unset or v is nil.
-func (v *TextResourceContents) GetMIMEType() string {
-	if v != nil && v.MIMEType != nil {
-		return *v.MIMEType
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *TextResourceContents) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetAnyOf returns AnyOf, or its zero value if it is unset or v is nil.
-func (v *TitledEnumItems) GetAnyOf() []EnumOption {
-	if v != nil {
-		return v.AnyOf
-	}
-	return nil
-}
-
-// GetItems returns Items, or its zero value if it is unset or v is nil.
+// GetItems returns the address of Items, or nil if v is nil.
 func (v *TitledMultiSelectEnumSchema) GetItems() *TitledEnumItems {
-	if v != nil {
-		return &v.Items
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Items
 }
 
-// GetDefault returns Default, or its zero value if it is unset or v is nil.
-func (v *TitledMultiSelectEnumSchema) GetDefault() []string {
-	if v != nil {
-		return v.Default
-	}
-	return nil
-}
+func (v *TitledSingleSelectEnumSchema) GetOneOf() []EnumOption { return orNew(v).OneOf }
+func (v *TitledSingleSelectEnumSchema) GetDefault() string     { return *orNew(orNew(v).Default) }
+func (v *TitledSingleSelectEnumSchema) GetDescription() string { return *orNew(orNew(v).Description) }
+func (v *TitledSingleSelectEnumSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
 
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *TitledMultiSelectEnumSchema) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
+func (v *Tool) GetInputSchema() wire.Raw         { return orNew(v).InputSchema }
+func (v *Tool) GetName() string                  { return orNew(v).Name }
+func (v *Tool) GetAnnotations() *ToolAnnotations { return orNew(v).Annotations }
+func (v *Tool) GetDescription() string           { return *orNew(orNew(v).Description) }
+func (v *Tool) GetIcons() []Icon                 { return orNew(v).Icons }
+func (v *Tool) GetOutputSchema() wire.Raw        { return orNew(v).OutputSchema }
+func (v *Tool) GetTitle() string                 { return *orNew(orNew(v).Title) }
+func (v *Tool) GetExecution() *ToolExecution     { return orNew(v).Execution }
+func (v *Tool) GetMeta() *MetaObject             { return orNew(v).Meta }
 
-// GetMaxItems returns MaxItems, or its zero value if it is unset or v is nil.
-func (v *TitledMultiSelectEnumSchema) GetMaxItems() int64 {
-	if v != nil && v.MaxItems != nil {
-		return *v.MaxItems
-	}
-	return 0
-}
-
-// GetMinItems returns MinItems, or its zero value if it is unset or v is nil.
-func (v *TitledMultiSelectEnumSchema) GetMinItems() int64 {
-	if v != nil && v.MinItems != nil {
-		return *v.MinItems
-	}
-	return 0
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *TitledMultiSelectEnumSchema) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetOneOf returns OneOf, or its zero value if it is unset or v is nil.
-func (v *TitledSingleSelectEnumSchema) GetOneOf() []EnumOption {
-	if v != nil {
-		return v.OneOf
-	}
-	return nil
-}
-
-// GetDefault returns Default, or its zero value if it is unset or v is nil.
-func (v *TitledSingleSelectEnumSchema) GetDefault() string {
-	if v != nil && v.Default != nil {
-		return *v.Default
-	}
-	return ""
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *TitledSingleSelectEnumSchema) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *TitledSingleSelectEnumSchema) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetInputSchema returns InputSchema, or its zero value if it is unset or v is nil.
-func (v *Tool) GetInputSchema() wire.Raw {
-	if v != nil {
-		return v.InputSchema
-	}
-	return wire.Raw{}
-}
-
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *Tool) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
-
-// GetAnnotations returns Annotations, or its zero value if it is unset or v is nil.
-func (v *Tool) GetAnnotations() *ToolAnnotations {
-	if v != nil {
-		return v.Annotations
-	}
-	return nil
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *Tool) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetIcons returns Icons, or its zero value if it is unset or v is nil.
-func (v *Tool) GetIcons() []Icon {
-	if v != nil {
-		return v.Icons
-	}
-	return nil
-}
-
-// GetOutputSchema returns OutputSchema, or its zero value if it is unset or v is nil.
-func (v *Tool) GetOutputSchema() wire.Raw {
-	if v != nil {
-		return v.OutputSchema
-	}
-	return wire.Raw{}
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *Tool) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetExecution returns Execution, or its zero value if it is unset or v is nil.
-func (v *Tool) GetExecution() *ToolExecution {
-	if v != nil {
-		return v.Execution
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *Tool) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *ToolAnnotations) GetIdempotentHint() bool { return *orNew(orNew(v).IdempotentHint) }
+func (v *ToolAnnotations) GetReadOnlyHint() bool   { return *orNew(orNew(v).ReadOnlyHint) }
+func (v *ToolAnnotations) GetTitle() string        { return *orNew(orNew(v).Title) }
 
 // GetDestructiveHint returns DestructiveHint, or its default if it is unset or v is nil.
 func (v *ToolAnnotations) GetDestructiveHint() bool {
@@ -3772,14 +1305,6 @@ func (v *ToolAnnotations) GetDestructiveHint() bool {
 		return *v.DestructiveHint
 	}
 	return true
-}
-
-// GetIdempotentHint returns IdempotentHint, or its zero value if it is unset or v is nil.
-func (v *ToolAnnotations) GetIdempotentHint() bool {
-	if v != nil && v.IdempotentHint != nil {
-		return *v.IdempotentHint
-	}
-	return false
 }
 
 // GetOpenWorldHint returns OpenWorldHint, or its default if it is unset or v is nil.
@@ -3790,346 +1315,115 @@ func (v *ToolAnnotations) GetOpenWorldHint() bool {
 	return true
 }
 
-// GetReadOnlyHint returns ReadOnlyHint, or its zero value if it is unset or v is nil.
-func (v *ToolAnnotations) GetReadOnlyHint() bool {
-	if v != nil && v.ReadOnlyHint != nil {
-		return *v.ReadOnlyHint
-	}
-	return false
-}
+func (v *ToolChoice) GetMode() ToolChoiceMode { return *orNew(orNew(v).Mode) }
 
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *ToolAnnotations) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
+func (v *ToolExecution) GetTaskSupport() TaskSupport { return *orNew(orNew(v).TaskSupport) }
 
-// GetMode returns Mode, or its zero value if it is unset or v is nil.
-func (v *ToolChoice) GetMode() ToolChoiceMode {
-	if v != nil && v.Mode != nil {
-		return *v.Mode
-	}
-	return ""
-}
-
-// GetTaskSupport returns TaskSupport, or its zero value if it is unset or v is nil.
-func (v *ToolExecution) GetTaskSupport() TaskSupport {
-	if v != nil && v.TaskSupport != nil {
-		return *v.TaskSupport
-	}
-	return ""
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
 func (v *ToolListChangedNotification) GetParams() *ToolListChangedNotificationParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
+	return orNew(v).Params
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ToolListChangedNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *ToolListChangedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
-// GetContent returns Content, or its zero value if it is unset or v is nil.
-func (v *ToolResultContent) GetContent() []ContentBlock {
-	if v != nil {
-		return v.Content
-	}
-	return nil
-}
+func (v *ToolResultContent) GetContent() []ContentBlock     { return orNew(v).Content }
+func (v *ToolResultContent) GetToolUseID() string           { return orNew(v).ToolUseID }
+func (v *ToolResultContent) GetIsError() bool               { return *orNew(orNew(v).IsError) }
+func (v *ToolResultContent) GetStructuredContent() wire.Raw { return orNew(v).StructuredContent }
+func (v *ToolResultContent) GetMeta() *MetaObject           { return orNew(v).Meta }
 
-// GetToolUseID returns ToolUseID, or its zero value if it is unset or v is nil.
-func (v *ToolResultContent) GetToolUseID() string {
-	if v != nil {
-		return v.ToolUseID
-	}
-	return ""
-}
+func (v *ToolTasks) GetCall() *JSONObject { return orNew(v).Call }
 
-// GetIsError returns IsError, or its zero value if it is unset or v is nil.
-func (v *ToolResultContent) GetIsError() bool {
-	if v != nil && v.IsError != nil {
-		return *v.IsError
-	}
-	return false
-}
+func (v *ToolUseContent) GetID() string        { return orNew(v).ID }
+func (v *ToolUseContent) GetInput() wire.Raw   { return orNew(v).Input }
+func (v *ToolUseContent) GetName() string      { return orNew(v).Name }
+func (v *ToolUseContent) GetMeta() *MetaObject { return orNew(v).Meta }
 
-// GetStructuredContent returns StructuredContent, or its zero value if it is unset or v is nil.
-func (v *ToolResultContent) GetStructuredContent() wire.Raw {
-	if v != nil {
-		return v.StructuredContent
-	}
-	return wire.Raw{}
-}
+func (v *ToolsCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ToolResultContent) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *URLElicitationRequired) GetMessage() string { return orNew(v).Message }
 
-// GetCall returns Call, or its zero value if it is unset or v is nil.
-func (v *ToolTasks) GetCall() *JSONObject {
-	if v != nil {
-		return v.Call
-	}
-	return nil
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *ToolUseContent) GetID() string {
-	if v != nil {
-		return v.ID
-	}
-	return ""
-}
-
-// GetInput returns Input, or its zero value if it is unset or v is nil.
-func (v *ToolUseContent) GetInput() wire.Raw {
-	if v != nil {
-		return v.Input
-	}
-	return wire.Raw{}
-}
-
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *ToolUseContent) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ToolUseContent) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetListChanged returns ListChanged, or its zero value if it is unset or v is nil.
-func (v *ToolsCapability) GetListChanged() bool {
-	if v != nil && v.ListChanged != nil {
-		return *v.ListChanged
-	}
-	return false
-}
-
-// GetData returns Data, or its zero value if it is unset or v is nil.
+// GetData returns the address of Data, or nil if v is nil.
 func (v *URLElicitationRequired) GetData() *URLElicitationRequiredData {
-	if v != nil {
-		return &v.Data
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Data
 }
 
-// GetMessage returns Message, or its zero value if it is unset or v is nil.
-func (v *URLElicitationRequired) GetMessage() string {
-	if v != nil {
-		return v.Message
-	}
-	return ""
-}
-
-// GetElicitations returns Elicitations, or its zero value if it is unset or v is nil.
 func (v *URLElicitationRequiredData) GetElicitations() []ElicitRequestURLParams {
-	if v != nil {
-		return v.Elicitations
-	}
-	return nil
+	return orNew(v).Elicitations
 }
 
-// GetError returns Error, or its zero value if it is unset or v is nil.
+func (v *URLElicitationRequiredError) GetID() RequestID { return orNew(v).ID }
+
+// GetError returns the address of Error, or nil if v is nil.
 func (v *URLElicitationRequiredError) GetError() *URLElicitationRequired {
-	if v != nil {
-		return &v.Error
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Error
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *URLElicitationRequiredError) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
+func (v *UnsubscribeRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *UnsubscribeRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *UnsubscribeRequest) GetParams() *UnsubscribeRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *UnsubscribeRequestParams) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
+func (v *UnsubscribeRequestParams) GetURI() string              { return orNew(v).URI }
+func (v *UnsubscribeRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *UnsubscribeRequestParams) WithMeta(value *RequestMetaObject) *UnsubscribeRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *UnsubscribeRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *UnsupportedProtocolVersion) GetMessage() string { return orNew(v).Message }
 
-// GetData returns Data, or its zero value if it is unset or v is nil.
+// GetData returns the address of Data, or nil if v is nil.
 func (v *UnsupportedProtocolVersion) GetData() *UnsupportedProtocolVersionData {
-	if v != nil {
-		return &v.Data
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Data
 }
 
-// GetMessage returns Message, or its zero value if it is unset or v is nil.
-func (v *UnsupportedProtocolVersion) GetMessage() string {
-	if v != nil {
-		return v.Message
-	}
-	return ""
-}
+func (v *UnsupportedProtocolVersionData) GetRequested() string   { return orNew(v).Requested }
+func (v *UnsupportedProtocolVersionData) GetSupported() []string { return orNew(v).Supported }
 
-// GetRequested returns Requested, or its zero value if it is unset or v is nil.
-func (v *UnsupportedProtocolVersionData) GetRequested() string {
-	if v != nil {
-		return v.Requested
-	}
-	return ""
-}
+func (v *UnsupportedProtocolVersionError) GetID() RequestID { return orNew(v).ID }
 
-// GetSupported returns Supported, or its zero value if it is unset or v is nil.
-func (v *UnsupportedProtocolVersionData) GetSupported() []string {
-	if v != nil {
-		return v.Supported
-	}
-	return nil
-}
-
-// GetError returns Error, or its zero value if it is unset or v is nil.
+// GetError returns the address of Error, or nil if v is nil.
 func (v *UnsupportedProtocolVersionError) GetError() *UnsupportedProtocolVersion {
-	if v != nil {
-		return &v.Error
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Error
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *UnsupportedProtocolVersionError) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
+func (v *UntitledEnumItems) GetEnum() []string { return orNew(v).Enum }
 
-// GetEnum returns Enum, or its zero value if it is unset or v is nil.
-func (v *UntitledEnumItems) GetEnum() []string {
-	if v != nil {
-		return v.Enum
-	}
-	return nil
-}
+func (v *UntitledMultiSelectEnumSchema) GetDefault() []string   { return orNew(v).Default }
+func (v *UntitledMultiSelectEnumSchema) GetDescription() string { return *orNew(orNew(v).Description) }
+func (v *UntitledMultiSelectEnumSchema) GetMaxItems() int64     { return *orNew(orNew(v).MaxItems) }
+func (v *UntitledMultiSelectEnumSchema) GetMinItems() int64     { return *orNew(orNew(v).MinItems) }
+func (v *UntitledMultiSelectEnumSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
 
-// GetItems returns Items, or its zero value if it is unset or v is nil.
+// GetItems returns the address of Items, or nil if v is nil.
 func (v *UntitledMultiSelectEnumSchema) GetItems() *UntitledEnumItems {
-	if v != nil {
-		return &v.Items
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Items
 }
 
-// GetDefault returns Default, or its zero value if it is unset or v is nil.
-func (v *UntitledMultiSelectEnumSchema) GetDefault() []string {
-	if v != nil {
-		return v.Default
-	}
-	return nil
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *UntitledMultiSelectEnumSchema) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetMaxItems returns MaxItems, or its zero value if it is unset or v is nil.
-func (v *UntitledMultiSelectEnumSchema) GetMaxItems() int64 {
-	if v != nil && v.MaxItems != nil {
-		return *v.MaxItems
-	}
-	return 0
-}
-
-// GetMinItems returns MinItems, or its zero value if it is unset or v is nil.
-func (v *UntitledMultiSelectEnumSchema) GetMinItems() int64 {
-	if v != nil && v.MinItems != nil {
-		return *v.MinItems
-	}
-	return 0
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *UntitledMultiSelectEnumSchema) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetEnum returns Enum, or its zero value if it is unset or v is nil.
-func (v *UntitledSingleSelectEnumSchema) GetEnum() []string {
-	if v != nil {
-		return v.Enum
-	}
-	return nil
-}
-
-// GetDefault returns Default, or its zero value if it is unset or v is nil.
-func (v *UntitledSingleSelectEnumSchema) GetDefault() string {
-	if v != nil && v.Default != nil {
-		return *v.Default
-	}
-	return ""
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *UntitledSingleSelectEnumSchema) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *UntitledSingleSelectEnumSchema) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
+func (v *UntitledSingleSelectEnumSchema) GetEnum() []string      { return orNew(v).Enum }
+func (v *UntitledSingleSelectEnumSchema) GetDefault() string     { return *orNew(orNew(v).Default) }
+func (v *UntitledSingleSelectEnumSchema) GetDescription() string { return *orNew(orNew(v).Description) }
+func (v *UntitledSingleSelectEnumSchema) GetTitle() string       { return *orNew(orNew(v).Title) }

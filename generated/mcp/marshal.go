@@ -2,32 +2,29 @@
 
 package mcp
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Annotations) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Annotations) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Annotations) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Annotations) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Annotations) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "Annotations")
+func (v Annotations) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "Annotations")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Annotations) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Annotations) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Annotations) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "Annotations")
+func (v *Annotations) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "Annotations")
 	var x Annotations
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -35,29 +32,23 @@ func (v *Annotations) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v AudioContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v AudioContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v AudioContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v AudioContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v AudioContent) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250326, "AudioContent")
+func (v AudioContent) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250326, "AudioContent")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *AudioContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *AudioContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *AudioContent) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250326, "AudioContent")
+func (v *AudioContent) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250326, "AudioContent")
 	var x AudioContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -65,29 +56,23 @@ func (v *AudioContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v BlobResourceContents) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v BlobResourceContents) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v BlobResourceContents) Validate() error {
-	return wire.Validate(&v)
-}
+func (v BlobResourceContents) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v BlobResourceContents) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "BlobResourceContents")
+func (v BlobResourceContents) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "BlobResourceContents")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *BlobResourceContents) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *BlobResourceContents) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *BlobResourceContents) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "BlobResourceContents")
+func (v *BlobResourceContents) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "BlobResourceContents")
 	var x BlobResourceContents
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -95,29 +80,23 @@ func (v *BlobResourceContents) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v BooleanSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v BooleanSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v BooleanSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v BooleanSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v BooleanSchema) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "BooleanSchema")
+func (v BooleanSchema) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250618, "BooleanSchema")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *BooleanSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *BooleanSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *BooleanSchema) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "BooleanSchema")
+func (v *BooleanSchema) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250618, "BooleanSchema")
 	var x BooleanSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -125,29 +104,23 @@ func (v *BooleanSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CacheScope) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CacheScope) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CacheScope) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CacheScope) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CacheScope) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "CacheScope")
+func (v CacheScope) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "CacheScope")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CacheScope) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CacheScope) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CacheScope) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "CacheScope")
+func (v *CacheScope) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "CacheScope")
 	var x CacheScope
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -155,29 +128,23 @@ func (v *CacheScope) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CallToolRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CallToolRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CallToolRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CallToolRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CallToolRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "CallToolRequest")
+func (v CallToolRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "CallToolRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CallToolRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CallToolRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CallToolRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "CallToolRequest")
+func (v *CallToolRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "CallToolRequest")
 	var x CallToolRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -185,29 +152,23 @@ func (v *CallToolRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CallToolRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CallToolRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CallToolRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CallToolRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CallToolRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "CallToolRequestParams")
+func (v CallToolRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "CallToolRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CallToolRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CallToolRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CallToolRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "CallToolRequestParams")
+func (v *CallToolRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "CallToolRequestParams")
 	var x CallToolRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -215,29 +176,23 @@ func (v *CallToolRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CallToolResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CallToolResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CallToolResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CallToolResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CallToolResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "CallToolResult")
+func (v CallToolResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "CallToolResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CallToolResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CallToolResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CallToolResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "CallToolResult")
+func (v *CallToolResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "CallToolResult")
 	var x CallToolResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -245,29 +200,23 @@ func (v *CallToolResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CancelTaskRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CancelTaskRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CancelTaskRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CancelTaskRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CancelTaskRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "CancelTaskRequest")
+func (v CancelTaskRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "CancelTaskRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CancelTaskRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CancelTaskRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CancelTaskRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "CancelTaskRequest")
+func (v *CancelTaskRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "CancelTaskRequest")
 	var x CancelTaskRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -275,29 +224,23 @@ func (v *CancelTaskRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CancelTaskRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CancelTaskRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CancelTaskRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CancelTaskRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CancelTaskRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "CancelTaskRequestParams")
+func (v CancelTaskRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "CancelTaskRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CancelTaskRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CancelTaskRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CancelTaskRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "CancelTaskRequestParams")
+func (v *CancelTaskRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "CancelTaskRequestParams")
 	var x CancelTaskRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -305,29 +248,23 @@ func (v *CancelTaskRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CancelTaskResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CancelTaskResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CancelTaskResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CancelTaskResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CancelTaskResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "CancelTaskResult")
+func (v CancelTaskResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "CancelTaskResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CancelTaskResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CancelTaskResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CancelTaskResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "CancelTaskResult")
+func (v *CancelTaskResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "CancelTaskResult")
 	var x CancelTaskResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -335,29 +272,23 @@ func (v *CancelTaskResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CancelledNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CancelledNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CancelledNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CancelledNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CancelledNotification) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "CancelledNotification")
+func (v CancelledNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "CancelledNotification")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CancelledNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CancelledNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CancelledNotification) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "CancelledNotification")
+func (v *CancelledNotification) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "CancelledNotification")
 	var x CancelledNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -365,18 +296,14 @@ func (v *CancelledNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CancelledNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CancelledNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CancelledNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CancelledNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CancelledNotificationParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "CancelledNotificationParams")
+func (v CancelledNotificationParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "CancelledNotificationParams")
 	v.encode(e)
 }
 
@@ -386,8 +313,8 @@ func (v *CancelledNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CancelledNotificationParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "CancelledNotificationParams")
+func (v *CancelledNotificationParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "CancelledNotificationParams")
 	var x CancelledNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -395,29 +322,23 @@ func (v *CancelledNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ClientCapabilities) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ClientCapabilities) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ClientCapabilities) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ClientCapabilities) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ClientCapabilities) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ClientCapabilities")
+func (v ClientCapabilities) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ClientCapabilities")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ClientCapabilities) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ClientCapabilities) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ClientCapabilities) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ClientCapabilities")
+func (v *ClientCapabilities) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ClientCapabilities")
 	var x ClientCapabilities
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -427,12 +348,12 @@ func (v *ClientCapabilities) DecodeWire(d *wire.Decoder) {
 // ClientNotificationCodec reads and writes any [ClientNotification]. Give it the peer's
 // revision with [wire.ForRevision].
 var ClientNotificationCodec = wire.Codec[ClientNotification]{
-	Encode: func(e *wire.Encoder, v ClientNotification) {
-		e.Enter(revisions, always, "ClientNotification")
+	Encode: func(e *wireimpl.Encoder, v ClientNotification) {
+		e.Enter(revisionNames, always, "ClientNotification")
 		encodeClientNotification(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ClientNotification) {
-		d.Enter(revisions, always, "ClientNotification")
+	Decode: func(d *wireimpl.Decoder) (v ClientNotification) {
+		d.Enter(revisionNames, always, "ClientNotification")
 		v = decodeClientNotification(d)
 		return v
 	},
@@ -452,29 +373,25 @@ func (*TaskStatusNotification) isClientNotification()       {}
 func (*RootsListChangedNotification) isClientNotification() {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownClientNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownClientNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownClientNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownClientNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownClientNotification) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ClientNotification", v.Raw)
+func (v UnknownClientNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ClientNotification", v.Raw.String())
 }
 
 // ClientRequestCodec reads and writes any [ClientRequest]. Give it the peer's revision with
 // [wire.ForRevision].
 var ClientRequestCodec = wire.Codec[ClientRequest]{
-	Encode: func(e *wire.Encoder, v ClientRequest) {
-		e.Enter(revisions, always, "ClientRequest")
+	Encode: func(e *wireimpl.Encoder, v ClientRequest) {
+		e.Enter(revisionNames, always, "ClientRequest")
 		encodeClientRequest(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ClientRequest) {
-		d.Enter(revisions, always, "ClientRequest")
+	Decode: func(d *wireimpl.Decoder) (v ClientRequest) {
+		d.Enter(revisionNames, always, "ClientRequest")
 		v = decodeClientRequest(d)
 		return v
 	},
@@ -508,44 +425,34 @@ func (*ListTasksRequest) isClientRequest()             {}
 func (*SetLevelRequest) isClientRequest()              {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownClientRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownClientRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownClientRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownClientRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownClientRequest) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ClientRequest", v.Raw)
+func (v UnknownClientRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ClientRequest", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ClientTaskRequests) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ClientTaskRequests) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ClientTaskRequests) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ClientTaskRequests) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ClientTaskRequests) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "ClientTaskRequests")
+func (v ClientTaskRequests) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "ClientTaskRequests")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ClientTaskRequests) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ClientTaskRequests) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ClientTaskRequests) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "ClientTaskRequests")
+func (v *ClientTaskRequests) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "ClientTaskRequests")
 	var x ClientTaskRequests
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -553,29 +460,23 @@ func (v *ClientTaskRequests) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ClientTasksCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ClientTasksCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ClientTasksCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ClientTasksCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ClientTasksCapability) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "ClientTasksCapability")
+func (v ClientTasksCapability) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "ClientTasksCapability")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ClientTasksCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ClientTasksCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ClientTasksCapability) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "ClientTasksCapability")
+func (v *ClientTasksCapability) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "ClientTasksCapability")
 	var x ClientTasksCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -583,29 +484,23 @@ func (v *ClientTasksCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompleteRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompleteRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompleteRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompleteRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompleteRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "CompleteRequest")
+func (v CompleteRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "CompleteRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompleteRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompleteRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompleteRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "CompleteRequest")
+func (v *CompleteRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "CompleteRequest")
 	var x CompleteRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -613,29 +508,23 @@ func (v *CompleteRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompleteRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompleteRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompleteRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompleteRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompleteRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "CompleteRequestParams")
+func (v CompleteRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "CompleteRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompleteRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompleteRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompleteRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "CompleteRequestParams")
+func (v *CompleteRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "CompleteRequestParams")
 	var x CompleteRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -643,29 +532,23 @@ func (v *CompleteRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompleteResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompleteResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompleteResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompleteResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompleteResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "CompleteResult")
+func (v CompleteResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "CompleteResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompleteResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompleteResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompleteResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "CompleteResult")
+func (v *CompleteResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "CompleteResult")
 	var x CompleteResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -673,29 +556,23 @@ func (v *CompleteResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Completion) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Completion) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Completion) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Completion) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Completion) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "Completion")
+func (v Completion) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "Completion")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Completion) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Completion) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Completion) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "Completion")
+func (v *Completion) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "Completion")
 	var x Completion
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -703,29 +580,23 @@ func (v *Completion) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompletionArgument) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompletionArgument) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompletionArgument) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompletionArgument) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompletionArgument) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "CompletionArgument")
+func (v CompletionArgument) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "CompletionArgument")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompletionArgument) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompletionArgument) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompletionArgument) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "CompletionArgument")
+func (v *CompletionArgument) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "CompletionArgument")
 	var x CompletionArgument
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -733,29 +604,23 @@ func (v *CompletionArgument) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompletionContext) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompletionContext) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompletionContext) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompletionContext) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompletionContext) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "CompletionContext")
+func (v CompletionContext) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250618, "CompletionContext")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompletionContext) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompletionContext) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompletionContext) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "CompletionContext")
+func (v *CompletionContext) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250618, "CompletionContext")
 	var x CompletionContext
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -765,12 +630,12 @@ func (v *CompletionContext) DecodeWire(d *wire.Decoder) {
 // CompletionReferenceCodec reads and writes any [CompletionReference]. Give it the peer's
 // revision with [wire.ForRevision].
 var CompletionReferenceCodec = wire.Codec[CompletionReference]{
-	Encode: func(e *wire.Encoder, v CompletionReference) {
-		e.Enter(revisions, always, "CompletionReference")
+	Encode: func(e *wireimpl.Encoder, v CompletionReference) {
+		e.Enter(revisionNames, always, "CompletionReference")
 		encodeCompletionReference(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v CompletionReference) {
-		d.Enter(revisions, always, "CompletionReference")
+	Decode: func(d *wireimpl.Decoder) (v CompletionReference) {
+		d.Enter(revisionNames, always, "CompletionReference")
 		v = decodeCompletionReference(d)
 		return v
 	},
@@ -787,44 +652,34 @@ func (*PromptReference) isCompletionReference()            {}
 func (*ResourceTemplateReference) isCompletionReference()  {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownCompletionReference) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownCompletionReference) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownCompletionReference) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownCompletionReference) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownCompletionReference) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("CompletionReference", v.Raw)
+func (v UnknownCompletionReference) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("CompletionReference", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompletionsCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompletionsCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompletionsCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompletionsCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompletionsCapability) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250326, "CompletionsCapability")
+func (v CompletionsCapability) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250326, "CompletionsCapability")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompletionsCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompletionsCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompletionsCapability) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250326, "CompletionsCapability")
+func (v *CompletionsCapability) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250326, "CompletionsCapability")
 	var x CompletionsCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -834,12 +689,12 @@ func (v *CompletionsCapability) DecodeWire(d *wire.Decoder) {
 // ContentBlockCodec reads and writes any [ContentBlock]. Give it the peer's revision with
 // [wire.ForRevision].
 var ContentBlockCodec = wire.Codec[ContentBlock]{
-	Encode: func(e *wire.Encoder, v ContentBlock) {
-		e.Enter(revisions, always, "ContentBlock")
+	Encode: func(e *wireimpl.Encoder, v ContentBlock) {
+		e.Enter(revisionNames, always, "ContentBlock")
 		encodeContentBlock(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ContentBlock) {
-		d.Enter(revisions, always, "ContentBlock")
+	Decode: func(d *wireimpl.Decoder) (v ContentBlock) {
+		d.Enter(revisionNames, always, "ContentBlock")
 		v = decodeContentBlock(d)
 		return v
 	},
@@ -859,44 +714,34 @@ func (*ResourceLink) isContentBlock()        {}
 func (*EmbeddedResource) isContentBlock()    {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownContentBlock) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownContentBlock) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownContentBlock) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownContentBlock) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownContentBlock) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ContentBlock", v.Raw)
+func (v UnknownContentBlock) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ContentBlock", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CreateMessageRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CreateMessageRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CreateMessageRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CreateMessageRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CreateMessageRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "CreateMessageRequest")
+func (v CreateMessageRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "CreateMessageRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CreateMessageRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CreateMessageRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CreateMessageRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "CreateMessageRequest")
+func (v *CreateMessageRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "CreateMessageRequest")
 	var x CreateMessageRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -904,29 +749,23 @@ func (v *CreateMessageRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CreateMessageRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CreateMessageRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CreateMessageRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CreateMessageRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CreateMessageRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "CreateMessageRequestParams")
+func (v CreateMessageRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "CreateMessageRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CreateMessageRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CreateMessageRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CreateMessageRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "CreateMessageRequestParams")
+func (v *CreateMessageRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "CreateMessageRequestParams")
 	var x CreateMessageRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -934,29 +773,23 @@ func (v *CreateMessageRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CreateMessageResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CreateMessageResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CreateMessageResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CreateMessageResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CreateMessageResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "CreateMessageResult")
+func (v CreateMessageResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "CreateMessageResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CreateMessageResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CreateMessageResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CreateMessageResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "CreateMessageResult")
+func (v *CreateMessageResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "CreateMessageResult")
 	var x CreateMessageResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -964,29 +797,23 @@ func (v *CreateMessageResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CreateTaskResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CreateTaskResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CreateTaskResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CreateTaskResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CreateTaskResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "CreateTaskResult")
+func (v CreateTaskResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "CreateTaskResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CreateTaskResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CreateTaskResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CreateTaskResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "CreateTaskResult")
+func (v *CreateTaskResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "CreateTaskResult")
 	var x CreateTaskResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -994,29 +821,23 @@ func (v *CreateTaskResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v DiscoverRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v DiscoverRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v DiscoverRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v DiscoverRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v DiscoverRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "DiscoverRequest")
+func (v DiscoverRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "DiscoverRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *DiscoverRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *DiscoverRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *DiscoverRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "DiscoverRequest")
+func (v *DiscoverRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "DiscoverRequest")
 	var x DiscoverRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1024,29 +845,23 @@ func (v *DiscoverRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v DiscoverRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v DiscoverRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v DiscoverRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v DiscoverRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v DiscoverRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "DiscoverRequestParams")
+func (v DiscoverRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "DiscoverRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *DiscoverRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *DiscoverRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *DiscoverRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "DiscoverRequestParams")
+func (v *DiscoverRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "DiscoverRequestParams")
 	var x DiscoverRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1054,29 +869,23 @@ func (v *DiscoverRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v DiscoverResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v DiscoverResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v DiscoverResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v DiscoverResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v DiscoverResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "DiscoverResult")
+func (v DiscoverResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "DiscoverResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *DiscoverResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *DiscoverResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *DiscoverResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "DiscoverResult")
+func (v *DiscoverResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "DiscoverResult")
 	var x DiscoverResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1084,29 +893,23 @@ func (v *DiscoverResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitAction) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitAction) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitAction) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitAction) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitAction) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "ElicitAction")
+func (v ElicitAction) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250618, "ElicitAction")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitAction) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitAction) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitAction) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "ElicitAction")
+func (v *ElicitAction) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250618, "ElicitAction")
 	var x ElicitAction
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1114,29 +917,23 @@ func (v *ElicitAction) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "ElicitRequest")
+func (v ElicitRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250618, "ElicitRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "ElicitRequest")
+func (v *ElicitRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250618, "ElicitRequest")
 	var x ElicitRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1144,29 +941,23 @@ func (v *ElicitRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitRequestFormParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitRequestFormParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitRequestFormParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitRequestFormParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitRequestFormParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "ElicitRequestFormParams")
+func (v ElicitRequestFormParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250618, "ElicitRequestFormParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitRequestFormParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitRequestFormParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitRequestFormParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "ElicitRequestFormParams")
+func (v *ElicitRequestFormParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250618, "ElicitRequestFormParams")
 	var x ElicitRequestFormParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1176,12 +967,12 @@ func (v *ElicitRequestFormParams) DecodeWire(d *wire.Decoder) {
 // ElicitRequestParamsCodec reads and writes any [ElicitRequestParams]. Give it the peer's
 // revision with [wire.ForRevision].
 var ElicitRequestParamsCodec = wire.Codec[ElicitRequestParams]{
-	Encode: func(e *wire.Encoder, v ElicitRequestParams) {
-		e.Enter(revisions, since20250618, "ElicitRequestParams")
+	Encode: func(e *wireimpl.Encoder, v ElicitRequestParams) {
+		e.Enter(revisionNames, since20250618, "ElicitRequestParams")
 		encodeElicitRequestParams(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ElicitRequestParams) {
-		d.Enter(revisions, since20250618, "ElicitRequestParams")
+	Decode: func(d *wireimpl.Decoder) (v ElicitRequestParams) {
+		d.Enter(revisionNames, since20250618, "ElicitRequestParams")
 		v = decodeElicitRequestParams(d)
 		return v
 	},
@@ -1198,44 +989,34 @@ func (*ElicitRequestFormParams) isElicitRequestParams()    {}
 func (*ElicitRequestURLParams) isElicitRequestParams()     {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownElicitRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownElicitRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownElicitRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownElicitRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownElicitRequestParams) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ElicitRequestParams", v.Raw)
+func (v UnknownElicitRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ElicitRequestParams", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitRequestURLParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitRequestURLParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitRequestURLParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitRequestURLParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitRequestURLParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20251125, "ElicitRequestURLParams")
+func (v ElicitRequestURLParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20251125, "ElicitRequestURLParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitRequestURLParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitRequestURLParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitRequestURLParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20251125, "ElicitRequestURLParams")
+func (v *ElicitRequestURLParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20251125, "ElicitRequestURLParams")
 	var x ElicitRequestURLParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1243,29 +1024,23 @@ func (v *ElicitRequestURLParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "ElicitResult")
+func (v ElicitResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250618, "ElicitResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "ElicitResult")
+func (v *ElicitResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250618, "ElicitResult")
 	var x ElicitResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1273,29 +1048,23 @@ func (v *ElicitResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitationCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitationCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitationCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitationCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitationCapability) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "ElicitationCapability")
+func (v ElicitationCapability) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250618, "ElicitationCapability")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitationCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitationCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitationCapability) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "ElicitationCapability")
+func (v *ElicitationCapability) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250618, "ElicitationCapability")
 	var x ElicitationCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1303,18 +1072,14 @@ func (v *ElicitationCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitationCompleteNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitationCompleteNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitationCompleteNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitationCompleteNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitationCompleteNotification) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "ElicitationCompleteNotification")
+func (v ElicitationCompleteNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "ElicitationCompleteNotification")
 	v.encode(e)
 }
 
@@ -1324,8 +1089,8 @@ func (v *ElicitationCompleteNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitationCompleteNotification) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "ElicitationCompleteNotification")
+func (v *ElicitationCompleteNotification) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "ElicitationCompleteNotification")
 	var x ElicitationCompleteNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1334,17 +1099,15 @@ func (v *ElicitationCompleteNotification) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v ElicitationCompleteNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitationCompleteNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitationCompleteNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitationCompleteNotificationParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "ElicitationCompleteNotificationParams")
+func (v ElicitationCompleteNotificationParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "ElicitationCompleteNotificationParams")
 	v.encode(e)
 }
 
@@ -1354,8 +1117,8 @@ func (v *ElicitationCompleteNotificationParams) UnmarshalJSON(data []byte) error
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitationCompleteNotificationParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "ElicitationCompleteNotificationParams")
+func (v *ElicitationCompleteNotificationParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "ElicitationCompleteNotificationParams")
 	var x ElicitationCompleteNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1363,29 +1126,23 @@ func (v *ElicitationCompleteNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitationTasks) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitationTasks) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitationTasks) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitationTasks) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitationTasks) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "ElicitationTasks")
+func (v ElicitationTasks) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "ElicitationTasks")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitationTasks) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitationTasks) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitationTasks) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "ElicitationTasks")
+func (v *ElicitationTasks) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "ElicitationTasks")
 	var x ElicitationTasks
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1393,29 +1150,23 @@ func (v *ElicitationTasks) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v EmbeddedResource) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v EmbeddedResource) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v EmbeddedResource) Validate() error {
-	return wire.Validate(&v)
-}
+func (v EmbeddedResource) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v EmbeddedResource) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "EmbeddedResource")
+func (v EmbeddedResource) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "EmbeddedResource")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *EmbeddedResource) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *EmbeddedResource) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *EmbeddedResource) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "EmbeddedResource")
+func (v *EmbeddedResource) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "EmbeddedResource")
 	var x EmbeddedResource
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1423,29 +1174,23 @@ func (v *EmbeddedResource) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v EnumOption) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v EnumOption) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v EnumOption) Validate() error {
-	return wire.Validate(&v)
-}
+func (v EnumOption) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v EnumOption) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20251125, "EnumOption")
+func (v EnumOption) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20251125, "EnumOption")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *EnumOption) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *EnumOption) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *EnumOption) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20251125, "EnumOption")
+func (v *EnumOption) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20251125, "EnumOption")
 	var x EnumOption
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1453,29 +1198,23 @@ func (v *EnumOption) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Error) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Error) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Error) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Error) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Error) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "Error")
+func (v Error) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "Error")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Error) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Error) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Error) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "Error")
+func (v *Error) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "Error")
 	var x Error
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1483,29 +1222,23 @@ func (v *Error) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormSchema) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "FormSchema")
+func (v FormSchema) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250618, "FormSchema")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormSchema) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "FormSchema")
+func (v *FormSchema) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250618, "FormSchema")
 	var x FormSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1515,12 +1248,12 @@ func (v *FormSchema) DecodeWire(d *wire.Decoder) {
 // FormValueCodec reads and writes any [FormValue]. Give it the peer's revision with
 // [wire.ForRevision].
 var FormValueCodec = wire.Codec[FormValue]{
-	Encode: func(e *wire.Encoder, v FormValue) {
-		e.Enter(revisions, since20250618, "FormValue")
+	Encode: func(e *wireimpl.Encoder, v FormValue) {
+		e.Enter(revisionNames, since20250618, "FormValue")
 		encodeFormValue(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v FormValue) {
-		d.Enter(revisions, since20250618, "FormValue")
+	Decode: func(d *wireimpl.Decoder) (v FormValue) {
+		d.Enter(revisionNames, since20250618, "FormValue")
 		v = decodeFormValue(d)
 		return v
 	},
@@ -1539,44 +1272,34 @@ func (FormValueNumber) isFormValue()   {}
 func (FormValueBool) isFormValue()     {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownFormValue) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownFormValue) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownFormValue) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownFormValue) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownFormValue) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("FormValue", v.Raw)
+func (v UnknownFormValue) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("FormValue", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormValueBool) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormValueBool) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormValueBool) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormValueBool) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormValueBool) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "FormValueBool")
+func (v FormValueBool) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250618, "FormValueBool")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormValueBool) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormValueBool) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormValueBool) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "FormValueBool")
+func (v *FormValueBool) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250618, "FormValueBool")
 	var x FormValueBool
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1584,29 +1307,23 @@ func (v *FormValueBool) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormValueList) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormValueList) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormValueList) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormValueList) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormValueList) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20251125, "FormValueList")
+func (v FormValueList) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20251125, "FormValueList")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormValueList) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormValueList) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormValueList) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20251125, "FormValueList")
+func (v *FormValueList) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20251125, "FormValueList")
 	var x FormValueList
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1614,29 +1331,23 @@ func (v *FormValueList) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormValueNumber) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormValueNumber) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormValueNumber) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormValueNumber) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormValueNumber) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "FormValueNumber")
+func (v FormValueNumber) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250618, "FormValueNumber")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormValueNumber) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormValueNumber) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormValueNumber) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "FormValueNumber")
+func (v *FormValueNumber) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250618, "FormValueNumber")
 	var x FormValueNumber
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1644,29 +1355,23 @@ func (v *FormValueNumber) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormValueString) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormValueString) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormValueString) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormValueString) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormValueString) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "FormValueString")
+func (v FormValueString) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250618, "FormValueString")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormValueString) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormValueString) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormValueString) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "FormValueString")
+func (v *FormValueString) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250618, "FormValueString")
 	var x FormValueString
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1674,29 +1379,23 @@ func (v *FormValueString) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetPromptRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetPromptRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetPromptRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetPromptRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetPromptRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "GetPromptRequest")
+func (v GetPromptRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "GetPromptRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetPromptRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetPromptRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetPromptRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "GetPromptRequest")
+func (v *GetPromptRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "GetPromptRequest")
 	var x GetPromptRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1704,29 +1403,23 @@ func (v *GetPromptRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetPromptRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetPromptRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetPromptRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetPromptRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetPromptRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "GetPromptRequestParams")
+func (v GetPromptRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "GetPromptRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetPromptRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetPromptRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetPromptRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "GetPromptRequestParams")
+func (v *GetPromptRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "GetPromptRequestParams")
 	var x GetPromptRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1734,29 +1427,23 @@ func (v *GetPromptRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetPromptResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetPromptResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetPromptResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetPromptResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetPromptResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "GetPromptResult")
+func (v GetPromptResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "GetPromptResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetPromptResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetPromptResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetPromptResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "GetPromptResult")
+func (v *GetPromptResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "GetPromptResult")
 	var x GetPromptResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1764,29 +1451,23 @@ func (v *GetPromptResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetTaskPayloadRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetTaskPayloadRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetTaskPayloadRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetTaskPayloadRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetTaskPayloadRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "GetTaskPayloadRequest")
+func (v GetTaskPayloadRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "GetTaskPayloadRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetTaskPayloadRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetTaskPayloadRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetTaskPayloadRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "GetTaskPayloadRequest")
+func (v *GetTaskPayloadRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "GetTaskPayloadRequest")
 	var x GetTaskPayloadRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1794,18 +1475,14 @@ func (v *GetTaskPayloadRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetTaskPayloadRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetTaskPayloadRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetTaskPayloadRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetTaskPayloadRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetTaskPayloadRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "GetTaskPayloadRequestParams")
+func (v GetTaskPayloadRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "GetTaskPayloadRequestParams")
 	v.encode(e)
 }
 
@@ -1815,8 +1492,8 @@ func (v *GetTaskPayloadRequestParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetTaskPayloadRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "GetTaskPayloadRequestParams")
+func (v *GetTaskPayloadRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "GetTaskPayloadRequestParams")
 	var x GetTaskPayloadRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1824,29 +1501,23 @@ func (v *GetTaskPayloadRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetTaskPayloadResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetTaskPayloadResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetTaskPayloadResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetTaskPayloadResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetTaskPayloadResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "GetTaskPayloadResult")
+func (v GetTaskPayloadResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "GetTaskPayloadResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetTaskPayloadResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetTaskPayloadResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetTaskPayloadResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "GetTaskPayloadResult")
+func (v *GetTaskPayloadResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "GetTaskPayloadResult")
 	var x GetTaskPayloadResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1854,29 +1525,23 @@ func (v *GetTaskPayloadResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetTaskRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetTaskRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetTaskRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetTaskRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetTaskRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "GetTaskRequest")
+func (v GetTaskRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "GetTaskRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetTaskRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetTaskRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetTaskRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "GetTaskRequest")
+func (v *GetTaskRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "GetTaskRequest")
 	var x GetTaskRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1884,29 +1549,23 @@ func (v *GetTaskRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetTaskRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetTaskRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetTaskRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetTaskRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetTaskRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "GetTaskRequestParams")
+func (v GetTaskRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "GetTaskRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetTaskRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetTaskRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetTaskRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "GetTaskRequestParams")
+func (v *GetTaskRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "GetTaskRequestParams")
 	var x GetTaskRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1914,29 +1573,23 @@ func (v *GetTaskRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetTaskResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetTaskResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetTaskResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetTaskResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetTaskResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "GetTaskResult")
+func (v GetTaskResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "GetTaskResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetTaskResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetTaskResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetTaskResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "GetTaskResult")
+func (v *GetTaskResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "GetTaskResult")
 	var x GetTaskResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1944,29 +1597,23 @@ func (v *GetTaskResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v HeaderMismatch) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v HeaderMismatch) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v HeaderMismatch) Validate() error {
-	return wire.Validate(&v)
-}
+func (v HeaderMismatch) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v HeaderMismatch) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "HeaderMismatch")
+func (v HeaderMismatch) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "HeaderMismatch")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *HeaderMismatch) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *HeaderMismatch) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *HeaderMismatch) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "HeaderMismatch")
+func (v *HeaderMismatch) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "HeaderMismatch")
 	var x HeaderMismatch
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1974,29 +1621,23 @@ func (v *HeaderMismatch) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v HeaderMismatchError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v HeaderMismatchError) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v HeaderMismatchError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v HeaderMismatchError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v HeaderMismatchError) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "HeaderMismatchError")
+func (v HeaderMismatchError) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "HeaderMismatchError")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *HeaderMismatchError) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *HeaderMismatchError) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *HeaderMismatchError) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "HeaderMismatchError")
+func (v *HeaderMismatchError) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "HeaderMismatchError")
 	var x HeaderMismatchError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2004,29 +1645,23 @@ func (v *HeaderMismatchError) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Icon) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Icon) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Icon) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Icon) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Icon) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20251125, "Icon")
+func (v Icon) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20251125, "Icon")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Icon) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Icon) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Icon) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20251125, "Icon")
+func (v *Icon) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20251125, "Icon")
 	var x Icon
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2034,29 +1669,23 @@ func (v *Icon) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v IconTheme) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v IconTheme) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v IconTheme) Validate() error {
-	return wire.Validate(&v)
-}
+func (v IconTheme) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v IconTheme) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20251125, "IconTheme")
+func (v IconTheme) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20251125, "IconTheme")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *IconTheme) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *IconTheme) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *IconTheme) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20251125, "IconTheme")
+func (v *IconTheme) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20251125, "IconTheme")
 	var x IconTheme
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2064,29 +1693,23 @@ func (v *IconTheme) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ImageContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ImageContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ImageContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ImageContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ImageContent) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ImageContent")
+func (v ImageContent) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ImageContent")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ImageContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ImageContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ImageContent) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ImageContent")
+func (v *ImageContent) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ImageContent")
 	var x ImageContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2094,29 +1717,23 @@ func (v *ImageContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Implementation) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Implementation) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Implementation) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Implementation) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Implementation) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "Implementation")
+func (v Implementation) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "Implementation")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Implementation) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Implementation) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Implementation) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "Implementation")
+func (v *Implementation) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "Implementation")
 	var x Implementation
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2124,29 +1741,23 @@ func (v *Implementation) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v IncludeContext) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v IncludeContext) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v IncludeContext) Validate() error {
-	return wire.Validate(&v)
-}
+func (v IncludeContext) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v IncludeContext) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "IncludeContext")
+func (v IncludeContext) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "IncludeContext")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *IncludeContext) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *IncludeContext) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *IncludeContext) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "IncludeContext")
+func (v *IncludeContext) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "IncludeContext")
 	var x IncludeContext
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2154,29 +1765,23 @@ func (v *IncludeContext) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InitializeRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InitializeRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InitializeRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InitializeRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InitializeRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, until20251125, "InitializeRequest")
+func (v InitializeRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, until20251125, "InitializeRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InitializeRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InitializeRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InitializeRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, until20251125, "InitializeRequest")
+func (v *InitializeRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, until20251125, "InitializeRequest")
 	var x InitializeRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2184,29 +1789,23 @@ func (v *InitializeRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InitializeRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InitializeRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InitializeRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InitializeRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InitializeRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, until20251125, "InitializeRequestParams")
+func (v InitializeRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, until20251125, "InitializeRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InitializeRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InitializeRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InitializeRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, until20251125, "InitializeRequestParams")
+func (v *InitializeRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, until20251125, "InitializeRequestParams")
 	var x InitializeRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2214,29 +1813,23 @@ func (v *InitializeRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InitializeResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InitializeResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InitializeResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InitializeResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InitializeResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, until20251125, "InitializeResult")
+func (v InitializeResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, until20251125, "InitializeResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InitializeResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InitializeResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InitializeResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, until20251125, "InitializeResult")
+func (v *InitializeResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, until20251125, "InitializeResult")
 	var x InitializeResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2244,29 +1837,23 @@ func (v *InitializeResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InitializedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InitializedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InitializedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InitializedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InitializedNotification) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, until20251125, "InitializedNotification")
+func (v InitializedNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, until20251125, "InitializedNotification")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InitializedNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InitializedNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InitializedNotification) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, until20251125, "InitializedNotification")
+func (v *InitializedNotification) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, until20251125, "InitializedNotification")
 	var x InitializedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2274,18 +1861,14 @@ func (v *InitializedNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InitializedNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InitializedNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InitializedNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InitializedNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InitializedNotificationParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, until20251125, "InitializedNotificationParams")
+func (v InitializedNotificationParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, until20251125, "InitializedNotificationParams")
 	v.encode(e)
 }
 
@@ -2295,8 +1878,8 @@ func (v *InitializedNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InitializedNotificationParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, until20251125, "InitializedNotificationParams")
+func (v *InitializedNotificationParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, until20251125, "InitializedNotificationParams")
 	var x InitializedNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2306,12 +1889,12 @@ func (v *InitializedNotificationParams) DecodeWire(d *wire.Decoder) {
 // InputRequestCodec reads and writes any [InputRequest]. Give it the peer's revision with
 // [wire.ForRevision].
 var InputRequestCodec = wire.Codec[InputRequest]{
-	Encode: func(e *wire.Encoder, v InputRequest) {
-		e.Enter(revisions, only20260728, "InputRequest")
+	Encode: func(e *wireimpl.Encoder, v InputRequest) {
+		e.Enter(revisionNames, only20260728, "InputRequest")
 		encodeInputRequest(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v InputRequest) {
-		d.Enter(revisions, only20260728, "InputRequest")
+	Decode: func(d *wireimpl.Decoder) (v InputRequest) {
+		d.Enter(revisionNames, only20260728, "InputRequest")
 		v = decodeInputRequest(d)
 		return v
 	},
@@ -2329,44 +1912,34 @@ func (*ListRootsRequest) isInputRequest()     {}
 func (*ElicitRequest) isInputRequest()        {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownInputRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownInputRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownInputRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownInputRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownInputRequest) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("InputRequest", v.Raw)
+func (v UnknownInputRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("InputRequest", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InputRequests) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InputRequests) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InputRequests) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InputRequests) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InputRequests) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "InputRequests")
+func (v InputRequests) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "InputRequests")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InputRequests) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InputRequests) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InputRequests) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "InputRequests")
+func (v *InputRequests) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "InputRequests")
 	var x InputRequests
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2374,29 +1947,23 @@ func (v *InputRequests) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InputRequiredResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InputRequiredResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InputRequiredResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InputRequiredResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InputRequiredResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "InputRequiredResult")
+func (v InputRequiredResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "InputRequiredResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InputRequiredResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InputRequiredResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InputRequiredResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "InputRequiredResult")
+func (v *InputRequiredResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "InputRequiredResult")
 	var x InputRequiredResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2406,12 +1973,12 @@ func (v *InputRequiredResult) DecodeWire(d *wire.Decoder) {
 // InputResponseCodec reads and writes any [InputResponse]. Give it the peer's revision with
 // [wire.ForRevision].
 var InputResponseCodec = wire.Codec[InputResponse]{
-	Encode: func(e *wire.Encoder, v InputResponse) {
-		e.Enter(revisions, only20260728, "InputResponse")
+	Encode: func(e *wireimpl.Encoder, v InputResponse) {
+		e.Enter(revisionNames, only20260728, "InputResponse")
 		encodeInputResponse(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v InputResponse) {
-		d.Enter(revisions, only20260728, "InputResponse")
+	Decode: func(d *wireimpl.Decoder) (v InputResponse) {
+		d.Enter(revisionNames, only20260728, "InputResponse")
 		v = decodeInputResponse(d)
 		return v
 	},
@@ -2429,44 +1996,34 @@ func (*ListRootsResult) isInputResponse()      {}
 func (*ElicitResult) isInputResponse()         {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownInputResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownInputResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownInputResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownInputResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownInputResponse) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("InputResponse", v.Raw)
+func (v UnknownInputResponse) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("InputResponse", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InputResponses) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InputResponses) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InputResponses) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InputResponses) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InputResponses) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "InputResponses")
+func (v InputResponses) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "InputResponses")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InputResponses) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InputResponses) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InputResponses) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "InputResponses")
+func (v *InputResponses) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "InputResponses")
 	var x InputResponses
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2474,29 +2031,23 @@ func (v *InputResponses) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InternalError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InternalError) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InternalError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InternalError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InternalError) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "InternalError")
+func (v InternalError) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "InternalError")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InternalError) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InternalError) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InternalError) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "InternalError")
+func (v *InternalError) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "InternalError")
 	var x InternalError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2504,29 +2055,23 @@ func (v *InternalError) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InvalidParamsError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InvalidParamsError) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InvalidParamsError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InvalidParamsError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InvalidParamsError) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "InvalidParamsError")
+func (v InvalidParamsError) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "InvalidParamsError")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InvalidParamsError) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InvalidParamsError) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InvalidParamsError) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "InvalidParamsError")
+func (v *InvalidParamsError) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "InvalidParamsError")
 	var x InvalidParamsError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2534,29 +2079,23 @@ func (v *InvalidParamsError) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InvalidRequestError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InvalidRequestError) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InvalidRequestError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InvalidRequestError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InvalidRequestError) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "InvalidRequestError")
+func (v InvalidRequestError) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "InvalidRequestError")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InvalidRequestError) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InvalidRequestError) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InvalidRequestError) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "InvalidRequestError")
+func (v *InvalidRequestError) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "InvalidRequestError")
 	var x InvalidRequestError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2564,29 +2103,23 @@ func (v *InvalidRequestError) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONObject) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "JSONObject")
+func (v JSONObject) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "JSONObject")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONObject) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "JSONObject")
+func (v *JSONObject) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "JSONObject")
 	var x JSONObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2594,29 +2127,23 @@ func (v *JSONObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCBatchRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCBatchRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCBatchRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCBatchRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCBatchRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20250326, "JSONRPCBatchRequest")
+func (v JSONRPCBatchRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20250326, "JSONRPCBatchRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCBatchRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCBatchRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCBatchRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20250326, "JSONRPCBatchRequest")
+func (v *JSONRPCBatchRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20250326, "JSONRPCBatchRequest")
 	var x JSONRPCBatchRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2626,12 +2153,12 @@ func (v *JSONRPCBatchRequest) DecodeWire(d *wire.Decoder) {
 // JSONRPCBatchRequestItemCodec reads and writes any [JSONRPCBatchRequestItem]. Give it the
 // peer's revision with [wire.ForRevision].
 var JSONRPCBatchRequestItemCodec = wire.Codec[JSONRPCBatchRequestItem]{
-	Encode: func(e *wire.Encoder, v JSONRPCBatchRequestItem) {
-		e.Enter(revisions, only20250326, "JSONRPCBatchRequestItem")
+	Encode: func(e *wireimpl.Encoder, v JSONRPCBatchRequestItem) {
+		e.Enter(revisionNames, only20250326, "JSONRPCBatchRequestItem")
 		encodeJSONRPCBatchRequestItem(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v JSONRPCBatchRequestItem) {
-		d.Enter(revisions, only20250326, "JSONRPCBatchRequestItem")
+	Decode: func(d *wireimpl.Decoder) (v JSONRPCBatchRequestItem) {
+		d.Enter(revisionNames, only20250326, "JSONRPCBatchRequestItem")
 		v = decodeJSONRPCBatchRequestItem(d)
 		return v
 	},
@@ -2648,44 +2175,34 @@ func (*JSONRPCRequest) isJSONRPCBatchRequestItem()                 {}
 func (*JSONRPCNotification) isJSONRPCBatchRequestItem()            {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownJSONRPCBatchRequestItem) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownJSONRPCBatchRequestItem) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownJSONRPCBatchRequestItem) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownJSONRPCBatchRequestItem) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownJSONRPCBatchRequestItem) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("JSONRPCBatchRequestItem", v.Raw)
+func (v UnknownJSONRPCBatchRequestItem) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("JSONRPCBatchRequestItem", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCBatchResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCBatchResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCBatchResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCBatchResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCBatchResponse) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20250326, "JSONRPCBatchResponse")
+func (v JSONRPCBatchResponse) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20250326, "JSONRPCBatchResponse")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCBatchResponse) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCBatchResponse) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCBatchResponse) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20250326, "JSONRPCBatchResponse")
+func (v *JSONRPCBatchResponse) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20250326, "JSONRPCBatchResponse")
 	var x JSONRPCBatchResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2695,12 +2212,12 @@ func (v *JSONRPCBatchResponse) DecodeWire(d *wire.Decoder) {
 // JSONRPCBatchResponseItemCodec reads and writes any [JSONRPCBatchResponseItem]. Give it the
 // peer's revision with [wire.ForRevision].
 var JSONRPCBatchResponseItemCodec = wire.Codec[JSONRPCBatchResponseItem]{
-	Encode: func(e *wire.Encoder, v JSONRPCBatchResponseItem) {
-		e.Enter(revisions, only20250326, "JSONRPCBatchResponseItem")
+	Encode: func(e *wireimpl.Encoder, v JSONRPCBatchResponseItem) {
+		e.Enter(revisionNames, only20250326, "JSONRPCBatchResponseItem")
 		encodeJSONRPCBatchResponseItem(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v JSONRPCBatchResponseItem) {
-		d.Enter(revisions, only20250326, "JSONRPCBatchResponseItem")
+	Decode: func(d *wireimpl.Decoder) (v JSONRPCBatchResponseItem) {
+		d.Enter(revisionNames, only20250326, "JSONRPCBatchResponseItem")
 		v = decodeJSONRPCBatchResponseItem(d)
 		return v
 	},
@@ -2718,44 +2235,34 @@ func (*JSONRPCResultResponse) isJSONRPCBatchResponseItem()           {}
 func (*JSONRPCErrorResponse) isJSONRPCBatchResponseItem()            {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownJSONRPCBatchResponseItem) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownJSONRPCBatchResponseItem) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownJSONRPCBatchResponseItem) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownJSONRPCBatchResponseItem) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownJSONRPCBatchResponseItem) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("JSONRPCBatchResponseItem", v.Raw)
+func (v UnknownJSONRPCBatchResponseItem) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("JSONRPCBatchResponseItem", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCErrorResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCErrorResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCErrorResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCErrorResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCErrorResponse) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "JSONRPCErrorResponse")
+func (v JSONRPCErrorResponse) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "JSONRPCErrorResponse")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCErrorResponse) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCErrorResponse) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCErrorResponse) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "JSONRPCErrorResponse")
+func (v *JSONRPCErrorResponse) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "JSONRPCErrorResponse")
 	var x JSONRPCErrorResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2765,12 +2272,12 @@ func (v *JSONRPCErrorResponse) DecodeWire(d *wire.Decoder) {
 // JSONRPCMessageCodec reads and writes any [JSONRPCMessage]. Give it the peer's revision with
 // [wire.ForRevision].
 var JSONRPCMessageCodec = wire.Codec[JSONRPCMessage]{
-	Encode: func(e *wire.Encoder, v JSONRPCMessage) {
-		e.Enter(revisions, always, "JSONRPCMessage")
+	Encode: func(e *wireimpl.Encoder, v JSONRPCMessage) {
+		e.Enter(revisionNames, always, "JSONRPCMessage")
 		encodeJSONRPCMessage(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v JSONRPCMessage) {
-		d.Enter(revisions, always, "JSONRPCMessage")
+	Decode: func(d *wireimpl.Decoder) (v JSONRPCMessage) {
+		d.Enter(revisionNames, always, "JSONRPCMessage")
 		v = decodeJSONRPCMessage(d)
 		return v
 	},
@@ -2791,44 +2298,34 @@ func (JSONRPCBatchRequest) isJSONRPCMessage()    {}
 func (JSONRPCBatchResponse) isJSONRPCMessage()   {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownJSONRPCMessage) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownJSONRPCMessage) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownJSONRPCMessage) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownJSONRPCMessage) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownJSONRPCMessage) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("JSONRPCMessage", v.Raw)
+func (v UnknownJSONRPCMessage) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("JSONRPCMessage", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCNotification) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "JSONRPCNotification")
+func (v JSONRPCNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "JSONRPCNotification")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCNotification) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "JSONRPCNotification")
+func (v *JSONRPCNotification) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "JSONRPCNotification")
 	var x JSONRPCNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2836,29 +2333,23 @@ func (v *JSONRPCNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "JSONRPCRequest")
+func (v JSONRPCRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "JSONRPCRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "JSONRPCRequest")
+func (v *JSONRPCRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "JSONRPCRequest")
 	var x JSONRPCRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2866,29 +2357,23 @@ func (v *JSONRPCRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCResultResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCResultResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCResultResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCResultResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCResultResponse) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "JSONRPCResultResponse")
+func (v JSONRPCResultResponse) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "JSONRPCResultResponse")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCResultResponse) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCResultResponse) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCResultResponse) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "JSONRPCResultResponse")
+func (v *JSONRPCResultResponse) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "JSONRPCResultResponse")
 	var x JSONRPCResultResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2896,29 +2381,23 @@ func (v *JSONRPCResultResponse) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LegacyTitledEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LegacyTitledEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LegacyTitledEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LegacyTitledEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LegacyTitledEnumSchema) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "LegacyTitledEnumSchema")
+func (v LegacyTitledEnumSchema) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250618, "LegacyTitledEnumSchema")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *LegacyTitledEnumSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *LegacyTitledEnumSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LegacyTitledEnumSchema) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "LegacyTitledEnumSchema")
+func (v *LegacyTitledEnumSchema) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250618, "LegacyTitledEnumSchema")
 	var x LegacyTitledEnumSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2926,29 +2405,23 @@ func (v *LegacyTitledEnumSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListPromptsRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListPromptsRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListPromptsRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListPromptsRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListPromptsRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ListPromptsRequest")
+func (v ListPromptsRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ListPromptsRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListPromptsRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListPromptsRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListPromptsRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ListPromptsRequest")
+func (v *ListPromptsRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ListPromptsRequest")
 	var x ListPromptsRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2956,29 +2429,23 @@ func (v *ListPromptsRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListPromptsRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListPromptsRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListPromptsRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListPromptsRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListPromptsRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ListPromptsRequestParams")
+func (v ListPromptsRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ListPromptsRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListPromptsRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListPromptsRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListPromptsRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ListPromptsRequestParams")
+func (v *ListPromptsRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ListPromptsRequestParams")
 	var x ListPromptsRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2986,29 +2453,23 @@ func (v *ListPromptsRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListPromptsResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListPromptsResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListPromptsResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListPromptsResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListPromptsResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ListPromptsResult")
+func (v ListPromptsResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ListPromptsResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListPromptsResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListPromptsResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListPromptsResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ListPromptsResult")
+func (v *ListPromptsResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ListPromptsResult")
 	var x ListPromptsResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3016,18 +2477,14 @@ func (v *ListPromptsResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourceTemplatesRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourceTemplatesRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourceTemplatesRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourceTemplatesRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourceTemplatesRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ListResourceTemplatesRequest")
+func (v ListResourceTemplatesRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ListResourceTemplatesRequest")
 	v.encode(e)
 }
 
@@ -3037,8 +2494,8 @@ func (v *ListResourceTemplatesRequest) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourceTemplatesRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ListResourceTemplatesRequest")
+func (v *ListResourceTemplatesRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ListResourceTemplatesRequest")
 	var x ListResourceTemplatesRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3047,17 +2504,15 @@ func (v *ListResourceTemplatesRequest) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v ListResourceTemplatesRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourceTemplatesRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourceTemplatesRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourceTemplatesRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ListResourceTemplatesRequestParams")
+func (v ListResourceTemplatesRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ListResourceTemplatesRequestParams")
 	v.encode(e)
 }
 
@@ -3067,8 +2522,8 @@ func (v *ListResourceTemplatesRequestParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourceTemplatesRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ListResourceTemplatesRequestParams")
+func (v *ListResourceTemplatesRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ListResourceTemplatesRequestParams")
 	var x ListResourceTemplatesRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3076,18 +2531,14 @@ func (v *ListResourceTemplatesRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourceTemplatesResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourceTemplatesResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourceTemplatesResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourceTemplatesResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourceTemplatesResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ListResourceTemplatesResult")
+func (v ListResourceTemplatesResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ListResourceTemplatesResult")
 	v.encode(e)
 }
 
@@ -3097,8 +2548,8 @@ func (v *ListResourceTemplatesResult) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourceTemplatesResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ListResourceTemplatesResult")
+func (v *ListResourceTemplatesResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ListResourceTemplatesResult")
 	var x ListResourceTemplatesResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3106,29 +2557,23 @@ func (v *ListResourceTemplatesResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourcesRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourcesRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourcesRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourcesRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourcesRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ListResourcesRequest")
+func (v ListResourcesRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ListResourcesRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListResourcesRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListResourcesRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourcesRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ListResourcesRequest")
+func (v *ListResourcesRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ListResourcesRequest")
 	var x ListResourcesRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3136,29 +2581,23 @@ func (v *ListResourcesRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourcesRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourcesRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourcesRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourcesRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourcesRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ListResourcesRequestParams")
+func (v ListResourcesRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ListResourcesRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListResourcesRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListResourcesRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourcesRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ListResourcesRequestParams")
+func (v *ListResourcesRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ListResourcesRequestParams")
 	var x ListResourcesRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3166,29 +2605,23 @@ func (v *ListResourcesRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourcesResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourcesResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourcesResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourcesResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourcesResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ListResourcesResult")
+func (v ListResourcesResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ListResourcesResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListResourcesResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListResourcesResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourcesResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ListResourcesResult")
+func (v *ListResourcesResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ListResourcesResult")
 	var x ListResourcesResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3196,29 +2629,23 @@ func (v *ListResourcesResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListRootsMetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListRootsMetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListRootsMetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListRootsMetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListRootsMetaObject) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ListRootsMetaObject")
+func (v ListRootsMetaObject) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ListRootsMetaObject")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListRootsMetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListRootsMetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListRootsMetaObject) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ListRootsMetaObject")
+func (v *ListRootsMetaObject) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ListRootsMetaObject")
 	var x ListRootsMetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3226,29 +2653,23 @@ func (v *ListRootsMetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListRootsRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListRootsRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListRootsRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListRootsRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListRootsRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ListRootsRequest")
+func (v ListRootsRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ListRootsRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListRootsRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListRootsRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListRootsRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ListRootsRequest")
+func (v *ListRootsRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ListRootsRequest")
 	var x ListRootsRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3256,29 +2677,23 @@ func (v *ListRootsRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListRootsRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListRootsRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListRootsRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListRootsRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListRootsRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ListRootsRequestParams")
+func (v ListRootsRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ListRootsRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListRootsRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListRootsRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListRootsRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ListRootsRequestParams")
+func (v *ListRootsRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ListRootsRequestParams")
 	var x ListRootsRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3286,29 +2701,23 @@ func (v *ListRootsRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListRootsResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListRootsResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListRootsResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListRootsResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListRootsResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ListRootsResult")
+func (v ListRootsResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ListRootsResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListRootsResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListRootsResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListRootsResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ListRootsResult")
+func (v *ListRootsResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ListRootsResult")
 	var x ListRootsResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3316,29 +2725,23 @@ func (v *ListRootsResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListTasksRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListTasksRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListTasksRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListTasksRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListTasksRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "ListTasksRequest")
+func (v ListTasksRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "ListTasksRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListTasksRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListTasksRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListTasksRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "ListTasksRequest")
+func (v *ListTasksRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "ListTasksRequest")
 	var x ListTasksRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3346,29 +2749,23 @@ func (v *ListTasksRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListTasksRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListTasksRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListTasksRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListTasksRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListTasksRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "ListTasksRequestParams")
+func (v ListTasksRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "ListTasksRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListTasksRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListTasksRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListTasksRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "ListTasksRequestParams")
+func (v *ListTasksRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "ListTasksRequestParams")
 	var x ListTasksRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3376,29 +2773,23 @@ func (v *ListTasksRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListTasksResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListTasksResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListTasksResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListTasksResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListTasksResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "ListTasksResult")
+func (v ListTasksResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "ListTasksResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListTasksResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListTasksResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListTasksResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "ListTasksResult")
+func (v *ListTasksResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "ListTasksResult")
 	var x ListTasksResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3406,29 +2797,23 @@ func (v *ListTasksResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListToolsRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListToolsRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListToolsRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListToolsRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListToolsRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ListToolsRequest")
+func (v ListToolsRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ListToolsRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListToolsRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListToolsRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListToolsRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ListToolsRequest")
+func (v *ListToolsRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ListToolsRequest")
 	var x ListToolsRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3436,29 +2821,23 @@ func (v *ListToolsRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListToolsRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListToolsRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListToolsRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListToolsRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListToolsRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ListToolsRequestParams")
+func (v ListToolsRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ListToolsRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListToolsRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListToolsRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListToolsRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ListToolsRequestParams")
+func (v *ListToolsRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ListToolsRequestParams")
 	var x ListToolsRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3466,29 +2845,23 @@ func (v *ListToolsRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListToolsResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListToolsResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListToolsResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListToolsResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListToolsResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ListToolsResult")
+func (v ListToolsResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ListToolsResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListToolsResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListToolsResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListToolsResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ListToolsResult")
+func (v *ListToolsResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ListToolsResult")
 	var x ListToolsResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3496,29 +2869,23 @@ func (v *ListToolsResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LoggingCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LoggingCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LoggingCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LoggingCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LoggingCapability) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "LoggingCapability")
+func (v LoggingCapability) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "LoggingCapability")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *LoggingCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *LoggingCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LoggingCapability) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "LoggingCapability")
+func (v *LoggingCapability) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "LoggingCapability")
 	var x LoggingCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3526,29 +2893,23 @@ func (v *LoggingCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LoggingLevel) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LoggingLevel) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LoggingLevel) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LoggingLevel) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LoggingLevel) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "LoggingLevel")
+func (v LoggingLevel) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "LoggingLevel")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *LoggingLevel) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *LoggingLevel) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LoggingLevel) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "LoggingLevel")
+func (v *LoggingLevel) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "LoggingLevel")
 	var x LoggingLevel
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3556,29 +2917,23 @@ func (v *LoggingLevel) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LoggingMessageNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LoggingMessageNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LoggingMessageNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LoggingMessageNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LoggingMessageNotification) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "LoggingMessageNotification")
+func (v LoggingMessageNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "LoggingMessageNotification")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *LoggingMessageNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *LoggingMessageNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LoggingMessageNotification) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "LoggingMessageNotification")
+func (v *LoggingMessageNotification) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "LoggingMessageNotification")
 	var x LoggingMessageNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3586,18 +2941,14 @@ func (v *LoggingMessageNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LoggingMessageNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LoggingMessageNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LoggingMessageNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LoggingMessageNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LoggingMessageNotificationParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "LoggingMessageNotificationParams")
+func (v LoggingMessageNotificationParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "LoggingMessageNotificationParams")
 	v.encode(e)
 }
 
@@ -3607,8 +2958,8 @@ func (v *LoggingMessageNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LoggingMessageNotificationParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "LoggingMessageNotificationParams")
+func (v *LoggingMessageNotificationParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "LoggingMessageNotificationParams")
 	var x LoggingMessageNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3616,29 +2967,23 @@ func (v *LoggingMessageNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v MetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v MetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v MetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v MetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v MetaObject) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "MetaObject")
+func (v MetaObject) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "MetaObject")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *MetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *MetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *MetaObject) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "MetaObject")
+func (v *MetaObject) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "MetaObject")
 	var x MetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3646,29 +2991,23 @@ func (v *MetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v MethodNotFoundError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v MethodNotFoundError) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v MethodNotFoundError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v MethodNotFoundError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v MethodNotFoundError) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "MethodNotFoundError")
+func (v MethodNotFoundError) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "MethodNotFoundError")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *MethodNotFoundError) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *MethodNotFoundError) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *MethodNotFoundError) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "MethodNotFoundError")
+func (v *MethodNotFoundError) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "MethodNotFoundError")
 	var x MethodNotFoundError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3676,18 +3015,14 @@ func (v *MethodNotFoundError) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v MissingRequiredClientCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v MissingRequiredClientCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v MissingRequiredClientCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v MissingRequiredClientCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v MissingRequiredClientCapability) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "MissingRequiredClientCapability")
+func (v MissingRequiredClientCapability) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "MissingRequiredClientCapability")
 	v.encode(e)
 }
 
@@ -3697,8 +3032,8 @@ func (v *MissingRequiredClientCapability) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *MissingRequiredClientCapability) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "MissingRequiredClientCapability")
+func (v *MissingRequiredClientCapability) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "MissingRequiredClientCapability")
 	var x MissingRequiredClientCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3707,17 +3042,15 @@ func (v *MissingRequiredClientCapability) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v MissingRequiredClientCapabilityData) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v MissingRequiredClientCapabilityData) Validate() error {
-	return wire.Validate(&v)
-}
+func (v MissingRequiredClientCapabilityData) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v MissingRequiredClientCapabilityData) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "MissingRequiredClientCapabilityData")
+func (v MissingRequiredClientCapabilityData) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "MissingRequiredClientCapabilityData")
 	v.encode(e)
 }
 
@@ -3727,8 +3060,8 @@ func (v *MissingRequiredClientCapabilityData) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *MissingRequiredClientCapabilityData) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "MissingRequiredClientCapabilityData")
+func (v *MissingRequiredClientCapabilityData) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "MissingRequiredClientCapabilityData")
 	var x MissingRequiredClientCapabilityData
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3737,17 +3070,15 @@ func (v *MissingRequiredClientCapabilityData) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v MissingRequiredClientCapabilityError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v MissingRequiredClientCapabilityError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v MissingRequiredClientCapabilityError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v MissingRequiredClientCapabilityError) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "MissingRequiredClientCapabilityError")
+func (v MissingRequiredClientCapabilityError) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "MissingRequiredClientCapabilityError")
 	v.encode(e)
 }
 
@@ -3757,8 +3088,8 @@ func (v *MissingRequiredClientCapabilityError) UnmarshalJSON(data []byte) error 
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *MissingRequiredClientCapabilityError) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "MissingRequiredClientCapabilityError")
+func (v *MissingRequiredClientCapabilityError) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "MissingRequiredClientCapabilityError")
 	var x MissingRequiredClientCapabilityError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3766,29 +3097,23 @@ func (v *MissingRequiredClientCapabilityError) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ModelHint) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ModelHint) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ModelHint) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ModelHint) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ModelHint) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ModelHint")
+func (v ModelHint) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ModelHint")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ModelHint) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ModelHint) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ModelHint) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ModelHint")
+func (v *ModelHint) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ModelHint")
 	var x ModelHint
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3796,29 +3121,23 @@ func (v *ModelHint) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ModelPreferences) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ModelPreferences) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ModelPreferences) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ModelPreferences) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ModelPreferences) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ModelPreferences")
+func (v ModelPreferences) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ModelPreferences")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ModelPreferences) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ModelPreferences) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ModelPreferences) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ModelPreferences")
+func (v *ModelPreferences) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ModelPreferences")
 	var x ModelPreferences
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3826,29 +3145,23 @@ func (v *ModelPreferences) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v NotificationMetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v NotificationMetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v NotificationMetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v NotificationMetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v NotificationMetaObject) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "NotificationMetaObject")
+func (v NotificationMetaObject) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "NotificationMetaObject")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *NotificationMetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *NotificationMetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *NotificationMetaObject) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "NotificationMetaObject")
+func (v *NotificationMetaObject) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "NotificationMetaObject")
 	var x NotificationMetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3856,29 +3169,23 @@ func (v *NotificationMetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v NumberSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v NumberSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v NumberSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v NumberSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v NumberSchema) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "NumberSchema")
+func (v NumberSchema) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250618, "NumberSchema")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *NumberSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *NumberSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *NumberSchema) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "NumberSchema")
+func (v *NumberSchema) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250618, "NumberSchema")
 	var x NumberSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3886,29 +3193,23 @@ func (v *NumberSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v NumberType) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v NumberType) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v NumberType) Validate() error {
-	return wire.Validate(&v)
-}
+func (v NumberType) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v NumberType) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "NumberType")
+func (v NumberType) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250618, "NumberType")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *NumberType) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *NumberType) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *NumberType) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "NumberType")
+func (v *NumberType) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250618, "NumberType")
 	var x NumberType
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3916,29 +3217,23 @@ func (v *NumberType) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ParseError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ParseError) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ParseError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ParseError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ParseError) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "ParseError")
+func (v ParseError) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "ParseError")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ParseError) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ParseError) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ParseError) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "ParseError")
+func (v *ParseError) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "ParseError")
 	var x ParseError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3946,29 +3241,23 @@ func (v *ParseError) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PingRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PingRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PingRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PingRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PingRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, until20251125, "PingRequest")
+func (v PingRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, until20251125, "PingRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PingRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PingRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PingRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, until20251125, "PingRequest")
+func (v *PingRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, until20251125, "PingRequest")
 	var x PingRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3976,29 +3265,23 @@ func (v *PingRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PingRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PingRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PingRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PingRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PingRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, until20251125, "PingRequestParams")
+func (v PingRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, until20251125, "PingRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PingRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PingRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PingRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, until20251125, "PingRequestParams")
+func (v *PingRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, until20251125, "PingRequestParams")
 	var x PingRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4008,12 +3291,12 @@ func (v *PingRequestParams) DecodeWire(d *wire.Decoder) {
 // PrimitiveSchemaDefinitionCodec reads and writes any [PrimitiveSchemaDefinition]. Give it the
 // peer's revision with [wire.ForRevision].
 var PrimitiveSchemaDefinitionCodec = wire.Codec[PrimitiveSchemaDefinition]{
-	Encode: func(e *wire.Encoder, v PrimitiveSchemaDefinition) {
-		e.Enter(revisions, since20250618, "PrimitiveSchemaDefinition")
+	Encode: func(e *wireimpl.Encoder, v PrimitiveSchemaDefinition) {
+		e.Enter(revisionNames, since20250618, "PrimitiveSchemaDefinition")
 		encodePrimitiveSchemaDefinition(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v PrimitiveSchemaDefinition) {
-		d.Enter(revisions, since20250618, "PrimitiveSchemaDefinition")
+	Decode: func(d *wireimpl.Decoder) (v PrimitiveSchemaDefinition) {
+		d.Enter(revisionNames, since20250618, "PrimitiveSchemaDefinition")
 		v = decodePrimitiveSchemaDefinition(d)
 		return v
 	},
@@ -4037,44 +3320,34 @@ func (*TitledMultiSelectEnumSchema) isPrimitiveSchemaDefinition()      {}
 func (*LegacyTitledEnumSchema) isPrimitiveSchemaDefinition()           {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownPrimitiveSchemaDefinition) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownPrimitiveSchemaDefinition) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownPrimitiveSchemaDefinition) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownPrimitiveSchemaDefinition) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownPrimitiveSchemaDefinition) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("PrimitiveSchemaDefinition", v.Raw)
+func (v UnknownPrimitiveSchemaDefinition) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("PrimitiveSchemaDefinition", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ProgressNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ProgressNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ProgressNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ProgressNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ProgressNotification) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ProgressNotification")
+func (v ProgressNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ProgressNotification")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ProgressNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ProgressNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ProgressNotification) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ProgressNotification")
+func (v *ProgressNotification) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ProgressNotification")
 	var x ProgressNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4082,29 +3355,23 @@ func (v *ProgressNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ProgressNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ProgressNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ProgressNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ProgressNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ProgressNotificationParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ProgressNotificationParams")
+func (v ProgressNotificationParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ProgressNotificationParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ProgressNotificationParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ProgressNotificationParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ProgressNotificationParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ProgressNotificationParams")
+func (v *ProgressNotificationParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ProgressNotificationParams")
 	var x ProgressNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4112,29 +3379,23 @@ func (v *ProgressNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Prompt) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Prompt) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Prompt) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Prompt) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Prompt) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "Prompt")
+func (v Prompt) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "Prompt")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Prompt) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Prompt) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Prompt) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "Prompt")
+func (v *Prompt) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "Prompt")
 	var x Prompt
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4142,29 +3403,23 @@ func (v *Prompt) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptArgument) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptArgument) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptArgument) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptArgument) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptArgument) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "PromptArgument")
+func (v PromptArgument) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "PromptArgument")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PromptArgument) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PromptArgument) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptArgument) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "PromptArgument")
+func (v *PromptArgument) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "PromptArgument")
 	var x PromptArgument
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4172,18 +3427,14 @@ func (v *PromptArgument) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptListChangedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptListChangedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptListChangedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptListChangedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptListChangedNotification) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "PromptListChangedNotification")
+func (v PromptListChangedNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "PromptListChangedNotification")
 	v.encode(e)
 }
 
@@ -4193,8 +3444,8 @@ func (v *PromptListChangedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptListChangedNotification) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "PromptListChangedNotification")
+func (v *PromptListChangedNotification) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "PromptListChangedNotification")
 	var x PromptListChangedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4203,17 +3454,15 @@ func (v *PromptListChangedNotification) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v PromptListChangedNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v PromptListChangedNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptListChangedNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptListChangedNotificationParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "PromptListChangedNotificationParams")
+func (v PromptListChangedNotificationParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "PromptListChangedNotificationParams")
 	v.encode(e)
 }
 
@@ -4223,8 +3472,8 @@ func (v *PromptListChangedNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptListChangedNotificationParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "PromptListChangedNotificationParams")
+func (v *PromptListChangedNotificationParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "PromptListChangedNotificationParams")
 	var x PromptListChangedNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4232,29 +3481,23 @@ func (v *PromptListChangedNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptMessage) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptMessage) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptMessage) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptMessage) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptMessage) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "PromptMessage")
+func (v PromptMessage) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "PromptMessage")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PromptMessage) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PromptMessage) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptMessage) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "PromptMessage")
+func (v *PromptMessage) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "PromptMessage")
 	var x PromptMessage
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4262,29 +3505,23 @@ func (v *PromptMessage) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptReference) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptReference) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptReference) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptReference) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptReference) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "PromptReference")
+func (v PromptReference) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "PromptReference")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PromptReference) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PromptReference) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptReference) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "PromptReference")
+func (v *PromptReference) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "PromptReference")
 	var x PromptReference
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4292,29 +3529,23 @@ func (v *PromptReference) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptsCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptsCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptsCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptsCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptsCapability) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "PromptsCapability")
+func (v PromptsCapability) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "PromptsCapability")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PromptsCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PromptsCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptsCapability) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "PromptsCapability")
+func (v *PromptsCapability) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "PromptsCapability")
 	var x PromptsCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4322,29 +3553,23 @@ func (v *PromptsCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ReadResourceRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ReadResourceRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ReadResourceRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ReadResourceRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ReadResourceRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ReadResourceRequest")
+func (v ReadResourceRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ReadResourceRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ReadResourceRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ReadResourceRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ReadResourceRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ReadResourceRequest")
+func (v *ReadResourceRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ReadResourceRequest")
 	var x ReadResourceRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4352,29 +3577,23 @@ func (v *ReadResourceRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ReadResourceRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ReadResourceRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ReadResourceRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ReadResourceRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ReadResourceRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ReadResourceRequestParams")
+func (v ReadResourceRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ReadResourceRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ReadResourceRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ReadResourceRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ReadResourceRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ReadResourceRequestParams")
+func (v *ReadResourceRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ReadResourceRequestParams")
 	var x ReadResourceRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4382,29 +3601,23 @@ func (v *ReadResourceRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ReadResourceResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ReadResourceResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ReadResourceResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ReadResourceResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ReadResourceResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ReadResourceResult")
+func (v ReadResourceResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ReadResourceResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ReadResourceResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ReadResourceResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ReadResourceResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ReadResourceResult")
+func (v *ReadResourceResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ReadResourceResult")
 	var x ReadResourceResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4412,29 +3625,23 @@ func (v *ReadResourceResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v RelatedTaskMetadata) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v RelatedTaskMetadata) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v RelatedTaskMetadata) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RelatedTaskMetadata) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RelatedTaskMetadata) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "RelatedTaskMetadata")
+func (v RelatedTaskMetadata) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "RelatedTaskMetadata")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *RelatedTaskMetadata) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *RelatedTaskMetadata) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RelatedTaskMetadata) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "RelatedTaskMetadata")
+func (v *RelatedTaskMetadata) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "RelatedTaskMetadata")
 	var x RelatedTaskMetadata
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4442,29 +3649,23 @@ func (v *RelatedTaskMetadata) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v RequestMetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v RequestMetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v RequestMetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RequestMetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RequestMetaObject) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "RequestMetaObject")
+func (v RequestMetaObject) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "RequestMetaObject")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *RequestMetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *RequestMetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RequestMetaObject) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "RequestMetaObject")
+func (v *RequestMetaObject) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "RequestMetaObject")
 	var x RequestMetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4472,29 +3673,23 @@ func (v *RequestMetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Resource) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Resource) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Resource) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Resource) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Resource) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "Resource")
+func (v Resource) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "Resource")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Resource) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Resource) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Resource) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "Resource")
+func (v *Resource) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "Resource")
 	var x Resource
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4504,12 +3699,12 @@ func (v *Resource) DecodeWire(d *wire.Decoder) {
 // ResourceDataCodec reads and writes any [ResourceData]. Give it the peer's revision with
 // [wire.ForRevision].
 var ResourceDataCodec = wire.Codec[ResourceData]{
-	Encode: func(e *wire.Encoder, v ResourceData) {
-		e.Enter(revisions, always, "ResourceData")
+	Encode: func(e *wireimpl.Encoder, v ResourceData) {
+		e.Enter(revisionNames, always, "ResourceData")
 		encodeResourceData(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ResourceData) {
-		d.Enter(revisions, always, "ResourceData")
+	Decode: func(d *wireimpl.Decoder) (v ResourceData) {
+		d.Enter(revisionNames, always, "ResourceData")
 		v = decodeResourceData(d)
 		return v
 	},
@@ -4526,44 +3721,34 @@ func (*TextResourceContents) isResourceData() {}
 func (*BlobResourceContents) isResourceData() {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownResourceData) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownResourceData) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownResourceData) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownResourceData) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownResourceData) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ResourceData", v.Raw)
+func (v UnknownResourceData) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ResourceData", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceLink) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceLink) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceLink) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceLink) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceLink) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "ResourceLink")
+func (v ResourceLink) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250618, "ResourceLink")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourceLink) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourceLink) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceLink) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "ResourceLink")
+func (v *ResourceLink) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250618, "ResourceLink")
 	var x ResourceLink
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4571,18 +3756,14 @@ func (v *ResourceLink) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceListChangedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceListChangedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceListChangedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceListChangedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceListChangedNotification) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ResourceListChangedNotification")
+func (v ResourceListChangedNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ResourceListChangedNotification")
 	v.encode(e)
 }
 
@@ -4592,8 +3773,8 @@ func (v *ResourceListChangedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceListChangedNotification) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ResourceListChangedNotification")
+func (v *ResourceListChangedNotification) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ResourceListChangedNotification")
 	var x ResourceListChangedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4602,17 +3783,15 @@ func (v *ResourceListChangedNotification) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v ResourceListChangedNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceListChangedNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceListChangedNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceListChangedNotificationParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ResourceListChangedNotificationParams")
+func (v ResourceListChangedNotificationParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ResourceListChangedNotificationParams")
 	v.encode(e)
 }
 
@@ -4622,8 +3801,8 @@ func (v *ResourceListChangedNotificationParams) UnmarshalJSON(data []byte) error
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceListChangedNotificationParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ResourceListChangedNotificationParams")
+func (v *ResourceListChangedNotificationParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ResourceListChangedNotificationParams")
 	var x ResourceListChangedNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4631,29 +3810,23 @@ func (v *ResourceListChangedNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceTemplate) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceTemplate) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceTemplate) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceTemplate) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceTemplate) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ResourceTemplate")
+func (v ResourceTemplate) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ResourceTemplate")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourceTemplate) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourceTemplate) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceTemplate) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ResourceTemplate")
+func (v *ResourceTemplate) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ResourceTemplate")
 	var x ResourceTemplate
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4661,29 +3834,23 @@ func (v *ResourceTemplate) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceTemplateReference) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceTemplateReference) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceTemplateReference) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceTemplateReference) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceTemplateReference) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ResourceTemplateReference")
+func (v ResourceTemplateReference) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ResourceTemplateReference")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourceTemplateReference) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourceTemplateReference) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceTemplateReference) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ResourceTemplateReference")
+func (v *ResourceTemplateReference) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ResourceTemplateReference")
 	var x ResourceTemplateReference
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4691,18 +3858,14 @@ func (v *ResourceTemplateReference) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceUpdatedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceUpdatedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceUpdatedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceUpdatedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceUpdatedNotification) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ResourceUpdatedNotification")
+func (v ResourceUpdatedNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ResourceUpdatedNotification")
 	v.encode(e)
 }
 
@@ -4712,8 +3875,8 @@ func (v *ResourceUpdatedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceUpdatedNotification) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ResourceUpdatedNotification")
+func (v *ResourceUpdatedNotification) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ResourceUpdatedNotification")
 	var x ResourceUpdatedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4721,18 +3884,14 @@ func (v *ResourceUpdatedNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceUpdatedNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceUpdatedNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceUpdatedNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceUpdatedNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceUpdatedNotificationParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ResourceUpdatedNotificationParams")
+func (v ResourceUpdatedNotificationParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ResourceUpdatedNotificationParams")
 	v.encode(e)
 }
 
@@ -4742,8 +3901,8 @@ func (v *ResourceUpdatedNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceUpdatedNotificationParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ResourceUpdatedNotificationParams")
+func (v *ResourceUpdatedNotificationParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ResourceUpdatedNotificationParams")
 	var x ResourceUpdatedNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4751,29 +3910,23 @@ func (v *ResourceUpdatedNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourcesCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourcesCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourcesCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourcesCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourcesCapability) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ResourcesCapability")
+func (v ResourcesCapability) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ResourcesCapability")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourcesCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourcesCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourcesCapability) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ResourcesCapability")
+func (v *ResourcesCapability) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ResourcesCapability")
 	var x ResourcesCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4781,29 +3934,23 @@ func (v *ResourcesCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Result) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Result) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Result) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Result) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Result) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "Result")
+func (v Result) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "Result")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Result) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Result) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Result) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "Result")
+func (v *Result) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "Result")
 	var x Result
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4811,29 +3958,23 @@ func (v *Result) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResultMetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResultMetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResultMetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResultMetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResultMetaObject) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ResultMetaObject")
+func (v ResultMetaObject) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ResultMetaObject")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResultMetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResultMetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResultMetaObject) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ResultMetaObject")
+func (v *ResultMetaObject) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ResultMetaObject")
 	var x ResultMetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4841,29 +3982,23 @@ func (v *ResultMetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Role) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Role) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Role) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Role) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Role) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "Role")
+func (v Role) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "Role")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Role) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Role) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Role) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "Role")
+func (v *Role) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "Role")
 	var x Role
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4871,29 +4006,23 @@ func (v *Role) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Root) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Root) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Root) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Root) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Root) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "Root")
+func (v Root) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "Root")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Root) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Root) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Root) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "Root")
+func (v *Root) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "Root")
 	var x Root
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4901,29 +4030,23 @@ func (v *Root) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v RootsCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v RootsCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v RootsCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RootsCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RootsCapability) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "RootsCapability")
+func (v RootsCapability) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "RootsCapability")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *RootsCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *RootsCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RootsCapability) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "RootsCapability")
+func (v *RootsCapability) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "RootsCapability")
 	var x RootsCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4931,18 +4054,14 @@ func (v *RootsCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v RootsListChangedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v RootsListChangedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v RootsListChangedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RootsListChangedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RootsListChangedNotification) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, until20251125, "RootsListChangedNotification")
+func (v RootsListChangedNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, until20251125, "RootsListChangedNotification")
 	v.encode(e)
 }
 
@@ -4952,8 +4071,8 @@ func (v *RootsListChangedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RootsListChangedNotification) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, until20251125, "RootsListChangedNotification")
+func (v *RootsListChangedNotification) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, until20251125, "RootsListChangedNotification")
 	var x RootsListChangedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4962,17 +4081,15 @@ func (v *RootsListChangedNotification) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v RootsListChangedNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v RootsListChangedNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RootsListChangedNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RootsListChangedNotificationParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, until20251125, "RootsListChangedNotificationParams")
+func (v RootsListChangedNotificationParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, until20251125, "RootsListChangedNotificationParams")
 	v.encode(e)
 }
 
@@ -4982,8 +4099,8 @@ func (v *RootsListChangedNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RootsListChangedNotificationParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, until20251125, "RootsListChangedNotificationParams")
+func (v *RootsListChangedNotificationParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, until20251125, "RootsListChangedNotificationParams")
 	var x RootsListChangedNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4991,29 +4108,23 @@ func (v *RootsListChangedNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SamplingCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SamplingCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SamplingCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SamplingCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SamplingCapability) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "SamplingCapability")
+func (v SamplingCapability) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "SamplingCapability")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SamplingCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SamplingCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SamplingCapability) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "SamplingCapability")
+func (v *SamplingCapability) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "SamplingCapability")
 	var x SamplingCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5021,29 +4132,23 @@ func (v *SamplingCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SamplingMessage) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SamplingMessage) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SamplingMessage) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SamplingMessage) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SamplingMessage) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "SamplingMessage")
+func (v SamplingMessage) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "SamplingMessage")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SamplingMessage) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SamplingMessage) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SamplingMessage) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "SamplingMessage")
+func (v *SamplingMessage) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "SamplingMessage")
 	var x SamplingMessage
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5053,12 +4158,12 @@ func (v *SamplingMessage) DecodeWire(d *wire.Decoder) {
 // SamplingMessageContentBlockCodec reads and writes any [SamplingMessageContentBlock]. Give it
 // the peer's revision with [wire.ForRevision].
 var SamplingMessageContentBlockCodec = wire.Codec[SamplingMessageContentBlock]{
-	Encode: func(e *wire.Encoder, v SamplingMessageContentBlock) {
-		e.Enter(revisions, always, "SamplingMessageContentBlock")
+	Encode: func(e *wireimpl.Encoder, v SamplingMessageContentBlock) {
+		e.Enter(revisionNames, always, "SamplingMessageContentBlock")
 		encodeSamplingMessageContentBlock(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v SamplingMessageContentBlock) {
-		d.Enter(revisions, always, "SamplingMessageContentBlock")
+	Decode: func(d *wireimpl.Decoder) (v SamplingMessageContentBlock) {
+		d.Enter(revisionNames, always, "SamplingMessageContentBlock")
 		v = decodeSamplingMessageContentBlock(d)
 		return v
 	},
@@ -5080,43 +4185,35 @@ func (*ToolResultContent) isSamplingMessageContentBlock()                  {}
 
 // MarshalJSON checks v and returns it as JSON.
 func (v UnknownSamplingMessageContentBlock) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownSamplingMessageContentBlock) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownSamplingMessageContentBlock) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownSamplingMessageContentBlock) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("SamplingMessageContentBlock", v.Raw)
+func (v UnknownSamplingMessageContentBlock) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("SamplingMessageContentBlock", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SamplingTasks) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SamplingTasks) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SamplingTasks) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SamplingTasks) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SamplingTasks) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "SamplingTasks")
+func (v SamplingTasks) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "SamplingTasks")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SamplingTasks) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SamplingTasks) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SamplingTasks) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "SamplingTasks")
+func (v *SamplingTasks) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "SamplingTasks")
 	var x SamplingTasks
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5124,29 +4221,23 @@ func (v *SamplingTasks) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ServerCapabilities) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ServerCapabilities) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ServerCapabilities) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ServerCapabilities) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ServerCapabilities) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ServerCapabilities")
+func (v ServerCapabilities) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ServerCapabilities")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ServerCapabilities) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ServerCapabilities) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ServerCapabilities) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ServerCapabilities")
+func (v *ServerCapabilities) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ServerCapabilities")
 	var x ServerCapabilities
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5156,12 +4247,12 @@ func (v *ServerCapabilities) DecodeWire(d *wire.Decoder) {
 // ServerNotificationCodec reads and writes any [ServerNotification]. Give it the peer's
 // revision with [wire.ForRevision].
 var ServerNotificationCodec = wire.Codec[ServerNotification]{
-	Encode: func(e *wire.Encoder, v ServerNotification) {
-		e.Enter(revisions, always, "ServerNotification")
+	Encode: func(e *wireimpl.Encoder, v ServerNotification) {
+		e.Enter(revisionNames, always, "ServerNotification")
 		encodeServerNotification(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ServerNotification) {
-		d.Enter(revisions, always, "ServerNotification")
+	Decode: func(d *wireimpl.Decoder) (v ServerNotification) {
+		d.Enter(revisionNames, always, "ServerNotification")
 		v = decodeServerNotification(d)
 		return v
 	},
@@ -5186,29 +4277,25 @@ func (*TaskStatusNotification) isServerNotification()                {}
 func (*ElicitationCompleteNotification) isServerNotification()       {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownServerNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownServerNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownServerNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownServerNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownServerNotification) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ServerNotification", v.Raw)
+func (v UnknownServerNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ServerNotification", v.Raw.String())
 }
 
 // ServerRequestCodec reads and writes any [ServerRequest]. Give it the peer's revision with
 // [wire.ForRevision].
 var ServerRequestCodec = wire.Codec[ServerRequest]{
-	Encode: func(e *wire.Encoder, v ServerRequest) {
-		e.Enter(revisions, until20251125, "ServerRequest")
+	Encode: func(e *wireimpl.Encoder, v ServerRequest) {
+		e.Enter(revisionNames, until20251125, "ServerRequest")
 		encodeServerRequest(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ServerRequest) {
-		d.Enter(revisions, until20251125, "ServerRequest")
+	Decode: func(d *wireimpl.Decoder) (v ServerRequest) {
+		d.Enter(revisionNames, until20251125, "ServerRequest")
 		v = decodeServerRequest(d)
 		return v
 	},
@@ -5231,44 +4318,34 @@ func (*ListRootsRequest) isServerRequest()      {}
 func (*ElicitRequest) isServerRequest()         {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownServerRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownServerRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownServerRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownServerRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownServerRequest) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ServerRequest", v.Raw)
+func (v UnknownServerRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ServerRequest", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ServerTaskRequests) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ServerTaskRequests) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ServerTaskRequests) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ServerTaskRequests) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ServerTaskRequests) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "ServerTaskRequests")
+func (v ServerTaskRequests) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "ServerTaskRequests")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ServerTaskRequests) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ServerTaskRequests) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ServerTaskRequests) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "ServerTaskRequests")
+func (v *ServerTaskRequests) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "ServerTaskRequests")
 	var x ServerTaskRequests
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5276,29 +4353,23 @@ func (v *ServerTaskRequests) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ServerTasksCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ServerTasksCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ServerTasksCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ServerTasksCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ServerTasksCapability) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "ServerTasksCapability")
+func (v ServerTasksCapability) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "ServerTasksCapability")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ServerTasksCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ServerTasksCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ServerTasksCapability) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "ServerTasksCapability")
+func (v *ServerTasksCapability) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "ServerTasksCapability")
 	var x ServerTasksCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5306,29 +4377,23 @@ func (v *ServerTasksCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SetLevelRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SetLevelRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SetLevelRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SetLevelRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SetLevelRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, until20251125, "SetLevelRequest")
+func (v SetLevelRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, until20251125, "SetLevelRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SetLevelRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SetLevelRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SetLevelRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, until20251125, "SetLevelRequest")
+func (v *SetLevelRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, until20251125, "SetLevelRequest")
 	var x SetLevelRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5336,29 +4401,23 @@ func (v *SetLevelRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SetLevelRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SetLevelRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SetLevelRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SetLevelRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SetLevelRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, until20251125, "SetLevelRequestParams")
+func (v SetLevelRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, until20251125, "SetLevelRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SetLevelRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SetLevelRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SetLevelRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, until20251125, "SetLevelRequestParams")
+func (v *SetLevelRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, until20251125, "SetLevelRequestParams")
 	var x SetLevelRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5366,29 +4425,23 @@ func (v *SetLevelRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v StringFormat) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v StringFormat) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v StringFormat) Validate() error {
-	return wire.Validate(&v)
-}
+func (v StringFormat) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v StringFormat) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "StringFormat")
+func (v StringFormat) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250618, "StringFormat")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *StringFormat) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *StringFormat) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *StringFormat) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "StringFormat")
+func (v *StringFormat) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250618, "StringFormat")
 	var x StringFormat
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5396,29 +4449,23 @@ func (v *StringFormat) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v StringSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v StringSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v StringSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v StringSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v StringSchema) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250618, "StringSchema")
+func (v StringSchema) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250618, "StringSchema")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *StringSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *StringSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *StringSchema) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250618, "StringSchema")
+func (v *StringSchema) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250618, "StringSchema")
 	var x StringSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5426,29 +4473,23 @@ func (v *StringSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SubscribeRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SubscribeRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SubscribeRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscribeRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscribeRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, until20251125, "SubscribeRequest")
+func (v SubscribeRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, until20251125, "SubscribeRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SubscribeRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SubscribeRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscribeRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, until20251125, "SubscribeRequest")
+func (v *SubscribeRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, until20251125, "SubscribeRequest")
 	var x SubscribeRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5456,29 +4497,23 @@ func (v *SubscribeRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SubscribeRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SubscribeRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SubscribeRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscribeRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscribeRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, until20251125, "SubscribeRequestParams")
+func (v SubscribeRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, until20251125, "SubscribeRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SubscribeRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SubscribeRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscribeRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, until20251125, "SubscribeRequestParams")
+func (v *SubscribeRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, until20251125, "SubscribeRequestParams")
 	var x SubscribeRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5486,29 +4521,23 @@ func (v *SubscribeRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SubscriptionFilter) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SubscriptionFilter) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SubscriptionFilter) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscriptionFilter) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscriptionFilter) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "SubscriptionFilter")
+func (v SubscriptionFilter) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "SubscriptionFilter")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SubscriptionFilter) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SubscriptionFilter) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscriptionFilter) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "SubscriptionFilter")
+func (v *SubscriptionFilter) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "SubscriptionFilter")
 	var x SubscriptionFilter
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5517,17 +4546,15 @@ func (v *SubscriptionFilter) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v SubscriptionsAcknowledgedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v SubscriptionsAcknowledgedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscriptionsAcknowledgedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscriptionsAcknowledgedNotification) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "SubscriptionsAcknowledgedNotification")
+func (v SubscriptionsAcknowledgedNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "SubscriptionsAcknowledgedNotification")
 	v.encode(e)
 }
 
@@ -5537,8 +4564,8 @@ func (v *SubscriptionsAcknowledgedNotification) UnmarshalJSON(data []byte) error
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscriptionsAcknowledgedNotification) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "SubscriptionsAcknowledgedNotification")
+func (v *SubscriptionsAcknowledgedNotification) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "SubscriptionsAcknowledgedNotification")
 	var x SubscriptionsAcknowledgedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5547,17 +4574,15 @@ func (v *SubscriptionsAcknowledgedNotification) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v SubscriptionsAcknowledgedNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v SubscriptionsAcknowledgedNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscriptionsAcknowledgedNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscriptionsAcknowledgedNotificationParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "SubscriptionsAcknowledgedNotificationParams")
+func (v SubscriptionsAcknowledgedNotificationParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "SubscriptionsAcknowledgedNotificationParams")
 	v.encode(e)
 }
 
@@ -5567,8 +4592,8 @@ func (v *SubscriptionsAcknowledgedNotificationParams) UnmarshalJSON(data []byte)
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscriptionsAcknowledgedNotificationParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "SubscriptionsAcknowledgedNotificationParams")
+func (v *SubscriptionsAcknowledgedNotificationParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "SubscriptionsAcknowledgedNotificationParams")
 	var x SubscriptionsAcknowledgedNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5576,29 +4601,23 @@ func (v *SubscriptionsAcknowledgedNotificationParams) DecodeWire(d *wire.Decoder
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SubscriptionsListenRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SubscriptionsListenRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SubscriptionsListenRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscriptionsListenRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscriptionsListenRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "SubscriptionsListenRequest")
+func (v SubscriptionsListenRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "SubscriptionsListenRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SubscriptionsListenRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SubscriptionsListenRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscriptionsListenRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "SubscriptionsListenRequest")
+func (v *SubscriptionsListenRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "SubscriptionsListenRequest")
 	var x SubscriptionsListenRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5606,18 +4625,14 @@ func (v *SubscriptionsListenRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SubscriptionsListenRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SubscriptionsListenRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SubscriptionsListenRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscriptionsListenRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscriptionsListenRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "SubscriptionsListenRequestParams")
+func (v SubscriptionsListenRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "SubscriptionsListenRequestParams")
 	v.encode(e)
 }
 
@@ -5627,8 +4642,8 @@ func (v *SubscriptionsListenRequestParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscriptionsListenRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "SubscriptionsListenRequestParams")
+func (v *SubscriptionsListenRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "SubscriptionsListenRequestParams")
 	var x SubscriptionsListenRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5636,29 +4651,23 @@ func (v *SubscriptionsListenRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SubscriptionsListenResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SubscriptionsListenResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SubscriptionsListenResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscriptionsListenResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscriptionsListenResult) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "SubscriptionsListenResult")
+func (v SubscriptionsListenResult) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "SubscriptionsListenResult")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SubscriptionsListenResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SubscriptionsListenResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscriptionsListenResult) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "SubscriptionsListenResult")
+func (v *SubscriptionsListenResult) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "SubscriptionsListenResult")
 	var x SubscriptionsListenResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5667,17 +4676,15 @@ func (v *SubscriptionsListenResult) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v SubscriptionsListenResultMetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v SubscriptionsListenResultMetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscriptionsListenResultMetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscriptionsListenResultMetaObject) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "SubscriptionsListenResultMetaObject")
+func (v SubscriptionsListenResultMetaObject) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "SubscriptionsListenResultMetaObject")
 	v.encode(e)
 }
 
@@ -5687,8 +4694,8 @@ func (v *SubscriptionsListenResultMetaObject) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscriptionsListenResultMetaObject) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "SubscriptionsListenResultMetaObject")
+func (v *SubscriptionsListenResultMetaObject) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "SubscriptionsListenResultMetaObject")
 	var x SubscriptionsListenResultMetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5696,29 +4703,23 @@ func (v *SubscriptionsListenResultMetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Task) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Task) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Task) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Task) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Task) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "Task")
+func (v Task) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "Task")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Task) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Task) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Task) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "Task")
+func (v *Task) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "Task")
 	var x Task
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5726,29 +4727,23 @@ func (v *Task) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TaskMetadata) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TaskMetadata) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TaskMetadata) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TaskMetadata) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TaskMetadata) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "TaskMetadata")
+func (v TaskMetadata) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "TaskMetadata")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TaskMetadata) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TaskMetadata) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TaskMetadata) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "TaskMetadata")
+func (v *TaskMetadata) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "TaskMetadata")
 	var x TaskMetadata
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5756,29 +4751,23 @@ func (v *TaskMetadata) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TaskStatus) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TaskStatus) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TaskStatus) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TaskStatus) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TaskStatus) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "TaskStatus")
+func (v TaskStatus) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "TaskStatus")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TaskStatus) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TaskStatus) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TaskStatus) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "TaskStatus")
+func (v *TaskStatus) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "TaskStatus")
 	var x TaskStatus
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5786,29 +4775,23 @@ func (v *TaskStatus) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TaskStatusNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TaskStatusNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TaskStatusNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TaskStatusNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TaskStatusNotification) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "TaskStatusNotification")
+func (v TaskStatusNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "TaskStatusNotification")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TaskStatusNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TaskStatusNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TaskStatusNotification) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "TaskStatusNotification")
+func (v *TaskStatusNotification) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "TaskStatusNotification")
 	var x TaskStatusNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5816,18 +4799,14 @@ func (v *TaskStatusNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TaskStatusNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TaskStatusNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TaskStatusNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TaskStatusNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TaskStatusNotificationParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "TaskStatusNotificationParams")
+func (v TaskStatusNotificationParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "TaskStatusNotificationParams")
 	v.encode(e)
 }
 
@@ -5837,8 +4816,8 @@ func (v *TaskStatusNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TaskStatusNotificationParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "TaskStatusNotificationParams")
+func (v *TaskStatusNotificationParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "TaskStatusNotificationParams")
 	var x TaskStatusNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5846,29 +4825,23 @@ func (v *TaskStatusNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TaskSupport) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TaskSupport) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TaskSupport) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TaskSupport) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TaskSupport) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "TaskSupport")
+func (v TaskSupport) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "TaskSupport")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TaskSupport) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TaskSupport) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TaskSupport) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "TaskSupport")
+func (v *TaskSupport) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "TaskSupport")
 	var x TaskSupport
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5876,29 +4849,23 @@ func (v *TaskSupport) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TextContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TextContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TextContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TextContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TextContent) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "TextContent")
+func (v TextContent) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "TextContent")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TextContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TextContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TextContent) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "TextContent")
+func (v *TextContent) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "TextContent")
 	var x TextContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5906,29 +4873,23 @@ func (v *TextContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TextResourceContents) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TextResourceContents) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TextResourceContents) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TextResourceContents) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TextResourceContents) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "TextResourceContents")
+func (v TextResourceContents) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "TextResourceContents")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TextResourceContents) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TextResourceContents) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TextResourceContents) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "TextResourceContents")
+func (v *TextResourceContents) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "TextResourceContents")
 	var x TextResourceContents
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5936,29 +4897,23 @@ func (v *TextResourceContents) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TitledEnumItems) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TitledEnumItems) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TitledEnumItems) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TitledEnumItems) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TitledEnumItems) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20251125, "TitledEnumItems")
+func (v TitledEnumItems) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20251125, "TitledEnumItems")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TitledEnumItems) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TitledEnumItems) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TitledEnumItems) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20251125, "TitledEnumItems")
+func (v *TitledEnumItems) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20251125, "TitledEnumItems")
 	var x TitledEnumItems
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5966,18 +4921,14 @@ func (v *TitledEnumItems) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TitledMultiSelectEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TitledMultiSelectEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TitledMultiSelectEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TitledMultiSelectEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TitledMultiSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20251125, "TitledMultiSelectEnumSchema")
+func (v TitledMultiSelectEnumSchema) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20251125, "TitledMultiSelectEnumSchema")
 	v.encode(e)
 }
 
@@ -5987,8 +4938,8 @@ func (v *TitledMultiSelectEnumSchema) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TitledMultiSelectEnumSchema) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20251125, "TitledMultiSelectEnumSchema")
+func (v *TitledMultiSelectEnumSchema) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20251125, "TitledMultiSelectEnumSchema")
 	var x TitledMultiSelectEnumSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5996,18 +4947,14 @@ func (v *TitledMultiSelectEnumSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TitledSingleSelectEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TitledSingleSelectEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TitledSingleSelectEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TitledSingleSelectEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TitledSingleSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20251125, "TitledSingleSelectEnumSchema")
+func (v TitledSingleSelectEnumSchema) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20251125, "TitledSingleSelectEnumSchema")
 	v.encode(e)
 }
 
@@ -6017,8 +4964,8 @@ func (v *TitledSingleSelectEnumSchema) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TitledSingleSelectEnumSchema) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20251125, "TitledSingleSelectEnumSchema")
+func (v *TitledSingleSelectEnumSchema) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20251125, "TitledSingleSelectEnumSchema")
 	var x TitledSingleSelectEnumSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6026,29 +4973,23 @@ func (v *TitledSingleSelectEnumSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Tool) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Tool) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Tool) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Tool) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Tool) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "Tool")
+func (v Tool) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "Tool")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Tool) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Tool) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Tool) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "Tool")
+func (v *Tool) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "Tool")
 	var x Tool
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6056,29 +4997,23 @@ func (v *Tool) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolAnnotations) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolAnnotations) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolAnnotations) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolAnnotations) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolAnnotations) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20250326, "ToolAnnotations")
+func (v ToolAnnotations) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20250326, "ToolAnnotations")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolAnnotations) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolAnnotations) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolAnnotations) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20250326, "ToolAnnotations")
+func (v *ToolAnnotations) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20250326, "ToolAnnotations")
 	var x ToolAnnotations
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6086,29 +5021,23 @@ func (v *ToolAnnotations) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolChoice) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolChoice) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolChoice) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolChoice) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolChoice) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20251125, "ToolChoice")
+func (v ToolChoice) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20251125, "ToolChoice")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolChoice) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolChoice) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolChoice) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20251125, "ToolChoice")
+func (v *ToolChoice) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20251125, "ToolChoice")
 	var x ToolChoice
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6116,29 +5045,23 @@ func (v *ToolChoice) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolChoiceMode) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolChoiceMode) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolChoiceMode) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolChoiceMode) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolChoiceMode) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20251125, "ToolChoiceMode")
+func (v ToolChoiceMode) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20251125, "ToolChoiceMode")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolChoiceMode) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolChoiceMode) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolChoiceMode) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20251125, "ToolChoiceMode")
+func (v *ToolChoiceMode) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20251125, "ToolChoiceMode")
 	var x ToolChoiceMode
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6146,29 +5069,23 @@ func (v *ToolChoiceMode) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolExecution) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolExecution) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolExecution) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolExecution) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolExecution) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "ToolExecution")
+func (v ToolExecution) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "ToolExecution")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolExecution) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolExecution) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolExecution) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "ToolExecution")
+func (v *ToolExecution) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "ToolExecution")
 	var x ToolExecution
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6176,18 +5093,14 @@ func (v *ToolExecution) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolListChangedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolListChangedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolListChangedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolListChangedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolListChangedNotification) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ToolListChangedNotification")
+func (v ToolListChangedNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ToolListChangedNotification")
 	v.encode(e)
 }
 
@@ -6197,8 +5110,8 @@ func (v *ToolListChangedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolListChangedNotification) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ToolListChangedNotification")
+func (v *ToolListChangedNotification) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ToolListChangedNotification")
 	var x ToolListChangedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6206,18 +5119,14 @@ func (v *ToolListChangedNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolListChangedNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolListChangedNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolListChangedNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolListChangedNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolListChangedNotificationParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ToolListChangedNotificationParams")
+func (v ToolListChangedNotificationParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ToolListChangedNotificationParams")
 	v.encode(e)
 }
 
@@ -6227,8 +5136,8 @@ func (v *ToolListChangedNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolListChangedNotificationParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ToolListChangedNotificationParams")
+func (v *ToolListChangedNotificationParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ToolListChangedNotificationParams")
 	var x ToolListChangedNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6236,29 +5145,23 @@ func (v *ToolListChangedNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolResultContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolResultContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolResultContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolResultContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolResultContent) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20251125, "ToolResultContent")
+func (v ToolResultContent) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20251125, "ToolResultContent")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolResultContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolResultContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolResultContent) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20251125, "ToolResultContent")
+func (v *ToolResultContent) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20251125, "ToolResultContent")
 	var x ToolResultContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6266,29 +5169,23 @@ func (v *ToolResultContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolTasks) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolTasks) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolTasks) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolTasks) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolTasks) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "ToolTasks")
+func (v ToolTasks) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "ToolTasks")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolTasks) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolTasks) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolTasks) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "ToolTasks")
+func (v *ToolTasks) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "ToolTasks")
 	var x ToolTasks
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6296,29 +5193,23 @@ func (v *ToolTasks) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolUseContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolUseContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolUseContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolUseContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolUseContent) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20251125, "ToolUseContent")
+func (v ToolUseContent) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20251125, "ToolUseContent")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolUseContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolUseContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolUseContent) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20251125, "ToolUseContent")
+func (v *ToolUseContent) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20251125, "ToolUseContent")
 	var x ToolUseContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6326,29 +5217,23 @@ func (v *ToolUseContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolsCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolsCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolsCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolsCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolsCapability) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, always, "ToolsCapability")
+func (v ToolsCapability) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, always, "ToolsCapability")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolsCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolsCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolsCapability) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, always, "ToolsCapability")
+func (v *ToolsCapability) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, always, "ToolsCapability")
 	var x ToolsCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6356,29 +5241,23 @@ func (v *ToolsCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v URLElicitationRequired) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v URLElicitationRequired) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v URLElicitationRequired) Validate() error {
-	return wire.Validate(&v)
-}
+func (v URLElicitationRequired) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v URLElicitationRequired) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "URLElicitationRequired")
+func (v URLElicitationRequired) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "URLElicitationRequired")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *URLElicitationRequired) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *URLElicitationRequired) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *URLElicitationRequired) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "URLElicitationRequired")
+func (v *URLElicitationRequired) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "URLElicitationRequired")
 	var x URLElicitationRequired
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6386,29 +5265,23 @@ func (v *URLElicitationRequired) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v URLElicitationRequiredData) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v URLElicitationRequiredData) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v URLElicitationRequiredData) Validate() error {
-	return wire.Validate(&v)
-}
+func (v URLElicitationRequiredData) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v URLElicitationRequiredData) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "URLElicitationRequiredData")
+func (v URLElicitationRequiredData) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "URLElicitationRequiredData")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *URLElicitationRequiredData) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *URLElicitationRequiredData) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *URLElicitationRequiredData) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "URLElicitationRequiredData")
+func (v *URLElicitationRequiredData) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "URLElicitationRequiredData")
 	var x URLElicitationRequiredData
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6416,18 +5289,14 @@ func (v *URLElicitationRequiredData) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v URLElicitationRequiredError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v URLElicitationRequiredError) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v URLElicitationRequiredError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v URLElicitationRequiredError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v URLElicitationRequiredError) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20251125, "URLElicitationRequiredError")
+func (v URLElicitationRequiredError) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20251125, "URLElicitationRequiredError")
 	v.encode(e)
 }
 
@@ -6437,8 +5306,8 @@ func (v *URLElicitationRequiredError) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *URLElicitationRequiredError) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20251125, "URLElicitationRequiredError")
+func (v *URLElicitationRequiredError) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20251125, "URLElicitationRequiredError")
 	var x URLElicitationRequiredError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6446,29 +5315,23 @@ func (v *URLElicitationRequiredError) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnsubscribeRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnsubscribeRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnsubscribeRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnsubscribeRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnsubscribeRequest) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, until20251125, "UnsubscribeRequest")
+func (v UnsubscribeRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, until20251125, "UnsubscribeRequest")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *UnsubscribeRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *UnsubscribeRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UnsubscribeRequest) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, until20251125, "UnsubscribeRequest")
+func (v *UnsubscribeRequest) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, until20251125, "UnsubscribeRequest")
 	var x UnsubscribeRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6476,29 +5339,23 @@ func (v *UnsubscribeRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnsubscribeRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnsubscribeRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnsubscribeRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnsubscribeRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnsubscribeRequestParams) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, until20251125, "UnsubscribeRequestParams")
+func (v UnsubscribeRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, until20251125, "UnsubscribeRequestParams")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *UnsubscribeRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *UnsubscribeRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UnsubscribeRequestParams) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, until20251125, "UnsubscribeRequestParams")
+func (v *UnsubscribeRequestParams) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, until20251125, "UnsubscribeRequestParams")
 	var x UnsubscribeRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6506,29 +5363,23 @@ func (v *UnsubscribeRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnsupportedProtocolVersion) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnsupportedProtocolVersion) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnsupportedProtocolVersion) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnsupportedProtocolVersion) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnsupportedProtocolVersion) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "UnsupportedProtocolVersion")
+func (v UnsupportedProtocolVersion) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "UnsupportedProtocolVersion")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *UnsupportedProtocolVersion) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *UnsupportedProtocolVersion) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UnsupportedProtocolVersion) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "UnsupportedProtocolVersion")
+func (v *UnsupportedProtocolVersion) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "UnsupportedProtocolVersion")
 	var x UnsupportedProtocolVersion
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6536,18 +5387,14 @@ func (v *UnsupportedProtocolVersion) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnsupportedProtocolVersionData) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnsupportedProtocolVersionData) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnsupportedProtocolVersionData) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnsupportedProtocolVersionData) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnsupportedProtocolVersionData) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "UnsupportedProtocolVersionData")
+func (v UnsupportedProtocolVersionData) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "UnsupportedProtocolVersionData")
 	v.encode(e)
 }
 
@@ -6557,8 +5404,8 @@ func (v *UnsupportedProtocolVersionData) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UnsupportedProtocolVersionData) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "UnsupportedProtocolVersionData")
+func (v *UnsupportedProtocolVersionData) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "UnsupportedProtocolVersionData")
 	var x UnsupportedProtocolVersionData
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6566,18 +5413,14 @@ func (v *UnsupportedProtocolVersionData) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnsupportedProtocolVersionError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnsupportedProtocolVersionError) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnsupportedProtocolVersionError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnsupportedProtocolVersionError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnsupportedProtocolVersionError) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, only20260728, "UnsupportedProtocolVersionError")
+func (v UnsupportedProtocolVersionError) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, only20260728, "UnsupportedProtocolVersionError")
 	v.encode(e)
 }
 
@@ -6587,8 +5430,8 @@ func (v *UnsupportedProtocolVersionError) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UnsupportedProtocolVersionError) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, only20260728, "UnsupportedProtocolVersionError")
+func (v *UnsupportedProtocolVersionError) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, only20260728, "UnsupportedProtocolVersionError")
 	var x UnsupportedProtocolVersionError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6596,29 +5439,23 @@ func (v *UnsupportedProtocolVersionError) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UntitledEnumItems) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UntitledEnumItems) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UntitledEnumItems) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UntitledEnumItems) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UntitledEnumItems) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20251125, "UntitledEnumItems")
+func (v UntitledEnumItems) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20251125, "UntitledEnumItems")
 	v.encode(e)
 }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *UntitledEnumItems) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *UntitledEnumItems) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UntitledEnumItems) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20251125, "UntitledEnumItems")
+func (v *UntitledEnumItems) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20251125, "UntitledEnumItems")
 	var x UntitledEnumItems
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6626,18 +5463,14 @@ func (v *UntitledEnumItems) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UntitledMultiSelectEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UntitledMultiSelectEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UntitledMultiSelectEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UntitledMultiSelectEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UntitledMultiSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20251125, "UntitledMultiSelectEnumSchema")
+func (v UntitledMultiSelectEnumSchema) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20251125, "UntitledMultiSelectEnumSchema")
 	v.encode(e)
 }
 
@@ -6647,8 +5480,8 @@ func (v *UntitledMultiSelectEnumSchema) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UntitledMultiSelectEnumSchema) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20251125, "UntitledMultiSelectEnumSchema")
+func (v *UntitledMultiSelectEnumSchema) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20251125, "UntitledMultiSelectEnumSchema")
 	var x UntitledMultiSelectEnumSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -6656,18 +5489,14 @@ func (v *UntitledMultiSelectEnumSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UntitledSingleSelectEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UntitledSingleSelectEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UntitledSingleSelectEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UntitledSingleSelectEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UntitledSingleSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	e.Enter(revisions, since20251125, "UntitledSingleSelectEnumSchema")
+func (v UntitledSingleSelectEnumSchema) EncodeWire(e *wireimpl.Encoder) {
+	e.Enter(revisionNames, since20251125, "UntitledSingleSelectEnumSchema")
 	v.encode(e)
 }
 
@@ -6677,8 +5506,8 @@ func (v *UntitledSingleSelectEnumSchema) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UntitledSingleSelectEnumSchema) DecodeWire(d *wire.Decoder) {
-	d.Enter(revisions, since20251125, "UntitledSingleSelectEnumSchema")
+func (v *UntitledSingleSelectEnumSchema) DecodeWire(d *wireimpl.Decoder) {
+	d.Enter(revisionNames, since20251125, "UntitledSingleSelectEnumSchema")
 	var x UntitledSingleSelectEnumSchema
 	if x.decode(d); !d.Failed() {
 		*v = x

@@ -2,7 +2,10 @@
 
 package mcp
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // MethodComplete is the method "completion/complete": see [CompleteRequest].
 var MethodComplete = wire.Method[*CompleteRequestParams, *CompleteResult]{
@@ -20,12 +23,20 @@ var MethodComplete = wire.Method[*CompleteRequestParams, *CompleteResult]{
 		},
 	},
 	Params: wire.Codec[*CompleteRequestParams]{
-		Encode: wire.EncodeStruct[CompleteRequestParams],
-		Decode: wire.DecodeStruct[CompleteRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *CompleteRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CompleteRequestParams {
+			v := new(CompleteRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*CompleteResult]{
-		Encode: wire.EncodeStruct[CompleteResult],
-		Decode: wire.DecodeStruct[CompleteResult],
+		Encode: func(e *wireimpl.Encoder, v *CompleteResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CompleteResult {
+			v := new(CompleteResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -46,8 +57,12 @@ var MethodElicit = wire.Method[ElicitRequestParams, *ElicitResult]{
 	},
 	Params: ElicitRequestParamsCodec,
 	Result: wire.Codec[*ElicitResult]{
-		Encode: wire.EncodeStruct[ElicitResult],
-		Decode: wire.DecodeStruct[ElicitResult],
+		Encode: func(e *wireimpl.Encoder, v *ElicitResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ElicitResult {
+			v := new(ElicitResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -68,12 +83,20 @@ var MethodInitialize = wire.Method[*InitializeRequestParams, *InitializeResult]{
 		},
 	},
 	Params: wire.Codec[*InitializeRequestParams]{
-		Encode: wire.EncodeStruct[InitializeRequestParams],
-		Decode: wire.DecodeStruct[InitializeRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *InitializeRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *InitializeRequestParams {
+			v := new(InitializeRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*InitializeResult]{
-		Encode: wire.EncodeStruct[InitializeResult],
-		Decode: wire.DecodeStruct[InitializeResult],
+		Encode: func(e *wireimpl.Encoder, v *InitializeResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *InitializeResult {
+			v := new(InitializeResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -94,12 +117,20 @@ var MethodSetLevel = wire.Method[*SetLevelRequestParams, *Result]{
 		},
 	},
 	Params: wire.Codec[*SetLevelRequestParams]{
-		Encode: wire.EncodeStruct[SetLevelRequestParams],
-		Decode: wire.DecodeStruct[SetLevelRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *SetLevelRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *SetLevelRequestParams {
+			v := new(SetLevelRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*Result]{
-		Encode: wire.EncodeStruct[Result],
-		Decode: wire.DecodeStruct[Result],
+		Encode: func(e *wireimpl.Encoder, v *Result) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *Result {
+			v := new(Result)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -119,8 +150,12 @@ var NotificationCancelled = wire.Notification[*CancelledNotificationParams]{
 		},
 	},
 	Params: wire.Codec[*CancelledNotificationParams]{
-		Encode: wire.EncodeStruct[CancelledNotificationParams],
-		Decode: wire.DecodeStruct[CancelledNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *CancelledNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CancelledNotificationParams {
+			v := new(CancelledNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -139,8 +174,12 @@ var NotificationElicitationComplete = wire.Notification[*ElicitationCompleteNoti
 		},
 	},
 	Params: wire.Codec[*ElicitationCompleteNotificationParams]{
-		Encode: wire.EncodeStruct[ElicitationCompleteNotificationParams],
-		Decode: wire.DecodeStruct[ElicitationCompleteNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *ElicitationCompleteNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ElicitationCompleteNotificationParams {
+			v := new(ElicitationCompleteNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -162,8 +201,12 @@ var NotificationInitialized = wire.Notification[*InitializedNotificationParams]{
 		},
 	},
 	Params: wire.Codec[*InitializedNotificationParams]{
-		Encode: wire.EncodeStruct[InitializedNotificationParams],
-		Decode: wire.DecodeStruct[InitializedNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *InitializedNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *InitializedNotificationParams {
+			v := new(InitializedNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -184,8 +227,12 @@ var NotificationLoggingMessage = wire.Notification[*LoggingMessageNotificationPa
 		},
 	},
 	Params: wire.Codec[*LoggingMessageNotificationParams]{
-		Encode: wire.EncodeStruct[LoggingMessageNotificationParams],
-		Decode: wire.DecodeStruct[LoggingMessageNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *LoggingMessageNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *LoggingMessageNotificationParams {
+			v := new(LoggingMessageNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -205,8 +252,12 @@ var NotificationProgress = wire.Notification[*ProgressNotificationParams]{
 		},
 	},
 	Params: wire.Codec[*ProgressNotificationParams]{
-		Encode: wire.EncodeStruct[ProgressNotificationParams],
-		Decode: wire.DecodeStruct[ProgressNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *ProgressNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ProgressNotificationParams {
+			v := new(ProgressNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -227,8 +278,12 @@ var NotificationPromptListChanged = wire.Notification[*PromptListChangedNotifica
 		},
 	},
 	Params: wire.Codec[*PromptListChangedNotificationParams]{
-		Encode: wire.EncodeStruct[PromptListChangedNotificationParams],
-		Decode: wire.DecodeStruct[PromptListChangedNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *PromptListChangedNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *PromptListChangedNotificationParams {
+			v := new(PromptListChangedNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -249,8 +304,12 @@ var NotificationResourceListChanged = wire.Notification[*ResourceListChangedNoti
 		},
 	},
 	Params: wire.Codec[*ResourceListChangedNotificationParams]{
-		Encode: wire.EncodeStruct[ResourceListChangedNotificationParams],
-		Decode: wire.DecodeStruct[ResourceListChangedNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *ResourceListChangedNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ResourceListChangedNotificationParams {
+			v := new(ResourceListChangedNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -271,8 +330,12 @@ var NotificationResourceUpdated = wire.Notification[*ResourceUpdatedNotification
 		},
 	},
 	Params: wire.Codec[*ResourceUpdatedNotificationParams]{
-		Encode: wire.EncodeStruct[ResourceUpdatedNotificationParams],
-		Decode: wire.DecodeStruct[ResourceUpdatedNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *ResourceUpdatedNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ResourceUpdatedNotificationParams {
+			v := new(ResourceUpdatedNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -294,8 +357,12 @@ var NotificationRootsListChanged = wire.Notification[*RootsListChangedNotificati
 		},
 	},
 	Params: wire.Codec[*RootsListChangedNotificationParams]{
-		Encode: wire.EncodeStruct[RootsListChangedNotificationParams],
-		Decode: wire.DecodeStruct[RootsListChangedNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *RootsListChangedNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *RootsListChangedNotificationParams {
+			v := new(RootsListChangedNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -314,8 +381,12 @@ var NotificationSubscriptionsAcknowledged = wire.Notification[*SubscriptionsAckn
 		},
 	},
 	Params: wire.Codec[*SubscriptionsAcknowledgedNotificationParams]{
-		Encode: wire.EncodeStruct[SubscriptionsAcknowledgedNotificationParams],
-		Decode: wire.DecodeStruct[SubscriptionsAcknowledgedNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *SubscriptionsAcknowledgedNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *SubscriptionsAcknowledgedNotificationParams {
+			v := new(SubscriptionsAcknowledgedNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -334,8 +405,12 @@ var NotificationTaskStatus = wire.Notification[*TaskStatusNotificationParams]{
 		},
 	},
 	Params: wire.Codec[*TaskStatusNotificationParams]{
-		Encode: wire.EncodeStruct[TaskStatusNotificationParams],
-		Decode: wire.DecodeStruct[TaskStatusNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *TaskStatusNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *TaskStatusNotificationParams {
+			v := new(TaskStatusNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -356,8 +431,12 @@ var NotificationToolListChanged = wire.Notification[*ToolListChangedNotification
 		},
 	},
 	Params: wire.Codec[*ToolListChangedNotificationParams]{
-		Encode: wire.EncodeStruct[ToolListChangedNotificationParams],
-		Decode: wire.DecodeStruct[ToolListChangedNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *ToolListChangedNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ToolListChangedNotificationParams {
+			v := new(ToolListChangedNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -378,12 +457,20 @@ var MethodPing = wire.Method[*PingRequestParams, *Result]{
 		},
 	},
 	Params: wire.Codec[*PingRequestParams]{
-		Encode: wire.EncodeStruct[PingRequestParams],
-		Decode: wire.DecodeStruct[PingRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *PingRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *PingRequestParams {
+			v := new(PingRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*Result]{
-		Encode: wire.EncodeStruct[Result],
-		Decode: wire.DecodeStruct[Result],
+		Encode: func(e *wireimpl.Encoder, v *Result) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *Result {
+			v := new(Result)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -403,12 +490,20 @@ var MethodGetPrompt = wire.Method[*GetPromptRequestParams, *GetPromptResult]{
 		},
 	},
 	Params: wire.Codec[*GetPromptRequestParams]{
-		Encode: wire.EncodeStruct[GetPromptRequestParams],
-		Decode: wire.DecodeStruct[GetPromptRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *GetPromptRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *GetPromptRequestParams {
+			v := new(GetPromptRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*GetPromptResult]{
-		Encode: wire.EncodeStruct[GetPromptResult],
-		Decode: wire.DecodeStruct[GetPromptResult],
+		Encode: func(e *wireimpl.Encoder, v *GetPromptResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *GetPromptResult {
+			v := new(GetPromptResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -428,12 +523,20 @@ var MethodListPrompts = wire.Method[*ListPromptsRequestParams, *ListPromptsResul
 		},
 	},
 	Params: wire.Codec[*ListPromptsRequestParams]{
-		Encode: wire.EncodeStruct[ListPromptsRequestParams],
-		Decode: wire.DecodeStruct[ListPromptsRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *ListPromptsRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListPromptsRequestParams {
+			v := new(ListPromptsRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListPromptsResult]{
-		Encode: wire.EncodeStruct[ListPromptsResult],
-		Decode: wire.DecodeStruct[ListPromptsResult],
+		Encode: func(e *wireimpl.Encoder, v *ListPromptsResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListPromptsResult {
+			v := new(ListPromptsResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -453,12 +556,20 @@ var MethodListResources = wire.Method[*ListResourcesRequestParams, *ListResource
 		},
 	},
 	Params: wire.Codec[*ListResourcesRequestParams]{
-		Encode: wire.EncodeStruct[ListResourcesRequestParams],
-		Decode: wire.DecodeStruct[ListResourcesRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *ListResourcesRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListResourcesRequestParams {
+			v := new(ListResourcesRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListResourcesResult]{
-		Encode: wire.EncodeStruct[ListResourcesResult],
-		Decode: wire.DecodeStruct[ListResourcesResult],
+		Encode: func(e *wireimpl.Encoder, v *ListResourcesResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListResourcesResult {
+			v := new(ListResourcesResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -478,12 +589,20 @@ var MethodReadResource = wire.Method[*ReadResourceRequestParams, *ReadResourceRe
 		},
 	},
 	Params: wire.Codec[*ReadResourceRequestParams]{
-		Encode: wire.EncodeStruct[ReadResourceRequestParams],
-		Decode: wire.DecodeStruct[ReadResourceRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *ReadResourceRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ReadResourceRequestParams {
+			v := new(ReadResourceRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ReadResourceResult]{
-		Encode: wire.EncodeStruct[ReadResourceResult],
-		Decode: wire.DecodeStruct[ReadResourceResult],
+		Encode: func(e *wireimpl.Encoder, v *ReadResourceResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ReadResourceResult {
+			v := new(ReadResourceResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -504,12 +623,20 @@ var MethodSubscribe = wire.Method[*SubscribeRequestParams, *Result]{
 		},
 	},
 	Params: wire.Codec[*SubscribeRequestParams]{
-		Encode: wire.EncodeStruct[SubscribeRequestParams],
-		Decode: wire.DecodeStruct[SubscribeRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *SubscribeRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *SubscribeRequestParams {
+			v := new(SubscribeRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*Result]{
-		Encode: wire.EncodeStruct[Result],
-		Decode: wire.DecodeStruct[Result],
+		Encode: func(e *wireimpl.Encoder, v *Result) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *Result {
+			v := new(Result)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -530,12 +657,20 @@ var MethodListResourceTemplates = wire.Method[*ListResourceTemplatesRequestParam
 		},
 	},
 	Params: wire.Codec[*ListResourceTemplatesRequestParams]{
-		Encode: wire.EncodeStruct[ListResourceTemplatesRequestParams],
-		Decode: wire.DecodeStruct[ListResourceTemplatesRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *ListResourceTemplatesRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListResourceTemplatesRequestParams {
+			v := new(ListResourceTemplatesRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListResourceTemplatesResult]{
-		Encode: wire.EncodeStruct[ListResourceTemplatesResult],
-		Decode: wire.DecodeStruct[ListResourceTemplatesResult],
+		Encode: func(e *wireimpl.Encoder, v *ListResourceTemplatesResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListResourceTemplatesResult {
+			v := new(ListResourceTemplatesResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -556,12 +691,20 @@ var MethodUnsubscribe = wire.Method[*UnsubscribeRequestParams, *Result]{
 		},
 	},
 	Params: wire.Codec[*UnsubscribeRequestParams]{
-		Encode: wire.EncodeStruct[UnsubscribeRequestParams],
-		Decode: wire.DecodeStruct[UnsubscribeRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *UnsubscribeRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *UnsubscribeRequestParams {
+			v := new(UnsubscribeRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*Result]{
-		Encode: wire.EncodeStruct[Result],
-		Decode: wire.DecodeStruct[Result],
+		Encode: func(e *wireimpl.Encoder, v *Result) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *Result {
+			v := new(Result)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -581,12 +724,20 @@ var MethodListRoots = wire.Method[*ListRootsRequestParams, *ListRootsResult]{
 		},
 	},
 	Params: wire.Codec[*ListRootsRequestParams]{
-		Encode: wire.EncodeStruct[ListRootsRequestParams],
-		Decode: wire.DecodeStruct[ListRootsRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *ListRootsRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListRootsRequestParams {
+			v := new(ListRootsRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListRootsResult]{
-		Encode: wire.EncodeStruct[ListRootsResult],
-		Decode: wire.DecodeStruct[ListRootsResult],
+		Encode: func(e *wireimpl.Encoder, v *ListRootsResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListRootsResult {
+			v := new(ListRootsResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -606,12 +757,20 @@ var MethodCreateMessage = wire.Method[*CreateMessageRequestParams, *CreateMessag
 		},
 	},
 	Params: wire.Codec[*CreateMessageRequestParams]{
-		Encode: wire.EncodeStruct[CreateMessageRequestParams],
-		Decode: wire.DecodeStruct[CreateMessageRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *CreateMessageRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CreateMessageRequestParams {
+			v := new(CreateMessageRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*CreateMessageResult]{
-		Encode: wire.EncodeStruct[CreateMessageResult],
-		Decode: wire.DecodeStruct[CreateMessageResult],
+		Encode: func(e *wireimpl.Encoder, v *CreateMessageResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CreateMessageResult {
+			v := new(CreateMessageResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -629,12 +788,20 @@ var MethodDiscover = wire.Method[*DiscoverRequestParams, *DiscoverResult]{
 		},
 	},
 	Params: wire.Codec[*DiscoverRequestParams]{
-		Encode: wire.EncodeStruct[DiscoverRequestParams],
-		Decode: wire.DecodeStruct[DiscoverRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *DiscoverRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *DiscoverRequestParams {
+			v := new(DiscoverRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*DiscoverResult]{
-		Encode: wire.EncodeStruct[DiscoverResult],
-		Decode: wire.DecodeStruct[DiscoverResult],
+		Encode: func(e *wireimpl.Encoder, v *DiscoverResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *DiscoverResult {
+			v := new(DiscoverResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -653,12 +820,20 @@ var MethodSubscriptionsListen = wire.Method[*SubscriptionsListenRequestParams, *
 		},
 	},
 	Params: wire.Codec[*SubscriptionsListenRequestParams]{
-		Encode: wire.EncodeStruct[SubscriptionsListenRequestParams],
-		Decode: wire.DecodeStruct[SubscriptionsListenRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *SubscriptionsListenRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *SubscriptionsListenRequestParams {
+			v := new(SubscriptionsListenRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*SubscriptionsListenResult]{
-		Encode: wire.EncodeStruct[SubscriptionsListenResult],
-		Decode: wire.DecodeStruct[SubscriptionsListenResult],
+		Encode: func(e *wireimpl.Encoder, v *SubscriptionsListenResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *SubscriptionsListenResult {
+			v := new(SubscriptionsListenResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -676,12 +851,20 @@ var MethodCancelTask = wire.Method[*CancelTaskRequestParams, *CancelTaskResult]{
 		},
 	},
 	Params: wire.Codec[*CancelTaskRequestParams]{
-		Encode: wire.EncodeStruct[CancelTaskRequestParams],
-		Decode: wire.DecodeStruct[CancelTaskRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *CancelTaskRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CancelTaskRequestParams {
+			v := new(CancelTaskRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*CancelTaskResult]{
-		Encode: wire.EncodeStruct[CancelTaskResult],
-		Decode: wire.DecodeStruct[CancelTaskResult],
+		Encode: func(e *wireimpl.Encoder, v *CancelTaskResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CancelTaskResult {
+			v := new(CancelTaskResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -699,12 +882,20 @@ var MethodGetTask = wire.Method[*GetTaskRequestParams, *GetTaskResult]{
 		},
 	},
 	Params: wire.Codec[*GetTaskRequestParams]{
-		Encode: wire.EncodeStruct[GetTaskRequestParams],
-		Decode: wire.DecodeStruct[GetTaskRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *GetTaskRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *GetTaskRequestParams {
+			v := new(GetTaskRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*GetTaskResult]{
-		Encode: wire.EncodeStruct[GetTaskResult],
-		Decode: wire.DecodeStruct[GetTaskResult],
+		Encode: func(e *wireimpl.Encoder, v *GetTaskResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *GetTaskResult {
+			v := new(GetTaskResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -722,12 +913,20 @@ var MethodListTasks = wire.Method[*ListTasksRequestParams, *ListTasksResult]{
 		},
 	},
 	Params: wire.Codec[*ListTasksRequestParams]{
-		Encode: wire.EncodeStruct[ListTasksRequestParams],
-		Decode: wire.DecodeStruct[ListTasksRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *ListTasksRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListTasksRequestParams {
+			v := new(ListTasksRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListTasksResult]{
-		Encode: wire.EncodeStruct[ListTasksResult],
-		Decode: wire.DecodeStruct[ListTasksResult],
+		Encode: func(e *wireimpl.Encoder, v *ListTasksResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListTasksResult {
+			v := new(ListTasksResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -745,12 +944,20 @@ var MethodGetTaskPayload = wire.Method[*GetTaskPayloadRequestParams, *GetTaskPay
 		},
 	},
 	Params: wire.Codec[*GetTaskPayloadRequestParams]{
-		Encode: wire.EncodeStruct[GetTaskPayloadRequestParams],
-		Decode: wire.DecodeStruct[GetTaskPayloadRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *GetTaskPayloadRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *GetTaskPayloadRequestParams {
+			v := new(GetTaskPayloadRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*GetTaskPayloadResult]{
-		Encode: wire.EncodeStruct[GetTaskPayloadResult],
-		Decode: wire.DecodeStruct[GetTaskPayloadResult],
+		Encode: func(e *wireimpl.Encoder, v *GetTaskPayloadResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *GetTaskPayloadResult {
+			v := new(GetTaskPayloadResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -770,12 +977,20 @@ var MethodCallTool = wire.Method[*CallToolRequestParams, *CallToolResult]{
 		},
 	},
 	Params: wire.Codec[*CallToolRequestParams]{
-		Encode: wire.EncodeStruct[CallToolRequestParams],
-		Decode: wire.DecodeStruct[CallToolRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *CallToolRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CallToolRequestParams {
+			v := new(CallToolRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*CallToolResult]{
-		Encode: wire.EncodeStruct[CallToolResult],
-		Decode: wire.DecodeStruct[CallToolResult],
+		Encode: func(e *wireimpl.Encoder, v *CallToolResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CallToolResult {
+			v := new(CallToolResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -795,12 +1010,20 @@ var MethodListTools = wire.Method[*ListToolsRequestParams, *ListToolsResult]{
 		},
 	},
 	Params: wire.Codec[*ListToolsRequestParams]{
-		Encode: wire.EncodeStruct[ListToolsRequestParams],
-		Decode: wire.DecodeStruct[ListToolsRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *ListToolsRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListToolsRequestParams {
+			v := new(ListToolsRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListToolsResult]{
-		Encode: wire.EncodeStruct[ListToolsResult],
-		Decode: wire.DecodeStruct[ListToolsResult],
+		Encode: func(e *wireimpl.Encoder, v *ListToolsResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListToolsResult {
+			v := new(ListToolsResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 

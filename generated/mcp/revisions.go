@@ -4,7 +4,7 @@ package mcp
 
 import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
-	"slices"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 // Revision names a revision of MCP. Later ones compare greater.
@@ -21,7 +21,13 @@ const (
 
 // Revisions returns the revisions that this package speaks, oldest first.
 func Revisions() []Revision {
-	return slices.Clone(revisions)
+	return []Revision{
+		Revision20241105,
+		Revision20250326,
+		Revision20250618,
+		Revision20251125,
+		Revision20260728,
+	}
 }
 
 // Marshal checks v and returns it as JSON for a peer of the given revision. What that revision
@@ -39,31 +45,25 @@ func Append(dst []byte, revision Revision, v wire.Encodable, opts ...wire.Option
 }
 
 // Unmarshal decodes what a peer of the given revision sent. A member that the revision lacks
-// goes into Extra. The strings of v share one copy of data, and each keeps all of it alive.
+// goes into Extra.
 func Unmarshal(revision Revision, data []byte, v wire.Decodable, opts ...wire.Option) error {
 	var room [4]wire.Option
 	return wire.Unmarshal(data, v, append(append(room[:0], opts...), wire.ForRevision(revision))...)
 }
 
-var revisions = []Revision{
-	Revision20241105,
-	Revision20250326,
-	Revision20250618,
-	Revision20251125,
-	Revision20260728,
-}
+var revisionNames = []string{"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"}
 
 // Sets of revisions, in which the lowest bit is the oldest.
 const (
-	only20250326           wire.Set = 0b00010
-	only20251125           wire.Set = 0b01000
-	some01011              wire.Set = 0b01011
-	from20250618to20251125 wire.Set = 0b01100
-	until20251125          wire.Set = 0b01111
-	only20260728           wire.Set = 0b10000
-	some10111              wire.Set = 0b10111
-	since20251125          wire.Set = 0b11000
-	since20250618          wire.Set = 0b11100
-	since20250326          wire.Set = 0b11110
-	always                 wire.Set = 0b11111
+	only20250326           wireimpl.Set = 0b00010
+	only20251125           wireimpl.Set = 0b01000
+	some01011              wireimpl.Set = 0b01011
+	from20250618to20251125 wireimpl.Set = 0b01100
+	until20251125          wireimpl.Set = 0b01111
+	only20260728           wireimpl.Set = 0b10000
+	some10111              wireimpl.Set = 0b10111
+	since20251125          wireimpl.Set = 0b11000
+	since20250618          wireimpl.Set = 0b11100
+	since20250326          wireimpl.Set = 0b11110
+	always                 wireimpl.Set = 0b11111
 )

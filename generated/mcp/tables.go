@@ -2,45 +2,48 @@
 
 package mcp
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
-var membersOfAnnotations = []wire.Member{
+var membersOfAnnotations = []wireimpl.Member{
 	{Name: "audience"},
 	{Name: "lastModified", Only: since20250618},
 	{Name: "priority"},
 }
 
-var membersOfAudioContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"audio"`}},
-	{Name: "data", Required: wire.Every},
-	{Name: "mimeType", Required: wire.Every},
+var membersOfAudioContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"audio"`}},
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "mimeType", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "_meta", Only: since20250618},
 }
 
-var membersOfBlobResourceContents = []wire.Member{
-	{Name: "blob", Required: wire.Every},
-	{Name: "uri", Required: wire.Every},
+var membersOfBlobResourceContents = []wireimpl.Member{
+	{Name: "blob", Required: wireimpl.Every},
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "mimeType"},
 	{Name: "_meta", Only: since20250618},
 }
 
-var membersOfBooleanSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"boolean"`}},
+var membersOfBooleanSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"boolean"`}},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "title"},
 }
 
-var membersOfCallToolRequest = []wire.Member{
+var membersOfCallToolRequest = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"tools/call"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"tools/call"`}},
 	{Name: "id", Required: since20251125},
-	{Name: "params", Required: wire.Every, Members: membersOfCallToolRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCallToolRequestParams},
 }
 
-var membersOfCallToolRequestParams = []wire.Member{
-	{Name: "name", Required: wire.Every},
+var membersOfCallToolRequestParams = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "arguments"},
 	{Name: "inputResponses", Only: only20260728},
 	{Name: "requestState", Only: only20260728},
@@ -48,62 +51,62 @@ var membersOfCallToolRequestParams = []wire.Member{
 	{Name: "_meta", Required: only20260728},
 }
 
-var membersOfCallToolResult = []wire.Member{
-	{Name: "content", Required: wire.Every},
+var membersOfCallToolResult = []wireimpl.Member{
+	{Name: "content", Required: wireimpl.Every},
 	{Name: "isError"},
 	{Name: "resultType", Only: only20260728},
 	{Name: "structuredContent", Only: since20250618},
 	{Name: "_meta"},
 }
 
-var membersOfCancelTaskRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"tasks/cancel"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfCancelTaskRequestParams},
+var membersOfCancelTaskRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"tasks/cancel"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCancelTaskRequestParams},
 }
 
-var membersOfCancelTaskRequestParams = []wire.Member{
-	{Name: "taskId", Required: wire.Every},
+var membersOfCancelTaskRequestParams = []wireimpl.Member{
+	{Name: "taskId", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfCancelTaskResult = []wire.Member{
-	{Name: "createdAt", Required: wire.Every},
-	{Name: "lastUpdatedAt", Required: wire.Every},
-	{Name: "status", Required: wire.Every},
-	{Name: "taskId", Required: wire.Every},
-	{Name: "ttl", Required: wire.Every},
+var membersOfCancelTaskResult = []wireimpl.Member{
+	{Name: "createdAt", Required: wireimpl.Every},
+	{Name: "lastUpdatedAt", Required: wireimpl.Every},
+	{Name: "status", Required: wireimpl.Every},
+	{Name: "taskId", Required: wireimpl.Every},
+	{Name: "ttl", Required: wireimpl.Every},
 	{Name: "pollInterval"},
 	{Name: "statusMessage"},
 	{Name: "_meta"},
 }
 
-var membersOfCancelledNotification = []wire.Member{
+var membersOfCancelledNotification = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/cancelled"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfCancelledNotificationParams},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/cancelled"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCancelledNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfCancelledNotificationParams = []wire.Member{
+var membersOfCancelledNotificationParams = []wireimpl.Member{
 	{Name: "requestId", Required: some10111},
 	{Name: "reason"},
 	{Name: "_meta"},
 }
 
-var membersOfClientCapabilities = []wire.Member{
+var membersOfClientCapabilities = []wireimpl.Member{
 	{Name: "elicitation", Only: since20250618},
 	{Name: "experimental"},
-	{Name: "extensions", Only: only20260728},
+	{Name: "extensions"},
 	{Name: "roots"},
 	{Name: "sampling"},
 	{Name: "tasks", Only: only20251125},
 }
 
-var variantsOfClientNotification = wire.Union{
+var variantsOfClientNotification = wireimpl.Union{
 	Name: "ClientNotification",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "CancelledNotification", Kinds: wire.KindObject, Members: membersOfCancelledNotification},
 		{Name: "InitializedNotification", Kinds: wire.KindObject, Only: until20251125, Members: membersOfInitializedNotification},
 		{Name: "ProgressNotification", Kinds: wire.KindObject, Only: until20251125, Members: membersOfProgressNotification},
@@ -112,9 +115,9 @@ var variantsOfClientNotification = wire.Union{
 	},
 }
 
-var variantsOfClientRequest = wire.Union{
+var variantsOfClientRequest = wireimpl.Union{
 	Name: "ClientRequest",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "DiscoverRequest", Kinds: wire.KindObject, Only: only20260728, Members: membersOfDiscoverRequest},
 		{Name: "ListResourcesRequest", Kinds: wire.KindObject, Members: membersOfListResourcesRequest},
 		{Name: "ListResourceTemplatesRequest", Kinds: wire.KindObject, Members: membersOfListResourceTemplatesRequest},
@@ -137,63 +140,63 @@ var variantsOfClientRequest = wire.Union{
 	},
 }
 
-var membersOfClientTaskRequests = []wire.Member{
+var membersOfClientTaskRequests = []wireimpl.Member{
 	{Name: "elicitation"},
 	{Name: "sampling"},
 }
 
-var membersOfClientTasksCapability = []wire.Member{
+var membersOfClientTasksCapability = []wireimpl.Member{
 	{Name: "cancel"},
 	{Name: "list"},
 	{Name: "requests"},
 }
 
-var membersOfCompleteRequest = []wire.Member{
+var membersOfCompleteRequest = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"completion/complete"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"completion/complete"`}},
 	{Name: "id", Required: since20251125},
-	{Name: "params", Required: wire.Every, Members: membersOfCompleteRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCompleteRequestParams},
 }
 
-var membersOfCompleteRequestParams = []wire.Member{
-	{Name: "argument", Required: wire.Every},
-	{Name: "ref", Required: wire.Every},
+var membersOfCompleteRequestParams = []wireimpl.Member{
+	{Name: "argument", Required: wireimpl.Every},
+	{Name: "ref", Required: wireimpl.Every},
 	{Name: "context", Only: since20250618},
 	{Name: "_meta", Required: only20260728},
 }
 
-var membersOfCompleteResult = []wire.Member{
-	{Name: "completion", Required: wire.Every},
+var membersOfCompleteResult = []wireimpl.Member{
+	{Name: "completion", Required: wireimpl.Every},
 	{Name: "resultType", Only: only20260728},
 	{Name: "_meta"},
 }
 
-var membersOfCompletion = []wire.Member{
-	{Name: "values", Required: wire.Every},
+var membersOfCompletion = []wireimpl.Member{
+	{Name: "values", Required: wireimpl.Every},
 	{Name: "hasMore"},
 	{Name: "total"},
 }
 
-var membersOfCompletionArgument = []wire.Member{
-	{Name: "name", Required: wire.Every},
-	{Name: "value", Required: wire.Every},
+var membersOfCompletionArgument = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "value", Required: wireimpl.Every},
 }
 
-var membersOfCompletionContext = []wire.Member{
+var membersOfCompletionContext = []wireimpl.Member{
 	{Name: "arguments"},
 }
 
-var variantsOfCompletionReference = wire.Union{
+var variantsOfCompletionReference = wireimpl.Union{
 	Name: "CompletionReference",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "PromptReference", Kinds: wire.KindObject, Members: membersOfPromptReference},
 		{Name: "ResourceTemplateReference", Kinds: wire.KindObject, Members: membersOfResourceTemplateReference},
 	},
 }
 
-var variantsOfContentBlock = wire.Union{
+var variantsOfContentBlock = wireimpl.Union{
 	Name: "ContentBlock",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "TextContent", Kinds: wire.KindObject, Members: membersOfTextContent},
 		{Name: "ImageContent", Kinds: wire.KindObject, Members: membersOfImageContent},
 		{Name: "AudioContent", Kinds: wire.KindObject, Only: since20250326, Members: membersOfAudioContent},
@@ -202,16 +205,16 @@ var variantsOfContentBlock = wire.Union{
 	},
 }
 
-var membersOfCreateMessageRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"sampling/createMessage"`}},
+var membersOfCreateMessageRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"sampling/createMessage"`}},
 	{Name: "jsonrpc", Only: until20251125, Required: only20251125, Values: []string{`"2.0"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfCreateMessageRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCreateMessageRequestParams},
 	{Name: "id", Only: until20251125, Required: only20251125},
 }
 
-var membersOfCreateMessageRequestParams = []wire.Member{
-	{Name: "maxTokens", Required: wire.Every},
-	{Name: "messages", Required: wire.Every},
+var membersOfCreateMessageRequestParams = []wireimpl.Member{
+	{Name: "maxTokens", Required: wireimpl.Every},
+	{Name: "messages", Required: wireimpl.Every},
 	{Name: "includeContext"},
 	{Name: "metadata"},
 	{Name: "modelPreferences"},
@@ -224,33 +227,33 @@ var membersOfCreateMessageRequestParams = []wire.Member{
 	{Name: "_meta", Only: until20251125},
 }
 
-var membersOfCreateMessageResult = []wire.Member{
-	{Name: "content", Required: wire.Every},
-	{Name: "model", Required: wire.Every},
-	{Name: "role", Required: wire.Every, Values: []string{`"assistant"`, `"user"`}},
+var membersOfCreateMessageResult = []wireimpl.Member{
+	{Name: "content", Required: wireimpl.Every},
+	{Name: "model", Required: wireimpl.Every},
+	{Name: "role", Required: wireimpl.Every, Values: []string{`"assistant"`, `"user"`}},
 	{Name: "stopReason"},
 	{Name: "_meta"},
 }
 
-var membersOfCreateTaskResult = []wire.Member{
-	{Name: "task", Required: wire.Every},
+var membersOfCreateTaskResult = []wireimpl.Member{
+	{Name: "task", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfDiscoverRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"server/discover"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfDiscoverRequestParams},
+var membersOfDiscoverRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"server/discover"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfDiscoverRequestParams},
 }
 
-var membersOfDiscoverRequestParams = []wire.Member{
-	{Name: "_meta", Required: wire.Every},
+var membersOfDiscoverRequestParams = []wireimpl.Member{
+	{Name: "_meta", Required: wireimpl.Every},
 }
 
-var membersOfDiscoverResult = []wire.Member{
-	{Name: "capabilities", Required: wire.Every},
-	{Name: "supportedVersions", Required: wire.Every},
+var membersOfDiscoverResult = []wireimpl.Member{
+	{Name: "capabilities", Required: wireimpl.Every},
+	{Name: "supportedVersions", Required: wireimpl.Every},
 	{Name: "cacheScope"},
 	{Name: "instructions"},
 	{Name: "resultType"},
@@ -258,93 +261,93 @@ var membersOfDiscoverResult = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfElicitRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"elicitation/create"`}},
+var membersOfElicitRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"elicitation/create"`}},
 	{Name: "jsonrpc", Only: from20250618to20251125, Required: some01011, Values: []string{`"2.0"`}},
-	{Name: "params", Required: wire.Every},
+	{Name: "params", Required: wireimpl.Every},
 	{Name: "id", Only: from20250618to20251125, Required: some01011},
 }
 
-var membersOfElicitRequestFormParams = []wire.Member{
+var membersOfElicitRequestFormParams = []wireimpl.Member{
 	{Name: "mode", Only: since20251125, Values: []string{`"form"`}},
-	{Name: "message", Required: wire.Every},
-	{Name: "requestedSchema", Required: wire.Every, Members: membersOfFormSchema},
+	{Name: "message", Required: wireimpl.Every},
+	{Name: "requestedSchema", Required: wireimpl.Every, Members: membersOfFormSchema},
 	{Name: "task", Only: only20251125},
 	{Name: "_meta", Only: from20250618to20251125},
 }
 
-var variantsOfElicitRequestParams = wire.Union{
+var variantsOfElicitRequestParams = wireimpl.Union{
 	Name: "ElicitRequestParams",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "ElicitRequestFormParams", Kinds: wire.KindObject, Members: membersOfElicitRequestFormParams},
 		{Name: "ElicitRequestURLParams", Kinds: wire.KindObject, Only: since20251125, Members: membersOfElicitRequestURLParams},
 	},
 }
 
-var membersOfElicitRequestURLParams = []wire.Member{
-	{Name: "mode", Required: wire.Every, Values: []string{`"url"`}},
-	{Name: "message", Required: wire.Every},
-	{Name: "url", Required: wire.Every},
+var membersOfElicitRequestURLParams = []wireimpl.Member{
+	{Name: "mode", Required: wireimpl.Every, Values: []string{`"url"`}},
+	{Name: "message", Required: wireimpl.Every},
+	{Name: "url", Required: wireimpl.Every},
 	{Name: "elicitationId", Only: only20251125, Required: until20251125},
 	{Name: "task", Only: only20251125},
 	{Name: "_meta", Only: only20251125},
 }
 
-var membersOfElicitResult = []wire.Member{
-	{Name: "action", Required: wire.Every, Values: []string{`"accept"`, `"cancel"`, `"decline"`}},
+var membersOfElicitResult = []wireimpl.Member{
+	{Name: "action", Required: wireimpl.Every, Values: []string{`"accept"`, `"cancel"`, `"decline"`}},
 	{Name: "content"},
 	{Name: "_meta", Only: from20250618to20251125},
 }
 
-var membersOfElicitationCapability = []wire.Member{
+var membersOfElicitationCapability = []wireimpl.Member{
 	{Name: "form", Only: since20251125},
 	{Name: "url", Only: since20251125},
 }
 
-var membersOfElicitationCompleteNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/elicitation/complete"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfElicitationCompleteNotificationParams},
+var membersOfElicitationCompleteNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/elicitation/complete"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfElicitationCompleteNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfElicitationCompleteNotificationParams = []wire.Member{
-	{Name: "elicitationId", Required: wire.Every},
+var membersOfElicitationCompleteNotificationParams = []wireimpl.Member{
+	{Name: "elicitationId", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfElicitationTasks = []wire.Member{
+var membersOfElicitationTasks = []wireimpl.Member{
 	{Name: "create"},
 }
 
-var membersOfEmbeddedResource = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"resource"`}},
-	{Name: "resource", Required: wire.Every},
+var membersOfEmbeddedResource = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"resource"`}},
+	{Name: "resource", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "_meta", Only: since20250618},
 }
 
-var membersOfEnumOption = []wire.Member{
-	{Name: "const", Required: wire.Every},
-	{Name: "title", Required: wire.Every},
+var membersOfEnumOption = []wireimpl.Member{
+	{Name: "const", Required: wireimpl.Every},
+	{Name: "title", Required: wireimpl.Every},
 }
 
-var membersOfError = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfError = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 	{Name: "data"},
 }
 
-var membersOfFormSchema = []wire.Member{
-	{Name: "type", Required: wire.Every},
-	{Name: "properties", Required: wire.Every},
+var membersOfFormSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every},
+	{Name: "properties", Required: wireimpl.Every},
 	{Name: "$schema", Only: since20251125},
 	{Name: "required"},
 }
 
-var variantsOfFormValue = wire.Union{
+var variantsOfFormValue = wireimpl.Union{
 	Name: "FormValue",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "FormValueList", Kinds: wire.KindArray, Only: since20251125},
 		{Name: "FormValueString", Kinds: wire.KindString},
 		{Name: "FormValueNumber", Kinds: wire.KindNumber},
@@ -352,206 +355,206 @@ var variantsOfFormValue = wire.Union{
 	},
 }
 
-var membersOfGetPromptRequest = []wire.Member{
+var membersOfGetPromptRequest = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"prompts/get"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"prompts/get"`}},
 	{Name: "id", Required: since20251125},
-	{Name: "params", Required: wire.Every, Members: membersOfGetPromptRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfGetPromptRequestParams},
 }
 
-var membersOfGetPromptRequestParams = []wire.Member{
-	{Name: "name", Required: wire.Every},
+var membersOfGetPromptRequestParams = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "arguments"},
 	{Name: "inputResponses", Only: only20260728},
 	{Name: "requestState", Only: only20260728},
 	{Name: "_meta", Required: only20260728},
 }
 
-var membersOfGetPromptResult = []wire.Member{
-	{Name: "messages", Required: wire.Every},
+var membersOfGetPromptResult = []wireimpl.Member{
+	{Name: "messages", Required: wireimpl.Every},
 	{Name: "description"},
 	{Name: "resultType", Only: only20260728},
 	{Name: "_meta"},
 }
 
-var membersOfGetTaskPayloadRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"tasks/result"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfGetTaskPayloadRequestParams},
+var membersOfGetTaskPayloadRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"tasks/result"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfGetTaskPayloadRequestParams},
 }
 
-var membersOfGetTaskPayloadRequestParams = []wire.Member{
-	{Name: "taskId", Required: wire.Every},
+var membersOfGetTaskPayloadRequestParams = []wireimpl.Member{
+	{Name: "taskId", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfGetTaskPayloadResult = []wire.Member{
+var membersOfGetTaskPayloadResult = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfGetTaskRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"tasks/get"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfGetTaskRequestParams},
+var membersOfGetTaskRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"tasks/get"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfGetTaskRequestParams},
 }
 
-var membersOfGetTaskRequestParams = []wire.Member{
-	{Name: "taskId", Required: wire.Every},
+var membersOfGetTaskRequestParams = []wireimpl.Member{
+	{Name: "taskId", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfGetTaskResult = []wire.Member{
-	{Name: "createdAt", Required: wire.Every},
-	{Name: "lastUpdatedAt", Required: wire.Every},
-	{Name: "status", Required: wire.Every},
-	{Name: "taskId", Required: wire.Every},
-	{Name: "ttl", Required: wire.Every},
+var membersOfGetTaskResult = []wireimpl.Member{
+	{Name: "createdAt", Required: wireimpl.Every},
+	{Name: "lastUpdatedAt", Required: wireimpl.Every},
+	{Name: "status", Required: wireimpl.Every},
+	{Name: "taskId", Required: wireimpl.Every},
+	{Name: "ttl", Required: wireimpl.Every},
 	{Name: "pollInterval"},
 	{Name: "statusMessage"},
 	{Name: "_meta"},
 }
 
-var membersOfHeaderMismatch = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfHeaderMismatch = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 	{Name: "data"},
 }
 
-var membersOfHeaderMismatchError = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "error", Required: wire.Every},
+var membersOfHeaderMismatchError = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "error", Required: wireimpl.Every},
 	{Name: "id"},
 	{Name: "result", Forbidden: true},
 }
 
-var membersOfIcon = []wire.Member{
-	{Name: "src", Required: wire.Every},
+var membersOfIcon = []wireimpl.Member{
+	{Name: "src", Required: wireimpl.Every},
 	{Name: "mimeType"},
 	{Name: "sizes"},
 	{Name: "theme"},
 }
 
-var membersOfImageContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"image"`}},
-	{Name: "data", Required: wire.Every},
-	{Name: "mimeType", Required: wire.Every},
+var membersOfImageContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"image"`}},
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "mimeType", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "_meta", Only: since20250618},
 }
 
-var membersOfImplementation = []wire.Member{
-	{Name: "name", Required: wire.Every},
-	{Name: "version", Required: wire.Every},
+var membersOfImplementation = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "version", Required: wireimpl.Every},
 	{Name: "description", Only: since20251125},
 	{Name: "icons", Only: since20251125},
 	{Name: "title", Only: since20250618},
 	{Name: "websiteUrl", Only: since20251125},
 }
 
-var membersOfInitializeRequest = []wire.Member{
+var membersOfInitializeRequest = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"initialize"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"initialize"`}},
 	{Name: "id", Required: since20251125},
-	{Name: "params", Required: wire.Every, Members: membersOfInitializeRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfInitializeRequestParams},
 }
 
-var membersOfInitializeRequestParams = []wire.Member{
-	{Name: "capabilities", Required: wire.Every},
-	{Name: "clientInfo", Required: wire.Every},
-	{Name: "protocolVersion", Required: wire.Every},
+var membersOfInitializeRequestParams = []wireimpl.Member{
+	{Name: "capabilities", Required: wireimpl.Every},
+	{Name: "clientInfo", Required: wireimpl.Every},
+	{Name: "protocolVersion", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfInitializeResult = []wire.Member{
-	{Name: "capabilities", Required: wire.Every},
-	{Name: "protocolVersion", Required: wire.Every},
-	{Name: "serverInfo", Required: wire.Every},
+var membersOfInitializeResult = []wireimpl.Member{
+	{Name: "capabilities", Required: wireimpl.Every},
+	{Name: "protocolVersion", Required: wireimpl.Every},
+	{Name: "serverInfo", Required: wireimpl.Every},
 	{Name: "instructions"},
 	{Name: "_meta"},
 }
 
-var membersOfInitializedNotification = []wire.Member{
+var membersOfInitializedNotification = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/initialized"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/initialized"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfInitializedNotificationParams = []wire.Member{
+var membersOfInitializedNotificationParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var variantsOfInputRequest = wire.Union{
+var variantsOfInputRequest = wireimpl.Union{
 	Name: "InputRequest",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "CreateMessageRequest", Kinds: wire.KindObject, Members: membersOfCreateMessageRequest},
 		{Name: "ListRootsRequest", Kinds: wire.KindObject, Members: membersOfListRootsRequest},
 		{Name: "ElicitRequest", Kinds: wire.KindObject, Members: membersOfElicitRequest},
 	},
 }
 
-var membersOfInputRequiredResult = []wire.Member{
-	{Name: "resultType", Required: wire.Every},
+var membersOfInputRequiredResult = []wireimpl.Member{
+	{Name: "resultType", Required: wireimpl.Every},
 	{Name: "inputRequests"},
 	{Name: "requestState"},
 	{Name: "_meta"},
 }
 
-var variantsOfInputResponse = wire.Union{
+var variantsOfInputResponse = wireimpl.Union{
 	Name: "InputResponse",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "CreateMessageResult", Kinds: wire.KindObject, Members: membersOfCreateMessageResult},
 		{Name: "ListRootsResult", Kinds: wire.KindObject, Members: membersOfListRootsResult},
 		{Name: "ElicitResult", Kinds: wire.KindObject, Members: membersOfElicitResult},
 	},
 }
 
-var membersOfInternalError = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfInternalError = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 	{Name: "data"},
 }
 
-var membersOfInvalidParamsError = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfInvalidParamsError = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 	{Name: "data"},
 }
 
-var membersOfInvalidRequestError = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfInvalidRequestError = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 	{Name: "data"},
 }
 
-var variantsOfJSONRPCBatchRequestItem = wire.Union{
+var variantsOfJSONRPCBatchRequestItem = wireimpl.Union{
 	Name: "JSONRPCBatchRequestItem",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "JSONRPCRequest", Kinds: wire.KindObject, Members: membersOfJSONRPCRequest},
 		{Name: "JSONRPCNotification", Kinds: wire.KindObject, Members: membersOfJSONRPCNotification},
 	},
 }
 
-var variantsOfJSONRPCBatchResponseItem = wire.Union{
+var variantsOfJSONRPCBatchResponseItem = wireimpl.Union{
 	Name: "JSONRPCBatchResponseItem",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "JSONRPCResultResponse", Kinds: wire.KindObject, Members: membersOfJSONRPCResultResponse},
 		{Name: "JSONRPCErrorResponse", Kinds: wire.KindObject, Members: membersOfJSONRPCErrorResponse},
 	},
 }
 
-var membersOfJSONRPCErrorResponse = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "error", Required: wire.Every, Members: membersOfError},
+var membersOfJSONRPCErrorResponse = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "error", Required: wireimpl.Every, Members: membersOfError},
 	{Name: "id"},
 	{Name: "result", Forbidden: true},
 }
 
-var variantsOfJSONRPCMessage = wire.Union{
+var variantsOfJSONRPCMessage = wireimpl.Union{
 	Name: "JSONRPCMessage",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "JSONRPCRequest", Kinds: wire.KindObject, Members: membersOfJSONRPCRequest},
 		{Name: "JSONRPCNotification", Kinds: wire.KindObject, Members: membersOfJSONRPCNotification},
 		{Name: "JSONRPCResultResponse", Kinds: wire.KindObject, Members: membersOfJSONRPCResultResponse},
@@ -561,50 +564,50 @@ var variantsOfJSONRPCMessage = wire.Union{
 	},
 }
 
-var membersOfJSONRPCNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every},
+var membersOfJSONRPCNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfJSONRPCRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "method", Required: wire.Every},
+var membersOfJSONRPCRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "method", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var membersOfJSONRPCResultResponse = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "result", Required: wire.Every},
+var membersOfJSONRPCResultResponse = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "result", Required: wireimpl.Every},
 	{Name: "error", Forbidden: true},
 }
 
-var membersOfLegacyTitledEnumSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"string"`}},
-	{Name: "enum", Required: wire.Every},
+var membersOfLegacyTitledEnumSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"string"`}},
+	{Name: "enum", Required: wireimpl.Every},
 	{Name: "default", Only: since20251125},
 	{Name: "description"},
 	{Name: "enumNames"},
 	{Name: "title"},
 }
 
-var membersOfListPromptsRequest = []wire.Member{
+var membersOfListPromptsRequest = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"prompts/list"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"prompts/list"`}},
 	{Name: "id", Required: since20251125},
 	{Name: "params", Required: only20260728},
 }
 
-var membersOfListPromptsRequestParams = []wire.Member{
+var membersOfListPromptsRequestParams = []wireimpl.Member{
 	{Name: "cursor"},
 	{Name: "_meta", Required: only20260728},
 }
 
-var membersOfListPromptsResult = []wire.Member{
-	{Name: "prompts", Required: wire.Every},
+var membersOfListPromptsResult = []wireimpl.Member{
+	{Name: "prompts", Required: wireimpl.Every},
 	{Name: "cacheScope", Only: only20260728},
 	{Name: "nextCursor"},
 	{Name: "resultType", Only: only20260728},
@@ -612,20 +615,20 @@ var membersOfListPromptsResult = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfListResourceTemplatesRequest = []wire.Member{
+var membersOfListResourceTemplatesRequest = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/templates/list"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/templates/list"`}},
 	{Name: "id", Required: since20251125},
 	{Name: "params", Required: only20260728},
 }
 
-var membersOfListResourceTemplatesRequestParams = []wire.Member{
+var membersOfListResourceTemplatesRequestParams = []wireimpl.Member{
 	{Name: "cursor"},
 	{Name: "_meta", Required: only20260728},
 }
 
-var membersOfListResourceTemplatesResult = []wire.Member{
-	{Name: "resourceTemplates", Required: wire.Every},
+var membersOfListResourceTemplatesResult = []wireimpl.Member{
+	{Name: "resourceTemplates", Required: wireimpl.Every},
 	{Name: "cacheScope", Only: only20260728},
 	{Name: "nextCursor"},
 	{Name: "resultType", Only: only20260728},
@@ -633,20 +636,20 @@ var membersOfListResourceTemplatesResult = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfListResourcesRequest = []wire.Member{
+var membersOfListResourcesRequest = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/list"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/list"`}},
 	{Name: "id", Required: since20251125},
 	{Name: "params", Required: only20260728},
 }
 
-var membersOfListResourcesRequestParams = []wire.Member{
+var membersOfListResourcesRequestParams = []wireimpl.Member{
 	{Name: "cursor"},
 	{Name: "_meta", Required: only20260728},
 }
 
-var membersOfListResourcesResult = []wire.Member{
-	{Name: "resources", Required: wire.Every},
+var membersOfListResourcesResult = []wireimpl.Member{
+	{Name: "resources", Required: wireimpl.Every},
 	{Name: "cacheScope", Only: only20260728},
 	{Name: "nextCursor"},
 	{Name: "resultType", Only: only20260728},
@@ -654,58 +657,58 @@ var membersOfListResourcesResult = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfListRootsMetaObject = []wire.Member{
+var membersOfListRootsMetaObject = []wireimpl.Member{
 	{Name: "progressToken", Only: until20251125},
 }
 
-var membersOfListRootsRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"roots/list"`}},
+var membersOfListRootsRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"roots/list"`}},
 	{Name: "jsonrpc", Only: until20251125, Required: only20251125, Values: []string{`"2.0"`}},
 	{Name: "id", Only: until20251125, Required: only20251125},
 	{Name: "params"},
 }
 
-var membersOfListRootsRequestParams = []wire.Member{
+var membersOfListRootsRequestParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfListRootsResult = []wire.Member{
-	{Name: "roots", Required: wire.Every},
+var membersOfListRootsResult = []wireimpl.Member{
+	{Name: "roots", Required: wireimpl.Every},
 	{Name: "_meta", Only: until20251125},
 }
 
-var membersOfListTasksRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"tasks/list"`}},
-	{Name: "id", Required: wire.Every},
+var membersOfListTasksRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"tasks/list"`}},
+	{Name: "id", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var membersOfListTasksRequestParams = []wire.Member{
+var membersOfListTasksRequestParams = []wireimpl.Member{
 	{Name: "cursor"},
 	{Name: "_meta"},
 }
 
-var membersOfListTasksResult = []wire.Member{
-	{Name: "tasks", Required: wire.Every},
+var membersOfListTasksResult = []wireimpl.Member{
+	{Name: "tasks", Required: wireimpl.Every},
 	{Name: "nextCursor"},
 	{Name: "_meta"},
 }
 
-var membersOfListToolsRequest = []wire.Member{
+var membersOfListToolsRequest = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"tools/list"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"tools/list"`}},
 	{Name: "id", Required: since20251125},
 	{Name: "params", Required: only20260728},
 }
 
-var membersOfListToolsRequestParams = []wire.Member{
+var membersOfListToolsRequestParams = []wireimpl.Member{
 	{Name: "cursor"},
 	{Name: "_meta", Required: only20260728},
 }
 
-var membersOfListToolsResult = []wire.Member{
-	{Name: "tools", Required: wire.Every},
+var membersOfListToolsResult = []wireimpl.Member{
+	{Name: "tools", Required: wireimpl.Every},
 	{Name: "cacheScope", Only: only20260728},
 	{Name: "nextCursor"},
 	{Name: "resultType", Only: only20260728},
@@ -713,60 +716,60 @@ var membersOfListToolsResult = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfLoggingMessageNotification = []wire.Member{
+var membersOfLoggingMessageNotification = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/message"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfLoggingMessageNotificationParams},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/message"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfLoggingMessageNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfLoggingMessageNotificationParams = []wire.Member{
-	{Name: "data", Required: wire.Every},
-	{Name: "level", Required: wire.Every},
+var membersOfLoggingMessageNotificationParams = []wireimpl.Member{
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "level", Required: wireimpl.Every},
 	{Name: "logger"},
 	{Name: "_meta"},
 }
 
-var membersOfMethodNotFoundError = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfMethodNotFoundError = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 	{Name: "data"},
 }
 
-var membersOfMissingRequiredClientCapability = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "data", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfMissingRequiredClientCapability = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 }
 
-var membersOfMissingRequiredClientCapabilityData = []wire.Member{
-	{Name: "requiredCapabilities", Required: wire.Every},
+var membersOfMissingRequiredClientCapabilityData = []wireimpl.Member{
+	{Name: "requiredCapabilities", Required: wireimpl.Every},
 }
 
-var membersOfMissingRequiredClientCapabilityError = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "error", Required: wire.Every},
+var membersOfMissingRequiredClientCapabilityError = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "error", Required: wireimpl.Every},
 	{Name: "id"},
 	{Name: "result", Forbidden: true},
 }
 
-var membersOfModelHint = []wire.Member{
+var membersOfModelHint = []wireimpl.Member{
 	{Name: "name"},
 }
 
-var membersOfModelPreferences = []wire.Member{
+var membersOfModelPreferences = []wireimpl.Member{
 	{Name: "costPriority"},
 	{Name: "hints"},
 	{Name: "intelligencePriority"},
 	{Name: "speedPriority"},
 }
 
-var membersOfNotificationMetaObject = []wire.Member{
+var membersOfNotificationMetaObject = []wireimpl.Member{
 	{Name: "io.modelcontextprotocol/subscriptionId", Only: only20260728},
 }
 
-var membersOfNumberSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"integer"`, `"number"`}},
+var membersOfNumberSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"integer"`, `"number"`}},
 	{Name: "default", Only: since20251125},
 	{Name: "description"},
 	{Name: "maximum"},
@@ -774,26 +777,26 @@ var membersOfNumberSchema = []wire.Member{
 	{Name: "title"},
 }
 
-var membersOfParseError = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfParseError = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 	{Name: "data"},
 }
 
-var membersOfPingRequest = []wire.Member{
+var membersOfPingRequest = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"ping"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"ping"`}},
 	{Name: "id", Required: since20251125},
 	{Name: "params"},
 }
 
-var membersOfPingRequestParams = []wire.Member{
+var membersOfPingRequestParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var variantsOfPrimitiveSchemaDefinition = wire.Union{
+var variantsOfPrimitiveSchemaDefinition = wireimpl.Union{
 	Name: "PrimitiveSchemaDefinition",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "StringSchema", Kinds: wire.KindObject, Members: membersOfStringSchema},
 		{Name: "NumberSchema", Kinds: wire.KindObject, Members: membersOfNumberSchema},
 		{Name: "BooleanSchema", Kinds: wire.KindObject, Members: membersOfBooleanSchema},
@@ -805,23 +808,23 @@ var variantsOfPrimitiveSchemaDefinition = wire.Union{
 	},
 }
 
-var membersOfProgressNotification = []wire.Member{
+var membersOfProgressNotification = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/progress"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfProgressNotificationParams},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/progress"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfProgressNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfProgressNotificationParams = []wire.Member{
-	{Name: "progress", Required: wire.Every},
-	{Name: "progressToken", Required: wire.Every},
+var membersOfProgressNotificationParams = []wireimpl.Member{
+	{Name: "progress", Required: wireimpl.Every},
+	{Name: "progressToken", Required: wireimpl.Every},
 	{Name: "message", Only: since20250326},
 	{Name: "total"},
 	{Name: "_meta"},
 }
 
-var membersOfPrompt = []wire.Member{
-	{Name: "name", Required: wire.Every},
+var membersOfPrompt = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "arguments"},
 	{Name: "description"},
 	{Name: "icons", Only: since20251125},
@@ -829,66 +832,66 @@ var membersOfPrompt = []wire.Member{
 	{Name: "_meta", Only: since20250618},
 }
 
-var membersOfPromptArgument = []wire.Member{
-	{Name: "name", Required: wire.Every},
+var membersOfPromptArgument = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "description"},
 	{Name: "required"},
 	{Name: "title", Only: since20250618},
 }
 
-var membersOfPromptListChangedNotification = []wire.Member{
+var membersOfPromptListChangedNotification = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/prompts/list_changed"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/prompts/list_changed"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfPromptListChangedNotificationParams = []wire.Member{
+var membersOfPromptListChangedNotificationParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfPromptMessage = []wire.Member{
-	{Name: "content", Required: wire.Every},
-	{Name: "role", Required: wire.Every},
+var membersOfPromptMessage = []wireimpl.Member{
+	{Name: "content", Required: wireimpl.Every},
+	{Name: "role", Required: wireimpl.Every},
 }
 
-var membersOfPromptReference = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"ref/prompt"`}},
-	{Name: "name", Required: wire.Every},
+var membersOfPromptReference = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"ref/prompt"`}},
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "title", Only: since20250618},
 }
 
-var membersOfPromptsCapability = []wire.Member{
+var membersOfPromptsCapability = []wireimpl.Member{
 	{Name: "listChanged"},
 }
 
-var membersOfReadResourceRequest = []wire.Member{
+var membersOfReadResourceRequest = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/read"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/read"`}},
 	{Name: "id", Required: since20251125},
-	{Name: "params", Required: wire.Every, Members: membersOfReadResourceRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfReadResourceRequestParams},
 }
 
-var membersOfReadResourceRequestParams = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfReadResourceRequestParams = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "inputResponses", Only: only20260728},
 	{Name: "requestState", Only: only20260728},
 	{Name: "_meta", Required: only20260728},
 }
 
-var membersOfReadResourceResult = []wire.Member{
-	{Name: "contents", Required: wire.Every},
+var membersOfReadResourceResult = []wireimpl.Member{
+	{Name: "contents", Required: wireimpl.Every},
 	{Name: "cacheScope", Only: only20260728},
 	{Name: "resultType", Only: only20260728},
 	{Name: "ttlMs", Only: only20260728},
 	{Name: "_meta"},
 }
 
-var membersOfRelatedTaskMetadata = []wire.Member{
-	{Name: "taskId", Required: wire.Every},
+var membersOfRelatedTaskMetadata = []wireimpl.Member{
+	{Name: "taskId", Required: wireimpl.Every},
 }
 
-var membersOfRequestMetaObject = []wire.Member{
+var membersOfRequestMetaObject = []wireimpl.Member{
 	{Name: "progressToken"},
 	{Name: "io.modelcontextprotocol/clientCapabilities", Only: only20260728, Required: only20260728},
 	{Name: "io.modelcontextprotocol/clientInfo", Only: only20260728},
@@ -896,9 +899,9 @@ var membersOfRequestMetaObject = []wire.Member{
 	{Name: "io.modelcontextprotocol/protocolVersion", Only: only20260728, Required: only20260728},
 }
 
-var membersOfResource = []wire.Member{
-	{Name: "name", Required: wire.Every},
-	{Name: "uri", Required: wire.Every},
+var membersOfResource = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "description"},
 	{Name: "icons", Only: since20251125},
@@ -908,18 +911,18 @@ var membersOfResource = []wire.Member{
 	{Name: "_meta", Only: since20250618},
 }
 
-var variantsOfResourceData = wire.Union{
+var variantsOfResourceData = wireimpl.Union{
 	Name: "ResourceData",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "TextResourceContents", Kinds: wire.KindObject, Members: membersOfTextResourceContents},
 		{Name: "BlobResourceContents", Kinds: wire.KindObject, Members: membersOfBlobResourceContents},
 	},
 }
 
-var membersOfResourceLink = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"resource_link"`}},
-	{Name: "name", Required: wire.Every},
-	{Name: "uri", Required: wire.Every},
+var membersOfResourceLink = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"resource_link"`}},
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "description"},
 	{Name: "icons", Only: since20251125},
@@ -929,20 +932,20 @@ var membersOfResourceLink = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfResourceListChangedNotification = []wire.Member{
+var membersOfResourceListChangedNotification = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/resources/list_changed"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/resources/list_changed"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfResourceListChangedNotificationParams = []wire.Member{
+var membersOfResourceListChangedNotificationParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfResourceTemplate = []wire.Member{
-	{Name: "name", Required: wire.Every},
-	{Name: "uriTemplate", Required: wire.Every},
+var membersOfResourceTemplate = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "uriTemplate", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "description"},
 	{Name: "icons", Only: since20251125},
@@ -951,72 +954,72 @@ var membersOfResourceTemplate = []wire.Member{
 	{Name: "_meta", Only: since20250618},
 }
 
-var membersOfResourceTemplateReference = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"ref/resource"`}},
-	{Name: "uri", Required: wire.Every},
+var membersOfResourceTemplateReference = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"ref/resource"`}},
+	{Name: "uri", Required: wireimpl.Every},
 }
 
-var membersOfResourceUpdatedNotification = []wire.Member{
+var membersOfResourceUpdatedNotification = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/resources/updated"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfResourceUpdatedNotificationParams},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/resources/updated"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfResourceUpdatedNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfResourceUpdatedNotificationParams = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfResourceUpdatedNotificationParams = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfResourcesCapability = []wire.Member{
+var membersOfResourcesCapability = []wireimpl.Member{
 	{Name: "listChanged"},
 	{Name: "subscribe"},
 }
 
-var membersOfResult = []wire.Member{
+var membersOfResult = []wireimpl.Member{
 	{Name: "resultType", Only: only20260728},
 	{Name: "_meta"},
 }
 
-var membersOfResultMetaObject = []wire.Member{
+var membersOfResultMetaObject = []wireimpl.Member{
 	{Name: "io.modelcontextprotocol/serverInfo", Only: only20260728},
 }
 
-var membersOfRoot = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfRoot = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "name"},
 	{Name: "_meta", Only: since20250618},
 }
 
-var membersOfRootsCapability = []wire.Member{
+var membersOfRootsCapability = []wireimpl.Member{
 	{Name: "listChanged", Only: until20251125},
 }
 
-var membersOfRootsListChangedNotification = []wire.Member{
+var membersOfRootsListChangedNotification = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/roots/list_changed"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/roots/list_changed"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfRootsListChangedNotificationParams = []wire.Member{
+var membersOfRootsListChangedNotificationParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfSamplingCapability = []wire.Member{
+var membersOfSamplingCapability = []wireimpl.Member{
 	{Name: "context", Only: since20251125},
 	{Name: "tools", Only: since20251125},
 }
 
-var membersOfSamplingMessage = []wire.Member{
-	{Name: "content", Required: wire.Every},
-	{Name: "role", Required: wire.Every},
+var membersOfSamplingMessage = []wireimpl.Member{
+	{Name: "content", Required: wireimpl.Every},
+	{Name: "role", Required: wireimpl.Every},
 	{Name: "_meta", Only: since20251125},
 }
 
-var variantsOfSamplingMessageContentBlock = wire.Union{
+var variantsOfSamplingMessageContentBlock = wireimpl.Union{
 	Name: "SamplingMessageContentBlock",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "TextContent", Kinds: wire.KindObject, Members: membersOfTextContent},
 		{Name: "ImageContent", Kinds: wire.KindObject, Members: membersOfImageContent},
 		{Name: "AudioContent", Kinds: wire.KindObject, Only: since20250326, Members: membersOfAudioContent},
@@ -1025,14 +1028,14 @@ var variantsOfSamplingMessageContentBlock = wire.Union{
 	},
 }
 
-var membersOfSamplingTasks = []wire.Member{
+var membersOfSamplingTasks = []wireimpl.Member{
 	{Name: "createMessage"},
 }
 
-var membersOfServerCapabilities = []wire.Member{
+var membersOfServerCapabilities = []wireimpl.Member{
 	{Name: "completions", Only: since20250326},
 	{Name: "experimental"},
-	{Name: "extensions", Only: only20260728},
+	{Name: "extensions"},
 	{Name: "logging"},
 	{Name: "prompts"},
 	{Name: "resources"},
@@ -1040,9 +1043,9 @@ var membersOfServerCapabilities = []wire.Member{
 	{Name: "tasks", Only: only20251125},
 }
 
-var variantsOfServerNotification = wire.Union{
+var variantsOfServerNotification = wireimpl.Union{
 	Name: "ServerNotification",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "CancelledNotification", Kinds: wire.KindObject, Members: membersOfCancelledNotification},
 		{Name: "ProgressNotification", Kinds: wire.KindObject, Members: membersOfProgressNotification},
 		{Name: "ResourceListChangedNotification", Kinds: wire.KindObject, Members: membersOfResourceListChangedNotification},
@@ -1056,9 +1059,9 @@ var variantsOfServerNotification = wire.Union{
 	},
 }
 
-var variantsOfServerRequest = wire.Union{
+var variantsOfServerRequest = wireimpl.Union{
 	Name: "ServerRequest",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "PingRequest", Kinds: wire.KindObject, Members: membersOfPingRequest},
 		{Name: "GetTaskRequest", Kinds: wire.KindObject, Only: only20251125, Members: membersOfGetTaskRequest},
 		{Name: "GetTaskPayloadRequest", Kinds: wire.KindObject, Only: only20251125, Members: membersOfGetTaskPayloadRequest},
@@ -1070,30 +1073,30 @@ var variantsOfServerRequest = wire.Union{
 	},
 }
 
-var membersOfServerTaskRequests = []wire.Member{
+var membersOfServerTaskRequests = []wireimpl.Member{
 	{Name: "tools"},
 }
 
-var membersOfServerTasksCapability = []wire.Member{
+var membersOfServerTasksCapability = []wireimpl.Member{
 	{Name: "cancel"},
 	{Name: "list"},
 	{Name: "requests"},
 }
 
-var membersOfSetLevelRequest = []wire.Member{
+var membersOfSetLevelRequest = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"logging/setLevel"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"logging/setLevel"`}},
 	{Name: "id", Required: since20251125},
-	{Name: "params", Required: wire.Every, Members: membersOfSetLevelRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfSetLevelRequestParams},
 }
 
-var membersOfSetLevelRequestParams = []wire.Member{
-	{Name: "level", Required: wire.Every},
+var membersOfSetLevelRequestParams = []wireimpl.Member{
+	{Name: "level", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfStringSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"string"`}},
+var membersOfStringSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"string"`}},
 	{Name: "default", Only: since20251125},
 	{Name: "description"},
 	{Name: "format"},
@@ -1102,112 +1105,112 @@ var membersOfStringSchema = []wire.Member{
 	{Name: "title"},
 }
 
-var membersOfSubscribeRequest = []wire.Member{
+var membersOfSubscribeRequest = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/subscribe"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/subscribe"`}},
 	{Name: "id", Required: since20251125},
-	{Name: "params", Required: wire.Every, Members: membersOfSubscribeRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfSubscribeRequestParams},
 }
 
-var membersOfSubscribeRequestParams = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfSubscribeRequestParams = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfSubscriptionFilter = []wire.Member{
+var membersOfSubscriptionFilter = []wireimpl.Member{
 	{Name: "promptsListChanged"},
 	{Name: "resourceSubscriptions"},
 	{Name: "resourcesListChanged"},
 	{Name: "toolsListChanged"},
 }
 
-var membersOfSubscriptionsAcknowledgedNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/subscriptions/acknowledged"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfSubscriptionsAcknowledgedNotificationParams},
+var membersOfSubscriptionsAcknowledgedNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/subscriptions/acknowledged"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfSubscriptionsAcknowledgedNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfSubscriptionsAcknowledgedNotificationParams = []wire.Member{
-	{Name: "notifications", Required: wire.Every},
+var membersOfSubscriptionsAcknowledgedNotificationParams = []wireimpl.Member{
+	{Name: "notifications", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfSubscriptionsListenRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"subscriptions/listen"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfSubscriptionsListenRequestParams},
+var membersOfSubscriptionsListenRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"subscriptions/listen"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfSubscriptionsListenRequestParams},
 }
 
-var membersOfSubscriptionsListenRequestParams = []wire.Member{
-	{Name: "_meta", Required: wire.Every},
-	{Name: "notifications", Required: wire.Every},
+var membersOfSubscriptionsListenRequestParams = []wireimpl.Member{
+	{Name: "_meta", Required: wireimpl.Every},
+	{Name: "notifications", Required: wireimpl.Every},
 }
 
-var membersOfSubscriptionsListenResult = []wire.Member{
-	{Name: "_meta", Required: wire.Every},
+var membersOfSubscriptionsListenResult = []wireimpl.Member{
+	{Name: "_meta", Required: wireimpl.Every},
 	{Name: "resultType"},
 }
 
-var membersOfSubscriptionsListenResultMetaObject = []wire.Member{
-	{Name: "io.modelcontextprotocol/subscriptionId", Required: wire.Every},
+var membersOfSubscriptionsListenResultMetaObject = []wireimpl.Member{
+	{Name: "io.modelcontextprotocol/subscriptionId", Required: wireimpl.Every},
 	{Name: "io.modelcontextprotocol/serverInfo"},
 }
 
-var membersOfTask = []wire.Member{
-	{Name: "createdAt", Required: wire.Every},
-	{Name: "lastUpdatedAt", Required: wire.Every},
-	{Name: "status", Required: wire.Every},
-	{Name: "taskId", Required: wire.Every},
-	{Name: "ttl", Required: wire.Every},
+var membersOfTask = []wireimpl.Member{
+	{Name: "createdAt", Required: wireimpl.Every},
+	{Name: "lastUpdatedAt", Required: wireimpl.Every},
+	{Name: "status", Required: wireimpl.Every},
+	{Name: "taskId", Required: wireimpl.Every},
+	{Name: "ttl", Required: wireimpl.Every},
 	{Name: "pollInterval"},
 	{Name: "statusMessage"},
 }
 
-var membersOfTaskMetadata = []wire.Member{
+var membersOfTaskMetadata = []wireimpl.Member{
 	{Name: "ttl"},
 }
 
-var membersOfTaskStatusNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/tasks/status"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfTaskStatusNotificationParams},
+var membersOfTaskStatusNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/tasks/status"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfTaskStatusNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfTaskStatusNotificationParams = []wire.Member{
-	{Name: "createdAt", Required: wire.Every},
-	{Name: "lastUpdatedAt", Required: wire.Every},
-	{Name: "status", Required: wire.Every},
-	{Name: "taskId", Required: wire.Every},
-	{Name: "ttl", Required: wire.Every},
+var membersOfTaskStatusNotificationParams = []wireimpl.Member{
+	{Name: "createdAt", Required: wireimpl.Every},
+	{Name: "lastUpdatedAt", Required: wireimpl.Every},
+	{Name: "status", Required: wireimpl.Every},
+	{Name: "taskId", Required: wireimpl.Every},
+	{Name: "ttl", Required: wireimpl.Every},
 	{Name: "pollInterval"},
 	{Name: "statusMessage"},
 	{Name: "_meta"},
 }
 
-var membersOfTextContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"text"`}},
-	{Name: "text", Required: wire.Every},
+var membersOfTextContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"text"`}},
+	{Name: "text", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "_meta", Only: since20250618},
 }
 
-var membersOfTextResourceContents = []wire.Member{
-	{Name: "text", Required: wire.Every},
-	{Name: "uri", Required: wire.Every},
+var membersOfTextResourceContents = []wireimpl.Member{
+	{Name: "text", Required: wireimpl.Every},
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "mimeType"},
 	{Name: "_meta", Only: since20250618},
 }
 
-var membersOfTitledEnumItems = []wire.Member{
-	{Name: "anyOf", Required: wire.Every},
+var membersOfTitledEnumItems = []wireimpl.Member{
+	{Name: "anyOf", Required: wireimpl.Every},
 }
 
-var membersOfTitledMultiSelectEnumSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"array"`}},
-	{Name: "items", Required: wire.Every, Members: membersOfTitledEnumItems},
+var membersOfTitledMultiSelectEnumSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"array"`}},
+	{Name: "items", Required: wireimpl.Every, Members: membersOfTitledEnumItems},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "maxItems"},
@@ -1215,17 +1218,17 @@ var membersOfTitledMultiSelectEnumSchema = []wire.Member{
 	{Name: "title"},
 }
 
-var membersOfTitledSingleSelectEnumSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"string"`}},
-	{Name: "oneOf", Required: wire.Every},
+var membersOfTitledSingleSelectEnumSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"string"`}},
+	{Name: "oneOf", Required: wireimpl.Every},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "title"},
 }
 
-var membersOfTool = []wire.Member{
-	{Name: "inputSchema", Required: wire.Every},
-	{Name: "name", Required: wire.Every},
+var membersOfTool = []wireimpl.Member{
+	{Name: "inputSchema", Required: wireimpl.Every},
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "annotations", Only: since20250326},
 	{Name: "description"},
 	{Name: "icons", Only: since20251125},
@@ -1235,7 +1238,7 @@ var membersOfTool = []wire.Member{
 	{Name: "_meta", Only: since20250618},
 }
 
-var membersOfToolAnnotations = []wire.Member{
+var membersOfToolAnnotations = []wireimpl.Member{
 	{Name: "destructiveHint"},
 	{Name: "idempotentHint"},
 	{Name: "openWorldHint"},
@@ -1243,105 +1246,105 @@ var membersOfToolAnnotations = []wire.Member{
 	{Name: "title"},
 }
 
-var membersOfToolChoice = []wire.Member{
+var membersOfToolChoice = []wireimpl.Member{
 	{Name: "mode"},
 }
 
-var membersOfToolExecution = []wire.Member{
+var membersOfToolExecution = []wireimpl.Member{
 	{Name: "taskSupport"},
 }
 
-var membersOfToolListChangedNotification = []wire.Member{
+var membersOfToolListChangedNotification = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/tools/list_changed"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/tools/list_changed"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfToolListChangedNotificationParams = []wire.Member{
+var membersOfToolListChangedNotificationParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfToolResultContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"tool_result"`}},
-	{Name: "content", Required: wire.Every},
-	{Name: "toolUseId", Required: wire.Every},
+var membersOfToolResultContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"tool_result"`}},
+	{Name: "content", Required: wireimpl.Every},
+	{Name: "toolUseId", Required: wireimpl.Every},
 	{Name: "isError"},
 	{Name: "structuredContent"},
 	{Name: "_meta"},
 }
 
-var membersOfToolTasks = []wire.Member{
+var membersOfToolTasks = []wireimpl.Member{
 	{Name: "call"},
 }
 
-var membersOfToolUseContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"tool_use"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "input", Required: wire.Every},
-	{Name: "name", Required: wire.Every},
+var membersOfToolUseContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"tool_use"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "input", Required: wireimpl.Every},
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfToolsCapability = []wire.Member{
+var membersOfToolsCapability = []wireimpl.Member{
 	{Name: "listChanged"},
 }
 
-var membersOfURLElicitationRequired = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "data", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfURLElicitationRequired = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 }
 
-var membersOfURLElicitationRequiredData = []wire.Member{
-	{Name: "elicitations", Required: wire.Every},
+var membersOfURLElicitationRequiredData = []wireimpl.Member{
+	{Name: "elicitations", Required: wireimpl.Every},
 }
 
-var membersOfURLElicitationRequiredError = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "error", Required: wire.Every},
+var membersOfURLElicitationRequiredError = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "error", Required: wireimpl.Every},
 	{Name: "id"},
 	{Name: "result", Forbidden: true},
 }
 
-var membersOfUnsubscribeRequest = []wire.Member{
+var membersOfUnsubscribeRequest = []wireimpl.Member{
 	{Name: "jsonrpc", Required: since20251125, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/unsubscribe"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/unsubscribe"`}},
 	{Name: "id", Required: since20251125},
-	{Name: "params", Required: wire.Every, Members: membersOfUnsubscribeRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfUnsubscribeRequestParams},
 }
 
-var membersOfUnsubscribeRequestParams = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfUnsubscribeRequestParams = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfUnsupportedProtocolVersion = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "data", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfUnsupportedProtocolVersion = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 }
 
-var membersOfUnsupportedProtocolVersionData = []wire.Member{
-	{Name: "requested", Required: wire.Every},
-	{Name: "supported", Required: wire.Every},
+var membersOfUnsupportedProtocolVersionData = []wireimpl.Member{
+	{Name: "requested", Required: wireimpl.Every},
+	{Name: "supported", Required: wireimpl.Every},
 }
 
-var membersOfUnsupportedProtocolVersionError = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "error", Required: wire.Every},
+var membersOfUnsupportedProtocolVersionError = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "error", Required: wireimpl.Every},
 	{Name: "id"},
 	{Name: "result", Forbidden: true},
 }
 
-var membersOfUntitledEnumItems = []wire.Member{
-	{Name: "type", Required: wire.Every},
-	{Name: "enum", Required: wire.Every},
+var membersOfUntitledEnumItems = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every},
+	{Name: "enum", Required: wireimpl.Every},
 }
 
-var membersOfUntitledMultiSelectEnumSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"array"`}},
-	{Name: "items", Required: wire.Every, Members: membersOfUntitledEnumItems},
+var membersOfUntitledMultiSelectEnumSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"array"`}},
+	{Name: "items", Required: wireimpl.Every, Members: membersOfUntitledEnumItems},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "maxItems"},
@@ -1349,9 +1352,9 @@ var membersOfUntitledMultiSelectEnumSchema = []wire.Member{
 	{Name: "title"},
 }
 
-var membersOfUntitledSingleSelectEnumSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"string"`}},
-	{Name: "enum", Required: wire.Every},
+var membersOfUntitledSingleSelectEnumSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"string"`}},
+	{Name: "enum", Required: wireimpl.Every},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "title"},

@@ -21,10 +21,6 @@ import (
 	"slices"
 )
 
-// If this does not compile, the code and package wire are from different versions of mcpgen:
-// generate it again.
-const _ = wire.GeneratedCodeVersion1
-
 // Annotations tells a client whom a piece of content is for and how much it matters.
 type Annotations struct {
 	// Audience lists who the content is meant for: the user, the model or both.
@@ -33,9 +29,8 @@ type Annotations struct {
 	// 2025-06-18 to 2026-07-28.
 	LastModified *string `json:"lastModified,omitzero"`
 	// Priority ranks the content from 0, which can be dropped, to 1, which is essential.
-	Priority *float64 `json:"priority,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Priority *float64   `json:"priority,omitzero"`
+	Extra    wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // AudioContent is a sound clip in a message or a result.
@@ -50,9 +45,8 @@ type AudioContent struct {
 	Annotations *Annotations `json:"annotations,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Revisions:
 	// 2025-06-18 to 2026-07-28.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // BlobResourceContents is the content of a binary resource.
@@ -65,9 +59,8 @@ type BlobResourceContents struct {
 	MIMEType *string `json:"mimeType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Revisions:
 	// 2025-06-18 to 2026-07-28.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // BooleanSchema is a yes-or-no field of a form.
@@ -79,9 +72,8 @@ type BooleanSchema struct {
 	// Description explains the field to the user.
 	Description *string `json:"description,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // CacheScope says how widely a cached result may be shared.
@@ -106,8 +98,7 @@ type CallToolRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params CallToolRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra            `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -129,9 +120,8 @@ type CallToolRequestParams struct {
 	Task *TaskMetadata `json:"task,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Required in
 	// 2026-07-28.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // CallToolResult is what a tool produced. A tool that ran and failed also returns one, with
@@ -149,9 +139,8 @@ type CallToolResult struct {
 	// 2026-07-28 it must be an object. Revisions: 2025-06-18 to 2026-07-28.
 	StructuredContent wire.Raw `json:"structuredContent,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // CancelTaskRequest stops a task that has not finished.
@@ -162,8 +151,7 @@ type CancelTaskRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params CancelTaskRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // CancelTaskRequestParams names the task to stop.
@@ -173,9 +161,8 @@ type CancelTaskRequestParams struct {
 	// TaskID identifies the task. Its receiver chooses it.
 	TaskID string `json:"taskId"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // CancelTaskResult is the state of a task after it was cancelled.
@@ -197,9 +184,8 @@ type CancelTaskResult struct {
 	// StatusMessage explains the status to a person.
 	StatusMessage *string `json:"statusMessage,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // CancelledNotification withdraws a request that its sender no longer needs. It can cross the
@@ -209,8 +195,7 @@ type CancelTaskResult struct {
 type CancelledNotification struct {
 	// Params holds what the notification has to say.
 	Params CancelledNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                  `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -223,9 +208,8 @@ type CancelledNotificationParams struct {
 	// Reason says why, for a log or a user.
 	Reason *string `json:"reason,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ClientCapabilities lists the optional features that a client offers. A member that is
@@ -236,8 +220,7 @@ type ClientCapabilities struct {
 	Elicitation *ElicitationCapability `json:"elicitation,omitzero"`
 	// Experimental declares features outside the specification, by name.
 	Experimental map[string]JSONObject `json:"experimental,omitzero"`
-	// Extensions declares the extensions in use, with their settings, by identifier. Revisions:
-	// 2026-07-28.
+	// Extensions declares the extensions in use, with their settings, by identifier.
 	Extensions map[string]JSONObject `json:"extensions,omitzero"`
 	// Roots declares that the client can list its roots.
 	Roots *RootsCapability `json:"roots,omitzero"`
@@ -245,8 +228,7 @@ type ClientCapabilities struct {
 	Sampling *SamplingCapability `json:"sampling,omitzero"`
 	// Tasks declares support for running requests as tasks. Revisions: 2025-11-25.
 	Tasks *ClientTasksCapability `json:"tasks,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra             `json:"-"` // the members that the schema does not declare
 }
 
 // ClientNotification is any notification that a client sends.
@@ -263,7 +245,7 @@ type ClientNotification interface {
 }
 
 // UnknownClientNotification is what lenient decoding makes of a value that fits no variant of
-// [ClientNotification]. Only lenient encoding writes it.
+// [ClientNotification]. Only lenient encoding and json.Marshal write it.
 type UnknownClientNotification struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -288,7 +270,7 @@ type ClientRequest interface {
 }
 
 // UnknownClientRequest is what lenient decoding makes of a value that fits no variant of
-// [ClientRequest]. Only lenient encoding writes it.
+// [ClientRequest]. Only lenient encoding and json.Marshal write it.
 type UnknownClientRequest struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -302,8 +284,7 @@ type ClientTaskRequests struct {
 	Elicitation *ElicitationTasks `json:"elicitation,omitzero"`
 	// Sampling covers the sampling methods.
 	Sampling *SamplingTasks `json:"sampling,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra    wire.Extra     `json:"-"` // the members that the schema does not declare
 }
 
 // ClientTasksCapability details a client's support for tasks.
@@ -316,8 +297,7 @@ type ClientTasksCapability struct {
 	List *JSONObject `json:"list,omitzero"`
 	// Requests lists the requests that can run as tasks.
 	Requests *ClientTaskRequests `json:"requests,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra    wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // CompleteRequest asks a server for ways to finish an argument that the user is typing.
@@ -329,8 +309,7 @@ type CompleteRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params CompleteRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra            `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -345,9 +324,8 @@ type CompleteRequestParams struct {
 	Context *CompletionContext `json:"context,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Required in
 	// 2026-07-28.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // CompleteResult carries a server's suggestions for an argument.
@@ -358,9 +336,8 @@ type CompleteResult struct {
 	// 2026-07-28. When it is unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // Completion is a list of suggestions for an argument.
@@ -370,9 +347,8 @@ type Completion struct {
 	// HasMore is true if there are matches beyond Values.
 	HasMore *bool `json:"hasMore,omitzero"`
 	// Total counts all matches, including those left out of Values.
-	Total *int64 `json:"total,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Total *int64     `json:"total,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // CompletionArgument is an argument that is partly typed.
@@ -380,9 +356,8 @@ type CompletionArgument struct {
 	// Name is the argument's name.
 	Name string `json:"name"`
 	// Value is the text so far.
-	Value string `json:"value"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Value string     `json:"value"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // CompletionContext is what the user has already chosen, by which a server can narrow its
@@ -392,8 +367,7 @@ type CompletionArgument struct {
 type CompletionContext struct {
 	// Arguments holds the values of the other arguments, by name.
 	Arguments map[string]string `json:"arguments,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra     wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // CompletionReference points at the prompt or resource template whose argument is being
@@ -409,7 +383,7 @@ type CompletionReference interface {
 }
 
 // UnknownCompletionReference is what lenient decoding makes of a value that fits no variant of
-// [CompletionReference]. Only lenient encoding writes it.
+// [CompletionReference]. Only lenient encoding and json.Marshal write it.
 type UnknownCompletionReference struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -419,8 +393,7 @@ type UnknownCompletionReference struct {
 //
 // Revisions: 2025-03-26 to 2026-07-28.
 type CompletionsCapability struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ContentBlock is one piece of a tool's result or of a prompt message.
@@ -436,7 +409,7 @@ type ContentBlock interface {
 }
 
 // UnknownContentBlock is what lenient decoding makes of a value that fits no variant of
-// [ContentBlock]. Only lenient encoding writes it.
+// [ContentBlock]. Only lenient encoding and json.Marshal write it.
 type UnknownContentBlock struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -452,9 +425,8 @@ type CreateMessageRequest struct {
 	Params CreateMessageRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response. Revisions: 2024-11-05
 	// to 2025-11-25. Required in 2025-11-25.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -488,9 +460,8 @@ type CreateMessageRequestParams struct {
 	Task *TaskMetadata `json:"task,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Revisions:
 	// 2024-11-05 to 2025-11-25.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // CreateMessageResult is the model's reply to a sampling request.
@@ -505,9 +476,8 @@ type CreateMessageResult struct {
 	// provider's own word.
 	StopReason *string `json:"stopReason,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 
 	arrayOfContent bool // decoded from an array
 }
@@ -519,9 +489,8 @@ type CreateTaskResult struct {
 	// Task is the new task, to be polled.
 	Task Task `json:"task"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // DiscoverRequest asks a server which revisions and features it has. A client need not send it
@@ -533,8 +502,7 @@ type DiscoverRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params DiscoverRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra            `json:"-"` // the members that the schema does not declare
 }
 
 // DiscoverRequestParams holds only the metadata that every request carries.
@@ -542,9 +510,8 @@ type DiscoverRequest struct {
 // Revisions: 2026-07-28.
 type DiscoverRequestParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta RequestMetaObject `json:"_meta"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  RequestMetaObject `json:"_meta"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // DiscoverResult is a server's account of itself.
@@ -568,9 +535,8 @@ type DiscoverResult struct {
 	// once. When it is unset, 0 is written.
 	TTLMs *int64 `json:"ttlMs,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitAction is how the user responded to a question.
@@ -598,9 +564,8 @@ type ElicitRequest struct {
 	Params ElicitRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response. Revisions: 2025-06-18
 	// to 2025-11-25. Required in 2025-11-25.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -619,9 +584,8 @@ type ElicitRequestFormParams struct {
 	Task *TaskMetadata `json:"task,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Revisions:
 	// 2025-06-18 to 2025-11-25.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 
 	withoutMode bool // decoded without this constant
 }
@@ -638,7 +602,7 @@ type ElicitRequestParams interface {
 }
 
 // UnknownElicitRequestParams is what lenient decoding makes of a value that fits no variant of
-// [ElicitRequestParams]. Only lenient encoding writes it.
+// [ElicitRequestParams]. Only lenient encoding and json.Marshal write it.
 type UnknownElicitRequestParams struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -661,9 +625,8 @@ type ElicitRequestURLParams struct {
 	Task *TaskMetadata `json:"task,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Revisions:
 	// 2025-11-25.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitResult is the user's response to a question.
@@ -676,9 +639,8 @@ type ElicitResult struct {
 	Content map[string]FormValue `json:"content,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Revisions:
 	// 2025-06-18 to 2025-11-25.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitationCapability declares that a client can put questions to its user. With no mode set,
@@ -690,9 +652,8 @@ type ElicitationCapability struct {
 	Form *JSONObject `json:"form,omitzero"`
 	// URL declares that the client can send its user to a web page. Revisions: 2025-11-25 to
 	// 2026-07-28.
-	URL *JSONObject `json:"url,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	URL   *JSONObject `json:"url,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitationCompleteNotification tells a client that the user has finished on the web page
@@ -703,8 +664,7 @@ type ElicitationCapability struct {
 type ElicitationCompleteNotification struct {
 	// Params holds what the notification has to say.
 	Params ElicitationCompleteNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                            `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitationCompleteNotificationParams names the question that is settled.
@@ -714,9 +674,8 @@ type ElicitationCompleteNotificationParams struct {
 	// ElicitationID is the ElicitationID of that question.
 	ElicitationID string `json:"elicitationId"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitationTasks lists the elicitation methods that can run as tasks.
@@ -725,8 +684,7 @@ type ElicitationCompleteNotificationParams struct {
 type ElicitationTasks struct {
 	// Create declares that elicitation/create can.
 	Create *JSONObject `json:"create,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // EmbeddedResource is a resource's content, placed directly in a result or a prompt.
@@ -739,9 +697,8 @@ type EmbeddedResource struct {
 	Annotations *Annotations `json:"annotations,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Revisions:
 	// 2025-06-18 to 2026-07-28.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // EnumOption is one choice in a form's field, with its label.
@@ -751,9 +708,8 @@ type EnumOption struct {
 	// Const is the value that the answer holds if this is picked.
 	Const string `json:"const"`
 	// Title is a label for people to read.
-	Title string `json:"title"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title string     `json:"title"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Error is the failure of a request, as JSON-RPC reports it.
@@ -763,9 +719,8 @@ type Error struct {
 	// Message describes the error in a sentence.
 	Message string `json:"message"`
 	// Data is further detail, in a form of the sender's choosing.
-	Data wire.Raw `json:"data,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Data  wire.Raw   `json:"data,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // FormSchema describes a form: a flat JSON Schema object whose fields are scalars or choices.
@@ -777,9 +732,8 @@ type FormSchema struct {
 	// Schema names the JSON Schema dialect. Revisions: 2025-11-25 to 2026-07-28.
 	Schema *string `json:"$schema,omitzero"`
 	// Required names the fields that must be filled in.
-	Required []string `json:"required,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Required []string   `json:"required,omitzero"`
+	Extra    wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // FormValue is the answer to one field of a form.
@@ -795,7 +749,7 @@ type FormValue interface {
 }
 
 // UnknownFormValue is what lenient decoding makes of a value that fits no variant of
-// [FormValue]. Only lenient encoding writes it.
+// [FormValue]. Only lenient encoding and json.Marshal write it.
 type UnknownFormValue struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -840,8 +794,7 @@ type GetPromptRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params GetPromptRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra             `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -860,9 +813,8 @@ type GetPromptRequestParams struct {
 	RequestState *string `json:"requestState,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Required in
 	// 2026-07-28.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // GetPromptResult is a prompt with its arguments filled in.
@@ -875,9 +827,8 @@ type GetPromptResult struct {
 	// 2026-07-28. When it is unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // GetTaskPayloadRequest waits for a task to end and fetches its result.
@@ -888,8 +839,7 @@ type GetTaskPayloadRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params GetTaskPayloadRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                  `json:"-"` // the members that the schema does not declare
 }
 
 // GetTaskPayloadRequestParams names the task whose result is wanted.
@@ -899,9 +849,8 @@ type GetTaskPayloadRequestParams struct {
 	// TaskID identifies the task. Its receiver chooses it.
 	TaskID string `json:"taskId"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // GetTaskPayloadResult is the result of the request that ran as a task. Its members are in
@@ -910,9 +859,8 @@ type GetTaskPayloadRequestParams struct {
 // Revisions: 2025-11-25.
 type GetTaskPayloadResult struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // GetTaskRequest polls a task for its state.
@@ -923,8 +871,7 @@ type GetTaskRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params GetTaskRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra           `json:"-"` // the members that the schema does not declare
 }
 
 // GetTaskRequestParams names the task to poll.
@@ -934,9 +881,8 @@ type GetTaskRequestParams struct {
 	// TaskID identifies the task. Its receiver chooses it.
 	TaskID string `json:"taskId"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // GetTaskResult is the present state of a task.
@@ -958,9 +904,8 @@ type GetTaskResult struct {
 	// StatusMessage explains the status to a person.
 	StatusMessage *string `json:"statusMessage,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // HeaderMismatch is the error for HTTP headers that are missing, malformed or at odds with the
@@ -971,9 +916,8 @@ type HeaderMismatch struct {
 	// Message describes the error in a sentence.
 	Message string `json:"message"`
 	// Data is further detail, in a form of the sender's choosing.
-	Data wire.Raw `json:"data,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Data  wire.Raw   `json:"data,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // HeaderMismatchError is the response that carries a [HeaderMismatch], with HTTP status 400.
@@ -983,9 +927,8 @@ type HeaderMismatchError struct {
 	// Error says what went wrong.
 	Error HeaderMismatch `json:"error"`
 	// ID is the id of the request that failed. It is zero if that id could not be read.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Icon is an image that a user interface can show for a tool, a prompt, a resource or a
@@ -1002,8 +945,7 @@ type Icon struct {
 	Sizes []string `json:"sizes,omitzero"`
 	// Theme is the background that the image was drawn for.
 	Theme *IconTheme `json:"theme,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // IconTheme is a light or a dark background.
@@ -1029,9 +971,8 @@ type ImageContent struct {
 	Annotations *Annotations `json:"annotations,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Revisions:
 	// 2025-06-18 to 2026-07-28.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // Implementation identifies a client or server program. It is self-reported, so base no trust
@@ -1049,9 +990,8 @@ type Implementation struct {
 	// Title is a label for people to read. Revisions: 2025-06-18 to 2026-07-28.
 	Title *string `json:"title,omitzero"`
 	// WebsiteURL is the program's home page. Revisions: 2025-11-25 to 2026-07-28.
-	WebsiteURL *string `json:"websiteUrl,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	WebsiteURL *string    `json:"websiteUrl,omitzero"`
+	Extra      wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // IncludeContext says from which servers a client should add context when sampling.
@@ -1074,8 +1014,7 @@ type InitializeRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params InitializeRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1091,9 +1030,8 @@ type InitializeRequestParams struct {
 	// ProtocolVersion is the newest revision that the client speaks.
 	ProtocolVersion string `json:"protocolVersion"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // InitializeResult is a server's account of itself, at the start of a session.
@@ -1110,9 +1048,8 @@ type InitializeResult struct {
 	// prompt.
 	Instructions *string `json:"instructions,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // InitializedNotification tells a server that the client has read its [InitializeResult] and is
@@ -1123,8 +1060,7 @@ type InitializeResult struct {
 type InitializedNotification struct {
 	// Params holds what the notification has to say.
 	Params *InitializedNotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                     `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1134,9 +1070,8 @@ type InitializedNotification struct {
 // Revisions: 2024-11-05 to 2025-11-25.
 type InitializedNotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // InputRequest is something that a server needs from the client before it can finish a request.
@@ -1151,7 +1086,7 @@ type InputRequest interface {
 }
 
 // UnknownInputRequest is what lenient decoding makes of a value that fits no variant of
-// [InputRequest]. Only lenient encoding writes it.
+// [InputRequest]. Only lenient encoding and json.Marshal write it.
 type UnknownInputRequest struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1174,9 +1109,8 @@ type InputRequiredResult struct {
 	// unchanged.
 	RequestState *string `json:"requestState,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // InputResponse is a client's answer to an [InputRequest]. Which variant is meant follows from
@@ -1192,7 +1126,7 @@ type InputResponse interface {
 }
 
 // UnknownInputResponse is what lenient decoding makes of a value that fits no variant of
-// [InputResponse]. Only lenient encoding writes it.
+// [InputResponse]. Only lenient encoding and json.Marshal write it.
 type UnknownInputResponse struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1210,9 +1144,8 @@ type InternalError struct {
 	// Message describes the error in a sentence.
 	Message string `json:"message"`
 	// Data is further detail, in a form of the sender's choosing.
-	Data wire.Raw `json:"data,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Data  wire.Raw   `json:"data,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // InvalidParamsError is the error for params that the method cannot accept.
@@ -1222,9 +1155,8 @@ type InvalidParamsError struct {
 	// Message describes the error in a sentence.
 	Message string `json:"message"`
 	// Data is further detail, in a form of the sender's choosing.
-	Data wire.Raw `json:"data,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Data  wire.Raw   `json:"data,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // InvalidRequestError is the error for JSON that is not a request.
@@ -1234,15 +1166,13 @@ type InvalidRequestError struct {
 	// Message describes the error in a sentence.
 	Message string `json:"message"`
 	// Data is further detail, in a form of the sender's choosing.
-	Data wire.Raw `json:"data,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Data  wire.Raw   `json:"data,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONObject is a JSON object with no declared members; all that it has is in Extra.
 type JSONObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCBatchRequest is several requests and notifications sent as one array.
@@ -1262,7 +1192,7 @@ type JSONRPCBatchRequestItem interface {
 }
 
 // UnknownJSONRPCBatchRequestItem is what lenient decoding makes of a value that fits no variant
-// of [JSONRPCBatchRequestItem]. Only lenient encoding writes it.
+// of [JSONRPCBatchRequestItem]. Only lenient encoding and json.Marshal write it.
 type UnknownJSONRPCBatchRequestItem struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1285,7 +1215,7 @@ type JSONRPCBatchResponseItem interface {
 }
 
 // UnknownJSONRPCBatchResponseItem is what lenient decoding makes of a value that fits no
-// variant of [JSONRPCBatchResponseItem]. Only lenient encoding writes it.
+// variant of [JSONRPCBatchResponseItem]. Only lenient encoding and json.Marshal write it.
 type UnknownJSONRPCBatchResponseItem struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1298,9 +1228,8 @@ type JSONRPCErrorResponse struct {
 	// Error says what went wrong.
 	Error Error `json:"error"`
 	// ID is the id of the request that failed. It is zero if that id could not be read.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCMessage is whatever travels between a client and a server, with its params or result
@@ -1317,7 +1246,7 @@ type JSONRPCMessage interface {
 }
 
 // UnknownJSONRPCMessage is what lenient decoding makes of a value that fits no variant of
-// [JSONRPCMessage]. Only lenient encoding writes it.
+// [JSONRPCMessage]. Only lenient encoding and json.Marshal write it.
 type UnknownJSONRPCMessage struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1330,9 +1259,8 @@ type JSONRPCNotification struct {
 	// Method names the operation, such as "tools/call".
 	Method string `json:"method"`
 	// Params holds what the notification has to say.
-	Params wire.Raw `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Params wire.Raw   `json:"params,omitzero"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCRequest is a message that gets exactly one response.
@@ -1344,9 +1272,8 @@ type JSONRPCRequest struct {
 	// Method names the operation, such as "tools/call".
 	Method string `json:"method"`
 	// Params holds the request's arguments.
-	Params wire.Raw `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Params wire.Raw   `json:"params,omitzero"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCResultResponse is the response to a request that succeeded.
@@ -1356,9 +1283,8 @@ type JSONRPCResultResponse struct {
 	// ID is the id of the request being answered.
 	ID RequestID `json:"id"`
 	// Result is what the request produced.
-	Result wire.Raw `json:"result"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Result wire.Raw   `json:"result"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // LegacyTitledEnumSchema is a single choice whose labels stand in a parallel list. It is the
@@ -1375,9 +1301,8 @@ type LegacyTitledEnumSchema struct {
 	// EnumNames labels the values of Enum, in the same order.
 	EnumNames []string `json:"enumNames,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ListPromptsRequest asks a server for a page of its prompts.
@@ -1389,8 +1314,7 @@ type ListPromptsRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments. Required in 2026-07-28.
 	Params *ListPromptsRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1401,9 +1325,8 @@ type ListPromptsRequestParams struct {
 	Cursor *string `json:"cursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Required in
 	// 2026-07-28.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ListPromptsResult is a page of a server's prompts.
@@ -1423,9 +1346,8 @@ type ListPromptsResult struct {
 	// once. Revisions: 2026-07-28. When it is unset, 0 is written.
 	TTLMs *int64 `json:"ttlMs,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourceTemplatesRequest asks a server for a page of its resource templates.
@@ -1437,8 +1359,7 @@ type ListResourceTemplatesRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments. Required in 2026-07-28.
 	Params *ListResourceTemplatesRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                          `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1449,9 +1370,8 @@ type ListResourceTemplatesRequestParams struct {
 	Cursor *string `json:"cursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Required in
 	// 2026-07-28.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourceTemplatesResult is a page of a server's resource templates.
@@ -1471,9 +1391,8 @@ type ListResourceTemplatesResult struct {
 	// once. Revisions: 2026-07-28. When it is unset, 0 is written.
 	TTLMs *int64 `json:"ttlMs,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourcesRequest asks a server for a page of its resources.
@@ -1485,8 +1404,7 @@ type ListResourcesRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments. Required in 2026-07-28.
 	Params *ListResourcesRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                  `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1497,9 +1415,8 @@ type ListResourcesRequestParams struct {
 	Cursor *string `json:"cursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Required in
 	// 2026-07-28.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourcesResult is a page of a server's resources.
@@ -1519,9 +1436,8 @@ type ListResourcesResult struct {
 	// once. Revisions: 2026-07-28. When it is unset, 0 is written.
 	TTLMs *int64 `json:"ttlMs,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListRootsMetaObject is the metadata of a request for roots. Undeclared keys are in Extra.
@@ -1529,8 +1445,7 @@ type ListRootsMetaObject struct {
 	// ProgressToken asks for progress notifications, which will carry this token. The receiver is
 	// free to send none. Revisions: 2024-11-05 to 2025-11-25.
 	ProgressToken ProgressToken `json:"progressToken,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra         wire.Extra    `json:"-"` // the members that the schema does not declare
 }
 
 // ListRootsRequest asks a client which folders and files the server should work in.
@@ -1542,8 +1457,7 @@ type ListRootsRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params *ListRootsRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1551,9 +1465,8 @@ type ListRootsRequest struct {
 // ListRootsRequestParams holds only metadata.
 type ListRootsRequestParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ListRootsMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ListRootsMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra           `json:"-"` // the members that the schema does not declare
 }
 
 // ListRootsResult lists a client's roots.
@@ -1562,9 +1475,8 @@ type ListRootsResult struct {
 	Roots []Root `json:"roots"`
 	// Meta carries metadata about this value, for programs and not for the model. Revisions:
 	// 2024-11-05 to 2025-11-25.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListTasksRequest asks for a page of the receiver's tasks.
@@ -1575,8 +1487,7 @@ type ListTasksRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params *ListTasksRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ListTasksRequestParams selects a page of the listing.
@@ -1586,9 +1497,8 @@ type ListTasksRequestParams struct {
 	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
 	Cursor *string `json:"cursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ListTasksResult is a page of tasks.
@@ -1601,9 +1511,8 @@ type ListTasksResult struct {
 	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListToolsRequest asks a server for a page of its tools.
@@ -1615,8 +1524,7 @@ type ListToolsRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments. Required in 2026-07-28.
 	Params *ListToolsRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1627,9 +1535,8 @@ type ListToolsRequestParams struct {
 	Cursor *string `json:"cursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Required in
 	// 2026-07-28.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ListToolsResult is a page of a server's tools.
@@ -1649,15 +1556,13 @@ type ListToolsResult struct {
 	// once. Revisions: 2026-07-28. When it is unset, 0 is written.
 	TTLMs *int64 `json:"ttlMs,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // LoggingCapability declares, by being present, that a server can send log messages.
 type LoggingCapability struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // LoggingLevel is the severity of a log message, on the scale of syslog (RFC 5424).
@@ -1697,8 +1602,7 @@ func (v LoggingLevel) Compare(other LoggingLevel) int {
 type LoggingMessageNotification struct {
 	// Params holds what the notification has to say.
 	Params LoggingMessageNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                       `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1712,16 +1616,14 @@ type LoggingMessageNotificationParams struct {
 	// Logger names the part of the server that wrote it.
 	Logger *string `json:"logger,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // MetaObject is the metadata of a value. Its keys, such as "traceparent" or
 // "com.example/owner", are in Extra.
 type MetaObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // MethodNotFoundError is the error for a method that the receiver does not serve.
@@ -1731,9 +1633,8 @@ type MethodNotFoundError struct {
 	// Message describes the error in a sentence.
 	Message string `json:"message"`
 	// Data is further detail, in a form of the sender's choosing.
-	Data wire.Raw `json:"data,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Data  wire.Raw   `json:"data,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // MissingRequiredClientCapability is the error for a request that needs a feature which the
@@ -1744,9 +1645,8 @@ type MissingRequiredClientCapability struct {
 	// Data says which.
 	Data MissingRequiredClientCapabilityData `json:"data"`
 	// Message describes the error in a sentence.
-	Message string `json:"message"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Message string     `json:"message"`
+	Extra   wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // MissingRequiredClientCapabilityData lists what a client would have to declare.
@@ -1755,8 +1655,7 @@ type MissingRequiredClientCapability struct {
 type MissingRequiredClientCapabilityData struct {
 	// RequiredCapabilities holds the missing capabilities.
 	RequiredCapabilities ClientCapabilities `json:"requiredCapabilities"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra                wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // MissingRequiredClientCapabilityError is the response that carries a
@@ -1767,17 +1666,15 @@ type MissingRequiredClientCapabilityError struct {
 	// Error says what went wrong.
 	Error MissingRequiredClientCapability `json:"error"`
 	// ID is the id of the request that failed. It is zero if that id could not be read.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ModelHint suggests a model for sampling.
 type ModelHint struct {
 	// Name is part of a model's name. A client may map it to a similar model of another provider.
-	Name *string `json:"name,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Name  *string    `json:"name,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ModelPreferences weighs cost, speed and ability, so that a client can pick among the models
@@ -1790,18 +1687,16 @@ type ModelPreferences struct {
 	// IntelligencePriority is how much ability matters, from 0 to 1.
 	IntelligencePriority *float64 `json:"intelligencePriority,omitzero"`
 	// SpeedPriority is how much a quick reply matters, from 0 to 1.
-	SpeedPriority *float64 `json:"speedPriority,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	SpeedPriority *float64   `json:"speedPriority,omitzero"`
+	Extra         wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // NotificationMetaObject is the metadata of a notification. Undeclared keys are in Extra.
 type NotificationMetaObject struct {
 	// SubscriptionID is the id of the subscriptions/listen request on whose stream this arrived.
 	// Revisions: 2026-07-28.
-	SubscriptionID RequestID `json:"io.modelcontextprotocol/subscriptionId,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	SubscriptionID RequestID  `json:"io.modelcontextprotocol/subscriptionId,omitzero"`
+	Extra          wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // NumberSchema is a numeric field of a form.
@@ -1819,9 +1714,8 @@ type NumberSchema struct {
 	// Minimum is the lowest answer allowed.
 	Minimum *float64 `json:"minimum,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // NumberType tells a field for whole numbers from one for any number.
@@ -1842,9 +1736,8 @@ type ParseError struct {
 	// Message describes the error in a sentence.
 	Message string `json:"message"`
 	// Data is further detail, in a form of the sender's choosing.
-	Data wire.Raw `json:"data,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Data  wire.Raw   `json:"data,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PingRequest checks that the other side still responds. Either side may send it at any time.
@@ -1855,8 +1748,7 @@ type PingRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params *PingRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra         `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1866,9 +1758,8 @@ type PingRequest struct {
 // Revisions: 2024-11-05 to 2025-11-25.
 type PingRequestParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // PrimitiveSchemaDefinition is one field of a form.
@@ -1887,7 +1778,7 @@ type PrimitiveSchemaDefinition interface {
 }
 
 // UnknownPrimitiveSchemaDefinition is what lenient decoding makes of a value that fits no
-// variant of [PrimitiveSchemaDefinition]. Only lenient encoding writes it.
+// variant of [PrimitiveSchemaDefinition]. Only lenient encoding and json.Marshal write it.
 type UnknownPrimitiveSchemaDefinition struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1900,8 +1791,7 @@ type UnknownPrimitiveSchemaDefinition struct {
 type ProgressNotification struct {
 	// Params holds what the notification has to say.
 	Params ProgressNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                 `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1917,9 +1807,8 @@ type ProgressNotificationParams struct {
 	// Total is the amount at which the work ends, if that is known.
 	Total *float64 `json:"total,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ProgressToken ties progress notifications to a request. It is a string or a number, kept
@@ -1941,9 +1830,8 @@ type Prompt struct {
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Revisions:
 	// 2025-06-18 to 2026-07-28.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // PromptArgument is a value that a prompt takes. It is always a string.
@@ -1955,9 +1843,8 @@ type PromptArgument struct {
 	// Required is true if the prompt cannot do without it.
 	Required *bool `json:"required,omitzero"`
 	// Title is a label for people to read. Revisions: 2025-06-18 to 2026-07-28.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PromptListChangedNotification tells a client to list the server's prompts again.
@@ -1966,8 +1853,7 @@ type PromptArgument struct {
 type PromptListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *PromptListChangedNotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                           `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1975,9 +1861,8 @@ type PromptListChangedNotification struct {
 // PromptListChangedNotificationParams holds only metadata.
 type PromptListChangedNotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // PromptMessage is one turn of the conversation that a prompt produces.
@@ -1985,9 +1870,8 @@ type PromptMessage struct {
 	// Content is what is said.
 	Content ContentBlock `json:"content"`
 	// Role is who says it.
-	Role Role `json:"role"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Role  Role       `json:"role"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PromptReference points at a prompt.
@@ -1997,17 +1881,15 @@ type PromptReference struct {
 	// Name is the prompt's name.
 	Name string `json:"name"`
 	// Title is a label for people to read. Revisions: 2025-06-18 to 2026-07-28.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PromptsCapability declares, by being present, that a server has prompts.
 type PromptsCapability struct {
 	// ListChanged promises a notification whenever the list changes.
-	ListChanged *bool `json:"listChanged,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ListChanged *bool      `json:"listChanged,omitzero"`
+	Extra       wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ReadResourceRequest fetches the content of a resource.
@@ -2019,8 +1901,7 @@ type ReadResourceRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params ReadResourceRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -2037,9 +1918,8 @@ type ReadResourceRequestParams struct {
 	RequestState *string `json:"requestState,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Required in
 	// 2026-07-28.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ReadResourceResult is the content of a resource.
@@ -2056,9 +1936,8 @@ type ReadResourceResult struct {
 	// once. Revisions: 2026-07-28. When it is unset, 0 is written.
 	TTLMs *int64 `json:"ttlMs,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // RelatedTaskMetadata ties a message to a task. It stands in the metadata under
@@ -2067,9 +1946,8 @@ type ReadResourceResult struct {
 // Revisions: 2025-11-25.
 type RelatedTaskMetadata struct {
 	// TaskID identifies the task. Its receiver chooses it.
-	TaskID string `json:"taskId"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	TaskID string     `json:"taskId"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // RequestID ties a response to its request. It is a string or a number, kept exactly as it
@@ -2092,9 +1970,8 @@ type RequestMetaObject struct {
 	LogLevel *LoggingLevel `json:"io.modelcontextprotocol/logLevel,omitzero"`
 	// ProtocolVersion is the revision in which this request is written. Revisions: 2026-07-28.
 	// Required in 2026-07-28.
-	ProtocolVersion *string `json:"io.modelcontextprotocol/protocolVersion,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ProtocolVersion *string    `json:"io.modelcontextprotocol/protocolVersion,omitzero"`
+	Extra           wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Resource describes data that a server can supply as context, such as a file or a record.
@@ -2118,9 +1995,8 @@ type Resource struct {
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Revisions:
 	// 2025-06-18 to 2026-07-28.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceData is the content of a resource, as text or as bytes.
@@ -2135,7 +2011,7 @@ type ResourceData interface {
 }
 
 // UnknownResourceData is what lenient decoding makes of a value that fits no variant of
-// [ResourceData]. Only lenient encoding writes it.
+// [ResourceData]. Only lenient encoding and json.Marshal write it.
 type UnknownResourceData struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -2164,9 +2040,8 @@ type ResourceLink struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceListChangedNotification tells a client to list the server's resources again.
@@ -2175,8 +2050,7 @@ type ResourceLink struct {
 type ResourceListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *ResourceListChangedNotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                             `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -2184,9 +2058,8 @@ type ResourceListChangedNotification struct {
 // ResourceListChangedNotificationParams holds only metadata.
 type ResourceListChangedNotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceTemplate describes a family of resources whose addresses follow a pattern.
@@ -2208,9 +2081,8 @@ type ResourceTemplate struct {
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Revisions:
 	// 2025-06-18 to 2026-07-28.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceTemplateReference points at a resource template.
@@ -2218,9 +2090,8 @@ type ResourceTemplate struct {
 // The encoder adds "type": "ref/resource".
 type ResourceTemplateReference struct {
 	// URI is the template, or a resource's address.
-	URI string `json:"uri"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	URI   string     `json:"uri"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceUpdatedNotification tells a subscribed client that a resource has changed and can be
@@ -2230,8 +2101,7 @@ type ResourceTemplateReference struct {
 type ResourceUpdatedNotification struct {
 	// Params holds what the notification has to say.
 	Params ResourceUpdatedNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                        `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -2241,9 +2111,8 @@ type ResourceUpdatedNotificationParams struct {
 	// URI is its address, which may lie below the one subscribed to.
 	URI string `json:"uri"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ResourcesCapability declares, by being present, that a server has resources.
@@ -2251,9 +2120,8 @@ type ResourcesCapability struct {
 	// ListChanged promises a notification whenever the list changes.
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Subscribe declares that a client can ask to hear of changes to a resource.
-	Subscribe *bool `json:"subscribe,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Subscribe *bool      `json:"subscribe,omitzero"`
+	Extra     wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Result is what all results have in common. The members of a particular one are in Extra.
@@ -2262,17 +2130,15 @@ type Result struct {
 	// 2026-07-28. When it is unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ResultMetaObject is the metadata of a result. Undeclared keys are in Extra.
 type ResultMetaObject struct {
 	// ServerInfo identifies the server program. Revisions: 2026-07-28.
 	ServerInfo *Implementation `json:"io.modelcontextprotocol/serverInfo,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra      wire.Extra      `json:"-"` // the members that the schema does not declare
 }
 
 // Role is a party to a conversation.
@@ -2295,18 +2161,16 @@ type Root struct {
 	Name *string `json:"name,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Revisions:
 	// 2025-06-18 to 2026-07-28.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // RootsCapability declares, by being present, that a client can list its roots.
 type RootsCapability struct {
 	// ListChanged promises a notification whenever the list changes. Revisions: 2024-11-05 to
 	// 2025-11-25.
-	ListChanged *bool `json:"listChanged,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ListChanged *bool      `json:"listChanged,omitzero"`
+	Extra       wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // RootsListChangedNotification tells a server to ask for the client's roots again.
@@ -2316,8 +2180,7 @@ type RootsCapability struct {
 type RootsListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *RootsListChangedNotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                          `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -2327,9 +2190,8 @@ type RootsListChangedNotification struct {
 // Revisions: 2024-11-05 to 2025-11-25.
 type RootsListChangedNotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // SamplingCapability declares, by being present, that a client can run a language model for the
@@ -2340,8 +2202,7 @@ type SamplingCapability struct {
 	// Tools declares that the client can offer tools to the model. Revisions: 2025-11-25 to
 	// 2026-07-28.
 	Tools *JSONObject `json:"tools,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // SamplingMessage is one turn of a conversation with a model.
@@ -2352,9 +2213,8 @@ type SamplingMessage struct {
 	Role Role `json:"role"`
 	// Meta carries metadata about this value, for programs and not for the model. Revisions:
 	// 2025-11-25 to 2026-07-28.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 
 	arrayOfContent bool // decoded from an array
 }
@@ -2372,7 +2232,7 @@ type SamplingMessageContentBlock interface {
 }
 
 // UnknownSamplingMessageContentBlock is what lenient decoding makes of a value that fits no
-// variant of [SamplingMessageContentBlock]. Only lenient encoding writes it.
+// variant of [SamplingMessageContentBlock]. Only lenient encoding and json.Marshal write it.
 type UnknownSamplingMessageContentBlock struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -2384,8 +2244,7 @@ type UnknownSamplingMessageContentBlock struct {
 type SamplingTasks struct {
 	// CreateMessage declares that sampling/createMessage can.
 	CreateMessage *JSONObject `json:"createMessage,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra         wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ServerCapabilities lists the optional features that a server offers. A member that is
@@ -2396,8 +2255,7 @@ type ServerCapabilities struct {
 	Completions *CompletionsCapability `json:"completions,omitzero"`
 	// Experimental declares features outside the specification, by name.
 	Experimental map[string]JSONObject `json:"experimental,omitzero"`
-	// Extensions declares the extensions in use, with their settings, by identifier. Revisions:
-	// 2026-07-28.
+	// Extensions declares the extensions in use, with their settings, by identifier.
 	Extensions map[string]JSONObject `json:"extensions,omitzero"`
 	// Logging declares that the server can send log messages.
 	Logging *LoggingCapability `json:"logging,omitzero"`
@@ -2409,8 +2267,7 @@ type ServerCapabilities struct {
 	Tools *ToolsCapability `json:"tools,omitzero"`
 	// Tasks declares support for running requests as tasks. Revisions: 2025-11-25.
 	Tasks *ServerTasksCapability `json:"tasks,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra             `json:"-"` // the members that the schema does not declare
 }
 
 // ServerNotification is any notification that a server sends.
@@ -2429,7 +2286,7 @@ type ServerNotification interface {
 }
 
 // UnknownServerNotification is what lenient decoding makes of a value that fits no variant of
-// [ServerNotification]. Only lenient encoding writes it.
+// [ServerNotification]. Only lenient encoding and json.Marshal write it.
 type UnknownServerNotification struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -2449,7 +2306,7 @@ type ServerRequest interface {
 }
 
 // UnknownServerRequest is what lenient decoding makes of a value that fits no variant of
-// [ServerRequest]. Only lenient encoding writes it.
+// [ServerRequest]. Only lenient encoding and json.Marshal write it.
 type UnknownServerRequest struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -2461,8 +2318,7 @@ type UnknownServerRequest struct {
 type ServerTaskRequests struct {
 	// Tools covers the tool methods.
 	Tools *ToolTasks `json:"tools,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ServerTasksCapability details a server's support for tasks.
@@ -2475,8 +2331,7 @@ type ServerTasksCapability struct {
 	List *JSONObject `json:"list,omitzero"`
 	// Requests lists the requests that can run as tasks.
 	Requests *ServerTaskRequests `json:"requests,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra    wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // SetLevelRequest chooses how much a server logs to this session.
@@ -2488,8 +2343,7 @@ type SetLevelRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params SetLevelRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra            `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -2501,9 +2355,8 @@ type SetLevelRequestParams struct {
 	// Level is the lowest severity to send.
 	Level LoggingLevel `json:"level"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // StringFormat is a kind of text that a form's field can ask for.
@@ -2534,9 +2387,8 @@ type StringSchema struct {
 	// MinLength is the fewest characters allowed.
 	MinLength *int64 `json:"minLength,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // SubscribeRequest asks to be told, for the rest of the session, whenever a resource changes.
@@ -2548,8 +2400,7 @@ type SubscribeRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params SubscribeRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra             `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -2561,9 +2412,8 @@ type SubscribeRequestParams struct {
 	// URI is the resource's address. It is never normalised.
 	URI string `json:"uri"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // SubscriptionFilter selects the changes to hear about. Nothing is sent that it does not
@@ -2578,9 +2428,8 @@ type SubscriptionFilter struct {
 	// ResourcesListChanged selects changes to the list of resources.
 	ResourcesListChanged *bool `json:"resourcesListChanged,omitzero"`
 	// ToolsListChanged selects changes to the list of tools.
-	ToolsListChanged *bool `json:"toolsListChanged,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ToolsListChanged *bool      `json:"toolsListChanged,omitzero"`
+	Extra            wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // SubscriptionsAcknowledgedNotification is the first message on a subscriptions/listen stream.
@@ -2590,8 +2439,7 @@ type SubscriptionFilter struct {
 type SubscriptionsAcknowledgedNotification struct {
 	// Params holds what the notification has to say.
 	Params SubscriptionsAcknowledgedNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                                  `json:"-"` // the members that the schema does not declare
 }
 
 // SubscriptionsAcknowledgedNotificationParams says what the server agreed to.
@@ -2601,9 +2449,8 @@ type SubscriptionsAcknowledgedNotificationParams struct {
 	// Notifications is the part of the client's filter that the server will honour.
 	Notifications SubscriptionFilter `json:"notifications"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // SubscriptionsListenRequest opens a stream of change notifications, which lasts until either
@@ -2615,8 +2462,7 @@ type SubscriptionsListenRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params SubscriptionsListenRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                       `json:"-"` // the members that the schema does not declare
 }
 
 // SubscriptionsListenRequestParams says what to listen for.
@@ -2627,8 +2473,7 @@ type SubscriptionsListenRequestParams struct {
 	Meta RequestMetaObject `json:"_meta"`
 	// Notifications selects the changes.
 	Notifications SubscriptionFilter `json:"notifications"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra         wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // SubscriptionsListenResult ends a subscriptions/listen stream in good order, as when a server
@@ -2640,9 +2485,8 @@ type SubscriptionsListenResult struct {
 	Meta SubscriptionsListenResultMetaObject `json:"_meta"`
 	// ResultType tells the reader how to take this result; "complete" is a finished one. When it is
 	// unset, "complete" is written.
-	ResultType *string `json:"resultType,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ResultType *string    `json:"resultType,omitzero"`
+	Extra      wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // SubscriptionsListenResultMetaObject is the metadata of a [SubscriptionsListenResult].
@@ -2653,8 +2497,7 @@ type SubscriptionsListenResultMetaObject struct {
 	SubscriptionID RequestID `json:"io.modelcontextprotocol/subscriptionId"`
 	// ServerInfo identifies the server program.
 	ServerInfo *Implementation `json:"io.modelcontextprotocol/serverInfo,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra      wire.Extra      `json:"-"` // the members that the schema does not declare
 }
 
 // Task is the state of a request that runs in the background, while its sender polls.
@@ -2674,9 +2517,8 @@ type Task struct {
 	// PollInterval suggests how many milliseconds to wait between polls.
 	PollInterval *float64 `json:"pollInterval,omitzero"`
 	// StatusMessage explains the status to a person.
-	StatusMessage *string `json:"statusMessage,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	StatusMessage *string    `json:"statusMessage,omitzero"`
+	Extra         wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // TaskMetadata holds a sender's wishes for a task.
@@ -2684,9 +2526,8 @@ type Task struct {
 // Revisions: 2025-11-25.
 type TaskMetadata struct {
 	// TTL is how many milliseconds after its creation the task should be kept.
-	TTL *float64 `json:"ttl,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	TTL   *float64   `json:"ttl,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // TaskStatus is where a task stands. Completed, failed and cancelled are final.
@@ -2711,8 +2552,7 @@ const (
 type TaskStatusNotification struct {
 	// Params holds what the notification has to say.
 	Params TaskStatusNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                   `json:"-"` // the members that the schema does not declare
 }
 
 // TaskStatusNotificationParams is the task's new state.
@@ -2734,9 +2574,8 @@ type TaskStatusNotificationParams struct {
 	// StatusMessage explains the status to a person.
 	StatusMessage *string `json:"statusMessage,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // TaskSupport says whether a tool can, or must, be called as a task.
@@ -2761,9 +2600,8 @@ type TextContent struct {
 	Annotations *Annotations `json:"annotations,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Revisions:
 	// 2025-06-18 to 2026-07-28.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // TextResourceContents is the content of a resource that is text.
@@ -2776,9 +2614,8 @@ type TextResourceContents struct {
 	MIMEType *string `json:"mimeType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Revisions:
 	// 2025-06-18 to 2026-07-28.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // TitledEnumItems holds the labelled options of a multiple choice.
@@ -2787,8 +2624,7 @@ type TextResourceContents struct {
 type TitledEnumItems struct {
 	// AnyOf lists them.
 	AnyOf []EnumOption `json:"anyOf"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra   `json:"-"` // the members that the schema does not declare
 }
 
 // TitledMultiSelectEnumSchema is a multiple choice whose options have labels.
@@ -2806,9 +2642,8 @@ type TitledMultiSelectEnumSchema struct {
 	// MinItems is the fewest options that the user may pick.
 	MinItems *int64 `json:"minItems,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // TitledSingleSelectEnumSchema is a single choice whose options have labels.
@@ -2822,9 +2657,8 @@ type TitledSingleSelectEnumSchema struct {
 	// Description explains the field to the user.
 	Description *string `json:"description,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Tool describes a function that a server offers to the model.
@@ -2849,9 +2683,8 @@ type Tool struct {
 	Execution *ToolExecution `json:"execution,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model. Revisions:
 	// 2025-06-18 to 2026-07-28.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ToolAnnotations is what a server claims about a tool's effects. Rely on it only as far as you
@@ -2868,9 +2701,8 @@ type ToolAnnotations struct {
 	// ReadOnlyHint is true if the tool changes nothing.
 	ReadOnlyHint *bool `json:"readOnlyHint,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ToolChoice governs a model's use of tools during sampling.
@@ -2878,9 +2710,8 @@ type ToolAnnotations struct {
 // Revisions: 2025-11-25 to 2026-07-28.
 type ToolChoice struct {
 	// Mode is the rule; unset leaves it to the model.
-	Mode *ToolChoiceMode `json:"mode,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Mode  *ToolChoiceMode `json:"mode,omitzero"`
+	Extra wire.Extra      `json:"-"` // the members that the schema does not declare
 }
 
 // ToolChoiceMode says whether a model may, must or must not call a tool.
@@ -2901,8 +2732,7 @@ const (
 type ToolExecution struct {
 	// TaskSupport says whether a call can be a task; unset forbids it.
 	TaskSupport *TaskSupport `json:"taskSupport,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra       wire.Extra   `json:"-"` // the members that the schema does not declare
 }
 
 // ToolListChangedNotification tells a client to list the server's tools again.
@@ -2911,8 +2741,7 @@ type ToolExecution struct {
 type ToolListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *ToolListChangedNotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                         `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -2920,9 +2749,8 @@ type ToolListChangedNotification struct {
 // ToolListChangedNotificationParams holds only metadata.
 type ToolListChangedNotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ToolResultContent hands the outcome of a tool call back to the model during sampling.
@@ -2938,9 +2766,8 @@ type ToolResultContent struct {
 	// StructuredContent is the outcome as JSON.
 	StructuredContent wire.Raw `json:"structuredContent,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ToolTasks lists the tool methods that can run as tasks.
@@ -2948,9 +2775,8 @@ type ToolResultContent struct {
 // Revisions: 2025-11-25.
 type ToolTasks struct {
 	// Call declares that tools/call can.
-	Call *JSONObject `json:"call,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Call  *JSONObject `json:"call,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ToolUseContent is a model's wish, during sampling, to call a tool.
@@ -2964,17 +2790,15 @@ type ToolUseContent struct {
 	// Name is the tool's name.
 	Name string `json:"name"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ToolsCapability declares, by being present, that a server has tools.
 type ToolsCapability struct {
 	// ListChanged promises a notification whenever the list changes.
-	ListChanged *bool `json:"listChanged,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ListChanged *bool      `json:"listChanged,omitzero"`
+	Extra       wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // URLElicitationRequired is the error for a request that cannot go on until the user has
@@ -2985,9 +2809,8 @@ type URLElicitationRequired struct {
 	// Data says which.
 	Data URLElicitationRequiredData `json:"data"`
 	// Message describes the error in a sentence.
-	Message string `json:"message"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Message string     `json:"message"`
+	Extra   wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // URLElicitationRequiredData lists the pages that the user must visit.
@@ -2996,8 +2819,7 @@ type URLElicitationRequired struct {
 type URLElicitationRequiredData struct {
 	// Elicitations holds one question for each page.
 	Elicitations []ElicitRequestURLParams `json:"elicitations"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra        wire.Extra               `json:"-"` // the members that the schema does not declare
 }
 
 // URLElicitationRequiredError is the response that carries a [URLElicitationRequired].
@@ -3007,9 +2829,8 @@ type URLElicitationRequiredError struct {
 	// Error says what went wrong.
 	Error URLElicitationRequired `json:"error"`
 	// ID is the id of the request that failed. It is zero if that id could not be read.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // UnsubscribeRequest ends a subscription to a resource.
@@ -3021,8 +2842,7 @@ type UnsubscribeRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params UnsubscribeRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra               `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -3034,9 +2854,8 @@ type UnsubscribeRequestParams struct {
 	// URI is the resource's address. It is never normalised.
 	URI string `json:"uri"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // UnsupportedProtocolVersion is the error for a request in a revision that the server does not
@@ -3047,9 +2866,8 @@ type UnsupportedProtocolVersion struct {
 	// Data says which ones it does.
 	Data UnsupportedProtocolVersionData `json:"data"`
 	// Message describes the error in a sentence.
-	Message string `json:"message"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Message string     `json:"message"`
+	Extra   wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // UnsupportedProtocolVersionData lets a client choose another revision and try again.
@@ -3059,9 +2877,8 @@ type UnsupportedProtocolVersionData struct {
 	// Requested is the revision that was refused.
 	Requested string `json:"requested"`
 	// Supported lists the revisions that the server speaks.
-	Supported []string `json:"supported"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Supported []string   `json:"supported"`
+	Extra     wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // UnsupportedProtocolVersionError is the response that carries an [UnsupportedProtocolVersion],
@@ -3072,9 +2889,8 @@ type UnsupportedProtocolVersionError struct {
 	// Error says what went wrong.
 	Error UnsupportedProtocolVersion `json:"error"`
 	// ID is the id of the request that failed. It is zero if that id could not be read.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // UntitledEnumItems holds the plain options of a multiple choice.
@@ -3082,9 +2898,8 @@ type UnsupportedProtocolVersionError struct {
 // The encoder adds "type": "string". Revisions: 2025-11-25 to 2026-07-28.
 type UntitledEnumItems struct {
 	// Enum lists them.
-	Enum []string `json:"enum"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Enum  []string   `json:"enum"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // UntitledMultiSelectEnumSchema is a multiple choice whose values are shown as they are.
@@ -3102,9 +2917,8 @@ type UntitledMultiSelectEnumSchema struct {
 	// MinItems is the fewest options that the user may pick.
 	MinItems *int64 `json:"minItems,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // UntitledSingleSelectEnumSchema is a single choice whose values are shown as they are.
@@ -3118,9 +2932,8 @@ type UntitledSingleSelectEnumSchema struct {
 	// Description explains the field to the user.
 	Description *string `json:"description,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // EmptyResult reports success and nothing more.

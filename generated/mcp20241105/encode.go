@@ -2,9 +2,12 @@
 
 package mcp20241105
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
-func (v *Annotated) encode(e *wire.Encoder) {
+func (v *Annotated) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -12,11 +15,11 @@ func (v *Annotated) encode(e *wire.Encoder) {
 		e.Field(`"annotations":`)
 		v.Annotations.encode(e)
 	}
-	e.Extra(v.Extra, membersOfAnnotated)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfAnnotated)
 	e.EndObject()
 }
 
-func (v *Annotations) encode(e *wire.Encoder) {
+func (v *Annotations) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -36,27 +39,27 @@ func (v *Annotations) encode(e *wire.Encoder) {
 		e.MaxFloat(*v.Priority, 1, false)
 		e.MinFloat(*v.Priority, 0, false)
 	}
-	e.Extra(v.Extra, membersOfAnnotations)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfAnnotations)
 	e.EndObject()
 }
 
-func (v *BlobResourceContents) encode(e *wire.Encoder) {
+func (v *BlobResourceContents) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"blob":`)
-	e.Base64(v.Blob)
+	e.Base64(string(v.Blob))
 	e.Field(`"uri":`)
 	e.String(v.URI)
 	if v.MIMEType != nil {
 		e.Field(`"mimeType":`)
 		e.String(*v.MIMEType)
 	}
-	e.Extra(v.Extra, membersOfBlobResourceContents)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfBlobResourceContents)
 	e.EndObject()
 }
 
-func (v *CallToolRequest) encode(e *wire.Encoder) {
+func (v *CallToolRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -70,13 +73,13 @@ func (v *CallToolRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfCallToolRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolRequest)
 	e.EndObject()
 }
 
-func (v *CallToolRequestParams) encode(e *wire.Encoder) {
+func (v *CallToolRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -84,18 +87,18 @@ func (v *CallToolRequestParams) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	if !v.Arguments.IsZero() {
 		e.Field(`"arguments":`)
-		e.Raw(v.Arguments)
-		e.RawKind(v.Arguments, wire.KindObject)
+		v.Arguments.EncodeWire(e)
+		e.RawKind(v.Arguments.String(), wire.KindObject)
 	}
 	if v.Meta != nil {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCallToolRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolRequestParams)
 	e.EndObject()
 }
 
-func (v *CallToolResult) encode(e *wire.Encoder) {
+func (v *CallToolResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -115,11 +118,11 @@ func (v *CallToolResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCallToolResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolResult)
 	e.EndObject()
 }
 
-func (v *CancelledNotification) encode(e *wire.Encoder) {
+func (v *CancelledNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -131,16 +134,16 @@ func (v *CancelledNotification) encode(e *wire.Encoder) {
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfCancelledNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelledNotification)
 	e.EndObject()
 }
 
-func (v *CancelledNotificationParams) encode(e *wire.Encoder) {
+func (v *CancelledNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"requestId":`)
-	e.RequestID(v.RequestID)
+	v.RequestID.EncodeWire(e)
 	if v.Reason != nil {
 		e.Field(`"reason":`)
 		e.String(*v.Reason)
@@ -149,17 +152,17 @@ func (v *CancelledNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCancelledNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelledNotificationParams)
 	e.EndObject()
 }
 
-func (v *ClientCapabilities) encode(e *wire.Encoder) {
+func (v *ClientCapabilities) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if v.Experimental != nil {
 		e.Field(`"experimental":`)
-		wire.EncodeMap(e, v.Experimental, func(e *wire.Encoder, item JSONObject) {
+		wireimpl.EncodeMap(e, v.Experimental, func(e *wireimpl.Encoder, item JSONObject) {
 			item.encode(e)
 		})
 	}
@@ -171,11 +174,11 @@ func (v *ClientCapabilities) encode(e *wire.Encoder) {
 		e.Field(`"sampling":`)
 		v.Sampling.encode(e)
 	}
-	e.Extra(v.Extra, membersOfClientCapabilities)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfClientCapabilities)
 	e.EndObject()
 }
 
-func encodeClientNotification(e *wire.Encoder, v ClientNotification) {
+func encodeClientNotification(e *wireimpl.Encoder, v ClientNotification) {
 	switch v := v.(type) {
 	case *CancelledNotification:
 		if v == nil {
@@ -212,7 +215,7 @@ func encodeClientNotification(e *wire.Encoder, v ClientNotification) {
 	}
 }
 
-func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
+func encodeClientRequest(e *wireimpl.Encoder, v ClientRequest) {
 	switch v := v.(type) {
 	case *InitializeRequest:
 		if v == nil {
@@ -303,7 +306,7 @@ func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
 	}
 }
 
-func encodeClientResult(e *wire.Encoder, v ClientResult) {
+func encodeClientResult(e *wireimpl.Encoder, v ClientResult) {
 	switch v := v.(type) {
 	case *Result:
 		if v == nil {
@@ -334,7 +337,7 @@ func encodeClientResult(e *wire.Encoder, v ClientResult) {
 	}
 }
 
-func (v *CompleteRequest) encode(e *wire.Encoder) {
+func (v *CompleteRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -348,13 +351,13 @@ func (v *CompleteRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfCompleteRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteRequest)
 	e.EndObject()
 }
 
-func (v *CompleteRequestParams) encode(e *wire.Encoder) {
+func (v *CompleteRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -366,11 +369,11 @@ func (v *CompleteRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCompleteRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteRequestParams)
 	e.EndObject()
 }
 
-func (v *CompleteResult) encode(e *wire.Encoder) {
+func (v *CompleteResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -380,11 +383,11 @@ func (v *CompleteResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCompleteResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteResult)
 	e.EndObject()
 }
 
-func (v *Completion) encode(e *wire.Encoder) {
+func (v *Completion) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -404,11 +407,11 @@ func (v *Completion) encode(e *wire.Encoder) {
 		e.Field(`"total":`)
 		e.Int(*v.Total)
 	}
-	e.Extra(v.Extra, membersOfCompletion)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompletion)
 	e.EndObject()
 }
 
-func (v *CompletionArgument) encode(e *wire.Encoder) {
+func (v *CompletionArgument) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -416,11 +419,11 @@ func (v *CompletionArgument) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	e.Field(`"value":`)
 	e.String(v.Value)
-	e.Extra(v.Extra, membersOfCompletionArgument)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompletionArgument)
 	e.EndObject()
 }
 
-func encodeCompletionReference(e *wire.Encoder, v CompletionReference) {
+func encodeCompletionReference(e *wireimpl.Encoder, v CompletionReference) {
 	switch v := v.(type) {
 	case *PromptReference:
 		if v == nil {
@@ -445,7 +448,7 @@ func encodeCompletionReference(e *wire.Encoder, v CompletionReference) {
 	}
 }
 
-func encodeContentBlock(e *wire.Encoder, v ContentBlock) {
+func encodeContentBlock(e *wireimpl.Encoder, v ContentBlock) {
 	switch v := v.(type) {
 	case *TextContent:
 		if v == nil {
@@ -476,7 +479,7 @@ func encodeContentBlock(e *wire.Encoder, v ContentBlock) {
 	}
 }
 
-func (v *CreateMessageRequest) encode(e *wire.Encoder) {
+func (v *CreateMessageRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -490,13 +493,13 @@ func (v *CreateMessageRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfCreateMessageRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageRequest)
 	e.EndObject()
 }
 
-func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
+func (v *CreateMessageRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -516,8 +519,8 @@ func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
 	}
 	if !v.Metadata.IsZero() {
 		e.Field(`"metadata":`)
-		e.Raw(v.Metadata)
-		e.RawKind(v.Metadata, wire.KindObject)
+		v.Metadata.EncodeWire(e)
+		e.RawKind(v.Metadata.String(), wire.KindObject)
 	}
 	if v.ModelPreferences != nil {
 		e.Field(`"modelPreferences":`)
@@ -545,11 +548,11 @@ func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCreateMessageRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageRequestParams)
 	e.EndObject()
 }
 
-func (v *CreateMessageResult) encode(e *wire.Encoder) {
+func (v *CreateMessageResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -567,16 +570,16 @@ func (v *CreateMessageResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCreateMessageResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageResult)
 	e.EndObject()
 }
 
-func (v Cursor) encode(e *wire.Encoder) {
+func (v Cursor) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 }
 
-func (v *EmbeddedResource) encode(e *wire.Encoder) {
+func (v *EmbeddedResource) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -588,11 +591,11 @@ func (v *EmbeddedResource) encode(e *wire.Encoder) {
 		e.Field(`"annotations":`)
 		v.Annotations.encode(e)
 	}
-	e.Extra(v.Extra, membersOfEmbeddedResource)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfEmbeddedResource)
 	e.EndObject()
 }
 
-func (v *Error) encode(e *wire.Encoder) {
+func (v *Error) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -602,13 +605,13 @@ func (v *Error) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfError)
 	e.EndObject()
 }
 
-func (v *GetPromptRequest) encode(e *wire.Encoder) {
+func (v *GetPromptRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -622,13 +625,13 @@ func (v *GetPromptRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfGetPromptRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptRequest)
 	e.EndObject()
 }
 
-func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
+func (v *GetPromptRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -636,7 +639,7 @@ func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	if v.Arguments != nil {
 		e.Field(`"arguments":`)
-		wire.EncodeMap(e, v.Arguments, func(e *wire.Encoder, item string) {
+		wireimpl.EncodeMap(e, v.Arguments, func(e *wireimpl.Encoder, item string) {
 			e.String(item)
 		})
 	}
@@ -644,11 +647,11 @@ func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetPromptRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptRequestParams)
 	e.EndObject()
 }
 
-func (v *GetPromptResult) encode(e *wire.Encoder) {
+func (v *GetPromptResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -668,29 +671,29 @@ func (v *GetPromptResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetPromptResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptResult)
 	e.EndObject()
 }
 
-func (v *ImageContent) encode(e *wire.Encoder) {
+func (v *ImageContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"type":`)
 	e.Literal(`"image"`)
 	e.Field(`"data":`)
-	e.Base64(v.Data)
+	e.Base64(string(v.Data))
 	e.Field(`"mimeType":`)
 	e.String(v.MIMEType)
 	if v.Annotations != nil {
 		e.Field(`"annotations":`)
 		v.Annotations.encode(e)
 	}
-	e.Extra(v.Extra, membersOfImageContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfImageContent)
 	e.EndObject()
 }
 
-func (v *Implementation) encode(e *wire.Encoder) {
+func (v *Implementation) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -698,17 +701,17 @@ func (v *Implementation) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	e.Field(`"version":`)
 	e.String(v.Version)
-	e.Extra(v.Extra, membersOfImplementation)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfImplementation)
 	e.EndObject()
 }
 
-func (v IncludeContext) encode(e *wire.Encoder) {
+func (v IncludeContext) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "allServers", "none", "thisServer")
 }
 
-func (v *InitializeRequest) encode(e *wire.Encoder) {
+func (v *InitializeRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -722,13 +725,13 @@ func (v *InitializeRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfInitializeRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializeRequest)
 	e.EndObject()
 }
 
-func (v *InitializeRequestParams) encode(e *wire.Encoder) {
+func (v *InitializeRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -742,11 +745,11 @@ func (v *InitializeRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializeRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializeRequestParams)
 	e.EndObject()
 }
 
-func (v *InitializeResult) encode(e *wire.Encoder) {
+func (v *InitializeResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -764,11 +767,11 @@ func (v *InitializeResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializeResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializeResult)
 	e.EndObject()
 }
 
-func (v *InitializedNotification) encode(e *wire.Encoder) {
+func (v *InitializedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -782,11 +785,11 @@ func (v *InitializedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializedNotification)
 	e.EndObject()
 }
 
-func (v *InitializedNotificationParams) encode(e *wire.Encoder) {
+func (v *InitializedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -794,19 +797,19 @@ func (v *InitializedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializedNotificationParams)
 	e.EndObject()
 }
 
-func (v *JSONObject) encode(e *wire.Encoder) {
+func (v *JSONObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *JSONRPCError) encode(e *wire.Encoder) {
+func (v *JSONRPCError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -816,13 +819,13 @@ func (v *JSONRPCError) encode(e *wire.Encoder) {
 	v.Error.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCError)
 	e.EndObject()
 }
 
-func encodeJSONRPCMessage(e *wire.Encoder, v JSONRPCMessage) {
+func encodeJSONRPCMessage(e *wireimpl.Encoder, v JSONRPCMessage) {
 	switch v := v.(type) {
 	case *JSONRPCRequest:
 		if v == nil {
@@ -859,7 +862,7 @@ func encodeJSONRPCMessage(e *wire.Encoder, v JSONRPCMessage) {
 	}
 }
 
-func (v *JSONRPCNotification) encode(e *wire.Encoder) {
+func (v *JSONRPCNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -871,11 +874,11 @@ func (v *JSONRPCNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCNotification)
 	e.EndObject()
 }
 
-func (v *JSONRPCNotificationParams) encode(e *wire.Encoder) {
+func (v *JSONRPCNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -883,29 +886,29 @@ func (v *JSONRPCNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCNotificationParams)
 	e.EndObject()
 }
 
-func (v *JSONRPCRequest) encode(e *wire.Encoder) {
+func (v *JSONRPCRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"method":`)
 	e.String(v.Method)
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCRequest)
 	e.EndObject()
 }
 
-func (v *JSONRPCRequestParams) encode(e *wire.Encoder) {
+func (v *JSONRPCRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -913,25 +916,25 @@ func (v *JSONRPCRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCRequestParams)
 	e.EndObject()
 }
 
-func (v *JSONRPCResponse) encode(e *wire.Encoder) {
+func (v *JSONRPCResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"result":`)
 	v.Result.encode(e)
-	e.Extra(v.Extra, membersOfJSONRPCResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCResponse)
 	e.EndObject()
 }
 
-func (v *ListPromptsRequest) encode(e *wire.Encoder) {
+func (v *ListPromptsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -943,17 +946,17 @@ func (v *ListPromptsRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListPromptsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListPromptsRequest)
 	e.EndObject()
 }
 
-func (v *ListPromptsRequestParams) encode(e *wire.Encoder) {
+func (v *ListPromptsRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -965,11 +968,11 @@ func (v *ListPromptsRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListPromptsRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListPromptsRequestParams)
 	e.EndObject()
 }
 
-func (v *ListPromptsResult) encode(e *wire.Encoder) {
+func (v *ListPromptsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -989,11 +992,11 @@ func (v *ListPromptsResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListPromptsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListPromptsResult)
 	e.EndObject()
 }
 
-func (v *ListResourceTemplatesRequest) encode(e *wire.Encoder) {
+func (v *ListResourceTemplatesRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1005,17 +1008,17 @@ func (v *ListResourceTemplatesRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourceTemplatesRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourceTemplatesRequest)
 	e.EndObject()
 }
 
-func (v *ListResourceTemplatesRequestParams) encode(e *wire.Encoder) {
+func (v *ListResourceTemplatesRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1027,11 +1030,11 @@ func (v *ListResourceTemplatesRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourceTemplatesRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourceTemplatesRequestParams)
 	e.EndObject()
 }
 
-func (v *ListResourceTemplatesResult) encode(e *wire.Encoder) {
+func (v *ListResourceTemplatesResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1051,11 +1054,11 @@ func (v *ListResourceTemplatesResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourceTemplatesResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourceTemplatesResult)
 	e.EndObject()
 }
 
-func (v *ListResourcesRequest) encode(e *wire.Encoder) {
+func (v *ListResourcesRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1067,17 +1070,17 @@ func (v *ListResourcesRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourcesRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourcesRequest)
 	e.EndObject()
 }
 
-func (v *ListResourcesRequestParams) encode(e *wire.Encoder) {
+func (v *ListResourcesRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1089,11 +1092,11 @@ func (v *ListResourcesRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourcesRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourcesRequestParams)
 	e.EndObject()
 }
 
-func (v *ListResourcesResult) encode(e *wire.Encoder) {
+func (v *ListResourcesResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1113,23 +1116,23 @@ func (v *ListResourcesResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourcesResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourcesResult)
 	e.EndObject()
 }
 
-func (v *ListRootsMetaObject) encode(e *wire.Encoder) {
+func (v *ListRootsMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if !v.ProgressToken.IsZero() {
 		e.Field(`"progressToken":`)
-		e.ProgressToken(v.ProgressToken)
+		v.ProgressToken.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsMetaObject)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsMetaObject)
 	e.EndObject()
 }
 
-func (v *ListRootsRequest) encode(e *wire.Encoder) {
+func (v *ListRootsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1141,17 +1144,17 @@ func (v *ListRootsRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsRequest)
 	e.EndObject()
 }
 
-func (v *ListRootsRequestParams) encode(e *wire.Encoder) {
+func (v *ListRootsRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1159,11 +1162,11 @@ func (v *ListRootsRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsRequestParams)
 	e.EndObject()
 }
 
-func (v *ListRootsResult) encode(e *wire.Encoder) {
+func (v *ListRootsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1179,11 +1182,11 @@ func (v *ListRootsResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsResult)
 	e.EndObject()
 }
 
-func (v *ListToolsRequest) encode(e *wire.Encoder) {
+func (v *ListToolsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1195,17 +1198,17 @@ func (v *ListToolsRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListToolsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListToolsRequest)
 	e.EndObject()
 }
 
-func (v *ListToolsRequestParams) encode(e *wire.Encoder) {
+func (v *ListToolsRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1217,11 +1220,11 @@ func (v *ListToolsRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListToolsRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListToolsRequestParams)
 	e.EndObject()
 }
 
-func (v *ListToolsResult) encode(e *wire.Encoder) {
+func (v *ListToolsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1241,25 +1244,25 @@ func (v *ListToolsResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListToolsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListToolsResult)
 	e.EndObject()
 }
 
-func (v *LoggingCapability) encode(e *wire.Encoder) {
+func (v *LoggingCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v LoggingLevel) encode(e *wire.Encoder) {
+func (v LoggingLevel) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 }
 
-func (v *LoggingMessageNotification) encode(e *wire.Encoder) {
+func (v *LoggingMessageNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1271,16 +1274,16 @@ func (v *LoggingMessageNotification) encode(e *wire.Encoder) {
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfLoggingMessageNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfLoggingMessageNotification)
 	e.EndObject()
 }
 
-func (v *LoggingMessageNotificationParams) encode(e *wire.Encoder) {
+func (v *LoggingMessageNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"data":`)
-	e.Raw(v.Data)
+	v.Data.EncodeWire(e)
 	e.Field(`"level":`)
 	v.Level.encode(e)
 	if v.Logger != nil {
@@ -1291,19 +1294,19 @@ func (v *LoggingMessageNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfLoggingMessageNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfLoggingMessageNotificationParams)
 	e.EndObject()
 }
 
-func (v *MetaObject) encode(e *wire.Encoder) {
+func (v *MetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *ModelHint) encode(e *wire.Encoder) {
+func (v *ModelHint) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1311,11 +1314,11 @@ func (v *ModelHint) encode(e *wire.Encoder) {
 		e.Field(`"name":`)
 		e.String(*v.Name)
 	}
-	e.Extra(v.Extra, membersOfModelHint)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfModelHint)
 	e.EndObject()
 }
 
-func (v *ModelPreferences) encode(e *wire.Encoder) {
+func (v *ModelPreferences) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1347,11 +1350,11 @@ func (v *ModelPreferences) encode(e *wire.Encoder) {
 		e.MaxFloat(*v.SpeedPriority, 1, false)
 		e.MinFloat(*v.SpeedPriority, 0, false)
 	}
-	e.Extra(v.Extra, membersOfModelPreferences)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfModelPreferences)
 	e.EndObject()
 }
 
-func (v *Notification) encode(e *wire.Encoder) {
+func (v *Notification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1361,19 +1364,19 @@ func (v *Notification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfNotification)
 	e.EndObject()
 }
 
-func (v *NotificationMetaObject) encode(e *wire.Encoder) {
+func (v *NotificationMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *NotificationParams) encode(e *wire.Encoder) {
+func (v *NotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1381,11 +1384,11 @@ func (v *NotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfNotificationParams)
 	e.EndObject()
 }
 
-func (v *PaginatedRequest) encode(e *wire.Encoder) {
+func (v *PaginatedRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1395,11 +1398,11 @@ func (v *PaginatedRequest) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPaginatedRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPaginatedRequest)
 	e.EndObject()
 }
 
-func (v *PaginatedRequestParams) encode(e *wire.Encoder) {
+func (v *PaginatedRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1411,11 +1414,11 @@ func (v *PaginatedRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPaginatedRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPaginatedRequestParams)
 	e.EndObject()
 }
 
-func (v *PaginatedResult) encode(e *wire.Encoder) {
+func (v *PaginatedResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1427,11 +1430,11 @@ func (v *PaginatedResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPaginatedResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPaginatedResult)
 	e.EndObject()
 }
 
-func (v *PingRequest) encode(e *wire.Encoder) {
+func (v *PingRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1443,17 +1446,17 @@ func (v *PingRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPingRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPingRequest)
 	e.EndObject()
 }
 
-func (v *PingRequestParams) encode(e *wire.Encoder) {
+func (v *PingRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1461,11 +1464,11 @@ func (v *PingRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPingRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPingRequestParams)
 	e.EndObject()
 }
 
-func (v *ProgressNotification) encode(e *wire.Encoder) {
+func (v *ProgressNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1477,18 +1480,18 @@ func (v *ProgressNotification) encode(e *wire.Encoder) {
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfProgressNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfProgressNotification)
 	e.EndObject()
 }
 
-func (v *ProgressNotificationParams) encode(e *wire.Encoder) {
+func (v *ProgressNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"progress":`)
 	e.Float(v.Progress)
 	e.Field(`"progressToken":`)
-	e.ProgressToken(v.ProgressToken)
+	v.ProgressToken.EncodeWire(e)
 	if v.Total != nil {
 		e.Field(`"total":`)
 		e.Float(*v.Total)
@@ -1497,11 +1500,11 @@ func (v *ProgressNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfProgressNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfProgressNotificationParams)
 	e.EndObject()
 }
 
-func (v *Prompt) encode(e *wire.Encoder) {
+func (v *Prompt) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1521,11 +1524,11 @@ func (v *Prompt) encode(e *wire.Encoder) {
 		e.Field(`"description":`)
 		e.String(*v.Description)
 	}
-	e.Extra(v.Extra, membersOfPrompt)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPrompt)
 	e.EndObject()
 }
 
-func (v *PromptArgument) encode(e *wire.Encoder) {
+func (v *PromptArgument) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1539,11 +1542,11 @@ func (v *PromptArgument) encode(e *wire.Encoder) {
 		e.Field(`"required":`)
 		e.Bool(*v.Required)
 	}
-	e.Extra(v.Extra, membersOfPromptArgument)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptArgument)
 	e.EndObject()
 }
 
-func (v *PromptListChangedNotification) encode(e *wire.Encoder) {
+func (v *PromptListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1557,11 +1560,11 @@ func (v *PromptListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPromptListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptListChangedNotification)
 	e.EndObject()
 }
 
-func (v *PromptListChangedNotificationParams) encode(e *wire.Encoder) {
+func (v *PromptListChangedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1569,11 +1572,11 @@ func (v *PromptListChangedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPromptListChangedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptListChangedNotificationParams)
 	e.EndObject()
 }
 
-func (v *PromptMessage) encode(e *wire.Encoder) {
+func (v *PromptMessage) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1581,11 +1584,11 @@ func (v *PromptMessage) encode(e *wire.Encoder) {
 	encodeContentBlock(e, v.Content)
 	e.Field(`"role":`)
 	v.Role.encode(e)
-	e.Extra(v.Extra, membersOfPromptMessage)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptMessage)
 	e.EndObject()
 }
 
-func (v *PromptReference) encode(e *wire.Encoder) {
+func (v *PromptReference) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1593,11 +1596,11 @@ func (v *PromptReference) encode(e *wire.Encoder) {
 	e.Literal(`"ref/prompt"`)
 	e.Field(`"name":`)
 	e.String(v.Name)
-	e.Extra(v.Extra, membersOfPromptReference)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptReference)
 	e.EndObject()
 }
 
-func (v *PromptsCapability) encode(e *wire.Encoder) {
+func (v *PromptsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1605,11 +1608,11 @@ func (v *PromptsCapability) encode(e *wire.Encoder) {
 		e.Field(`"listChanged":`)
 		e.Bool(*v.ListChanged)
 	}
-	e.Extra(v.Extra, membersOfPromptsCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptsCapability)
 	e.EndObject()
 }
 
-func (v *ReadResourceRequest) encode(e *wire.Encoder) {
+func (v *ReadResourceRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1623,13 +1626,13 @@ func (v *ReadResourceRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfReadResourceRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceRequest)
 	e.EndObject()
 }
 
-func (v *ReadResourceRequestParams) encode(e *wire.Encoder) {
+func (v *ReadResourceRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1639,11 +1642,11 @@ func (v *ReadResourceRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfReadResourceRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceRequestParams)
 	e.EndObject()
 }
 
-func (v *ReadResourceResult) encode(e *wire.Encoder) {
+func (v *ReadResourceResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1659,11 +1662,11 @@ func (v *ReadResourceResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfReadResourceResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceResult)
 	e.EndObject()
 }
 
-func (v *Request) encode(e *wire.Encoder) {
+func (v *Request) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1673,23 +1676,23 @@ func (v *Request) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRequest)
 	e.EndObject()
 }
 
-func (v *RequestMetaObject) encode(e *wire.Encoder) {
+func (v *RequestMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if !v.ProgressToken.IsZero() {
 		e.Field(`"progressToken":`)
-		e.ProgressToken(v.ProgressToken)
+		v.ProgressToken.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfRequestMetaObject)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRequestMetaObject)
 	e.EndObject()
 }
 
-func (v *RequestParams) encode(e *wire.Encoder) {
+func (v *RequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1697,11 +1700,11 @@ func (v *RequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRequestParams)
 	e.EndObject()
 }
 
-func (v *Resource) encode(e *wire.Encoder) {
+func (v *Resource) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1725,11 +1728,11 @@ func (v *Resource) encode(e *wire.Encoder) {
 		e.Field(`"size":`)
 		e.Int(*v.Size)
 	}
-	e.Extra(v.Extra, membersOfResource)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResource)
 	e.EndObject()
 }
 
-func (v *ResourceContents) encode(e *wire.Encoder) {
+func (v *ResourceContents) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1739,11 +1742,11 @@ func (v *ResourceContents) encode(e *wire.Encoder) {
 		e.Field(`"mimeType":`)
 		e.String(*v.MIMEType)
 	}
-	e.Extra(v.Extra, membersOfResourceContents)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceContents)
 	e.EndObject()
 }
 
-func encodeResourceData(e *wire.Encoder, v ResourceData) {
+func encodeResourceData(e *wireimpl.Encoder, v ResourceData) {
 	switch v := v.(type) {
 	case *TextResourceContents:
 		if v == nil {
@@ -1768,7 +1771,7 @@ func encodeResourceData(e *wire.Encoder, v ResourceData) {
 	}
 }
 
-func (v *ResourceListChangedNotification) encode(e *wire.Encoder) {
+func (v *ResourceListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1782,11 +1785,11 @@ func (v *ResourceListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceListChangedNotification)
 	e.EndObject()
 }
 
-func (v *ResourceListChangedNotificationParams) encode(e *wire.Encoder) {
+func (v *ResourceListChangedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1794,11 +1797,11 @@ func (v *ResourceListChangedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceListChangedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceListChangedNotificationParams)
 	e.EndObject()
 }
 
-func (v *ResourceReference) encode(e *wire.Encoder) {
+func (v *ResourceReference) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1806,11 +1809,11 @@ func (v *ResourceReference) encode(e *wire.Encoder) {
 	e.Literal(`"ref/resource"`)
 	e.Field(`"uri":`)
 	e.String(v.URI)
-	e.Extra(v.Extra, membersOfResourceReference)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceReference)
 	e.EndObject()
 }
 
-func (v *ResourceTemplate) encode(e *wire.Encoder) {
+func (v *ResourceTemplate) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1830,11 +1833,11 @@ func (v *ResourceTemplate) encode(e *wire.Encoder) {
 		e.Field(`"mimeType":`)
 		e.String(*v.MIMEType)
 	}
-	e.Extra(v.Extra, membersOfResourceTemplate)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceTemplate)
 	e.EndObject()
 }
 
-func (v *ResourceUpdatedNotification) encode(e *wire.Encoder) {
+func (v *ResourceUpdatedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1846,11 +1849,11 @@ func (v *ResourceUpdatedNotification) encode(e *wire.Encoder) {
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfResourceUpdatedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceUpdatedNotification)
 	e.EndObject()
 }
 
-func (v *ResourceUpdatedNotificationParams) encode(e *wire.Encoder) {
+func (v *ResourceUpdatedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1860,11 +1863,11 @@ func (v *ResourceUpdatedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceUpdatedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceUpdatedNotificationParams)
 	e.EndObject()
 }
 
-func (v *ResourcesCapability) encode(e *wire.Encoder) {
+func (v *ResourcesCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1876,11 +1879,11 @@ func (v *ResourcesCapability) encode(e *wire.Encoder) {
 		e.Field(`"subscribe":`)
 		e.Bool(*v.Subscribe)
 	}
-	e.Extra(v.Extra, membersOfResourcesCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourcesCapability)
 	e.EndObject()
 }
 
-func (v *Result) encode(e *wire.Encoder) {
+func (v *Result) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1888,25 +1891,25 @@ func (v *Result) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResult)
 	e.EndObject()
 }
 
-func (v *ResultMetaObject) encode(e *wire.Encoder) {
+func (v *ResultMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v Role) encode(e *wire.Encoder) {
+func (v Role) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "assistant", "user")
 }
 
-func (v *Root) encode(e *wire.Encoder) {
+func (v *Root) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1916,11 +1919,11 @@ func (v *Root) encode(e *wire.Encoder) {
 		e.Field(`"name":`)
 		e.String(*v.Name)
 	}
-	e.Extra(v.Extra, membersOfRoot)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRoot)
 	e.EndObject()
 }
 
-func (v *RootsCapability) encode(e *wire.Encoder) {
+func (v *RootsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1928,11 +1931,11 @@ func (v *RootsCapability) encode(e *wire.Encoder) {
 		e.Field(`"listChanged":`)
 		e.Bool(*v.ListChanged)
 	}
-	e.Extra(v.Extra, membersOfRootsCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRootsCapability)
 	e.EndObject()
 }
 
-func (v *RootsListChangedNotification) encode(e *wire.Encoder) {
+func (v *RootsListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1946,11 +1949,11 @@ func (v *RootsListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRootsListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRootsListChangedNotification)
 	e.EndObject()
 }
 
-func (v *RootsListChangedNotificationParams) encode(e *wire.Encoder) {
+func (v *RootsListChangedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1958,19 +1961,19 @@ func (v *RootsListChangedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRootsListChangedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRootsListChangedNotificationParams)
 	e.EndObject()
 }
 
-func (v *SamplingCapability) encode(e *wire.Encoder) {
+func (v *SamplingCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *SamplingMessage) encode(e *wire.Encoder) {
+func (v *SamplingMessage) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1978,11 +1981,11 @@ func (v *SamplingMessage) encode(e *wire.Encoder) {
 	encodeSamplingMessageContentBlock(e, v.Content)
 	e.Field(`"role":`)
 	v.Role.encode(e)
-	e.Extra(v.Extra, membersOfSamplingMessage)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSamplingMessage)
 	e.EndObject()
 }
 
-func encodeSamplingMessageContentBlock(e *wire.Encoder, v SamplingMessageContentBlock) {
+func encodeSamplingMessageContentBlock(e *wireimpl.Encoder, v SamplingMessageContentBlock) {
 	switch v := v.(type) {
 	case *TextContent:
 		if v == nil {
@@ -2007,13 +2010,13 @@ func encodeSamplingMessageContentBlock(e *wire.Encoder, v SamplingMessageContent
 	}
 }
 
-func (v *ServerCapabilities) encode(e *wire.Encoder) {
+func (v *ServerCapabilities) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if v.Experimental != nil {
 		e.Field(`"experimental":`)
-		wire.EncodeMap(e, v.Experimental, func(e *wire.Encoder, item JSONObject) {
+		wireimpl.EncodeMap(e, v.Experimental, func(e *wireimpl.Encoder, item JSONObject) {
 			item.encode(e)
 		})
 	}
@@ -2033,11 +2036,11 @@ func (v *ServerCapabilities) encode(e *wire.Encoder) {
 		e.Field(`"tools":`)
 		v.Tools.encode(e)
 	}
-	e.Extra(v.Extra, membersOfServerCapabilities)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfServerCapabilities)
 	e.EndObject()
 }
 
-func encodeServerNotification(e *wire.Encoder, v ServerNotification) {
+func encodeServerNotification(e *wireimpl.Encoder, v ServerNotification) {
 	switch v := v.(type) {
 	case *CancelledNotification:
 		if v == nil {
@@ -2092,7 +2095,7 @@ func encodeServerNotification(e *wire.Encoder, v ServerNotification) {
 	}
 }
 
-func encodeServerRequest(e *wire.Encoder, v ServerRequest) {
+func encodeServerRequest(e *wireimpl.Encoder, v ServerRequest) {
 	switch v := v.(type) {
 	case *PingRequest:
 		if v == nil {
@@ -2123,7 +2126,7 @@ func encodeServerRequest(e *wire.Encoder, v ServerRequest) {
 	}
 }
 
-func encodeServerResult(e *wire.Encoder, v ServerResult) {
+func encodeServerResult(e *wireimpl.Encoder, v ServerResult) {
 	switch v := v.(type) {
 	case *Result:
 		if v == nil {
@@ -2196,7 +2199,7 @@ func encodeServerResult(e *wire.Encoder, v ServerResult) {
 	}
 }
 
-func (v *SetLevelRequest) encode(e *wire.Encoder) {
+func (v *SetLevelRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2210,13 +2213,13 @@ func (v *SetLevelRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfSetLevelRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSetLevelRequest)
 	e.EndObject()
 }
 
-func (v *SetLevelRequestParams) encode(e *wire.Encoder) {
+func (v *SetLevelRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2226,11 +2229,11 @@ func (v *SetLevelRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSetLevelRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSetLevelRequestParams)
 	e.EndObject()
 }
 
-func (v *SubscribeRequest) encode(e *wire.Encoder) {
+func (v *SubscribeRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2244,13 +2247,13 @@ func (v *SubscribeRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfSubscribeRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscribeRequest)
 	e.EndObject()
 }
 
-func (v *SubscribeRequestParams) encode(e *wire.Encoder) {
+func (v *SubscribeRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2260,11 +2263,11 @@ func (v *SubscribeRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSubscribeRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscribeRequestParams)
 	e.EndObject()
 }
 
-func (v *TextContent) encode(e *wire.Encoder) {
+func (v *TextContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2276,11 +2279,11 @@ func (v *TextContent) encode(e *wire.Encoder) {
 		e.Field(`"annotations":`)
 		v.Annotations.encode(e)
 	}
-	e.Extra(v.Extra, membersOfTextContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTextContent)
 	e.EndObject()
 }
 
-func (v *TextResourceContents) encode(e *wire.Encoder) {
+func (v *TextResourceContents) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2292,29 +2295,29 @@ func (v *TextResourceContents) encode(e *wire.Encoder) {
 		e.Field(`"mimeType":`)
 		e.String(*v.MIMEType)
 	}
-	e.Extra(v.Extra, membersOfTextResourceContents)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTextResourceContents)
 	e.EndObject()
 }
 
-func (v *Tool) encode(e *wire.Encoder) {
+func (v *Tool) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"inputSchema":`)
-	e.Raw(v.InputSchema)
-	e.RawKind(v.InputSchema, wire.KindObject)
-	e.RawMember(v.InputSchema, "type", `"object"`)
+	v.InputSchema.EncodeWire(e)
+	e.RawKind(v.InputSchema.String(), wire.KindObject)
+	e.RawMember(v.InputSchema.String(), "type", `"object"`)
 	e.Field(`"name":`)
 	e.String(v.Name)
 	if v.Description != nil {
 		e.Field(`"description":`)
 		e.String(*v.Description)
 	}
-	e.Extra(v.Extra, membersOfTool)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTool)
 	e.EndObject()
 }
 
-func (v *ToolListChangedNotification) encode(e *wire.Encoder) {
+func (v *ToolListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2328,11 +2331,11 @@ func (v *ToolListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolListChangedNotification)
 	e.EndObject()
 }
 
-func (v *ToolListChangedNotificationParams) encode(e *wire.Encoder) {
+func (v *ToolListChangedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2340,11 +2343,11 @@ func (v *ToolListChangedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolListChangedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolListChangedNotificationParams)
 	e.EndObject()
 }
 
-func (v *ToolsCapability) encode(e *wire.Encoder) {
+func (v *ToolsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2352,11 +2355,11 @@ func (v *ToolsCapability) encode(e *wire.Encoder) {
 		e.Field(`"listChanged":`)
 		e.Bool(*v.ListChanged)
 	}
-	e.Extra(v.Extra, membersOfToolsCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolsCapability)
 	e.EndObject()
 }
 
-func (v *UnsubscribeRequest) encode(e *wire.Encoder) {
+func (v *UnsubscribeRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2370,13 +2373,13 @@ func (v *UnsubscribeRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfUnsubscribeRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUnsubscribeRequest)
 	e.EndObject()
 }
 
-func (v *UnsubscribeRequestParams) encode(e *wire.Encoder) {
+func (v *UnsubscribeRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2386,6 +2389,6 @@ func (v *UnsubscribeRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfUnsubscribeRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUnsubscribeRequestParams)
 	e.EndObject()
 }

@@ -2,7 +2,10 @@
 
 package mcp20241105
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // Revision is the revision of MCP that this package speaks. It is empty for any other schema,
 // whose methods then belong to every revision.
@@ -20,12 +23,20 @@ var MethodComplete = wire.Method[*CompleteRequestParams, *CompleteResult]{
 		},
 	},
 	Params: wire.Codec[*CompleteRequestParams]{
-		Encode: wire.EncodeStruct[CompleteRequestParams],
-		Decode: wire.DecodeStruct[CompleteRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *CompleteRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CompleteRequestParams {
+			v := new(CompleteRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*CompleteResult]{
-		Encode: wire.EncodeStruct[CompleteResult],
-		Decode: wire.DecodeStruct[CompleteResult],
+		Encode: func(e *wireimpl.Encoder, v *CompleteResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CompleteResult {
+			v := new(CompleteResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -41,12 +52,20 @@ var MethodInitialize = wire.Method[*InitializeRequestParams, *InitializeResult]{
 		},
 	},
 	Params: wire.Codec[*InitializeRequestParams]{
-		Encode: wire.EncodeStruct[InitializeRequestParams],
-		Decode: wire.DecodeStruct[InitializeRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *InitializeRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *InitializeRequestParams {
+			v := new(InitializeRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*InitializeResult]{
-		Encode: wire.EncodeStruct[InitializeResult],
-		Decode: wire.DecodeStruct[InitializeResult],
+		Encode: func(e *wireimpl.Encoder, v *InitializeResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *InitializeResult {
+			v := new(InitializeResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -62,12 +81,20 @@ var MethodSetLevel = wire.Method[*SetLevelRequestParams, *Result]{
 		},
 	},
 	Params: wire.Codec[*SetLevelRequestParams]{
-		Encode: wire.EncodeStruct[SetLevelRequestParams],
-		Decode: wire.DecodeStruct[SetLevelRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *SetLevelRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *SetLevelRequestParams {
+			v := new(SetLevelRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*Result]{
-		Encode: wire.EncodeStruct[Result],
-		Decode: wire.DecodeStruct[Result],
+		Encode: func(e *wireimpl.Encoder, v *Result) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *Result {
+			v := new(Result)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -83,8 +110,12 @@ var NotificationCancelled = wire.Notification[*CancelledNotificationParams]{
 		},
 	},
 	Params: wire.Codec[*CancelledNotificationParams]{
-		Encode: wire.EncodeStruct[CancelledNotificationParams],
-		Decode: wire.DecodeStruct[CancelledNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *CancelledNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CancelledNotificationParams {
+			v := new(CancelledNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -101,8 +132,12 @@ var NotificationInitialized = wire.Notification[*InitializedNotificationParams]{
 		},
 	},
 	Params: wire.Codec[*InitializedNotificationParams]{
-		Encode: wire.EncodeStruct[InitializedNotificationParams],
-		Decode: wire.DecodeStruct[InitializedNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *InitializedNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *InitializedNotificationParams {
+			v := new(InitializedNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -119,8 +154,12 @@ var NotificationLoggingMessage = wire.Notification[*LoggingMessageNotificationPa
 		},
 	},
 	Params: wire.Codec[*LoggingMessageNotificationParams]{
-		Encode: wire.EncodeStruct[LoggingMessageNotificationParams],
-		Decode: wire.DecodeStruct[LoggingMessageNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *LoggingMessageNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *LoggingMessageNotificationParams {
+			v := new(LoggingMessageNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -136,8 +175,12 @@ var NotificationProgress = wire.Notification[*ProgressNotificationParams]{
 		},
 	},
 	Params: wire.Codec[*ProgressNotificationParams]{
-		Encode: wire.EncodeStruct[ProgressNotificationParams],
-		Decode: wire.DecodeStruct[ProgressNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *ProgressNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ProgressNotificationParams {
+			v := new(ProgressNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -154,8 +197,12 @@ var NotificationPromptListChanged = wire.Notification[*PromptListChangedNotifica
 		},
 	},
 	Params: wire.Codec[*PromptListChangedNotificationParams]{
-		Encode: wire.EncodeStruct[PromptListChangedNotificationParams],
-		Decode: wire.DecodeStruct[PromptListChangedNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *PromptListChangedNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *PromptListChangedNotificationParams {
+			v := new(PromptListChangedNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -172,8 +219,12 @@ var NotificationResourceListChanged = wire.Notification[*ResourceListChangedNoti
 		},
 	},
 	Params: wire.Codec[*ResourceListChangedNotificationParams]{
-		Encode: wire.EncodeStruct[ResourceListChangedNotificationParams],
-		Decode: wire.DecodeStruct[ResourceListChangedNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *ResourceListChangedNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ResourceListChangedNotificationParams {
+			v := new(ResourceListChangedNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -190,8 +241,12 @@ var NotificationResourceUpdated = wire.Notification[*ResourceUpdatedNotification
 		},
 	},
 	Params: wire.Codec[*ResourceUpdatedNotificationParams]{
-		Encode: wire.EncodeStruct[ResourceUpdatedNotificationParams],
-		Decode: wire.DecodeStruct[ResourceUpdatedNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *ResourceUpdatedNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ResourceUpdatedNotificationParams {
+			v := new(ResourceUpdatedNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -208,8 +263,12 @@ var NotificationRootsListChanged = wire.Notification[*RootsListChangedNotificati
 		},
 	},
 	Params: wire.Codec[*RootsListChangedNotificationParams]{
-		Encode: wire.EncodeStruct[RootsListChangedNotificationParams],
-		Decode: wire.DecodeStruct[RootsListChangedNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *RootsListChangedNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *RootsListChangedNotificationParams {
+			v := new(RootsListChangedNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -226,8 +285,12 @@ var NotificationToolListChanged = wire.Notification[*ToolListChangedNotification
 		},
 	},
 	Params: wire.Codec[*ToolListChangedNotificationParams]{
-		Encode: wire.EncodeStruct[ToolListChangedNotificationParams],
-		Decode: wire.DecodeStruct[ToolListChangedNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *ToolListChangedNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ToolListChangedNotificationParams {
+			v := new(ToolListChangedNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -243,12 +306,20 @@ var MethodPing = wire.Method[*PingRequestParams, *Result]{
 		},
 	},
 	Params: wire.Codec[*PingRequestParams]{
-		Encode: wire.EncodeStruct[PingRequestParams],
-		Decode: wire.DecodeStruct[PingRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *PingRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *PingRequestParams {
+			v := new(PingRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*Result]{
-		Encode: wire.EncodeStruct[Result],
-		Decode: wire.DecodeStruct[Result],
+		Encode: func(e *wireimpl.Encoder, v *Result) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *Result {
+			v := new(Result)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -264,12 +335,20 @@ var MethodGetPrompt = wire.Method[*GetPromptRequestParams, *GetPromptResult]{
 		},
 	},
 	Params: wire.Codec[*GetPromptRequestParams]{
-		Encode: wire.EncodeStruct[GetPromptRequestParams],
-		Decode: wire.DecodeStruct[GetPromptRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *GetPromptRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *GetPromptRequestParams {
+			v := new(GetPromptRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*GetPromptResult]{
-		Encode: wire.EncodeStruct[GetPromptResult],
-		Decode: wire.DecodeStruct[GetPromptResult],
+		Encode: func(e *wireimpl.Encoder, v *GetPromptResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *GetPromptResult {
+			v := new(GetPromptResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -285,12 +364,20 @@ var MethodListPrompts = wire.Method[*ListPromptsRequestParams, *ListPromptsResul
 		},
 	},
 	Params: wire.Codec[*ListPromptsRequestParams]{
-		Encode: wire.EncodeStruct[ListPromptsRequestParams],
-		Decode: wire.DecodeStruct[ListPromptsRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *ListPromptsRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListPromptsRequestParams {
+			v := new(ListPromptsRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListPromptsResult]{
-		Encode: wire.EncodeStruct[ListPromptsResult],
-		Decode: wire.DecodeStruct[ListPromptsResult],
+		Encode: func(e *wireimpl.Encoder, v *ListPromptsResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListPromptsResult {
+			v := new(ListPromptsResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -306,12 +393,20 @@ var MethodListResources = wire.Method[*ListResourcesRequestParams, *ListResource
 		},
 	},
 	Params: wire.Codec[*ListResourcesRequestParams]{
-		Encode: wire.EncodeStruct[ListResourcesRequestParams],
-		Decode: wire.DecodeStruct[ListResourcesRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *ListResourcesRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListResourcesRequestParams {
+			v := new(ListResourcesRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListResourcesResult]{
-		Encode: wire.EncodeStruct[ListResourcesResult],
-		Decode: wire.DecodeStruct[ListResourcesResult],
+		Encode: func(e *wireimpl.Encoder, v *ListResourcesResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListResourcesResult {
+			v := new(ListResourcesResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -327,12 +422,20 @@ var MethodReadResource = wire.Method[*ReadResourceRequestParams, *ReadResourceRe
 		},
 	},
 	Params: wire.Codec[*ReadResourceRequestParams]{
-		Encode: wire.EncodeStruct[ReadResourceRequestParams],
-		Decode: wire.DecodeStruct[ReadResourceRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *ReadResourceRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ReadResourceRequestParams {
+			v := new(ReadResourceRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ReadResourceResult]{
-		Encode: wire.EncodeStruct[ReadResourceResult],
-		Decode: wire.DecodeStruct[ReadResourceResult],
+		Encode: func(e *wireimpl.Encoder, v *ReadResourceResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ReadResourceResult {
+			v := new(ReadResourceResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -348,12 +451,20 @@ var MethodSubscribe = wire.Method[*SubscribeRequestParams, *Result]{
 		},
 	},
 	Params: wire.Codec[*SubscribeRequestParams]{
-		Encode: wire.EncodeStruct[SubscribeRequestParams],
-		Decode: wire.DecodeStruct[SubscribeRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *SubscribeRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *SubscribeRequestParams {
+			v := new(SubscribeRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*Result]{
-		Encode: wire.EncodeStruct[Result],
-		Decode: wire.DecodeStruct[Result],
+		Encode: func(e *wireimpl.Encoder, v *Result) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *Result {
+			v := new(Result)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -370,12 +481,20 @@ var MethodListResourceTemplates = wire.Method[*ListResourceTemplatesRequestParam
 		},
 	},
 	Params: wire.Codec[*ListResourceTemplatesRequestParams]{
-		Encode: wire.EncodeStruct[ListResourceTemplatesRequestParams],
-		Decode: wire.DecodeStruct[ListResourceTemplatesRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *ListResourceTemplatesRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListResourceTemplatesRequestParams {
+			v := new(ListResourceTemplatesRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListResourceTemplatesResult]{
-		Encode: wire.EncodeStruct[ListResourceTemplatesResult],
-		Decode: wire.DecodeStruct[ListResourceTemplatesResult],
+		Encode: func(e *wireimpl.Encoder, v *ListResourceTemplatesResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListResourceTemplatesResult {
+			v := new(ListResourceTemplatesResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -391,12 +510,20 @@ var MethodUnsubscribe = wire.Method[*UnsubscribeRequestParams, *Result]{
 		},
 	},
 	Params: wire.Codec[*UnsubscribeRequestParams]{
-		Encode: wire.EncodeStruct[UnsubscribeRequestParams],
-		Decode: wire.DecodeStruct[UnsubscribeRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *UnsubscribeRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *UnsubscribeRequestParams {
+			v := new(UnsubscribeRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*Result]{
-		Encode: wire.EncodeStruct[Result],
-		Decode: wire.DecodeStruct[Result],
+		Encode: func(e *wireimpl.Encoder, v *Result) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *Result {
+			v := new(Result)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -412,12 +539,20 @@ var MethodListRoots = wire.Method[*ListRootsRequestParams, *ListRootsResult]{
 		},
 	},
 	Params: wire.Codec[*ListRootsRequestParams]{
-		Encode: wire.EncodeStruct[ListRootsRequestParams],
-		Decode: wire.DecodeStruct[ListRootsRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *ListRootsRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListRootsRequestParams {
+			v := new(ListRootsRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListRootsResult]{
-		Encode: wire.EncodeStruct[ListRootsResult],
-		Decode: wire.DecodeStruct[ListRootsResult],
+		Encode: func(e *wireimpl.Encoder, v *ListRootsResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListRootsResult {
+			v := new(ListRootsResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -433,12 +568,20 @@ var MethodCreateMessage = wire.Method[*CreateMessageRequestParams, *CreateMessag
 		},
 	},
 	Params: wire.Codec[*CreateMessageRequestParams]{
-		Encode: wire.EncodeStruct[CreateMessageRequestParams],
-		Decode: wire.DecodeStruct[CreateMessageRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *CreateMessageRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CreateMessageRequestParams {
+			v := new(CreateMessageRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*CreateMessageResult]{
-		Encode: wire.EncodeStruct[CreateMessageResult],
-		Decode: wire.DecodeStruct[CreateMessageResult],
+		Encode: func(e *wireimpl.Encoder, v *CreateMessageResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CreateMessageResult {
+			v := new(CreateMessageResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -454,12 +597,20 @@ var MethodCallTool = wire.Method[*CallToolRequestParams, *CallToolResult]{
 		},
 	},
 	Params: wire.Codec[*CallToolRequestParams]{
-		Encode: wire.EncodeStruct[CallToolRequestParams],
-		Decode: wire.DecodeStruct[CallToolRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *CallToolRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CallToolRequestParams {
+			v := new(CallToolRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*CallToolResult]{
-		Encode: wire.EncodeStruct[CallToolResult],
-		Decode: wire.DecodeStruct[CallToolResult],
+		Encode: func(e *wireimpl.Encoder, v *CallToolResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CallToolResult {
+			v := new(CallToolResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -475,12 +626,20 @@ var MethodListTools = wire.Method[*ListToolsRequestParams, *ListToolsResult]{
 		},
 	},
 	Params: wire.Codec[*ListToolsRequestParams]{
-		Encode: wire.EncodeStruct[ListToolsRequestParams],
-		Decode: wire.DecodeStruct[ListToolsRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *ListToolsRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListToolsRequestParams {
+			v := new(ListToolsRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListToolsResult]{
-		Encode: wire.EncodeStruct[ListToolsResult],
-		Decode: wire.DecodeStruct[ListToolsResult],
+		Encode: func(e *wireimpl.Encoder, v *ListToolsResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListToolsResult {
+			v := new(ListToolsResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 

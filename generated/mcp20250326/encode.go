@@ -2,9 +2,12 @@
 
 package mcp20250326
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
-func (v *Annotations) encode(e *wire.Encoder) {
+func (v *Annotations) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -24,45 +27,45 @@ func (v *Annotations) encode(e *wire.Encoder) {
 		e.MaxFloat(*v.Priority, 1, false)
 		e.MinFloat(*v.Priority, 0, false)
 	}
-	e.Extra(v.Extra, membersOfAnnotations)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfAnnotations)
 	e.EndObject()
 }
 
-func (v *AudioContent) encode(e *wire.Encoder) {
+func (v *AudioContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"type":`)
 	e.Literal(`"audio"`)
 	e.Field(`"data":`)
-	e.Base64(v.Data)
+	e.Base64(string(v.Data))
 	e.Field(`"mimeType":`)
 	e.String(v.MIMEType)
 	if v.Annotations != nil {
 		e.Field(`"annotations":`)
 		v.Annotations.encode(e)
 	}
-	e.Extra(v.Extra, membersOfAudioContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfAudioContent)
 	e.EndObject()
 }
 
-func (v *BlobResourceContents) encode(e *wire.Encoder) {
+func (v *BlobResourceContents) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"blob":`)
-	e.Base64(v.Blob)
+	e.Base64(string(v.Blob))
 	e.Field(`"uri":`)
 	e.String(v.URI)
 	if v.MIMEType != nil {
 		e.Field(`"mimeType":`)
 		e.String(*v.MIMEType)
 	}
-	e.Extra(v.Extra, membersOfBlobResourceContents)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfBlobResourceContents)
 	e.EndObject()
 }
 
-func (v *CallToolRequest) encode(e *wire.Encoder) {
+func (v *CallToolRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -76,13 +79,13 @@ func (v *CallToolRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfCallToolRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolRequest)
 	e.EndObject()
 }
 
-func (v *CallToolRequestParams) encode(e *wire.Encoder) {
+func (v *CallToolRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -90,18 +93,18 @@ func (v *CallToolRequestParams) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	if !v.Arguments.IsZero() {
 		e.Field(`"arguments":`)
-		e.Raw(v.Arguments)
-		e.RawKind(v.Arguments, wire.KindObject)
+		v.Arguments.EncodeWire(e)
+		e.RawKind(v.Arguments.String(), wire.KindObject)
 	}
 	if v.Meta != nil {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCallToolRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolRequestParams)
 	e.EndObject()
 }
 
-func (v *CallToolResult) encode(e *wire.Encoder) {
+func (v *CallToolResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -121,11 +124,11 @@ func (v *CallToolResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCallToolResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolResult)
 	e.EndObject()
 }
 
-func (v *CancelledNotification) encode(e *wire.Encoder) {
+func (v *CancelledNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -137,16 +140,16 @@ func (v *CancelledNotification) encode(e *wire.Encoder) {
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfCancelledNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelledNotification)
 	e.EndObject()
 }
 
-func (v *CancelledNotificationParams) encode(e *wire.Encoder) {
+func (v *CancelledNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"requestId":`)
-	e.RequestID(v.RequestID)
+	v.RequestID.EncodeWire(e)
 	if v.Reason != nil {
 		e.Field(`"reason":`)
 		e.String(*v.Reason)
@@ -155,17 +158,17 @@ func (v *CancelledNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCancelledNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelledNotificationParams)
 	e.EndObject()
 }
 
-func (v *ClientCapabilities) encode(e *wire.Encoder) {
+func (v *ClientCapabilities) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if v.Experimental != nil {
 		e.Field(`"experimental":`)
-		wire.EncodeMap(e, v.Experimental, func(e *wire.Encoder, item JSONObject) {
+		wireimpl.EncodeMap(e, v.Experimental, func(e *wireimpl.Encoder, item JSONObject) {
 			item.encode(e)
 		})
 	}
@@ -177,11 +180,11 @@ func (v *ClientCapabilities) encode(e *wire.Encoder) {
 		e.Field(`"sampling":`)
 		v.Sampling.encode(e)
 	}
-	e.Extra(v.Extra, membersOfClientCapabilities)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfClientCapabilities)
 	e.EndObject()
 }
 
-func encodeClientNotification(e *wire.Encoder, v ClientNotification) {
+func encodeClientNotification(e *wireimpl.Encoder, v ClientNotification) {
 	switch v := v.(type) {
 	case *CancelledNotification:
 		if v == nil {
@@ -218,7 +221,7 @@ func encodeClientNotification(e *wire.Encoder, v ClientNotification) {
 	}
 }
 
-func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
+func encodeClientRequest(e *wireimpl.Encoder, v ClientRequest) {
 	switch v := v.(type) {
 	case *InitializeRequest:
 		if v == nil {
@@ -309,7 +312,7 @@ func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
 	}
 }
 
-func encodeClientResult(e *wire.Encoder, v ClientResult) {
+func encodeClientResult(e *wireimpl.Encoder, v ClientResult) {
 	switch v := v.(type) {
 	case *Result:
 		if v == nil {
@@ -340,7 +343,7 @@ func encodeClientResult(e *wire.Encoder, v ClientResult) {
 	}
 }
 
-func (v *CompleteRequest) encode(e *wire.Encoder) {
+func (v *CompleteRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -354,13 +357,13 @@ func (v *CompleteRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfCompleteRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteRequest)
 	e.EndObject()
 }
 
-func (v *CompleteRequestParams) encode(e *wire.Encoder) {
+func (v *CompleteRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -372,11 +375,11 @@ func (v *CompleteRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCompleteRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteRequestParams)
 	e.EndObject()
 }
 
-func (v *CompleteResult) encode(e *wire.Encoder) {
+func (v *CompleteResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -386,11 +389,11 @@ func (v *CompleteResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCompleteResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteResult)
 	e.EndObject()
 }
 
-func (v *Completion) encode(e *wire.Encoder) {
+func (v *Completion) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -410,11 +413,11 @@ func (v *Completion) encode(e *wire.Encoder) {
 		e.Field(`"total":`)
 		e.Int(*v.Total)
 	}
-	e.Extra(v.Extra, membersOfCompletion)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompletion)
 	e.EndObject()
 }
 
-func (v *CompletionArgument) encode(e *wire.Encoder) {
+func (v *CompletionArgument) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -422,11 +425,11 @@ func (v *CompletionArgument) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	e.Field(`"value":`)
 	e.String(v.Value)
-	e.Extra(v.Extra, membersOfCompletionArgument)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompletionArgument)
 	e.EndObject()
 }
 
-func encodeCompletionReference(e *wire.Encoder, v CompletionReference) {
+func encodeCompletionReference(e *wireimpl.Encoder, v CompletionReference) {
 	switch v := v.(type) {
 	case *PromptReference:
 		if v == nil {
@@ -451,15 +454,15 @@ func encodeCompletionReference(e *wire.Encoder, v CompletionReference) {
 	}
 }
 
-func (v *CompletionsCapability) encode(e *wire.Encoder) {
+func (v *CompletionsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func encodeContentBlock(e *wire.Encoder, v ContentBlock) {
+func encodeContentBlock(e *wireimpl.Encoder, v ContentBlock) {
 	switch v := v.(type) {
 	case *TextContent:
 		if v == nil {
@@ -496,7 +499,7 @@ func encodeContentBlock(e *wire.Encoder, v ContentBlock) {
 	}
 }
 
-func (v *CreateMessageRequest) encode(e *wire.Encoder) {
+func (v *CreateMessageRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -510,13 +513,13 @@ func (v *CreateMessageRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfCreateMessageRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageRequest)
 	e.EndObject()
 }
 
-func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
+func (v *CreateMessageRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -536,8 +539,8 @@ func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
 	}
 	if !v.Metadata.IsZero() {
 		e.Field(`"metadata":`)
-		e.Raw(v.Metadata)
-		e.RawKind(v.Metadata, wire.KindObject)
+		v.Metadata.EncodeWire(e)
+		e.RawKind(v.Metadata.String(), wire.KindObject)
 	}
 	if v.ModelPreferences != nil {
 		e.Field(`"modelPreferences":`)
@@ -565,11 +568,11 @@ func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCreateMessageRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageRequestParams)
 	e.EndObject()
 }
 
-func (v *CreateMessageResult) encode(e *wire.Encoder) {
+func (v *CreateMessageResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -587,16 +590,16 @@ func (v *CreateMessageResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCreateMessageResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageResult)
 	e.EndObject()
 }
 
-func (v Cursor) encode(e *wire.Encoder) {
+func (v Cursor) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 }
 
-func (v *EmbeddedResource) encode(e *wire.Encoder) {
+func (v *EmbeddedResource) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -608,11 +611,11 @@ func (v *EmbeddedResource) encode(e *wire.Encoder) {
 		e.Field(`"annotations":`)
 		v.Annotations.encode(e)
 	}
-	e.Extra(v.Extra, membersOfEmbeddedResource)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfEmbeddedResource)
 	e.EndObject()
 }
 
-func (v *Error) encode(e *wire.Encoder) {
+func (v *Error) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -622,13 +625,13 @@ func (v *Error) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfError)
 	e.EndObject()
 }
 
-func (v *GetPromptRequest) encode(e *wire.Encoder) {
+func (v *GetPromptRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -642,13 +645,13 @@ func (v *GetPromptRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfGetPromptRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptRequest)
 	e.EndObject()
 }
 
-func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
+func (v *GetPromptRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -656,7 +659,7 @@ func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	if v.Arguments != nil {
 		e.Field(`"arguments":`)
-		wire.EncodeMap(e, v.Arguments, func(e *wire.Encoder, item string) {
+		wireimpl.EncodeMap(e, v.Arguments, func(e *wireimpl.Encoder, item string) {
 			e.String(item)
 		})
 	}
@@ -664,11 +667,11 @@ func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetPromptRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptRequestParams)
 	e.EndObject()
 }
 
-func (v *GetPromptResult) encode(e *wire.Encoder) {
+func (v *GetPromptResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -688,29 +691,29 @@ func (v *GetPromptResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetPromptResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptResult)
 	e.EndObject()
 }
 
-func (v *ImageContent) encode(e *wire.Encoder) {
+func (v *ImageContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"type":`)
 	e.Literal(`"image"`)
 	e.Field(`"data":`)
-	e.Base64(v.Data)
+	e.Base64(string(v.Data))
 	e.Field(`"mimeType":`)
 	e.String(v.MIMEType)
 	if v.Annotations != nil {
 		e.Field(`"annotations":`)
 		v.Annotations.encode(e)
 	}
-	e.Extra(v.Extra, membersOfImageContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfImageContent)
 	e.EndObject()
 }
 
-func (v *Implementation) encode(e *wire.Encoder) {
+func (v *Implementation) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -718,17 +721,17 @@ func (v *Implementation) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	e.Field(`"version":`)
 	e.String(v.Version)
-	e.Extra(v.Extra, membersOfImplementation)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfImplementation)
 	e.EndObject()
 }
 
-func (v IncludeContext) encode(e *wire.Encoder) {
+func (v IncludeContext) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "allServers", "none", "thisServer")
 }
 
-func (v *InitializeRequest) encode(e *wire.Encoder) {
+func (v *InitializeRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -742,13 +745,13 @@ func (v *InitializeRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfInitializeRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializeRequest)
 	e.EndObject()
 }
 
-func (v *InitializeRequestParams) encode(e *wire.Encoder) {
+func (v *InitializeRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -762,11 +765,11 @@ func (v *InitializeRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializeRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializeRequestParams)
 	e.EndObject()
 }
 
-func (v *InitializeResult) encode(e *wire.Encoder) {
+func (v *InitializeResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -784,11 +787,11 @@ func (v *InitializeResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializeResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializeResult)
 	e.EndObject()
 }
 
-func (v *InitializedNotification) encode(e *wire.Encoder) {
+func (v *InitializedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -802,11 +805,11 @@ func (v *InitializedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializedNotification)
 	e.EndObject()
 }
 
-func (v *InitializedNotificationParams) encode(e *wire.Encoder) {
+func (v *InitializedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -814,19 +817,19 @@ func (v *InitializedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializedNotificationParams)
 	e.EndObject()
 }
 
-func (v *JSONObject) encode(e *wire.Encoder) {
+func (v *JSONObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v JSONRPCBatchRequest) encode(e *wire.Encoder) {
+func (v JSONRPCBatchRequest) encode(e *wireimpl.Encoder) {
 	plain := []JSONRPCBatchRequestItem(v)
 	if e.BeginArray() {
 		for i := range plain {
@@ -838,7 +841,7 @@ func (v JSONRPCBatchRequest) encode(e *wire.Encoder) {
 	e.MinItems(len(plain), 1)
 }
 
-func encodeJSONRPCBatchRequestItem(e *wire.Encoder, v JSONRPCBatchRequestItem) {
+func encodeJSONRPCBatchRequestItem(e *wireimpl.Encoder, v JSONRPCBatchRequestItem) {
 	switch v := v.(type) {
 	case *JSONRPCRequest:
 		if v == nil {
@@ -863,7 +866,7 @@ func encodeJSONRPCBatchRequestItem(e *wire.Encoder, v JSONRPCBatchRequestItem) {
 	}
 }
 
-func (v JSONRPCBatchResponse) encode(e *wire.Encoder) {
+func (v JSONRPCBatchResponse) encode(e *wireimpl.Encoder) {
 	plain := []JSONRPCBatchResponseItem(v)
 	if e.BeginArray() {
 		for i := range plain {
@@ -875,7 +878,7 @@ func (v JSONRPCBatchResponse) encode(e *wire.Encoder) {
 	e.MinItems(len(plain), 1)
 }
 
-func encodeJSONRPCBatchResponseItem(e *wire.Encoder, v JSONRPCBatchResponseItem) {
+func encodeJSONRPCBatchResponseItem(e *wireimpl.Encoder, v JSONRPCBatchResponseItem) {
 	switch v := v.(type) {
 	case *JSONRPCResponse:
 		if v == nil {
@@ -900,7 +903,7 @@ func encodeJSONRPCBatchResponseItem(e *wire.Encoder, v JSONRPCBatchResponseItem)
 	}
 }
 
-func (v *JSONRPCError) encode(e *wire.Encoder) {
+func (v *JSONRPCError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -910,13 +913,13 @@ func (v *JSONRPCError) encode(e *wire.Encoder) {
 	v.Error.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCError)
 	e.EndObject()
 }
 
-func encodeJSONRPCMessage(e *wire.Encoder, v JSONRPCMessage) {
+func encodeJSONRPCMessage(e *wireimpl.Encoder, v JSONRPCMessage) {
 	switch v := v.(type) {
 	case *JSONRPCRequest:
 		if v == nil {
@@ -957,7 +960,7 @@ func encodeJSONRPCMessage(e *wire.Encoder, v JSONRPCMessage) {
 	}
 }
 
-func (v *JSONRPCNotification) encode(e *wire.Encoder) {
+func (v *JSONRPCNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -969,11 +972,11 @@ func (v *JSONRPCNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCNotification)
 	e.EndObject()
 }
 
-func (v *JSONRPCNotificationParams) encode(e *wire.Encoder) {
+func (v *JSONRPCNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -981,29 +984,29 @@ func (v *JSONRPCNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCNotificationParams)
 	e.EndObject()
 }
 
-func (v *JSONRPCRequest) encode(e *wire.Encoder) {
+func (v *JSONRPCRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"method":`)
 	e.String(v.Method)
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCRequest)
 	e.EndObject()
 }
 
-func (v *JSONRPCRequestParams) encode(e *wire.Encoder) {
+func (v *JSONRPCRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1011,25 +1014,25 @@ func (v *JSONRPCRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCRequestParams)
 	e.EndObject()
 }
 
-func (v *JSONRPCResponse) encode(e *wire.Encoder) {
+func (v *JSONRPCResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"result":`)
 	v.Result.encode(e)
-	e.Extra(v.Extra, membersOfJSONRPCResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCResponse)
 	e.EndObject()
 }
 
-func (v *ListPromptsRequest) encode(e *wire.Encoder) {
+func (v *ListPromptsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1041,17 +1044,17 @@ func (v *ListPromptsRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListPromptsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListPromptsRequest)
 	e.EndObject()
 }
 
-func (v *ListPromptsRequestParams) encode(e *wire.Encoder) {
+func (v *ListPromptsRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1063,11 +1066,11 @@ func (v *ListPromptsRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListPromptsRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListPromptsRequestParams)
 	e.EndObject()
 }
 
-func (v *ListPromptsResult) encode(e *wire.Encoder) {
+func (v *ListPromptsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1087,11 +1090,11 @@ func (v *ListPromptsResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListPromptsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListPromptsResult)
 	e.EndObject()
 }
 
-func (v *ListResourceTemplatesRequest) encode(e *wire.Encoder) {
+func (v *ListResourceTemplatesRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1103,17 +1106,17 @@ func (v *ListResourceTemplatesRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourceTemplatesRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourceTemplatesRequest)
 	e.EndObject()
 }
 
-func (v *ListResourceTemplatesRequestParams) encode(e *wire.Encoder) {
+func (v *ListResourceTemplatesRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1125,11 +1128,11 @@ func (v *ListResourceTemplatesRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourceTemplatesRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourceTemplatesRequestParams)
 	e.EndObject()
 }
 
-func (v *ListResourceTemplatesResult) encode(e *wire.Encoder) {
+func (v *ListResourceTemplatesResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1149,11 +1152,11 @@ func (v *ListResourceTemplatesResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourceTemplatesResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourceTemplatesResult)
 	e.EndObject()
 }
 
-func (v *ListResourcesRequest) encode(e *wire.Encoder) {
+func (v *ListResourcesRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1165,17 +1168,17 @@ func (v *ListResourcesRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourcesRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourcesRequest)
 	e.EndObject()
 }
 
-func (v *ListResourcesRequestParams) encode(e *wire.Encoder) {
+func (v *ListResourcesRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1187,11 +1190,11 @@ func (v *ListResourcesRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourcesRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourcesRequestParams)
 	e.EndObject()
 }
 
-func (v *ListResourcesResult) encode(e *wire.Encoder) {
+func (v *ListResourcesResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1211,23 +1214,23 @@ func (v *ListResourcesResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourcesResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourcesResult)
 	e.EndObject()
 }
 
-func (v *ListRootsMetaObject) encode(e *wire.Encoder) {
+func (v *ListRootsMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if !v.ProgressToken.IsZero() {
 		e.Field(`"progressToken":`)
-		e.ProgressToken(v.ProgressToken)
+		v.ProgressToken.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsMetaObject)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsMetaObject)
 	e.EndObject()
 }
 
-func (v *ListRootsRequest) encode(e *wire.Encoder) {
+func (v *ListRootsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1239,17 +1242,17 @@ func (v *ListRootsRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsRequest)
 	e.EndObject()
 }
 
-func (v *ListRootsRequestParams) encode(e *wire.Encoder) {
+func (v *ListRootsRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1257,11 +1260,11 @@ func (v *ListRootsRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsRequestParams)
 	e.EndObject()
 }
 
-func (v *ListRootsResult) encode(e *wire.Encoder) {
+func (v *ListRootsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1277,11 +1280,11 @@ func (v *ListRootsResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsResult)
 	e.EndObject()
 }
 
-func (v *ListToolsRequest) encode(e *wire.Encoder) {
+func (v *ListToolsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1293,17 +1296,17 @@ func (v *ListToolsRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListToolsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListToolsRequest)
 	e.EndObject()
 }
 
-func (v *ListToolsRequestParams) encode(e *wire.Encoder) {
+func (v *ListToolsRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1315,11 +1318,11 @@ func (v *ListToolsRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListToolsRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListToolsRequestParams)
 	e.EndObject()
 }
 
-func (v *ListToolsResult) encode(e *wire.Encoder) {
+func (v *ListToolsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1339,25 +1342,25 @@ func (v *ListToolsResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListToolsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListToolsResult)
 	e.EndObject()
 }
 
-func (v *LoggingCapability) encode(e *wire.Encoder) {
+func (v *LoggingCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v LoggingLevel) encode(e *wire.Encoder) {
+func (v LoggingLevel) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 }
 
-func (v *LoggingMessageNotification) encode(e *wire.Encoder) {
+func (v *LoggingMessageNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1369,16 +1372,16 @@ func (v *LoggingMessageNotification) encode(e *wire.Encoder) {
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfLoggingMessageNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfLoggingMessageNotification)
 	e.EndObject()
 }
 
-func (v *LoggingMessageNotificationParams) encode(e *wire.Encoder) {
+func (v *LoggingMessageNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"data":`)
-	e.Raw(v.Data)
+	v.Data.EncodeWire(e)
 	e.Field(`"level":`)
 	v.Level.encode(e)
 	if v.Logger != nil {
@@ -1389,19 +1392,19 @@ func (v *LoggingMessageNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfLoggingMessageNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfLoggingMessageNotificationParams)
 	e.EndObject()
 }
 
-func (v *MetaObject) encode(e *wire.Encoder) {
+func (v *MetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *ModelHint) encode(e *wire.Encoder) {
+func (v *ModelHint) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1409,11 +1412,11 @@ func (v *ModelHint) encode(e *wire.Encoder) {
 		e.Field(`"name":`)
 		e.String(*v.Name)
 	}
-	e.Extra(v.Extra, membersOfModelHint)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfModelHint)
 	e.EndObject()
 }
 
-func (v *ModelPreferences) encode(e *wire.Encoder) {
+func (v *ModelPreferences) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1445,11 +1448,11 @@ func (v *ModelPreferences) encode(e *wire.Encoder) {
 		e.MaxFloat(*v.SpeedPriority, 1, false)
 		e.MinFloat(*v.SpeedPriority, 0, false)
 	}
-	e.Extra(v.Extra, membersOfModelPreferences)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfModelPreferences)
 	e.EndObject()
 }
 
-func (v *Notification) encode(e *wire.Encoder) {
+func (v *Notification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1459,19 +1462,19 @@ func (v *Notification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfNotification)
 	e.EndObject()
 }
 
-func (v *NotificationMetaObject) encode(e *wire.Encoder) {
+func (v *NotificationMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *NotificationParams) encode(e *wire.Encoder) {
+func (v *NotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1479,11 +1482,11 @@ func (v *NotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfNotificationParams)
 	e.EndObject()
 }
 
-func (v *PaginatedRequest) encode(e *wire.Encoder) {
+func (v *PaginatedRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1493,11 +1496,11 @@ func (v *PaginatedRequest) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPaginatedRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPaginatedRequest)
 	e.EndObject()
 }
 
-func (v *PaginatedRequestParams) encode(e *wire.Encoder) {
+func (v *PaginatedRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1509,11 +1512,11 @@ func (v *PaginatedRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPaginatedRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPaginatedRequestParams)
 	e.EndObject()
 }
 
-func (v *PaginatedResult) encode(e *wire.Encoder) {
+func (v *PaginatedResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1525,11 +1528,11 @@ func (v *PaginatedResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPaginatedResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPaginatedResult)
 	e.EndObject()
 }
 
-func (v *PingRequest) encode(e *wire.Encoder) {
+func (v *PingRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1541,17 +1544,17 @@ func (v *PingRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPingRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPingRequest)
 	e.EndObject()
 }
 
-func (v *PingRequestParams) encode(e *wire.Encoder) {
+func (v *PingRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1559,11 +1562,11 @@ func (v *PingRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPingRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPingRequestParams)
 	e.EndObject()
 }
 
-func (v *ProgressNotification) encode(e *wire.Encoder) {
+func (v *ProgressNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1575,18 +1578,18 @@ func (v *ProgressNotification) encode(e *wire.Encoder) {
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfProgressNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfProgressNotification)
 	e.EndObject()
 }
 
-func (v *ProgressNotificationParams) encode(e *wire.Encoder) {
+func (v *ProgressNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"progress":`)
 	e.Float(v.Progress)
 	e.Field(`"progressToken":`)
-	e.ProgressToken(v.ProgressToken)
+	v.ProgressToken.EncodeWire(e)
 	if v.Message != nil {
 		e.Field(`"message":`)
 		e.String(*v.Message)
@@ -1599,11 +1602,11 @@ func (v *ProgressNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfProgressNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfProgressNotificationParams)
 	e.EndObject()
 }
 
-func (v *Prompt) encode(e *wire.Encoder) {
+func (v *Prompt) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1623,11 +1626,11 @@ func (v *Prompt) encode(e *wire.Encoder) {
 		e.Field(`"description":`)
 		e.String(*v.Description)
 	}
-	e.Extra(v.Extra, membersOfPrompt)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPrompt)
 	e.EndObject()
 }
 
-func (v *PromptArgument) encode(e *wire.Encoder) {
+func (v *PromptArgument) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1641,11 +1644,11 @@ func (v *PromptArgument) encode(e *wire.Encoder) {
 		e.Field(`"required":`)
 		e.Bool(*v.Required)
 	}
-	e.Extra(v.Extra, membersOfPromptArgument)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptArgument)
 	e.EndObject()
 }
 
-func (v *PromptListChangedNotification) encode(e *wire.Encoder) {
+func (v *PromptListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1659,11 +1662,11 @@ func (v *PromptListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPromptListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptListChangedNotification)
 	e.EndObject()
 }
 
-func (v *PromptListChangedNotificationParams) encode(e *wire.Encoder) {
+func (v *PromptListChangedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1671,11 +1674,11 @@ func (v *PromptListChangedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPromptListChangedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptListChangedNotificationParams)
 	e.EndObject()
 }
 
-func (v *PromptMessage) encode(e *wire.Encoder) {
+func (v *PromptMessage) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1683,11 +1686,11 @@ func (v *PromptMessage) encode(e *wire.Encoder) {
 	encodeContentBlock(e, v.Content)
 	e.Field(`"role":`)
 	v.Role.encode(e)
-	e.Extra(v.Extra, membersOfPromptMessage)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptMessage)
 	e.EndObject()
 }
 
-func (v *PromptReference) encode(e *wire.Encoder) {
+func (v *PromptReference) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1695,11 +1698,11 @@ func (v *PromptReference) encode(e *wire.Encoder) {
 	e.Literal(`"ref/prompt"`)
 	e.Field(`"name":`)
 	e.String(v.Name)
-	e.Extra(v.Extra, membersOfPromptReference)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptReference)
 	e.EndObject()
 }
 
-func (v *PromptsCapability) encode(e *wire.Encoder) {
+func (v *PromptsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1707,11 +1710,11 @@ func (v *PromptsCapability) encode(e *wire.Encoder) {
 		e.Field(`"listChanged":`)
 		e.Bool(*v.ListChanged)
 	}
-	e.Extra(v.Extra, membersOfPromptsCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptsCapability)
 	e.EndObject()
 }
 
-func (v *ReadResourceRequest) encode(e *wire.Encoder) {
+func (v *ReadResourceRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1725,13 +1728,13 @@ func (v *ReadResourceRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfReadResourceRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceRequest)
 	e.EndObject()
 }
 
-func (v *ReadResourceRequestParams) encode(e *wire.Encoder) {
+func (v *ReadResourceRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1741,11 +1744,11 @@ func (v *ReadResourceRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfReadResourceRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceRequestParams)
 	e.EndObject()
 }
 
-func (v *ReadResourceResult) encode(e *wire.Encoder) {
+func (v *ReadResourceResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1761,11 +1764,11 @@ func (v *ReadResourceResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfReadResourceResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceResult)
 	e.EndObject()
 }
 
-func (v *Request) encode(e *wire.Encoder) {
+func (v *Request) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1775,23 +1778,23 @@ func (v *Request) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRequest)
 	e.EndObject()
 }
 
-func (v *RequestMetaObject) encode(e *wire.Encoder) {
+func (v *RequestMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if !v.ProgressToken.IsZero() {
 		e.Field(`"progressToken":`)
-		e.ProgressToken(v.ProgressToken)
+		v.ProgressToken.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfRequestMetaObject)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRequestMetaObject)
 	e.EndObject()
 }
 
-func (v *RequestParams) encode(e *wire.Encoder) {
+func (v *RequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1799,11 +1802,11 @@ func (v *RequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRequestParams)
 	e.EndObject()
 }
 
-func (v *Resource) encode(e *wire.Encoder) {
+func (v *Resource) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1827,11 +1830,11 @@ func (v *Resource) encode(e *wire.Encoder) {
 		e.Field(`"size":`)
 		e.Int(*v.Size)
 	}
-	e.Extra(v.Extra, membersOfResource)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResource)
 	e.EndObject()
 }
 
-func (v *ResourceContents) encode(e *wire.Encoder) {
+func (v *ResourceContents) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1841,11 +1844,11 @@ func (v *ResourceContents) encode(e *wire.Encoder) {
 		e.Field(`"mimeType":`)
 		e.String(*v.MIMEType)
 	}
-	e.Extra(v.Extra, membersOfResourceContents)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceContents)
 	e.EndObject()
 }
 
-func encodeResourceData(e *wire.Encoder, v ResourceData) {
+func encodeResourceData(e *wireimpl.Encoder, v ResourceData) {
 	switch v := v.(type) {
 	case *TextResourceContents:
 		if v == nil {
@@ -1870,7 +1873,7 @@ func encodeResourceData(e *wire.Encoder, v ResourceData) {
 	}
 }
 
-func (v *ResourceListChangedNotification) encode(e *wire.Encoder) {
+func (v *ResourceListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1884,11 +1887,11 @@ func (v *ResourceListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceListChangedNotification)
 	e.EndObject()
 }
 
-func (v *ResourceListChangedNotificationParams) encode(e *wire.Encoder) {
+func (v *ResourceListChangedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1896,11 +1899,11 @@ func (v *ResourceListChangedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceListChangedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceListChangedNotificationParams)
 	e.EndObject()
 }
 
-func (v *ResourceReference) encode(e *wire.Encoder) {
+func (v *ResourceReference) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1908,11 +1911,11 @@ func (v *ResourceReference) encode(e *wire.Encoder) {
 	e.Literal(`"ref/resource"`)
 	e.Field(`"uri":`)
 	e.String(v.URI)
-	e.Extra(v.Extra, membersOfResourceReference)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceReference)
 	e.EndObject()
 }
 
-func (v *ResourceTemplate) encode(e *wire.Encoder) {
+func (v *ResourceTemplate) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1932,11 +1935,11 @@ func (v *ResourceTemplate) encode(e *wire.Encoder) {
 		e.Field(`"mimeType":`)
 		e.String(*v.MIMEType)
 	}
-	e.Extra(v.Extra, membersOfResourceTemplate)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceTemplate)
 	e.EndObject()
 }
 
-func (v *ResourceUpdatedNotification) encode(e *wire.Encoder) {
+func (v *ResourceUpdatedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1948,11 +1951,11 @@ func (v *ResourceUpdatedNotification) encode(e *wire.Encoder) {
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfResourceUpdatedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceUpdatedNotification)
 	e.EndObject()
 }
 
-func (v *ResourceUpdatedNotificationParams) encode(e *wire.Encoder) {
+func (v *ResourceUpdatedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1962,11 +1965,11 @@ func (v *ResourceUpdatedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceUpdatedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceUpdatedNotificationParams)
 	e.EndObject()
 }
 
-func (v *ResourcesCapability) encode(e *wire.Encoder) {
+func (v *ResourcesCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1978,11 +1981,11 @@ func (v *ResourcesCapability) encode(e *wire.Encoder) {
 		e.Field(`"subscribe":`)
 		e.Bool(*v.Subscribe)
 	}
-	e.Extra(v.Extra, membersOfResourcesCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourcesCapability)
 	e.EndObject()
 }
 
-func (v *Result) encode(e *wire.Encoder) {
+func (v *Result) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1990,25 +1993,25 @@ func (v *Result) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResult)
 	e.EndObject()
 }
 
-func (v *ResultMetaObject) encode(e *wire.Encoder) {
+func (v *ResultMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v Role) encode(e *wire.Encoder) {
+func (v Role) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "assistant", "user")
 }
 
-func (v *Root) encode(e *wire.Encoder) {
+func (v *Root) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2018,11 +2021,11 @@ func (v *Root) encode(e *wire.Encoder) {
 		e.Field(`"name":`)
 		e.String(*v.Name)
 	}
-	e.Extra(v.Extra, membersOfRoot)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRoot)
 	e.EndObject()
 }
 
-func (v *RootsCapability) encode(e *wire.Encoder) {
+func (v *RootsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2030,11 +2033,11 @@ func (v *RootsCapability) encode(e *wire.Encoder) {
 		e.Field(`"listChanged":`)
 		e.Bool(*v.ListChanged)
 	}
-	e.Extra(v.Extra, membersOfRootsCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRootsCapability)
 	e.EndObject()
 }
 
-func (v *RootsListChangedNotification) encode(e *wire.Encoder) {
+func (v *RootsListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2048,11 +2051,11 @@ func (v *RootsListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRootsListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRootsListChangedNotification)
 	e.EndObject()
 }
 
-func (v *RootsListChangedNotificationParams) encode(e *wire.Encoder) {
+func (v *RootsListChangedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2060,19 +2063,19 @@ func (v *RootsListChangedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRootsListChangedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRootsListChangedNotificationParams)
 	e.EndObject()
 }
 
-func (v *SamplingCapability) encode(e *wire.Encoder) {
+func (v *SamplingCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *SamplingMessage) encode(e *wire.Encoder) {
+func (v *SamplingMessage) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2080,11 +2083,11 @@ func (v *SamplingMessage) encode(e *wire.Encoder) {
 	encodeSamplingMessageContentBlock(e, v.Content)
 	e.Field(`"role":`)
 	v.Role.encode(e)
-	e.Extra(v.Extra, membersOfSamplingMessage)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSamplingMessage)
 	e.EndObject()
 }
 
-func encodeSamplingMessageContentBlock(e *wire.Encoder, v SamplingMessageContentBlock) {
+func encodeSamplingMessageContentBlock(e *wireimpl.Encoder, v SamplingMessageContentBlock) {
 	switch v := v.(type) {
 	case *TextContent:
 		if v == nil {
@@ -2115,7 +2118,7 @@ func encodeSamplingMessageContentBlock(e *wire.Encoder, v SamplingMessageContent
 	}
 }
 
-func (v *ServerCapabilities) encode(e *wire.Encoder) {
+func (v *ServerCapabilities) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2125,7 +2128,7 @@ func (v *ServerCapabilities) encode(e *wire.Encoder) {
 	}
 	if v.Experimental != nil {
 		e.Field(`"experimental":`)
-		wire.EncodeMap(e, v.Experimental, func(e *wire.Encoder, item JSONObject) {
+		wireimpl.EncodeMap(e, v.Experimental, func(e *wireimpl.Encoder, item JSONObject) {
 			item.encode(e)
 		})
 	}
@@ -2145,11 +2148,11 @@ func (v *ServerCapabilities) encode(e *wire.Encoder) {
 		e.Field(`"tools":`)
 		v.Tools.encode(e)
 	}
-	e.Extra(v.Extra, membersOfServerCapabilities)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfServerCapabilities)
 	e.EndObject()
 }
 
-func encodeServerNotification(e *wire.Encoder, v ServerNotification) {
+func encodeServerNotification(e *wireimpl.Encoder, v ServerNotification) {
 	switch v := v.(type) {
 	case *CancelledNotification:
 		if v == nil {
@@ -2204,7 +2207,7 @@ func encodeServerNotification(e *wire.Encoder, v ServerNotification) {
 	}
 }
 
-func encodeServerRequest(e *wire.Encoder, v ServerRequest) {
+func encodeServerRequest(e *wireimpl.Encoder, v ServerRequest) {
 	switch v := v.(type) {
 	case *PingRequest:
 		if v == nil {
@@ -2235,7 +2238,7 @@ func encodeServerRequest(e *wire.Encoder, v ServerRequest) {
 	}
 }
 
-func encodeServerResult(e *wire.Encoder, v ServerResult) {
+func encodeServerResult(e *wireimpl.Encoder, v ServerResult) {
 	switch v := v.(type) {
 	case *Result:
 		if v == nil {
@@ -2308,7 +2311,7 @@ func encodeServerResult(e *wire.Encoder, v ServerResult) {
 	}
 }
 
-func (v *SetLevelRequest) encode(e *wire.Encoder) {
+func (v *SetLevelRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2322,13 +2325,13 @@ func (v *SetLevelRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfSetLevelRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSetLevelRequest)
 	e.EndObject()
 }
 
-func (v *SetLevelRequestParams) encode(e *wire.Encoder) {
+func (v *SetLevelRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2338,11 +2341,11 @@ func (v *SetLevelRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSetLevelRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSetLevelRequestParams)
 	e.EndObject()
 }
 
-func (v *SubscribeRequest) encode(e *wire.Encoder) {
+func (v *SubscribeRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2356,13 +2359,13 @@ func (v *SubscribeRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfSubscribeRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscribeRequest)
 	e.EndObject()
 }
 
-func (v *SubscribeRequestParams) encode(e *wire.Encoder) {
+func (v *SubscribeRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2372,11 +2375,11 @@ func (v *SubscribeRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSubscribeRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscribeRequestParams)
 	e.EndObject()
 }
 
-func (v *TextContent) encode(e *wire.Encoder) {
+func (v *TextContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2388,11 +2391,11 @@ func (v *TextContent) encode(e *wire.Encoder) {
 		e.Field(`"annotations":`)
 		v.Annotations.encode(e)
 	}
-	e.Extra(v.Extra, membersOfTextContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTextContent)
 	e.EndObject()
 }
 
-func (v *TextResourceContents) encode(e *wire.Encoder) {
+func (v *TextResourceContents) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2404,18 +2407,18 @@ func (v *TextResourceContents) encode(e *wire.Encoder) {
 		e.Field(`"mimeType":`)
 		e.String(*v.MIMEType)
 	}
-	e.Extra(v.Extra, membersOfTextResourceContents)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTextResourceContents)
 	e.EndObject()
 }
 
-func (v *Tool) encode(e *wire.Encoder) {
+func (v *Tool) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"inputSchema":`)
-	e.Raw(v.InputSchema)
-	e.RawKind(v.InputSchema, wire.KindObject)
-	e.RawMember(v.InputSchema, "type", `"object"`)
+	v.InputSchema.EncodeWire(e)
+	e.RawKind(v.InputSchema.String(), wire.KindObject)
+	e.RawMember(v.InputSchema.String(), "type", `"object"`)
 	e.Field(`"name":`)
 	e.String(v.Name)
 	if v.Annotations != nil {
@@ -2426,11 +2429,11 @@ func (v *Tool) encode(e *wire.Encoder) {
 		e.Field(`"description":`)
 		e.String(*v.Description)
 	}
-	e.Extra(v.Extra, membersOfTool)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTool)
 	e.EndObject()
 }
 
-func (v *ToolAnnotations) encode(e *wire.Encoder) {
+func (v *ToolAnnotations) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2454,11 +2457,11 @@ func (v *ToolAnnotations) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfToolAnnotations)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolAnnotations)
 	e.EndObject()
 }
 
-func (v *ToolListChangedNotification) encode(e *wire.Encoder) {
+func (v *ToolListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2472,11 +2475,11 @@ func (v *ToolListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolListChangedNotification)
 	e.EndObject()
 }
 
-func (v *ToolListChangedNotificationParams) encode(e *wire.Encoder) {
+func (v *ToolListChangedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2484,11 +2487,11 @@ func (v *ToolListChangedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolListChangedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolListChangedNotificationParams)
 	e.EndObject()
 }
 
-func (v *ToolsCapability) encode(e *wire.Encoder) {
+func (v *ToolsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2496,11 +2499,11 @@ func (v *ToolsCapability) encode(e *wire.Encoder) {
 		e.Field(`"listChanged":`)
 		e.Bool(*v.ListChanged)
 	}
-	e.Extra(v.Extra, membersOfToolsCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolsCapability)
 	e.EndObject()
 }
 
-func (v *UnsubscribeRequest) encode(e *wire.Encoder) {
+func (v *UnsubscribeRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2514,13 +2517,13 @@ func (v *UnsubscribeRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfUnsubscribeRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUnsubscribeRequest)
 	e.EndObject()
 }
 
-func (v *UnsubscribeRequestParams) encode(e *wire.Encoder) {
+func (v *UnsubscribeRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2530,6 +2533,6 @@ func (v *UnsubscribeRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfUnsubscribeRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUnsubscribeRequestParams)
 	e.EndObject()
 }

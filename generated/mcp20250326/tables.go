@@ -2,67 +2,70 @@
 
 package mcp20250326
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
-var membersOfAnnotations = []wire.Member{
+var membersOfAnnotations = []wireimpl.Member{
 	{Name: "audience"},
 	{Name: "priority"},
 }
 
-var membersOfAudioContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"audio"`}},
-	{Name: "data", Required: wire.Every},
-	{Name: "mimeType", Required: wire.Every},
+var membersOfAudioContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"audio"`}},
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "mimeType", Required: wireimpl.Every},
 	{Name: "annotations"},
 }
 
-var membersOfBlobResourceContents = []wire.Member{
-	{Name: "blob", Required: wire.Every},
-	{Name: "uri", Required: wire.Every},
+var membersOfBlobResourceContents = []wireimpl.Member{
+	{Name: "blob", Required: wireimpl.Every},
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "mimeType"},
 }
 
-var membersOfCallToolRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"tools/call"`}},
+var membersOfCallToolRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"tools/call"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfCallToolRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCallToolRequestParams},
 	{Name: "id"},
 }
 
-var membersOfCallToolRequestParams = []wire.Member{
-	{Name: "name", Required: wire.Every},
+var membersOfCallToolRequestParams = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "arguments"},
 	{Name: "_meta"},
 }
 
-var membersOfCallToolResult = []wire.Member{
-	{Name: "content", Required: wire.Every},
+var membersOfCallToolResult = []wireimpl.Member{
+	{Name: "content", Required: wireimpl.Every},
 	{Name: "isError"},
 	{Name: "_meta"},
 }
 
-var membersOfCancelledNotification = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/cancelled"`}},
+var membersOfCancelledNotification = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/cancelled"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfCancelledNotificationParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCancelledNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfCancelledNotificationParams = []wire.Member{
-	{Name: "requestId", Required: wire.Every},
+var membersOfCancelledNotificationParams = []wireimpl.Member{
+	{Name: "requestId", Required: wireimpl.Every},
 	{Name: "reason"},
 	{Name: "_meta"},
 }
 
-var membersOfClientCapabilities = []wire.Member{
+var membersOfClientCapabilities = []wireimpl.Member{
 	{Name: "experimental"},
 	{Name: "roots"},
 	{Name: "sampling"},
 }
 
-var variantsOfClientNotification = wire.Union{
+var variantsOfClientNotification = wireimpl.Union{
 	Name: "ClientNotification",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "CancelledNotification", Kinds: wire.KindObject, Members: membersOfCancelledNotification},
 		{Name: "InitializedNotification", Kinds: wire.KindObject, Members: membersOfInitializedNotification},
 		{Name: "ProgressNotification", Kinds: wire.KindObject, Members: membersOfProgressNotification},
@@ -70,9 +73,9 @@ var variantsOfClientNotification = wire.Union{
 	},
 }
 
-var variantsOfClientRequest = wire.Union{
+var variantsOfClientRequest = wireimpl.Union{
 	Name: "ClientRequest",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "InitializeRequest", Kinds: wire.KindObject, Members: membersOfInitializeRequest},
 		{Name: "PingRequest", Kinds: wire.KindObject, Members: membersOfPingRequest},
 		{Name: "ListResourcesRequest", Kinds: wire.KindObject, Members: membersOfListResourcesRequest},
@@ -89,55 +92,55 @@ var variantsOfClientRequest = wire.Union{
 	},
 }
 
-var variantsOfClientResult = wire.Union{
+var variantsOfClientResult = wireimpl.Union{
 	Name: "ClientResult",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "Result", Kinds: wire.KindObject, Members: membersOfResult},
 		{Name: "CreateMessageResult", Kinds: wire.KindObject, Members: membersOfCreateMessageResult},
 		{Name: "ListRootsResult", Kinds: wire.KindObject, Members: membersOfListRootsResult},
 	},
 }
 
-var membersOfCompleteRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"completion/complete"`}},
+var membersOfCompleteRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"completion/complete"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfCompleteRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCompleteRequestParams},
 	{Name: "id"},
 }
 
-var membersOfCompleteRequestParams = []wire.Member{
-	{Name: "argument", Required: wire.Every},
-	{Name: "ref", Required: wire.Every},
+var membersOfCompleteRequestParams = []wireimpl.Member{
+	{Name: "argument", Required: wireimpl.Every},
+	{Name: "ref", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfCompleteResult = []wire.Member{
-	{Name: "completion", Required: wire.Every, Members: membersOfCompletion},
+var membersOfCompleteResult = []wireimpl.Member{
+	{Name: "completion", Required: wireimpl.Every, Members: membersOfCompletion},
 	{Name: "_meta"},
 }
 
-var membersOfCompletion = []wire.Member{
-	{Name: "values", Required: wire.Every},
+var membersOfCompletion = []wireimpl.Member{
+	{Name: "values", Required: wireimpl.Every},
 	{Name: "hasMore"},
 	{Name: "total"},
 }
 
-var membersOfCompletionArgument = []wire.Member{
-	{Name: "name", Required: wire.Every},
-	{Name: "value", Required: wire.Every},
+var membersOfCompletionArgument = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "value", Required: wireimpl.Every},
 }
 
-var variantsOfCompletionReference = wire.Union{
+var variantsOfCompletionReference = wireimpl.Union{
 	Name: "CompletionReference",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "PromptReference", Kinds: wire.KindObject, Members: membersOfPromptReference},
 		{Name: "ResourceReference", Kinds: wire.KindObject, Members: membersOfResourceReference},
 	},
 }
 
-var variantsOfContentBlock = wire.Union{
+var variantsOfContentBlock = wireimpl.Union{
 	Name: "ContentBlock",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "TextContent", Kinds: wire.KindObject, Members: membersOfTextContent},
 		{Name: "ImageContent", Kinds: wire.KindObject, Members: membersOfImageContent},
 		{Name: "AudioContent", Kinds: wire.KindObject, Members: membersOfAudioContent},
@@ -145,16 +148,16 @@ var variantsOfContentBlock = wire.Union{
 	},
 }
 
-var membersOfCreateMessageRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"sampling/createMessage"`}},
+var membersOfCreateMessageRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"sampling/createMessage"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfCreateMessageRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCreateMessageRequestParams},
 	{Name: "id"},
 }
 
-var membersOfCreateMessageRequestParams = []wire.Member{
-	{Name: "maxTokens", Required: wire.Every},
-	{Name: "messages", Required: wire.Every},
+var membersOfCreateMessageRequestParams = []wireimpl.Member{
+	{Name: "maxTokens", Required: wireimpl.Every},
+	{Name: "messages", Required: wireimpl.Every},
 	{Name: "includeContext"},
 	{Name: "metadata"},
 	{Name: "modelPreferences"},
@@ -164,116 +167,116 @@ var membersOfCreateMessageRequestParams = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfCreateMessageResult = []wire.Member{
-	{Name: "content", Required: wire.Every},
-	{Name: "model", Required: wire.Every},
-	{Name: "role", Required: wire.Every, Values: []string{`"assistant"`, `"user"`}},
+var membersOfCreateMessageResult = []wireimpl.Member{
+	{Name: "content", Required: wireimpl.Every},
+	{Name: "model", Required: wireimpl.Every},
+	{Name: "role", Required: wireimpl.Every, Values: []string{`"assistant"`, `"user"`}},
 	{Name: "stopReason"},
 	{Name: "_meta"},
 }
 
-var membersOfEmbeddedResource = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"resource"`}},
-	{Name: "resource", Required: wire.Every},
+var membersOfEmbeddedResource = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"resource"`}},
+	{Name: "resource", Required: wireimpl.Every},
 	{Name: "annotations"},
 }
 
-var membersOfError = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfError = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 	{Name: "data"},
 }
 
-var membersOfGetPromptRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"prompts/get"`}},
+var membersOfGetPromptRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"prompts/get"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfGetPromptRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfGetPromptRequestParams},
 	{Name: "id"},
 }
 
-var membersOfGetPromptRequestParams = []wire.Member{
-	{Name: "name", Required: wire.Every},
+var membersOfGetPromptRequestParams = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "arguments"},
 	{Name: "_meta"},
 }
 
-var membersOfGetPromptResult = []wire.Member{
-	{Name: "messages", Required: wire.Every},
+var membersOfGetPromptResult = []wireimpl.Member{
+	{Name: "messages", Required: wireimpl.Every},
 	{Name: "description"},
 	{Name: "_meta"},
 }
 
-var membersOfImageContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"image"`}},
-	{Name: "data", Required: wire.Every},
-	{Name: "mimeType", Required: wire.Every},
+var membersOfImageContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"image"`}},
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "mimeType", Required: wireimpl.Every},
 	{Name: "annotations"},
 }
 
-var membersOfImplementation = []wire.Member{
-	{Name: "name", Required: wire.Every},
-	{Name: "version", Required: wire.Every},
+var membersOfImplementation = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "version", Required: wireimpl.Every},
 }
 
-var membersOfInitializeRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"initialize"`}},
+var membersOfInitializeRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"initialize"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfInitializeRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfInitializeRequestParams},
 	{Name: "id"},
 }
 
-var membersOfInitializeRequestParams = []wire.Member{
-	{Name: "capabilities", Required: wire.Every},
-	{Name: "clientInfo", Required: wire.Every},
-	{Name: "protocolVersion", Required: wire.Every},
+var membersOfInitializeRequestParams = []wireimpl.Member{
+	{Name: "capabilities", Required: wireimpl.Every},
+	{Name: "clientInfo", Required: wireimpl.Every},
+	{Name: "protocolVersion", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfInitializeResult = []wire.Member{
-	{Name: "capabilities", Required: wire.Every, Members: membersOfServerCapabilities},
-	{Name: "protocolVersion", Required: wire.Every},
-	{Name: "serverInfo", Required: wire.Every, Members: membersOfImplementation},
+var membersOfInitializeResult = []wireimpl.Member{
+	{Name: "capabilities", Required: wireimpl.Every, Members: membersOfServerCapabilities},
+	{Name: "protocolVersion", Required: wireimpl.Every},
+	{Name: "serverInfo", Required: wireimpl.Every, Members: membersOfImplementation},
 	{Name: "instructions"},
 	{Name: "_meta"},
 }
 
-var membersOfInitializedNotification = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/initialized"`}},
+var membersOfInitializedNotification = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/initialized"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfInitializedNotificationParams = []wire.Member{
+var membersOfInitializedNotificationParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var variantsOfJSONRPCBatchRequestItem = wire.Union{
+var variantsOfJSONRPCBatchRequestItem = wireimpl.Union{
 	Name: "JSONRPCBatchRequestItem",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "JSONRPCRequest", Kinds: wire.KindObject, Members: membersOfJSONRPCRequest},
 		{Name: "JSONRPCNotification", Kinds: wire.KindObject, Members: membersOfJSONRPCNotification},
 	},
 }
 
-var variantsOfJSONRPCBatchResponseItem = wire.Union{
+var variantsOfJSONRPCBatchResponseItem = wireimpl.Union{
 	Name: "JSONRPCBatchResponseItem",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "JSONRPCResponse", Kinds: wire.KindObject, Members: membersOfJSONRPCResponse},
 		{Name: "JSONRPCError", Kinds: wire.KindObject, Members: membersOfJSONRPCError},
 	},
 }
 
-var membersOfJSONRPCError = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "error", Required: wire.Every, Members: membersOfError},
+var membersOfJSONRPCError = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "error", Required: wireimpl.Every, Members: membersOfError},
 	{Name: "id"},
 	{Name: "result", Forbidden: true},
 }
 
-var variantsOfJSONRPCMessage = wire.Union{
+var variantsOfJSONRPCMessage = wireimpl.Union{
 	Name: "JSONRPCMessage",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "JSONRPCRequest", Kinds: wire.KindObject, Members: membersOfJSONRPCRequest},
 		{Name: "JSONRPCNotification", Kinds: wire.KindObject, Members: membersOfJSONRPCNotification},
 		{Name: "JSONRPCBatchRequest", Kinds: wire.KindArray},
@@ -283,371 +286,371 @@ var variantsOfJSONRPCMessage = wire.Union{
 	},
 }
 
-var membersOfJSONRPCNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every},
+var membersOfJSONRPCNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfJSONRPCNotificationParams = []wire.Member{
+var membersOfJSONRPCNotificationParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfJSONRPCRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "method", Required: wire.Every},
+var membersOfJSONRPCRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "method", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var membersOfJSONRPCRequestParams = []wire.Member{
+var membersOfJSONRPCRequestParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfJSONRPCResponse = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "result", Required: wire.Every, Members: membersOfResult},
+var membersOfJSONRPCResponse = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "result", Required: wireimpl.Every, Members: membersOfResult},
 	{Name: "error", Forbidden: true},
 }
 
-var membersOfListPromptsRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"prompts/list"`}},
+var membersOfListPromptsRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"prompts/list"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
 	{Name: "id"},
 	{Name: "params"},
 }
 
-var membersOfListPromptsRequestParams = []wire.Member{
+var membersOfListPromptsRequestParams = []wireimpl.Member{
 	{Name: "cursor"},
 	{Name: "_meta"},
 }
 
-var membersOfListPromptsResult = []wire.Member{
-	{Name: "prompts", Required: wire.Every},
+var membersOfListPromptsResult = []wireimpl.Member{
+	{Name: "prompts", Required: wireimpl.Every},
 	{Name: "nextCursor"},
 	{Name: "_meta"},
 }
 
-var membersOfListResourceTemplatesRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/templates/list"`}},
+var membersOfListResourceTemplatesRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/templates/list"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
 	{Name: "id"},
 	{Name: "params"},
 }
 
-var membersOfListResourceTemplatesRequestParams = []wire.Member{
+var membersOfListResourceTemplatesRequestParams = []wireimpl.Member{
 	{Name: "cursor"},
 	{Name: "_meta"},
 }
 
-var membersOfListResourceTemplatesResult = []wire.Member{
-	{Name: "resourceTemplates", Required: wire.Every},
+var membersOfListResourceTemplatesResult = []wireimpl.Member{
+	{Name: "resourceTemplates", Required: wireimpl.Every},
 	{Name: "nextCursor"},
 	{Name: "_meta"},
 }
 
-var membersOfListResourcesRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/list"`}},
+var membersOfListResourcesRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/list"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
 	{Name: "id"},
 	{Name: "params"},
 }
 
-var membersOfListResourcesRequestParams = []wire.Member{
+var membersOfListResourcesRequestParams = []wireimpl.Member{
 	{Name: "cursor"},
 	{Name: "_meta"},
 }
 
-var membersOfListResourcesResult = []wire.Member{
-	{Name: "resources", Required: wire.Every},
+var membersOfListResourcesResult = []wireimpl.Member{
+	{Name: "resources", Required: wireimpl.Every},
 	{Name: "nextCursor"},
 	{Name: "_meta"},
 }
 
-var membersOfListRootsMetaObject = []wire.Member{
+var membersOfListRootsMetaObject = []wireimpl.Member{
 	{Name: "progressToken"},
 }
 
-var membersOfListRootsRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"roots/list"`}},
+var membersOfListRootsRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"roots/list"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
 	{Name: "id"},
 	{Name: "params"},
 }
 
-var membersOfListRootsRequestParams = []wire.Member{
+var membersOfListRootsRequestParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfListRootsResult = []wire.Member{
-	{Name: "roots", Required: wire.Every},
+var membersOfListRootsResult = []wireimpl.Member{
+	{Name: "roots", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfListToolsRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"tools/list"`}},
+var membersOfListToolsRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"tools/list"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
 	{Name: "id"},
 	{Name: "params"},
 }
 
-var membersOfListToolsRequestParams = []wire.Member{
+var membersOfListToolsRequestParams = []wireimpl.Member{
 	{Name: "cursor"},
 	{Name: "_meta"},
 }
 
-var membersOfListToolsResult = []wire.Member{
-	{Name: "tools", Required: wire.Every},
+var membersOfListToolsResult = []wireimpl.Member{
+	{Name: "tools", Required: wireimpl.Every},
 	{Name: "nextCursor"},
 	{Name: "_meta"},
 }
 
-var membersOfLoggingMessageNotification = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/message"`}},
+var membersOfLoggingMessageNotification = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/message"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfLoggingMessageNotificationParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfLoggingMessageNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfLoggingMessageNotificationParams = []wire.Member{
-	{Name: "data", Required: wire.Every},
-	{Name: "level", Required: wire.Every},
+var membersOfLoggingMessageNotificationParams = []wireimpl.Member{
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "level", Required: wireimpl.Every},
 	{Name: "logger"},
 	{Name: "_meta"},
 }
 
-var membersOfModelHint = []wire.Member{
+var membersOfModelHint = []wireimpl.Member{
 	{Name: "name"},
 }
 
-var membersOfModelPreferences = []wire.Member{
+var membersOfModelPreferences = []wireimpl.Member{
 	{Name: "costPriority"},
 	{Name: "hints"},
 	{Name: "intelligencePriority"},
 	{Name: "speedPriority"},
 }
 
-var membersOfNotification = []wire.Member{
-	{Name: "method", Required: wire.Every},
+var membersOfNotification = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var membersOfNotificationParams = []wire.Member{
+var membersOfNotificationParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfPaginatedRequest = []wire.Member{
-	{Name: "method", Required: wire.Every},
+var membersOfPaginatedRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var membersOfPaginatedRequestParams = []wire.Member{
+var membersOfPaginatedRequestParams = []wireimpl.Member{
 	{Name: "cursor"},
 	{Name: "_meta"},
 }
 
-var membersOfPaginatedResult = []wire.Member{
+var membersOfPaginatedResult = []wireimpl.Member{
 	{Name: "nextCursor"},
 	{Name: "_meta"},
 }
 
-var membersOfPingRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"ping"`}},
+var membersOfPingRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"ping"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
 	{Name: "id"},
 	{Name: "params"},
 }
 
-var membersOfPingRequestParams = []wire.Member{
+var membersOfPingRequestParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfProgressNotification = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/progress"`}},
+var membersOfProgressNotification = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/progress"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfProgressNotificationParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfProgressNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfProgressNotificationParams = []wire.Member{
-	{Name: "progress", Required: wire.Every},
-	{Name: "progressToken", Required: wire.Every},
+var membersOfProgressNotificationParams = []wireimpl.Member{
+	{Name: "progress", Required: wireimpl.Every},
+	{Name: "progressToken", Required: wireimpl.Every},
 	{Name: "message"},
 	{Name: "total"},
 	{Name: "_meta"},
 }
 
-var membersOfPrompt = []wire.Member{
-	{Name: "name", Required: wire.Every},
+var membersOfPrompt = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "arguments"},
 	{Name: "description"},
 }
 
-var membersOfPromptArgument = []wire.Member{
-	{Name: "name", Required: wire.Every},
+var membersOfPromptArgument = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "description"},
 	{Name: "required"},
 }
 
-var membersOfPromptListChangedNotification = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/prompts/list_changed"`}},
+var membersOfPromptListChangedNotification = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/prompts/list_changed"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfPromptListChangedNotificationParams = []wire.Member{
+var membersOfPromptListChangedNotificationParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfPromptMessage = []wire.Member{
-	{Name: "content", Required: wire.Every},
-	{Name: "role", Required: wire.Every},
+var membersOfPromptMessage = []wireimpl.Member{
+	{Name: "content", Required: wireimpl.Every},
+	{Name: "role", Required: wireimpl.Every},
 }
 
-var membersOfPromptReference = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"ref/prompt"`}},
-	{Name: "name", Required: wire.Every},
+var membersOfPromptReference = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"ref/prompt"`}},
+	{Name: "name", Required: wireimpl.Every},
 }
 
-var membersOfPromptsCapability = []wire.Member{
+var membersOfPromptsCapability = []wireimpl.Member{
 	{Name: "listChanged"},
 }
 
-var membersOfReadResourceRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/read"`}},
+var membersOfReadResourceRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/read"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfReadResourceRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfReadResourceRequestParams},
 	{Name: "id"},
 }
 
-var membersOfReadResourceRequestParams = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfReadResourceRequestParams = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfReadResourceResult = []wire.Member{
-	{Name: "contents", Required: wire.Every},
+var membersOfReadResourceResult = []wireimpl.Member{
+	{Name: "contents", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfRequest = []wire.Member{
-	{Name: "method", Required: wire.Every},
+var membersOfRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var membersOfRequestMetaObject = []wire.Member{
+var membersOfRequestMetaObject = []wireimpl.Member{
 	{Name: "progressToken"},
 }
 
-var membersOfRequestParams = []wire.Member{
+var membersOfRequestParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfResource = []wire.Member{
-	{Name: "name", Required: wire.Every},
-	{Name: "uri", Required: wire.Every},
+var membersOfResource = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "description"},
 	{Name: "mimeType"},
 	{Name: "size"},
 }
 
-var membersOfResourceContents = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfResourceContents = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "mimeType"},
 }
 
-var variantsOfResourceData = wire.Union{
+var variantsOfResourceData = wireimpl.Union{
 	Name: "ResourceData",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "TextResourceContents", Kinds: wire.KindObject, Members: membersOfTextResourceContents},
 		{Name: "BlobResourceContents", Kinds: wire.KindObject, Members: membersOfBlobResourceContents},
 	},
 }
 
-var membersOfResourceListChangedNotification = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/resources/list_changed"`}},
+var membersOfResourceListChangedNotification = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/resources/list_changed"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfResourceListChangedNotificationParams = []wire.Member{
+var membersOfResourceListChangedNotificationParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfResourceReference = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"ref/resource"`}},
-	{Name: "uri", Required: wire.Every},
+var membersOfResourceReference = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"ref/resource"`}},
+	{Name: "uri", Required: wireimpl.Every},
 }
 
-var membersOfResourceTemplate = []wire.Member{
-	{Name: "name", Required: wire.Every},
-	{Name: "uriTemplate", Required: wire.Every},
+var membersOfResourceTemplate = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "uriTemplate", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "description"},
 	{Name: "mimeType"},
 }
 
-var membersOfResourceUpdatedNotification = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/resources/updated"`}},
+var membersOfResourceUpdatedNotification = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/resources/updated"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfResourceUpdatedNotificationParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfResourceUpdatedNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfResourceUpdatedNotificationParams = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfResourceUpdatedNotificationParams = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfResourcesCapability = []wire.Member{
+var membersOfResourcesCapability = []wireimpl.Member{
 	{Name: "listChanged"},
 	{Name: "subscribe"},
 }
 
-var membersOfResult = []wire.Member{
+var membersOfResult = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfRoot = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfRoot = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "name"},
 }
 
-var membersOfRootsCapability = []wire.Member{
+var membersOfRootsCapability = []wireimpl.Member{
 	{Name: "listChanged"},
 }
 
-var membersOfRootsListChangedNotification = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/roots/list_changed"`}},
+var membersOfRootsListChangedNotification = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/roots/list_changed"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfRootsListChangedNotificationParams = []wire.Member{
+var membersOfRootsListChangedNotificationParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfSamplingMessage = []wire.Member{
-	{Name: "content", Required: wire.Every},
-	{Name: "role", Required: wire.Every},
+var membersOfSamplingMessage = []wireimpl.Member{
+	{Name: "content", Required: wireimpl.Every},
+	{Name: "role", Required: wireimpl.Every},
 }
 
-var variantsOfSamplingMessageContentBlock = wire.Union{
+var variantsOfSamplingMessageContentBlock = wireimpl.Union{
 	Name: "SamplingMessageContentBlock",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "TextContent", Kinds: wire.KindObject, Members: membersOfTextContent},
 		{Name: "ImageContent", Kinds: wire.KindObject, Members: membersOfImageContent},
 		{Name: "AudioContent", Kinds: wire.KindObject, Members: membersOfAudioContent},
 	},
 }
 
-var membersOfServerCapabilities = []wire.Member{
+var membersOfServerCapabilities = []wireimpl.Member{
 	{Name: "completions"},
 	{Name: "experimental"},
 	{Name: "logging"},
@@ -656,9 +659,9 @@ var membersOfServerCapabilities = []wire.Member{
 	{Name: "tools"},
 }
 
-var variantsOfServerNotification = wire.Union{
+var variantsOfServerNotification = wireimpl.Union{
 	Name: "ServerNotification",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "CancelledNotification", Kinds: wire.KindObject, Members: membersOfCancelledNotification},
 		{Name: "ProgressNotification", Kinds: wire.KindObject, Members: membersOfProgressNotification},
 		{Name: "ResourceListChangedNotification", Kinds: wire.KindObject, Members: membersOfResourceListChangedNotification},
@@ -669,18 +672,18 @@ var variantsOfServerNotification = wire.Union{
 	},
 }
 
-var variantsOfServerRequest = wire.Union{
+var variantsOfServerRequest = wireimpl.Union{
 	Name: "ServerRequest",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "PingRequest", Kinds: wire.KindObject, Members: membersOfPingRequest},
 		{Name: "CreateMessageRequest", Kinds: wire.KindObject, Members: membersOfCreateMessageRequest},
 		{Name: "ListRootsRequest", Kinds: wire.KindObject, Members: membersOfListRootsRequest},
 	},
 }
 
-var variantsOfServerResult = wire.Union{
+var variantsOfServerResult = wireimpl.Union{
 	Name: "ServerResult",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "Result", Kinds: wire.KindObject, Members: membersOfResult},
 		{Name: "InitializeResult", Kinds: wire.KindObject, Members: membersOfInitializeResult},
 		{Name: "ListResourcesResult", Kinds: wire.KindObject, Members: membersOfListResourcesResult},
@@ -694,50 +697,50 @@ var variantsOfServerResult = wire.Union{
 	},
 }
 
-var membersOfSetLevelRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"logging/setLevel"`}},
+var membersOfSetLevelRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"logging/setLevel"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfSetLevelRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfSetLevelRequestParams},
 	{Name: "id"},
 }
 
-var membersOfSetLevelRequestParams = []wire.Member{
-	{Name: "level", Required: wire.Every},
+var membersOfSetLevelRequestParams = []wireimpl.Member{
+	{Name: "level", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfSubscribeRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/subscribe"`}},
+var membersOfSubscribeRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/subscribe"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfSubscribeRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfSubscribeRequestParams},
 	{Name: "id"},
 }
 
-var membersOfSubscribeRequestParams = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfSubscribeRequestParams = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfTextContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"text"`}},
-	{Name: "text", Required: wire.Every},
+var membersOfTextContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"text"`}},
+	{Name: "text", Required: wireimpl.Every},
 	{Name: "annotations"},
 }
 
-var membersOfTextResourceContents = []wire.Member{
-	{Name: "text", Required: wire.Every},
-	{Name: "uri", Required: wire.Every},
+var membersOfTextResourceContents = []wireimpl.Member{
+	{Name: "text", Required: wireimpl.Every},
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "mimeType"},
 }
 
-var membersOfTool = []wire.Member{
-	{Name: "inputSchema", Required: wire.Every},
-	{Name: "name", Required: wire.Every},
+var membersOfTool = []wireimpl.Member{
+	{Name: "inputSchema", Required: wireimpl.Every},
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "description"},
 }
 
-var membersOfToolAnnotations = []wire.Member{
+var membersOfToolAnnotations = []wireimpl.Member{
 	{Name: "destructiveHint"},
 	{Name: "idempotentHint"},
 	{Name: "openWorldHint"},
@@ -745,29 +748,29 @@ var membersOfToolAnnotations = []wire.Member{
 	{Name: "title"},
 }
 
-var membersOfToolListChangedNotification = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/tools/list_changed"`}},
+var membersOfToolListChangedNotification = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/tools/list_changed"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfToolListChangedNotificationParams = []wire.Member{
+var membersOfToolListChangedNotificationParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfToolsCapability = []wire.Member{
+var membersOfToolsCapability = []wireimpl.Member{
 	{Name: "listChanged"},
 }
 
-var membersOfUnsubscribeRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/unsubscribe"`}},
+var membersOfUnsubscribeRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/unsubscribe"`}},
 	{Name: "jsonrpc", Values: []string{`"2.0"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfUnsubscribeRequestParams},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfUnsubscribeRequestParams},
 	{Name: "id"},
 }
 
-var membersOfUnsubscribeRequestParams = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfUnsubscribeRequestParams = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "_meta"},
 }

@@ -17,18 +17,13 @@ import (
 	"slices"
 )
 
-// If this does not compile, the code and package wire are from different versions of mcpgen:
-// generate it again.
-const _ = wire.GeneratedCodeVersion1
-
 // Annotations tells a client whom a piece of content is for and how much it matters.
 type Annotations struct {
 	// Audience lists who the content is meant for: the user, the model or both.
 	Audience []Role `json:"audience,omitzero"`
 	// Priority ranks the content from 0, which can be dropped, to 1, which is essential.
-	Priority *float64 `json:"priority,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Priority *float64   `json:"priority,omitzero"`
+	Extra    wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // AudioContent is a sound clip in a message or a result.
@@ -41,8 +36,7 @@ type AudioContent struct {
 	MIMEType string `json:"mimeType"`
 	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra       wire.Extra   `json:"-"` // the members that the schema does not declare
 }
 
 // BlobResourceContents is the content of a binary resource.
@@ -52,9 +46,8 @@ type BlobResourceContents struct {
 	// URI is the address of the resource that this came from.
 	URI string `json:"uri"`
 	// MIMEType is the media type, such as "text/plain".
-	MIMEType *string `json:"mimeType,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	MIMEType *string    `json:"mimeType,omitzero"`
+	Extra    wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // CallToolRequest has a server run one of its tools.
@@ -64,9 +57,8 @@ type CallToolRequest struct {
 	// Params holds the request's arguments.
 	Params CallToolRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -78,9 +70,8 @@ type CallToolRequestParams struct {
 	// Arguments is a JSON object that fits the tool's input schema.
 	Arguments wire.Raw `json:"arguments,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // CallToolResult is what a tool produced. A tool that ran and failed also returns one, with
@@ -92,9 +83,8 @@ type CallToolResult struct {
 	// IsError is true if the tool failed. Content then explains the failure.
 	IsError *bool `json:"isError,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // CancelledNotification withdraws a request that its sender no longer needs. It can cross the
@@ -104,8 +94,7 @@ type CallToolResult struct {
 type CancelledNotification struct {
 	// Params holds what the notification has to say.
 	Params CancelledNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                  `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -117,9 +106,8 @@ type CancelledNotificationParams struct {
 	// Reason says why, for a log or a user.
 	Reason *string `json:"reason,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ClientCapabilities lists the optional features that a client offers. A member that is
@@ -131,8 +119,7 @@ type ClientCapabilities struct {
 	Roots *RootsCapability `json:"roots,omitzero"`
 	// Sampling declares that the client can run a language model for the server.
 	Sampling *SamplingCapability `json:"sampling,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra    wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // ClientNotification is any notification that a client sends.
@@ -147,7 +134,7 @@ type ClientNotification interface {
 }
 
 // UnknownClientNotification is what lenient decoding makes of a value that fits no variant of
-// [ClientNotification]. Only lenient encoding writes it.
+// [ClientNotification]. Only lenient encoding and json.Marshal write it.
 type UnknownClientNotification struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -168,7 +155,7 @@ type ClientRequest interface {
 }
 
 // UnknownClientRequest is what lenient decoding makes of a value that fits no variant of
-// [ClientRequest]. Only lenient encoding writes it.
+// [ClientRequest]. Only lenient encoding and json.Marshal write it.
 type UnknownClientRequest struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -187,7 +174,7 @@ type ClientResult interface {
 }
 
 // UnknownClientResult is what lenient decoding makes of a value that fits no variant of
-// [ClientResult]. Only lenient encoding writes it.
+// [ClientResult]. Only lenient encoding and json.Marshal write it.
 type UnknownClientResult struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -200,9 +187,8 @@ type CompleteRequest struct {
 	// Params holds the request's arguments.
 	Params CompleteRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -214,9 +200,8 @@ type CompleteRequestParams struct {
 	// Ref is the prompt or resource template that has the argument.
 	Ref CompletionReference `json:"ref"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // CompleteResult carries a server's suggestions for an argument.
@@ -224,9 +209,8 @@ type CompleteResult struct {
 	// Completion holds the suggestions.
 	Completion Completion `json:"completion"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // Completion is a list of suggestions for an argument.
@@ -236,9 +220,8 @@ type Completion struct {
 	// HasMore is true if there are matches beyond Values.
 	HasMore *bool `json:"hasMore,omitzero"`
 	// Total counts all matches, including those left out of Values.
-	Total *int64 `json:"total,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Total *int64     `json:"total,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // CompletionArgument is an argument that is partly typed.
@@ -246,9 +229,8 @@ type CompletionArgument struct {
 	// Name is the argument's name.
 	Name string `json:"name"`
 	// Value is the text so far.
-	Value string `json:"value"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Value string     `json:"value"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // CompletionReference points at the prompt or resource template whose argument is being
@@ -264,7 +246,7 @@ type CompletionReference interface {
 }
 
 // UnknownCompletionReference is what lenient decoding makes of a value that fits no variant of
-// [CompletionReference]. Only lenient encoding writes it.
+// [CompletionReference]. Only lenient encoding and json.Marshal write it.
 type UnknownCompletionReference struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -272,8 +254,7 @@ type UnknownCompletionReference struct {
 
 // CompletionsCapability declares, by being present, that a server suggests argument values.
 type CompletionsCapability struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ContentBlock is one piece of a tool's result or of a prompt message.
@@ -288,7 +269,7 @@ type ContentBlock interface {
 }
 
 // UnknownContentBlock is what lenient decoding makes of a value that fits no variant of
-// [ContentBlock]. Only lenient encoding writes it.
+// [ContentBlock]. Only lenient encoding and json.Marshal write it.
 type UnknownContentBlock struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -303,9 +284,8 @@ type CreateMessageRequest struct {
 	// Params holds the request's arguments.
 	Params CreateMessageRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -329,9 +309,8 @@ type CreateMessageRequestParams struct {
 	// Temperature sets how random the reply is.
 	Temperature *float64 `json:"temperature,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // CreateMessageResult is the model's reply to a sampling request.
@@ -346,9 +325,8 @@ type CreateMessageResult struct {
 	// provider's own word.
 	StopReason *string `json:"stopReason,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // Cursor marks a place in a listing. Only the server knows what it means.
@@ -362,8 +340,7 @@ type EmbeddedResource struct {
 	Resource ResourceData `json:"resource"`
 	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra       wire.Extra   `json:"-"` // the members that the schema does not declare
 }
 
 // Error is the failure of a request, as JSON-RPC reports it.
@@ -373,9 +350,8 @@ type Error struct {
 	// Message describes the error in a sentence.
 	Message string `json:"message"`
 	// Data is further detail, in a form of the sender's choosing.
-	Data wire.Raw `json:"data,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Data  wire.Raw   `json:"data,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // GetPromptRequest has a server fill in one of its prompts.
@@ -385,9 +361,8 @@ type GetPromptRequest struct {
 	// Params holds the request's arguments.
 	Params GetPromptRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -399,9 +374,8 @@ type GetPromptRequestParams struct {
 	// Arguments holds the values to fill in, by name.
 	Arguments map[string]string `json:"arguments,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // GetPromptResult is a prompt with its arguments filled in.
@@ -411,9 +385,8 @@ type GetPromptResult struct {
 	// Description says what this prompt is for.
 	Description *string `json:"description,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ImageContent is a picture in a message or a result.
@@ -426,8 +399,7 @@ type ImageContent struct {
 	MIMEType string `json:"mimeType"`
 	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra       wire.Extra   `json:"-"` // the members that the schema does not declare
 }
 
 // Implementation identifies a client or server program. It is self-reported, so base no trust
@@ -436,9 +408,8 @@ type Implementation struct {
 	// Name is the program's identifier.
 	Name string `json:"name"`
 	// Version is the program's own version, not the protocol's.
-	Version string `json:"version"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Version string     `json:"version"`
+	Extra   wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // IncludeContext says from which servers a client should add context when sampling.
@@ -459,9 +430,8 @@ type InitializeRequest struct {
 	// Params holds the request's arguments.
 	Params InitializeRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -475,9 +445,8 @@ type InitializeRequestParams struct {
 	// ProtocolVersion is the newest revision that the client speaks.
 	ProtocolVersion string `json:"protocolVersion"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // InitializeResult is a server's account of itself, at the start of a session.
@@ -492,9 +461,8 @@ type InitializeResult struct {
 	// prompt.
 	Instructions *string `json:"instructions,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // InitializedNotification tells a server that the client has read its [InitializeResult] and is
@@ -504,8 +472,7 @@ type InitializeResult struct {
 type InitializedNotification struct {
 	// Params holds what the notification has to say.
 	Params *InitializedNotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                     `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -513,15 +480,13 @@ type InitializedNotification struct {
 // InitializedNotificationParams holds only metadata.
 type InitializedNotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // JSONObject is a JSON object with no declared members; all that it has is in Extra.
 type JSONObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCBatchRequest is several requests and notifications sent as one array.
@@ -539,7 +504,7 @@ type JSONRPCBatchRequestItem interface {
 }
 
 // UnknownJSONRPCBatchRequestItem is what lenient decoding makes of a value that fits no variant
-// of [JSONRPCBatchRequestItem]. Only lenient encoding writes it.
+// of [JSONRPCBatchRequestItem]. Only lenient encoding and json.Marshal write it.
 type UnknownJSONRPCBatchRequestItem struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -560,7 +525,7 @@ type JSONRPCBatchResponseItem interface {
 }
 
 // UnknownJSONRPCBatchResponseItem is what lenient decoding makes of a value that fits no
-// variant of [JSONRPCBatchResponseItem]. Only lenient encoding writes it.
+// variant of [JSONRPCBatchResponseItem]. Only lenient encoding and json.Marshal write it.
 type UnknownJSONRPCBatchResponseItem struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -573,9 +538,8 @@ type JSONRPCError struct {
 	// Error says what went wrong.
 	Error Error `json:"error"`
 	// ID is the id of the request that failed. It is zero if that id could not be read.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCMessage is whatever travels between a client and a server, with its params or result
@@ -592,7 +556,7 @@ type JSONRPCMessage interface {
 }
 
 // UnknownJSONRPCMessage is what lenient decoding makes of a value that fits no variant of
-// [JSONRPCMessage]. Only lenient encoding writes it.
+// [JSONRPCMessage]. Only lenient encoding and json.Marshal write it.
 type UnknownJSONRPCMessage struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -606,17 +570,15 @@ type JSONRPCNotification struct {
 	Method string `json:"method"`
 	// Params holds what the notification has to say.
 	Params *JSONRPCNotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                 `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCNotificationParams is the params of any notification. What depends on the method is in
 // Extra.
 type JSONRPCNotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCRequest is a message that gets exactly one response.
@@ -629,16 +591,14 @@ type JSONRPCRequest struct {
 	Method string `json:"method"`
 	// Params holds the request's arguments.
 	Params *JSONRPCRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra            `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCRequestParams is the params of any request. What depends on the method is in Extra.
 type JSONRPCRequestParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCResponse is the response to a request that succeeded.
@@ -648,9 +608,8 @@ type JSONRPCResponse struct {
 	// ID is the id of the request being answered.
 	ID RequestID `json:"id"`
 	// Result is what the request produced.
-	Result Result `json:"result"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Result Result     `json:"result"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ListPromptsRequest asks a server for a page of its prompts.
@@ -661,8 +620,7 @@ type ListPromptsRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params *ListPromptsRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -672,9 +630,8 @@ type ListPromptsRequestParams struct {
 	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
 	Cursor *string `json:"cursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ListPromptsResult is a page of a server's prompts.
@@ -685,9 +642,8 @@ type ListPromptsResult struct {
 	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourceTemplatesRequest asks a server for a page of its resource templates.
@@ -698,8 +654,7 @@ type ListResourceTemplatesRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params *ListResourceTemplatesRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                          `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -709,9 +664,8 @@ type ListResourceTemplatesRequestParams struct {
 	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
 	Cursor *string `json:"cursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourceTemplatesResult is a page of a server's resource templates.
@@ -722,9 +676,8 @@ type ListResourceTemplatesResult struct {
 	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourcesRequest asks a server for a page of its resources.
@@ -735,8 +688,7 @@ type ListResourcesRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params *ListResourcesRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                  `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -746,9 +698,8 @@ type ListResourcesRequestParams struct {
 	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
 	Cursor *string `json:"cursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourcesResult is a page of a server's resources.
@@ -759,9 +710,8 @@ type ListResourcesResult struct {
 	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListRootsMetaObject is the metadata of a request for roots. Undeclared keys are in Extra.
@@ -769,8 +719,7 @@ type ListRootsMetaObject struct {
 	// ProgressToken asks for progress notifications, which will carry this token. The receiver is
 	// free to send none.
 	ProgressToken ProgressToken `json:"progressToken,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra         wire.Extra    `json:"-"` // the members that the schema does not declare
 }
 
 // ListRootsRequest asks a client which folders and files the server should work in.
@@ -781,8 +730,7 @@ type ListRootsRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params *ListRootsRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -790,9 +738,8 @@ type ListRootsRequest struct {
 // ListRootsRequestParams holds only metadata.
 type ListRootsRequestParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ListRootsMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ListRootsMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra           `json:"-"` // the members that the schema does not declare
 }
 
 // ListRootsResult lists a client's roots.
@@ -800,9 +747,8 @@ type ListRootsResult struct {
 	// Roots holds them all; this listing has no pages.
 	Roots []Root `json:"roots"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListToolsRequest asks a server for a page of its tools.
@@ -813,8 +759,7 @@ type ListToolsRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params *ListToolsRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -824,9 +769,8 @@ type ListToolsRequestParams struct {
 	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
 	Cursor *string `json:"cursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ListToolsResult is a page of a server's tools.
@@ -837,15 +781,13 @@ type ListToolsResult struct {
 	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // LoggingCapability declares, by being present, that a server can send log messages.
 type LoggingCapability struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // LoggingLevel is the severity of a log message, on the scale of syslog (RFC 5424).
@@ -885,8 +827,7 @@ func (v LoggingLevel) Compare(other LoggingLevel) int {
 type LoggingMessageNotification struct {
 	// Params holds what the notification has to say.
 	Params LoggingMessageNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                       `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -900,24 +841,21 @@ type LoggingMessageNotificationParams struct {
 	// Logger names the part of the server that wrote it.
 	Logger *string `json:"logger,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // MetaObject is the metadata of a value. Its keys, such as "traceparent" or
 // "com.example/owner", are in Extra.
 type MetaObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ModelHint suggests a model for sampling.
 type ModelHint struct {
 	// Name is part of a model's name. A client may map it to a similar model of another provider.
-	Name *string `json:"name,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Name  *string    `json:"name,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ModelPreferences weighs cost, speed and ability, so that a client can pick among the models
@@ -930,9 +868,8 @@ type ModelPreferences struct {
 	// IntelligencePriority is how much ability matters, from 0 to 1.
 	IntelligencePriority *float64 `json:"intelligencePriority,omitzero"`
 	// SpeedPriority is how much a quick reply matters, from 0 to 1.
-	SpeedPriority *float64 `json:"speedPriority,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	SpeedPriority *float64   `json:"speedPriority,omitzero"`
+	Extra         wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Notification is the base of all notifications.
@@ -941,22 +878,19 @@ type Notification struct {
 	Method string `json:"method"`
 	// Params holds what the notification has to say.
 	Params *NotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // NotificationMetaObject is the metadata of a notification. Undeclared keys are in Extra.
 type NotificationMetaObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // NotificationParams holds only metadata.
 type NotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // PaginatedRequest is the base of the requests that list things page by page.
@@ -965,8 +899,7 @@ type PaginatedRequest struct {
 	Method string `json:"method"`
 	// Params holds the request's arguments.
 	Params *PaginatedRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // PaginatedRequestParams selects a page of a listing.
@@ -974,9 +907,8 @@ type PaginatedRequestParams struct {
 	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
 	Cursor *string `json:"cursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // PaginatedResult is the base of the results that are one page of a listing.
@@ -985,9 +917,8 @@ type PaginatedResult struct {
 	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // PingRequest checks that the other side still responds. Either side may send it at any time.
@@ -998,8 +929,7 @@ type PingRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params *PingRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra         `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1007,9 +937,8 @@ type PingRequest struct {
 // PingRequestParams holds only metadata.
 type PingRequestParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ProgressNotification reports how far a request has come. It is sent only for a request that
@@ -1019,8 +948,7 @@ type PingRequestParams struct {
 type ProgressNotification struct {
 	// Params holds what the notification has to say.
 	Params ProgressNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                 `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1036,9 +964,8 @@ type ProgressNotificationParams struct {
 	// Total is the amount at which the work ends, if that is known.
 	Total *float64 `json:"total,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ProgressToken ties progress notifications to a request. It is a string or a number, kept
@@ -1052,9 +979,8 @@ type Prompt struct {
 	// Arguments lists the values that the template takes.
 	Arguments []PromptArgument `json:"arguments,omitzero"`
 	// Description says what the prompt is for.
-	Description *string `json:"description,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Description *string    `json:"description,omitzero"`
+	Extra       wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PromptArgument is a value that a prompt takes. It is always a string.
@@ -1064,9 +990,8 @@ type PromptArgument struct {
 	// Description says what to supply.
 	Description *string `json:"description,omitzero"`
 	// Required is true if the prompt cannot do without it.
-	Required *bool `json:"required,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Required *bool      `json:"required,omitzero"`
+	Extra    wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PromptListChangedNotification tells a client to list the server's prompts again.
@@ -1075,8 +1000,7 @@ type PromptArgument struct {
 type PromptListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *PromptListChangedNotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                           `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1084,9 +1008,8 @@ type PromptListChangedNotification struct {
 // PromptListChangedNotificationParams holds only metadata.
 type PromptListChangedNotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // PromptMessage is one turn of the conversation that a prompt produces.
@@ -1094,9 +1017,8 @@ type PromptMessage struct {
 	// Content is what is said.
 	Content ContentBlock `json:"content"`
 	// Role is who says it.
-	Role Role `json:"role"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Role  Role       `json:"role"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PromptReference points at a prompt.
@@ -1104,17 +1026,15 @@ type PromptMessage struct {
 // The encoder adds "type": "ref/prompt".
 type PromptReference struct {
 	// Name is the prompt's name.
-	Name string `json:"name"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Name  string     `json:"name"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PromptsCapability declares, by being present, that a server has prompts.
 type PromptsCapability struct {
 	// ListChanged promises a notification whenever the list changes.
-	ListChanged *bool `json:"listChanged,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ListChanged *bool      `json:"listChanged,omitzero"`
+	Extra       wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ReadResourceRequest fetches the content of a resource.
@@ -1124,9 +1044,8 @@ type ReadResourceRequest struct {
 	// Params holds the request's arguments.
 	Params ReadResourceRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1136,9 +1055,8 @@ type ReadResourceRequestParams struct {
 	// URI is the resource's address. It is never normalised.
 	URI string `json:"uri"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ReadResourceResult is the content of a resource.
@@ -1146,9 +1064,8 @@ type ReadResourceResult struct {
 	// Contents holds one entry, or several for something like a folder.
 	Contents []ResourceData `json:"contents"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // Request is the base of all requests.
@@ -1157,8 +1074,7 @@ type Request struct {
 	Method string `json:"method"`
 	// Params holds the request's arguments.
 	Params *RequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra     `json:"-"` // the members that the schema does not declare
 }
 
 // RequestID ties a response to its request. It is a string or a number, kept exactly as it
@@ -1171,16 +1087,14 @@ type RequestMetaObject struct {
 	// ProgressToken asks for progress notifications, which will carry this token. The receiver is
 	// free to send none.
 	ProgressToken ProgressToken `json:"progressToken,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra         wire.Extra    `json:"-"` // the members that the schema does not declare
 }
 
 // RequestParams is the params of a request that has only metadata.
 type RequestParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // Resource describes data that a server can supply as context, such as a file or a record.
@@ -1196,9 +1110,8 @@ type Resource struct {
 	// MIMEType is the media type, such as "text/plain".
 	MIMEType *string `json:"mimeType,omitzero"`
 	// Size is the length of the content in bytes, before any base64.
-	Size *int64 `json:"size,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Size  *int64     `json:"size,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceContents is the base of the text and the binary content of a resource.
@@ -1206,9 +1119,8 @@ type ResourceContents struct {
 	// URI is the address of the resource that this came from.
 	URI string `json:"uri"`
 	// MIMEType is the media type, such as "text/plain".
-	MIMEType *string `json:"mimeType,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	MIMEType *string    `json:"mimeType,omitzero"`
+	Extra    wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceData is the content of a resource, as text or as bytes.
@@ -1223,7 +1135,7 @@ type ResourceData interface {
 }
 
 // UnknownResourceData is what lenient decoding makes of a value that fits no variant of
-// [ResourceData]. Only lenient encoding writes it.
+// [ResourceData]. Only lenient encoding and json.Marshal write it.
 type UnknownResourceData struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1235,8 +1147,7 @@ type UnknownResourceData struct {
 type ResourceListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *ResourceListChangedNotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                             `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1244,9 +1155,8 @@ type ResourceListChangedNotification struct {
 // ResourceListChangedNotificationParams holds only metadata.
 type ResourceListChangedNotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceReference points at a resource or a resource template.
@@ -1254,9 +1164,8 @@ type ResourceListChangedNotificationParams struct {
 // The encoder adds "type": "ref/resource".
 type ResourceReference struct {
 	// URI is the template, or a resource's address.
-	URI string `json:"uri"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	URI   string     `json:"uri"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceTemplate describes a family of resources whose addresses follow a pattern.
@@ -1270,9 +1179,8 @@ type ResourceTemplate struct {
 	// Description tells the model and the user what the resource holds.
 	Description *string `json:"description,omitzero"`
 	// MIMEType is the media type, such as "text/plain".
-	MIMEType *string `json:"mimeType,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	MIMEType *string    `json:"mimeType,omitzero"`
+	Extra    wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceUpdatedNotification tells a subscribed client that a resource has changed and can be
@@ -1282,8 +1190,7 @@ type ResourceTemplate struct {
 type ResourceUpdatedNotification struct {
 	// Params holds what the notification has to say.
 	Params ResourceUpdatedNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                        `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1293,9 +1200,8 @@ type ResourceUpdatedNotificationParams struct {
 	// URI is its address, which may lie below the one subscribed to.
 	URI string `json:"uri"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ResourcesCapability declares, by being present, that a server has resources.
@@ -1303,23 +1209,20 @@ type ResourcesCapability struct {
 	// ListChanged promises a notification whenever the list changes.
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Subscribe declares that a client can ask to hear of changes to a resource.
-	Subscribe *bool `json:"subscribe,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Subscribe *bool      `json:"subscribe,omitzero"`
+	Extra     wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Result is what all results have in common. The members of a particular one are in Extra.
 type Result struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ResultMetaObject is the metadata of a result. Undeclared keys are in Extra.
 type ResultMetaObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Role is a party to a conversation.
@@ -1339,17 +1242,15 @@ type Root struct {
 	// URI is its address, which starts with file://.
 	URI string `json:"uri"`
 	// Name is a label for people to read.
-	Name *string `json:"name,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Name  *string    `json:"name,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // RootsCapability declares, by being present, that a client can list its roots.
 type RootsCapability struct {
 	// ListChanged promises a notification whenever the list changes.
-	ListChanged *bool `json:"listChanged,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ListChanged *bool      `json:"listChanged,omitzero"`
+	Extra       wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // RootsListChangedNotification tells a server to ask for the client's roots again.
@@ -1358,8 +1259,7 @@ type RootsCapability struct {
 type RootsListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *RootsListChangedNotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                          `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1367,16 +1267,14 @@ type RootsListChangedNotification struct {
 // RootsListChangedNotificationParams holds only metadata.
 type RootsListChangedNotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // SamplingCapability declares, by being present, that a client can run a language model for the
 // server.
 type SamplingCapability struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // SamplingMessage is one turn of a conversation with a model.
@@ -1384,9 +1282,8 @@ type SamplingMessage struct {
 	// Content is what is said. Before 2025-11-25 it is exactly one block.
 	Content SamplingMessageContentBlock `json:"content"`
 	// Role is who says it.
-	Role Role `json:"role"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Role  Role       `json:"role"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // SamplingMessageContentBlock is one piece of a message to or from a model.
@@ -1401,7 +1298,7 @@ type SamplingMessageContentBlock interface {
 }
 
 // UnknownSamplingMessageContentBlock is what lenient decoding makes of a value that fits no
-// variant of [SamplingMessageContentBlock]. Only lenient encoding writes it.
+// variant of [SamplingMessageContentBlock]. Only lenient encoding and json.Marshal write it.
 type UnknownSamplingMessageContentBlock struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1422,8 +1319,7 @@ type ServerCapabilities struct {
 	Resources *ResourcesCapability `json:"resources,omitzero"`
 	// Tools declares that the server has tools.
 	Tools *ToolsCapability `json:"tools,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra       `json:"-"` // the members that the schema does not declare
 }
 
 // ServerNotification is any notification that a server sends.
@@ -1440,7 +1336,7 @@ type ServerNotification interface {
 }
 
 // UnknownServerNotification is what lenient decoding makes of a value that fits no variant of
-// [ServerNotification]. Only lenient encoding writes it.
+// [ServerNotification]. Only lenient encoding and json.Marshal write it.
 type UnknownServerNotification struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1458,7 +1354,7 @@ type ServerRequest interface {
 }
 
 // UnknownServerRequest is what lenient decoding makes of a value that fits no variant of
-// [ServerRequest]. Only lenient encoding writes it.
+// [ServerRequest]. Only lenient encoding and json.Marshal write it.
 type UnknownServerRequest struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1479,7 +1375,7 @@ type ServerResult interface {
 }
 
 // UnknownServerResult is what lenient decoding makes of a value that fits no variant of
-// [ServerResult]. Only lenient encoding writes it.
+// [ServerResult]. Only lenient encoding and json.Marshal write it.
 type UnknownServerResult struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1492,9 +1388,8 @@ type SetLevelRequest struct {
 	// Params holds the request's arguments.
 	Params SetLevelRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1504,9 +1399,8 @@ type SetLevelRequestParams struct {
 	// Level is the lowest severity to send.
 	Level LoggingLevel `json:"level"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // SubscribeRequest asks to be told, for the rest of the session, whenever a resource changes.
@@ -1516,9 +1410,8 @@ type SubscribeRequest struct {
 	// Params holds the request's arguments.
 	Params SubscribeRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1528,9 +1421,8 @@ type SubscribeRequestParams struct {
 	// URI is the resource's address. It is never normalised.
 	URI string `json:"uri"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // TextContent is text in a message or a result.
@@ -1541,8 +1433,7 @@ type TextContent struct {
 	Text string `json:"text"`
 	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra       wire.Extra   `json:"-"` // the members that the schema does not declare
 }
 
 // TextResourceContents is the content of a resource that is text.
@@ -1552,9 +1443,8 @@ type TextResourceContents struct {
 	// URI is the address of the resource that this came from.
 	URI string `json:"uri"`
 	// MIMEType is the media type, such as "text/plain".
-	MIMEType *string `json:"mimeType,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	MIMEType *string    `json:"mimeType,omitzero"`
+	Extra    wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Tool describes a function that a server offers to the model.
@@ -1566,9 +1456,8 @@ type Tool struct {
 	// Annotations hints at the tool's effects.
 	Annotations *ToolAnnotations `json:"annotations,omitzero"`
 	// Description tells the model what the tool does and when to use it.
-	Description *string `json:"description,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Description *string    `json:"description,omitzero"`
+	Extra       wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ToolAnnotations is what a server claims about a tool's effects. Rely on it only as far as you
@@ -1583,9 +1472,8 @@ type ToolAnnotations struct {
 	// ReadOnlyHint is true if the tool changes nothing.
 	ReadOnlyHint *bool `json:"readOnlyHint,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ToolListChangedNotification tells a client to list the server's tools again.
@@ -1594,8 +1482,7 @@ type ToolAnnotations struct {
 type ToolListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *ToolListChangedNotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                         `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1603,17 +1490,15 @@ type ToolListChangedNotification struct {
 // ToolListChangedNotificationParams holds only metadata.
 type ToolListChangedNotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ToolsCapability declares, by being present, that a server has tools.
 type ToolsCapability struct {
 	// ListChanged promises a notification whenever the list changes.
-	ListChanged *bool `json:"listChanged,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ListChanged *bool      `json:"listChanged,omitzero"`
+	Extra       wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // UnsubscribeRequest ends a subscription to a resource.
@@ -1623,9 +1508,8 @@ type UnsubscribeRequest struct {
 	// Params holds the request's arguments.
 	Params UnsubscribeRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1635,9 +1519,8 @@ type UnsubscribeRequestParams struct {
 	// URI is the resource's address. It is never normalised.
 	URI string `json:"uri"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // EmptyResult reports success and nothing more.

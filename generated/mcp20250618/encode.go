@@ -2,9 +2,12 @@
 
 package mcp20250618
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
-func (v *Annotations) encode(e *wire.Encoder) {
+func (v *Annotations) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -28,18 +31,18 @@ func (v *Annotations) encode(e *wire.Encoder) {
 		e.MaxFloat(*v.Priority, 1, false)
 		e.MinFloat(*v.Priority, 0, false)
 	}
-	e.Extra(v.Extra, membersOfAnnotations)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfAnnotations)
 	e.EndObject()
 }
 
-func (v *AudioContent) encode(e *wire.Encoder) {
+func (v *AudioContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"type":`)
 	e.Literal(`"audio"`)
 	e.Field(`"data":`)
-	e.Base64(v.Data)
+	e.Base64(string(v.Data))
 	e.Field(`"mimeType":`)
 	e.String(v.MIMEType)
 	if v.Annotations != nil {
@@ -50,11 +53,11 @@ func (v *AudioContent) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfAudioContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfAudioContent)
 	e.EndObject()
 }
 
-func (v *BaseMetadata) encode(e *wire.Encoder) {
+func (v *BaseMetadata) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -64,16 +67,16 @@ func (v *BaseMetadata) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfBaseMetadata)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfBaseMetadata)
 	e.EndObject()
 }
 
-func (v *BlobResourceContents) encode(e *wire.Encoder) {
+func (v *BlobResourceContents) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"blob":`)
-	e.Base64(v.Blob)
+	e.Base64(string(v.Blob))
 	e.Field(`"uri":`)
 	e.String(v.URI)
 	if v.MIMEType != nil {
@@ -84,11 +87,11 @@ func (v *BlobResourceContents) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfBlobResourceContents)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfBlobResourceContents)
 	e.EndObject()
 }
 
-func (v *BooleanSchema) encode(e *wire.Encoder) {
+func (v *BooleanSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -106,11 +109,11 @@ func (v *BooleanSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfBooleanSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfBooleanSchema)
 	e.EndObject()
 }
 
-func (v *CallToolRequest) encode(e *wire.Encoder) {
+func (v *CallToolRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -124,13 +127,13 @@ func (v *CallToolRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfCallToolRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolRequest)
 	e.EndObject()
 }
 
-func (v *CallToolRequestParams) encode(e *wire.Encoder) {
+func (v *CallToolRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -138,18 +141,18 @@ func (v *CallToolRequestParams) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	if !v.Arguments.IsZero() {
 		e.Field(`"arguments":`)
-		e.Raw(v.Arguments)
-		e.RawKind(v.Arguments, wire.KindObject)
+		v.Arguments.EncodeWire(e)
+		e.RawKind(v.Arguments.String(), wire.KindObject)
 	}
 	if v.Meta != nil {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCallToolRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolRequestParams)
 	e.EndObject()
 }
 
-func (v *CallToolResult) encode(e *wire.Encoder) {
+func (v *CallToolResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -167,18 +170,18 @@ func (v *CallToolResult) encode(e *wire.Encoder) {
 	}
 	if !v.StructuredContent.IsZero() {
 		e.Field(`"structuredContent":`)
-		e.Raw(v.StructuredContent)
-		e.RawKind(v.StructuredContent, wire.KindObject)
+		v.StructuredContent.EncodeWire(e)
+		e.RawKind(v.StructuredContent.String(), wire.KindObject)
 	}
 	if v.Meta != nil {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCallToolResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolResult)
 	e.EndObject()
 }
 
-func (v *CancelledNotification) encode(e *wire.Encoder) {
+func (v *CancelledNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -190,16 +193,16 @@ func (v *CancelledNotification) encode(e *wire.Encoder) {
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfCancelledNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelledNotification)
 	e.EndObject()
 }
 
-func (v *CancelledNotificationParams) encode(e *wire.Encoder) {
+func (v *CancelledNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"requestId":`)
-	e.RequestID(v.RequestID)
+	v.RequestID.EncodeWire(e)
 	if v.Reason != nil {
 		e.Field(`"reason":`)
 		e.String(*v.Reason)
@@ -208,11 +211,11 @@ func (v *CancelledNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCancelledNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelledNotificationParams)
 	e.EndObject()
 }
 
-func (v *ClientCapabilities) encode(e *wire.Encoder) {
+func (v *ClientCapabilities) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -222,7 +225,7 @@ func (v *ClientCapabilities) encode(e *wire.Encoder) {
 	}
 	if v.Experimental != nil {
 		e.Field(`"experimental":`)
-		wire.EncodeMap(e, v.Experimental, func(e *wire.Encoder, item JSONObject) {
+		wireimpl.EncodeMap(e, v.Experimental, func(e *wireimpl.Encoder, item JSONObject) {
 			item.encode(e)
 		})
 	}
@@ -234,11 +237,11 @@ func (v *ClientCapabilities) encode(e *wire.Encoder) {
 		e.Field(`"sampling":`)
 		v.Sampling.encode(e)
 	}
-	e.Extra(v.Extra, membersOfClientCapabilities)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfClientCapabilities)
 	e.EndObject()
 }
 
-func encodeClientNotification(e *wire.Encoder, v ClientNotification) {
+func encodeClientNotification(e *wireimpl.Encoder, v ClientNotification) {
 	switch v := v.(type) {
 	case *CancelledNotification:
 		if v == nil {
@@ -275,7 +278,7 @@ func encodeClientNotification(e *wire.Encoder, v ClientNotification) {
 	}
 }
 
-func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
+func encodeClientRequest(e *wireimpl.Encoder, v ClientRequest) {
 	switch v := v.(type) {
 	case *InitializeRequest:
 		if v == nil {
@@ -366,7 +369,7 @@ func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
 	}
 }
 
-func encodeClientResult(e *wire.Encoder, v ClientResult) {
+func encodeClientResult(e *wireimpl.Encoder, v ClientResult) {
 	switch v := v.(type) {
 	case *Result:
 		if v == nil {
@@ -403,7 +406,7 @@ func encodeClientResult(e *wire.Encoder, v ClientResult) {
 	}
 }
 
-func (v *CompleteRequest) encode(e *wire.Encoder) {
+func (v *CompleteRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -417,13 +420,13 @@ func (v *CompleteRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfCompleteRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteRequest)
 	e.EndObject()
 }
 
-func (v *CompleteRequestParams) encode(e *wire.Encoder) {
+func (v *CompleteRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -439,11 +442,11 @@ func (v *CompleteRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCompleteRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteRequestParams)
 	e.EndObject()
 }
 
-func (v *CompleteResult) encode(e *wire.Encoder) {
+func (v *CompleteResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -453,11 +456,11 @@ func (v *CompleteResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCompleteResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteResult)
 	e.EndObject()
 }
 
-func (v *Completion) encode(e *wire.Encoder) {
+func (v *Completion) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -477,11 +480,11 @@ func (v *Completion) encode(e *wire.Encoder) {
 		e.Field(`"total":`)
 		e.Int(*v.Total)
 	}
-	e.Extra(v.Extra, membersOfCompletion)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompletion)
 	e.EndObject()
 }
 
-func (v *CompletionArgument) encode(e *wire.Encoder) {
+func (v *CompletionArgument) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -489,25 +492,25 @@ func (v *CompletionArgument) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	e.Field(`"value":`)
 	e.String(v.Value)
-	e.Extra(v.Extra, membersOfCompletionArgument)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompletionArgument)
 	e.EndObject()
 }
 
-func (v *CompletionContext) encode(e *wire.Encoder) {
+func (v *CompletionContext) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if v.Arguments != nil {
 		e.Field(`"arguments":`)
-		wire.EncodeMap(e, v.Arguments, func(e *wire.Encoder, item string) {
+		wireimpl.EncodeMap(e, v.Arguments, func(e *wireimpl.Encoder, item string) {
 			e.String(item)
 		})
 	}
-	e.Extra(v.Extra, membersOfCompletionContext)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompletionContext)
 	e.EndObject()
 }
 
-func encodeCompletionReference(e *wire.Encoder, v CompletionReference) {
+func encodeCompletionReference(e *wireimpl.Encoder, v CompletionReference) {
 	switch v := v.(type) {
 	case *PromptReference:
 		if v == nil {
@@ -532,15 +535,15 @@ func encodeCompletionReference(e *wire.Encoder, v CompletionReference) {
 	}
 }
 
-func (v *CompletionsCapability) encode(e *wire.Encoder) {
+func (v *CompletionsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func encodeContentBlock(e *wire.Encoder, v ContentBlock) {
+func encodeContentBlock(e *wireimpl.Encoder, v ContentBlock) {
 	switch v := v.(type) {
 	case *TextContent:
 		if v == nil {
@@ -583,7 +586,7 @@ func encodeContentBlock(e *wire.Encoder, v ContentBlock) {
 	}
 }
 
-func (v *CreateMessageRequest) encode(e *wire.Encoder) {
+func (v *CreateMessageRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -597,13 +600,13 @@ func (v *CreateMessageRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfCreateMessageRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageRequest)
 	e.EndObject()
 }
 
-func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
+func (v *CreateMessageRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -623,8 +626,8 @@ func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
 	}
 	if !v.Metadata.IsZero() {
 		e.Field(`"metadata":`)
-		e.Raw(v.Metadata)
-		e.RawKind(v.Metadata, wire.KindObject)
+		v.Metadata.EncodeWire(e)
+		e.RawKind(v.Metadata.String(), wire.KindObject)
 	}
 	if v.ModelPreferences != nil {
 		e.Field(`"modelPreferences":`)
@@ -652,11 +655,11 @@ func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCreateMessageRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageRequestParams)
 	e.EndObject()
 }
 
-func (v *CreateMessageResult) encode(e *wire.Encoder) {
+func (v *CreateMessageResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -674,22 +677,22 @@ func (v *CreateMessageResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCreateMessageResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageResult)
 	e.EndObject()
 }
 
-func (v Cursor) encode(e *wire.Encoder) {
+func (v Cursor) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 }
 
-func (v ElicitAction) encode(e *wire.Encoder) {
+func (v ElicitAction) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "accept", "cancel", "decline")
 }
 
-func (v *ElicitRequest) encode(e *wire.Encoder) {
+func (v *ElicitRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -703,13 +706,13 @@ func (v *ElicitRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfElicitRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitRequest)
 	e.EndObject()
 }
 
-func (v *ElicitRequestParams) encode(e *wire.Encoder) {
+func (v *ElicitRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -721,11 +724,11 @@ func (v *ElicitRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfElicitRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitRequestParams)
 	e.EndObject()
 }
 
-func (v *ElicitResult) encode(e *wire.Encoder) {
+func (v *ElicitResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -733,7 +736,7 @@ func (v *ElicitResult) encode(e *wire.Encoder) {
 	v.Action.encode(e)
 	if v.Content != nil {
 		e.Field(`"content":`)
-		wire.EncodeMap(e, v.Content, func(e *wire.Encoder, item FormValue) {
+		wireimpl.EncodeMap(e, v.Content, func(e *wireimpl.Encoder, item FormValue) {
 			encodeFormValue(e, item)
 		})
 	}
@@ -741,19 +744,19 @@ func (v *ElicitResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfElicitResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitResult)
 	e.EndObject()
 }
 
-func (v *ElicitationCapability) encode(e *wire.Encoder) {
+func (v *ElicitationCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *EmbeddedResource) encode(e *wire.Encoder) {
+func (v *EmbeddedResource) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -769,11 +772,11 @@ func (v *EmbeddedResource) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfEmbeddedResource)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfEmbeddedResource)
 	e.EndObject()
 }
 
-func (v *EnumSchema) encode(e *wire.Encoder) {
+func (v *EnumSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -805,11 +808,11 @@ func (v *EnumSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfEnumSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfEnumSchema)
 	e.EndObject()
 }
 
-func (v *Error) encode(e *wire.Encoder) {
+func (v *Error) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -819,20 +822,20 @@ func (v *Error) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfError)
 	e.EndObject()
 }
 
-func (v *FormSchema) encode(e *wire.Encoder) {
+func (v *FormSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"type":`)
 	e.Literal(`"object"`)
 	e.Field(`"properties":`)
-	wire.EncodeOrdered(e, v.Properties, func(e *wire.Encoder, item PrimitiveSchemaDefinition) {
+	wireimpl.EncodeOrdered(e, v.Properties, func(e *wireimpl.Encoder, item PrimitiveSchemaDefinition) {
 		encodePrimitiveSchemaDefinition(e, item)
 	})
 	if v.Required != nil {
@@ -845,11 +848,11 @@ func (v *FormSchema) encode(e *wire.Encoder) {
 			e.EndArray()
 		}
 	}
-	e.Extra(v.Extra, membersOfFormSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfFormSchema)
 	e.EndObject()
 }
 
-func encodeFormValue(e *wire.Encoder, v FormValue) {
+func encodeFormValue(e *wireimpl.Encoder, v FormValue) {
 	switch v := v.(type) {
 	case FormValueString:
 		v.encode(e)
@@ -868,22 +871,22 @@ func encodeFormValue(e *wire.Encoder, v FormValue) {
 	}
 }
 
-func (v FormValueBool) encode(e *wire.Encoder) {
+func (v FormValueBool) encode(e *wireimpl.Encoder) {
 	plain := bool(v)
 	e.Bool(plain)
 }
 
-func (v FormValueNumber) encode(e *wire.Encoder) {
+func (v FormValueNumber) encode(e *wireimpl.Encoder) {
 	plain := wire.Number(v)
-	e.Number(plain)
+	e.Number(string(plain))
 }
 
-func (v FormValueString) encode(e *wire.Encoder) {
+func (v FormValueString) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 }
 
-func (v *GetPromptRequest) encode(e *wire.Encoder) {
+func (v *GetPromptRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -897,13 +900,13 @@ func (v *GetPromptRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfGetPromptRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptRequest)
 	e.EndObject()
 }
 
-func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
+func (v *GetPromptRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -911,7 +914,7 @@ func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	if v.Arguments != nil {
 		e.Field(`"arguments":`)
-		wire.EncodeMap(e, v.Arguments, func(e *wire.Encoder, item string) {
+		wireimpl.EncodeMap(e, v.Arguments, func(e *wireimpl.Encoder, item string) {
 			e.String(item)
 		})
 	}
@@ -919,11 +922,11 @@ func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetPromptRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptRequestParams)
 	e.EndObject()
 }
 
-func (v *GetPromptResult) encode(e *wire.Encoder) {
+func (v *GetPromptResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -943,18 +946,18 @@ func (v *GetPromptResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetPromptResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptResult)
 	e.EndObject()
 }
 
-func (v *ImageContent) encode(e *wire.Encoder) {
+func (v *ImageContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"type":`)
 	e.Literal(`"image"`)
 	e.Field(`"data":`)
-	e.Base64(v.Data)
+	e.Base64(string(v.Data))
 	e.Field(`"mimeType":`)
 	e.String(v.MIMEType)
 	if v.Annotations != nil {
@@ -965,11 +968,11 @@ func (v *ImageContent) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfImageContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfImageContent)
 	e.EndObject()
 }
 
-func (v *Implementation) encode(e *wire.Encoder) {
+func (v *Implementation) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -981,17 +984,17 @@ func (v *Implementation) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfImplementation)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfImplementation)
 	e.EndObject()
 }
 
-func (v IncludeContext) encode(e *wire.Encoder) {
+func (v IncludeContext) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "allServers", "none", "thisServer")
 }
 
-func (v *InitializeRequest) encode(e *wire.Encoder) {
+func (v *InitializeRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1005,13 +1008,13 @@ func (v *InitializeRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfInitializeRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializeRequest)
 	e.EndObject()
 }
 
-func (v *InitializeRequestParams) encode(e *wire.Encoder) {
+func (v *InitializeRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1025,11 +1028,11 @@ func (v *InitializeRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializeRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializeRequestParams)
 	e.EndObject()
 }
 
-func (v *InitializeResult) encode(e *wire.Encoder) {
+func (v *InitializeResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1047,11 +1050,11 @@ func (v *InitializeResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializeResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializeResult)
 	e.EndObject()
 }
 
-func (v *InitializedNotification) encode(e *wire.Encoder) {
+func (v *InitializedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1065,11 +1068,11 @@ func (v *InitializedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializedNotification)
 	e.EndObject()
 }
 
-func (v *InitializedNotificationParams) encode(e *wire.Encoder) {
+func (v *InitializedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1077,19 +1080,19 @@ func (v *InitializedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializedNotificationParams)
 	e.EndObject()
 }
 
-func (v *JSONObject) encode(e *wire.Encoder) {
+func (v *JSONObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *JSONRPCError) encode(e *wire.Encoder) {
+func (v *JSONRPCError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1099,13 +1102,13 @@ func (v *JSONRPCError) encode(e *wire.Encoder) {
 	v.Error.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCError)
 	e.EndObject()
 }
 
-func encodeJSONRPCMessage(e *wire.Encoder, v JSONRPCMessage) {
+func encodeJSONRPCMessage(e *wireimpl.Encoder, v JSONRPCMessage) {
 	switch v := v.(type) {
 	case *JSONRPCRequest:
 		if v == nil {
@@ -1142,7 +1145,7 @@ func encodeJSONRPCMessage(e *wire.Encoder, v JSONRPCMessage) {
 	}
 }
 
-func (v *JSONRPCNotification) encode(e *wire.Encoder) {
+func (v *JSONRPCNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1154,11 +1157,11 @@ func (v *JSONRPCNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCNotification)
 	e.EndObject()
 }
 
-func (v *JSONRPCNotificationParams) encode(e *wire.Encoder) {
+func (v *JSONRPCNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1166,29 +1169,29 @@ func (v *JSONRPCNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCNotificationParams)
 	e.EndObject()
 }
 
-func (v *JSONRPCRequest) encode(e *wire.Encoder) {
+func (v *JSONRPCRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"method":`)
 	e.String(v.Method)
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCRequest)
 	e.EndObject()
 }
 
-func (v *JSONRPCRequestParams) encode(e *wire.Encoder) {
+func (v *JSONRPCRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1196,25 +1199,25 @@ func (v *JSONRPCRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCRequestParams)
 	e.EndObject()
 }
 
-func (v *JSONRPCResponse) encode(e *wire.Encoder) {
+func (v *JSONRPCResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"result":`)
 	v.Result.encode(e)
-	e.Extra(v.Extra, membersOfJSONRPCResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCResponse)
 	e.EndObject()
 }
 
-func (v *ListPromptsRequest) encode(e *wire.Encoder) {
+func (v *ListPromptsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1226,17 +1229,17 @@ func (v *ListPromptsRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListPromptsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListPromptsRequest)
 	e.EndObject()
 }
 
-func (v *ListPromptsRequestParams) encode(e *wire.Encoder) {
+func (v *ListPromptsRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1248,11 +1251,11 @@ func (v *ListPromptsRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListPromptsRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListPromptsRequestParams)
 	e.EndObject()
 }
 
-func (v *ListPromptsResult) encode(e *wire.Encoder) {
+func (v *ListPromptsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1272,11 +1275,11 @@ func (v *ListPromptsResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListPromptsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListPromptsResult)
 	e.EndObject()
 }
 
-func (v *ListResourceTemplatesRequest) encode(e *wire.Encoder) {
+func (v *ListResourceTemplatesRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1288,17 +1291,17 @@ func (v *ListResourceTemplatesRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourceTemplatesRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourceTemplatesRequest)
 	e.EndObject()
 }
 
-func (v *ListResourceTemplatesRequestParams) encode(e *wire.Encoder) {
+func (v *ListResourceTemplatesRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1310,11 +1313,11 @@ func (v *ListResourceTemplatesRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourceTemplatesRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourceTemplatesRequestParams)
 	e.EndObject()
 }
 
-func (v *ListResourceTemplatesResult) encode(e *wire.Encoder) {
+func (v *ListResourceTemplatesResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1334,11 +1337,11 @@ func (v *ListResourceTemplatesResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourceTemplatesResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourceTemplatesResult)
 	e.EndObject()
 }
 
-func (v *ListResourcesRequest) encode(e *wire.Encoder) {
+func (v *ListResourcesRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1350,17 +1353,17 @@ func (v *ListResourcesRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourcesRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourcesRequest)
 	e.EndObject()
 }
 
-func (v *ListResourcesRequestParams) encode(e *wire.Encoder) {
+func (v *ListResourcesRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1372,11 +1375,11 @@ func (v *ListResourcesRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourcesRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourcesRequestParams)
 	e.EndObject()
 }
 
-func (v *ListResourcesResult) encode(e *wire.Encoder) {
+func (v *ListResourcesResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1396,23 +1399,23 @@ func (v *ListResourcesResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourcesResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourcesResult)
 	e.EndObject()
 }
 
-func (v *ListRootsMetaObject) encode(e *wire.Encoder) {
+func (v *ListRootsMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if !v.ProgressToken.IsZero() {
 		e.Field(`"progressToken":`)
-		e.ProgressToken(v.ProgressToken)
+		v.ProgressToken.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsMetaObject)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsMetaObject)
 	e.EndObject()
 }
 
-func (v *ListRootsRequest) encode(e *wire.Encoder) {
+func (v *ListRootsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1424,17 +1427,17 @@ func (v *ListRootsRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsRequest)
 	e.EndObject()
 }
 
-func (v *ListRootsRequestParams) encode(e *wire.Encoder) {
+func (v *ListRootsRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1442,11 +1445,11 @@ func (v *ListRootsRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsRequestParams)
 	e.EndObject()
 }
 
-func (v *ListRootsResult) encode(e *wire.Encoder) {
+func (v *ListRootsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1462,11 +1465,11 @@ func (v *ListRootsResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsResult)
 	e.EndObject()
 }
 
-func (v *ListToolsRequest) encode(e *wire.Encoder) {
+func (v *ListToolsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1478,17 +1481,17 @@ func (v *ListToolsRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListToolsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListToolsRequest)
 	e.EndObject()
 }
 
-func (v *ListToolsRequestParams) encode(e *wire.Encoder) {
+func (v *ListToolsRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1500,11 +1503,11 @@ func (v *ListToolsRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListToolsRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListToolsRequestParams)
 	e.EndObject()
 }
 
-func (v *ListToolsResult) encode(e *wire.Encoder) {
+func (v *ListToolsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1524,25 +1527,25 @@ func (v *ListToolsResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListToolsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListToolsResult)
 	e.EndObject()
 }
 
-func (v *LoggingCapability) encode(e *wire.Encoder) {
+func (v *LoggingCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v LoggingLevel) encode(e *wire.Encoder) {
+func (v LoggingLevel) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 }
 
-func (v *LoggingMessageNotification) encode(e *wire.Encoder) {
+func (v *LoggingMessageNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1554,16 +1557,16 @@ func (v *LoggingMessageNotification) encode(e *wire.Encoder) {
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfLoggingMessageNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfLoggingMessageNotification)
 	e.EndObject()
 }
 
-func (v *LoggingMessageNotificationParams) encode(e *wire.Encoder) {
+func (v *LoggingMessageNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"data":`)
-	e.Raw(v.Data)
+	v.Data.EncodeWire(e)
 	e.Field(`"level":`)
 	v.Level.encode(e)
 	if v.Logger != nil {
@@ -1574,19 +1577,19 @@ func (v *LoggingMessageNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfLoggingMessageNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfLoggingMessageNotificationParams)
 	e.EndObject()
 }
 
-func (v *MetaObject) encode(e *wire.Encoder) {
+func (v *MetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *ModelHint) encode(e *wire.Encoder) {
+func (v *ModelHint) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1594,11 +1597,11 @@ func (v *ModelHint) encode(e *wire.Encoder) {
 		e.Field(`"name":`)
 		e.String(*v.Name)
 	}
-	e.Extra(v.Extra, membersOfModelHint)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfModelHint)
 	e.EndObject()
 }
 
-func (v *ModelPreferences) encode(e *wire.Encoder) {
+func (v *ModelPreferences) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1630,11 +1633,11 @@ func (v *ModelPreferences) encode(e *wire.Encoder) {
 		e.MaxFloat(*v.SpeedPriority, 1, false)
 		e.MinFloat(*v.SpeedPriority, 0, false)
 	}
-	e.Extra(v.Extra, membersOfModelPreferences)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfModelPreferences)
 	e.EndObject()
 }
 
-func (v *Notification) encode(e *wire.Encoder) {
+func (v *Notification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1644,19 +1647,19 @@ func (v *Notification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfNotification)
 	e.EndObject()
 }
 
-func (v *NotificationMetaObject) encode(e *wire.Encoder) {
+func (v *NotificationMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *NotificationParams) encode(e *wire.Encoder) {
+func (v *NotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1664,11 +1667,11 @@ func (v *NotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfNotificationParams)
 	e.EndObject()
 }
 
-func (v *NumberSchema) encode(e *wire.Encoder) {
+func (v *NumberSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1690,17 +1693,17 @@ func (v *NumberSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfNumberSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfNumberSchema)
 	e.EndObject()
 }
 
-func (v NumberType) encode(e *wire.Encoder) {
+func (v NumberType) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "integer", "number")
 }
 
-func (v *PaginatedRequest) encode(e *wire.Encoder) {
+func (v *PaginatedRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1710,11 +1713,11 @@ func (v *PaginatedRequest) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPaginatedRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPaginatedRequest)
 	e.EndObject()
 }
 
-func (v *PaginatedRequestParams) encode(e *wire.Encoder) {
+func (v *PaginatedRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1726,11 +1729,11 @@ func (v *PaginatedRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPaginatedRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPaginatedRequestParams)
 	e.EndObject()
 }
 
-func (v *PaginatedResult) encode(e *wire.Encoder) {
+func (v *PaginatedResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1742,11 +1745,11 @@ func (v *PaginatedResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPaginatedResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPaginatedResult)
 	e.EndObject()
 }
 
-func (v *PingRequest) encode(e *wire.Encoder) {
+func (v *PingRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1758,17 +1761,17 @@ func (v *PingRequest) encode(e *wire.Encoder) {
 	}
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPingRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPingRequest)
 	e.EndObject()
 }
 
-func (v *PingRequestParams) encode(e *wire.Encoder) {
+func (v *PingRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1776,11 +1779,11 @@ func (v *PingRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPingRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPingRequestParams)
 	e.EndObject()
 }
 
-func encodePrimitiveSchemaDefinition(e *wire.Encoder, v PrimitiveSchemaDefinition) {
+func encodePrimitiveSchemaDefinition(e *wireimpl.Encoder, v PrimitiveSchemaDefinition) {
 	switch v := v.(type) {
 	case *StringSchema:
 		if v == nil {
@@ -1817,7 +1820,7 @@ func encodePrimitiveSchemaDefinition(e *wire.Encoder, v PrimitiveSchemaDefinitio
 	}
 }
 
-func (v *ProgressNotification) encode(e *wire.Encoder) {
+func (v *ProgressNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1829,18 +1832,18 @@ func (v *ProgressNotification) encode(e *wire.Encoder) {
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfProgressNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfProgressNotification)
 	e.EndObject()
 }
 
-func (v *ProgressNotificationParams) encode(e *wire.Encoder) {
+func (v *ProgressNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"progress":`)
 	e.Float(v.Progress)
 	e.Field(`"progressToken":`)
-	e.ProgressToken(v.ProgressToken)
+	v.ProgressToken.EncodeWire(e)
 	if v.Message != nil {
 		e.Field(`"message":`)
 		e.String(*v.Message)
@@ -1853,11 +1856,11 @@ func (v *ProgressNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfProgressNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfProgressNotificationParams)
 	e.EndObject()
 }
 
-func (v *Prompt) encode(e *wire.Encoder) {
+func (v *Prompt) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1885,11 +1888,11 @@ func (v *Prompt) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPrompt)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPrompt)
 	e.EndObject()
 }
 
-func (v *PromptArgument) encode(e *wire.Encoder) {
+func (v *PromptArgument) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1907,11 +1910,11 @@ func (v *PromptArgument) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfPromptArgument)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptArgument)
 	e.EndObject()
 }
 
-func (v *PromptListChangedNotification) encode(e *wire.Encoder) {
+func (v *PromptListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1925,11 +1928,11 @@ func (v *PromptListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPromptListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptListChangedNotification)
 	e.EndObject()
 }
 
-func (v *PromptListChangedNotificationParams) encode(e *wire.Encoder) {
+func (v *PromptListChangedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1937,11 +1940,11 @@ func (v *PromptListChangedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPromptListChangedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptListChangedNotificationParams)
 	e.EndObject()
 }
 
-func (v *PromptMessage) encode(e *wire.Encoder) {
+func (v *PromptMessage) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1949,11 +1952,11 @@ func (v *PromptMessage) encode(e *wire.Encoder) {
 	encodeContentBlock(e, v.Content)
 	e.Field(`"role":`)
 	v.Role.encode(e)
-	e.Extra(v.Extra, membersOfPromptMessage)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptMessage)
 	e.EndObject()
 }
 
-func (v *PromptReference) encode(e *wire.Encoder) {
+func (v *PromptReference) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1965,11 +1968,11 @@ func (v *PromptReference) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfPromptReference)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptReference)
 	e.EndObject()
 }
 
-func (v *PromptsCapability) encode(e *wire.Encoder) {
+func (v *PromptsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1977,11 +1980,11 @@ func (v *PromptsCapability) encode(e *wire.Encoder) {
 		e.Field(`"listChanged":`)
 		e.Bool(*v.ListChanged)
 	}
-	e.Extra(v.Extra, membersOfPromptsCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptsCapability)
 	e.EndObject()
 }
 
-func (v *ReadResourceRequest) encode(e *wire.Encoder) {
+func (v *ReadResourceRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1995,13 +1998,13 @@ func (v *ReadResourceRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfReadResourceRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceRequest)
 	e.EndObject()
 }
 
-func (v *ReadResourceRequestParams) encode(e *wire.Encoder) {
+func (v *ReadResourceRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2011,11 +2014,11 @@ func (v *ReadResourceRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfReadResourceRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceRequestParams)
 	e.EndObject()
 }
 
-func (v *ReadResourceResult) encode(e *wire.Encoder) {
+func (v *ReadResourceResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2031,11 +2034,11 @@ func (v *ReadResourceResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfReadResourceResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceResult)
 	e.EndObject()
 }
 
-func (v *Request) encode(e *wire.Encoder) {
+func (v *Request) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2045,23 +2048,23 @@ func (v *Request) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRequest)
 	e.EndObject()
 }
 
-func (v *RequestMetaObject) encode(e *wire.Encoder) {
+func (v *RequestMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if !v.ProgressToken.IsZero() {
 		e.Field(`"progressToken":`)
-		e.ProgressToken(v.ProgressToken)
+		v.ProgressToken.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfRequestMetaObject)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRequestMetaObject)
 	e.EndObject()
 }
 
-func (v *RequestParams) encode(e *wire.Encoder) {
+func (v *RequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2069,11 +2072,11 @@ func (v *RequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRequestParams)
 	e.EndObject()
 }
 
-func (v *Resource) encode(e *wire.Encoder) {
+func (v *Resource) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2105,11 +2108,11 @@ func (v *Resource) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResource)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResource)
 	e.EndObject()
 }
 
-func (v *ResourceContents) encode(e *wire.Encoder) {
+func (v *ResourceContents) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2123,11 +2126,11 @@ func (v *ResourceContents) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceContents)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceContents)
 	e.EndObject()
 }
 
-func encodeResourceData(e *wire.Encoder, v ResourceData) {
+func encodeResourceData(e *wireimpl.Encoder, v ResourceData) {
 	switch v := v.(type) {
 	case *TextResourceContents:
 		if v == nil {
@@ -2152,7 +2155,7 @@ func encodeResourceData(e *wire.Encoder, v ResourceData) {
 	}
 }
 
-func (v *ResourceLink) encode(e *wire.Encoder) {
+func (v *ResourceLink) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2186,11 +2189,11 @@ func (v *ResourceLink) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceLink)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceLink)
 	e.EndObject()
 }
 
-func (v *ResourceListChangedNotification) encode(e *wire.Encoder) {
+func (v *ResourceListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2204,11 +2207,11 @@ func (v *ResourceListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceListChangedNotification)
 	e.EndObject()
 }
 
-func (v *ResourceListChangedNotificationParams) encode(e *wire.Encoder) {
+func (v *ResourceListChangedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2216,11 +2219,11 @@ func (v *ResourceListChangedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceListChangedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceListChangedNotificationParams)
 	e.EndObject()
 }
 
-func (v *ResourceTemplate) encode(e *wire.Encoder) {
+func (v *ResourceTemplate) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2248,11 +2251,11 @@ func (v *ResourceTemplate) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceTemplate)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceTemplate)
 	e.EndObject()
 }
 
-func (v *ResourceTemplateReference) encode(e *wire.Encoder) {
+func (v *ResourceTemplateReference) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2260,11 +2263,11 @@ func (v *ResourceTemplateReference) encode(e *wire.Encoder) {
 	e.Literal(`"ref/resource"`)
 	e.Field(`"uri":`)
 	e.String(v.URI)
-	e.Extra(v.Extra, membersOfResourceTemplateReference)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceTemplateReference)
 	e.EndObject()
 }
 
-func (v *ResourceUpdatedNotification) encode(e *wire.Encoder) {
+func (v *ResourceUpdatedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2276,11 +2279,11 @@ func (v *ResourceUpdatedNotification) encode(e *wire.Encoder) {
 	}
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfResourceUpdatedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceUpdatedNotification)
 	e.EndObject()
 }
 
-func (v *ResourceUpdatedNotificationParams) encode(e *wire.Encoder) {
+func (v *ResourceUpdatedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2290,11 +2293,11 @@ func (v *ResourceUpdatedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceUpdatedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceUpdatedNotificationParams)
 	e.EndObject()
 }
 
-func (v *ResourcesCapability) encode(e *wire.Encoder) {
+func (v *ResourcesCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2306,11 +2309,11 @@ func (v *ResourcesCapability) encode(e *wire.Encoder) {
 		e.Field(`"subscribe":`)
 		e.Bool(*v.Subscribe)
 	}
-	e.Extra(v.Extra, membersOfResourcesCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourcesCapability)
 	e.EndObject()
 }
 
-func (v *Result) encode(e *wire.Encoder) {
+func (v *Result) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2318,25 +2321,25 @@ func (v *Result) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResult)
 	e.EndObject()
 }
 
-func (v *ResultMetaObject) encode(e *wire.Encoder) {
+func (v *ResultMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v Role) encode(e *wire.Encoder) {
+func (v Role) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "assistant", "user")
 }
 
-func (v *Root) encode(e *wire.Encoder) {
+func (v *Root) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2350,11 +2353,11 @@ func (v *Root) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRoot)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRoot)
 	e.EndObject()
 }
 
-func (v *RootsCapability) encode(e *wire.Encoder) {
+func (v *RootsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2362,11 +2365,11 @@ func (v *RootsCapability) encode(e *wire.Encoder) {
 		e.Field(`"listChanged":`)
 		e.Bool(*v.ListChanged)
 	}
-	e.Extra(v.Extra, membersOfRootsCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRootsCapability)
 	e.EndObject()
 }
 
-func (v *RootsListChangedNotification) encode(e *wire.Encoder) {
+func (v *RootsListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2380,11 +2383,11 @@ func (v *RootsListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRootsListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRootsListChangedNotification)
 	e.EndObject()
 }
 
-func (v *RootsListChangedNotificationParams) encode(e *wire.Encoder) {
+func (v *RootsListChangedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2392,19 +2395,19 @@ func (v *RootsListChangedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRootsListChangedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRootsListChangedNotificationParams)
 	e.EndObject()
 }
 
-func (v *SamplingCapability) encode(e *wire.Encoder) {
+func (v *SamplingCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *SamplingMessage) encode(e *wire.Encoder) {
+func (v *SamplingMessage) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2412,11 +2415,11 @@ func (v *SamplingMessage) encode(e *wire.Encoder) {
 	encodeSamplingMessageContentBlock(e, v.Content)
 	e.Field(`"role":`)
 	v.Role.encode(e)
-	e.Extra(v.Extra, membersOfSamplingMessage)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSamplingMessage)
 	e.EndObject()
 }
 
-func encodeSamplingMessageContentBlock(e *wire.Encoder, v SamplingMessageContentBlock) {
+func encodeSamplingMessageContentBlock(e *wireimpl.Encoder, v SamplingMessageContentBlock) {
 	switch v := v.(type) {
 	case *TextContent:
 		if v == nil {
@@ -2447,7 +2450,7 @@ func encodeSamplingMessageContentBlock(e *wire.Encoder, v SamplingMessageContent
 	}
 }
 
-func (v *ServerCapabilities) encode(e *wire.Encoder) {
+func (v *ServerCapabilities) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2457,7 +2460,7 @@ func (v *ServerCapabilities) encode(e *wire.Encoder) {
 	}
 	if v.Experimental != nil {
 		e.Field(`"experimental":`)
-		wire.EncodeMap(e, v.Experimental, func(e *wire.Encoder, item JSONObject) {
+		wireimpl.EncodeMap(e, v.Experimental, func(e *wireimpl.Encoder, item JSONObject) {
 			item.encode(e)
 		})
 	}
@@ -2477,11 +2480,11 @@ func (v *ServerCapabilities) encode(e *wire.Encoder) {
 		e.Field(`"tools":`)
 		v.Tools.encode(e)
 	}
-	e.Extra(v.Extra, membersOfServerCapabilities)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfServerCapabilities)
 	e.EndObject()
 }
 
-func encodeServerNotification(e *wire.Encoder, v ServerNotification) {
+func encodeServerNotification(e *wireimpl.Encoder, v ServerNotification) {
 	switch v := v.(type) {
 	case *CancelledNotification:
 		if v == nil {
@@ -2536,7 +2539,7 @@ func encodeServerNotification(e *wire.Encoder, v ServerNotification) {
 	}
 }
 
-func encodeServerRequest(e *wire.Encoder, v ServerRequest) {
+func encodeServerRequest(e *wireimpl.Encoder, v ServerRequest) {
 	switch v := v.(type) {
 	case *PingRequest:
 		if v == nil {
@@ -2573,7 +2576,7 @@ func encodeServerRequest(e *wire.Encoder, v ServerRequest) {
 	}
 }
 
-func encodeServerResult(e *wire.Encoder, v ServerResult) {
+func encodeServerResult(e *wireimpl.Encoder, v ServerResult) {
 	switch v := v.(type) {
 	case *Result:
 		if v == nil {
@@ -2646,7 +2649,7 @@ func encodeServerResult(e *wire.Encoder, v ServerResult) {
 	}
 }
 
-func (v *SetLevelRequest) encode(e *wire.Encoder) {
+func (v *SetLevelRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2660,13 +2663,13 @@ func (v *SetLevelRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfSetLevelRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSetLevelRequest)
 	e.EndObject()
 }
 
-func (v *SetLevelRequestParams) encode(e *wire.Encoder) {
+func (v *SetLevelRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2676,17 +2679,17 @@ func (v *SetLevelRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSetLevelRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSetLevelRequestParams)
 	e.EndObject()
 }
 
-func (v StringFormat) encode(e *wire.Encoder) {
+func (v StringFormat) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "date", "date-time", "email", "uri")
 }
 
-func (v *StringSchema) encode(e *wire.Encoder) {
+func (v *StringSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2712,11 +2715,11 @@ func (v *StringSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfStringSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfStringSchema)
 	e.EndObject()
 }
 
-func (v *SubscribeRequest) encode(e *wire.Encoder) {
+func (v *SubscribeRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2730,13 +2733,13 @@ func (v *SubscribeRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfSubscribeRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscribeRequest)
 	e.EndObject()
 }
 
-func (v *SubscribeRequestParams) encode(e *wire.Encoder) {
+func (v *SubscribeRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2746,11 +2749,11 @@ func (v *SubscribeRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSubscribeRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscribeRequestParams)
 	e.EndObject()
 }
 
-func (v *TextContent) encode(e *wire.Encoder) {
+func (v *TextContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2766,11 +2769,11 @@ func (v *TextContent) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfTextContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTextContent)
 	e.EndObject()
 }
 
-func (v *TextResourceContents) encode(e *wire.Encoder) {
+func (v *TextResourceContents) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2786,18 +2789,18 @@ func (v *TextResourceContents) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfTextResourceContents)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTextResourceContents)
 	e.EndObject()
 }
 
-func (v *Tool) encode(e *wire.Encoder) {
+func (v *Tool) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"inputSchema":`)
-	e.Raw(v.InputSchema)
-	e.RawKind(v.InputSchema, wire.KindObject)
-	e.RawMember(v.InputSchema, "type", `"object"`)
+	v.InputSchema.EncodeWire(e)
+	e.RawKind(v.InputSchema.String(), wire.KindObject)
+	e.RawMember(v.InputSchema.String(), "type", `"object"`)
 	e.Field(`"name":`)
 	e.String(v.Name)
 	if v.Annotations != nil {
@@ -2810,9 +2813,9 @@ func (v *Tool) encode(e *wire.Encoder) {
 	}
 	if !v.OutputSchema.IsZero() {
 		e.Field(`"outputSchema":`)
-		e.Raw(v.OutputSchema)
-		e.RawKind(v.OutputSchema, wire.KindObject)
-		e.RawMember(v.OutputSchema, "type", `"object"`)
+		v.OutputSchema.EncodeWire(e)
+		e.RawKind(v.OutputSchema.String(), wire.KindObject)
+		e.RawMember(v.OutputSchema.String(), "type", `"object"`)
 	}
 	if v.Title != nil {
 		e.Field(`"title":`)
@@ -2822,11 +2825,11 @@ func (v *Tool) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfTool)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTool)
 	e.EndObject()
 }
 
-func (v *ToolAnnotations) encode(e *wire.Encoder) {
+func (v *ToolAnnotations) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2850,11 +2853,11 @@ func (v *ToolAnnotations) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfToolAnnotations)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolAnnotations)
 	e.EndObject()
 }
 
-func (v *ToolListChangedNotification) encode(e *wire.Encoder) {
+func (v *ToolListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2868,11 +2871,11 @@ func (v *ToolListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolListChangedNotification)
 	e.EndObject()
 }
 
-func (v *ToolListChangedNotificationParams) encode(e *wire.Encoder) {
+func (v *ToolListChangedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2880,11 +2883,11 @@ func (v *ToolListChangedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolListChangedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolListChangedNotificationParams)
 	e.EndObject()
 }
 
-func (v *ToolsCapability) encode(e *wire.Encoder) {
+func (v *ToolsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2892,11 +2895,11 @@ func (v *ToolsCapability) encode(e *wire.Encoder) {
 		e.Field(`"listChanged":`)
 		e.Bool(*v.ListChanged)
 	}
-	e.Extra(v.Extra, membersOfToolsCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolsCapability)
 	e.EndObject()
 }
 
-func (v *UnsubscribeRequest) encode(e *wire.Encoder) {
+func (v *UnsubscribeRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2910,13 +2913,13 @@ func (v *UnsubscribeRequest) encode(e *wire.Encoder) {
 	v.Params.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfUnsubscribeRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUnsubscribeRequest)
 	e.EndObject()
 }
 
-func (v *UnsubscribeRequestParams) encode(e *wire.Encoder) {
+func (v *UnsubscribeRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2926,6 +2929,6 @@ func (v *UnsubscribeRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfUnsubscribeRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUnsubscribeRequestParams)
 	e.EndObject()
 }

@@ -4,2334 +4,714 @@ package mcp20250618
 
 import "github.com/mcpgen/mcpgen/runtime/wire"
 
-// GetAudience returns Audience, or its zero value if it is unset or v is nil.
-func (v *Annotations) GetAudience() []Role {
-	if v != nil {
-		return v.Audience
+// orNew returns p or, if p is nil, a pointer to a zero T. So a getter gives the zero value for
+// an unset field or a nil struct.
+func orNew[T any](p *T) *T {
+	if p == nil {
+		return new(T)
 	}
-	return nil
+	return p
 }
 
-// GetLastModified returns LastModified, or its zero value if it is unset or v is nil.
-func (v *Annotations) GetLastModified() string {
-	if v != nil && v.LastModified != nil {
-		return *v.LastModified
-	}
-	return ""
-}
+func (v *Annotations) GetAudience() []Role     { return orNew(v).Audience }
+func (v *Annotations) GetLastModified() string { return *orNew(orNew(v).LastModified) }
+func (v *Annotations) GetPriority() float64    { return *orNew(orNew(v).Priority) }
 
-// GetPriority returns Priority, or its zero value if it is unset or v is nil.
-func (v *Annotations) GetPriority() float64 {
-	if v != nil && v.Priority != nil {
-		return *v.Priority
-	}
-	return 0
-}
+func (v *AudioContent) GetData() wire.Base64         { return orNew(v).Data }
+func (v *AudioContent) GetMIMEType() string          { return orNew(v).MIMEType }
+func (v *AudioContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
+func (v *AudioContent) GetMeta() *MetaObject         { return orNew(v).Meta }
 
-// GetData returns Data, or its zero value if it is unset or v is nil.
-func (v *AudioContent) GetData() wire.Base64 {
-	if v != nil {
-		return v.Data
-	}
-	return ""
-}
+func (v *BaseMetadata) GetName() string  { return orNew(v).Name }
+func (v *BaseMetadata) GetTitle() string { return *orNew(orNew(v).Title) }
 
-// GetMIMEType returns MIMEType, or its zero value if it is unset or v is nil.
-func (v *AudioContent) GetMIMEType() string {
-	if v != nil {
-		return v.MIMEType
-	}
-	return ""
-}
+func (v *BlobResourceContents) GetBlob() wire.Base64 { return orNew(v).Blob }
+func (v *BlobResourceContents) GetURI() string       { return orNew(v).URI }
+func (v *BlobResourceContents) GetMIMEType() string  { return *orNew(orNew(v).MIMEType) }
+func (v *BlobResourceContents) GetMeta() *MetaObject { return orNew(v).Meta }
 
-// GetAnnotations returns Annotations, or its zero value if it is unset or v is nil.
-func (v *AudioContent) GetAnnotations() *Annotations {
-	if v != nil {
-		return v.Annotations
-	}
-	return nil
-}
+func (v *BooleanSchema) GetDefault() bool       { return *orNew(orNew(v).Default) }
+func (v *BooleanSchema) GetDescription() string { return *orNew(orNew(v).Description) }
+func (v *BooleanSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *AudioContent) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *CallToolRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *BaseMetadata) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *BaseMetadata) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetBlob returns Blob, or its zero value if it is unset or v is nil.
-func (v *BlobResourceContents) GetBlob() wire.Base64 {
-	if v != nil {
-		return v.Blob
-	}
-	return ""
-}
-
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *BlobResourceContents) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
-
-// GetMIMEType returns MIMEType, or its zero value if it is unset or v is nil.
-func (v *BlobResourceContents) GetMIMEType() string {
-	if v != nil && v.MIMEType != nil {
-		return *v.MIMEType
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *BlobResourceContents) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetDefault returns Default, or its zero value if it is unset or v is nil.
-func (v *BooleanSchema) GetDefault() bool {
-	if v != nil && v.Default != nil {
-		return *v.Default
-	}
-	return false
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *BooleanSchema) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *BooleanSchema) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *CallToolRequest) GetParams() *CallToolRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *CallToolRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
+func (v *CallToolRequestParams) GetName() string             { return orNew(v).Name }
+func (v *CallToolRequestParams) GetArguments() wire.Raw      { return orNew(v).Arguments }
+func (v *CallToolRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *CallToolRequestParams) WithMeta(value *RequestMetaObject) *CallToolRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *CallToolRequestParams) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
+func (v *CallToolResult) GetContent() []ContentBlock     { return orNew(v).Content }
+func (v *CallToolResult) GetIsError() bool               { return *orNew(orNew(v).IsError) }
+func (v *CallToolResult) GetStructuredContent() wire.Raw { return orNew(v).StructuredContent }
+func (v *CallToolResult) GetMeta() *ResultMetaObject     { return orNew(v).Meta }
 
-// GetArguments returns Arguments, or its zero value if it is unset or v is nil.
-func (v *CallToolRequestParams) GetArguments() wire.Raw {
-	if v != nil {
-		return v.Arguments
-	}
-	return wire.Raw{}
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *CallToolRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetContent returns Content, or its zero value if it is unset or v is nil.
-func (v *CallToolResult) GetContent() []ContentBlock {
-	if v != nil {
-		return v.Content
-	}
-	return nil
-}
-
-// GetIsError returns IsError, or its zero value if it is unset or v is nil.
-func (v *CallToolResult) GetIsError() bool {
-	if v != nil && v.IsError != nil {
-		return *v.IsError
-	}
-	return false
-}
-
-// GetStructuredContent returns StructuredContent, or its zero value if it is unset or v is nil.
-func (v *CallToolResult) GetStructuredContent() wire.Raw {
-	if v != nil {
-		return v.StructuredContent
-	}
-	return wire.Raw{}
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *CallToolResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *CancelledNotification) GetParams() *CancelledNotificationParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetRequestID returns RequestID, or its zero value if it is unset or v is nil.
-func (v *CancelledNotificationParams) GetRequestID() RequestID {
-	if v != nil {
-		return v.RequestID
-	}
-	return RequestID{}
-}
+func (v *CancelledNotificationParams) GetRequestID() RequestID          { return orNew(v).RequestID }
+func (v *CancelledNotificationParams) GetReason() string                { return *orNew(orNew(v).Reason) }
+func (v *CancelledNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
-// GetReason returns Reason, or its zero value if it is unset or v is nil.
-func (v *CancelledNotificationParams) GetReason() string {
-	if v != nil && v.Reason != nil {
-		return *v.Reason
-	}
-	return ""
-}
+func (v *ClientCapabilities) GetElicitation() *ElicitationCapability { return orNew(v).Elicitation }
+func (v *ClientCapabilities) GetExperimental() map[string]JSONObject { return orNew(v).Experimental }
+func (v *ClientCapabilities) GetRoots() *RootsCapability             { return orNew(v).Roots }
+func (v *ClientCapabilities) GetSampling() *SamplingCapability       { return orNew(v).Sampling }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *CancelledNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *CompleteRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetElicitation returns Elicitation, or its zero value if it is unset or v is nil.
-func (v *ClientCapabilities) GetElicitation() *ElicitationCapability {
-	if v != nil {
-		return v.Elicitation
-	}
-	return nil
-}
-
-// GetExperimental returns Experimental, or its zero value if it is unset or v is nil.
-func (v *ClientCapabilities) GetExperimental() map[string]JSONObject {
-	if v != nil {
-		return v.Experimental
-	}
-	return nil
-}
-
-// GetRoots returns Roots, or its zero value if it is unset or v is nil.
-func (v *ClientCapabilities) GetRoots() *RootsCapability {
-	if v != nil {
-		return v.Roots
-	}
-	return nil
-}
-
-// GetSampling returns Sampling, or its zero value if it is unset or v is nil.
-func (v *ClientCapabilities) GetSampling() *SamplingCapability {
-	if v != nil {
-		return v.Sampling
-	}
-	return nil
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *CompleteRequest) GetParams() *CompleteRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *CompleteRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
+func (v *CompleteRequestParams) GetRef() CompletionReference    { return orNew(v).Ref }
+func (v *CompleteRequestParams) GetContext() *CompletionContext { return orNew(v).Context }
+func (v *CompleteRequestParams) GetMeta() *RequestMetaObject    { return orNew(v).Meta }
 
-// GetArgument returns Argument, or its zero value if it is unset or v is nil.
+// GetArgument returns the address of Argument, or nil if v is nil.
 func (v *CompleteRequestParams) GetArgument() *CompletionArgument {
-	if v != nil {
-		return &v.Argument
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Argument
 }
 
-// GetRef returns Ref, or its zero value if it is unset or v is nil.
-func (v *CompleteRequestParams) GetRef() CompletionReference {
-	if v != nil {
-		return v.Ref
-	}
-	return nil
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *CompleteRequestParams) WithMeta(value *RequestMetaObject) *CompleteRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetContext returns Context, or its zero value if it is unset or v is nil.
-func (v *CompleteRequestParams) GetContext() *CompletionContext {
-	if v != nil {
-		return v.Context
-	}
-	return nil
-}
+func (v *CompleteResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *CompleteRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetCompletion returns Completion, or its zero value if it is unset or v is nil.
+// GetCompletion returns the address of Completion, or nil if v is nil.
 func (v *CompleteResult) GetCompletion() *Completion {
-	if v != nil {
-		return &v.Completion
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Completion
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *CompleteResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *Completion) GetValues() []string { return orNew(v).Values }
+func (v *Completion) GetHasMore() bool    { return *orNew(orNew(v).HasMore) }
+func (v *Completion) GetTotal() int64     { return *orNew(orNew(v).Total) }
 
-// GetValues returns Values, or its zero value if it is unset or v is nil.
-func (v *Completion) GetValues() []string {
-	if v != nil {
-		return v.Values
-	}
-	return nil
-}
+func (v *CompletionArgument) GetName() string  { return orNew(v).Name }
+func (v *CompletionArgument) GetValue() string { return orNew(v).Value }
 
-// GetHasMore returns HasMore, or its zero value if it is unset or v is nil.
-func (v *Completion) GetHasMore() bool {
-	if v != nil && v.HasMore != nil {
-		return *v.HasMore
-	}
-	return false
-}
+func (v *CompletionContext) GetArguments() map[string]string { return orNew(v).Arguments }
 
-// GetTotal returns Total, or its zero value if it is unset or v is nil.
-func (v *Completion) GetTotal() int64 {
-	if v != nil && v.Total != nil {
-		return *v.Total
-	}
-	return 0
-}
+func (v *CreateMessageRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *CompletionArgument) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
-
-// GetValue returns Value, or its zero value if it is unset or v is nil.
-func (v *CompletionArgument) GetValue() string {
-	if v != nil {
-		return v.Value
-	}
-	return ""
-}
-
-// GetArguments returns Arguments, or its zero value if it is unset or v is nil.
-func (v *CompletionContext) GetArguments() map[string]string {
-	if v != nil {
-		return v.Arguments
-	}
-	return nil
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *CreateMessageRequest) GetParams() *CreateMessageRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetMaxTokens returns MaxTokens, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequestParams) GetMaxTokens() int64 {
-	if v != nil {
-		return v.MaxTokens
-	}
-	return 0
-}
-
-// GetMessages returns Messages, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequestParams) GetMessages() []SamplingMessage {
-	if v != nil {
-		return v.Messages
-	}
-	return nil
-}
-
-// GetIncludeContext returns IncludeContext, or its zero value if it is unset or v is nil.
+func (v *CreateMessageRequestParams) GetMaxTokens() int64            { return orNew(v).MaxTokens }
+func (v *CreateMessageRequestParams) GetMessages() []SamplingMessage { return orNew(v).Messages }
 func (v *CreateMessageRequestParams) GetIncludeContext() IncludeContext {
-	if v != nil && v.IncludeContext != nil {
-		return *v.IncludeContext
-	}
-	return ""
+	return *orNew(orNew(v).IncludeContext)
 }
-
-// GetMetadata returns Metadata, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequestParams) GetMetadata() wire.Raw {
-	if v != nil {
-		return v.Metadata
-	}
-	return wire.Raw{}
-}
-
-// GetModelPreferences returns ModelPreferences, or its zero value if it is unset or v is nil.
+func (v *CreateMessageRequestParams) GetMetadata() wire.Raw { return orNew(v).Metadata }
 func (v *CreateMessageRequestParams) GetModelPreferences() *ModelPreferences {
-	if v != nil {
-		return v.ModelPreferences
-	}
-	return nil
+	return orNew(v).ModelPreferences
+}
+func (v *CreateMessageRequestParams) GetStopSequences() []string  { return orNew(v).StopSequences }
+func (v *CreateMessageRequestParams) GetSystemPrompt() string     { return *orNew(orNew(v).SystemPrompt) }
+func (v *CreateMessageRequestParams) GetTemperature() float64     { return *orNew(orNew(v).Temperature) }
+func (v *CreateMessageRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *CreateMessageRequestParams) WithMeta(value *RequestMetaObject) *CreateMessageRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetStopSequences returns StopSequences, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequestParams) GetStopSequences() []string {
-	if v != nil {
-		return v.StopSequences
-	}
-	return nil
-}
+func (v *CreateMessageResult) GetContent() SamplingMessageContentBlock { return orNew(v).Content }
+func (v *CreateMessageResult) GetModel() string                        { return orNew(v).Model }
+func (v *CreateMessageResult) GetRole() Role                           { return orNew(v).Role }
+func (v *CreateMessageResult) GetStopReason() string                   { return *orNew(orNew(v).StopReason) }
+func (v *CreateMessageResult) GetMeta() *MetaObject                    { return orNew(v).Meta }
 
-// GetSystemPrompt returns SystemPrompt, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequestParams) GetSystemPrompt() string {
-	if v != nil && v.SystemPrompt != nil {
-		return *v.SystemPrompt
-	}
-	return ""
-}
+func (v *ElicitRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetTemperature returns Temperature, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequestParams) GetTemperature() float64 {
-	if v != nil && v.Temperature != nil {
-		return *v.Temperature
-	}
-	return 0
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *CreateMessageRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetContent returns Content, or its zero value if it is unset or v is nil.
-func (v *CreateMessageResult) GetContent() SamplingMessageContentBlock {
-	if v != nil {
-		return v.Content
-	}
-	return nil
-}
-
-// GetModel returns Model, or its zero value if it is unset or v is nil.
-func (v *CreateMessageResult) GetModel() string {
-	if v != nil {
-		return v.Model
-	}
-	return ""
-}
-
-// GetRole returns Role, or its zero value if it is unset or v is nil.
-func (v *CreateMessageResult) GetRole() Role {
-	if v != nil {
-		return v.Role
-	}
-	return ""
-}
-
-// GetStopReason returns StopReason, or its zero value if it is unset or v is nil.
-func (v *CreateMessageResult) GetStopReason() string {
-	if v != nil && v.StopReason != nil {
-		return *v.StopReason
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *CreateMessageResult) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *ElicitRequest) GetParams() *ElicitRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *ElicitRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
+func (v *ElicitRequestParams) GetMessage() string          { return orNew(v).Message }
+func (v *ElicitRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
 
-// GetMessage returns Message, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestParams) GetMessage() string {
-	if v != nil {
-		return v.Message
-	}
-	return ""
-}
-
-// GetRequestedSchema returns RequestedSchema, or its zero value if it is unset or v is nil.
+// GetRequestedSchema returns the address of RequestedSchema, or nil if v is nil.
 func (v *ElicitRequestParams) GetRequestedSchema() *FormSchema {
-	if v != nil {
-		return &v.RequestedSchema
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.RequestedSchema
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ElicitRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *ElicitRequestParams) WithMeta(value *RequestMetaObject) *ElicitRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetAction returns Action, or its zero value if it is unset or v is nil.
-func (v *ElicitResult) GetAction() ElicitAction {
-	if v != nil {
-		return v.Action
-	}
-	return ""
-}
+func (v *ElicitResult) GetAction() ElicitAction          { return orNew(v).Action }
+func (v *ElicitResult) GetContent() map[string]FormValue { return orNew(v).Content }
+func (v *ElicitResult) GetMeta() *ResultMetaObject       { return orNew(v).Meta }
 
-// GetContent returns Content, or its zero value if it is unset or v is nil.
-func (v *ElicitResult) GetContent() map[string]FormValue {
-	if v != nil {
-		return v.Content
-	}
-	return nil
-}
+func (v *EmbeddedResource) GetResource() ResourceData    { return orNew(v).Resource }
+func (v *EmbeddedResource) GetAnnotations() *Annotations { return orNew(v).Annotations }
+func (v *EmbeddedResource) GetMeta() *MetaObject         { return orNew(v).Meta }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ElicitResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *EnumSchema) GetEnum() []string      { return orNew(v).Enum }
+func (v *EnumSchema) GetDescription() string { return *orNew(orNew(v).Description) }
+func (v *EnumSchema) GetEnumNames() []string { return orNew(v).EnumNames }
+func (v *EnumSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
 
-// GetResource returns Resource, or its zero value if it is unset or v is nil.
-func (v *EmbeddedResource) GetResource() ResourceData {
-	if v != nil {
-		return v.Resource
-	}
-	return nil
-}
+func (v *Error) GetCode() int64     { return orNew(v).Code }
+func (v *Error) GetMessage() string { return orNew(v).Message }
+func (v *Error) GetData() wire.Raw  { return orNew(v).Data }
 
-// GetAnnotations returns Annotations, or its zero value if it is unset or v is nil.
-func (v *EmbeddedResource) GetAnnotations() *Annotations {
-	if v != nil {
-		return v.Annotations
-	}
-	return nil
-}
+func (v *FormSchema) GetProperties() wire.Map[PrimitiveSchemaDefinition] { return orNew(v).Properties }
+func (v *FormSchema) GetRequired() []string                              { return orNew(v).Required }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *EmbeddedResource) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *GetPromptRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetEnum returns Enum, or its zero value if it is unset or v is nil.
-func (v *EnumSchema) GetEnum() []string {
-	if v != nil {
-		return v.Enum
-	}
-	return nil
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *EnumSchema) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetEnumNames returns EnumNames, or its zero value if it is unset or v is nil.
-func (v *EnumSchema) GetEnumNames() []string {
-	if v != nil {
-		return v.EnumNames
-	}
-	return nil
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *EnumSchema) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetCode returns Code, or its zero value if it is unset or v is nil.
-func (v *Error) GetCode() int64 {
-	if v != nil {
-		return v.Code
-	}
-	return 0
-}
-
-// GetMessage returns Message, or its zero value if it is unset or v is nil.
-func (v *Error) GetMessage() string {
-	if v != nil {
-		return v.Message
-	}
-	return ""
-}
-
-// GetData returns Data, or its zero value if it is unset or v is nil.
-func (v *Error) GetData() wire.Raw {
-	if v != nil {
-		return v.Data
-	}
-	return wire.Raw{}
-}
-
-// GetProperties returns Properties, or its zero value if it is unset or v is nil.
-func (v *FormSchema) GetProperties() wire.Map[PrimitiveSchemaDefinition] {
-	if v != nil {
-		return v.Properties
-	}
-	return nil
-}
-
-// GetRequired returns Required, or its zero value if it is unset or v is nil.
-func (v *FormSchema) GetRequired() []string {
-	if v != nil {
-		return v.Required
-	}
-	return nil
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *GetPromptRequest) GetParams() *GetPromptRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *GetPromptRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
+func (v *GetPromptRequestParams) GetName() string                 { return orNew(v).Name }
+func (v *GetPromptRequestParams) GetArguments() map[string]string { return orNew(v).Arguments }
+func (v *GetPromptRequestParams) GetMeta() *RequestMetaObject     { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *GetPromptRequestParams) WithMeta(value *RequestMetaObject) *GetPromptRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *GetPromptRequestParams) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
+func (v *GetPromptResult) GetMessages() []PromptMessage { return orNew(v).Messages }
+func (v *GetPromptResult) GetDescription() string       { return *orNew(orNew(v).Description) }
+func (v *GetPromptResult) GetMeta() *ResultMetaObject   { return orNew(v).Meta }
 
-// GetArguments returns Arguments, or its zero value if it is unset or v is nil.
-func (v *GetPromptRequestParams) GetArguments() map[string]string {
-	if v != nil {
-		return v.Arguments
-	}
-	return nil
-}
+func (v *ImageContent) GetData() wire.Base64         { return orNew(v).Data }
+func (v *ImageContent) GetMIMEType() string          { return orNew(v).MIMEType }
+func (v *ImageContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
+func (v *ImageContent) GetMeta() *MetaObject         { return orNew(v).Meta }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *GetPromptRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *Implementation) GetName() string    { return orNew(v).Name }
+func (v *Implementation) GetVersion() string { return orNew(v).Version }
+func (v *Implementation) GetTitle() string   { return *orNew(orNew(v).Title) }
 
-// GetMessages returns Messages, or its zero value if it is unset or v is nil.
-func (v *GetPromptResult) GetMessages() []PromptMessage {
-	if v != nil {
-		return v.Messages
-	}
-	return nil
-}
+func (v *InitializeRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *GetPromptResult) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *GetPromptResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetData returns Data, or its zero value if it is unset or v is nil.
-func (v *ImageContent) GetData() wire.Base64 {
-	if v != nil {
-		return v.Data
-	}
-	return ""
-}
-
-// GetMIMEType returns MIMEType, or its zero value if it is unset or v is nil.
-func (v *ImageContent) GetMIMEType() string {
-	if v != nil {
-		return v.MIMEType
-	}
-	return ""
-}
-
-// GetAnnotations returns Annotations, or its zero value if it is unset or v is nil.
-func (v *ImageContent) GetAnnotations() *Annotations {
-	if v != nil {
-		return v.Annotations
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ImageContent) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *Implementation) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
-
-// GetVersion returns Version, or its zero value if it is unset or v is nil.
-func (v *Implementation) GetVersion() string {
-	if v != nil {
-		return v.Version
-	}
-	return ""
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *Implementation) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *InitializeRequest) GetParams() *InitializeRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *InitializeRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
+func (v *InitializeRequestParams) GetProtocolVersion() string  { return orNew(v).ProtocolVersion }
+func (v *InitializeRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
 
-// GetCapabilities returns Capabilities, or its zero value if it is unset or v is nil.
+// GetCapabilities returns the address of Capabilities, or nil if v is nil.
 func (v *InitializeRequestParams) GetCapabilities() *ClientCapabilities {
-	if v != nil {
-		return &v.Capabilities
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Capabilities
 }
 
-// GetClientInfo returns ClientInfo, or its zero value if it is unset or v is nil.
+// GetClientInfo returns the address of ClientInfo, or nil if v is nil.
 func (v *InitializeRequestParams) GetClientInfo() *Implementation {
-	if v != nil {
-		return &v.ClientInfo
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.ClientInfo
 }
 
-// GetProtocolVersion returns ProtocolVersion, or its zero value if it is unset or v is nil.
-func (v *InitializeRequestParams) GetProtocolVersion() string {
-	if v != nil {
-		return v.ProtocolVersion
-	}
-	return ""
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *InitializeRequestParams) WithMeta(value *RequestMetaObject) *InitializeRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *InitializeRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *InitializeResult) GetProtocolVersion() string { return orNew(v).ProtocolVersion }
+func (v *InitializeResult) GetInstructions() string    { return *orNew(orNew(v).Instructions) }
+func (v *InitializeResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
-// GetCapabilities returns Capabilities, or its zero value if it is unset or v is nil.
+// GetCapabilities returns the address of Capabilities, or nil if v is nil.
 func (v *InitializeResult) GetCapabilities() *ServerCapabilities {
-	if v != nil {
-		return &v.Capabilities
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Capabilities
 }
 
-// GetProtocolVersion returns ProtocolVersion, or its zero value if it is unset or v is nil.
-func (v *InitializeResult) GetProtocolVersion() string {
-	if v != nil {
-		return v.ProtocolVersion
-	}
-	return ""
-}
-
-// GetServerInfo returns ServerInfo, or its zero value if it is unset or v is nil.
+// GetServerInfo returns the address of ServerInfo, or nil if v is nil.
 func (v *InitializeResult) GetServerInfo() *Implementation {
-	if v != nil {
-		return &v.ServerInfo
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.ServerInfo
 }
 
-// GetInstructions returns Instructions, or its zero value if it is unset or v is nil.
-func (v *InitializeResult) GetInstructions() string {
-	if v != nil && v.Instructions != nil {
-		return *v.Instructions
-	}
-	return ""
-}
+func (v *InitializedNotification) GetParams() *InitializedNotificationParams { return orNew(v).Params }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *InitializeResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *InitializedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *InitializedNotification) GetParams() *InitializedNotificationParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
+func (v *JSONRPCError) GetID() RequestID { return orNew(v).ID }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *InitializedNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetError returns Error, or its zero value if it is unset or v is nil.
+// GetError returns the address of Error, or nil if v is nil.
 func (v *JSONRPCError) GetError() *Error {
-	if v != nil {
-		return &v.Error
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Error
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *JSONRPCError) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
+func (v *JSONRPCNotification) GetMethod() string                     { return orNew(v).Method }
+func (v *JSONRPCNotification) GetParams() *JSONRPCNotificationParams { return orNew(v).Params }
+
+func (v *JSONRPCNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
+
+func (v *JSONRPCRequest) GetID() RequestID                 { return orNew(v).ID }
+func (v *JSONRPCRequest) GetMethod() string                { return orNew(v).Method }
+func (v *JSONRPCRequest) GetParams() *JSONRPCRequestParams { return orNew(v).Params }
+
+func (v *JSONRPCRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *JSONRPCRequestParams) WithMeta(value *RequestMetaObject) *JSONRPCRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetMethod returns Method, or its zero value if it is unset or v is nil.
-func (v *JSONRPCNotification) GetMethod() string {
-	if v != nil {
-		return v.Method
-	}
-	return ""
-}
+func (v *JSONRPCResponse) GetID() RequestID { return orNew(v).ID }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *JSONRPCNotification) GetParams() *JSONRPCNotificationParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *JSONRPCNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *JSONRPCRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetMethod returns Method, or its zero value if it is unset or v is nil.
-func (v *JSONRPCRequest) GetMethod() string {
-	if v != nil {
-		return v.Method
-	}
-	return ""
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *JSONRPCRequest) GetParams() *JSONRPCRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *JSONRPCRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *JSONRPCResponse) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetResult returns Result, or its zero value if it is unset or v is nil.
+// GetResult returns the address of Result, or nil if v is nil.
 func (v *JSONRPCResponse) GetResult() *Result {
-	if v != nil {
-		return &v.Result
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Result
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *ListPromptsRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
+func (v *ListPromptsRequest) GetID() RequestID                     { return orNew(v).ID }
+func (v *ListPromptsRequest) GetParams() *ListPromptsRequestParams { return orNew(v).Params }
+
+func (v *ListPromptsRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
+func (v *ListPromptsRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *ListPromptsRequestParams) WithMeta(value *RequestMetaObject) *ListPromptsRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *ListPromptsRequest) GetParams() *ListPromptsRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
+func (v *ListPromptsResult) GetPrompts() []Prompt       { return orNew(v).Prompts }
+func (v *ListPromptsResult) GetNextCursor() string      { return *orNew(orNew(v).NextCursor) }
+func (v *ListPromptsResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
-// GetCursor returns Cursor, or its zero value if it is unset or v is nil.
-func (v *ListPromptsRequestParams) GetCursor() string {
-	if v != nil && v.Cursor != nil {
-		return *v.Cursor
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListPromptsRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetPrompts returns Prompts, or its zero value if it is unset or v is nil.
-func (v *ListPromptsResult) GetPrompts() []Prompt {
-	if v != nil {
-		return v.Prompts
-	}
-	return nil
-}
-
-// GetNextCursor returns NextCursor, or its zero value if it is unset or v is nil.
-func (v *ListPromptsResult) GetNextCursor() string {
-	if v != nil && v.NextCursor != nil {
-		return *v.NextCursor
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListPromptsResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *ListResourceTemplatesRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *ListResourceTemplatesRequest) GetID() RequestID { return orNew(v).ID }
 func (v *ListResourceTemplatesRequest) GetParams() *ListResourceTemplatesRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
+	return orNew(v).Params
 }
 
-// GetCursor returns Cursor, or its zero value if it is unset or v is nil.
-func (v *ListResourceTemplatesRequestParams) GetCursor() string {
-	if v != nil && v.Cursor != nil {
-		return *v.Cursor
-	}
-	return ""
+func (v *ListResourceTemplatesRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
+func (v *ListResourceTemplatesRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *ListResourceTemplatesRequestParams) WithMeta(value *RequestMetaObject) *ListResourceTemplatesRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListResourceTemplatesRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetResourceTemplates returns ResourceTemplates, or its zero value if it is unset or v is nil.
 func (v *ListResourceTemplatesResult) GetResourceTemplates() []ResourceTemplate {
-	if v != nil {
-		return v.ResourceTemplates
-	}
-	return nil
+	return orNew(v).ResourceTemplates
+}
+func (v *ListResourceTemplatesResult) GetNextCursor() string      { return *orNew(orNew(v).NextCursor) }
+func (v *ListResourceTemplatesResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
+
+func (v *ListResourcesRequest) GetID() RequestID                       { return orNew(v).ID }
+func (v *ListResourcesRequest) GetParams() *ListResourcesRequestParams { return orNew(v).Params }
+
+func (v *ListResourcesRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
+func (v *ListResourcesRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *ListResourcesRequestParams) WithMeta(value *RequestMetaObject) *ListResourcesRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetNextCursor returns NextCursor, or its zero value if it is unset or v is nil.
-func (v *ListResourceTemplatesResult) GetNextCursor() string {
-	if v != nil && v.NextCursor != nil {
-		return *v.NextCursor
-	}
-	return ""
+func (v *ListResourcesResult) GetResources() []Resource   { return orNew(v).Resources }
+func (v *ListResourcesResult) GetNextCursor() string      { return *orNew(orNew(v).NextCursor) }
+func (v *ListResourcesResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
+
+func (v *ListRootsMetaObject) GetProgressToken() ProgressToken { return orNew(v).ProgressToken }
+
+func (v *ListRootsRequest) GetID() RequestID                   { return orNew(v).ID }
+func (v *ListRootsRequest) GetParams() *ListRootsRequestParams { return orNew(v).Params }
+
+func (v *ListRootsRequestParams) GetMeta() *ListRootsMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *ListRootsRequestParams) WithMeta(value *ListRootsMetaObject) *ListRootsRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListResourceTemplatesResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
+func (v *ListRootsResult) GetRoots() []Root           { return orNew(v).Roots }
+func (v *ListRootsResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
+
+func (v *ListToolsRequest) GetID() RequestID                   { return orNew(v).ID }
+func (v *ListToolsRequest) GetParams() *ListToolsRequestParams { return orNew(v).Params }
+
+func (v *ListToolsRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
+func (v *ListToolsRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *ListToolsRequestParams) WithMeta(value *RequestMetaObject) *ListToolsRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *ListResourcesRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
+func (v *ListToolsResult) GetTools() []Tool           { return orNew(v).Tools }
+func (v *ListToolsResult) GetNextCursor() string      { return *orNew(orNew(v).NextCursor) }
+func (v *ListToolsResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *ListResourcesRequest) GetParams() *ListResourcesRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
-// GetCursor returns Cursor, or its zero value if it is unset or v is nil.
-func (v *ListResourcesRequestParams) GetCursor() string {
-	if v != nil && v.Cursor != nil {
-		return *v.Cursor
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListResourcesRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetResources returns Resources, or its zero value if it is unset or v is nil.
-func (v *ListResourcesResult) GetResources() []Resource {
-	if v != nil {
-		return v.Resources
-	}
-	return nil
-}
-
-// GetNextCursor returns NextCursor, or its zero value if it is unset or v is nil.
-func (v *ListResourcesResult) GetNextCursor() string {
-	if v != nil && v.NextCursor != nil {
-		return *v.NextCursor
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListResourcesResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetProgressToken returns ProgressToken, or its zero value if it is unset or v is nil.
-func (v *ListRootsMetaObject) GetProgressToken() ProgressToken {
-	if v != nil {
-		return v.ProgressToken
-	}
-	return ProgressToken{}
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *ListRootsRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *ListRootsRequest) GetParams() *ListRootsRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListRootsRequestParams) GetMeta() *ListRootsMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetRoots returns Roots, or its zero value if it is unset or v is nil.
-func (v *ListRootsResult) GetRoots() []Root {
-	if v != nil {
-		return v.Roots
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListRootsResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *ListToolsRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *ListToolsRequest) GetParams() *ListToolsRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
-// GetCursor returns Cursor, or its zero value if it is unset or v is nil.
-func (v *ListToolsRequestParams) GetCursor() string {
-	if v != nil && v.Cursor != nil {
-		return *v.Cursor
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListToolsRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetTools returns Tools, or its zero value if it is unset or v is nil.
-func (v *ListToolsResult) GetTools() []Tool {
-	if v != nil {
-		return v.Tools
-	}
-	return nil
-}
-
-// GetNextCursor returns NextCursor, or its zero value if it is unset or v is nil.
-func (v *ListToolsResult) GetNextCursor() string {
-	if v != nil && v.NextCursor != nil {
-		return *v.NextCursor
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ListToolsResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *LoggingMessageNotification) GetParams() *LoggingMessageNotificationParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetData returns Data, or its zero value if it is unset or v is nil.
-func (v *LoggingMessageNotificationParams) GetData() wire.Raw {
-	if v != nil {
-		return v.Data
-	}
-	return wire.Raw{}
-}
+func (v *LoggingMessageNotificationParams) GetData() wire.Raw                { return orNew(v).Data }
+func (v *LoggingMessageNotificationParams) GetLevel() LoggingLevel           { return orNew(v).Level }
+func (v *LoggingMessageNotificationParams) GetLogger() string                { return *orNew(orNew(v).Logger) }
+func (v *LoggingMessageNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
-// GetLevel returns Level, or its zero value if it is unset or v is nil.
-func (v *LoggingMessageNotificationParams) GetLevel() LoggingLevel {
-	if v != nil {
-		return v.Level
-	}
-	return ""
-}
+func (v *ModelHint) GetName() string { return *orNew(orNew(v).Name) }
 
-// GetLogger returns Logger, or its zero value if it is unset or v is nil.
-func (v *LoggingMessageNotificationParams) GetLogger() string {
-	if v != nil && v.Logger != nil {
-		return *v.Logger
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *LoggingMessageNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *ModelHint) GetName() string {
-	if v != nil && v.Name != nil {
-		return *v.Name
-	}
-	return ""
-}
-
-// GetCostPriority returns CostPriority, or its zero value if it is unset or v is nil.
-func (v *ModelPreferences) GetCostPriority() float64 {
-	if v != nil && v.CostPriority != nil {
-		return *v.CostPriority
-	}
-	return 0
-}
-
-// GetHints returns Hints, or its zero value if it is unset or v is nil.
-func (v *ModelPreferences) GetHints() []ModelHint {
-	if v != nil {
-		return v.Hints
-	}
-	return nil
-}
-
-// GetIntelligencePriority returns IntelligencePriority, or its zero value if it is unset or v
-// is nil.
+func (v *ModelPreferences) GetCostPriority() float64 { return *orNew(orNew(v).CostPriority) }
+func (v *ModelPreferences) GetHints() []ModelHint    { return orNew(v).Hints }
 func (v *ModelPreferences) GetIntelligencePriority() float64 {
-	if v != nil && v.IntelligencePriority != nil {
-		return *v.IntelligencePriority
-	}
-	return 0
+	return *orNew(orNew(v).IntelligencePriority)
+}
+func (v *ModelPreferences) GetSpeedPriority() float64 { return *orNew(orNew(v).SpeedPriority) }
+
+func (v *Notification) GetMethod() string              { return orNew(v).Method }
+func (v *Notification) GetParams() *NotificationParams { return orNew(v).Params }
+
+func (v *NotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
+
+func (v *NumberSchema) GetType() NumberType    { return orNew(v).Type }
+func (v *NumberSchema) GetDescription() string { return *orNew(orNew(v).Description) }
+func (v *NumberSchema) GetMaximum() float64    { return *orNew(orNew(v).Maximum) }
+func (v *NumberSchema) GetMinimum() float64    { return *orNew(orNew(v).Minimum) }
+func (v *NumberSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
+
+func (v *PaginatedRequest) GetMethod() string                  { return orNew(v).Method }
+func (v *PaginatedRequest) GetParams() *PaginatedRequestParams { return orNew(v).Params }
+
+func (v *PaginatedRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
+func (v *PaginatedRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *PaginatedRequestParams) WithMeta(value *RequestMetaObject) *PaginatedRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetSpeedPriority returns SpeedPriority, or its zero value if it is unset or v is nil.
-func (v *ModelPreferences) GetSpeedPriority() float64 {
-	if v != nil && v.SpeedPriority != nil {
-		return *v.SpeedPriority
-	}
-	return 0
+func (v *PaginatedResult) GetNextCursor() string      { return *orNew(orNew(v).NextCursor) }
+func (v *PaginatedResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
+
+func (v *PingRequest) GetID() RequestID              { return orNew(v).ID }
+func (v *PingRequest) GetParams() *PingRequestParams { return orNew(v).Params }
+
+func (v *PingRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *PingRequestParams) WithMeta(value *RequestMetaObject) *PingRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetMethod returns Method, or its zero value if it is unset or v is nil.
-func (v *Notification) GetMethod() string {
-	if v != nil {
-		return v.Method
-	}
-	return ""
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *Notification) GetParams() *NotificationParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *NotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetType returns Type, or its zero value if it is unset or v is nil.
-func (v *NumberSchema) GetType() NumberType {
-	if v != nil {
-		return v.Type
-	}
-	return ""
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *NumberSchema) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetMaximum returns Maximum, or its zero value if it is unset or v is nil.
-func (v *NumberSchema) GetMaximum() float64 {
-	if v != nil && v.Maximum != nil {
-		return *v.Maximum
-	}
-	return 0
-}
-
-// GetMinimum returns Minimum, or its zero value if it is unset or v is nil.
-func (v *NumberSchema) GetMinimum() float64 {
-	if v != nil && v.Minimum != nil {
-		return *v.Minimum
-	}
-	return 0
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *NumberSchema) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetMethod returns Method, or its zero value if it is unset or v is nil.
-func (v *PaginatedRequest) GetMethod() string {
-	if v != nil {
-		return v.Method
-	}
-	return ""
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *PaginatedRequest) GetParams() *PaginatedRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
-// GetCursor returns Cursor, or its zero value if it is unset or v is nil.
-func (v *PaginatedRequestParams) GetCursor() string {
-	if v != nil && v.Cursor != nil {
-		return *v.Cursor
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *PaginatedRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetNextCursor returns NextCursor, or its zero value if it is unset or v is nil.
-func (v *PaginatedResult) GetNextCursor() string {
-	if v != nil && v.NextCursor != nil {
-		return *v.NextCursor
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *PaginatedResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *PingRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *PingRequest) GetParams() *PingRequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *PingRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *ProgressNotification) GetParams() *ProgressNotificationParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetProgress returns Progress, or its zero value if it is unset or v is nil.
-func (v *ProgressNotificationParams) GetProgress() float64 {
-	if v != nil {
-		return v.Progress
-	}
-	return 0
-}
+func (v *ProgressNotificationParams) GetProgress() float64             { return orNew(v).Progress }
+func (v *ProgressNotificationParams) GetProgressToken() ProgressToken  { return orNew(v).ProgressToken }
+func (v *ProgressNotificationParams) GetMessage() string               { return *orNew(orNew(v).Message) }
+func (v *ProgressNotificationParams) GetTotal() float64                { return *orNew(orNew(v).Total) }
+func (v *ProgressNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
-// GetProgressToken returns ProgressToken, or its zero value if it is unset or v is nil.
-func (v *ProgressNotificationParams) GetProgressToken() ProgressToken {
-	if v != nil {
-		return v.ProgressToken
-	}
-	return ProgressToken{}
-}
+func (v *Prompt) GetName() string                { return orNew(v).Name }
+func (v *Prompt) GetArguments() []PromptArgument { return orNew(v).Arguments }
+func (v *Prompt) GetDescription() string         { return *orNew(orNew(v).Description) }
+func (v *Prompt) GetTitle() string               { return *orNew(orNew(v).Title) }
+func (v *Prompt) GetMeta() *MetaObject           { return orNew(v).Meta }
 
-// GetMessage returns Message, or its zero value if it is unset or v is nil.
-func (v *ProgressNotificationParams) GetMessage() string {
-	if v != nil && v.Message != nil {
-		return *v.Message
-	}
-	return ""
-}
+func (v *PromptArgument) GetName() string        { return orNew(v).Name }
+func (v *PromptArgument) GetDescription() string { return *orNew(orNew(v).Description) }
+func (v *PromptArgument) GetRequired() bool      { return *orNew(orNew(v).Required) }
+func (v *PromptArgument) GetTitle() string       { return *orNew(orNew(v).Title) }
 
-// GetTotal returns Total, or its zero value if it is unset or v is nil.
-func (v *ProgressNotificationParams) GetTotal() float64 {
-	if v != nil && v.Total != nil {
-		return *v.Total
-	}
-	return 0
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ProgressNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *Prompt) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
-
-// GetArguments returns Arguments, or its zero value if it is unset or v is nil.
-func (v *Prompt) GetArguments() []PromptArgument {
-	if v != nil {
-		return v.Arguments
-	}
-	return nil
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *Prompt) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *Prompt) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *Prompt) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *PromptArgument) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *PromptArgument) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetRequired returns Required, or its zero value if it is unset or v is nil.
-func (v *PromptArgument) GetRequired() bool {
-	if v != nil && v.Required != nil {
-		return *v.Required
-	}
-	return false
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *PromptArgument) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
 func (v *PromptListChangedNotification) GetParams() *PromptListChangedNotificationParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
+	return orNew(v).Params
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *PromptListChangedNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *PromptListChangedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
-// GetContent returns Content, or its zero value if it is unset or v is nil.
-func (v *PromptMessage) GetContent() ContentBlock {
-	if v != nil {
-		return v.Content
-	}
-	return nil
-}
+func (v *PromptMessage) GetContent() ContentBlock { return orNew(v).Content }
+func (v *PromptMessage) GetRole() Role            { return orNew(v).Role }
 
-// GetRole returns Role, or its zero value if it is unset or v is nil.
-func (v *PromptMessage) GetRole() Role {
-	if v != nil {
-		return v.Role
-	}
-	return ""
-}
+func (v *PromptReference) GetName() string  { return orNew(v).Name }
+func (v *PromptReference) GetTitle() string { return *orNew(orNew(v).Title) }
 
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *PromptReference) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
+func (v *PromptsCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
 
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *PromptReference) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
+func (v *ReadResourceRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetListChanged returns ListChanged, or its zero value if it is unset or v is nil.
-func (v *PromptsCapability) GetListChanged() bool {
-	if v != nil && v.ListChanged != nil {
-		return *v.ListChanged
-	}
-	return false
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *ReadResourceRequest) GetParams() *ReadResourceRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *ReadResourceRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
+func (v *ReadResourceRequestParams) GetURI() string              { return orNew(v).URI }
+func (v *ReadResourceRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *ReadResourceRequestParams) WithMeta(value *RequestMetaObject) *ReadResourceRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *ReadResourceRequestParams) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
+func (v *ReadResourceResult) GetContents() []ResourceData { return orNew(v).Contents }
+func (v *ReadResourceResult) GetMeta() *ResultMetaObject  { return orNew(v).Meta }
+
+func (v *Request) GetMethod() string         { return orNew(v).Method }
+func (v *Request) GetParams() *RequestParams { return orNew(v).Params }
+
+func (v *RequestMetaObject) GetProgressToken() ProgressToken { return orNew(v).ProgressToken }
+
+func (v *RequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *RequestParams) WithMeta(value *RequestMetaObject) *RequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ReadResourceRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *Resource) GetName() string              { return orNew(v).Name }
+func (v *Resource) GetURI() string               { return orNew(v).URI }
+func (v *Resource) GetAnnotations() *Annotations { return orNew(v).Annotations }
+func (v *Resource) GetDescription() string       { return *orNew(orNew(v).Description) }
+func (v *Resource) GetMIMEType() string          { return *orNew(orNew(v).MIMEType) }
+func (v *Resource) GetSize() int64               { return *orNew(orNew(v).Size) }
+func (v *Resource) GetTitle() string             { return *orNew(orNew(v).Title) }
+func (v *Resource) GetMeta() *MetaObject         { return orNew(v).Meta }
 
-// GetContents returns Contents, or its zero value if it is unset or v is nil.
-func (v *ReadResourceResult) GetContents() []ResourceData {
-	if v != nil {
-		return v.Contents
-	}
-	return nil
-}
+func (v *ResourceContents) GetURI() string       { return orNew(v).URI }
+func (v *ResourceContents) GetMIMEType() string  { return *orNew(orNew(v).MIMEType) }
+func (v *ResourceContents) GetMeta() *MetaObject { return orNew(v).Meta }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ReadResourceResult) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *ResourceLink) GetName() string              { return orNew(v).Name }
+func (v *ResourceLink) GetURI() string               { return orNew(v).URI }
+func (v *ResourceLink) GetAnnotations() *Annotations { return orNew(v).Annotations }
+func (v *ResourceLink) GetDescription() string       { return *orNew(orNew(v).Description) }
+func (v *ResourceLink) GetMIMEType() string          { return *orNew(orNew(v).MIMEType) }
+func (v *ResourceLink) GetSize() int64               { return *orNew(orNew(v).Size) }
+func (v *ResourceLink) GetTitle() string             { return *orNew(orNew(v).Title) }
+func (v *ResourceLink) GetMeta() *MetaObject         { return orNew(v).Meta }
 
-// GetMethod returns Method, or its zero value if it is unset or v is nil.
-func (v *Request) GetMethod() string {
-	if v != nil {
-		return v.Method
-	}
-	return ""
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
-func (v *Request) GetParams() *RequestParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
-}
-
-// GetProgressToken returns ProgressToken, or its zero value if it is unset or v is nil.
-func (v *RequestMetaObject) GetProgressToken() ProgressToken {
-	if v != nil {
-		return v.ProgressToken
-	}
-	return ProgressToken{}
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *RequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *Resource) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
-
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *Resource) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
-
-// GetAnnotations returns Annotations, or its zero value if it is unset or v is nil.
-func (v *Resource) GetAnnotations() *Annotations {
-	if v != nil {
-		return v.Annotations
-	}
-	return nil
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *Resource) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetMIMEType returns MIMEType, or its zero value if it is unset or v is nil.
-func (v *Resource) GetMIMEType() string {
-	if v != nil && v.MIMEType != nil {
-		return *v.MIMEType
-	}
-	return ""
-}
-
-// GetSize returns Size, or its zero value if it is unset or v is nil.
-func (v *Resource) GetSize() int64 {
-	if v != nil && v.Size != nil {
-		return *v.Size
-	}
-	return 0
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *Resource) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *Resource) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *ResourceContents) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
-
-// GetMIMEType returns MIMEType, or its zero value if it is unset or v is nil.
-func (v *ResourceContents) GetMIMEType() string {
-	if v != nil && v.MIMEType != nil {
-		return *v.MIMEType
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ResourceContents) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *ResourceLink) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
-
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *ResourceLink) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
-
-// GetAnnotations returns Annotations, or its zero value if it is unset or v is nil.
-func (v *ResourceLink) GetAnnotations() *Annotations {
-	if v != nil {
-		return v.Annotations
-	}
-	return nil
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *ResourceLink) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetMIMEType returns MIMEType, or its zero value if it is unset or v is nil.
-func (v *ResourceLink) GetMIMEType() string {
-	if v != nil && v.MIMEType != nil {
-		return *v.MIMEType
-	}
-	return ""
-}
-
-// GetSize returns Size, or its zero value if it is unset or v is nil.
-func (v *ResourceLink) GetSize() int64 {
-	if v != nil && v.Size != nil {
-		return *v.Size
-	}
-	return 0
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *ResourceLink) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ResourceLink) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
 func (v *ResourceListChangedNotification) GetParams() *ResourceListChangedNotificationParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
+	return orNew(v).Params
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
 func (v *ResourceListChangedNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
+	return orNew(v).Meta
 }
 
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *ResourceTemplate) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
+func (v *ResourceTemplate) GetName() string              { return orNew(v).Name }
+func (v *ResourceTemplate) GetURITemplate() string       { return orNew(v).URITemplate }
+func (v *ResourceTemplate) GetAnnotations() *Annotations { return orNew(v).Annotations }
+func (v *ResourceTemplate) GetDescription() string       { return *orNew(orNew(v).Description) }
+func (v *ResourceTemplate) GetMIMEType() string          { return *orNew(orNew(v).MIMEType) }
+func (v *ResourceTemplate) GetTitle() string             { return *orNew(orNew(v).Title) }
+func (v *ResourceTemplate) GetMeta() *MetaObject         { return orNew(v).Meta }
 
-// GetURITemplate returns URITemplate, or its zero value if it is unset or v is nil.
-func (v *ResourceTemplate) GetURITemplate() string {
-	if v != nil {
-		return v.URITemplate
-	}
-	return ""
-}
+func (v *ResourceTemplateReference) GetURI() string { return orNew(v).URI }
 
-// GetAnnotations returns Annotations, or its zero value if it is unset or v is nil.
-func (v *ResourceTemplate) GetAnnotations() *Annotations {
-	if v != nil {
-		return v.Annotations
-	}
-	return nil
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *ResourceTemplate) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetMIMEType returns MIMEType, or its zero value if it is unset or v is nil.
-func (v *ResourceTemplate) GetMIMEType() string {
-	if v != nil && v.MIMEType != nil {
-		return *v.MIMEType
-	}
-	return ""
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *ResourceTemplate) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ResourceTemplate) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *ResourceTemplateReference) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *ResourceUpdatedNotification) GetParams() *ResourceUpdatedNotificationParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *ResourceUpdatedNotificationParams) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
+func (v *ResourceUpdatedNotificationParams) GetURI() string                   { return orNew(v).URI }
+func (v *ResourceUpdatedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ResourceUpdatedNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *ResourcesCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
+func (v *ResourcesCapability) GetSubscribe() bool   { return *orNew(orNew(v).Subscribe) }
 
-// GetListChanged returns ListChanged, or its zero value if it is unset or v is nil.
-func (v *ResourcesCapability) GetListChanged() bool {
-	if v != nil && v.ListChanged != nil {
-		return *v.ListChanged
-	}
-	return false
-}
+func (v *Result) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
-// GetSubscribe returns Subscribe, or its zero value if it is unset or v is nil.
-func (v *ResourcesCapability) GetSubscribe() bool {
-	if v != nil && v.Subscribe != nil {
-		return *v.Subscribe
-	}
-	return false
-}
+func (v *Root) GetURI() string       { return orNew(v).URI }
+func (v *Root) GetName() string      { return *orNew(orNew(v).Name) }
+func (v *Root) GetMeta() *MetaObject { return orNew(v).Meta }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *Result) GetMeta() *ResultMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *RootsCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
 
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *Root) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
-
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *Root) GetName() string {
-	if v != nil && v.Name != nil {
-		return *v.Name
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *Root) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetListChanged returns ListChanged, or its zero value if it is unset or v is nil.
-func (v *RootsCapability) GetListChanged() bool {
-	if v != nil && v.ListChanged != nil {
-		return *v.ListChanged
-	}
-	return false
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
 func (v *RootsListChangedNotification) GetParams() *RootsListChangedNotificationParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
+	return orNew(v).Params
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *RootsListChangedNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *RootsListChangedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
-// GetContent returns Content, or its zero value if it is unset or v is nil.
-func (v *SamplingMessage) GetContent() SamplingMessageContentBlock {
-	if v != nil {
-		return v.Content
-	}
-	return nil
-}
+func (v *SamplingMessage) GetContent() SamplingMessageContentBlock { return orNew(v).Content }
+func (v *SamplingMessage) GetRole() Role                           { return orNew(v).Role }
 
-// GetRole returns Role, or its zero value if it is unset or v is nil.
-func (v *SamplingMessage) GetRole() Role {
-	if v != nil {
-		return v.Role
-	}
-	return ""
-}
+func (v *ServerCapabilities) GetCompletions() *CompletionsCapability { return orNew(v).Completions }
+func (v *ServerCapabilities) GetExperimental() map[string]JSONObject { return orNew(v).Experimental }
+func (v *ServerCapabilities) GetLogging() *LoggingCapability         { return orNew(v).Logging }
+func (v *ServerCapabilities) GetPrompts() *PromptsCapability         { return orNew(v).Prompts }
+func (v *ServerCapabilities) GetResources() *ResourcesCapability     { return orNew(v).Resources }
+func (v *ServerCapabilities) GetTools() *ToolsCapability             { return orNew(v).Tools }
 
-// GetCompletions returns Completions, or its zero value if it is unset or v is nil.
-func (v *ServerCapabilities) GetCompletions() *CompletionsCapability {
-	if v != nil {
-		return v.Completions
-	}
-	return nil
-}
+func (v *SetLevelRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetExperimental returns Experimental, or its zero value if it is unset or v is nil.
-func (v *ServerCapabilities) GetExperimental() map[string]JSONObject {
-	if v != nil {
-		return v.Experimental
-	}
-	return nil
-}
-
-// GetLogging returns Logging, or its zero value if it is unset or v is nil.
-func (v *ServerCapabilities) GetLogging() *LoggingCapability {
-	if v != nil {
-		return v.Logging
-	}
-	return nil
-}
-
-// GetPrompts returns Prompts, or its zero value if it is unset or v is nil.
-func (v *ServerCapabilities) GetPrompts() *PromptsCapability {
-	if v != nil {
-		return v.Prompts
-	}
-	return nil
-}
-
-// GetResources returns Resources, or its zero value if it is unset or v is nil.
-func (v *ServerCapabilities) GetResources() *ResourcesCapability {
-	if v != nil {
-		return v.Resources
-	}
-	return nil
-}
-
-// GetTools returns Tools, or its zero value if it is unset or v is nil.
-func (v *ServerCapabilities) GetTools() *ToolsCapability {
-	if v != nil {
-		return v.Tools
-	}
-	return nil
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *SetLevelRequest) GetParams() *SetLevelRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *SetLevelRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
+func (v *SetLevelRequestParams) GetLevel() LoggingLevel      { return orNew(v).Level }
+func (v *SetLevelRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *SetLevelRequestParams) WithMeta(value *RequestMetaObject) *SetLevelRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetLevel returns Level, or its zero value if it is unset or v is nil.
-func (v *SetLevelRequestParams) GetLevel() LoggingLevel {
-	if v != nil {
-		return v.Level
-	}
-	return ""
-}
+func (v *StringSchema) GetDescription() string  { return *orNew(orNew(v).Description) }
+func (v *StringSchema) GetFormat() StringFormat { return *orNew(orNew(v).Format) }
+func (v *StringSchema) GetMaxLength() int64     { return *orNew(orNew(v).MaxLength) }
+func (v *StringSchema) GetMinLength() int64     { return *orNew(orNew(v).MinLength) }
+func (v *StringSchema) GetTitle() string        { return *orNew(orNew(v).Title) }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *SetLevelRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *SubscribeRequest) GetID() RequestID { return orNew(v).ID }
 
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *StringSchema) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetFormat returns Format, or its zero value if it is unset or v is nil.
-func (v *StringSchema) GetFormat() StringFormat {
-	if v != nil && v.Format != nil {
-		return *v.Format
-	}
-	return ""
-}
-
-// GetMaxLength returns MaxLength, or its zero value if it is unset or v is nil.
-func (v *StringSchema) GetMaxLength() int64 {
-	if v != nil && v.MaxLength != nil {
-		return *v.MaxLength
-	}
-	return 0
-}
-
-// GetMinLength returns MinLength, or its zero value if it is unset or v is nil.
-func (v *StringSchema) GetMinLength() int64 {
-	if v != nil && v.MinLength != nil {
-		return *v.MinLength
-	}
-	return 0
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *StringSchema) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *SubscribeRequest) GetParams() *SubscribeRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *SubscribeRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
+func (v *SubscribeRequestParams) GetURI() string              { return orNew(v).URI }
+func (v *SubscribeRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *SubscribeRequestParams) WithMeta(value *RequestMetaObject) *SubscribeRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }
 
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *SubscribeRequestParams) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
+func (v *TextContent) GetText() string              { return orNew(v).Text }
+func (v *TextContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
+func (v *TextContent) GetMeta() *MetaObject         { return orNew(v).Meta }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *SubscribeRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *TextResourceContents) GetText() string      { return orNew(v).Text }
+func (v *TextResourceContents) GetURI() string       { return orNew(v).URI }
+func (v *TextResourceContents) GetMIMEType() string  { return *orNew(orNew(v).MIMEType) }
+func (v *TextResourceContents) GetMeta() *MetaObject { return orNew(v).Meta }
 
-// GetText returns Text, or its zero value if it is unset or v is nil.
-func (v *TextContent) GetText() string {
-	if v != nil {
-		return v.Text
-	}
-	return ""
-}
+func (v *Tool) GetInputSchema() wire.Raw         { return orNew(v).InputSchema }
+func (v *Tool) GetName() string                  { return orNew(v).Name }
+func (v *Tool) GetAnnotations() *ToolAnnotations { return orNew(v).Annotations }
+func (v *Tool) GetDescription() string           { return *orNew(orNew(v).Description) }
+func (v *Tool) GetOutputSchema() wire.Raw        { return orNew(v).OutputSchema }
+func (v *Tool) GetTitle() string                 { return *orNew(orNew(v).Title) }
+func (v *Tool) GetMeta() *MetaObject             { return orNew(v).Meta }
 
-// GetAnnotations returns Annotations, or its zero value if it is unset or v is nil.
-func (v *TextContent) GetAnnotations() *Annotations {
-	if v != nil {
-		return v.Annotations
-	}
-	return nil
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *TextContent) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetText returns Text, or its zero value if it is unset or v is nil.
-func (v *TextResourceContents) GetText() string {
-	if v != nil {
-		return v.Text
-	}
-	return ""
-}
-
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *TextResourceContents) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
-
-// GetMIMEType returns MIMEType, or its zero value if it is unset or v is nil.
-func (v *TextResourceContents) GetMIMEType() string {
-	if v != nil && v.MIMEType != nil {
-		return *v.MIMEType
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *TextResourceContents) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
-
-// GetInputSchema returns InputSchema, or its zero value if it is unset or v is nil.
-func (v *Tool) GetInputSchema() wire.Raw {
-	if v != nil {
-		return v.InputSchema
-	}
-	return wire.Raw{}
-}
-
-// GetName returns Name, or its zero value if it is unset or v is nil.
-func (v *Tool) GetName() string {
-	if v != nil {
-		return v.Name
-	}
-	return ""
-}
-
-// GetAnnotations returns Annotations, or its zero value if it is unset or v is nil.
-func (v *Tool) GetAnnotations() *ToolAnnotations {
-	if v != nil {
-		return v.Annotations
-	}
-	return nil
-}
-
-// GetDescription returns Description, or its zero value if it is unset or v is nil.
-func (v *Tool) GetDescription() string {
-	if v != nil && v.Description != nil {
-		return *v.Description
-	}
-	return ""
-}
-
-// GetOutputSchema returns OutputSchema, or its zero value if it is unset or v is nil.
-func (v *Tool) GetOutputSchema() wire.Raw {
-	if v != nil {
-		return v.OutputSchema
-	}
-	return wire.Raw{}
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *Tool) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *Tool) GetMeta() *MetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *ToolAnnotations) GetIdempotentHint() bool { return *orNew(orNew(v).IdempotentHint) }
+func (v *ToolAnnotations) GetReadOnlyHint() bool   { return *orNew(orNew(v).ReadOnlyHint) }
+func (v *ToolAnnotations) GetTitle() string        { return *orNew(orNew(v).Title) }
 
 // GetDestructiveHint returns DestructiveHint, or its default if it is unset or v is nil.
 func (v *ToolAnnotations) GetDestructiveHint() bool {
@@ -2339,14 +719,6 @@ func (v *ToolAnnotations) GetDestructiveHint() bool {
 		return *v.DestructiveHint
 	}
 	return true
-}
-
-// GetIdempotentHint returns IdempotentHint, or its zero value if it is unset or v is nil.
-func (v *ToolAnnotations) GetIdempotentHint() bool {
-	if v != nil && v.IdempotentHint != nil {
-		return *v.IdempotentHint
-	}
-	return false
 }
 
 // GetOpenWorldHint returns OpenWorldHint, or its default if it is unset or v is nil.
@@ -2357,74 +729,30 @@ func (v *ToolAnnotations) GetOpenWorldHint() bool {
 	return true
 }
 
-// GetReadOnlyHint returns ReadOnlyHint, or its zero value if it is unset or v is nil.
-func (v *ToolAnnotations) GetReadOnlyHint() bool {
-	if v != nil && v.ReadOnlyHint != nil {
-		return *v.ReadOnlyHint
-	}
-	return false
-}
-
-// GetTitle returns Title, or its zero value if it is unset or v is nil.
-func (v *ToolAnnotations) GetTitle() string {
-	if v != nil && v.Title != nil {
-		return *v.Title
-	}
-	return ""
-}
-
-// GetParams returns Params, or its zero value if it is unset or v is nil.
 func (v *ToolListChangedNotification) GetParams() *ToolListChangedNotificationParams {
-	if v != nil {
-		return v.Params
-	}
-	return nil
+	return orNew(v).Params
 }
 
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *ToolListChangedNotificationParams) GetMeta() *NotificationMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
-}
+func (v *ToolListChangedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
-// GetListChanged returns ListChanged, or its zero value if it is unset or v is nil.
-func (v *ToolsCapability) GetListChanged() bool {
-	if v != nil && v.ListChanged != nil {
-		return *v.ListChanged
-	}
-	return false
-}
+func (v *ToolsCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
 
-// GetParams returns Params, or its zero value if it is unset or v is nil.
+func (v *UnsubscribeRequest) GetID() RequestID { return orNew(v).ID }
+
+// GetParams returns the address of Params, or nil if v is nil.
 func (v *UnsubscribeRequest) GetParams() *UnsubscribeRequestParams {
-	if v != nil {
-		return &v.Params
+	if v == nil {
+		return nil
 	}
-	return nil
+	return &v.Params
 }
 
-// GetID returns ID, or its zero value if it is unset or v is nil.
-func (v *UnsubscribeRequest) GetID() RequestID {
-	if v != nil {
-		return v.ID
-	}
-	return RequestID{}
-}
+func (v *UnsubscribeRequestParams) GetURI() string              { return orNew(v).URI }
+func (v *UnsubscribeRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
 
-// GetURI returns URI, or its zero value if it is unset or v is nil.
-func (v *UnsubscribeRequestParams) GetURI() string {
-	if v != nil {
-		return v.URI
-	}
-	return ""
-}
-
-// GetMeta returns Meta, or its zero value if it is unset or v is nil.
-func (v *UnsubscribeRequestParams) GetMeta() *RequestMetaObject {
-	if v != nil {
-		return v.Meta
-	}
-	return nil
+// WithMeta returns a shallow copy of v, which may be nil, with Meta set.
+func (v *UnsubscribeRequestParams) WithMeta(value *RequestMetaObject) *UnsubscribeRequestParams {
+	changed := *orNew(v)
+	changed.Meta = value
+	return &changed
 }

@@ -2,30 +2,25 @@
 
 package mcp20250618
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Annotations) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Annotations) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Annotations) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Annotations) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Annotations) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Annotations) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Annotations) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Annotations) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Annotations) DecodeWire(d *wire.Decoder) {
+func (v *Annotations) DecodeWire(d *wireimpl.Decoder) {
 	var x Annotations
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -33,27 +28,19 @@ func (v *Annotations) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v AudioContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v AudioContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v AudioContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v AudioContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v AudioContent) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v AudioContent) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *AudioContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *AudioContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *AudioContent) DecodeWire(d *wire.Decoder) {
+func (v *AudioContent) DecodeWire(d *wireimpl.Decoder) {
 	var x AudioContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -61,27 +48,19 @@ func (v *AudioContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v BaseMetadata) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v BaseMetadata) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v BaseMetadata) Validate() error {
-	return wire.Validate(&v)
-}
+func (v BaseMetadata) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v BaseMetadata) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v BaseMetadata) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *BaseMetadata) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *BaseMetadata) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *BaseMetadata) DecodeWire(d *wire.Decoder) {
+func (v *BaseMetadata) DecodeWire(d *wireimpl.Decoder) {
 	var x BaseMetadata
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -89,27 +68,19 @@ func (v *BaseMetadata) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v BlobResourceContents) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v BlobResourceContents) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v BlobResourceContents) Validate() error {
-	return wire.Validate(&v)
-}
+func (v BlobResourceContents) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v BlobResourceContents) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v BlobResourceContents) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *BlobResourceContents) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *BlobResourceContents) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *BlobResourceContents) DecodeWire(d *wire.Decoder) {
+func (v *BlobResourceContents) DecodeWire(d *wireimpl.Decoder) {
 	var x BlobResourceContents
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -117,27 +88,19 @@ func (v *BlobResourceContents) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v BooleanSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v BooleanSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v BooleanSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v BooleanSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v BooleanSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v BooleanSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *BooleanSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *BooleanSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *BooleanSchema) DecodeWire(d *wire.Decoder) {
+func (v *BooleanSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x BooleanSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -145,27 +108,19 @@ func (v *BooleanSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CallToolRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CallToolRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CallToolRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CallToolRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CallToolRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CallToolRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CallToolRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CallToolRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CallToolRequest) DecodeWire(d *wire.Decoder) {
+func (v *CallToolRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x CallToolRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -173,27 +128,19 @@ func (v *CallToolRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CallToolRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CallToolRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CallToolRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CallToolRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CallToolRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CallToolRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CallToolRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CallToolRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CallToolRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *CallToolRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x CallToolRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -201,27 +148,19 @@ func (v *CallToolRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CallToolResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CallToolResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CallToolResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CallToolResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CallToolResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CallToolResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CallToolResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CallToolResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CallToolResult) DecodeWire(d *wire.Decoder) {
+func (v *CallToolResult) DecodeWire(d *wireimpl.Decoder) {
 	var x CallToolResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -229,27 +168,19 @@ func (v *CallToolResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CancelledNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CancelledNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CancelledNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CancelledNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CancelledNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CancelledNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CancelledNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CancelledNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CancelledNotification) DecodeWire(d *wire.Decoder) {
+func (v *CancelledNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x CancelledNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -257,19 +188,13 @@ func (v *CancelledNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CancelledNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CancelledNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CancelledNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CancelledNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CancelledNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CancelledNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *CancelledNotificationParams) UnmarshalJSON(data []byte) error {
@@ -277,7 +202,7 @@ func (v *CancelledNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CancelledNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *CancelledNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x CancelledNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -285,27 +210,19 @@ func (v *CancelledNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ClientCapabilities) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ClientCapabilities) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ClientCapabilities) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ClientCapabilities) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ClientCapabilities) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ClientCapabilities) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ClientCapabilities) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ClientCapabilities) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ClientCapabilities) DecodeWire(d *wire.Decoder) {
+func (v *ClientCapabilities) DecodeWire(d *wireimpl.Decoder) {
 	var x ClientCapabilities
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -314,10 +231,10 @@ func (v *ClientCapabilities) DecodeWire(d *wire.Decoder) {
 
 // ClientNotificationCodec reads and writes any [ClientNotification], with options.
 var ClientNotificationCodec = wire.Codec[ClientNotification]{
-	Encode: func(e *wire.Encoder, v ClientNotification) {
+	Encode: func(e *wireimpl.Encoder, v ClientNotification) {
 		encodeClientNotification(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ClientNotification) {
+	Decode: func(d *wireimpl.Decoder) (v ClientNotification) {
 		v = decodeClientNotification(d)
 		return v
 	},
@@ -336,26 +253,22 @@ func (*ProgressNotification) isClientNotification()         {}
 func (*RootsListChangedNotification) isClientNotification() {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownClientNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownClientNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownClientNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownClientNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownClientNotification) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ClientNotification", v.Raw)
+func (v UnknownClientNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ClientNotification", v.Raw.String())
 }
 
 // ClientRequestCodec reads and writes any [ClientRequest], with options.
 var ClientRequestCodec = wire.Codec[ClientRequest]{
-	Encode: func(e *wire.Encoder, v ClientRequest) {
+	Encode: func(e *wireimpl.Encoder, v ClientRequest) {
 		encodeClientRequest(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ClientRequest) {
+	Decode: func(d *wireimpl.Decoder) (v ClientRequest) {
 		v = decodeClientRequest(d)
 		return v
 	},
@@ -383,26 +296,22 @@ func (*SetLevelRequest) isClientRequest()              {}
 func (*CompleteRequest) isClientRequest()              {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownClientRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownClientRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownClientRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownClientRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownClientRequest) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ClientRequest", v.Raw)
+func (v UnknownClientRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ClientRequest", v.Raw.String())
 }
 
 // ClientResultCodec reads and writes any [ClientResult], with options.
 var ClientResultCodec = wire.Codec[ClientResult]{
-	Encode: func(e *wire.Encoder, v ClientResult) {
+	Encode: func(e *wireimpl.Encoder, v ClientResult) {
 		encodeClientResult(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ClientResult) {
+	Decode: func(d *wireimpl.Decoder) (v ClientResult) {
 		v = decodeClientResult(d)
 		return v
 	},
@@ -421,42 +330,30 @@ func (*ListRootsResult) isClientResult()     {}
 func (*ElicitResult) isClientResult()        {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownClientResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownClientResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownClientResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownClientResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownClientResult) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ClientResult", v.Raw)
+func (v UnknownClientResult) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ClientResult", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompleteRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompleteRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompleteRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompleteRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompleteRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompleteRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompleteRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompleteRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompleteRequest) DecodeWire(d *wire.Decoder) {
+func (v *CompleteRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x CompleteRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -464,27 +361,19 @@ func (v *CompleteRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompleteRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompleteRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompleteRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompleteRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompleteRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompleteRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompleteRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompleteRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompleteRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *CompleteRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x CompleteRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -492,27 +381,19 @@ func (v *CompleteRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompleteResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompleteResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompleteResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompleteResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompleteResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompleteResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompleteResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompleteResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompleteResult) DecodeWire(d *wire.Decoder) {
+func (v *CompleteResult) DecodeWire(d *wireimpl.Decoder) {
 	var x CompleteResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -520,27 +401,19 @@ func (v *CompleteResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Completion) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Completion) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Completion) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Completion) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Completion) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Completion) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Completion) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Completion) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Completion) DecodeWire(d *wire.Decoder) {
+func (v *Completion) DecodeWire(d *wireimpl.Decoder) {
 	var x Completion
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -548,27 +421,19 @@ func (v *Completion) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompletionArgument) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompletionArgument) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompletionArgument) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompletionArgument) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompletionArgument) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompletionArgument) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompletionArgument) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompletionArgument) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompletionArgument) DecodeWire(d *wire.Decoder) {
+func (v *CompletionArgument) DecodeWire(d *wireimpl.Decoder) {
 	var x CompletionArgument
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -576,27 +441,19 @@ func (v *CompletionArgument) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompletionContext) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompletionContext) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompletionContext) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompletionContext) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompletionContext) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompletionContext) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompletionContext) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompletionContext) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompletionContext) DecodeWire(d *wire.Decoder) {
+func (v *CompletionContext) DecodeWire(d *wireimpl.Decoder) {
 	var x CompletionContext
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -605,10 +462,10 @@ func (v *CompletionContext) DecodeWire(d *wire.Decoder) {
 
 // CompletionReferenceCodec reads and writes any [CompletionReference], with options.
 var CompletionReferenceCodec = wire.Codec[CompletionReference]{
-	Encode: func(e *wire.Encoder, v CompletionReference) {
+	Encode: func(e *wireimpl.Encoder, v CompletionReference) {
 		encodeCompletionReference(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v CompletionReference) {
+	Decode: func(d *wireimpl.Decoder) (v CompletionReference) {
 		v = decodeCompletionReference(d)
 		return v
 	},
@@ -625,42 +482,30 @@ func (*PromptReference) isCompletionReference()            {}
 func (*ResourceTemplateReference) isCompletionReference()  {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownCompletionReference) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownCompletionReference) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownCompletionReference) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownCompletionReference) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownCompletionReference) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("CompletionReference", v.Raw)
+func (v UnknownCompletionReference) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("CompletionReference", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompletionsCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompletionsCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompletionsCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompletionsCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompletionsCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompletionsCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompletionsCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompletionsCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompletionsCapability) DecodeWire(d *wire.Decoder) {
+func (v *CompletionsCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x CompletionsCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -669,10 +514,10 @@ func (v *CompletionsCapability) DecodeWire(d *wire.Decoder) {
 
 // ContentBlockCodec reads and writes any [ContentBlock], with options.
 var ContentBlockCodec = wire.Codec[ContentBlock]{
-	Encode: func(e *wire.Encoder, v ContentBlock) {
+	Encode: func(e *wireimpl.Encoder, v ContentBlock) {
 		encodeContentBlock(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ContentBlock) {
+	Decode: func(d *wireimpl.Decoder) (v ContentBlock) {
 		v = decodeContentBlock(d)
 		return v
 	},
@@ -692,42 +537,30 @@ func (*ResourceLink) isContentBlock()        {}
 func (*EmbeddedResource) isContentBlock()    {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownContentBlock) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownContentBlock) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownContentBlock) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownContentBlock) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownContentBlock) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ContentBlock", v.Raw)
+func (v UnknownContentBlock) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ContentBlock", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CreateMessageRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CreateMessageRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CreateMessageRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CreateMessageRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CreateMessageRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CreateMessageRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CreateMessageRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CreateMessageRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CreateMessageRequest) DecodeWire(d *wire.Decoder) {
+func (v *CreateMessageRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x CreateMessageRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -735,27 +568,19 @@ func (v *CreateMessageRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CreateMessageRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CreateMessageRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CreateMessageRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CreateMessageRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CreateMessageRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CreateMessageRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CreateMessageRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CreateMessageRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CreateMessageRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *CreateMessageRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x CreateMessageRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -763,27 +588,19 @@ func (v *CreateMessageRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CreateMessageResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CreateMessageResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CreateMessageResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CreateMessageResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CreateMessageResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CreateMessageResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CreateMessageResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CreateMessageResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CreateMessageResult) DecodeWire(d *wire.Decoder) {
+func (v *CreateMessageResult) DecodeWire(d *wireimpl.Decoder) {
 	var x CreateMessageResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -791,27 +608,19 @@ func (v *CreateMessageResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Cursor) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Cursor) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Cursor) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Cursor) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Cursor) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Cursor) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Cursor) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Cursor) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Cursor) DecodeWire(d *wire.Decoder) {
+func (v *Cursor) DecodeWire(d *wireimpl.Decoder) {
 	var x Cursor
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -819,27 +628,19 @@ func (v *Cursor) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitAction) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitAction) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitAction) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitAction) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitAction) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitAction) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitAction) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitAction) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitAction) DecodeWire(d *wire.Decoder) {
+func (v *ElicitAction) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitAction
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -847,27 +648,19 @@ func (v *ElicitAction) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitRequest) DecodeWire(d *wire.Decoder) {
+func (v *ElicitRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -875,27 +668,19 @@ func (v *ElicitRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *ElicitRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -903,27 +688,19 @@ func (v *ElicitRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitResult) DecodeWire(d *wire.Decoder) {
+func (v *ElicitResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -931,27 +708,19 @@ func (v *ElicitResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitationCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitationCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitationCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitationCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitationCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitationCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitationCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitationCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitationCapability) DecodeWire(d *wire.Decoder) {
+func (v *ElicitationCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitationCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -959,27 +728,19 @@ func (v *ElicitationCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v EmbeddedResource) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v EmbeddedResource) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v EmbeddedResource) Validate() error {
-	return wire.Validate(&v)
-}
+func (v EmbeddedResource) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v EmbeddedResource) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v EmbeddedResource) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *EmbeddedResource) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *EmbeddedResource) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *EmbeddedResource) DecodeWire(d *wire.Decoder) {
+func (v *EmbeddedResource) DecodeWire(d *wireimpl.Decoder) {
 	var x EmbeddedResource
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -987,27 +748,19 @@ func (v *EmbeddedResource) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v EnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v EnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v EnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v EnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v EnumSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v EnumSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *EnumSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *EnumSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *EnumSchema) DecodeWire(d *wire.Decoder) {
+func (v *EnumSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x EnumSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1015,27 +768,19 @@ func (v *EnumSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Error) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Error) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Error) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Error) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Error) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Error) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Error) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Error) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Error) DecodeWire(d *wire.Decoder) {
+func (v *Error) DecodeWire(d *wireimpl.Decoder) {
 	var x Error
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1043,27 +788,19 @@ func (v *Error) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v FormSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormSchema) DecodeWire(d *wire.Decoder) {
+func (v *FormSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x FormSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1072,10 +809,10 @@ func (v *FormSchema) DecodeWire(d *wire.Decoder) {
 
 // FormValueCodec reads and writes any [FormValue], with options.
 var FormValueCodec = wire.Codec[FormValue]{
-	Encode: func(e *wire.Encoder, v FormValue) {
+	Encode: func(e *wireimpl.Encoder, v FormValue) {
 		encodeFormValue(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v FormValue) {
+	Decode: func(d *wireimpl.Decoder) (v FormValue) {
 		v = decodeFormValue(d)
 		return v
 	},
@@ -1093,42 +830,30 @@ func (FormValueNumber) isFormValue()   {}
 func (FormValueBool) isFormValue()     {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownFormValue) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownFormValue) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownFormValue) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownFormValue) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownFormValue) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("FormValue", v.Raw)
+func (v UnknownFormValue) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("FormValue", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormValueBool) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormValueBool) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormValueBool) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormValueBool) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormValueBool) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v FormValueBool) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormValueBool) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormValueBool) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormValueBool) DecodeWire(d *wire.Decoder) {
+func (v *FormValueBool) DecodeWire(d *wireimpl.Decoder) {
 	var x FormValueBool
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1136,27 +861,19 @@ func (v *FormValueBool) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormValueNumber) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormValueNumber) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormValueNumber) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormValueNumber) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormValueNumber) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v FormValueNumber) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormValueNumber) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormValueNumber) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormValueNumber) DecodeWire(d *wire.Decoder) {
+func (v *FormValueNumber) DecodeWire(d *wireimpl.Decoder) {
 	var x FormValueNumber
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1164,27 +881,19 @@ func (v *FormValueNumber) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormValueString) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormValueString) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormValueString) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormValueString) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormValueString) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v FormValueString) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormValueString) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormValueString) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormValueString) DecodeWire(d *wire.Decoder) {
+func (v *FormValueString) DecodeWire(d *wireimpl.Decoder) {
 	var x FormValueString
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1192,27 +901,19 @@ func (v *FormValueString) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetPromptRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetPromptRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetPromptRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetPromptRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetPromptRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v GetPromptRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetPromptRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetPromptRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetPromptRequest) DecodeWire(d *wire.Decoder) {
+func (v *GetPromptRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x GetPromptRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1220,27 +921,19 @@ func (v *GetPromptRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetPromptRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetPromptRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetPromptRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetPromptRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetPromptRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v GetPromptRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetPromptRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetPromptRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetPromptRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *GetPromptRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x GetPromptRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1248,27 +941,19 @@ func (v *GetPromptRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetPromptResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetPromptResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetPromptResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetPromptResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetPromptResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v GetPromptResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetPromptResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetPromptResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetPromptResult) DecodeWire(d *wire.Decoder) {
+func (v *GetPromptResult) DecodeWire(d *wireimpl.Decoder) {
 	var x GetPromptResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1276,27 +961,19 @@ func (v *GetPromptResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ImageContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ImageContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ImageContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ImageContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ImageContent) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ImageContent) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ImageContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ImageContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ImageContent) DecodeWire(d *wire.Decoder) {
+func (v *ImageContent) DecodeWire(d *wireimpl.Decoder) {
 	var x ImageContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1304,27 +981,19 @@ func (v *ImageContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Implementation) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Implementation) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Implementation) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Implementation) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Implementation) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Implementation) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Implementation) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Implementation) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Implementation) DecodeWire(d *wire.Decoder) {
+func (v *Implementation) DecodeWire(d *wireimpl.Decoder) {
 	var x Implementation
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1332,27 +1001,19 @@ func (v *Implementation) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v IncludeContext) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v IncludeContext) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v IncludeContext) Validate() error {
-	return wire.Validate(&v)
-}
+func (v IncludeContext) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v IncludeContext) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v IncludeContext) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *IncludeContext) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *IncludeContext) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *IncludeContext) DecodeWire(d *wire.Decoder) {
+func (v *IncludeContext) DecodeWire(d *wireimpl.Decoder) {
 	var x IncludeContext
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1360,27 +1021,19 @@ func (v *IncludeContext) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InitializeRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InitializeRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InitializeRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InitializeRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InitializeRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v InitializeRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InitializeRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InitializeRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InitializeRequest) DecodeWire(d *wire.Decoder) {
+func (v *InitializeRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x InitializeRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1388,27 +1041,19 @@ func (v *InitializeRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InitializeRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InitializeRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InitializeRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InitializeRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InitializeRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v InitializeRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InitializeRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InitializeRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InitializeRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *InitializeRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x InitializeRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1416,27 +1061,19 @@ func (v *InitializeRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InitializeResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InitializeResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InitializeResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InitializeResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InitializeResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v InitializeResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InitializeResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InitializeResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InitializeResult) DecodeWire(d *wire.Decoder) {
+func (v *InitializeResult) DecodeWire(d *wireimpl.Decoder) {
 	var x InitializeResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1444,27 +1081,19 @@ func (v *InitializeResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InitializedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InitializedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InitializedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InitializedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InitializedNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v InitializedNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InitializedNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InitializedNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InitializedNotification) DecodeWire(d *wire.Decoder) {
+func (v *InitializedNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x InitializedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1472,19 +1101,13 @@ func (v *InitializedNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InitializedNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InitializedNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InitializedNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InitializedNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InitializedNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v InitializedNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *InitializedNotificationParams) UnmarshalJSON(data []byte) error {
@@ -1492,7 +1115,7 @@ func (v *InitializedNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InitializedNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *InitializedNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x InitializedNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1500,27 +1123,19 @@ func (v *InitializedNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONObject) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONObject) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONObject) DecodeWire(d *wire.Decoder) {
+func (v *JSONObject) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1528,27 +1143,19 @@ func (v *JSONObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCError) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCError) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONRPCError) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCError) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCError) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCError) DecodeWire(d *wire.Decoder) {
+func (v *JSONRPCError) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONRPCError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1557,10 +1164,10 @@ func (v *JSONRPCError) DecodeWire(d *wire.Decoder) {
 
 // JSONRPCMessageCodec reads and writes any [JSONRPCMessage], with options.
 var JSONRPCMessageCodec = wire.Codec[JSONRPCMessage]{
-	Encode: func(e *wire.Encoder, v JSONRPCMessage) {
+	Encode: func(e *wireimpl.Encoder, v JSONRPCMessage) {
 		encodeJSONRPCMessage(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v JSONRPCMessage) {
+	Decode: func(d *wireimpl.Decoder) (v JSONRPCMessage) {
 		v = decodeJSONRPCMessage(d)
 		return v
 	},
@@ -1579,42 +1186,30 @@ func (*JSONRPCResponse) isJSONRPCMessage()       {}
 func (*JSONRPCError) isJSONRPCMessage()          {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownJSONRPCMessage) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownJSONRPCMessage) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownJSONRPCMessage) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownJSONRPCMessage) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownJSONRPCMessage) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("JSONRPCMessage", v.Raw)
+func (v UnknownJSONRPCMessage) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("JSONRPCMessage", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONRPCNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCNotification) DecodeWire(d *wire.Decoder) {
+func (v *JSONRPCNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONRPCNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1622,27 +1217,19 @@ func (v *JSONRPCNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONRPCNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCNotificationParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCNotificationParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *JSONRPCNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONRPCNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1650,27 +1237,19 @@ func (v *JSONRPCNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONRPCRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCRequest) DecodeWire(d *wire.Decoder) {
+func (v *JSONRPCRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONRPCRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1678,27 +1257,19 @@ func (v *JSONRPCRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONRPCRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *JSONRPCRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONRPCRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1706,27 +1277,19 @@ func (v *JSONRPCRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCResponse) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONRPCResponse) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCResponse) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCResponse) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCResponse) DecodeWire(d *wire.Decoder) {
+func (v *JSONRPCResponse) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONRPCResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1734,27 +1297,19 @@ func (v *JSONRPCResponse) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListPromptsRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListPromptsRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListPromptsRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListPromptsRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListPromptsRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListPromptsRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListPromptsRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListPromptsRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListPromptsRequest) DecodeWire(d *wire.Decoder) {
+func (v *ListPromptsRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ListPromptsRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1762,27 +1317,19 @@ func (v *ListPromptsRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListPromptsRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListPromptsRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListPromptsRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListPromptsRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListPromptsRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListPromptsRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListPromptsRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListPromptsRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListPromptsRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *ListPromptsRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ListPromptsRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1790,27 +1337,19 @@ func (v *ListPromptsRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListPromptsResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListPromptsResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListPromptsResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListPromptsResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListPromptsResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListPromptsResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListPromptsResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListPromptsResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListPromptsResult) DecodeWire(d *wire.Decoder) {
+func (v *ListPromptsResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ListPromptsResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1818,19 +1357,13 @@ func (v *ListPromptsResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourceTemplatesRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourceTemplatesRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourceTemplatesRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourceTemplatesRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourceTemplatesRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListResourceTemplatesRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ListResourceTemplatesRequest) UnmarshalJSON(data []byte) error {
@@ -1838,7 +1371,7 @@ func (v *ListResourceTemplatesRequest) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourceTemplatesRequest) DecodeWire(d *wire.Decoder) {
+func (v *ListResourceTemplatesRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ListResourceTemplatesRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1847,18 +1380,14 @@ func (v *ListResourceTemplatesRequest) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v ListResourceTemplatesRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourceTemplatesRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourceTemplatesRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourceTemplatesRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListResourceTemplatesRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ListResourceTemplatesRequestParams) UnmarshalJSON(data []byte) error {
@@ -1866,7 +1395,7 @@ func (v *ListResourceTemplatesRequestParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourceTemplatesRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *ListResourceTemplatesRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ListResourceTemplatesRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1874,19 +1403,13 @@ func (v *ListResourceTemplatesRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourceTemplatesResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourceTemplatesResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourceTemplatesResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourceTemplatesResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourceTemplatesResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListResourceTemplatesResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ListResourceTemplatesResult) UnmarshalJSON(data []byte) error {
@@ -1894,7 +1417,7 @@ func (v *ListResourceTemplatesResult) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourceTemplatesResult) DecodeWire(d *wire.Decoder) {
+func (v *ListResourceTemplatesResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ListResourceTemplatesResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1902,27 +1425,19 @@ func (v *ListResourceTemplatesResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourcesRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourcesRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourcesRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourcesRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourcesRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListResourcesRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListResourcesRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListResourcesRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourcesRequest) DecodeWire(d *wire.Decoder) {
+func (v *ListResourcesRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ListResourcesRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1930,27 +1445,19 @@ func (v *ListResourcesRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourcesRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourcesRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourcesRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourcesRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourcesRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListResourcesRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListResourcesRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListResourcesRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourcesRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *ListResourcesRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ListResourcesRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1958,27 +1465,19 @@ func (v *ListResourcesRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourcesResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourcesResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourcesResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourcesResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourcesResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListResourcesResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListResourcesResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListResourcesResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourcesResult) DecodeWire(d *wire.Decoder) {
+func (v *ListResourcesResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ListResourcesResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1986,27 +1485,19 @@ func (v *ListResourcesResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListRootsMetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListRootsMetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListRootsMetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListRootsMetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListRootsMetaObject) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListRootsMetaObject) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListRootsMetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListRootsMetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListRootsMetaObject) DecodeWire(d *wire.Decoder) {
+func (v *ListRootsMetaObject) DecodeWire(d *wireimpl.Decoder) {
 	var x ListRootsMetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2014,27 +1505,19 @@ func (v *ListRootsMetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListRootsRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListRootsRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListRootsRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListRootsRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListRootsRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListRootsRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListRootsRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListRootsRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListRootsRequest) DecodeWire(d *wire.Decoder) {
+func (v *ListRootsRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ListRootsRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2042,27 +1525,19 @@ func (v *ListRootsRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListRootsRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListRootsRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListRootsRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListRootsRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListRootsRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListRootsRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListRootsRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListRootsRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListRootsRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *ListRootsRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ListRootsRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2070,27 +1545,19 @@ func (v *ListRootsRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListRootsResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListRootsResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListRootsResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListRootsResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListRootsResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListRootsResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListRootsResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListRootsResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListRootsResult) DecodeWire(d *wire.Decoder) {
+func (v *ListRootsResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ListRootsResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2098,27 +1565,19 @@ func (v *ListRootsResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListToolsRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListToolsRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListToolsRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListToolsRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListToolsRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListToolsRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListToolsRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListToolsRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListToolsRequest) DecodeWire(d *wire.Decoder) {
+func (v *ListToolsRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ListToolsRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2126,27 +1585,19 @@ func (v *ListToolsRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListToolsRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListToolsRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListToolsRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListToolsRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListToolsRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListToolsRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListToolsRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListToolsRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListToolsRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *ListToolsRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ListToolsRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2154,27 +1605,19 @@ func (v *ListToolsRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListToolsResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListToolsResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListToolsResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListToolsResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListToolsResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListToolsResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListToolsResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListToolsResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListToolsResult) DecodeWire(d *wire.Decoder) {
+func (v *ListToolsResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ListToolsResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2182,27 +1625,19 @@ func (v *ListToolsResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LoggingCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LoggingCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LoggingCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LoggingCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LoggingCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v LoggingCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *LoggingCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *LoggingCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LoggingCapability) DecodeWire(d *wire.Decoder) {
+func (v *LoggingCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x LoggingCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2210,27 +1645,19 @@ func (v *LoggingCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LoggingLevel) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LoggingLevel) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LoggingLevel) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LoggingLevel) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LoggingLevel) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v LoggingLevel) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *LoggingLevel) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *LoggingLevel) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LoggingLevel) DecodeWire(d *wire.Decoder) {
+func (v *LoggingLevel) DecodeWire(d *wireimpl.Decoder) {
 	var x LoggingLevel
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2238,27 +1665,19 @@ func (v *LoggingLevel) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LoggingMessageNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LoggingMessageNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LoggingMessageNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LoggingMessageNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LoggingMessageNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v LoggingMessageNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *LoggingMessageNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *LoggingMessageNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LoggingMessageNotification) DecodeWire(d *wire.Decoder) {
+func (v *LoggingMessageNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x LoggingMessageNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2266,19 +1685,13 @@ func (v *LoggingMessageNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LoggingMessageNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LoggingMessageNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LoggingMessageNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LoggingMessageNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LoggingMessageNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v LoggingMessageNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *LoggingMessageNotificationParams) UnmarshalJSON(data []byte) error {
@@ -2286,7 +1699,7 @@ func (v *LoggingMessageNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LoggingMessageNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *LoggingMessageNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x LoggingMessageNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2294,27 +1707,19 @@ func (v *LoggingMessageNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v MetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v MetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v MetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v MetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v MetaObject) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v MetaObject) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *MetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *MetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *MetaObject) DecodeWire(d *wire.Decoder) {
+func (v *MetaObject) DecodeWire(d *wireimpl.Decoder) {
 	var x MetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2322,27 +1727,19 @@ func (v *MetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ModelHint) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ModelHint) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ModelHint) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ModelHint) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ModelHint) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ModelHint) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ModelHint) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ModelHint) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ModelHint) DecodeWire(d *wire.Decoder) {
+func (v *ModelHint) DecodeWire(d *wireimpl.Decoder) {
 	var x ModelHint
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2350,27 +1747,19 @@ func (v *ModelHint) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ModelPreferences) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ModelPreferences) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ModelPreferences) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ModelPreferences) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ModelPreferences) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ModelPreferences) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ModelPreferences) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ModelPreferences) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ModelPreferences) DecodeWire(d *wire.Decoder) {
+func (v *ModelPreferences) DecodeWire(d *wireimpl.Decoder) {
 	var x ModelPreferences
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2378,27 +1767,19 @@ func (v *ModelPreferences) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Notification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Notification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Notification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Notification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Notification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Notification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Notification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Notification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Notification) DecodeWire(d *wire.Decoder) {
+func (v *Notification) DecodeWire(d *wireimpl.Decoder) {
 	var x Notification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2406,27 +1787,19 @@ func (v *Notification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v NotificationMetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v NotificationMetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v NotificationMetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v NotificationMetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v NotificationMetaObject) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v NotificationMetaObject) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *NotificationMetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *NotificationMetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *NotificationMetaObject) DecodeWire(d *wire.Decoder) {
+func (v *NotificationMetaObject) DecodeWire(d *wireimpl.Decoder) {
 	var x NotificationMetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2434,27 +1807,19 @@ func (v *NotificationMetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v NotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v NotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v NotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v NotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v NotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v NotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *NotificationParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *NotificationParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *NotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *NotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x NotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2462,27 +1827,19 @@ func (v *NotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v NumberSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v NumberSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v NumberSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v NumberSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v NumberSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v NumberSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *NumberSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *NumberSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *NumberSchema) DecodeWire(d *wire.Decoder) {
+func (v *NumberSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x NumberSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2490,27 +1847,19 @@ func (v *NumberSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v NumberType) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v NumberType) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v NumberType) Validate() error {
-	return wire.Validate(&v)
-}
+func (v NumberType) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v NumberType) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v NumberType) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *NumberType) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *NumberType) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *NumberType) DecodeWire(d *wire.Decoder) {
+func (v *NumberType) DecodeWire(d *wireimpl.Decoder) {
 	var x NumberType
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2518,27 +1867,19 @@ func (v *NumberType) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PaginatedRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PaginatedRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PaginatedRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PaginatedRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PaginatedRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PaginatedRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PaginatedRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PaginatedRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PaginatedRequest) DecodeWire(d *wire.Decoder) {
+func (v *PaginatedRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x PaginatedRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2546,27 +1887,19 @@ func (v *PaginatedRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PaginatedRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PaginatedRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PaginatedRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PaginatedRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PaginatedRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PaginatedRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PaginatedRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PaginatedRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PaginatedRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *PaginatedRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x PaginatedRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2574,27 +1907,19 @@ func (v *PaginatedRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PaginatedResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PaginatedResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PaginatedResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PaginatedResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PaginatedResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PaginatedResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PaginatedResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PaginatedResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PaginatedResult) DecodeWire(d *wire.Decoder) {
+func (v *PaginatedResult) DecodeWire(d *wireimpl.Decoder) {
 	var x PaginatedResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2602,27 +1927,19 @@ func (v *PaginatedResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PingRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PingRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PingRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PingRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PingRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PingRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PingRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PingRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PingRequest) DecodeWire(d *wire.Decoder) {
+func (v *PingRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x PingRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2630,27 +1947,19 @@ func (v *PingRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PingRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PingRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PingRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PingRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PingRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PingRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PingRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PingRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PingRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *PingRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x PingRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2660,10 +1969,10 @@ func (v *PingRequestParams) DecodeWire(d *wire.Decoder) {
 // PrimitiveSchemaDefinitionCodec reads and writes any [PrimitiveSchemaDefinition], with
 // options.
 var PrimitiveSchemaDefinitionCodec = wire.Codec[PrimitiveSchemaDefinition]{
-	Encode: func(e *wire.Encoder, v PrimitiveSchemaDefinition) {
+	Encode: func(e *wireimpl.Encoder, v PrimitiveSchemaDefinition) {
 		encodePrimitiveSchemaDefinition(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v PrimitiveSchemaDefinition) {
+	Decode: func(d *wireimpl.Decoder) (v PrimitiveSchemaDefinition) {
 		v = decodePrimitiveSchemaDefinition(d)
 		return v
 	},
@@ -2683,42 +1992,30 @@ func (*BooleanSchema) isPrimitiveSchemaDefinition()                    {}
 func (*EnumSchema) isPrimitiveSchemaDefinition()                       {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownPrimitiveSchemaDefinition) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownPrimitiveSchemaDefinition) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownPrimitiveSchemaDefinition) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownPrimitiveSchemaDefinition) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownPrimitiveSchemaDefinition) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("PrimitiveSchemaDefinition", v.Raw)
+func (v UnknownPrimitiveSchemaDefinition) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("PrimitiveSchemaDefinition", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ProgressNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ProgressNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ProgressNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ProgressNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ProgressNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ProgressNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ProgressNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ProgressNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ProgressNotification) DecodeWire(d *wire.Decoder) {
+func (v *ProgressNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x ProgressNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2726,27 +2023,19 @@ func (v *ProgressNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ProgressNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ProgressNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ProgressNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ProgressNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ProgressNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ProgressNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ProgressNotificationParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ProgressNotificationParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ProgressNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *ProgressNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ProgressNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2754,27 +2043,19 @@ func (v *ProgressNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Prompt) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Prompt) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Prompt) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Prompt) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Prompt) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Prompt) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Prompt) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Prompt) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Prompt) DecodeWire(d *wire.Decoder) {
+func (v *Prompt) DecodeWire(d *wireimpl.Decoder) {
 	var x Prompt
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2782,27 +2063,19 @@ func (v *Prompt) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptArgument) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptArgument) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptArgument) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptArgument) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptArgument) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PromptArgument) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PromptArgument) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PromptArgument) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptArgument) DecodeWire(d *wire.Decoder) {
+func (v *PromptArgument) DecodeWire(d *wireimpl.Decoder) {
 	var x PromptArgument
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2810,19 +2083,13 @@ func (v *PromptArgument) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptListChangedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptListChangedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptListChangedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptListChangedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptListChangedNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PromptListChangedNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *PromptListChangedNotification) UnmarshalJSON(data []byte) error {
@@ -2830,7 +2097,7 @@ func (v *PromptListChangedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptListChangedNotification) DecodeWire(d *wire.Decoder) {
+func (v *PromptListChangedNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x PromptListChangedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2839,18 +2106,14 @@ func (v *PromptListChangedNotification) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v PromptListChangedNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v PromptListChangedNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptListChangedNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptListChangedNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PromptListChangedNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *PromptListChangedNotificationParams) UnmarshalJSON(data []byte) error {
@@ -2858,7 +2121,7 @@ func (v *PromptListChangedNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptListChangedNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *PromptListChangedNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x PromptListChangedNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2866,27 +2129,19 @@ func (v *PromptListChangedNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptMessage) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptMessage) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptMessage) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptMessage) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptMessage) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PromptMessage) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PromptMessage) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PromptMessage) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptMessage) DecodeWire(d *wire.Decoder) {
+func (v *PromptMessage) DecodeWire(d *wireimpl.Decoder) {
 	var x PromptMessage
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2894,27 +2149,19 @@ func (v *PromptMessage) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptReference) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptReference) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptReference) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptReference) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptReference) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PromptReference) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PromptReference) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PromptReference) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptReference) DecodeWire(d *wire.Decoder) {
+func (v *PromptReference) DecodeWire(d *wireimpl.Decoder) {
 	var x PromptReference
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2922,27 +2169,19 @@ func (v *PromptReference) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptsCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptsCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptsCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptsCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptsCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PromptsCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PromptsCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PromptsCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptsCapability) DecodeWire(d *wire.Decoder) {
+func (v *PromptsCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x PromptsCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2950,27 +2189,19 @@ func (v *PromptsCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ReadResourceRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ReadResourceRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ReadResourceRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ReadResourceRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ReadResourceRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ReadResourceRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ReadResourceRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ReadResourceRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ReadResourceRequest) DecodeWire(d *wire.Decoder) {
+func (v *ReadResourceRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ReadResourceRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2978,27 +2209,19 @@ func (v *ReadResourceRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ReadResourceRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ReadResourceRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ReadResourceRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ReadResourceRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ReadResourceRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ReadResourceRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ReadResourceRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ReadResourceRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ReadResourceRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *ReadResourceRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ReadResourceRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3006,27 +2229,19 @@ func (v *ReadResourceRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ReadResourceResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ReadResourceResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ReadResourceResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ReadResourceResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ReadResourceResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ReadResourceResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ReadResourceResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ReadResourceResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ReadResourceResult) DecodeWire(d *wire.Decoder) {
+func (v *ReadResourceResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ReadResourceResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3034,27 +2249,19 @@ func (v *ReadResourceResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Request) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Request) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Request) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Request) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Request) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Request) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Request) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Request) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Request) DecodeWire(d *wire.Decoder) {
+func (v *Request) DecodeWire(d *wireimpl.Decoder) {
 	var x Request
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3062,27 +2269,19 @@ func (v *Request) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v RequestMetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v RequestMetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v RequestMetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RequestMetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RequestMetaObject) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v RequestMetaObject) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *RequestMetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *RequestMetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RequestMetaObject) DecodeWire(d *wire.Decoder) {
+func (v *RequestMetaObject) DecodeWire(d *wireimpl.Decoder) {
 	var x RequestMetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3090,27 +2289,19 @@ func (v *RequestMetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v RequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v RequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v RequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v RequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *RequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *RequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RequestParams) DecodeWire(d *wire.Decoder) {
+func (v *RequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x RequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3118,27 +2309,19 @@ func (v *RequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Resource) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Resource) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Resource) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Resource) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Resource) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Resource) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Resource) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Resource) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Resource) DecodeWire(d *wire.Decoder) {
+func (v *Resource) DecodeWire(d *wireimpl.Decoder) {
 	var x Resource
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3146,27 +2329,19 @@ func (v *Resource) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceContents) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceContents) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceContents) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceContents) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceContents) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceContents) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourceContents) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourceContents) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceContents) DecodeWire(d *wire.Decoder) {
+func (v *ResourceContents) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceContents
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3175,10 +2350,10 @@ func (v *ResourceContents) DecodeWire(d *wire.Decoder) {
 
 // ResourceDataCodec reads and writes any [ResourceData], with options.
 var ResourceDataCodec = wire.Codec[ResourceData]{
-	Encode: func(e *wire.Encoder, v ResourceData) {
+	Encode: func(e *wireimpl.Encoder, v ResourceData) {
 		encodeResourceData(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ResourceData) {
+	Decode: func(d *wireimpl.Decoder) (v ResourceData) {
 		v = decodeResourceData(d)
 		return v
 	},
@@ -3195,42 +2370,30 @@ func (*TextResourceContents) isResourceData() {}
 func (*BlobResourceContents) isResourceData() {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownResourceData) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownResourceData) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownResourceData) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownResourceData) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownResourceData) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ResourceData", v.Raw)
+func (v UnknownResourceData) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ResourceData", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceLink) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceLink) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceLink) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceLink) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceLink) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceLink) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourceLink) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourceLink) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceLink) DecodeWire(d *wire.Decoder) {
+func (v *ResourceLink) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceLink
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3238,19 +2401,13 @@ func (v *ResourceLink) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceListChangedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceListChangedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceListChangedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceListChangedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceListChangedNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceListChangedNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ResourceListChangedNotification) UnmarshalJSON(data []byte) error {
@@ -3258,7 +2415,7 @@ func (v *ResourceListChangedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceListChangedNotification) DecodeWire(d *wire.Decoder) {
+func (v *ResourceListChangedNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceListChangedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3267,18 +2424,14 @@ func (v *ResourceListChangedNotification) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v ResourceListChangedNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceListChangedNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceListChangedNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceListChangedNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceListChangedNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ResourceListChangedNotificationParams) UnmarshalJSON(data []byte) error {
@@ -3286,7 +2439,7 @@ func (v *ResourceListChangedNotificationParams) UnmarshalJSON(data []byte) error
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceListChangedNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *ResourceListChangedNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceListChangedNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3294,27 +2447,19 @@ func (v *ResourceListChangedNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceTemplate) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceTemplate) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceTemplate) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceTemplate) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceTemplate) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceTemplate) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourceTemplate) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourceTemplate) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceTemplate) DecodeWire(d *wire.Decoder) {
+func (v *ResourceTemplate) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceTemplate
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3322,27 +2467,19 @@ func (v *ResourceTemplate) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceTemplateReference) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceTemplateReference) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceTemplateReference) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceTemplateReference) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceTemplateReference) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceTemplateReference) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourceTemplateReference) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourceTemplateReference) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceTemplateReference) DecodeWire(d *wire.Decoder) {
+func (v *ResourceTemplateReference) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceTemplateReference
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3350,19 +2487,13 @@ func (v *ResourceTemplateReference) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceUpdatedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceUpdatedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceUpdatedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceUpdatedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceUpdatedNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceUpdatedNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ResourceUpdatedNotification) UnmarshalJSON(data []byte) error {
@@ -3370,7 +2501,7 @@ func (v *ResourceUpdatedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceUpdatedNotification) DecodeWire(d *wire.Decoder) {
+func (v *ResourceUpdatedNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceUpdatedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3378,19 +2509,13 @@ func (v *ResourceUpdatedNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceUpdatedNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceUpdatedNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceUpdatedNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceUpdatedNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceUpdatedNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceUpdatedNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ResourceUpdatedNotificationParams) UnmarshalJSON(data []byte) error {
@@ -3398,7 +2523,7 @@ func (v *ResourceUpdatedNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceUpdatedNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *ResourceUpdatedNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceUpdatedNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3406,27 +2531,19 @@ func (v *ResourceUpdatedNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourcesCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourcesCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourcesCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourcesCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourcesCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourcesCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourcesCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourcesCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourcesCapability) DecodeWire(d *wire.Decoder) {
+func (v *ResourcesCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourcesCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3434,27 +2551,19 @@ func (v *ResourcesCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Result) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Result) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Result) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Result) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Result) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Result) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Result) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Result) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Result) DecodeWire(d *wire.Decoder) {
+func (v *Result) DecodeWire(d *wireimpl.Decoder) {
 	var x Result
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3462,27 +2571,19 @@ func (v *Result) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResultMetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResultMetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResultMetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResultMetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResultMetaObject) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResultMetaObject) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResultMetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResultMetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResultMetaObject) DecodeWire(d *wire.Decoder) {
+func (v *ResultMetaObject) DecodeWire(d *wireimpl.Decoder) {
 	var x ResultMetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3490,27 +2591,19 @@ func (v *ResultMetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Role) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Role) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Role) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Role) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Role) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Role) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Role) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Role) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Role) DecodeWire(d *wire.Decoder) {
+func (v *Role) DecodeWire(d *wireimpl.Decoder) {
 	var x Role
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3518,27 +2611,19 @@ func (v *Role) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Root) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Root) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Root) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Root) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Root) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Root) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Root) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Root) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Root) DecodeWire(d *wire.Decoder) {
+func (v *Root) DecodeWire(d *wireimpl.Decoder) {
 	var x Root
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3546,27 +2631,19 @@ func (v *Root) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v RootsCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v RootsCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v RootsCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RootsCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RootsCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v RootsCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *RootsCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *RootsCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RootsCapability) DecodeWire(d *wire.Decoder) {
+func (v *RootsCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x RootsCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3574,19 +2651,13 @@ func (v *RootsCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v RootsListChangedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v RootsListChangedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v RootsListChangedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RootsListChangedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RootsListChangedNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v RootsListChangedNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *RootsListChangedNotification) UnmarshalJSON(data []byte) error {
@@ -3594,7 +2665,7 @@ func (v *RootsListChangedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RootsListChangedNotification) DecodeWire(d *wire.Decoder) {
+func (v *RootsListChangedNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x RootsListChangedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3603,18 +2674,14 @@ func (v *RootsListChangedNotification) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v RootsListChangedNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v RootsListChangedNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RootsListChangedNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RootsListChangedNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v RootsListChangedNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *RootsListChangedNotificationParams) UnmarshalJSON(data []byte) error {
@@ -3622,7 +2689,7 @@ func (v *RootsListChangedNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RootsListChangedNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *RootsListChangedNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x RootsListChangedNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3630,27 +2697,19 @@ func (v *RootsListChangedNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SamplingCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SamplingCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SamplingCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SamplingCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SamplingCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SamplingCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SamplingCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SamplingCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SamplingCapability) DecodeWire(d *wire.Decoder) {
+func (v *SamplingCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x SamplingCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3658,27 +2717,19 @@ func (v *SamplingCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SamplingMessage) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SamplingMessage) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SamplingMessage) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SamplingMessage) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SamplingMessage) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SamplingMessage) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SamplingMessage) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SamplingMessage) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SamplingMessage) DecodeWire(d *wire.Decoder) {
+func (v *SamplingMessage) DecodeWire(d *wireimpl.Decoder) {
 	var x SamplingMessage
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3688,10 +2739,10 @@ func (v *SamplingMessage) DecodeWire(d *wire.Decoder) {
 // SamplingMessageContentBlockCodec reads and writes any [SamplingMessageContentBlock], with
 // options.
 var SamplingMessageContentBlockCodec = wire.Codec[SamplingMessageContentBlock]{
-	Encode: func(e *wire.Encoder, v SamplingMessageContentBlock) {
+	Encode: func(e *wireimpl.Encoder, v SamplingMessageContentBlock) {
 		encodeSamplingMessageContentBlock(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v SamplingMessageContentBlock) {
+	Decode: func(d *wireimpl.Decoder) (v SamplingMessageContentBlock) {
 		v = decodeSamplingMessageContentBlock(d)
 		return v
 	},
@@ -3711,41 +2762,31 @@ func (*AudioContent) isSamplingMessageContentBlock()                       {}
 
 // MarshalJSON checks v and returns it as JSON.
 func (v UnknownSamplingMessageContentBlock) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownSamplingMessageContentBlock) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownSamplingMessageContentBlock) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownSamplingMessageContentBlock) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("SamplingMessageContentBlock", v.Raw)
+func (v UnknownSamplingMessageContentBlock) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("SamplingMessageContentBlock", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ServerCapabilities) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ServerCapabilities) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ServerCapabilities) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ServerCapabilities) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ServerCapabilities) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ServerCapabilities) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ServerCapabilities) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ServerCapabilities) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ServerCapabilities) DecodeWire(d *wire.Decoder) {
+func (v *ServerCapabilities) DecodeWire(d *wireimpl.Decoder) {
 	var x ServerCapabilities
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3754,10 +2795,10 @@ func (v *ServerCapabilities) DecodeWire(d *wire.Decoder) {
 
 // ServerNotificationCodec reads and writes any [ServerNotification], with options.
 var ServerNotificationCodec = wire.Codec[ServerNotification]{
-	Encode: func(e *wire.Encoder, v ServerNotification) {
+	Encode: func(e *wireimpl.Encoder, v ServerNotification) {
 		encodeServerNotification(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ServerNotification) {
+	Decode: func(d *wireimpl.Decoder) (v ServerNotification) {
 		v = decodeServerNotification(d)
 		return v
 	},
@@ -3779,26 +2820,22 @@ func (*ToolListChangedNotification) isServerNotification()     {}
 func (*LoggingMessageNotification) isServerNotification()      {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownServerNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownServerNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownServerNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownServerNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownServerNotification) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ServerNotification", v.Raw)
+func (v UnknownServerNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ServerNotification", v.Raw.String())
 }
 
 // ServerRequestCodec reads and writes any [ServerRequest], with options.
 var ServerRequestCodec = wire.Codec[ServerRequest]{
-	Encode: func(e *wire.Encoder, v ServerRequest) {
+	Encode: func(e *wireimpl.Encoder, v ServerRequest) {
 		encodeServerRequest(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ServerRequest) {
+	Decode: func(d *wireimpl.Decoder) (v ServerRequest) {
 		v = decodeServerRequest(d)
 		return v
 	},
@@ -3817,26 +2854,22 @@ func (*ListRootsRequest) isServerRequest()     {}
 func (*ElicitRequest) isServerRequest()        {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownServerRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownServerRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownServerRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownServerRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownServerRequest) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ServerRequest", v.Raw)
+func (v UnknownServerRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ServerRequest", v.Raw.String())
 }
 
 // ServerResultCodec reads and writes any [ServerResult], with options.
 var ServerResultCodec = wire.Codec[ServerResult]{
-	Encode: func(e *wire.Encoder, v ServerResult) {
+	Encode: func(e *wireimpl.Encoder, v ServerResult) {
 		encodeServerResult(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ServerResult) {
+	Decode: func(d *wireimpl.Decoder) (v ServerResult) {
 		v = decodeServerResult(d)
 		return v
 	},
@@ -3861,42 +2894,30 @@ func (*CallToolResult) isServerResult()              {}
 func (*CompleteResult) isServerResult()              {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownServerResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownServerResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownServerResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownServerResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownServerResult) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ServerResult", v.Raw)
+func (v UnknownServerResult) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ServerResult", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SetLevelRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SetLevelRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SetLevelRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SetLevelRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SetLevelRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SetLevelRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SetLevelRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SetLevelRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SetLevelRequest) DecodeWire(d *wire.Decoder) {
+func (v *SetLevelRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x SetLevelRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3904,27 +2925,19 @@ func (v *SetLevelRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SetLevelRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SetLevelRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SetLevelRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SetLevelRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SetLevelRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SetLevelRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SetLevelRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SetLevelRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SetLevelRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *SetLevelRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x SetLevelRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3932,27 +2945,19 @@ func (v *SetLevelRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v StringFormat) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v StringFormat) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v StringFormat) Validate() error {
-	return wire.Validate(&v)
-}
+func (v StringFormat) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v StringFormat) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v StringFormat) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *StringFormat) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *StringFormat) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *StringFormat) DecodeWire(d *wire.Decoder) {
+func (v *StringFormat) DecodeWire(d *wireimpl.Decoder) {
 	var x StringFormat
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3960,27 +2965,19 @@ func (v *StringFormat) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v StringSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v StringSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v StringSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v StringSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v StringSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v StringSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *StringSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *StringSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *StringSchema) DecodeWire(d *wire.Decoder) {
+func (v *StringSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x StringSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3988,27 +2985,19 @@ func (v *StringSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SubscribeRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SubscribeRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SubscribeRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscribeRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscribeRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SubscribeRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SubscribeRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SubscribeRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscribeRequest) DecodeWire(d *wire.Decoder) {
+func (v *SubscribeRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x SubscribeRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4016,27 +3005,19 @@ func (v *SubscribeRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SubscribeRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SubscribeRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SubscribeRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscribeRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscribeRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SubscribeRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SubscribeRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SubscribeRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscribeRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *SubscribeRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x SubscribeRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4044,27 +3025,19 @@ func (v *SubscribeRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TextContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TextContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TextContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TextContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TextContent) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TextContent) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TextContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TextContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TextContent) DecodeWire(d *wire.Decoder) {
+func (v *TextContent) DecodeWire(d *wireimpl.Decoder) {
 	var x TextContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4072,27 +3045,19 @@ func (v *TextContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TextResourceContents) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TextResourceContents) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TextResourceContents) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TextResourceContents) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TextResourceContents) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TextResourceContents) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TextResourceContents) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TextResourceContents) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TextResourceContents) DecodeWire(d *wire.Decoder) {
+func (v *TextResourceContents) DecodeWire(d *wireimpl.Decoder) {
 	var x TextResourceContents
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4100,27 +3065,19 @@ func (v *TextResourceContents) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Tool) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Tool) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Tool) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Tool) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Tool) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Tool) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Tool) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Tool) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Tool) DecodeWire(d *wire.Decoder) {
+func (v *Tool) DecodeWire(d *wireimpl.Decoder) {
 	var x Tool
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4128,27 +3085,19 @@ func (v *Tool) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolAnnotations) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolAnnotations) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolAnnotations) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolAnnotations) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolAnnotations) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolAnnotations) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolAnnotations) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolAnnotations) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolAnnotations) DecodeWire(d *wire.Decoder) {
+func (v *ToolAnnotations) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolAnnotations
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4156,19 +3105,13 @@ func (v *ToolAnnotations) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolListChangedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolListChangedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolListChangedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolListChangedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolListChangedNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolListChangedNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ToolListChangedNotification) UnmarshalJSON(data []byte) error {
@@ -4176,7 +3119,7 @@ func (v *ToolListChangedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolListChangedNotification) DecodeWire(d *wire.Decoder) {
+func (v *ToolListChangedNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolListChangedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4184,19 +3127,13 @@ func (v *ToolListChangedNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolListChangedNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolListChangedNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolListChangedNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolListChangedNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolListChangedNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolListChangedNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ToolListChangedNotificationParams) UnmarshalJSON(data []byte) error {
@@ -4204,7 +3141,7 @@ func (v *ToolListChangedNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolListChangedNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *ToolListChangedNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolListChangedNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4212,27 +3149,19 @@ func (v *ToolListChangedNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolsCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolsCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolsCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolsCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolsCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolsCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolsCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolsCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolsCapability) DecodeWire(d *wire.Decoder) {
+func (v *ToolsCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolsCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4240,27 +3169,19 @@ func (v *ToolsCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnsubscribeRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnsubscribeRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnsubscribeRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnsubscribeRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnsubscribeRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v UnsubscribeRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *UnsubscribeRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *UnsubscribeRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UnsubscribeRequest) DecodeWire(d *wire.Decoder) {
+func (v *UnsubscribeRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x UnsubscribeRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4268,27 +3189,19 @@ func (v *UnsubscribeRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnsubscribeRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnsubscribeRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnsubscribeRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnsubscribeRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnsubscribeRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v UnsubscribeRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *UnsubscribeRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *UnsubscribeRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UnsubscribeRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *UnsubscribeRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x UnsubscribeRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x

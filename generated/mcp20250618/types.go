@@ -17,10 +17,6 @@ import (
 	"slices"
 )
 
-// If this does not compile, the code and package wire are from different versions of mcpgen:
-// generate it again.
-const _ = wire.GeneratedCodeVersion1
-
 // Annotations tells a client whom a piece of content is for and how much it matters.
 type Annotations struct {
 	// Audience lists who the content is meant for: the user, the model or both.
@@ -28,9 +24,8 @@ type Annotations struct {
 	// LastModified is when the content last changed, as an ISO 8601 timestamp.
 	LastModified *string `json:"lastModified,omitzero"`
 	// Priority ranks the content from 0, which can be dropped, to 1, which is essential.
-	Priority *float64 `json:"priority,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Priority *float64   `json:"priority,omitzero"`
+	Extra    wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // AudioContent is a sound clip in a message or a result.
@@ -44,9 +39,8 @@ type AudioContent struct {
 	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // BaseMetadata is the base of the objects that have a name for programs and a title for people.
@@ -54,9 +48,8 @@ type BaseMetadata struct {
 	// Name is the identifier that programs use.
 	Name string `json:"name"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // BlobResourceContents is the content of a binary resource.
@@ -68,9 +61,8 @@ type BlobResourceContents struct {
 	// MIMEType is the media type, such as "text/plain".
 	MIMEType *string `json:"mimeType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // BooleanSchema is a yes-or-no field of a form.
@@ -82,9 +74,8 @@ type BooleanSchema struct {
 	// Description explains the field to the user.
 	Description *string `json:"description,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // CallToolRequest has a server run one of its tools.
@@ -94,9 +85,8 @@ type CallToolRequest struct {
 	// Params holds the request's arguments.
 	Params CallToolRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -108,9 +98,8 @@ type CallToolRequestParams struct {
 	// Arguments is a JSON object that fits the tool's input schema.
 	Arguments wire.Raw `json:"arguments,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // CallToolResult is what a tool produced. A tool that ran and failed also returns one, with
@@ -125,9 +114,8 @@ type CallToolResult struct {
 	// 2026-07-28 it must be an object.
 	StructuredContent wire.Raw `json:"structuredContent,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // CancelledNotification withdraws a request that its sender no longer needs. It can cross the
@@ -137,8 +125,7 @@ type CallToolResult struct {
 type CancelledNotification struct {
 	// Params holds what the notification has to say.
 	Params CancelledNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                  `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -150,9 +137,8 @@ type CancelledNotificationParams struct {
 	// Reason says why, for a log or a user.
 	Reason *string `json:"reason,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ClientCapabilities lists the optional features that a client offers. A member that is
@@ -166,8 +152,7 @@ type ClientCapabilities struct {
 	Roots *RootsCapability `json:"roots,omitzero"`
 	// Sampling declares that the client can run a language model for the server.
 	Sampling *SamplingCapability `json:"sampling,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra    wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // ClientNotification is any notification that a client sends.
@@ -182,7 +167,7 @@ type ClientNotification interface {
 }
 
 // UnknownClientNotification is what lenient decoding makes of a value that fits no variant of
-// [ClientNotification]. Only lenient encoding writes it.
+// [ClientNotification]. Only lenient encoding and json.Marshal write it.
 type UnknownClientNotification struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -203,7 +188,7 @@ type ClientRequest interface {
 }
 
 // UnknownClientRequest is what lenient decoding makes of a value that fits no variant of
-// [ClientRequest]. Only lenient encoding writes it.
+// [ClientRequest]. Only lenient encoding and json.Marshal write it.
 type UnknownClientRequest struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -222,7 +207,7 @@ type ClientResult interface {
 }
 
 // UnknownClientResult is what lenient decoding makes of a value that fits no variant of
-// [ClientResult]. Only lenient encoding writes it.
+// [ClientResult]. Only lenient encoding and json.Marshal write it.
 type UnknownClientResult struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -235,9 +220,8 @@ type CompleteRequest struct {
 	// Params holds the request's arguments.
 	Params CompleteRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -251,9 +235,8 @@ type CompleteRequestParams struct {
 	// Context gives the arguments that are already filled in.
 	Context *CompletionContext `json:"context,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // CompleteResult carries a server's suggestions for an argument.
@@ -261,9 +244,8 @@ type CompleteResult struct {
 	// Completion holds the suggestions.
 	Completion Completion `json:"completion"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // Completion is a list of suggestions for an argument.
@@ -273,9 +255,8 @@ type Completion struct {
 	// HasMore is true if there are matches beyond Values.
 	HasMore *bool `json:"hasMore,omitzero"`
 	// Total counts all matches, including those left out of Values.
-	Total *int64 `json:"total,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Total *int64     `json:"total,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // CompletionArgument is an argument that is partly typed.
@@ -283,9 +264,8 @@ type CompletionArgument struct {
 	// Name is the argument's name.
 	Name string `json:"name"`
 	// Value is the text so far.
-	Value string `json:"value"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Value string     `json:"value"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // CompletionContext is what the user has already chosen, by which a server can narrow its
@@ -293,8 +273,7 @@ type CompletionArgument struct {
 type CompletionContext struct {
 	// Arguments holds the values of the other arguments, by name.
 	Arguments map[string]string `json:"arguments,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra     wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // CompletionReference points at the prompt or resource template whose argument is being
@@ -310,7 +289,7 @@ type CompletionReference interface {
 }
 
 // UnknownCompletionReference is what lenient decoding makes of a value that fits no variant of
-// [CompletionReference]. Only lenient encoding writes it.
+// [CompletionReference]. Only lenient encoding and json.Marshal write it.
 type UnknownCompletionReference struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -318,8 +297,7 @@ type UnknownCompletionReference struct {
 
 // CompletionsCapability declares, by being present, that a server suggests argument values.
 type CompletionsCapability struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ContentBlock is one piece of a tool's result or of a prompt message.
@@ -334,7 +312,7 @@ type ContentBlock interface {
 }
 
 // UnknownContentBlock is what lenient decoding makes of a value that fits no variant of
-// [ContentBlock]. Only lenient encoding writes it.
+// [ContentBlock]. Only lenient encoding and json.Marshal write it.
 type UnknownContentBlock struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -349,9 +327,8 @@ type CreateMessageRequest struct {
 	// Params holds the request's arguments.
 	Params CreateMessageRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -375,9 +352,8 @@ type CreateMessageRequestParams struct {
 	// Temperature sets how random the reply is.
 	Temperature *float64 `json:"temperature,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // CreateMessageResult is the model's reply to a sampling request.
@@ -392,9 +368,8 @@ type CreateMessageResult struct {
 	// provider's own word.
 	StopReason *string `json:"stopReason,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // Cursor marks a place in a listing. Only the server knows what it means.
@@ -421,9 +396,8 @@ type ElicitRequest struct {
 	// Params holds the request's arguments.
 	Params ElicitRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -435,9 +409,8 @@ type ElicitRequestParams struct {
 	// RequestedSchema describes the fields of the form.
 	RequestedSchema FormSchema `json:"requestedSchema"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitResult is the user's response to a question.
@@ -447,16 +420,14 @@ type ElicitResult struct {
 	// Content holds the answers to an accepted form, by field.
 	Content map[string]FormValue `json:"content,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitationCapability declares that a client can put questions to its user. With no mode set,
 // it means forms.
 type ElicitationCapability struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // EmbeddedResource is a resource's content, placed directly in a result or a prompt.
@@ -468,9 +439,8 @@ type EmbeddedResource struct {
 	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // EnumSchema is a field of a form in which the user picks from fixed values.
@@ -484,9 +454,8 @@ type EnumSchema struct {
 	// EnumNames labels the values of Enum, in the same order.
 	EnumNames []string `json:"enumNames,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Error is the failure of a request, as JSON-RPC reports it.
@@ -496,9 +465,8 @@ type Error struct {
 	// Message describes the error in a sentence.
 	Message string `json:"message"`
 	// Data is further detail, in a form of the sender's choosing.
-	Data wire.Raw `json:"data,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Data  wire.Raw   `json:"data,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // FormSchema describes a form: a flat JSON Schema object whose fields are scalars or choices.
@@ -508,9 +476,8 @@ type FormSchema struct {
 	// Properties lists the fields by name, in the order in which to show them.
 	Properties wire.Map[PrimitiveSchemaDefinition] `json:"properties"`
 	// Required names the fields that must be filled in.
-	Required []string `json:"required,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Required []string   `json:"required,omitzero"`
+	Extra    wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // FormValue is the answer to one field of a form.
@@ -525,7 +492,7 @@ type FormValue interface {
 }
 
 // UnknownFormValue is what lenient decoding makes of a value that fits no variant of
-// [FormValue]. Only lenient encoding writes it.
+// [FormValue]. Only lenient encoding and json.Marshal write it.
 type UnknownFormValue struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -557,9 +524,8 @@ type GetPromptRequest struct {
 	// Params holds the request's arguments.
 	Params GetPromptRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -571,9 +537,8 @@ type GetPromptRequestParams struct {
 	// Arguments holds the values to fill in, by name.
 	Arguments map[string]string `json:"arguments,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // GetPromptResult is a prompt with its arguments filled in.
@@ -583,9 +548,8 @@ type GetPromptResult struct {
 	// Description says what this prompt is for.
 	Description *string `json:"description,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ImageContent is a picture in a message or a result.
@@ -599,9 +563,8 @@ type ImageContent struct {
 	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // Implementation identifies a client or server program. It is self-reported, so base no trust
@@ -612,9 +575,8 @@ type Implementation struct {
 	// Version is the program's own version, not the protocol's.
 	Version string `json:"version"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // IncludeContext says from which servers a client should add context when sampling.
@@ -635,9 +597,8 @@ type InitializeRequest struct {
 	// Params holds the request's arguments.
 	Params InitializeRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -651,9 +612,8 @@ type InitializeRequestParams struct {
 	// ProtocolVersion is the newest revision that the client speaks.
 	ProtocolVersion string `json:"protocolVersion"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // InitializeResult is a server's account of itself, at the start of a session.
@@ -668,9 +628,8 @@ type InitializeResult struct {
 	// prompt.
 	Instructions *string `json:"instructions,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // InitializedNotification tells a server that the client has read its [InitializeResult] and is
@@ -680,8 +639,7 @@ type InitializeResult struct {
 type InitializedNotification struct {
 	// Params holds what the notification has to say.
 	Params *InitializedNotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                     `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -689,15 +647,13 @@ type InitializedNotification struct {
 // InitializedNotificationParams holds only metadata.
 type InitializedNotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // JSONObject is a JSON object with no declared members; all that it has is in Extra.
 type JSONObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCError is the response to a request that failed.
@@ -707,9 +663,8 @@ type JSONRPCError struct {
 	// Error says what went wrong.
 	Error Error `json:"error"`
 	// ID is the id of the request that failed. It is zero if that id could not be read.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCMessage is whatever travels between a client and a server, with its params or result
@@ -725,7 +680,7 @@ type JSONRPCMessage interface {
 }
 
 // UnknownJSONRPCMessage is what lenient decoding makes of a value that fits no variant of
-// [JSONRPCMessage]. Only lenient encoding writes it.
+// [JSONRPCMessage]. Only lenient encoding and json.Marshal write it.
 type UnknownJSONRPCMessage struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -739,17 +694,15 @@ type JSONRPCNotification struct {
 	Method string `json:"method"`
 	// Params holds what the notification has to say.
 	Params *JSONRPCNotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                 `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCNotificationParams is the params of any notification. What depends on the method is in
 // Extra.
 type JSONRPCNotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCRequest is a message that gets exactly one response.
@@ -762,16 +715,14 @@ type JSONRPCRequest struct {
 	Method string `json:"method"`
 	// Params holds the request's arguments.
 	Params *JSONRPCRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra            `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCRequestParams is the params of any request. What depends on the method is in Extra.
 type JSONRPCRequestParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCResponse is the response to a request that succeeded.
@@ -781,9 +732,8 @@ type JSONRPCResponse struct {
 	// ID is the id of the request being answered.
 	ID RequestID `json:"id"`
 	// Result is what the request produced.
-	Result Result `json:"result"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Result Result     `json:"result"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ListPromptsRequest asks a server for a page of its prompts.
@@ -794,8 +744,7 @@ type ListPromptsRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params *ListPromptsRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -805,9 +754,8 @@ type ListPromptsRequestParams struct {
 	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
 	Cursor *string `json:"cursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ListPromptsResult is a page of a server's prompts.
@@ -818,9 +766,8 @@ type ListPromptsResult struct {
 	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourceTemplatesRequest asks a server for a page of its resource templates.
@@ -831,8 +778,7 @@ type ListResourceTemplatesRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params *ListResourceTemplatesRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                          `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -842,9 +788,8 @@ type ListResourceTemplatesRequestParams struct {
 	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
 	Cursor *string `json:"cursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourceTemplatesResult is a page of a server's resource templates.
@@ -855,9 +800,8 @@ type ListResourceTemplatesResult struct {
 	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourcesRequest asks a server for a page of its resources.
@@ -868,8 +812,7 @@ type ListResourcesRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params *ListResourcesRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                  `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -879,9 +822,8 @@ type ListResourcesRequestParams struct {
 	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
 	Cursor *string `json:"cursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourcesResult is a page of a server's resources.
@@ -892,9 +834,8 @@ type ListResourcesResult struct {
 	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListRootsMetaObject is the metadata of a request for roots. Undeclared keys are in Extra.
@@ -902,8 +843,7 @@ type ListRootsMetaObject struct {
 	// ProgressToken asks for progress notifications, which will carry this token. The receiver is
 	// free to send none.
 	ProgressToken ProgressToken `json:"progressToken,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra         wire.Extra    `json:"-"` // the members that the schema does not declare
 }
 
 // ListRootsRequest asks a client which folders and files the server should work in.
@@ -914,8 +854,7 @@ type ListRootsRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params *ListRootsRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -923,9 +862,8 @@ type ListRootsRequest struct {
 // ListRootsRequestParams holds only metadata.
 type ListRootsRequestParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ListRootsMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ListRootsMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra           `json:"-"` // the members that the schema does not declare
 }
 
 // ListRootsResult lists a client's roots.
@@ -933,9 +871,8 @@ type ListRootsResult struct {
 	// Roots holds them all; this listing has no pages.
 	Roots []Root `json:"roots"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListToolsRequest asks a server for a page of its tools.
@@ -946,8 +883,7 @@ type ListToolsRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params *ListToolsRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -957,9 +893,8 @@ type ListToolsRequestParams struct {
 	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
 	Cursor *string `json:"cursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ListToolsResult is a page of a server's tools.
@@ -970,15 +905,13 @@ type ListToolsResult struct {
 	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // LoggingCapability declares, by being present, that a server can send log messages.
 type LoggingCapability struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // LoggingLevel is the severity of a log message, on the scale of syslog (RFC 5424).
@@ -1018,8 +951,7 @@ func (v LoggingLevel) Compare(other LoggingLevel) int {
 type LoggingMessageNotification struct {
 	// Params holds what the notification has to say.
 	Params LoggingMessageNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                       `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1033,24 +965,21 @@ type LoggingMessageNotificationParams struct {
 	// Logger names the part of the server that wrote it.
 	Logger *string `json:"logger,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // MetaObject is the metadata of a value. Its keys, such as "traceparent" or
 // "com.example/owner", are in Extra.
 type MetaObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ModelHint suggests a model for sampling.
 type ModelHint struct {
 	// Name is part of a model's name. A client may map it to a similar model of another provider.
-	Name *string `json:"name,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Name  *string    `json:"name,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ModelPreferences weighs cost, speed and ability, so that a client can pick among the models
@@ -1063,9 +992,8 @@ type ModelPreferences struct {
 	// IntelligencePriority is how much ability matters, from 0 to 1.
 	IntelligencePriority *float64 `json:"intelligencePriority,omitzero"`
 	// SpeedPriority is how much a quick reply matters, from 0 to 1.
-	SpeedPriority *float64 `json:"speedPriority,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	SpeedPriority *float64   `json:"speedPriority,omitzero"`
+	Extra         wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Notification is the base of all notifications.
@@ -1074,22 +1002,19 @@ type Notification struct {
 	Method string `json:"method"`
 	// Params holds what the notification has to say.
 	Params *NotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // NotificationMetaObject is the metadata of a notification. Undeclared keys are in Extra.
 type NotificationMetaObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // NotificationParams holds only metadata.
 type NotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // NumberSchema is a numeric field of a form.
@@ -1103,9 +1028,8 @@ type NumberSchema struct {
 	// Minimum is the lowest answer allowed.
 	Minimum *float64 `json:"minimum,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // NumberType tells a field for whole numbers from one for any number.
@@ -1123,8 +1047,7 @@ type PaginatedRequest struct {
 	Method string `json:"method"`
 	// Params holds the request's arguments.
 	Params *PaginatedRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // PaginatedRequestParams selects a page of a listing.
@@ -1132,9 +1055,8 @@ type PaginatedRequestParams struct {
 	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
 	Cursor *string `json:"cursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // PaginatedResult is the base of the results that are one page of a listing.
@@ -1143,9 +1065,8 @@ type PaginatedResult struct {
 	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // PingRequest checks that the other side still responds. Either side may send it at any time.
@@ -1156,8 +1077,7 @@ type PingRequest struct {
 	ID RequestID `json:"id,omitzero"`
 	// Params holds the request's arguments.
 	Params *PingRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra         `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1165,9 +1085,8 @@ type PingRequest struct {
 // PingRequestParams holds only metadata.
 type PingRequestParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // PrimitiveSchemaDefinition is one field of a form.
@@ -1182,7 +1101,7 @@ type PrimitiveSchemaDefinition interface {
 }
 
 // UnknownPrimitiveSchemaDefinition is what lenient decoding makes of a value that fits no
-// variant of [PrimitiveSchemaDefinition]. Only lenient encoding writes it.
+// variant of [PrimitiveSchemaDefinition]. Only lenient encoding and json.Marshal write it.
 type UnknownPrimitiveSchemaDefinition struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1195,8 +1114,7 @@ type UnknownPrimitiveSchemaDefinition struct {
 type ProgressNotification struct {
 	// Params holds what the notification has to say.
 	Params ProgressNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                 `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1212,9 +1130,8 @@ type ProgressNotificationParams struct {
 	// Total is the amount at which the work ends, if that is known.
 	Total *float64 `json:"total,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ProgressToken ties progress notifications to a request. It is a string or a number, kept
@@ -1232,9 +1149,8 @@ type Prompt struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // PromptArgument is a value that a prompt takes. It is always a string.
@@ -1246,9 +1162,8 @@ type PromptArgument struct {
 	// Required is true if the prompt cannot do without it.
 	Required *bool `json:"required,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PromptListChangedNotification tells a client to list the server's prompts again.
@@ -1257,8 +1172,7 @@ type PromptArgument struct {
 type PromptListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *PromptListChangedNotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                           `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1266,9 +1180,8 @@ type PromptListChangedNotification struct {
 // PromptListChangedNotificationParams holds only metadata.
 type PromptListChangedNotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // PromptMessage is one turn of the conversation that a prompt produces.
@@ -1276,9 +1189,8 @@ type PromptMessage struct {
 	// Content is what is said.
 	Content ContentBlock `json:"content"`
 	// Role is who says it.
-	Role Role `json:"role"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Role  Role       `json:"role"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PromptReference points at a prompt.
@@ -1288,17 +1200,15 @@ type PromptReference struct {
 	// Name is the prompt's name.
 	Name string `json:"name"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PromptsCapability declares, by being present, that a server has prompts.
 type PromptsCapability struct {
 	// ListChanged promises a notification whenever the list changes.
-	ListChanged *bool `json:"listChanged,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ListChanged *bool      `json:"listChanged,omitzero"`
+	Extra       wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ReadResourceRequest fetches the content of a resource.
@@ -1308,9 +1218,8 @@ type ReadResourceRequest struct {
 	// Params holds the request's arguments.
 	Params ReadResourceRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1320,9 +1229,8 @@ type ReadResourceRequestParams struct {
 	// URI is the resource's address. It is never normalised.
 	URI string `json:"uri"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ReadResourceResult is the content of a resource.
@@ -1330,9 +1238,8 @@ type ReadResourceResult struct {
 	// Contents holds one entry, or several for something like a folder.
 	Contents []ResourceData `json:"contents"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // Request is the base of all requests.
@@ -1341,8 +1248,7 @@ type Request struct {
 	Method string `json:"method"`
 	// Params holds the request's arguments.
 	Params *RequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra     `json:"-"` // the members that the schema does not declare
 }
 
 // RequestID ties a response to its request. It is a string or a number, kept exactly as it
@@ -1355,16 +1261,14 @@ type RequestMetaObject struct {
 	// ProgressToken asks for progress notifications, which will carry this token. The receiver is
 	// free to send none.
 	ProgressToken ProgressToken `json:"progressToken,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra         wire.Extra    `json:"-"` // the members that the schema does not declare
 }
 
 // RequestParams is the params of a request that has only metadata.
 type RequestParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // Resource describes data that a server can supply as context, such as a file or a record.
@@ -1384,9 +1288,8 @@ type Resource struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceContents is the base of the text and the binary content of a resource.
@@ -1396,9 +1299,8 @@ type ResourceContents struct {
 	// MIMEType is the media type, such as "text/plain".
 	MIMEType *string `json:"mimeType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceData is the content of a resource, as text or as bytes.
@@ -1413,7 +1315,7 @@ type ResourceData interface {
 }
 
 // UnknownResourceData is what lenient decoding makes of a value that fits no variant of
-// [ResourceData]. Only lenient encoding writes it.
+// [ResourceData]. Only lenient encoding and json.Marshal write it.
 type UnknownResourceData struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1439,9 +1341,8 @@ type ResourceLink struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceListChangedNotification tells a client to list the server's resources again.
@@ -1450,8 +1351,7 @@ type ResourceLink struct {
 type ResourceListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *ResourceListChangedNotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                             `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1459,9 +1359,8 @@ type ResourceListChangedNotification struct {
 // ResourceListChangedNotificationParams holds only metadata.
 type ResourceListChangedNotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceTemplate describes a family of resources whose addresses follow a pattern.
@@ -1479,9 +1378,8 @@ type ResourceTemplate struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceTemplateReference points at a resource template.
@@ -1489,9 +1387,8 @@ type ResourceTemplate struct {
 // The encoder adds "type": "ref/resource".
 type ResourceTemplateReference struct {
 	// URI is the template, or a resource's address.
-	URI string `json:"uri"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	URI   string     `json:"uri"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceUpdatedNotification tells a subscribed client that a resource has changed and can be
@@ -1501,8 +1398,7 @@ type ResourceTemplateReference struct {
 type ResourceUpdatedNotification struct {
 	// Params holds what the notification has to say.
 	Params ResourceUpdatedNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                        `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1512,9 +1408,8 @@ type ResourceUpdatedNotificationParams struct {
 	// URI is its address, which may lie below the one subscribed to.
 	URI string `json:"uri"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ResourcesCapability declares, by being present, that a server has resources.
@@ -1522,23 +1417,20 @@ type ResourcesCapability struct {
 	// ListChanged promises a notification whenever the list changes.
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Subscribe declares that a client can ask to hear of changes to a resource.
-	Subscribe *bool `json:"subscribe,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Subscribe *bool      `json:"subscribe,omitzero"`
+	Extra     wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Result is what all results have in common. The members of a particular one are in Extra.
 type Result struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ResultMetaObject is the metadata of a result. Undeclared keys are in Extra.
 type ResultMetaObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Role is a party to a conversation.
@@ -1560,17 +1452,15 @@ type Root struct {
 	// Name is a label for people to read.
 	Name *string `json:"name,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // RootsCapability declares, by being present, that a client can list its roots.
 type RootsCapability struct {
 	// ListChanged promises a notification whenever the list changes.
-	ListChanged *bool `json:"listChanged,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ListChanged *bool      `json:"listChanged,omitzero"`
+	Extra       wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // RootsListChangedNotification tells a server to ask for the client's roots again.
@@ -1579,8 +1469,7 @@ type RootsCapability struct {
 type RootsListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *RootsListChangedNotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                          `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1588,16 +1477,14 @@ type RootsListChangedNotification struct {
 // RootsListChangedNotificationParams holds only metadata.
 type RootsListChangedNotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // SamplingCapability declares, by being present, that a client can run a language model for the
 // server.
 type SamplingCapability struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // SamplingMessage is one turn of a conversation with a model.
@@ -1605,9 +1492,8 @@ type SamplingMessage struct {
 	// Content is what is said. Before 2025-11-25 it is exactly one block.
 	Content SamplingMessageContentBlock `json:"content"`
 	// Role is who says it.
-	Role Role `json:"role"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Role  Role       `json:"role"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // SamplingMessageContentBlock is one piece of a message to or from a model.
@@ -1622,7 +1508,7 @@ type SamplingMessageContentBlock interface {
 }
 
 // UnknownSamplingMessageContentBlock is what lenient decoding makes of a value that fits no
-// variant of [SamplingMessageContentBlock]. Only lenient encoding writes it.
+// variant of [SamplingMessageContentBlock]. Only lenient encoding and json.Marshal write it.
 type UnknownSamplingMessageContentBlock struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1643,8 +1529,7 @@ type ServerCapabilities struct {
 	Resources *ResourcesCapability `json:"resources,omitzero"`
 	// Tools declares that the server has tools.
 	Tools *ToolsCapability `json:"tools,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra       `json:"-"` // the members that the schema does not declare
 }
 
 // ServerNotification is any notification that a server sends.
@@ -1661,7 +1546,7 @@ type ServerNotification interface {
 }
 
 // UnknownServerNotification is what lenient decoding makes of a value that fits no variant of
-// [ServerNotification]. Only lenient encoding writes it.
+// [ServerNotification]. Only lenient encoding and json.Marshal write it.
 type UnknownServerNotification struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1679,7 +1564,7 @@ type ServerRequest interface {
 }
 
 // UnknownServerRequest is what lenient decoding makes of a value that fits no variant of
-// [ServerRequest]. Only lenient encoding writes it.
+// [ServerRequest]. Only lenient encoding and json.Marshal write it.
 type UnknownServerRequest struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1700,7 +1585,7 @@ type ServerResult interface {
 }
 
 // UnknownServerResult is what lenient decoding makes of a value that fits no variant of
-// [ServerResult]. Only lenient encoding writes it.
+// [ServerResult]. Only lenient encoding and json.Marshal write it.
 type UnknownServerResult struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1713,9 +1598,8 @@ type SetLevelRequest struct {
 	// Params holds the request's arguments.
 	Params SetLevelRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1725,9 +1609,8 @@ type SetLevelRequestParams struct {
 	// Level is the lowest severity to send.
 	Level LoggingLevel `json:"level"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // StringFormat is a kind of text that a form's field can ask for.
@@ -1754,9 +1637,8 @@ type StringSchema struct {
 	// MinLength is the fewest characters allowed.
 	MinLength *int64 `json:"minLength,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // SubscribeRequest asks to be told, for the rest of the session, whenever a resource changes.
@@ -1766,9 +1648,8 @@ type SubscribeRequest struct {
 	// Params holds the request's arguments.
 	Params SubscribeRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1778,9 +1659,8 @@ type SubscribeRequestParams struct {
 	// URI is the resource's address. It is never normalised.
 	URI string `json:"uri"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // TextContent is text in a message or a result.
@@ -1792,9 +1672,8 @@ type TextContent struct {
 	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // TextResourceContents is the content of a resource that is text.
@@ -1806,9 +1685,8 @@ type TextResourceContents struct {
 	// MIMEType is the media type, such as "text/plain".
 	MIMEType *string `json:"mimeType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // Tool describes a function that a server offers to the model.
@@ -1827,9 +1705,8 @@ type Tool struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ToolAnnotations is what a server claims about a tool's effects. Rely on it only as far as you
@@ -1844,9 +1721,8 @@ type ToolAnnotations struct {
 	// ReadOnlyHint is true if the tool changes nothing.
 	ReadOnlyHint *bool `json:"readOnlyHint,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ToolListChangedNotification tells a client to list the server's tools again.
@@ -1855,8 +1731,7 @@ type ToolAnnotations struct {
 type ToolListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *ToolListChangedNotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                         `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1864,17 +1739,15 @@ type ToolListChangedNotification struct {
 // ToolListChangedNotificationParams holds only metadata.
 type ToolListChangedNotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ToolsCapability declares, by being present, that a server has tools.
 type ToolsCapability struct {
 	// ListChanged promises a notification whenever the list changes.
-	ListChanged *bool `json:"listChanged,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ListChanged *bool      `json:"listChanged,omitzero"`
+	Extra       wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // UnsubscribeRequest ends a subscription to a resource.
@@ -1884,9 +1757,8 @@ type UnsubscribeRequest struct {
 	// Params holds the request's arguments.
 	Params UnsubscribeRequestParams `json:"params"`
 	// ID is chosen by the sender, and comes back unchanged in the response.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutJsonrpc bool // decoded without this constant
 }
@@ -1896,9 +1768,8 @@ type UnsubscribeRequestParams struct {
 	// URI is the resource's address. It is never normalised.
 	URI string `json:"uri"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // EmptyResult reports success and nothing more.

@@ -2,9 +2,12 @@
 
 package mcp20251125
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
-func (v *Annotations) encode(e *wire.Encoder) {
+func (v *Annotations) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -28,18 +31,18 @@ func (v *Annotations) encode(e *wire.Encoder) {
 		e.MaxFloat(*v.Priority, 1, false)
 		e.MinFloat(*v.Priority, 0, false)
 	}
-	e.Extra(v.Extra, membersOfAnnotations)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfAnnotations)
 	e.EndObject()
 }
 
-func (v *AudioContent) encode(e *wire.Encoder) {
+func (v *AudioContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"type":`)
 	e.Literal(`"audio"`)
 	e.Field(`"data":`)
-	e.Base64(v.Data)
+	e.Base64(string(v.Data))
 	e.Field(`"mimeType":`)
 	e.String(v.MIMEType)
 	if v.Annotations != nil {
@@ -50,11 +53,11 @@ func (v *AudioContent) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfAudioContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfAudioContent)
 	e.EndObject()
 }
 
-func (v *BaseMetadata) encode(e *wire.Encoder) {
+func (v *BaseMetadata) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -64,16 +67,16 @@ func (v *BaseMetadata) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfBaseMetadata)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfBaseMetadata)
 	e.EndObject()
 }
 
-func (v *BlobResourceContents) encode(e *wire.Encoder) {
+func (v *BlobResourceContents) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"blob":`)
-	e.Base64(v.Blob)
+	e.Base64(string(v.Blob))
 	e.Field(`"uri":`)
 	e.String(v.URI)
 	if v.MIMEType != nil {
@@ -84,11 +87,11 @@ func (v *BlobResourceContents) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfBlobResourceContents)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfBlobResourceContents)
 	e.EndObject()
 }
 
-func (v *BooleanSchema) encode(e *wire.Encoder) {
+func (v *BooleanSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -106,11 +109,11 @@ func (v *BooleanSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfBooleanSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfBooleanSchema)
 	e.EndObject()
 }
 
-func (v *CallToolRequest) encode(e *wire.Encoder) {
+func (v *CallToolRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -119,14 +122,14 @@ func (v *CallToolRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"tools/call"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfCallToolRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolRequest)
 	e.EndObject()
 }
 
-func (v *CallToolRequestParams) encode(e *wire.Encoder) {
+func (v *CallToolRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -134,8 +137,8 @@ func (v *CallToolRequestParams) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	if !v.Arguments.IsZero() {
 		e.Field(`"arguments":`)
-		e.Raw(v.Arguments)
-		e.RawKind(v.Arguments, wire.KindObject)
+		v.Arguments.EncodeWire(e)
+		e.RawKind(v.Arguments.String(), wire.KindObject)
 	}
 	if v.Task != nil {
 		e.Field(`"task":`)
@@ -145,11 +148,11 @@ func (v *CallToolRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCallToolRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolRequestParams)
 	e.EndObject()
 }
 
-func (v *CallToolResult) encode(e *wire.Encoder) {
+func (v *CallToolResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -167,18 +170,18 @@ func (v *CallToolResult) encode(e *wire.Encoder) {
 	}
 	if !v.StructuredContent.IsZero() {
 		e.Field(`"structuredContent":`)
-		e.Raw(v.StructuredContent)
-		e.RawKind(v.StructuredContent, wire.KindObject)
+		v.StructuredContent.EncodeWire(e)
+		e.RawKind(v.StructuredContent.String(), wire.KindObject)
 	}
 	if v.Meta != nil {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCallToolResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolResult)
 	e.EndObject()
 }
 
-func (v *CancelTaskRequest) encode(e *wire.Encoder) {
+func (v *CancelTaskRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -187,14 +190,14 @@ func (v *CancelTaskRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"tasks/cancel"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfCancelTaskRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelTaskRequest)
 	e.EndObject()
 }
 
-func (v *CancelTaskRequestParams) encode(e *wire.Encoder) {
+func (v *CancelTaskRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -204,11 +207,11 @@ func (v *CancelTaskRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCancelTaskRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelTaskRequestParams)
 	e.EndObject()
 }
 
-func (v *CancelTaskResult) encode(e *wire.Encoder) {
+func (v *CancelTaskResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -238,11 +241,11 @@ func (v *CancelTaskResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCancelTaskResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelTaskResult)
 	e.EndObject()
 }
 
-func (v *CancelledNotification) encode(e *wire.Encoder) {
+func (v *CancelledNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -252,17 +255,17 @@ func (v *CancelledNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/cancelled"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfCancelledNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelledNotification)
 	e.EndObject()
 }
 
-func (v *CancelledNotificationParams) encode(e *wire.Encoder) {
+func (v *CancelledNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if !v.RequestID.IsZero() {
 		e.Field(`"requestId":`)
-		e.RequestID(v.RequestID)
+		v.RequestID.EncodeWire(e)
 	}
 	if v.Reason != nil {
 		e.Field(`"reason":`)
@@ -272,11 +275,11 @@ func (v *CancelledNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCancelledNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelledNotificationParams)
 	e.EndObject()
 }
 
-func (v *ClientCapabilities) encode(e *wire.Encoder) {
+func (v *ClientCapabilities) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -286,7 +289,7 @@ func (v *ClientCapabilities) encode(e *wire.Encoder) {
 	}
 	if v.Experimental != nil {
 		e.Field(`"experimental":`)
-		wire.EncodeMap(e, v.Experimental, func(e *wire.Encoder, item JSONObject) {
+		wireimpl.EncodeMap(e, v.Experimental, func(e *wireimpl.Encoder, item JSONObject) {
 			item.encode(e)
 		})
 	}
@@ -302,11 +305,11 @@ func (v *ClientCapabilities) encode(e *wire.Encoder) {
 		e.Field(`"tasks":`)
 		v.Tasks.encode(e)
 	}
-	e.Extra(v.Extra, membersOfClientCapabilities)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfClientCapabilities)
 	e.EndObject()
 }
 
-func encodeClientNotification(e *wire.Encoder, v ClientNotification) {
+func encodeClientNotification(e *wireimpl.Encoder, v ClientNotification) {
 	switch v := v.(type) {
 	case *CancelledNotification:
 		if v == nil {
@@ -349,7 +352,7 @@ func encodeClientNotification(e *wire.Encoder, v ClientNotification) {
 	}
 }
 
-func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
+func encodeClientRequest(e *wireimpl.Encoder, v ClientRequest) {
 	switch v := v.(type) {
 	case *InitializeRequest:
 		if v == nil {
@@ -464,7 +467,7 @@ func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
 	}
 }
 
-func encodeClientResult(e *wire.Encoder, v ClientResult) {
+func encodeClientResult(e *wireimpl.Encoder, v ClientResult) {
 	switch v := v.(type) {
 	case *Result:
 		if v == nil {
@@ -519,7 +522,7 @@ func encodeClientResult(e *wire.Encoder, v ClientResult) {
 	}
 }
 
-func (v *ClientTaskRequests) encode(e *wire.Encoder) {
+func (v *ClientTaskRequests) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -531,11 +534,11 @@ func (v *ClientTaskRequests) encode(e *wire.Encoder) {
 		e.Field(`"sampling":`)
 		v.Sampling.encode(e)
 	}
-	e.Extra(v.Extra, membersOfClientTaskRequests)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfClientTaskRequests)
 	e.EndObject()
 }
 
-func (v *ClientTasksCapability) encode(e *wire.Encoder) {
+func (v *ClientTasksCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -551,11 +554,11 @@ func (v *ClientTasksCapability) encode(e *wire.Encoder) {
 		e.Field(`"requests":`)
 		v.Requests.encode(e)
 	}
-	e.Extra(v.Extra, membersOfClientTasksCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfClientTasksCapability)
 	e.EndObject()
 }
 
-func (v *CompleteRequest) encode(e *wire.Encoder) {
+func (v *CompleteRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -564,14 +567,14 @@ func (v *CompleteRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"completion/complete"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfCompleteRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteRequest)
 	e.EndObject()
 }
 
-func (v *CompleteRequestParams) encode(e *wire.Encoder) {
+func (v *CompleteRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -587,11 +590,11 @@ func (v *CompleteRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCompleteRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteRequestParams)
 	e.EndObject()
 }
 
-func (v *CompleteResult) encode(e *wire.Encoder) {
+func (v *CompleteResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -601,11 +604,11 @@ func (v *CompleteResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCompleteResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteResult)
 	e.EndObject()
 }
 
-func (v *Completion) encode(e *wire.Encoder) {
+func (v *Completion) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -625,11 +628,11 @@ func (v *Completion) encode(e *wire.Encoder) {
 		e.Field(`"total":`)
 		e.Int(*v.Total)
 	}
-	e.Extra(v.Extra, membersOfCompletion)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompletion)
 	e.EndObject()
 }
 
-func (v *CompletionArgument) encode(e *wire.Encoder) {
+func (v *CompletionArgument) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -637,25 +640,25 @@ func (v *CompletionArgument) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	e.Field(`"value":`)
 	e.String(v.Value)
-	e.Extra(v.Extra, membersOfCompletionArgument)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompletionArgument)
 	e.EndObject()
 }
 
-func (v *CompletionContext) encode(e *wire.Encoder) {
+func (v *CompletionContext) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if v.Arguments != nil {
 		e.Field(`"arguments":`)
-		wire.EncodeMap(e, v.Arguments, func(e *wire.Encoder, item string) {
+		wireimpl.EncodeMap(e, v.Arguments, func(e *wireimpl.Encoder, item string) {
 			e.String(item)
 		})
 	}
-	e.Extra(v.Extra, membersOfCompletionContext)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompletionContext)
 	e.EndObject()
 }
 
-func encodeCompletionReference(e *wire.Encoder, v CompletionReference) {
+func encodeCompletionReference(e *wireimpl.Encoder, v CompletionReference) {
 	switch v := v.(type) {
 	case *PromptReference:
 		if v == nil {
@@ -680,15 +683,15 @@ func encodeCompletionReference(e *wire.Encoder, v CompletionReference) {
 	}
 }
 
-func (v *CompletionsCapability) encode(e *wire.Encoder) {
+func (v *CompletionsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func encodeContentBlock(e *wire.Encoder, v ContentBlock) {
+func encodeContentBlock(e *wireimpl.Encoder, v ContentBlock) {
 	switch v := v.(type) {
 	case *TextContent:
 		if v == nil {
@@ -731,7 +734,7 @@ func encodeContentBlock(e *wire.Encoder, v ContentBlock) {
 	}
 }
 
-func (v *CreateMessageRequest) encode(e *wire.Encoder) {
+func (v *CreateMessageRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -740,14 +743,14 @@ func (v *CreateMessageRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"sampling/createMessage"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfCreateMessageRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageRequest)
 	e.EndObject()
 }
 
-func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
+func (v *CreateMessageRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -767,8 +770,8 @@ func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
 	}
 	if !v.Metadata.IsZero() {
 		e.Field(`"metadata":`)
-		e.Raw(v.Metadata)
-		e.RawKind(v.Metadata, wire.KindObject)
+		v.Metadata.EncodeWire(e)
+		e.RawKind(v.Metadata.String(), wire.KindObject)
 	}
 	if v.ModelPreferences != nil {
 		e.Field(`"modelPreferences":`)
@@ -814,11 +817,11 @@ func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCreateMessageRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageRequestParams)
 	e.EndObject()
 }
 
-func (v *CreateMessageResult) encode(e *wire.Encoder) {
+func (v *CreateMessageResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -846,11 +849,11 @@ func (v *CreateMessageResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCreateMessageResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageResult)
 	e.EndObject()
 }
 
-func (v *CreateTaskResult) encode(e *wire.Encoder) {
+func (v *CreateTaskResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -860,22 +863,22 @@ func (v *CreateTaskResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCreateTaskResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateTaskResult)
 	e.EndObject()
 }
 
-func (v Cursor) encode(e *wire.Encoder) {
+func (v Cursor) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 }
 
-func (v ElicitAction) encode(e *wire.Encoder) {
+func (v ElicitAction) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "accept", "cancel", "decline")
 }
 
-func (v *ElicitRequest) encode(e *wire.Encoder) {
+func (v *ElicitRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -884,14 +887,14 @@ func (v *ElicitRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"elicitation/create"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	encodeElicitRequestParams(e, v.Params)
-	e.Extra(v.Extra, membersOfElicitRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitRequest)
 	e.EndObject()
 }
 
-func (v *ElicitRequestFormParams) encode(e *wire.Encoder) {
+func (v *ElicitRequestFormParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -911,11 +914,11 @@ func (v *ElicitRequestFormParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfElicitRequestFormParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitRequestFormParams)
 	e.EndObject()
 }
 
-func encodeElicitRequestParams(e *wire.Encoder, v ElicitRequestParams) {
+func encodeElicitRequestParams(e *wireimpl.Encoder, v ElicitRequestParams) {
 	switch v := v.(type) {
 	case *ElicitRequestURLParams:
 		if v == nil {
@@ -940,7 +943,7 @@ func encodeElicitRequestParams(e *wire.Encoder, v ElicitRequestParams) {
 	}
 }
 
-func (v *ElicitRequestURLParams) encode(e *wire.Encoder) {
+func (v *ElicitRequestURLParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -960,11 +963,11 @@ func (v *ElicitRequestURLParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfElicitRequestURLParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitRequestURLParams)
 	e.EndObject()
 }
 
-func (v *ElicitResult) encode(e *wire.Encoder) {
+func (v *ElicitResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -972,7 +975,7 @@ func (v *ElicitResult) encode(e *wire.Encoder) {
 	v.Action.encode(e)
 	if v.Content != nil {
 		e.Field(`"content":`)
-		wire.EncodeMap(e, v.Content, func(e *wire.Encoder, item FormValue) {
+		wireimpl.EncodeMap(e, v.Content, func(e *wireimpl.Encoder, item FormValue) {
 			encodeFormValue(e, item)
 		})
 	}
@@ -980,11 +983,11 @@ func (v *ElicitResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfElicitResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitResult)
 	e.EndObject()
 }
 
-func (v *ElicitationCapability) encode(e *wire.Encoder) {
+func (v *ElicitationCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -996,11 +999,11 @@ func (v *ElicitationCapability) encode(e *wire.Encoder) {
 		e.Field(`"url":`)
 		v.URL.encode(e)
 	}
-	e.Extra(v.Extra, membersOfElicitationCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitationCapability)
 	e.EndObject()
 }
 
-func (v *ElicitationCompleteNotification) encode(e *wire.Encoder) {
+func (v *ElicitationCompleteNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1010,11 +1013,11 @@ func (v *ElicitationCompleteNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/elicitation/complete"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfElicitationCompleteNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitationCompleteNotification)
 	e.EndObject()
 }
 
-func (v *ElicitationCompleteNotificationParams) encode(e *wire.Encoder) {
+func (v *ElicitationCompleteNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1024,11 +1027,11 @@ func (v *ElicitationCompleteNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfElicitationCompleteNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitationCompleteNotificationParams)
 	e.EndObject()
 }
 
-func (v *ElicitationTasks) encode(e *wire.Encoder) {
+func (v *ElicitationTasks) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1036,11 +1039,11 @@ func (v *ElicitationTasks) encode(e *wire.Encoder) {
 		e.Field(`"create":`)
 		v.Create.encode(e)
 	}
-	e.Extra(v.Extra, membersOfElicitationTasks)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitationTasks)
 	e.EndObject()
 }
 
-func (v *EmbeddedResource) encode(e *wire.Encoder) {
+func (v *EmbeddedResource) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1056,11 +1059,11 @@ func (v *EmbeddedResource) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfEmbeddedResource)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfEmbeddedResource)
 	e.EndObject()
 }
 
-func (v *EnumOption) encode(e *wire.Encoder) {
+func (v *EnumOption) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1068,11 +1071,11 @@ func (v *EnumOption) encode(e *wire.Encoder) {
 	e.String(v.Const)
 	e.Field(`"title":`)
 	e.String(v.Title)
-	e.Extra(v.Extra, membersOfEnumOption)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfEnumOption)
 	e.EndObject()
 }
 
-func encodeEnumSchema(e *wire.Encoder, v EnumSchema) {
+func encodeEnumSchema(e *wireimpl.Encoder, v EnumSchema) {
 	switch v := v.(type) {
 	case *UntitledSingleSelectEnumSchema:
 		if v == nil {
@@ -1115,7 +1118,7 @@ func encodeEnumSchema(e *wire.Encoder, v EnumSchema) {
 	}
 }
 
-func (v *Error) encode(e *wire.Encoder) {
+func (v *Error) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1125,20 +1128,20 @@ func (v *Error) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfError)
 	e.EndObject()
 }
 
-func (v *FormSchema) encode(e *wire.Encoder) {
+func (v *FormSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"type":`)
 	e.Literal(`"object"`)
 	e.Field(`"properties":`)
-	wire.EncodeOrdered(e, v.Properties, func(e *wire.Encoder, item PrimitiveSchemaDefinition) {
+	wireimpl.EncodeOrdered(e, v.Properties, func(e *wireimpl.Encoder, item PrimitiveSchemaDefinition) {
 		encodePrimitiveSchemaDefinition(e, item)
 	})
 	if v.Schema != nil {
@@ -1155,11 +1158,11 @@ func (v *FormSchema) encode(e *wire.Encoder) {
 			e.EndArray()
 		}
 	}
-	e.Extra(v.Extra, membersOfFormSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfFormSchema)
 	e.EndObject()
 }
 
-func encodeFormValue(e *wire.Encoder, v FormValue) {
+func encodeFormValue(e *wireimpl.Encoder, v FormValue) {
 	switch v := v.(type) {
 	case FormValueList:
 		v.encode(e)
@@ -1180,12 +1183,12 @@ func encodeFormValue(e *wire.Encoder, v FormValue) {
 	}
 }
 
-func (v FormValueBool) encode(e *wire.Encoder) {
+func (v FormValueBool) encode(e *wireimpl.Encoder) {
 	plain := bool(v)
 	e.Bool(plain)
 }
 
-func (v FormValueList) encode(e *wire.Encoder) {
+func (v FormValueList) encode(e *wireimpl.Encoder) {
 	plain := []string(v)
 	if e.BeginArray() {
 		for i := range plain {
@@ -1196,17 +1199,17 @@ func (v FormValueList) encode(e *wire.Encoder) {
 	}
 }
 
-func (v FormValueNumber) encode(e *wire.Encoder) {
+func (v FormValueNumber) encode(e *wireimpl.Encoder) {
 	plain := wire.Number(v)
-	e.Number(plain)
+	e.Number(string(plain))
 }
 
-func (v FormValueString) encode(e *wire.Encoder) {
+func (v FormValueString) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 }
 
-func (v *GetPromptRequest) encode(e *wire.Encoder) {
+func (v *GetPromptRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1215,14 +1218,14 @@ func (v *GetPromptRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"prompts/get"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfGetPromptRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptRequest)
 	e.EndObject()
 }
 
-func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
+func (v *GetPromptRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1230,7 +1233,7 @@ func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	if v.Arguments != nil {
 		e.Field(`"arguments":`)
-		wire.EncodeMap(e, v.Arguments, func(e *wire.Encoder, item string) {
+		wireimpl.EncodeMap(e, v.Arguments, func(e *wireimpl.Encoder, item string) {
 			e.String(item)
 		})
 	}
@@ -1238,11 +1241,11 @@ func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetPromptRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptRequestParams)
 	e.EndObject()
 }
 
-func (v *GetPromptResult) encode(e *wire.Encoder) {
+func (v *GetPromptResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1262,11 +1265,11 @@ func (v *GetPromptResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetPromptResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptResult)
 	e.EndObject()
 }
 
-func (v *GetTaskPayloadRequest) encode(e *wire.Encoder) {
+func (v *GetTaskPayloadRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1275,14 +1278,14 @@ func (v *GetTaskPayloadRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"tasks/result"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfGetTaskPayloadRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetTaskPayloadRequest)
 	e.EndObject()
 }
 
-func (v *GetTaskPayloadRequestParams) encode(e *wire.Encoder) {
+func (v *GetTaskPayloadRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1292,11 +1295,11 @@ func (v *GetTaskPayloadRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetTaskPayloadRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetTaskPayloadRequestParams)
 	e.EndObject()
 }
 
-func (v *GetTaskPayloadResult) encode(e *wire.Encoder) {
+func (v *GetTaskPayloadResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1304,11 +1307,11 @@ func (v *GetTaskPayloadResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetTaskPayloadResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetTaskPayloadResult)
 	e.EndObject()
 }
 
-func (v *GetTaskRequest) encode(e *wire.Encoder) {
+func (v *GetTaskRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1317,14 +1320,14 @@ func (v *GetTaskRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"tasks/get"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfGetTaskRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetTaskRequest)
 	e.EndObject()
 }
 
-func (v *GetTaskRequestParams) encode(e *wire.Encoder) {
+func (v *GetTaskRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1334,11 +1337,11 @@ func (v *GetTaskRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetTaskRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetTaskRequestParams)
 	e.EndObject()
 }
 
-func (v *GetTaskResult) encode(e *wire.Encoder) {
+func (v *GetTaskResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1368,11 +1371,11 @@ func (v *GetTaskResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetTaskResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetTaskResult)
 	e.EndObject()
 }
 
-func (v *Icon) encode(e *wire.Encoder) {
+func (v *Icon) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1396,17 +1399,17 @@ func (v *Icon) encode(e *wire.Encoder) {
 		e.Field(`"theme":`)
 		v.Theme.encode(e)
 	}
-	e.Extra(v.Extra, membersOfIcon)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfIcon)
 	e.EndObject()
 }
 
-func (v IconTheme) encode(e *wire.Encoder) {
+func (v IconTheme) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "dark", "light")
 }
 
-func (v *Icons) encode(e *wire.Encoder) {
+func (v *Icons) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1420,18 +1423,18 @@ func (v *Icons) encode(e *wire.Encoder) {
 			e.EndArray()
 		}
 	}
-	e.Extra(v.Extra, membersOfIcons)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfIcons)
 	e.EndObject()
 }
 
-func (v *ImageContent) encode(e *wire.Encoder) {
+func (v *ImageContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"type":`)
 	e.Literal(`"image"`)
 	e.Field(`"data":`)
-	e.Base64(v.Data)
+	e.Base64(string(v.Data))
 	e.Field(`"mimeType":`)
 	e.String(v.MIMEType)
 	if v.Annotations != nil {
@@ -1442,11 +1445,11 @@ func (v *ImageContent) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfImageContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfImageContent)
 	e.EndObject()
 }
 
-func (v *Implementation) encode(e *wire.Encoder) {
+func (v *Implementation) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1476,17 +1479,17 @@ func (v *Implementation) encode(e *wire.Encoder) {
 		e.Field(`"websiteUrl":`)
 		e.String(*v.WebsiteURL)
 	}
-	e.Extra(v.Extra, membersOfImplementation)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfImplementation)
 	e.EndObject()
 }
 
-func (v IncludeContext) encode(e *wire.Encoder) {
+func (v IncludeContext) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "allServers", "none", "thisServer")
 }
 
-func (v *InitializeRequest) encode(e *wire.Encoder) {
+func (v *InitializeRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1495,14 +1498,14 @@ func (v *InitializeRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"initialize"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfInitializeRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializeRequest)
 	e.EndObject()
 }
 
-func (v *InitializeRequestParams) encode(e *wire.Encoder) {
+func (v *InitializeRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1516,11 +1519,11 @@ func (v *InitializeRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializeRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializeRequestParams)
 	e.EndObject()
 }
 
-func (v *InitializeResult) encode(e *wire.Encoder) {
+func (v *InitializeResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1538,11 +1541,11 @@ func (v *InitializeResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializeResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializeResult)
 	e.EndObject()
 }
 
-func (v *InitializedNotification) encode(e *wire.Encoder) {
+func (v *InitializedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1554,19 +1557,19 @@ func (v *InitializedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInitializedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInitializedNotification)
 	e.EndObject()
 }
 
-func (v *JSONObject) encode(e *wire.Encoder) {
+func (v *JSONObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *JSONRPCErrorResponse) encode(e *wire.Encoder) {
+func (v *JSONRPCErrorResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1576,13 +1579,13 @@ func (v *JSONRPCErrorResponse) encode(e *wire.Encoder) {
 	v.Error.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCErrorResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCErrorResponse)
 	e.EndObject()
 }
 
-func encodeJSONRPCMessage(e *wire.Encoder, v JSONRPCMessage) {
+func encodeJSONRPCMessage(e *wireimpl.Encoder, v JSONRPCMessage) {
 	switch v := v.(type) {
 	case *JSONRPCRequest:
 		if v == nil {
@@ -1619,7 +1622,7 @@ func encodeJSONRPCMessage(e *wire.Encoder, v JSONRPCMessage) {
 	}
 }
 
-func (v *JSONRPCNotification) encode(e *wire.Encoder) {
+func (v *JSONRPCNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1629,33 +1632,33 @@ func (v *JSONRPCNotification) encode(e *wire.Encoder) {
 	e.String(v.Method)
 	if !v.Params.IsZero() {
 		e.Field(`"params":`)
-		e.Raw(v.Params)
-		e.RawKind(v.Params, wire.KindObject)
+		v.Params.EncodeWire(e)
+		e.RawKind(v.Params.String(), wire.KindObject)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCNotification)
 	e.EndObject()
 }
 
-func (v *JSONRPCRequest) encode(e *wire.Encoder) {
+func (v *JSONRPCRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"method":`)
 	e.String(v.Method)
 	if !v.Params.IsZero() {
 		e.Field(`"params":`)
-		e.Raw(v.Params)
-		e.RawKind(v.Params, wire.KindObject)
+		v.Params.EncodeWire(e)
+		e.RawKind(v.Params.String(), wire.KindObject)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCRequest)
 	e.EndObject()
 }
 
-func encodeJSONRPCResponse(e *wire.Encoder, v JSONRPCResponse) {
+func encodeJSONRPCResponse(e *wireimpl.Encoder, v JSONRPCResponse) {
 	switch v := v.(type) {
 	case *JSONRPCResultResponse:
 		if v == nil {
@@ -1680,21 +1683,21 @@ func encodeJSONRPCResponse(e *wire.Encoder, v JSONRPCResponse) {
 	}
 }
 
-func (v *JSONRPCResultResponse) encode(e *wire.Encoder) {
+func (v *JSONRPCResultResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"result":`)
 	v.Result.encode(e)
-	e.Extra(v.Extra, membersOfJSONRPCResultResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCResultResponse)
 	e.EndObject()
 }
 
-func (v *LegacyTitledEnumSchema) encode(e *wire.Encoder) {
+func (v *LegacyTitledEnumSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1730,11 +1733,11 @@ func (v *LegacyTitledEnumSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfLegacyTitledEnumSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfLegacyTitledEnumSchema)
 	e.EndObject()
 }
 
-func (v *ListPromptsRequest) encode(e *wire.Encoder) {
+func (v *ListPromptsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1743,16 +1746,16 @@ func (v *ListPromptsRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"prompts/list"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListPromptsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListPromptsRequest)
 	e.EndObject()
 }
 
-func (v *ListPromptsResult) encode(e *wire.Encoder) {
+func (v *ListPromptsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1772,11 +1775,11 @@ func (v *ListPromptsResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListPromptsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListPromptsResult)
 	e.EndObject()
 }
 
-func (v *ListResourceTemplatesRequest) encode(e *wire.Encoder) {
+func (v *ListResourceTemplatesRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1785,16 +1788,16 @@ func (v *ListResourceTemplatesRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"resources/templates/list"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourceTemplatesRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourceTemplatesRequest)
 	e.EndObject()
 }
 
-func (v *ListResourceTemplatesResult) encode(e *wire.Encoder) {
+func (v *ListResourceTemplatesResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1814,11 +1817,11 @@ func (v *ListResourceTemplatesResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourceTemplatesResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourceTemplatesResult)
 	e.EndObject()
 }
 
-func (v *ListResourcesRequest) encode(e *wire.Encoder) {
+func (v *ListResourcesRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1827,16 +1830,16 @@ func (v *ListResourcesRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"resources/list"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourcesRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourcesRequest)
 	e.EndObject()
 }
 
-func (v *ListResourcesResult) encode(e *wire.Encoder) {
+func (v *ListResourcesResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1856,11 +1859,11 @@ func (v *ListResourcesResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourcesResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourcesResult)
 	e.EndObject()
 }
 
-func (v *ListRootsRequest) encode(e *wire.Encoder) {
+func (v *ListRootsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1869,16 +1872,16 @@ func (v *ListRootsRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"roots/list"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsRequest)
 	e.EndObject()
 }
 
-func (v *ListRootsResult) encode(e *wire.Encoder) {
+func (v *ListRootsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1894,11 +1897,11 @@ func (v *ListRootsResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsResult)
 	e.EndObject()
 }
 
-func (v *ListTasksRequest) encode(e *wire.Encoder) {
+func (v *ListTasksRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1907,16 +1910,16 @@ func (v *ListTasksRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"tasks/list"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListTasksRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListTasksRequest)
 	e.EndObject()
 }
 
-func (v *ListTasksResult) encode(e *wire.Encoder) {
+func (v *ListTasksResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1936,11 +1939,11 @@ func (v *ListTasksResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListTasksResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListTasksResult)
 	e.EndObject()
 }
 
-func (v *ListToolsRequest) encode(e *wire.Encoder) {
+func (v *ListToolsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1949,16 +1952,16 @@ func (v *ListToolsRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"tools/list"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListToolsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListToolsRequest)
 	e.EndObject()
 }
 
-func (v *ListToolsResult) encode(e *wire.Encoder) {
+func (v *ListToolsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1978,25 +1981,25 @@ func (v *ListToolsResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListToolsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListToolsResult)
 	e.EndObject()
 }
 
-func (v *LoggingCapability) encode(e *wire.Encoder) {
+func (v *LoggingCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v LoggingLevel) encode(e *wire.Encoder) {
+func (v LoggingLevel) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 }
 
-func (v *LoggingMessageNotification) encode(e *wire.Encoder) {
+func (v *LoggingMessageNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2006,16 +2009,16 @@ func (v *LoggingMessageNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/message"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfLoggingMessageNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfLoggingMessageNotification)
 	e.EndObject()
 }
 
-func (v *LoggingMessageNotificationParams) encode(e *wire.Encoder) {
+func (v *LoggingMessageNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"data":`)
-	e.Raw(v.Data)
+	v.Data.EncodeWire(e)
 	e.Field(`"level":`)
 	v.Level.encode(e)
 	if v.Logger != nil {
@@ -2026,19 +2029,19 @@ func (v *LoggingMessageNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfLoggingMessageNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfLoggingMessageNotificationParams)
 	e.EndObject()
 }
 
-func (v *MetaObject) encode(e *wire.Encoder) {
+func (v *MetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *ModelHint) encode(e *wire.Encoder) {
+func (v *ModelHint) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2046,11 +2049,11 @@ func (v *ModelHint) encode(e *wire.Encoder) {
 		e.Field(`"name":`)
 		e.String(*v.Name)
 	}
-	e.Extra(v.Extra, membersOfModelHint)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfModelHint)
 	e.EndObject()
 }
 
-func (v *ModelPreferences) encode(e *wire.Encoder) {
+func (v *ModelPreferences) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2082,11 +2085,11 @@ func (v *ModelPreferences) encode(e *wire.Encoder) {
 		e.MaxFloat(*v.SpeedPriority, 1, false)
 		e.MinFloat(*v.SpeedPriority, 0, false)
 	}
-	e.Extra(v.Extra, membersOfModelPreferences)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfModelPreferences)
 	e.EndObject()
 }
 
-func encodeMultiSelectEnumSchema(e *wire.Encoder, v MultiSelectEnumSchema) {
+func encodeMultiSelectEnumSchema(e *wireimpl.Encoder, v MultiSelectEnumSchema) {
 	switch v := v.(type) {
 	case *UntitledMultiSelectEnumSchema:
 		if v == nil {
@@ -2111,7 +2114,7 @@ func encodeMultiSelectEnumSchema(e *wire.Encoder, v MultiSelectEnumSchema) {
 	}
 }
 
-func (v *Notification) encode(e *wire.Encoder) {
+func (v *Notification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2119,22 +2122,22 @@ func (v *Notification) encode(e *wire.Encoder) {
 	e.String(v.Method)
 	if !v.Params.IsZero() {
 		e.Field(`"params":`)
-		e.Raw(v.Params)
-		e.RawKind(v.Params, wire.KindObject)
+		v.Params.EncodeWire(e)
+		e.RawKind(v.Params.String(), wire.KindObject)
 	}
-	e.Extra(v.Extra, membersOfNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfNotification)
 	e.EndObject()
 }
 
-func (v *NotificationMetaObject) encode(e *wire.Encoder) {
+func (v *NotificationMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *NotificationParams) encode(e *wire.Encoder) {
+func (v *NotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2142,11 +2145,11 @@ func (v *NotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfNotificationParams)
 	e.EndObject()
 }
 
-func (v *NumberSchema) encode(e *wire.Encoder) {
+func (v *NumberSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2172,35 +2175,35 @@ func (v *NumberSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfNumberSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfNumberSchema)
 	e.EndObject()
 }
 
-func (v NumberType) encode(e *wire.Encoder) {
+func (v NumberType) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "integer", "number")
 }
 
-func (v *PaginatedRequest) encode(e *wire.Encoder) {
+func (v *PaginatedRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"method":`)
 	e.String(v.Method)
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPaginatedRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPaginatedRequest)
 	e.EndObject()
 }
 
-func (v *PaginatedRequestParams) encode(e *wire.Encoder) {
+func (v *PaginatedRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2212,11 +2215,11 @@ func (v *PaginatedRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPaginatedRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPaginatedRequestParams)
 	e.EndObject()
 }
 
-func (v *PaginatedResult) encode(e *wire.Encoder) {
+func (v *PaginatedResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2228,11 +2231,11 @@ func (v *PaginatedResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPaginatedResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPaginatedResult)
 	e.EndObject()
 }
 
-func (v *PingRequest) encode(e *wire.Encoder) {
+func (v *PingRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2241,16 +2244,16 @@ func (v *PingRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"ping"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	if v.Params != nil {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPingRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPingRequest)
 	e.EndObject()
 }
 
-func encodePrimitiveSchemaDefinition(e *wire.Encoder, v PrimitiveSchemaDefinition) {
+func encodePrimitiveSchemaDefinition(e *wireimpl.Encoder, v PrimitiveSchemaDefinition) {
 	switch v := v.(type) {
 	case *StringSchema:
 		if v == nil {
@@ -2311,7 +2314,7 @@ func encodePrimitiveSchemaDefinition(e *wire.Encoder, v PrimitiveSchemaDefinitio
 	}
 }
 
-func (v *ProgressNotification) encode(e *wire.Encoder) {
+func (v *ProgressNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2321,18 +2324,18 @@ func (v *ProgressNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/progress"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfProgressNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfProgressNotification)
 	e.EndObject()
 }
 
-func (v *ProgressNotificationParams) encode(e *wire.Encoder) {
+func (v *ProgressNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"progress":`)
 	e.Float(v.Progress)
 	e.Field(`"progressToken":`)
-	e.ProgressToken(v.ProgressToken)
+	v.ProgressToken.EncodeWire(e)
 	if v.Message != nil {
 		e.Field(`"message":`)
 		e.String(*v.Message)
@@ -2345,11 +2348,11 @@ func (v *ProgressNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfProgressNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfProgressNotificationParams)
 	e.EndObject()
 }
 
-func (v *Prompt) encode(e *wire.Encoder) {
+func (v *Prompt) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2387,11 +2390,11 @@ func (v *Prompt) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPrompt)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPrompt)
 	e.EndObject()
 }
 
-func (v *PromptArgument) encode(e *wire.Encoder) {
+func (v *PromptArgument) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2409,11 +2412,11 @@ func (v *PromptArgument) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfPromptArgument)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptArgument)
 	e.EndObject()
 }
 
-func (v *PromptListChangedNotification) encode(e *wire.Encoder) {
+func (v *PromptListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2425,11 +2428,11 @@ func (v *PromptListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPromptListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptListChangedNotification)
 	e.EndObject()
 }
 
-func (v *PromptMessage) encode(e *wire.Encoder) {
+func (v *PromptMessage) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2437,11 +2440,11 @@ func (v *PromptMessage) encode(e *wire.Encoder) {
 	encodeContentBlock(e, v.Content)
 	e.Field(`"role":`)
 	v.Role.encode(e)
-	e.Extra(v.Extra, membersOfPromptMessage)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptMessage)
 	e.EndObject()
 }
 
-func (v *PromptReference) encode(e *wire.Encoder) {
+func (v *PromptReference) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2453,11 +2456,11 @@ func (v *PromptReference) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfPromptReference)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptReference)
 	e.EndObject()
 }
 
-func (v *PromptsCapability) encode(e *wire.Encoder) {
+func (v *PromptsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2465,11 +2468,11 @@ func (v *PromptsCapability) encode(e *wire.Encoder) {
 		e.Field(`"listChanged":`)
 		e.Bool(*v.ListChanged)
 	}
-	e.Extra(v.Extra, membersOfPromptsCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptsCapability)
 	e.EndObject()
 }
 
-func (v *ReadResourceRequest) encode(e *wire.Encoder) {
+func (v *ReadResourceRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2478,14 +2481,14 @@ func (v *ReadResourceRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"resources/read"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfReadResourceRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceRequest)
 	e.EndObject()
 }
 
-func (v *ReadResourceRequestParams) encode(e *wire.Encoder) {
+func (v *ReadResourceRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2495,11 +2498,11 @@ func (v *ReadResourceRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfReadResourceRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceRequestParams)
 	e.EndObject()
 }
 
-func (v *ReadResourceResult) encode(e *wire.Encoder) {
+func (v *ReadResourceResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2515,21 +2518,21 @@ func (v *ReadResourceResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfReadResourceResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceResult)
 	e.EndObject()
 }
 
-func (v *RelatedTaskMetadata) encode(e *wire.Encoder) {
+func (v *RelatedTaskMetadata) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"taskId":`)
 	e.String(v.TaskID)
-	e.Extra(v.Extra, membersOfRelatedTaskMetadata)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRelatedTaskMetadata)
 	e.EndObject()
 }
 
-func (v *Request) encode(e *wire.Encoder) {
+func (v *Request) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2537,26 +2540,26 @@ func (v *Request) encode(e *wire.Encoder) {
 	e.String(v.Method)
 	if !v.Params.IsZero() {
 		e.Field(`"params":`)
-		e.Raw(v.Params)
-		e.RawKind(v.Params, wire.KindObject)
+		v.Params.EncodeWire(e)
+		e.RawKind(v.Params.String(), wire.KindObject)
 	}
-	e.Extra(v.Extra, membersOfRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRequest)
 	e.EndObject()
 }
 
-func (v *RequestMetaObject) encode(e *wire.Encoder) {
+func (v *RequestMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if !v.ProgressToken.IsZero() {
 		e.Field(`"progressToken":`)
-		e.ProgressToken(v.ProgressToken)
+		v.ProgressToken.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfRequestMetaObject)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRequestMetaObject)
 	e.EndObject()
 }
 
-func (v *RequestParams) encode(e *wire.Encoder) {
+func (v *RequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2564,11 +2567,11 @@ func (v *RequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRequestParams)
 	e.EndObject()
 }
 
-func (v *Resource) encode(e *wire.Encoder) {
+func (v *Resource) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2610,11 +2613,11 @@ func (v *Resource) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResource)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResource)
 	e.EndObject()
 }
 
-func (v *ResourceContents) encode(e *wire.Encoder) {
+func (v *ResourceContents) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2628,11 +2631,11 @@ func (v *ResourceContents) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceContents)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceContents)
 	e.EndObject()
 }
 
-func encodeResourceData(e *wire.Encoder, v ResourceData) {
+func encodeResourceData(e *wireimpl.Encoder, v ResourceData) {
 	switch v := v.(type) {
 	case *TextResourceContents:
 		if v == nil {
@@ -2657,7 +2660,7 @@ func encodeResourceData(e *wire.Encoder, v ResourceData) {
 	}
 }
 
-func (v *ResourceLink) encode(e *wire.Encoder) {
+func (v *ResourceLink) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2701,11 +2704,11 @@ func (v *ResourceLink) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceLink)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceLink)
 	e.EndObject()
 }
 
-func (v *ResourceListChangedNotification) encode(e *wire.Encoder) {
+func (v *ResourceListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2717,11 +2720,11 @@ func (v *ResourceListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceListChangedNotification)
 	e.EndObject()
 }
 
-func (v *ResourceRequestParams) encode(e *wire.Encoder) {
+func (v *ResourceRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2731,11 +2734,11 @@ func (v *ResourceRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceRequestParams)
 	e.EndObject()
 }
 
-func (v *ResourceTemplate) encode(e *wire.Encoder) {
+func (v *ResourceTemplate) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2773,11 +2776,11 @@ func (v *ResourceTemplate) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceTemplate)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceTemplate)
 	e.EndObject()
 }
 
-func (v *ResourceTemplateReference) encode(e *wire.Encoder) {
+func (v *ResourceTemplateReference) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2785,11 +2788,11 @@ func (v *ResourceTemplateReference) encode(e *wire.Encoder) {
 	e.Literal(`"ref/resource"`)
 	e.Field(`"uri":`)
 	e.String(v.URI)
-	e.Extra(v.Extra, membersOfResourceTemplateReference)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceTemplateReference)
 	e.EndObject()
 }
 
-func (v *ResourceUpdatedNotification) encode(e *wire.Encoder) {
+func (v *ResourceUpdatedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2799,11 +2802,11 @@ func (v *ResourceUpdatedNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/resources/updated"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfResourceUpdatedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceUpdatedNotification)
 	e.EndObject()
 }
 
-func (v *ResourceUpdatedNotificationParams) encode(e *wire.Encoder) {
+func (v *ResourceUpdatedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2813,11 +2816,11 @@ func (v *ResourceUpdatedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceUpdatedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceUpdatedNotificationParams)
 	e.EndObject()
 }
 
-func (v *ResourcesCapability) encode(e *wire.Encoder) {
+func (v *ResourcesCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2829,11 +2832,11 @@ func (v *ResourcesCapability) encode(e *wire.Encoder) {
 		e.Field(`"subscribe":`)
 		e.Bool(*v.Subscribe)
 	}
-	e.Extra(v.Extra, membersOfResourcesCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourcesCapability)
 	e.EndObject()
 }
 
-func (v *Result) encode(e *wire.Encoder) {
+func (v *Result) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2841,25 +2844,25 @@ func (v *Result) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResult)
 	e.EndObject()
 }
 
-func (v *ResultMetaObject) encode(e *wire.Encoder) {
+func (v *ResultMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v Role) encode(e *wire.Encoder) {
+func (v Role) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "assistant", "user")
 }
 
-func (v *Root) encode(e *wire.Encoder) {
+func (v *Root) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2873,11 +2876,11 @@ func (v *Root) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRoot)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRoot)
 	e.EndObject()
 }
 
-func (v *RootsCapability) encode(e *wire.Encoder) {
+func (v *RootsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2885,11 +2888,11 @@ func (v *RootsCapability) encode(e *wire.Encoder) {
 		e.Field(`"listChanged":`)
 		e.Bool(*v.ListChanged)
 	}
-	e.Extra(v.Extra, membersOfRootsCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRootsCapability)
 	e.EndObject()
 }
 
-func (v *RootsListChangedNotification) encode(e *wire.Encoder) {
+func (v *RootsListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2901,11 +2904,11 @@ func (v *RootsListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRootsListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRootsListChangedNotification)
 	e.EndObject()
 }
 
-func (v *SamplingCapability) encode(e *wire.Encoder) {
+func (v *SamplingCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2917,11 +2920,11 @@ func (v *SamplingCapability) encode(e *wire.Encoder) {
 		e.Field(`"tools":`)
 		v.Tools.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSamplingCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSamplingCapability)
 	e.EndObject()
 }
 
-func (v *SamplingMessage) encode(e *wire.Encoder) {
+func (v *SamplingMessage) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2943,11 +2946,11 @@ func (v *SamplingMessage) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSamplingMessage)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSamplingMessage)
 	e.EndObject()
 }
 
-func encodeSamplingMessageContentBlock(e *wire.Encoder, v SamplingMessageContentBlock) {
+func encodeSamplingMessageContentBlock(e *wireimpl.Encoder, v SamplingMessageContentBlock) {
 	switch v := v.(type) {
 	case *TextContent:
 		if v == nil {
@@ -2990,7 +2993,7 @@ func encodeSamplingMessageContentBlock(e *wire.Encoder, v SamplingMessageContent
 	}
 }
 
-func (v *SamplingTasks) encode(e *wire.Encoder) {
+func (v *SamplingTasks) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2998,11 +3001,11 @@ func (v *SamplingTasks) encode(e *wire.Encoder) {
 		e.Field(`"createMessage":`)
 		v.CreateMessage.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSamplingTasks)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSamplingTasks)
 	e.EndObject()
 }
 
-func (v *ServerCapabilities) encode(e *wire.Encoder) {
+func (v *ServerCapabilities) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3012,7 +3015,7 @@ func (v *ServerCapabilities) encode(e *wire.Encoder) {
 	}
 	if v.Experimental != nil {
 		e.Field(`"experimental":`)
-		wire.EncodeMap(e, v.Experimental, func(e *wire.Encoder, item JSONObject) {
+		wireimpl.EncodeMap(e, v.Experimental, func(e *wireimpl.Encoder, item JSONObject) {
 			item.encode(e)
 		})
 	}
@@ -3036,11 +3039,11 @@ func (v *ServerCapabilities) encode(e *wire.Encoder) {
 		e.Field(`"tools":`)
 		v.Tools.encode(e)
 	}
-	e.Extra(v.Extra, membersOfServerCapabilities)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfServerCapabilities)
 	e.EndObject()
 }
 
-func encodeServerNotification(e *wire.Encoder, v ServerNotification) {
+func encodeServerNotification(e *wireimpl.Encoder, v ServerNotification) {
 	switch v := v.(type) {
 	case *CancelledNotification:
 		if v == nil {
@@ -3107,7 +3110,7 @@ func encodeServerNotification(e *wire.Encoder, v ServerNotification) {
 	}
 }
 
-func encodeServerRequest(e *wire.Encoder, v ServerRequest) {
+func encodeServerRequest(e *wireimpl.Encoder, v ServerRequest) {
 	switch v := v.(type) {
 	case *PingRequest:
 		if v == nil {
@@ -3168,7 +3171,7 @@ func encodeServerRequest(e *wire.Encoder, v ServerRequest) {
 	}
 }
 
-func encodeServerResult(e *wire.Encoder, v ServerResult) {
+func encodeServerResult(e *wireimpl.Encoder, v ServerResult) {
 	switch v := v.(type) {
 	case *Result:
 		if v == nil {
@@ -3259,7 +3262,7 @@ func encodeServerResult(e *wire.Encoder, v ServerResult) {
 	}
 }
 
-func (v *ServerTaskRequests) encode(e *wire.Encoder) {
+func (v *ServerTaskRequests) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3267,11 +3270,11 @@ func (v *ServerTaskRequests) encode(e *wire.Encoder) {
 		e.Field(`"tools":`)
 		v.Tools.encode(e)
 	}
-	e.Extra(v.Extra, membersOfServerTaskRequests)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfServerTaskRequests)
 	e.EndObject()
 }
 
-func (v *ServerTasksCapability) encode(e *wire.Encoder) {
+func (v *ServerTasksCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3287,11 +3290,11 @@ func (v *ServerTasksCapability) encode(e *wire.Encoder) {
 		e.Field(`"requests":`)
 		v.Requests.encode(e)
 	}
-	e.Extra(v.Extra, membersOfServerTasksCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfServerTasksCapability)
 	e.EndObject()
 }
 
-func (v *SetLevelRequest) encode(e *wire.Encoder) {
+func (v *SetLevelRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3300,14 +3303,14 @@ func (v *SetLevelRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"logging/setLevel"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfSetLevelRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSetLevelRequest)
 	e.EndObject()
 }
 
-func (v *SetLevelRequestParams) encode(e *wire.Encoder) {
+func (v *SetLevelRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3317,11 +3320,11 @@ func (v *SetLevelRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSetLevelRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSetLevelRequestParams)
 	e.EndObject()
 }
 
-func encodeSingleSelectEnumSchema(e *wire.Encoder, v SingleSelectEnumSchema) {
+func encodeSingleSelectEnumSchema(e *wireimpl.Encoder, v SingleSelectEnumSchema) {
 	switch v := v.(type) {
 	case *UntitledSingleSelectEnumSchema:
 		if v == nil {
@@ -3346,13 +3349,13 @@ func encodeSingleSelectEnumSchema(e *wire.Encoder, v SingleSelectEnumSchema) {
 	}
 }
 
-func (v StringFormat) encode(e *wire.Encoder) {
+func (v StringFormat) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "date", "date-time", "email", "uri")
 }
 
-func (v *StringSchema) encode(e *wire.Encoder) {
+func (v *StringSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3382,11 +3385,11 @@ func (v *StringSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfStringSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfStringSchema)
 	e.EndObject()
 }
 
-func (v *SubscribeRequest) encode(e *wire.Encoder) {
+func (v *SubscribeRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3395,14 +3398,14 @@ func (v *SubscribeRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"resources/subscribe"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfSubscribeRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscribeRequest)
 	e.EndObject()
 }
 
-func (v *SubscribeRequestParams) encode(e *wire.Encoder) {
+func (v *SubscribeRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3412,11 +3415,11 @@ func (v *SubscribeRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSubscribeRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscribeRequestParams)
 	e.EndObject()
 }
 
-func (v *Task) encode(e *wire.Encoder) {
+func (v *Task) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3442,11 +3445,11 @@ func (v *Task) encode(e *wire.Encoder) {
 		e.Field(`"statusMessage":`)
 		e.String(*v.StatusMessage)
 	}
-	e.Extra(v.Extra, membersOfTask)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTask)
 	e.EndObject()
 }
 
-func (v *TaskAugmentedRequestParams) encode(e *wire.Encoder) {
+func (v *TaskAugmentedRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3458,11 +3461,11 @@ func (v *TaskAugmentedRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfTaskAugmentedRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTaskAugmentedRequestParams)
 	e.EndObject()
 }
 
-func (v *TaskMetadata) encode(e *wire.Encoder) {
+func (v *TaskMetadata) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3470,17 +3473,17 @@ func (v *TaskMetadata) encode(e *wire.Encoder) {
 		e.Field(`"ttl":`)
 		e.Float(*v.TTL)
 	}
-	e.Extra(v.Extra, membersOfTaskMetadata)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTaskMetadata)
 	e.EndObject()
 }
 
-func (v TaskStatus) encode(e *wire.Encoder) {
+func (v TaskStatus) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "cancelled", "completed", "failed", "input_required", "working")
 }
 
-func (v *TaskStatusNotification) encode(e *wire.Encoder) {
+func (v *TaskStatusNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3490,11 +3493,11 @@ func (v *TaskStatusNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/tasks/status"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfTaskStatusNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTaskStatusNotification)
 	e.EndObject()
 }
 
-func (v *TaskStatusNotificationParams) encode(e *wire.Encoder) {
+func (v *TaskStatusNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3524,17 +3527,17 @@ func (v *TaskStatusNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfTaskStatusNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTaskStatusNotificationParams)
 	e.EndObject()
 }
 
-func (v TaskSupport) encode(e *wire.Encoder) {
+func (v TaskSupport) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "forbidden", "optional", "required")
 }
 
-func (v *TextContent) encode(e *wire.Encoder) {
+func (v *TextContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3550,11 +3553,11 @@ func (v *TextContent) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfTextContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTextContent)
 	e.EndObject()
 }
 
-func (v *TextResourceContents) encode(e *wire.Encoder) {
+func (v *TextResourceContents) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3570,11 +3573,11 @@ func (v *TextResourceContents) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfTextResourceContents)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTextResourceContents)
 	e.EndObject()
 }
 
-func (v *TitledEnumItems) encode(e *wire.Encoder) {
+func (v *TitledEnumItems) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3586,11 +3589,11 @@ func (v *TitledEnumItems) encode(e *wire.Encoder) {
 		}
 		e.EndArray()
 	}
-	e.Extra(v.Extra, membersOfTitledEnumItems)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTitledEnumItems)
 	e.EndObject()
 }
 
-func (v *TitledMultiSelectEnumSchema) encode(e *wire.Encoder) {
+func (v *TitledMultiSelectEnumSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3624,11 +3627,11 @@ func (v *TitledMultiSelectEnumSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfTitledMultiSelectEnumSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTitledMultiSelectEnumSchema)
 	e.EndObject()
 }
 
-func (v *TitledSingleSelectEnumSchema) encode(e *wire.Encoder) {
+func (v *TitledSingleSelectEnumSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3654,18 +3657,18 @@ func (v *TitledSingleSelectEnumSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfTitledSingleSelectEnumSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTitledSingleSelectEnumSchema)
 	e.EndObject()
 }
 
-func (v *Tool) encode(e *wire.Encoder) {
+func (v *Tool) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"inputSchema":`)
-	e.Raw(v.InputSchema)
-	e.RawKind(v.InputSchema, wire.KindObject)
-	e.RawMember(v.InputSchema, "type", `"object"`)
+	v.InputSchema.EncodeWire(e)
+	e.RawKind(v.InputSchema.String(), wire.KindObject)
+	e.RawMember(v.InputSchema.String(), "type", `"object"`)
 	e.Field(`"name":`)
 	e.String(v.Name)
 	if v.Annotations != nil {
@@ -3692,9 +3695,9 @@ func (v *Tool) encode(e *wire.Encoder) {
 	}
 	if !v.OutputSchema.IsZero() {
 		e.Field(`"outputSchema":`)
-		e.Raw(v.OutputSchema)
-		e.RawKind(v.OutputSchema, wire.KindObject)
-		e.RawMember(v.OutputSchema, "type", `"object"`)
+		v.OutputSchema.EncodeWire(e)
+		e.RawKind(v.OutputSchema.String(), wire.KindObject)
+		e.RawMember(v.OutputSchema.String(), "type", `"object"`)
 	}
 	if v.Title != nil {
 		e.Field(`"title":`)
@@ -3704,11 +3707,11 @@ func (v *Tool) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfTool)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTool)
 	e.EndObject()
 }
 
-func (v *ToolAnnotations) encode(e *wire.Encoder) {
+func (v *ToolAnnotations) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3732,11 +3735,11 @@ func (v *ToolAnnotations) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfToolAnnotations)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolAnnotations)
 	e.EndObject()
 }
 
-func (v *ToolChoice) encode(e *wire.Encoder) {
+func (v *ToolChoice) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3744,17 +3747,17 @@ func (v *ToolChoice) encode(e *wire.Encoder) {
 		e.Field(`"mode":`)
 		v.Mode.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolChoice)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolChoice)
 	e.EndObject()
 }
 
-func (v ToolChoiceMode) encode(e *wire.Encoder) {
+func (v ToolChoiceMode) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "auto", "none", "required")
 }
 
-func (v *ToolExecution) encode(e *wire.Encoder) {
+func (v *ToolExecution) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3762,11 +3765,11 @@ func (v *ToolExecution) encode(e *wire.Encoder) {
 		e.Field(`"taskSupport":`)
 		v.TaskSupport.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolExecution)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolExecution)
 	e.EndObject()
 }
 
-func (v *ToolListChangedNotification) encode(e *wire.Encoder) {
+func (v *ToolListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3778,11 +3781,11 @@ func (v *ToolListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolListChangedNotification)
 	e.EndObject()
 }
 
-func (v *ToolResultContent) encode(e *wire.Encoder) {
+func (v *ToolResultContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3804,18 +3807,18 @@ func (v *ToolResultContent) encode(e *wire.Encoder) {
 	}
 	if !v.StructuredContent.IsZero() {
 		e.Field(`"structuredContent":`)
-		e.Raw(v.StructuredContent)
-		e.RawKind(v.StructuredContent, wire.KindObject)
+		v.StructuredContent.EncodeWire(e)
+		e.RawKind(v.StructuredContent.String(), wire.KindObject)
 	}
 	if v.Meta != nil {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolResultContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolResultContent)
 	e.EndObject()
 }
 
-func (v *ToolTasks) encode(e *wire.Encoder) {
+func (v *ToolTasks) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3823,11 +3826,11 @@ func (v *ToolTasks) encode(e *wire.Encoder) {
 		e.Field(`"call":`)
 		v.Call.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolTasks)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolTasks)
 	e.EndObject()
 }
 
-func (v *ToolUseContent) encode(e *wire.Encoder) {
+func (v *ToolUseContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3836,19 +3839,19 @@ func (v *ToolUseContent) encode(e *wire.Encoder) {
 	e.Field(`"id":`)
 	e.String(v.ID)
 	e.Field(`"input":`)
-	e.Raw(v.Input)
-	e.RawKind(v.Input, wire.KindObject)
+	v.Input.EncodeWire(e)
+	e.RawKind(v.Input.String(), wire.KindObject)
 	e.Field(`"name":`)
 	e.String(v.Name)
 	if v.Meta != nil {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolUseContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolUseContent)
 	e.EndObject()
 }
 
-func (v *ToolsCapability) encode(e *wire.Encoder) {
+func (v *ToolsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3856,11 +3859,11 @@ func (v *ToolsCapability) encode(e *wire.Encoder) {
 		e.Field(`"listChanged":`)
 		e.Bool(*v.ListChanged)
 	}
-	e.Extra(v.Extra, membersOfToolsCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolsCapability)
 	e.EndObject()
 }
 
-func (v *URLElicitationRequired) encode(e *wire.Encoder) {
+func (v *URLElicitationRequired) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3870,11 +3873,11 @@ func (v *URLElicitationRequired) encode(e *wire.Encoder) {
 	v.Data.encode(e)
 	e.Field(`"message":`)
 	e.String(v.Message)
-	e.Extra(v.Extra, membersOfURLElicitationRequired)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfURLElicitationRequired)
 	e.EndObject()
 }
 
-func (v *URLElicitationRequiredData) encode(e *wire.Encoder) {
+func (v *URLElicitationRequiredData) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3886,11 +3889,11 @@ func (v *URLElicitationRequiredData) encode(e *wire.Encoder) {
 		}
 		e.EndArray()
 	}
-	e.Extra(v.Extra, membersOfURLElicitationRequiredData)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfURLElicitationRequiredData)
 	e.EndObject()
 }
 
-func (v *URLElicitationRequiredError) encode(e *wire.Encoder) {
+func (v *URLElicitationRequiredError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3900,13 +3903,13 @@ func (v *URLElicitationRequiredError) encode(e *wire.Encoder) {
 	v.Error.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfURLElicitationRequiredError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfURLElicitationRequiredError)
 	e.EndObject()
 }
 
-func (v *UnsubscribeRequest) encode(e *wire.Encoder) {
+func (v *UnsubscribeRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3915,14 +3918,14 @@ func (v *UnsubscribeRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"resources/unsubscribe"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfUnsubscribeRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUnsubscribeRequest)
 	e.EndObject()
 }
 
-func (v *UnsubscribeRequestParams) encode(e *wire.Encoder) {
+func (v *UnsubscribeRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3932,11 +3935,11 @@ func (v *UnsubscribeRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfUnsubscribeRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUnsubscribeRequestParams)
 	e.EndObject()
 }
 
-func (v *UntitledEnumItems) encode(e *wire.Encoder) {
+func (v *UntitledEnumItems) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3950,11 +3953,11 @@ func (v *UntitledEnumItems) encode(e *wire.Encoder) {
 		}
 		e.EndArray()
 	}
-	e.Extra(v.Extra, membersOfUntitledEnumItems)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUntitledEnumItems)
 	e.EndObject()
 }
 
-func (v *UntitledMultiSelectEnumSchema) encode(e *wire.Encoder) {
+func (v *UntitledMultiSelectEnumSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3988,11 +3991,11 @@ func (v *UntitledMultiSelectEnumSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfUntitledMultiSelectEnumSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUntitledMultiSelectEnumSchema)
 	e.EndObject()
 }
 
-func (v *UntitledSingleSelectEnumSchema) encode(e *wire.Encoder) {
+func (v *UntitledSingleSelectEnumSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -4018,6 +4021,6 @@ func (v *UntitledSingleSelectEnumSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfUntitledSingleSelectEnumSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUntitledSingleSelectEnumSchema)
 	e.EndObject()
 }

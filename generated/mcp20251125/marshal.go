@@ -2,30 +2,25 @@
 
 package mcp20251125
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Annotations) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Annotations) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Annotations) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Annotations) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Annotations) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Annotations) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Annotations) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Annotations) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Annotations) DecodeWire(d *wire.Decoder) {
+func (v *Annotations) DecodeWire(d *wireimpl.Decoder) {
 	var x Annotations
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -33,27 +28,19 @@ func (v *Annotations) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v AudioContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v AudioContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v AudioContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v AudioContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v AudioContent) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v AudioContent) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *AudioContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *AudioContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *AudioContent) DecodeWire(d *wire.Decoder) {
+func (v *AudioContent) DecodeWire(d *wireimpl.Decoder) {
 	var x AudioContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -61,27 +48,19 @@ func (v *AudioContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v BaseMetadata) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v BaseMetadata) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v BaseMetadata) Validate() error {
-	return wire.Validate(&v)
-}
+func (v BaseMetadata) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v BaseMetadata) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v BaseMetadata) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *BaseMetadata) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *BaseMetadata) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *BaseMetadata) DecodeWire(d *wire.Decoder) {
+func (v *BaseMetadata) DecodeWire(d *wireimpl.Decoder) {
 	var x BaseMetadata
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -89,27 +68,19 @@ func (v *BaseMetadata) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v BlobResourceContents) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v BlobResourceContents) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v BlobResourceContents) Validate() error {
-	return wire.Validate(&v)
-}
+func (v BlobResourceContents) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v BlobResourceContents) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v BlobResourceContents) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *BlobResourceContents) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *BlobResourceContents) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *BlobResourceContents) DecodeWire(d *wire.Decoder) {
+func (v *BlobResourceContents) DecodeWire(d *wireimpl.Decoder) {
 	var x BlobResourceContents
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -117,27 +88,19 @@ func (v *BlobResourceContents) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v BooleanSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v BooleanSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v BooleanSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v BooleanSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v BooleanSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v BooleanSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *BooleanSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *BooleanSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *BooleanSchema) DecodeWire(d *wire.Decoder) {
+func (v *BooleanSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x BooleanSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -145,27 +108,19 @@ func (v *BooleanSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CallToolRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CallToolRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CallToolRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CallToolRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CallToolRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CallToolRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CallToolRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CallToolRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CallToolRequest) DecodeWire(d *wire.Decoder) {
+func (v *CallToolRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x CallToolRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -173,27 +128,19 @@ func (v *CallToolRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CallToolRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CallToolRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CallToolRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CallToolRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CallToolRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CallToolRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CallToolRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CallToolRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CallToolRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *CallToolRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x CallToolRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -201,27 +148,19 @@ func (v *CallToolRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CallToolResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CallToolResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CallToolResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CallToolResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CallToolResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CallToolResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CallToolResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CallToolResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CallToolResult) DecodeWire(d *wire.Decoder) {
+func (v *CallToolResult) DecodeWire(d *wireimpl.Decoder) {
 	var x CallToolResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -229,27 +168,19 @@ func (v *CallToolResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CancelTaskRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CancelTaskRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CancelTaskRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CancelTaskRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CancelTaskRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CancelTaskRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CancelTaskRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CancelTaskRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CancelTaskRequest) DecodeWire(d *wire.Decoder) {
+func (v *CancelTaskRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x CancelTaskRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -257,27 +188,19 @@ func (v *CancelTaskRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CancelTaskRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CancelTaskRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CancelTaskRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CancelTaskRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CancelTaskRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CancelTaskRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CancelTaskRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CancelTaskRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CancelTaskRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *CancelTaskRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x CancelTaskRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -285,27 +208,19 @@ func (v *CancelTaskRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CancelTaskResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CancelTaskResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CancelTaskResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CancelTaskResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CancelTaskResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CancelTaskResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CancelTaskResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CancelTaskResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CancelTaskResult) DecodeWire(d *wire.Decoder) {
+func (v *CancelTaskResult) DecodeWire(d *wireimpl.Decoder) {
 	var x CancelTaskResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -313,27 +228,19 @@ func (v *CancelTaskResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CancelledNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CancelledNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CancelledNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CancelledNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CancelledNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CancelledNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CancelledNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CancelledNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CancelledNotification) DecodeWire(d *wire.Decoder) {
+func (v *CancelledNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x CancelledNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -341,19 +248,13 @@ func (v *CancelledNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CancelledNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CancelledNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CancelledNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CancelledNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CancelledNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CancelledNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *CancelledNotificationParams) UnmarshalJSON(data []byte) error {
@@ -361,7 +262,7 @@ func (v *CancelledNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CancelledNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *CancelledNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x CancelledNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -369,27 +270,19 @@ func (v *CancelledNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ClientCapabilities) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ClientCapabilities) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ClientCapabilities) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ClientCapabilities) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ClientCapabilities) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ClientCapabilities) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ClientCapabilities) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ClientCapabilities) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ClientCapabilities) DecodeWire(d *wire.Decoder) {
+func (v *ClientCapabilities) DecodeWire(d *wireimpl.Decoder) {
 	var x ClientCapabilities
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -398,10 +291,10 @@ func (v *ClientCapabilities) DecodeWire(d *wire.Decoder) {
 
 // ClientNotificationCodec reads and writes any [ClientNotification], with options.
 var ClientNotificationCodec = wire.Codec[ClientNotification]{
-	Encode: func(e *wire.Encoder, v ClientNotification) {
+	Encode: func(e *wireimpl.Encoder, v ClientNotification) {
 		encodeClientNotification(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ClientNotification) {
+	Decode: func(d *wireimpl.Decoder) (v ClientNotification) {
 		v = decodeClientNotification(d)
 		return v
 	},
@@ -421,26 +314,22 @@ func (*TaskStatusNotification) isClientNotification()       {}
 func (*RootsListChangedNotification) isClientNotification() {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownClientNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownClientNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownClientNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownClientNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownClientNotification) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ClientNotification", v.Raw)
+func (v UnknownClientNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ClientNotification", v.Raw.String())
 }
 
 // ClientRequestCodec reads and writes any [ClientRequest], with options.
 var ClientRequestCodec = wire.Codec[ClientRequest]{
-	Encode: func(e *wire.Encoder, v ClientRequest) {
+	Encode: func(e *wireimpl.Encoder, v ClientRequest) {
 		encodeClientRequest(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ClientRequest) {
+	Decode: func(d *wireimpl.Decoder) (v ClientRequest) {
 		v = decodeClientRequest(d)
 		return v
 	},
@@ -472,26 +361,22 @@ func (*SetLevelRequest) isClientRequest()              {}
 func (*CompleteRequest) isClientRequest()              {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownClientRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownClientRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownClientRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownClientRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownClientRequest) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ClientRequest", v.Raw)
+func (v UnknownClientRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ClientRequest", v.Raw.String())
 }
 
 // ClientResultCodec reads and writes any [ClientResult], with options.
 var ClientResultCodec = wire.Codec[ClientResult]{
-	Encode: func(e *wire.Encoder, v ClientResult) {
+	Encode: func(e *wireimpl.Encoder, v ClientResult) {
 		encodeClientResult(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ClientResult) {
+	Decode: func(d *wireimpl.Decoder) (v ClientResult) {
 		v = decodeClientResult(d)
 		return v
 	},
@@ -513,42 +398,30 @@ func (*ListRootsResult) isClientResult()      {}
 func (*ElicitResult) isClientResult()         {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownClientResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownClientResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownClientResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownClientResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownClientResult) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ClientResult", v.Raw)
+func (v UnknownClientResult) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ClientResult", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ClientTaskRequests) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ClientTaskRequests) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ClientTaskRequests) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ClientTaskRequests) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ClientTaskRequests) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ClientTaskRequests) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ClientTaskRequests) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ClientTaskRequests) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ClientTaskRequests) DecodeWire(d *wire.Decoder) {
+func (v *ClientTaskRequests) DecodeWire(d *wireimpl.Decoder) {
 	var x ClientTaskRequests
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -556,27 +429,19 @@ func (v *ClientTaskRequests) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ClientTasksCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ClientTasksCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ClientTasksCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ClientTasksCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ClientTasksCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ClientTasksCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ClientTasksCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ClientTasksCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ClientTasksCapability) DecodeWire(d *wire.Decoder) {
+func (v *ClientTasksCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x ClientTasksCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -584,27 +449,19 @@ func (v *ClientTasksCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompleteRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompleteRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompleteRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompleteRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompleteRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompleteRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompleteRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompleteRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompleteRequest) DecodeWire(d *wire.Decoder) {
+func (v *CompleteRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x CompleteRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -612,27 +469,19 @@ func (v *CompleteRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompleteRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompleteRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompleteRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompleteRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompleteRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompleteRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompleteRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompleteRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompleteRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *CompleteRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x CompleteRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -640,27 +489,19 @@ func (v *CompleteRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompleteResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompleteResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompleteResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompleteResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompleteResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompleteResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompleteResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompleteResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompleteResult) DecodeWire(d *wire.Decoder) {
+func (v *CompleteResult) DecodeWire(d *wireimpl.Decoder) {
 	var x CompleteResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -668,27 +509,19 @@ func (v *CompleteResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Completion) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Completion) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Completion) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Completion) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Completion) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Completion) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Completion) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Completion) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Completion) DecodeWire(d *wire.Decoder) {
+func (v *Completion) DecodeWire(d *wireimpl.Decoder) {
 	var x Completion
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -696,27 +529,19 @@ func (v *Completion) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompletionArgument) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompletionArgument) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompletionArgument) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompletionArgument) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompletionArgument) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompletionArgument) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompletionArgument) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompletionArgument) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompletionArgument) DecodeWire(d *wire.Decoder) {
+func (v *CompletionArgument) DecodeWire(d *wireimpl.Decoder) {
 	var x CompletionArgument
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -724,27 +549,19 @@ func (v *CompletionArgument) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompletionContext) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompletionContext) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompletionContext) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompletionContext) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompletionContext) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompletionContext) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompletionContext) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompletionContext) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompletionContext) DecodeWire(d *wire.Decoder) {
+func (v *CompletionContext) DecodeWire(d *wireimpl.Decoder) {
 	var x CompletionContext
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -753,10 +570,10 @@ func (v *CompletionContext) DecodeWire(d *wire.Decoder) {
 
 // CompletionReferenceCodec reads and writes any [CompletionReference], with options.
 var CompletionReferenceCodec = wire.Codec[CompletionReference]{
-	Encode: func(e *wire.Encoder, v CompletionReference) {
+	Encode: func(e *wireimpl.Encoder, v CompletionReference) {
 		encodeCompletionReference(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v CompletionReference) {
+	Decode: func(d *wireimpl.Decoder) (v CompletionReference) {
 		v = decodeCompletionReference(d)
 		return v
 	},
@@ -773,42 +590,30 @@ func (*PromptReference) isCompletionReference()            {}
 func (*ResourceTemplateReference) isCompletionReference()  {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownCompletionReference) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownCompletionReference) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownCompletionReference) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownCompletionReference) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownCompletionReference) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("CompletionReference", v.Raw)
+func (v UnknownCompletionReference) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("CompletionReference", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompletionsCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompletionsCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompletionsCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompletionsCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompletionsCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompletionsCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompletionsCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompletionsCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompletionsCapability) DecodeWire(d *wire.Decoder) {
+func (v *CompletionsCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x CompletionsCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -817,10 +622,10 @@ func (v *CompletionsCapability) DecodeWire(d *wire.Decoder) {
 
 // ContentBlockCodec reads and writes any [ContentBlock], with options.
 var ContentBlockCodec = wire.Codec[ContentBlock]{
-	Encode: func(e *wire.Encoder, v ContentBlock) {
+	Encode: func(e *wireimpl.Encoder, v ContentBlock) {
 		encodeContentBlock(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ContentBlock) {
+	Decode: func(d *wireimpl.Decoder) (v ContentBlock) {
 		v = decodeContentBlock(d)
 		return v
 	},
@@ -840,42 +645,30 @@ func (*ResourceLink) isContentBlock()        {}
 func (*EmbeddedResource) isContentBlock()    {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownContentBlock) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownContentBlock) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownContentBlock) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownContentBlock) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownContentBlock) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ContentBlock", v.Raw)
+func (v UnknownContentBlock) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ContentBlock", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CreateMessageRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CreateMessageRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CreateMessageRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CreateMessageRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CreateMessageRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CreateMessageRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CreateMessageRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CreateMessageRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CreateMessageRequest) DecodeWire(d *wire.Decoder) {
+func (v *CreateMessageRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x CreateMessageRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -883,27 +676,19 @@ func (v *CreateMessageRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CreateMessageRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CreateMessageRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CreateMessageRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CreateMessageRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CreateMessageRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CreateMessageRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CreateMessageRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CreateMessageRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CreateMessageRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *CreateMessageRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x CreateMessageRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -911,27 +696,19 @@ func (v *CreateMessageRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CreateMessageResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CreateMessageResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CreateMessageResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CreateMessageResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CreateMessageResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CreateMessageResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CreateMessageResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CreateMessageResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CreateMessageResult) DecodeWire(d *wire.Decoder) {
+func (v *CreateMessageResult) DecodeWire(d *wireimpl.Decoder) {
 	var x CreateMessageResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -939,27 +716,19 @@ func (v *CreateMessageResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CreateTaskResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CreateTaskResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CreateTaskResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CreateTaskResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CreateTaskResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CreateTaskResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CreateTaskResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CreateTaskResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CreateTaskResult) DecodeWire(d *wire.Decoder) {
+func (v *CreateTaskResult) DecodeWire(d *wireimpl.Decoder) {
 	var x CreateTaskResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -967,27 +736,19 @@ func (v *CreateTaskResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Cursor) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Cursor) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Cursor) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Cursor) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Cursor) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Cursor) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Cursor) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Cursor) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Cursor) DecodeWire(d *wire.Decoder) {
+func (v *Cursor) DecodeWire(d *wireimpl.Decoder) {
 	var x Cursor
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -995,27 +756,19 @@ func (v *Cursor) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitAction) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitAction) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitAction) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitAction) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitAction) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitAction) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitAction) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitAction) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitAction) DecodeWire(d *wire.Decoder) {
+func (v *ElicitAction) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitAction
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1023,27 +776,19 @@ func (v *ElicitAction) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitRequest) DecodeWire(d *wire.Decoder) {
+func (v *ElicitRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1051,27 +796,19 @@ func (v *ElicitRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitRequestFormParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitRequestFormParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitRequestFormParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitRequestFormParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitRequestFormParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitRequestFormParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitRequestFormParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitRequestFormParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitRequestFormParams) DecodeWire(d *wire.Decoder) {
+func (v *ElicitRequestFormParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitRequestFormParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1080,10 +817,10 @@ func (v *ElicitRequestFormParams) DecodeWire(d *wire.Decoder) {
 
 // ElicitRequestParamsCodec reads and writes any [ElicitRequestParams], with options.
 var ElicitRequestParamsCodec = wire.Codec[ElicitRequestParams]{
-	Encode: func(e *wire.Encoder, v ElicitRequestParams) {
+	Encode: func(e *wireimpl.Encoder, v ElicitRequestParams) {
 		encodeElicitRequestParams(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ElicitRequestParams) {
+	Decode: func(d *wireimpl.Decoder) (v ElicitRequestParams) {
 		v = decodeElicitRequestParams(d)
 		return v
 	},
@@ -1100,42 +837,30 @@ func (*ElicitRequestURLParams) isElicitRequestParams()     {}
 func (*ElicitRequestFormParams) isElicitRequestParams()    {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownElicitRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownElicitRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownElicitRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownElicitRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownElicitRequestParams) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ElicitRequestParams", v.Raw)
+func (v UnknownElicitRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ElicitRequestParams", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitRequestURLParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitRequestURLParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitRequestURLParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitRequestURLParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitRequestURLParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitRequestURLParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitRequestURLParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitRequestURLParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitRequestURLParams) DecodeWire(d *wire.Decoder) {
+func (v *ElicitRequestURLParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitRequestURLParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1143,27 +868,19 @@ func (v *ElicitRequestURLParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitResult) DecodeWire(d *wire.Decoder) {
+func (v *ElicitResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1171,27 +888,19 @@ func (v *ElicitResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitationCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitationCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitationCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitationCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitationCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitationCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitationCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitationCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitationCapability) DecodeWire(d *wire.Decoder) {
+func (v *ElicitationCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitationCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1199,19 +908,13 @@ func (v *ElicitationCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitationCompleteNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitationCompleteNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitationCompleteNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitationCompleteNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitationCompleteNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitationCompleteNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ElicitationCompleteNotification) UnmarshalJSON(data []byte) error {
@@ -1219,7 +922,7 @@ func (v *ElicitationCompleteNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitationCompleteNotification) DecodeWire(d *wire.Decoder) {
+func (v *ElicitationCompleteNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitationCompleteNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1228,18 +931,14 @@ func (v *ElicitationCompleteNotification) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v ElicitationCompleteNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitationCompleteNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitationCompleteNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitationCompleteNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitationCompleteNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ElicitationCompleteNotificationParams) UnmarshalJSON(data []byte) error {
@@ -1247,7 +946,7 @@ func (v *ElicitationCompleteNotificationParams) UnmarshalJSON(data []byte) error
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitationCompleteNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *ElicitationCompleteNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitationCompleteNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1255,27 +954,19 @@ func (v *ElicitationCompleteNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitationTasks) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitationTasks) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitationTasks) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitationTasks) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitationTasks) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitationTasks) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitationTasks) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitationTasks) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitationTasks) DecodeWire(d *wire.Decoder) {
+func (v *ElicitationTasks) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitationTasks
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1283,27 +974,19 @@ func (v *ElicitationTasks) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v EmbeddedResource) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v EmbeddedResource) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v EmbeddedResource) Validate() error {
-	return wire.Validate(&v)
-}
+func (v EmbeddedResource) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v EmbeddedResource) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v EmbeddedResource) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *EmbeddedResource) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *EmbeddedResource) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *EmbeddedResource) DecodeWire(d *wire.Decoder) {
+func (v *EmbeddedResource) DecodeWire(d *wireimpl.Decoder) {
 	var x EmbeddedResource
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1311,27 +994,19 @@ func (v *EmbeddedResource) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v EnumOption) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v EnumOption) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v EnumOption) Validate() error {
-	return wire.Validate(&v)
-}
+func (v EnumOption) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v EnumOption) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v EnumOption) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *EnumOption) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *EnumOption) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *EnumOption) DecodeWire(d *wire.Decoder) {
+func (v *EnumOption) DecodeWire(d *wireimpl.Decoder) {
 	var x EnumOption
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1340,10 +1015,10 @@ func (v *EnumOption) DecodeWire(d *wire.Decoder) {
 
 // EnumSchemaCodec reads and writes any [EnumSchema], with options.
 var EnumSchemaCodec = wire.Codec[EnumSchema]{
-	Encode: func(e *wire.Encoder, v EnumSchema) {
+	Encode: func(e *wireimpl.Encoder, v EnumSchema) {
 		encodeEnumSchema(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v EnumSchema) {
+	Decode: func(d *wireimpl.Decoder) (v EnumSchema) {
 		v = decodeEnumSchema(d)
 		return v
 	},
@@ -1363,42 +1038,30 @@ func (*TitledMultiSelectEnumSchema) isEnumSchema()    {}
 func (*LegacyTitledEnumSchema) isEnumSchema()         {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownEnumSchema) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("EnumSchema", v.Raw)
+func (v UnknownEnumSchema) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("EnumSchema", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Error) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Error) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Error) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Error) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Error) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Error) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Error) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Error) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Error) DecodeWire(d *wire.Decoder) {
+func (v *Error) DecodeWire(d *wireimpl.Decoder) {
 	var x Error
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1406,27 +1069,19 @@ func (v *Error) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v FormSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormSchema) DecodeWire(d *wire.Decoder) {
+func (v *FormSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x FormSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1435,10 +1090,10 @@ func (v *FormSchema) DecodeWire(d *wire.Decoder) {
 
 // FormValueCodec reads and writes any [FormValue], with options.
 var FormValueCodec = wire.Codec[FormValue]{
-	Encode: func(e *wire.Encoder, v FormValue) {
+	Encode: func(e *wireimpl.Encoder, v FormValue) {
 		encodeFormValue(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v FormValue) {
+	Decode: func(d *wireimpl.Decoder) (v FormValue) {
 		v = decodeFormValue(d)
 		return v
 	},
@@ -1457,42 +1112,30 @@ func (FormValueNumber) isFormValue()   {}
 func (FormValueBool) isFormValue()     {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownFormValue) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownFormValue) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownFormValue) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownFormValue) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownFormValue) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("FormValue", v.Raw)
+func (v UnknownFormValue) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("FormValue", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormValueBool) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormValueBool) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormValueBool) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormValueBool) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormValueBool) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v FormValueBool) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormValueBool) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormValueBool) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormValueBool) DecodeWire(d *wire.Decoder) {
+func (v *FormValueBool) DecodeWire(d *wireimpl.Decoder) {
 	var x FormValueBool
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1500,27 +1143,19 @@ func (v *FormValueBool) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormValueList) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormValueList) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormValueList) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormValueList) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormValueList) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v FormValueList) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormValueList) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormValueList) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormValueList) DecodeWire(d *wire.Decoder) {
+func (v *FormValueList) DecodeWire(d *wireimpl.Decoder) {
 	var x FormValueList
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1528,27 +1163,19 @@ func (v *FormValueList) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormValueNumber) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormValueNumber) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormValueNumber) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormValueNumber) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormValueNumber) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v FormValueNumber) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormValueNumber) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormValueNumber) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormValueNumber) DecodeWire(d *wire.Decoder) {
+func (v *FormValueNumber) DecodeWire(d *wireimpl.Decoder) {
 	var x FormValueNumber
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1556,27 +1183,19 @@ func (v *FormValueNumber) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormValueString) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormValueString) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormValueString) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormValueString) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormValueString) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v FormValueString) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormValueString) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormValueString) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormValueString) DecodeWire(d *wire.Decoder) {
+func (v *FormValueString) DecodeWire(d *wireimpl.Decoder) {
 	var x FormValueString
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1584,27 +1203,19 @@ func (v *FormValueString) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetPromptRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetPromptRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetPromptRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetPromptRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetPromptRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v GetPromptRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetPromptRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetPromptRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetPromptRequest) DecodeWire(d *wire.Decoder) {
+func (v *GetPromptRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x GetPromptRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1612,27 +1223,19 @@ func (v *GetPromptRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetPromptRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetPromptRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetPromptRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetPromptRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetPromptRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v GetPromptRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetPromptRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetPromptRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetPromptRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *GetPromptRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x GetPromptRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1640,27 +1243,19 @@ func (v *GetPromptRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetPromptResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetPromptResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetPromptResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetPromptResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetPromptResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v GetPromptResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetPromptResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetPromptResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetPromptResult) DecodeWire(d *wire.Decoder) {
+func (v *GetPromptResult) DecodeWire(d *wireimpl.Decoder) {
 	var x GetPromptResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1668,27 +1263,19 @@ func (v *GetPromptResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetTaskPayloadRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetTaskPayloadRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetTaskPayloadRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetTaskPayloadRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetTaskPayloadRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v GetTaskPayloadRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetTaskPayloadRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetTaskPayloadRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetTaskPayloadRequest) DecodeWire(d *wire.Decoder) {
+func (v *GetTaskPayloadRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x GetTaskPayloadRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1696,19 +1283,13 @@ func (v *GetTaskPayloadRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetTaskPayloadRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetTaskPayloadRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetTaskPayloadRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetTaskPayloadRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetTaskPayloadRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v GetTaskPayloadRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *GetTaskPayloadRequestParams) UnmarshalJSON(data []byte) error {
@@ -1716,7 +1297,7 @@ func (v *GetTaskPayloadRequestParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetTaskPayloadRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *GetTaskPayloadRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x GetTaskPayloadRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1724,27 +1305,19 @@ func (v *GetTaskPayloadRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetTaskPayloadResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetTaskPayloadResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetTaskPayloadResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetTaskPayloadResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetTaskPayloadResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v GetTaskPayloadResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetTaskPayloadResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetTaskPayloadResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetTaskPayloadResult) DecodeWire(d *wire.Decoder) {
+func (v *GetTaskPayloadResult) DecodeWire(d *wireimpl.Decoder) {
 	var x GetTaskPayloadResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1752,27 +1325,19 @@ func (v *GetTaskPayloadResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetTaskRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetTaskRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetTaskRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetTaskRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetTaskRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v GetTaskRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetTaskRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetTaskRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetTaskRequest) DecodeWire(d *wire.Decoder) {
+func (v *GetTaskRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x GetTaskRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1780,27 +1345,19 @@ func (v *GetTaskRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetTaskRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetTaskRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetTaskRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetTaskRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetTaskRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v GetTaskRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetTaskRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetTaskRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetTaskRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *GetTaskRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x GetTaskRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1808,27 +1365,19 @@ func (v *GetTaskRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetTaskResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetTaskResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetTaskResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetTaskResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetTaskResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v GetTaskResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetTaskResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetTaskResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetTaskResult) DecodeWire(d *wire.Decoder) {
+func (v *GetTaskResult) DecodeWire(d *wireimpl.Decoder) {
 	var x GetTaskResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1836,27 +1385,19 @@ func (v *GetTaskResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Icon) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Icon) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Icon) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Icon) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Icon) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Icon) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Icon) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Icon) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Icon) DecodeWire(d *wire.Decoder) {
+func (v *Icon) DecodeWire(d *wireimpl.Decoder) {
 	var x Icon
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1864,27 +1405,19 @@ func (v *Icon) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v IconTheme) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v IconTheme) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v IconTheme) Validate() error {
-	return wire.Validate(&v)
-}
+func (v IconTheme) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v IconTheme) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v IconTheme) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *IconTheme) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *IconTheme) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *IconTheme) DecodeWire(d *wire.Decoder) {
+func (v *IconTheme) DecodeWire(d *wireimpl.Decoder) {
 	var x IconTheme
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1892,27 +1425,19 @@ func (v *IconTheme) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Icons) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Icons) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Icons) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Icons) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Icons) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Icons) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Icons) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Icons) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Icons) DecodeWire(d *wire.Decoder) {
+func (v *Icons) DecodeWire(d *wireimpl.Decoder) {
 	var x Icons
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1920,27 +1445,19 @@ func (v *Icons) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ImageContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ImageContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ImageContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ImageContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ImageContent) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ImageContent) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ImageContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ImageContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ImageContent) DecodeWire(d *wire.Decoder) {
+func (v *ImageContent) DecodeWire(d *wireimpl.Decoder) {
 	var x ImageContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1948,27 +1465,19 @@ func (v *ImageContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Implementation) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Implementation) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Implementation) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Implementation) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Implementation) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Implementation) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Implementation) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Implementation) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Implementation) DecodeWire(d *wire.Decoder) {
+func (v *Implementation) DecodeWire(d *wireimpl.Decoder) {
 	var x Implementation
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1976,27 +1485,19 @@ func (v *Implementation) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v IncludeContext) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v IncludeContext) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v IncludeContext) Validate() error {
-	return wire.Validate(&v)
-}
+func (v IncludeContext) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v IncludeContext) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v IncludeContext) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *IncludeContext) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *IncludeContext) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *IncludeContext) DecodeWire(d *wire.Decoder) {
+func (v *IncludeContext) DecodeWire(d *wireimpl.Decoder) {
 	var x IncludeContext
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2004,27 +1505,19 @@ func (v *IncludeContext) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InitializeRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InitializeRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InitializeRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InitializeRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InitializeRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v InitializeRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InitializeRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InitializeRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InitializeRequest) DecodeWire(d *wire.Decoder) {
+func (v *InitializeRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x InitializeRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2032,27 +1525,19 @@ func (v *InitializeRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InitializeRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InitializeRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InitializeRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InitializeRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InitializeRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v InitializeRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InitializeRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InitializeRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InitializeRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *InitializeRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x InitializeRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2060,27 +1545,19 @@ func (v *InitializeRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InitializeResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InitializeResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InitializeResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InitializeResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InitializeResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v InitializeResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InitializeResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InitializeResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InitializeResult) DecodeWire(d *wire.Decoder) {
+func (v *InitializeResult) DecodeWire(d *wireimpl.Decoder) {
 	var x InitializeResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2088,27 +1565,19 @@ func (v *InitializeResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InitializedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InitializedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InitializedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InitializedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InitializedNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v InitializedNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InitializedNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InitializedNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InitializedNotification) DecodeWire(d *wire.Decoder) {
+func (v *InitializedNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x InitializedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2116,27 +1585,19 @@ func (v *InitializedNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONObject) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONObject) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONObject) DecodeWire(d *wire.Decoder) {
+func (v *JSONObject) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2144,27 +1605,19 @@ func (v *JSONObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCErrorResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCErrorResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCErrorResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCErrorResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCErrorResponse) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONRPCErrorResponse) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCErrorResponse) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCErrorResponse) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCErrorResponse) DecodeWire(d *wire.Decoder) {
+func (v *JSONRPCErrorResponse) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONRPCErrorResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2173,10 +1626,10 @@ func (v *JSONRPCErrorResponse) DecodeWire(d *wire.Decoder) {
 
 // JSONRPCMessageCodec reads and writes any [JSONRPCMessage], with options.
 var JSONRPCMessageCodec = wire.Codec[JSONRPCMessage]{
-	Encode: func(e *wire.Encoder, v JSONRPCMessage) {
+	Encode: func(e *wireimpl.Encoder, v JSONRPCMessage) {
 		encodeJSONRPCMessage(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v JSONRPCMessage) {
+	Decode: func(d *wireimpl.Decoder) (v JSONRPCMessage) {
 		v = decodeJSONRPCMessage(d)
 		return v
 	},
@@ -2195,42 +1648,30 @@ func (*JSONRPCResultResponse) isJSONRPCMessage() {}
 func (*JSONRPCErrorResponse) isJSONRPCMessage()  {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownJSONRPCMessage) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownJSONRPCMessage) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownJSONRPCMessage) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownJSONRPCMessage) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownJSONRPCMessage) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("JSONRPCMessage", v.Raw)
+func (v UnknownJSONRPCMessage) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("JSONRPCMessage", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONRPCNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCNotification) DecodeWire(d *wire.Decoder) {
+func (v *JSONRPCNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONRPCNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2238,27 +1679,19 @@ func (v *JSONRPCNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONRPCRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCRequest) DecodeWire(d *wire.Decoder) {
+func (v *JSONRPCRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONRPCRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2267,10 +1700,10 @@ func (v *JSONRPCRequest) DecodeWire(d *wire.Decoder) {
 
 // JSONRPCResponseCodec reads and writes any [JSONRPCResponse], with options.
 var JSONRPCResponseCodec = wire.Codec[JSONRPCResponse]{
-	Encode: func(e *wire.Encoder, v JSONRPCResponse) {
+	Encode: func(e *wireimpl.Encoder, v JSONRPCResponse) {
 		encodeJSONRPCResponse(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v JSONRPCResponse) {
+	Decode: func(d *wireimpl.Decoder) (v JSONRPCResponse) {
 		v = decodeJSONRPCResponse(d)
 		return v
 	},
@@ -2287,42 +1720,30 @@ func (*JSONRPCResultResponse) isJSONRPCResponse()  {}
 func (*JSONRPCErrorResponse) isJSONRPCResponse()   {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownJSONRPCResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownJSONRPCResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownJSONRPCResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownJSONRPCResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownJSONRPCResponse) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("JSONRPCResponse", v.Raw)
+func (v UnknownJSONRPCResponse) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("JSONRPCResponse", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCResultResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCResultResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCResultResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCResultResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCResultResponse) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONRPCResultResponse) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCResultResponse) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCResultResponse) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCResultResponse) DecodeWire(d *wire.Decoder) {
+func (v *JSONRPCResultResponse) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONRPCResultResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2330,27 +1751,19 @@ func (v *JSONRPCResultResponse) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LegacyTitledEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LegacyTitledEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LegacyTitledEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LegacyTitledEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LegacyTitledEnumSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v LegacyTitledEnumSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *LegacyTitledEnumSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *LegacyTitledEnumSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LegacyTitledEnumSchema) DecodeWire(d *wire.Decoder) {
+func (v *LegacyTitledEnumSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x LegacyTitledEnumSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2358,27 +1771,19 @@ func (v *LegacyTitledEnumSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListPromptsRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListPromptsRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListPromptsRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListPromptsRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListPromptsRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListPromptsRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListPromptsRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListPromptsRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListPromptsRequest) DecodeWire(d *wire.Decoder) {
+func (v *ListPromptsRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ListPromptsRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2386,27 +1791,19 @@ func (v *ListPromptsRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListPromptsResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListPromptsResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListPromptsResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListPromptsResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListPromptsResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListPromptsResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListPromptsResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListPromptsResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListPromptsResult) DecodeWire(d *wire.Decoder) {
+func (v *ListPromptsResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ListPromptsResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2414,19 +1811,13 @@ func (v *ListPromptsResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourceTemplatesRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourceTemplatesRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourceTemplatesRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourceTemplatesRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourceTemplatesRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListResourceTemplatesRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ListResourceTemplatesRequest) UnmarshalJSON(data []byte) error {
@@ -2434,7 +1825,7 @@ func (v *ListResourceTemplatesRequest) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourceTemplatesRequest) DecodeWire(d *wire.Decoder) {
+func (v *ListResourceTemplatesRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ListResourceTemplatesRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2442,19 +1833,13 @@ func (v *ListResourceTemplatesRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourceTemplatesResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourceTemplatesResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourceTemplatesResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourceTemplatesResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourceTemplatesResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListResourceTemplatesResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ListResourceTemplatesResult) UnmarshalJSON(data []byte) error {
@@ -2462,7 +1847,7 @@ func (v *ListResourceTemplatesResult) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourceTemplatesResult) DecodeWire(d *wire.Decoder) {
+func (v *ListResourceTemplatesResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ListResourceTemplatesResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2470,27 +1855,19 @@ func (v *ListResourceTemplatesResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourcesRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourcesRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourcesRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourcesRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourcesRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListResourcesRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListResourcesRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListResourcesRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourcesRequest) DecodeWire(d *wire.Decoder) {
+func (v *ListResourcesRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ListResourcesRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2498,27 +1875,19 @@ func (v *ListResourcesRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourcesResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourcesResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourcesResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourcesResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourcesResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListResourcesResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListResourcesResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListResourcesResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourcesResult) DecodeWire(d *wire.Decoder) {
+func (v *ListResourcesResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ListResourcesResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2526,27 +1895,19 @@ func (v *ListResourcesResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListRootsRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListRootsRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListRootsRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListRootsRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListRootsRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListRootsRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListRootsRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListRootsRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListRootsRequest) DecodeWire(d *wire.Decoder) {
+func (v *ListRootsRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ListRootsRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2554,27 +1915,19 @@ func (v *ListRootsRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListRootsResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListRootsResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListRootsResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListRootsResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListRootsResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListRootsResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListRootsResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListRootsResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListRootsResult) DecodeWire(d *wire.Decoder) {
+func (v *ListRootsResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ListRootsResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2582,27 +1935,19 @@ func (v *ListRootsResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListTasksRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListTasksRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListTasksRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListTasksRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListTasksRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListTasksRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListTasksRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListTasksRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListTasksRequest) DecodeWire(d *wire.Decoder) {
+func (v *ListTasksRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ListTasksRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2610,27 +1955,19 @@ func (v *ListTasksRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListTasksResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListTasksResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListTasksResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListTasksResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListTasksResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListTasksResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListTasksResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListTasksResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListTasksResult) DecodeWire(d *wire.Decoder) {
+func (v *ListTasksResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ListTasksResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2638,27 +1975,19 @@ func (v *ListTasksResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListToolsRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListToolsRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListToolsRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListToolsRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListToolsRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListToolsRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListToolsRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListToolsRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListToolsRequest) DecodeWire(d *wire.Decoder) {
+func (v *ListToolsRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ListToolsRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2666,27 +1995,19 @@ func (v *ListToolsRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListToolsResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListToolsResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListToolsResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListToolsResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListToolsResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListToolsResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListToolsResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListToolsResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListToolsResult) DecodeWire(d *wire.Decoder) {
+func (v *ListToolsResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ListToolsResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2694,27 +2015,19 @@ func (v *ListToolsResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LoggingCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LoggingCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LoggingCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LoggingCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LoggingCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v LoggingCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *LoggingCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *LoggingCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LoggingCapability) DecodeWire(d *wire.Decoder) {
+func (v *LoggingCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x LoggingCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2722,27 +2035,19 @@ func (v *LoggingCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LoggingLevel) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LoggingLevel) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LoggingLevel) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LoggingLevel) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LoggingLevel) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v LoggingLevel) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *LoggingLevel) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *LoggingLevel) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LoggingLevel) DecodeWire(d *wire.Decoder) {
+func (v *LoggingLevel) DecodeWire(d *wireimpl.Decoder) {
 	var x LoggingLevel
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2750,27 +2055,19 @@ func (v *LoggingLevel) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LoggingMessageNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LoggingMessageNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LoggingMessageNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LoggingMessageNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LoggingMessageNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v LoggingMessageNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *LoggingMessageNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *LoggingMessageNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LoggingMessageNotification) DecodeWire(d *wire.Decoder) {
+func (v *LoggingMessageNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x LoggingMessageNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2778,19 +2075,13 @@ func (v *LoggingMessageNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LoggingMessageNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LoggingMessageNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LoggingMessageNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LoggingMessageNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LoggingMessageNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v LoggingMessageNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *LoggingMessageNotificationParams) UnmarshalJSON(data []byte) error {
@@ -2798,7 +2089,7 @@ func (v *LoggingMessageNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LoggingMessageNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *LoggingMessageNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x LoggingMessageNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2806,27 +2097,19 @@ func (v *LoggingMessageNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v MetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v MetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v MetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v MetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v MetaObject) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v MetaObject) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *MetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *MetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *MetaObject) DecodeWire(d *wire.Decoder) {
+func (v *MetaObject) DecodeWire(d *wireimpl.Decoder) {
 	var x MetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2834,27 +2117,19 @@ func (v *MetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ModelHint) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ModelHint) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ModelHint) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ModelHint) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ModelHint) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ModelHint) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ModelHint) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ModelHint) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ModelHint) DecodeWire(d *wire.Decoder) {
+func (v *ModelHint) DecodeWire(d *wireimpl.Decoder) {
 	var x ModelHint
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2862,27 +2137,19 @@ func (v *ModelHint) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ModelPreferences) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ModelPreferences) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ModelPreferences) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ModelPreferences) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ModelPreferences) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ModelPreferences) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ModelPreferences) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ModelPreferences) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ModelPreferences) DecodeWire(d *wire.Decoder) {
+func (v *ModelPreferences) DecodeWire(d *wireimpl.Decoder) {
 	var x ModelPreferences
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2891,10 +2158,10 @@ func (v *ModelPreferences) DecodeWire(d *wire.Decoder) {
 
 // MultiSelectEnumSchemaCodec reads and writes any [MultiSelectEnumSchema], with options.
 var MultiSelectEnumSchemaCodec = wire.Codec[MultiSelectEnumSchema]{
-	Encode: func(e *wire.Encoder, v MultiSelectEnumSchema) {
+	Encode: func(e *wireimpl.Encoder, v MultiSelectEnumSchema) {
 		encodeMultiSelectEnumSchema(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v MultiSelectEnumSchema) {
+	Decode: func(d *wireimpl.Decoder) (v MultiSelectEnumSchema) {
 		v = decodeMultiSelectEnumSchema(d)
 		return v
 	},
@@ -2911,42 +2178,30 @@ func (*UntitledMultiSelectEnumSchema) isMultiSelectEnumSchema() {}
 func (*TitledMultiSelectEnumSchema) isMultiSelectEnumSchema()   {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownMultiSelectEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownMultiSelectEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownMultiSelectEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownMultiSelectEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownMultiSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("MultiSelectEnumSchema", v.Raw)
+func (v UnknownMultiSelectEnumSchema) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("MultiSelectEnumSchema", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Notification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Notification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Notification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Notification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Notification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Notification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Notification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Notification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Notification) DecodeWire(d *wire.Decoder) {
+func (v *Notification) DecodeWire(d *wireimpl.Decoder) {
 	var x Notification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2954,27 +2209,19 @@ func (v *Notification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v NotificationMetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v NotificationMetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v NotificationMetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v NotificationMetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v NotificationMetaObject) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v NotificationMetaObject) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *NotificationMetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *NotificationMetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *NotificationMetaObject) DecodeWire(d *wire.Decoder) {
+func (v *NotificationMetaObject) DecodeWire(d *wireimpl.Decoder) {
 	var x NotificationMetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2982,27 +2229,19 @@ func (v *NotificationMetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v NotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v NotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v NotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v NotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v NotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v NotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *NotificationParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *NotificationParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *NotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *NotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x NotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3010,27 +2249,19 @@ func (v *NotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v NumberSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v NumberSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v NumberSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v NumberSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v NumberSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v NumberSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *NumberSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *NumberSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *NumberSchema) DecodeWire(d *wire.Decoder) {
+func (v *NumberSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x NumberSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3038,27 +2269,19 @@ func (v *NumberSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v NumberType) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v NumberType) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v NumberType) Validate() error {
-	return wire.Validate(&v)
-}
+func (v NumberType) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v NumberType) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v NumberType) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *NumberType) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *NumberType) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *NumberType) DecodeWire(d *wire.Decoder) {
+func (v *NumberType) DecodeWire(d *wireimpl.Decoder) {
 	var x NumberType
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3066,27 +2289,19 @@ func (v *NumberType) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PaginatedRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PaginatedRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PaginatedRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PaginatedRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PaginatedRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PaginatedRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PaginatedRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PaginatedRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PaginatedRequest) DecodeWire(d *wire.Decoder) {
+func (v *PaginatedRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x PaginatedRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3094,27 +2309,19 @@ func (v *PaginatedRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PaginatedRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PaginatedRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PaginatedRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PaginatedRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PaginatedRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PaginatedRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PaginatedRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PaginatedRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PaginatedRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *PaginatedRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x PaginatedRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3122,27 +2329,19 @@ func (v *PaginatedRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PaginatedResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PaginatedResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PaginatedResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PaginatedResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PaginatedResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PaginatedResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PaginatedResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PaginatedResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PaginatedResult) DecodeWire(d *wire.Decoder) {
+func (v *PaginatedResult) DecodeWire(d *wireimpl.Decoder) {
 	var x PaginatedResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3150,27 +2349,19 @@ func (v *PaginatedResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PingRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PingRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PingRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PingRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PingRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PingRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PingRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PingRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PingRequest) DecodeWire(d *wire.Decoder) {
+func (v *PingRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x PingRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3180,10 +2371,10 @@ func (v *PingRequest) DecodeWire(d *wire.Decoder) {
 // PrimitiveSchemaDefinitionCodec reads and writes any [PrimitiveSchemaDefinition], with
 // options.
 var PrimitiveSchemaDefinitionCodec = wire.Codec[PrimitiveSchemaDefinition]{
-	Encode: func(e *wire.Encoder, v PrimitiveSchemaDefinition) {
+	Encode: func(e *wireimpl.Encoder, v PrimitiveSchemaDefinition) {
 		encodePrimitiveSchemaDefinition(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v PrimitiveSchemaDefinition) {
+	Decode: func(d *wireimpl.Decoder) (v PrimitiveSchemaDefinition) {
 		v = decodePrimitiveSchemaDefinition(d)
 		return v
 	},
@@ -3207,42 +2398,30 @@ func (*TitledMultiSelectEnumSchema) isPrimitiveSchemaDefinition()      {}
 func (*LegacyTitledEnumSchema) isPrimitiveSchemaDefinition()           {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownPrimitiveSchemaDefinition) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownPrimitiveSchemaDefinition) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownPrimitiveSchemaDefinition) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownPrimitiveSchemaDefinition) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownPrimitiveSchemaDefinition) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("PrimitiveSchemaDefinition", v.Raw)
+func (v UnknownPrimitiveSchemaDefinition) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("PrimitiveSchemaDefinition", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ProgressNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ProgressNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ProgressNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ProgressNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ProgressNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ProgressNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ProgressNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ProgressNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ProgressNotification) DecodeWire(d *wire.Decoder) {
+func (v *ProgressNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x ProgressNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3250,27 +2429,19 @@ func (v *ProgressNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ProgressNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ProgressNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ProgressNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ProgressNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ProgressNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ProgressNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ProgressNotificationParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ProgressNotificationParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ProgressNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *ProgressNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ProgressNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3278,27 +2449,19 @@ func (v *ProgressNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Prompt) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Prompt) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Prompt) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Prompt) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Prompt) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Prompt) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Prompt) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Prompt) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Prompt) DecodeWire(d *wire.Decoder) {
+func (v *Prompt) DecodeWire(d *wireimpl.Decoder) {
 	var x Prompt
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3306,27 +2469,19 @@ func (v *Prompt) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptArgument) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptArgument) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptArgument) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptArgument) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptArgument) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PromptArgument) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PromptArgument) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PromptArgument) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptArgument) DecodeWire(d *wire.Decoder) {
+func (v *PromptArgument) DecodeWire(d *wireimpl.Decoder) {
 	var x PromptArgument
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3334,19 +2489,13 @@ func (v *PromptArgument) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptListChangedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptListChangedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptListChangedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptListChangedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptListChangedNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PromptListChangedNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *PromptListChangedNotification) UnmarshalJSON(data []byte) error {
@@ -3354,7 +2503,7 @@ func (v *PromptListChangedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptListChangedNotification) DecodeWire(d *wire.Decoder) {
+func (v *PromptListChangedNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x PromptListChangedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3362,27 +2511,19 @@ func (v *PromptListChangedNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptMessage) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptMessage) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptMessage) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptMessage) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptMessage) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PromptMessage) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PromptMessage) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PromptMessage) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptMessage) DecodeWire(d *wire.Decoder) {
+func (v *PromptMessage) DecodeWire(d *wireimpl.Decoder) {
 	var x PromptMessage
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3390,27 +2531,19 @@ func (v *PromptMessage) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptReference) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptReference) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptReference) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptReference) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptReference) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PromptReference) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PromptReference) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PromptReference) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptReference) DecodeWire(d *wire.Decoder) {
+func (v *PromptReference) DecodeWire(d *wireimpl.Decoder) {
 	var x PromptReference
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3418,27 +2551,19 @@ func (v *PromptReference) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptsCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptsCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptsCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptsCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptsCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PromptsCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PromptsCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PromptsCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptsCapability) DecodeWire(d *wire.Decoder) {
+func (v *PromptsCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x PromptsCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3446,27 +2571,19 @@ func (v *PromptsCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ReadResourceRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ReadResourceRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ReadResourceRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ReadResourceRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ReadResourceRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ReadResourceRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ReadResourceRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ReadResourceRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ReadResourceRequest) DecodeWire(d *wire.Decoder) {
+func (v *ReadResourceRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ReadResourceRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3474,27 +2591,19 @@ func (v *ReadResourceRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ReadResourceRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ReadResourceRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ReadResourceRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ReadResourceRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ReadResourceRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ReadResourceRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ReadResourceRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ReadResourceRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ReadResourceRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *ReadResourceRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ReadResourceRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3502,27 +2611,19 @@ func (v *ReadResourceRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ReadResourceResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ReadResourceResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ReadResourceResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ReadResourceResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ReadResourceResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ReadResourceResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ReadResourceResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ReadResourceResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ReadResourceResult) DecodeWire(d *wire.Decoder) {
+func (v *ReadResourceResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ReadResourceResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3530,27 +2631,19 @@ func (v *ReadResourceResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v RelatedTaskMetadata) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v RelatedTaskMetadata) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v RelatedTaskMetadata) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RelatedTaskMetadata) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RelatedTaskMetadata) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v RelatedTaskMetadata) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *RelatedTaskMetadata) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *RelatedTaskMetadata) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RelatedTaskMetadata) DecodeWire(d *wire.Decoder) {
+func (v *RelatedTaskMetadata) DecodeWire(d *wireimpl.Decoder) {
 	var x RelatedTaskMetadata
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3558,27 +2651,19 @@ func (v *RelatedTaskMetadata) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Request) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Request) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Request) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Request) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Request) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Request) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Request) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Request) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Request) DecodeWire(d *wire.Decoder) {
+func (v *Request) DecodeWire(d *wireimpl.Decoder) {
 	var x Request
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3586,27 +2671,19 @@ func (v *Request) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v RequestMetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v RequestMetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v RequestMetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RequestMetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RequestMetaObject) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v RequestMetaObject) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *RequestMetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *RequestMetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RequestMetaObject) DecodeWire(d *wire.Decoder) {
+func (v *RequestMetaObject) DecodeWire(d *wireimpl.Decoder) {
 	var x RequestMetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3614,27 +2691,19 @@ func (v *RequestMetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v RequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v RequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v RequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v RequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *RequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *RequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RequestParams) DecodeWire(d *wire.Decoder) {
+func (v *RequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x RequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3642,27 +2711,19 @@ func (v *RequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Resource) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Resource) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Resource) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Resource) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Resource) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Resource) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Resource) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Resource) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Resource) DecodeWire(d *wire.Decoder) {
+func (v *Resource) DecodeWire(d *wireimpl.Decoder) {
 	var x Resource
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3670,27 +2731,19 @@ func (v *Resource) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceContents) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceContents) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceContents) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceContents) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceContents) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceContents) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourceContents) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourceContents) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceContents) DecodeWire(d *wire.Decoder) {
+func (v *ResourceContents) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceContents
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3699,10 +2752,10 @@ func (v *ResourceContents) DecodeWire(d *wire.Decoder) {
 
 // ResourceDataCodec reads and writes any [ResourceData], with options.
 var ResourceDataCodec = wire.Codec[ResourceData]{
-	Encode: func(e *wire.Encoder, v ResourceData) {
+	Encode: func(e *wireimpl.Encoder, v ResourceData) {
 		encodeResourceData(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ResourceData) {
+	Decode: func(d *wireimpl.Decoder) (v ResourceData) {
 		v = decodeResourceData(d)
 		return v
 	},
@@ -3719,42 +2772,30 @@ func (*TextResourceContents) isResourceData() {}
 func (*BlobResourceContents) isResourceData() {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownResourceData) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownResourceData) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownResourceData) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownResourceData) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownResourceData) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ResourceData", v.Raw)
+func (v UnknownResourceData) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ResourceData", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceLink) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceLink) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceLink) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceLink) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceLink) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceLink) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourceLink) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourceLink) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceLink) DecodeWire(d *wire.Decoder) {
+func (v *ResourceLink) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceLink
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3762,19 +2803,13 @@ func (v *ResourceLink) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceListChangedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceListChangedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceListChangedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceListChangedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceListChangedNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceListChangedNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ResourceListChangedNotification) UnmarshalJSON(data []byte) error {
@@ -3782,7 +2817,7 @@ func (v *ResourceListChangedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceListChangedNotification) DecodeWire(d *wire.Decoder) {
+func (v *ResourceListChangedNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceListChangedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3790,27 +2825,19 @@ func (v *ResourceListChangedNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourceRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourceRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *ResourceRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3818,27 +2845,19 @@ func (v *ResourceRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceTemplate) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceTemplate) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceTemplate) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceTemplate) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceTemplate) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceTemplate) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourceTemplate) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourceTemplate) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceTemplate) DecodeWire(d *wire.Decoder) {
+func (v *ResourceTemplate) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceTemplate
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3846,27 +2865,19 @@ func (v *ResourceTemplate) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceTemplateReference) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceTemplateReference) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceTemplateReference) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceTemplateReference) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceTemplateReference) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceTemplateReference) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourceTemplateReference) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourceTemplateReference) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceTemplateReference) DecodeWire(d *wire.Decoder) {
+func (v *ResourceTemplateReference) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceTemplateReference
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3874,19 +2885,13 @@ func (v *ResourceTemplateReference) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceUpdatedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceUpdatedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceUpdatedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceUpdatedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceUpdatedNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceUpdatedNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ResourceUpdatedNotification) UnmarshalJSON(data []byte) error {
@@ -3894,7 +2899,7 @@ func (v *ResourceUpdatedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceUpdatedNotification) DecodeWire(d *wire.Decoder) {
+func (v *ResourceUpdatedNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceUpdatedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3902,19 +2907,13 @@ func (v *ResourceUpdatedNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceUpdatedNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceUpdatedNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceUpdatedNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceUpdatedNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceUpdatedNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceUpdatedNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ResourceUpdatedNotificationParams) UnmarshalJSON(data []byte) error {
@@ -3922,7 +2921,7 @@ func (v *ResourceUpdatedNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceUpdatedNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *ResourceUpdatedNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceUpdatedNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3930,27 +2929,19 @@ func (v *ResourceUpdatedNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourcesCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourcesCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourcesCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourcesCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourcesCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourcesCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourcesCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourcesCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourcesCapability) DecodeWire(d *wire.Decoder) {
+func (v *ResourcesCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourcesCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3958,27 +2949,19 @@ func (v *ResourcesCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Result) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Result) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Result) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Result) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Result) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Result) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Result) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Result) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Result) DecodeWire(d *wire.Decoder) {
+func (v *Result) DecodeWire(d *wireimpl.Decoder) {
 	var x Result
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3986,27 +2969,19 @@ func (v *Result) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResultMetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResultMetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResultMetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResultMetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResultMetaObject) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResultMetaObject) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResultMetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResultMetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResultMetaObject) DecodeWire(d *wire.Decoder) {
+func (v *ResultMetaObject) DecodeWire(d *wireimpl.Decoder) {
 	var x ResultMetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4014,27 +2989,19 @@ func (v *ResultMetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Role) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Role) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Role) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Role) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Role) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Role) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Role) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Role) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Role) DecodeWire(d *wire.Decoder) {
+func (v *Role) DecodeWire(d *wireimpl.Decoder) {
 	var x Role
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4042,27 +3009,19 @@ func (v *Role) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Root) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Root) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Root) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Root) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Root) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Root) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Root) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Root) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Root) DecodeWire(d *wire.Decoder) {
+func (v *Root) DecodeWire(d *wireimpl.Decoder) {
 	var x Root
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4070,27 +3029,19 @@ func (v *Root) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v RootsCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v RootsCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v RootsCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RootsCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RootsCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v RootsCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *RootsCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *RootsCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RootsCapability) DecodeWire(d *wire.Decoder) {
+func (v *RootsCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x RootsCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4098,19 +3049,13 @@ func (v *RootsCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v RootsListChangedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v RootsListChangedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v RootsListChangedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RootsListChangedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RootsListChangedNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v RootsListChangedNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *RootsListChangedNotification) UnmarshalJSON(data []byte) error {
@@ -4118,7 +3063,7 @@ func (v *RootsListChangedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RootsListChangedNotification) DecodeWire(d *wire.Decoder) {
+func (v *RootsListChangedNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x RootsListChangedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4126,27 +3071,19 @@ func (v *RootsListChangedNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SamplingCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SamplingCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SamplingCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SamplingCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SamplingCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SamplingCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SamplingCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SamplingCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SamplingCapability) DecodeWire(d *wire.Decoder) {
+func (v *SamplingCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x SamplingCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4154,27 +3091,19 @@ func (v *SamplingCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SamplingMessage) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SamplingMessage) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SamplingMessage) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SamplingMessage) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SamplingMessage) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SamplingMessage) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SamplingMessage) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SamplingMessage) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SamplingMessage) DecodeWire(d *wire.Decoder) {
+func (v *SamplingMessage) DecodeWire(d *wireimpl.Decoder) {
 	var x SamplingMessage
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4184,10 +3113,10 @@ func (v *SamplingMessage) DecodeWire(d *wire.Decoder) {
 // SamplingMessageContentBlockCodec reads and writes any [SamplingMessageContentBlock], with
 // options.
 var SamplingMessageContentBlockCodec = wire.Codec[SamplingMessageContentBlock]{
-	Encode: func(e *wire.Encoder, v SamplingMessageContentBlock) {
+	Encode: func(e *wireimpl.Encoder, v SamplingMessageContentBlock) {
 		encodeSamplingMessageContentBlock(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v SamplingMessageContentBlock) {
+	Decode: func(d *wireimpl.Decoder) (v SamplingMessageContentBlock) {
 		v = decodeSamplingMessageContentBlock(d)
 		return v
 	},
@@ -4209,41 +3138,31 @@ func (*ToolResultContent) isSamplingMessageContentBlock()                  {}
 
 // MarshalJSON checks v and returns it as JSON.
 func (v UnknownSamplingMessageContentBlock) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownSamplingMessageContentBlock) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownSamplingMessageContentBlock) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownSamplingMessageContentBlock) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("SamplingMessageContentBlock", v.Raw)
+func (v UnknownSamplingMessageContentBlock) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("SamplingMessageContentBlock", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SamplingTasks) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SamplingTasks) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SamplingTasks) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SamplingTasks) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SamplingTasks) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SamplingTasks) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SamplingTasks) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SamplingTasks) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SamplingTasks) DecodeWire(d *wire.Decoder) {
+func (v *SamplingTasks) DecodeWire(d *wireimpl.Decoder) {
 	var x SamplingTasks
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4251,27 +3170,19 @@ func (v *SamplingTasks) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ServerCapabilities) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ServerCapabilities) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ServerCapabilities) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ServerCapabilities) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ServerCapabilities) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ServerCapabilities) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ServerCapabilities) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ServerCapabilities) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ServerCapabilities) DecodeWire(d *wire.Decoder) {
+func (v *ServerCapabilities) DecodeWire(d *wireimpl.Decoder) {
 	var x ServerCapabilities
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4280,10 +3191,10 @@ func (v *ServerCapabilities) DecodeWire(d *wire.Decoder) {
 
 // ServerNotificationCodec reads and writes any [ServerNotification], with options.
 var ServerNotificationCodec = wire.Codec[ServerNotification]{
-	Encode: func(e *wire.Encoder, v ServerNotification) {
+	Encode: func(e *wireimpl.Encoder, v ServerNotification) {
 		encodeServerNotification(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ServerNotification) {
+	Decode: func(d *wireimpl.Decoder) (v ServerNotification) {
 		v = decodeServerNotification(d)
 		return v
 	},
@@ -4307,26 +3218,22 @@ func (*LoggingMessageNotification) isServerNotification()      {}
 func (*ElicitationCompleteNotification) isServerNotification() {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownServerNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownServerNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownServerNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownServerNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownServerNotification) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ServerNotification", v.Raw)
+func (v UnknownServerNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ServerNotification", v.Raw.String())
 }
 
 // ServerRequestCodec reads and writes any [ServerRequest], with options.
 var ServerRequestCodec = wire.Codec[ServerRequest]{
-	Encode: func(e *wire.Encoder, v ServerRequest) {
+	Encode: func(e *wireimpl.Encoder, v ServerRequest) {
 		encodeServerRequest(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ServerRequest) {
+	Decode: func(d *wireimpl.Decoder) (v ServerRequest) {
 		v = decodeServerRequest(d)
 		return v
 	},
@@ -4349,26 +3256,22 @@ func (*ListRootsRequest) isServerRequest()      {}
 func (*ElicitRequest) isServerRequest()         {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownServerRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownServerRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownServerRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownServerRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownServerRequest) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ServerRequest", v.Raw)
+func (v UnknownServerRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ServerRequest", v.Raw.String())
 }
 
 // ServerResultCodec reads and writes any [ServerResult], with options.
 var ServerResultCodec = wire.Codec[ServerResult]{
-	Encode: func(e *wire.Encoder, v ServerResult) {
+	Encode: func(e *wireimpl.Encoder, v ServerResult) {
 		encodeServerResult(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ServerResult) {
+	Decode: func(d *wireimpl.Decoder) (v ServerResult) {
 		v = decodeServerResult(d)
 		return v
 	},
@@ -4396,42 +3299,30 @@ func (*ListTasksResult) isServerResult()             {}
 func (*CompleteResult) isServerResult()              {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownServerResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownServerResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownServerResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownServerResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownServerResult) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ServerResult", v.Raw)
+func (v UnknownServerResult) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ServerResult", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ServerTaskRequests) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ServerTaskRequests) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ServerTaskRequests) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ServerTaskRequests) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ServerTaskRequests) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ServerTaskRequests) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ServerTaskRequests) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ServerTaskRequests) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ServerTaskRequests) DecodeWire(d *wire.Decoder) {
+func (v *ServerTaskRequests) DecodeWire(d *wireimpl.Decoder) {
 	var x ServerTaskRequests
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4439,27 +3330,19 @@ func (v *ServerTaskRequests) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ServerTasksCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ServerTasksCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ServerTasksCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ServerTasksCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ServerTasksCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ServerTasksCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ServerTasksCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ServerTasksCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ServerTasksCapability) DecodeWire(d *wire.Decoder) {
+func (v *ServerTasksCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x ServerTasksCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4467,27 +3350,19 @@ func (v *ServerTasksCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SetLevelRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SetLevelRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SetLevelRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SetLevelRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SetLevelRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SetLevelRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SetLevelRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SetLevelRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SetLevelRequest) DecodeWire(d *wire.Decoder) {
+func (v *SetLevelRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x SetLevelRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4495,27 +3370,19 @@ func (v *SetLevelRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SetLevelRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SetLevelRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SetLevelRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SetLevelRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SetLevelRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SetLevelRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SetLevelRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SetLevelRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SetLevelRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *SetLevelRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x SetLevelRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4524,10 +3391,10 @@ func (v *SetLevelRequestParams) DecodeWire(d *wire.Decoder) {
 
 // SingleSelectEnumSchemaCodec reads and writes any [SingleSelectEnumSchema], with options.
 var SingleSelectEnumSchemaCodec = wire.Codec[SingleSelectEnumSchema]{
-	Encode: func(e *wire.Encoder, v SingleSelectEnumSchema) {
+	Encode: func(e *wireimpl.Encoder, v SingleSelectEnumSchema) {
 		encodeSingleSelectEnumSchema(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v SingleSelectEnumSchema) {
+	Decode: func(d *wireimpl.Decoder) (v SingleSelectEnumSchema) {
 		v = decodeSingleSelectEnumSchema(d)
 		return v
 	},
@@ -4544,42 +3411,30 @@ func (*UntitledSingleSelectEnumSchema) isSingleSelectEnumSchema() {}
 func (*TitledSingleSelectEnumSchema) isSingleSelectEnumSchema()   {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownSingleSelectEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownSingleSelectEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownSingleSelectEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownSingleSelectEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownSingleSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("SingleSelectEnumSchema", v.Raw)
+func (v UnknownSingleSelectEnumSchema) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("SingleSelectEnumSchema", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v StringFormat) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v StringFormat) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v StringFormat) Validate() error {
-	return wire.Validate(&v)
-}
+func (v StringFormat) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v StringFormat) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v StringFormat) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *StringFormat) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *StringFormat) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *StringFormat) DecodeWire(d *wire.Decoder) {
+func (v *StringFormat) DecodeWire(d *wireimpl.Decoder) {
 	var x StringFormat
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4587,27 +3442,19 @@ func (v *StringFormat) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v StringSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v StringSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v StringSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v StringSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v StringSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v StringSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *StringSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *StringSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *StringSchema) DecodeWire(d *wire.Decoder) {
+func (v *StringSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x StringSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4615,27 +3462,19 @@ func (v *StringSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SubscribeRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SubscribeRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SubscribeRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscribeRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscribeRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SubscribeRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SubscribeRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SubscribeRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscribeRequest) DecodeWire(d *wire.Decoder) {
+func (v *SubscribeRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x SubscribeRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4643,27 +3482,19 @@ func (v *SubscribeRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SubscribeRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SubscribeRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SubscribeRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscribeRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscribeRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SubscribeRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SubscribeRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SubscribeRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscribeRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *SubscribeRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x SubscribeRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4671,27 +3502,19 @@ func (v *SubscribeRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Task) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Task) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Task) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Task) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Task) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Task) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Task) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Task) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Task) DecodeWire(d *wire.Decoder) {
+func (v *Task) DecodeWire(d *wireimpl.Decoder) {
 	var x Task
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4699,27 +3522,19 @@ func (v *Task) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TaskAugmentedRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TaskAugmentedRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TaskAugmentedRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TaskAugmentedRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TaskAugmentedRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TaskAugmentedRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TaskAugmentedRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TaskAugmentedRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TaskAugmentedRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *TaskAugmentedRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x TaskAugmentedRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4727,27 +3542,19 @@ func (v *TaskAugmentedRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TaskMetadata) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TaskMetadata) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TaskMetadata) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TaskMetadata) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TaskMetadata) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TaskMetadata) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TaskMetadata) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TaskMetadata) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TaskMetadata) DecodeWire(d *wire.Decoder) {
+func (v *TaskMetadata) DecodeWire(d *wireimpl.Decoder) {
 	var x TaskMetadata
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4755,27 +3562,19 @@ func (v *TaskMetadata) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TaskStatus) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TaskStatus) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TaskStatus) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TaskStatus) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TaskStatus) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TaskStatus) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TaskStatus) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TaskStatus) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TaskStatus) DecodeWire(d *wire.Decoder) {
+func (v *TaskStatus) DecodeWire(d *wireimpl.Decoder) {
 	var x TaskStatus
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4783,27 +3582,19 @@ func (v *TaskStatus) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TaskStatusNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TaskStatusNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TaskStatusNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TaskStatusNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TaskStatusNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TaskStatusNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TaskStatusNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TaskStatusNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TaskStatusNotification) DecodeWire(d *wire.Decoder) {
+func (v *TaskStatusNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x TaskStatusNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4811,19 +3602,13 @@ func (v *TaskStatusNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TaskStatusNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TaskStatusNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TaskStatusNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TaskStatusNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TaskStatusNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TaskStatusNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *TaskStatusNotificationParams) UnmarshalJSON(data []byte) error {
@@ -4831,7 +3616,7 @@ func (v *TaskStatusNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TaskStatusNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *TaskStatusNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x TaskStatusNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4839,27 +3624,19 @@ func (v *TaskStatusNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TaskSupport) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TaskSupport) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TaskSupport) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TaskSupport) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TaskSupport) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TaskSupport) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TaskSupport) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TaskSupport) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TaskSupport) DecodeWire(d *wire.Decoder) {
+func (v *TaskSupport) DecodeWire(d *wireimpl.Decoder) {
 	var x TaskSupport
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4867,27 +3644,19 @@ func (v *TaskSupport) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TextContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TextContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TextContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TextContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TextContent) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TextContent) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TextContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TextContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TextContent) DecodeWire(d *wire.Decoder) {
+func (v *TextContent) DecodeWire(d *wireimpl.Decoder) {
 	var x TextContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4895,27 +3664,19 @@ func (v *TextContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TextResourceContents) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TextResourceContents) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TextResourceContents) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TextResourceContents) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TextResourceContents) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TextResourceContents) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TextResourceContents) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TextResourceContents) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TextResourceContents) DecodeWire(d *wire.Decoder) {
+func (v *TextResourceContents) DecodeWire(d *wireimpl.Decoder) {
 	var x TextResourceContents
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4923,27 +3684,19 @@ func (v *TextResourceContents) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TitledEnumItems) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TitledEnumItems) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TitledEnumItems) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TitledEnumItems) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TitledEnumItems) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TitledEnumItems) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TitledEnumItems) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TitledEnumItems) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TitledEnumItems) DecodeWire(d *wire.Decoder) {
+func (v *TitledEnumItems) DecodeWire(d *wireimpl.Decoder) {
 	var x TitledEnumItems
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4951,19 +3704,13 @@ func (v *TitledEnumItems) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TitledMultiSelectEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TitledMultiSelectEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TitledMultiSelectEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TitledMultiSelectEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TitledMultiSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TitledMultiSelectEnumSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *TitledMultiSelectEnumSchema) UnmarshalJSON(data []byte) error {
@@ -4971,7 +3718,7 @@ func (v *TitledMultiSelectEnumSchema) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TitledMultiSelectEnumSchema) DecodeWire(d *wire.Decoder) {
+func (v *TitledMultiSelectEnumSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x TitledMultiSelectEnumSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4979,19 +3726,13 @@ func (v *TitledMultiSelectEnumSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TitledSingleSelectEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TitledSingleSelectEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TitledSingleSelectEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TitledSingleSelectEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TitledSingleSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TitledSingleSelectEnumSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *TitledSingleSelectEnumSchema) UnmarshalJSON(data []byte) error {
@@ -4999,7 +3740,7 @@ func (v *TitledSingleSelectEnumSchema) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TitledSingleSelectEnumSchema) DecodeWire(d *wire.Decoder) {
+func (v *TitledSingleSelectEnumSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x TitledSingleSelectEnumSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5007,27 +3748,19 @@ func (v *TitledSingleSelectEnumSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Tool) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Tool) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Tool) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Tool) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Tool) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Tool) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Tool) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Tool) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Tool) DecodeWire(d *wire.Decoder) {
+func (v *Tool) DecodeWire(d *wireimpl.Decoder) {
 	var x Tool
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5035,27 +3768,19 @@ func (v *Tool) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolAnnotations) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolAnnotations) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolAnnotations) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolAnnotations) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolAnnotations) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolAnnotations) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolAnnotations) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolAnnotations) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolAnnotations) DecodeWire(d *wire.Decoder) {
+func (v *ToolAnnotations) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolAnnotations
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5063,27 +3788,19 @@ func (v *ToolAnnotations) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolChoice) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolChoice) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolChoice) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolChoice) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolChoice) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolChoice) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolChoice) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolChoice) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolChoice) DecodeWire(d *wire.Decoder) {
+func (v *ToolChoice) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolChoice
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5091,27 +3808,19 @@ func (v *ToolChoice) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolChoiceMode) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolChoiceMode) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolChoiceMode) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolChoiceMode) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolChoiceMode) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolChoiceMode) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolChoiceMode) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolChoiceMode) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolChoiceMode) DecodeWire(d *wire.Decoder) {
+func (v *ToolChoiceMode) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolChoiceMode
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5119,27 +3828,19 @@ func (v *ToolChoiceMode) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolExecution) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolExecution) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolExecution) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolExecution) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolExecution) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolExecution) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolExecution) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolExecution) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolExecution) DecodeWire(d *wire.Decoder) {
+func (v *ToolExecution) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolExecution
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5147,19 +3848,13 @@ func (v *ToolExecution) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolListChangedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolListChangedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolListChangedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolListChangedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolListChangedNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolListChangedNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ToolListChangedNotification) UnmarshalJSON(data []byte) error {
@@ -5167,7 +3862,7 @@ func (v *ToolListChangedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolListChangedNotification) DecodeWire(d *wire.Decoder) {
+func (v *ToolListChangedNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolListChangedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5175,27 +3870,19 @@ func (v *ToolListChangedNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolResultContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolResultContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolResultContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolResultContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolResultContent) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolResultContent) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolResultContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolResultContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolResultContent) DecodeWire(d *wire.Decoder) {
+func (v *ToolResultContent) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolResultContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5203,27 +3890,19 @@ func (v *ToolResultContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolTasks) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolTasks) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolTasks) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolTasks) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolTasks) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolTasks) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolTasks) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolTasks) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolTasks) DecodeWire(d *wire.Decoder) {
+func (v *ToolTasks) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolTasks
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5231,27 +3910,19 @@ func (v *ToolTasks) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolUseContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolUseContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolUseContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolUseContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolUseContent) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolUseContent) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolUseContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolUseContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolUseContent) DecodeWire(d *wire.Decoder) {
+func (v *ToolUseContent) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolUseContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5259,27 +3930,19 @@ func (v *ToolUseContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolsCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolsCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolsCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolsCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolsCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolsCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolsCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolsCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolsCapability) DecodeWire(d *wire.Decoder) {
+func (v *ToolsCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolsCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5287,27 +3950,19 @@ func (v *ToolsCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v URLElicitationRequired) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v URLElicitationRequired) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v URLElicitationRequired) Validate() error {
-	return wire.Validate(&v)
-}
+func (v URLElicitationRequired) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v URLElicitationRequired) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v URLElicitationRequired) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *URLElicitationRequired) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *URLElicitationRequired) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *URLElicitationRequired) DecodeWire(d *wire.Decoder) {
+func (v *URLElicitationRequired) DecodeWire(d *wireimpl.Decoder) {
 	var x URLElicitationRequired
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5315,27 +3970,19 @@ func (v *URLElicitationRequired) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v URLElicitationRequiredData) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v URLElicitationRequiredData) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v URLElicitationRequiredData) Validate() error {
-	return wire.Validate(&v)
-}
+func (v URLElicitationRequiredData) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v URLElicitationRequiredData) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v URLElicitationRequiredData) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *URLElicitationRequiredData) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *URLElicitationRequiredData) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *URLElicitationRequiredData) DecodeWire(d *wire.Decoder) {
+func (v *URLElicitationRequiredData) DecodeWire(d *wireimpl.Decoder) {
 	var x URLElicitationRequiredData
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5343,19 +3990,13 @@ func (v *URLElicitationRequiredData) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v URLElicitationRequiredError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v URLElicitationRequiredError) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v URLElicitationRequiredError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v URLElicitationRequiredError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v URLElicitationRequiredError) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v URLElicitationRequiredError) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *URLElicitationRequiredError) UnmarshalJSON(data []byte) error {
@@ -5363,7 +4004,7 @@ func (v *URLElicitationRequiredError) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *URLElicitationRequiredError) DecodeWire(d *wire.Decoder) {
+func (v *URLElicitationRequiredError) DecodeWire(d *wireimpl.Decoder) {
 	var x URLElicitationRequiredError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5371,27 +4012,19 @@ func (v *URLElicitationRequiredError) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnsubscribeRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnsubscribeRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnsubscribeRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnsubscribeRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnsubscribeRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v UnsubscribeRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *UnsubscribeRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *UnsubscribeRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UnsubscribeRequest) DecodeWire(d *wire.Decoder) {
+func (v *UnsubscribeRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x UnsubscribeRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5399,27 +4032,19 @@ func (v *UnsubscribeRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnsubscribeRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnsubscribeRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnsubscribeRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnsubscribeRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnsubscribeRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v UnsubscribeRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *UnsubscribeRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *UnsubscribeRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UnsubscribeRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *UnsubscribeRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x UnsubscribeRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5427,27 +4052,19 @@ func (v *UnsubscribeRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UntitledEnumItems) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UntitledEnumItems) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UntitledEnumItems) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UntitledEnumItems) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UntitledEnumItems) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v UntitledEnumItems) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *UntitledEnumItems) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *UntitledEnumItems) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UntitledEnumItems) DecodeWire(d *wire.Decoder) {
+func (v *UntitledEnumItems) DecodeWire(d *wireimpl.Decoder) {
 	var x UntitledEnumItems
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5455,19 +4072,13 @@ func (v *UntitledEnumItems) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UntitledMultiSelectEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UntitledMultiSelectEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UntitledMultiSelectEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UntitledMultiSelectEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UntitledMultiSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v UntitledMultiSelectEnumSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *UntitledMultiSelectEnumSchema) UnmarshalJSON(data []byte) error {
@@ -5475,7 +4086,7 @@ func (v *UntitledMultiSelectEnumSchema) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UntitledMultiSelectEnumSchema) DecodeWire(d *wire.Decoder) {
+func (v *UntitledMultiSelectEnumSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x UntitledMultiSelectEnumSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5483,19 +4094,13 @@ func (v *UntitledMultiSelectEnumSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UntitledSingleSelectEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UntitledSingleSelectEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UntitledSingleSelectEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UntitledSingleSelectEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UntitledSingleSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v UntitledSingleSelectEnumSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *UntitledSingleSelectEnumSchema) UnmarshalJSON(data []byte) error {
@@ -5503,7 +4108,7 @@ func (v *UntitledSingleSelectEnumSchema) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UntitledSingleSelectEnumSchema) DecodeWire(d *wire.Decoder) {
+func (v *UntitledSingleSelectEnumSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x UntitledSingleSelectEnumSchema
 	if x.decode(d); !d.Failed() {
 		*v = x

@@ -2,7 +2,10 @@
 
 package mcp20251125
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // Revision is the revision of MCP that this package speaks. It is empty for any other schema,
 // whose methods then belong to every revision.
@@ -20,12 +23,20 @@ var MethodComplete = wire.Method[*CompleteRequestParams, *CompleteResult]{
 		},
 	},
 	Params: wire.Codec[*CompleteRequestParams]{
-		Encode: wire.EncodeStruct[CompleteRequestParams],
-		Decode: wire.DecodeStruct[CompleteRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *CompleteRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CompleteRequestParams {
+			v := new(CompleteRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*CompleteResult]{
-		Encode: wire.EncodeStruct[CompleteResult],
-		Decode: wire.DecodeStruct[CompleteResult],
+		Encode: func(e *wireimpl.Encoder, v *CompleteResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CompleteResult {
+			v := new(CompleteResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -42,8 +53,12 @@ var MethodElicit = wire.Method[ElicitRequestParams, *ElicitResult]{
 	},
 	Params: ElicitRequestParamsCodec,
 	Result: wire.Codec[*ElicitResult]{
-		Encode: wire.EncodeStruct[ElicitResult],
-		Decode: wire.DecodeStruct[ElicitResult],
+		Encode: func(e *wireimpl.Encoder, v *ElicitResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ElicitResult {
+			v := new(ElicitResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -59,12 +74,20 @@ var MethodInitialize = wire.Method[*InitializeRequestParams, *InitializeResult]{
 		},
 	},
 	Params: wire.Codec[*InitializeRequestParams]{
-		Encode: wire.EncodeStruct[InitializeRequestParams],
-		Decode: wire.DecodeStruct[InitializeRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *InitializeRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *InitializeRequestParams {
+			v := new(InitializeRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*InitializeResult]{
-		Encode: wire.EncodeStruct[InitializeResult],
-		Decode: wire.DecodeStruct[InitializeResult],
+		Encode: func(e *wireimpl.Encoder, v *InitializeResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *InitializeResult {
+			v := new(InitializeResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -80,12 +103,20 @@ var MethodSetLevel = wire.Method[*SetLevelRequestParams, *Result]{
 		},
 	},
 	Params: wire.Codec[*SetLevelRequestParams]{
-		Encode: wire.EncodeStruct[SetLevelRequestParams],
-		Decode: wire.DecodeStruct[SetLevelRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *SetLevelRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *SetLevelRequestParams {
+			v := new(SetLevelRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*Result]{
-		Encode: wire.EncodeStruct[Result],
-		Decode: wire.DecodeStruct[Result],
+		Encode: func(e *wireimpl.Encoder, v *Result) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *Result {
+			v := new(Result)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -101,8 +132,12 @@ var NotificationCancelled = wire.Notification[*CancelledNotificationParams]{
 		},
 	},
 	Params: wire.Codec[*CancelledNotificationParams]{
-		Encode: wire.EncodeStruct[CancelledNotificationParams],
-		Decode: wire.DecodeStruct[CancelledNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *CancelledNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CancelledNotificationParams {
+			v := new(CancelledNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -119,8 +154,12 @@ var NotificationElicitationComplete = wire.Notification[*ElicitationCompleteNoti
 		},
 	},
 	Params: wire.Codec[*ElicitationCompleteNotificationParams]{
-		Encode: wire.EncodeStruct[ElicitationCompleteNotificationParams],
-		Decode: wire.DecodeStruct[ElicitationCompleteNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *ElicitationCompleteNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ElicitationCompleteNotificationParams {
+			v := new(ElicitationCompleteNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -137,8 +176,12 @@ var NotificationInitialized = wire.Notification[*NotificationParams]{
 		},
 	},
 	Params: wire.Codec[*NotificationParams]{
-		Encode: wire.EncodeStruct[NotificationParams],
-		Decode: wire.DecodeStruct[NotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *NotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *NotificationParams {
+			v := new(NotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -155,8 +198,12 @@ var NotificationLoggingMessage = wire.Notification[*LoggingMessageNotificationPa
 		},
 	},
 	Params: wire.Codec[*LoggingMessageNotificationParams]{
-		Encode: wire.EncodeStruct[LoggingMessageNotificationParams],
-		Decode: wire.DecodeStruct[LoggingMessageNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *LoggingMessageNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *LoggingMessageNotificationParams {
+			v := new(LoggingMessageNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -172,8 +219,12 @@ var NotificationProgress = wire.Notification[*ProgressNotificationParams]{
 		},
 	},
 	Params: wire.Codec[*ProgressNotificationParams]{
-		Encode: wire.EncodeStruct[ProgressNotificationParams],
-		Decode: wire.DecodeStruct[ProgressNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *ProgressNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ProgressNotificationParams {
+			v := new(ProgressNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -190,8 +241,12 @@ var NotificationPromptListChanged = wire.Notification[*NotificationParams]{
 		},
 	},
 	Params: wire.Codec[*NotificationParams]{
-		Encode: wire.EncodeStruct[NotificationParams],
-		Decode: wire.DecodeStruct[NotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *NotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *NotificationParams {
+			v := new(NotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -208,8 +263,12 @@ var NotificationResourceListChanged = wire.Notification[*NotificationParams]{
 		},
 	},
 	Params: wire.Codec[*NotificationParams]{
-		Encode: wire.EncodeStruct[NotificationParams],
-		Decode: wire.DecodeStruct[NotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *NotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *NotificationParams {
+			v := new(NotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -226,8 +285,12 @@ var NotificationResourceUpdated = wire.Notification[*ResourceUpdatedNotification
 		},
 	},
 	Params: wire.Codec[*ResourceUpdatedNotificationParams]{
-		Encode: wire.EncodeStruct[ResourceUpdatedNotificationParams],
-		Decode: wire.DecodeStruct[ResourceUpdatedNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *ResourceUpdatedNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ResourceUpdatedNotificationParams {
+			v := new(ResourceUpdatedNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -244,8 +307,12 @@ var NotificationRootsListChanged = wire.Notification[*NotificationParams]{
 		},
 	},
 	Params: wire.Codec[*NotificationParams]{
-		Encode: wire.EncodeStruct[NotificationParams],
-		Decode: wire.DecodeStruct[NotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *NotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *NotificationParams {
+			v := new(NotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -262,8 +329,12 @@ var NotificationTaskStatus = wire.Notification[*TaskStatusNotificationParams]{
 		},
 	},
 	Params: wire.Codec[*TaskStatusNotificationParams]{
-		Encode: wire.EncodeStruct[TaskStatusNotificationParams],
-		Decode: wire.DecodeStruct[TaskStatusNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *TaskStatusNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *TaskStatusNotificationParams {
+			v := new(TaskStatusNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -280,8 +351,12 @@ var NotificationToolListChanged = wire.Notification[*NotificationParams]{
 		},
 	},
 	Params: wire.Codec[*NotificationParams]{
-		Encode: wire.EncodeStruct[NotificationParams],
-		Decode: wire.DecodeStruct[NotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *NotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *NotificationParams {
+			v := new(NotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -297,12 +372,20 @@ var MethodPing = wire.Method[*RequestParams, *Result]{
 		},
 	},
 	Params: wire.Codec[*RequestParams]{
-		Encode: wire.EncodeStruct[RequestParams],
-		Decode: wire.DecodeStruct[RequestParams],
+		Encode: func(e *wireimpl.Encoder, v *RequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *RequestParams {
+			v := new(RequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*Result]{
-		Encode: wire.EncodeStruct[Result],
-		Decode: wire.DecodeStruct[Result],
+		Encode: func(e *wireimpl.Encoder, v *Result) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *Result {
+			v := new(Result)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -318,12 +401,20 @@ var MethodGetPrompt = wire.Method[*GetPromptRequestParams, *GetPromptResult]{
 		},
 	},
 	Params: wire.Codec[*GetPromptRequestParams]{
-		Encode: wire.EncodeStruct[GetPromptRequestParams],
-		Decode: wire.DecodeStruct[GetPromptRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *GetPromptRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *GetPromptRequestParams {
+			v := new(GetPromptRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*GetPromptResult]{
-		Encode: wire.EncodeStruct[GetPromptResult],
-		Decode: wire.DecodeStruct[GetPromptResult],
+		Encode: func(e *wireimpl.Encoder, v *GetPromptResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *GetPromptResult {
+			v := new(GetPromptResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -339,12 +430,20 @@ var MethodListPrompts = wire.Method[*PaginatedRequestParams, *ListPromptsResult]
 		},
 	},
 	Params: wire.Codec[*PaginatedRequestParams]{
-		Encode: wire.EncodeStruct[PaginatedRequestParams],
-		Decode: wire.DecodeStruct[PaginatedRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *PaginatedRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *PaginatedRequestParams {
+			v := new(PaginatedRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListPromptsResult]{
-		Encode: wire.EncodeStruct[ListPromptsResult],
-		Decode: wire.DecodeStruct[ListPromptsResult],
+		Encode: func(e *wireimpl.Encoder, v *ListPromptsResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListPromptsResult {
+			v := new(ListPromptsResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -360,12 +459,20 @@ var MethodListResources = wire.Method[*PaginatedRequestParams, *ListResourcesRes
 		},
 	},
 	Params: wire.Codec[*PaginatedRequestParams]{
-		Encode: wire.EncodeStruct[PaginatedRequestParams],
-		Decode: wire.DecodeStruct[PaginatedRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *PaginatedRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *PaginatedRequestParams {
+			v := new(PaginatedRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListResourcesResult]{
-		Encode: wire.EncodeStruct[ListResourcesResult],
-		Decode: wire.DecodeStruct[ListResourcesResult],
+		Encode: func(e *wireimpl.Encoder, v *ListResourcesResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListResourcesResult {
+			v := new(ListResourcesResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -381,12 +488,20 @@ var MethodReadResource = wire.Method[*ReadResourceRequestParams, *ReadResourceRe
 		},
 	},
 	Params: wire.Codec[*ReadResourceRequestParams]{
-		Encode: wire.EncodeStruct[ReadResourceRequestParams],
-		Decode: wire.DecodeStruct[ReadResourceRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *ReadResourceRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ReadResourceRequestParams {
+			v := new(ReadResourceRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ReadResourceResult]{
-		Encode: wire.EncodeStruct[ReadResourceResult],
-		Decode: wire.DecodeStruct[ReadResourceResult],
+		Encode: func(e *wireimpl.Encoder, v *ReadResourceResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ReadResourceResult {
+			v := new(ReadResourceResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -402,12 +517,20 @@ var MethodSubscribe = wire.Method[*SubscribeRequestParams, *Result]{
 		},
 	},
 	Params: wire.Codec[*SubscribeRequestParams]{
-		Encode: wire.EncodeStruct[SubscribeRequestParams],
-		Decode: wire.DecodeStruct[SubscribeRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *SubscribeRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *SubscribeRequestParams {
+			v := new(SubscribeRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*Result]{
-		Encode: wire.EncodeStruct[Result],
-		Decode: wire.DecodeStruct[Result],
+		Encode: func(e *wireimpl.Encoder, v *Result) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *Result {
+			v := new(Result)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -424,12 +547,20 @@ var MethodListResourceTemplates = wire.Method[*PaginatedRequestParams, *ListReso
 		},
 	},
 	Params: wire.Codec[*PaginatedRequestParams]{
-		Encode: wire.EncodeStruct[PaginatedRequestParams],
-		Decode: wire.DecodeStruct[PaginatedRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *PaginatedRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *PaginatedRequestParams {
+			v := new(PaginatedRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListResourceTemplatesResult]{
-		Encode: wire.EncodeStruct[ListResourceTemplatesResult],
-		Decode: wire.DecodeStruct[ListResourceTemplatesResult],
+		Encode: func(e *wireimpl.Encoder, v *ListResourceTemplatesResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListResourceTemplatesResult {
+			v := new(ListResourceTemplatesResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -445,12 +576,20 @@ var MethodUnsubscribe = wire.Method[*UnsubscribeRequestParams, *Result]{
 		},
 	},
 	Params: wire.Codec[*UnsubscribeRequestParams]{
-		Encode: wire.EncodeStruct[UnsubscribeRequestParams],
-		Decode: wire.DecodeStruct[UnsubscribeRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *UnsubscribeRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *UnsubscribeRequestParams {
+			v := new(UnsubscribeRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*Result]{
-		Encode: wire.EncodeStruct[Result],
-		Decode: wire.DecodeStruct[Result],
+		Encode: func(e *wireimpl.Encoder, v *Result) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *Result {
+			v := new(Result)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -466,12 +605,20 @@ var MethodListRoots = wire.Method[*RequestParams, *ListRootsResult]{
 		},
 	},
 	Params: wire.Codec[*RequestParams]{
-		Encode: wire.EncodeStruct[RequestParams],
-		Decode: wire.DecodeStruct[RequestParams],
+		Encode: func(e *wireimpl.Encoder, v *RequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *RequestParams {
+			v := new(RequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListRootsResult]{
-		Encode: wire.EncodeStruct[ListRootsResult],
-		Decode: wire.DecodeStruct[ListRootsResult],
+		Encode: func(e *wireimpl.Encoder, v *ListRootsResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListRootsResult {
+			v := new(ListRootsResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -487,12 +634,20 @@ var MethodCreateMessage = wire.Method[*CreateMessageRequestParams, *CreateMessag
 		},
 	},
 	Params: wire.Codec[*CreateMessageRequestParams]{
-		Encode: wire.EncodeStruct[CreateMessageRequestParams],
-		Decode: wire.DecodeStruct[CreateMessageRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *CreateMessageRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CreateMessageRequestParams {
+			v := new(CreateMessageRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*CreateMessageResult]{
-		Encode: wire.EncodeStruct[CreateMessageResult],
-		Decode: wire.DecodeStruct[CreateMessageResult],
+		Encode: func(e *wireimpl.Encoder, v *CreateMessageResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CreateMessageResult {
+			v := new(CreateMessageResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -508,12 +663,20 @@ var MethodCancelTask = wire.Method[*CancelTaskRequestParams, *CancelTaskResult]{
 		},
 	},
 	Params: wire.Codec[*CancelTaskRequestParams]{
-		Encode: wire.EncodeStruct[CancelTaskRequestParams],
-		Decode: wire.DecodeStruct[CancelTaskRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *CancelTaskRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CancelTaskRequestParams {
+			v := new(CancelTaskRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*CancelTaskResult]{
-		Encode: wire.EncodeStruct[CancelTaskResult],
-		Decode: wire.DecodeStruct[CancelTaskResult],
+		Encode: func(e *wireimpl.Encoder, v *CancelTaskResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CancelTaskResult {
+			v := new(CancelTaskResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -529,12 +692,20 @@ var MethodGetTask = wire.Method[*GetTaskRequestParams, *GetTaskResult]{
 		},
 	},
 	Params: wire.Codec[*GetTaskRequestParams]{
-		Encode: wire.EncodeStruct[GetTaskRequestParams],
-		Decode: wire.DecodeStruct[GetTaskRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *GetTaskRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *GetTaskRequestParams {
+			v := new(GetTaskRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*GetTaskResult]{
-		Encode: wire.EncodeStruct[GetTaskResult],
-		Decode: wire.DecodeStruct[GetTaskResult],
+		Encode: func(e *wireimpl.Encoder, v *GetTaskResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *GetTaskResult {
+			v := new(GetTaskResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -550,12 +721,20 @@ var MethodListTasks = wire.Method[*PaginatedRequestParams, *ListTasksResult]{
 		},
 	},
 	Params: wire.Codec[*PaginatedRequestParams]{
-		Encode: wire.EncodeStruct[PaginatedRequestParams],
-		Decode: wire.DecodeStruct[PaginatedRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *PaginatedRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *PaginatedRequestParams {
+			v := new(PaginatedRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListTasksResult]{
-		Encode: wire.EncodeStruct[ListTasksResult],
-		Decode: wire.DecodeStruct[ListTasksResult],
+		Encode: func(e *wireimpl.Encoder, v *ListTasksResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListTasksResult {
+			v := new(ListTasksResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -571,12 +750,20 @@ var MethodGetTaskPayload = wire.Method[*GetTaskPayloadRequestParams, *GetTaskPay
 		},
 	},
 	Params: wire.Codec[*GetTaskPayloadRequestParams]{
-		Encode: wire.EncodeStruct[GetTaskPayloadRequestParams],
-		Decode: wire.DecodeStruct[GetTaskPayloadRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *GetTaskPayloadRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *GetTaskPayloadRequestParams {
+			v := new(GetTaskPayloadRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*GetTaskPayloadResult]{
-		Encode: wire.EncodeStruct[GetTaskPayloadResult],
-		Decode: wire.DecodeStruct[GetTaskPayloadResult],
+		Encode: func(e *wireimpl.Encoder, v *GetTaskPayloadResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *GetTaskPayloadResult {
+			v := new(GetTaskPayloadResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -592,12 +779,20 @@ var MethodCallTool = wire.Method[*CallToolRequestParams, *CallToolResult]{
 		},
 	},
 	Params: wire.Codec[*CallToolRequestParams]{
-		Encode: wire.EncodeStruct[CallToolRequestParams],
-		Decode: wire.DecodeStruct[CallToolRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *CallToolRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CallToolRequestParams {
+			v := new(CallToolRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*CallToolResult]{
-		Encode: wire.EncodeStruct[CallToolResult],
-		Decode: wire.DecodeStruct[CallToolResult],
+		Encode: func(e *wireimpl.Encoder, v *CallToolResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CallToolResult {
+			v := new(CallToolResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -613,12 +808,20 @@ var MethodListTools = wire.Method[*PaginatedRequestParams, *ListToolsResult]{
 		},
 	},
 	Params: wire.Codec[*PaginatedRequestParams]{
-		Encode: wire.EncodeStruct[PaginatedRequestParams],
-		Decode: wire.DecodeStruct[PaginatedRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *PaginatedRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *PaginatedRequestParams {
+			v := new(PaginatedRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListToolsResult]{
-		Encode: wire.EncodeStruct[ListToolsResult],
-		Decode: wire.DecodeStruct[ListToolsResult],
+		Encode: func(e *wireimpl.Encoder, v *ListToolsResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListToolsResult {
+			v := new(ListToolsResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 

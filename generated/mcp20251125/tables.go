@@ -2,99 +2,102 @@
 
 package mcp20251125
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
-var membersOfAnnotations = []wire.Member{
+var membersOfAnnotations = []wireimpl.Member{
 	{Name: "audience"},
 	{Name: "lastModified"},
 	{Name: "priority"},
 }
 
-var membersOfAudioContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"audio"`}},
-	{Name: "data", Required: wire.Every},
-	{Name: "mimeType", Required: wire.Every},
+var membersOfAudioContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"audio"`}},
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "mimeType", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "_meta"},
 }
 
-var membersOfBaseMetadata = []wire.Member{
-	{Name: "name", Required: wire.Every},
+var membersOfBaseMetadata = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "title"},
 }
 
-var membersOfBlobResourceContents = []wire.Member{
-	{Name: "blob", Required: wire.Every},
-	{Name: "uri", Required: wire.Every},
+var membersOfBlobResourceContents = []wireimpl.Member{
+	{Name: "blob", Required: wireimpl.Every},
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "mimeType"},
 	{Name: "_meta"},
 }
 
-var membersOfBooleanSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"boolean"`}},
+var membersOfBooleanSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"boolean"`}},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "title"},
 }
 
-var membersOfCallToolRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"tools/call"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfCallToolRequestParams},
+var membersOfCallToolRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"tools/call"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCallToolRequestParams},
 }
 
-var membersOfCallToolRequestParams = []wire.Member{
-	{Name: "name", Required: wire.Every},
+var membersOfCallToolRequestParams = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "arguments"},
 	{Name: "task"},
 	{Name: "_meta"},
 }
 
-var membersOfCallToolResult = []wire.Member{
-	{Name: "content", Required: wire.Every},
+var membersOfCallToolResult = []wireimpl.Member{
+	{Name: "content", Required: wireimpl.Every},
 	{Name: "isError"},
 	{Name: "structuredContent"},
 	{Name: "_meta"},
 }
 
-var membersOfCancelTaskRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"tasks/cancel"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfCancelTaskRequestParams},
+var membersOfCancelTaskRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"tasks/cancel"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCancelTaskRequestParams},
 }
 
-var membersOfCancelTaskRequestParams = []wire.Member{
-	{Name: "taskId", Required: wire.Every},
+var membersOfCancelTaskRequestParams = []wireimpl.Member{
+	{Name: "taskId", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfCancelTaskResult = []wire.Member{
-	{Name: "createdAt", Required: wire.Every},
-	{Name: "lastUpdatedAt", Required: wire.Every},
-	{Name: "status", Required: wire.Every, Values: []string{`"cancelled"`, `"completed"`, `"failed"`, `"input_required"`, `"working"`}},
-	{Name: "taskId", Required: wire.Every},
-	{Name: "ttl", Required: wire.Every},
+var membersOfCancelTaskResult = []wireimpl.Member{
+	{Name: "createdAt", Required: wireimpl.Every},
+	{Name: "lastUpdatedAt", Required: wireimpl.Every},
+	{Name: "status", Required: wireimpl.Every, Values: []string{`"cancelled"`, `"completed"`, `"failed"`, `"input_required"`, `"working"`}},
+	{Name: "taskId", Required: wireimpl.Every},
+	{Name: "ttl", Required: wireimpl.Every},
 	{Name: "pollInterval"},
 	{Name: "statusMessage"},
 	{Name: "_meta"},
 }
 
-var membersOfCancelledNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/cancelled"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfCancelledNotificationParams},
+var membersOfCancelledNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/cancelled"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCancelledNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfCancelledNotificationParams = []wire.Member{
+var membersOfCancelledNotificationParams = []wireimpl.Member{
 	{Name: "requestId"},
 	{Name: "reason"},
 	{Name: "_meta"},
 }
 
-var membersOfClientCapabilities = []wire.Member{
+var membersOfClientCapabilities = []wireimpl.Member{
 	{Name: "elicitation"},
 	{Name: "experimental"},
 	{Name: "roots"},
@@ -102,9 +105,9 @@ var membersOfClientCapabilities = []wire.Member{
 	{Name: "tasks"},
 }
 
-var variantsOfClientNotification = wire.Union{
+var variantsOfClientNotification = wireimpl.Union{
 	Name: "ClientNotification",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "CancelledNotification", Kinds: wire.KindObject, Members: membersOfCancelledNotification},
 		{Name: "InitializedNotification", Kinds: wire.KindObject, Members: membersOfInitializedNotification},
 		{Name: "ProgressNotification", Kinds: wire.KindObject, Members: membersOfProgressNotification},
@@ -113,9 +116,9 @@ var variantsOfClientNotification = wire.Union{
 	},
 }
 
-var variantsOfClientRequest = wire.Union{
+var variantsOfClientRequest = wireimpl.Union{
 	Name: "ClientRequest",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "InitializeRequest", Kinds: wire.KindObject, Members: membersOfInitializeRequest},
 		{Name: "PingRequest", Kinds: wire.KindObject, Members: membersOfPingRequest},
 		{Name: "ListResourcesRequest", Kinds: wire.KindObject, Members: membersOfListResourcesRequest},
@@ -136,9 +139,9 @@ var variantsOfClientRequest = wire.Union{
 	},
 }
 
-var variantsOfClientResult = wire.Union{
+var variantsOfClientResult = wireimpl.Union{
 	Name: "ClientResult",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "Result", Kinds: wire.KindObject, Members: membersOfResult},
 		{Name: "CancelTaskResult", Kinds: wire.KindObject, Members: membersOfCancelTaskResult},
 		{Name: "GetTaskPayloadResult", Kinds: wire.KindObject, Members: membersOfGetTaskPayloadResult},
@@ -149,62 +152,62 @@ var variantsOfClientResult = wire.Union{
 	},
 }
 
-var membersOfClientTaskRequests = []wire.Member{
+var membersOfClientTaskRequests = []wireimpl.Member{
 	{Name: "elicitation"},
 	{Name: "sampling"},
 }
 
-var membersOfClientTasksCapability = []wire.Member{
+var membersOfClientTasksCapability = []wireimpl.Member{
 	{Name: "cancel"},
 	{Name: "list"},
 	{Name: "requests"},
 }
 
-var membersOfCompleteRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"completion/complete"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfCompleteRequestParams},
+var membersOfCompleteRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"completion/complete"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCompleteRequestParams},
 }
 
-var membersOfCompleteRequestParams = []wire.Member{
-	{Name: "argument", Required: wire.Every},
-	{Name: "ref", Required: wire.Every},
+var membersOfCompleteRequestParams = []wireimpl.Member{
+	{Name: "argument", Required: wireimpl.Every},
+	{Name: "ref", Required: wireimpl.Every},
 	{Name: "context"},
 	{Name: "_meta"},
 }
 
-var membersOfCompleteResult = []wire.Member{
-	{Name: "completion", Required: wire.Every, Members: membersOfCompletion},
+var membersOfCompleteResult = []wireimpl.Member{
+	{Name: "completion", Required: wireimpl.Every, Members: membersOfCompletion},
 	{Name: "_meta"},
 }
 
-var membersOfCompletion = []wire.Member{
-	{Name: "values", Required: wire.Every},
+var membersOfCompletion = []wireimpl.Member{
+	{Name: "values", Required: wireimpl.Every},
 	{Name: "hasMore"},
 	{Name: "total"},
 }
 
-var membersOfCompletionArgument = []wire.Member{
-	{Name: "name", Required: wire.Every},
-	{Name: "value", Required: wire.Every},
+var membersOfCompletionArgument = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "value", Required: wireimpl.Every},
 }
 
-var membersOfCompletionContext = []wire.Member{
+var membersOfCompletionContext = []wireimpl.Member{
 	{Name: "arguments"},
 }
 
-var variantsOfCompletionReference = wire.Union{
+var variantsOfCompletionReference = wireimpl.Union{
 	Name: "CompletionReference",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "PromptReference", Kinds: wire.KindObject, Members: membersOfPromptReference},
 		{Name: "ResourceTemplateReference", Kinds: wire.KindObject, Members: membersOfResourceTemplateReference},
 	},
 }
 
-var variantsOfContentBlock = wire.Union{
+var variantsOfContentBlock = wireimpl.Union{
 	Name: "ContentBlock",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "TextContent", Kinds: wire.KindObject, Members: membersOfTextContent},
 		{Name: "ImageContent", Kinds: wire.KindObject, Members: membersOfImageContent},
 		{Name: "AudioContent", Kinds: wire.KindObject, Members: membersOfAudioContent},
@@ -213,16 +216,16 @@ var variantsOfContentBlock = wire.Union{
 	},
 }
 
-var membersOfCreateMessageRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"sampling/createMessage"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfCreateMessageRequestParams},
+var membersOfCreateMessageRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"sampling/createMessage"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCreateMessageRequestParams},
 }
 
-var membersOfCreateMessageRequestParams = []wire.Member{
-	{Name: "maxTokens", Required: wire.Every},
-	{Name: "messages", Required: wire.Every},
+var membersOfCreateMessageRequestParams = []wireimpl.Member{
+	{Name: "maxTokens", Required: wireimpl.Every},
+	{Name: "messages", Required: wireimpl.Every},
 	{Name: "includeContext"},
 	{Name: "metadata"},
 	{Name: "modelPreferences"},
@@ -235,93 +238,93 @@ var membersOfCreateMessageRequestParams = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfCreateMessageResult = []wire.Member{
-	{Name: "content", Required: wire.Every},
-	{Name: "model", Required: wire.Every},
-	{Name: "role", Required: wire.Every, Values: []string{`"assistant"`, `"user"`}},
+var membersOfCreateMessageResult = []wireimpl.Member{
+	{Name: "content", Required: wireimpl.Every},
+	{Name: "model", Required: wireimpl.Every},
+	{Name: "role", Required: wireimpl.Every, Values: []string{`"assistant"`, `"user"`}},
 	{Name: "stopReason"},
 	{Name: "_meta"},
 }
 
-var membersOfCreateTaskResult = []wire.Member{
-	{Name: "task", Required: wire.Every},
+var membersOfCreateTaskResult = []wireimpl.Member{
+	{Name: "task", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfElicitRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"elicitation/create"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every},
+var membersOfElicitRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"elicitation/create"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every},
 }
 
-var membersOfElicitRequestFormParams = []wire.Member{
+var membersOfElicitRequestFormParams = []wireimpl.Member{
 	{Name: "mode", Values: []string{`"form"`}},
-	{Name: "message", Required: wire.Every},
-	{Name: "requestedSchema", Required: wire.Every, Members: membersOfFormSchema},
+	{Name: "message", Required: wireimpl.Every},
+	{Name: "requestedSchema", Required: wireimpl.Every, Members: membersOfFormSchema},
 	{Name: "task"},
 	{Name: "_meta"},
 }
 
-var variantsOfElicitRequestParams = wire.Union{
+var variantsOfElicitRequestParams = wireimpl.Union{
 	Name: "ElicitRequestParams",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "ElicitRequestURLParams", Kinds: wire.KindObject, Members: membersOfElicitRequestURLParams},
 		{Name: "ElicitRequestFormParams", Kinds: wire.KindObject, Members: membersOfElicitRequestFormParams},
 	},
 }
 
-var membersOfElicitRequestURLParams = []wire.Member{
-	{Name: "mode", Required: wire.Every, Values: []string{`"url"`}},
-	{Name: "elicitationId", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
-	{Name: "url", Required: wire.Every},
+var membersOfElicitRequestURLParams = []wireimpl.Member{
+	{Name: "mode", Required: wireimpl.Every, Values: []string{`"url"`}},
+	{Name: "elicitationId", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
+	{Name: "url", Required: wireimpl.Every},
 	{Name: "task"},
 	{Name: "_meta"},
 }
 
-var membersOfElicitResult = []wire.Member{
-	{Name: "action", Required: wire.Every, Values: []string{`"accept"`, `"cancel"`, `"decline"`}},
+var membersOfElicitResult = []wireimpl.Member{
+	{Name: "action", Required: wireimpl.Every, Values: []string{`"accept"`, `"cancel"`, `"decline"`}},
 	{Name: "content"},
 	{Name: "_meta"},
 }
 
-var membersOfElicitationCapability = []wire.Member{
+var membersOfElicitationCapability = []wireimpl.Member{
 	{Name: "form"},
 	{Name: "url"},
 }
 
-var membersOfElicitationCompleteNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/elicitation/complete"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfElicitationCompleteNotificationParams},
+var membersOfElicitationCompleteNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/elicitation/complete"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfElicitationCompleteNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfElicitationCompleteNotificationParams = []wire.Member{
-	{Name: "elicitationId", Required: wire.Every},
+var membersOfElicitationCompleteNotificationParams = []wireimpl.Member{
+	{Name: "elicitationId", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfElicitationTasks = []wire.Member{
+var membersOfElicitationTasks = []wireimpl.Member{
 	{Name: "create"},
 }
 
-var membersOfEmbeddedResource = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"resource"`}},
-	{Name: "resource", Required: wire.Every},
+var membersOfEmbeddedResource = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"resource"`}},
+	{Name: "resource", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "_meta"},
 }
 
-var membersOfEnumOption = []wire.Member{
-	{Name: "const", Required: wire.Every},
-	{Name: "title", Required: wire.Every},
+var membersOfEnumOption = []wireimpl.Member{
+	{Name: "const", Required: wireimpl.Every},
+	{Name: "title", Required: wireimpl.Every},
 }
 
-var variantsOfEnumSchema = wire.Union{
+var variantsOfEnumSchema = wireimpl.Union{
 	Name: "EnumSchema",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "UntitledSingleSelectEnumSchema", Kinds: wire.KindObject, Members: membersOfUntitledSingleSelectEnumSchema},
 		{Name: "TitledSingleSelectEnumSchema", Kinds: wire.KindObject, Members: membersOfTitledSingleSelectEnumSchema},
 		{Name: "UntitledMultiSelectEnumSchema", Kinds: wire.KindObject, Members: membersOfUntitledMultiSelectEnumSchema},
@@ -330,22 +333,22 @@ var variantsOfEnumSchema = wire.Union{
 	},
 }
 
-var membersOfError = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfError = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 	{Name: "data"},
 }
 
-var membersOfFormSchema = []wire.Member{
-	{Name: "type", Required: wire.Every},
-	{Name: "properties", Required: wire.Every},
+var membersOfFormSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every},
+	{Name: "properties", Required: wireimpl.Every},
 	{Name: "$schema"},
 	{Name: "required"},
 }
 
-var variantsOfFormValue = wire.Union{
+var variantsOfFormValue = wireimpl.Union{
 	Name: "FormValue",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "FormValueList", Kinds: wire.KindArray},
 		{Name: "FormValueString", Kinds: wire.KindString},
 		{Name: "FormValueNumber", Kinds: wire.KindNumber},
@@ -353,131 +356,131 @@ var variantsOfFormValue = wire.Union{
 	},
 }
 
-var membersOfGetPromptRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"prompts/get"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfGetPromptRequestParams},
+var membersOfGetPromptRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"prompts/get"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfGetPromptRequestParams},
 }
 
-var membersOfGetPromptRequestParams = []wire.Member{
-	{Name: "name", Required: wire.Every},
+var membersOfGetPromptRequestParams = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "arguments"},
 	{Name: "_meta"},
 }
 
-var membersOfGetPromptResult = []wire.Member{
-	{Name: "messages", Required: wire.Every},
+var membersOfGetPromptResult = []wireimpl.Member{
+	{Name: "messages", Required: wireimpl.Every},
 	{Name: "description"},
 	{Name: "_meta"},
 }
 
-var membersOfGetTaskPayloadRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"tasks/result"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfGetTaskPayloadRequestParams},
+var membersOfGetTaskPayloadRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"tasks/result"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfGetTaskPayloadRequestParams},
 }
 
-var membersOfGetTaskPayloadRequestParams = []wire.Member{
-	{Name: "taskId", Required: wire.Every},
+var membersOfGetTaskPayloadRequestParams = []wireimpl.Member{
+	{Name: "taskId", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfGetTaskPayloadResult = []wire.Member{
+var membersOfGetTaskPayloadResult = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfGetTaskRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"tasks/get"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfGetTaskRequestParams},
+var membersOfGetTaskRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"tasks/get"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfGetTaskRequestParams},
 }
 
-var membersOfGetTaskRequestParams = []wire.Member{
-	{Name: "taskId", Required: wire.Every},
+var membersOfGetTaskRequestParams = []wireimpl.Member{
+	{Name: "taskId", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfGetTaskResult = []wire.Member{
-	{Name: "createdAt", Required: wire.Every},
-	{Name: "lastUpdatedAt", Required: wire.Every},
-	{Name: "status", Required: wire.Every},
-	{Name: "taskId", Required: wire.Every},
-	{Name: "ttl", Required: wire.Every},
+var membersOfGetTaskResult = []wireimpl.Member{
+	{Name: "createdAt", Required: wireimpl.Every},
+	{Name: "lastUpdatedAt", Required: wireimpl.Every},
+	{Name: "status", Required: wireimpl.Every},
+	{Name: "taskId", Required: wireimpl.Every},
+	{Name: "ttl", Required: wireimpl.Every},
 	{Name: "pollInterval"},
 	{Name: "statusMessage"},
 	{Name: "_meta"},
 }
 
-var membersOfIcon = []wire.Member{
-	{Name: "src", Required: wire.Every},
+var membersOfIcon = []wireimpl.Member{
+	{Name: "src", Required: wireimpl.Every},
 	{Name: "mimeType"},
 	{Name: "sizes"},
 	{Name: "theme"},
 }
 
-var membersOfIcons = []wire.Member{
+var membersOfIcons = []wireimpl.Member{
 	{Name: "icons"},
 }
 
-var membersOfImageContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"image"`}},
-	{Name: "data", Required: wire.Every},
-	{Name: "mimeType", Required: wire.Every},
+var membersOfImageContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"image"`}},
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "mimeType", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "_meta"},
 }
 
-var membersOfImplementation = []wire.Member{
-	{Name: "name", Required: wire.Every},
-	{Name: "version", Required: wire.Every},
+var membersOfImplementation = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "version", Required: wireimpl.Every},
 	{Name: "description"},
 	{Name: "icons"},
 	{Name: "title"},
 	{Name: "websiteUrl"},
 }
 
-var membersOfInitializeRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"initialize"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfInitializeRequestParams},
+var membersOfInitializeRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"initialize"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfInitializeRequestParams},
 }
 
-var membersOfInitializeRequestParams = []wire.Member{
-	{Name: "capabilities", Required: wire.Every},
-	{Name: "clientInfo", Required: wire.Every},
-	{Name: "protocolVersion", Required: wire.Every},
+var membersOfInitializeRequestParams = []wireimpl.Member{
+	{Name: "capabilities", Required: wireimpl.Every},
+	{Name: "clientInfo", Required: wireimpl.Every},
+	{Name: "protocolVersion", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfInitializeResult = []wire.Member{
-	{Name: "capabilities", Required: wire.Every, Members: membersOfServerCapabilities},
-	{Name: "protocolVersion", Required: wire.Every},
-	{Name: "serverInfo", Required: wire.Every, Members: membersOfImplementation},
+var membersOfInitializeResult = []wireimpl.Member{
+	{Name: "capabilities", Required: wireimpl.Every, Members: membersOfServerCapabilities},
+	{Name: "protocolVersion", Required: wireimpl.Every},
+	{Name: "serverInfo", Required: wireimpl.Every, Members: membersOfImplementation},
 	{Name: "instructions"},
 	{Name: "_meta"},
 }
 
-var membersOfInitializedNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/initialized"`}},
+var membersOfInitializedNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/initialized"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfJSONRPCErrorResponse = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "error", Required: wire.Every, Members: membersOfError},
+var membersOfJSONRPCErrorResponse = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "error", Required: wireimpl.Every, Members: membersOfError},
 	{Name: "id"},
 	{Name: "result", Forbidden: true},
 }
 
-var variantsOfJSONRPCMessage = wire.Union{
+var variantsOfJSONRPCMessage = wireimpl.Union{
 	Name: "JSONRPCMessage",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "JSONRPCRequest", Kinds: wire.KindObject, Members: membersOfJSONRPCRequest},
 		{Name: "JSONRPCNotification", Kinds: wire.KindObject, Members: membersOfJSONRPCNotification},
 		{Name: "JSONRPCResultResponse", Kinds: wire.KindObject, Members: membersOfJSONRPCResultResponse},
@@ -485,165 +488,165 @@ var variantsOfJSONRPCMessage = wire.Union{
 	},
 }
 
-var membersOfJSONRPCNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every},
+var membersOfJSONRPCNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfJSONRPCRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "method", Required: wire.Every},
+var membersOfJSONRPCRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "method", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var variantsOfJSONRPCResponse = wire.Union{
+var variantsOfJSONRPCResponse = wireimpl.Union{
 	Name: "JSONRPCResponse",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "JSONRPCResultResponse", Kinds: wire.KindObject, Members: membersOfJSONRPCResultResponse},
 		{Name: "JSONRPCErrorResponse", Kinds: wire.KindObject, Members: membersOfJSONRPCErrorResponse},
 	},
 }
 
-var membersOfJSONRPCResultResponse = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "result", Required: wire.Every, Members: membersOfResult},
+var membersOfJSONRPCResultResponse = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "result", Required: wireimpl.Every, Members: membersOfResult},
 	{Name: "error", Forbidden: true},
 }
 
-var membersOfLegacyTitledEnumSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"string"`}},
-	{Name: "enum", Required: wire.Every},
+var membersOfLegacyTitledEnumSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"string"`}},
+	{Name: "enum", Required: wireimpl.Every},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "enumNames"},
 	{Name: "title"},
 }
 
-var membersOfListPromptsRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"prompts/list"`}},
-	{Name: "id", Required: wire.Every},
+var membersOfListPromptsRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"prompts/list"`}},
+	{Name: "id", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var membersOfListPromptsResult = []wire.Member{
-	{Name: "prompts", Required: wire.Every},
+var membersOfListPromptsResult = []wireimpl.Member{
+	{Name: "prompts", Required: wireimpl.Every},
 	{Name: "nextCursor"},
 	{Name: "_meta"},
 }
 
-var membersOfListResourceTemplatesRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/templates/list"`}},
-	{Name: "id", Required: wire.Every},
+var membersOfListResourceTemplatesRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/templates/list"`}},
+	{Name: "id", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var membersOfListResourceTemplatesResult = []wire.Member{
-	{Name: "resourceTemplates", Required: wire.Every},
+var membersOfListResourceTemplatesResult = []wireimpl.Member{
+	{Name: "resourceTemplates", Required: wireimpl.Every},
 	{Name: "nextCursor"},
 	{Name: "_meta"},
 }
 
-var membersOfListResourcesRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/list"`}},
-	{Name: "id", Required: wire.Every},
+var membersOfListResourcesRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/list"`}},
+	{Name: "id", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var membersOfListResourcesResult = []wire.Member{
-	{Name: "resources", Required: wire.Every},
+var membersOfListResourcesResult = []wireimpl.Member{
+	{Name: "resources", Required: wireimpl.Every},
 	{Name: "nextCursor"},
 	{Name: "_meta"},
 }
 
-var membersOfListRootsRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"roots/list"`}},
-	{Name: "id", Required: wire.Every},
+var membersOfListRootsRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"roots/list"`}},
+	{Name: "id", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var membersOfListRootsResult = []wire.Member{
-	{Name: "roots", Required: wire.Every},
+var membersOfListRootsResult = []wireimpl.Member{
+	{Name: "roots", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfListTasksRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"tasks/list"`}},
-	{Name: "id", Required: wire.Every},
+var membersOfListTasksRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"tasks/list"`}},
+	{Name: "id", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var membersOfListTasksResult = []wire.Member{
-	{Name: "tasks", Required: wire.Every},
+var membersOfListTasksResult = []wireimpl.Member{
+	{Name: "tasks", Required: wireimpl.Every},
 	{Name: "nextCursor"},
 	{Name: "_meta"},
 }
 
-var membersOfListToolsRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"tools/list"`}},
-	{Name: "id", Required: wire.Every},
+var membersOfListToolsRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"tools/list"`}},
+	{Name: "id", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var membersOfListToolsResult = []wire.Member{
-	{Name: "tools", Required: wire.Every},
+var membersOfListToolsResult = []wireimpl.Member{
+	{Name: "tools", Required: wireimpl.Every},
 	{Name: "nextCursor"},
 	{Name: "_meta"},
 }
 
-var membersOfLoggingMessageNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/message"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfLoggingMessageNotificationParams},
+var membersOfLoggingMessageNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/message"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfLoggingMessageNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfLoggingMessageNotificationParams = []wire.Member{
-	{Name: "data", Required: wire.Every},
-	{Name: "level", Required: wire.Every},
+var membersOfLoggingMessageNotificationParams = []wireimpl.Member{
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "level", Required: wireimpl.Every},
 	{Name: "logger"},
 	{Name: "_meta"},
 }
 
-var membersOfModelHint = []wire.Member{
+var membersOfModelHint = []wireimpl.Member{
 	{Name: "name"},
 }
 
-var membersOfModelPreferences = []wire.Member{
+var membersOfModelPreferences = []wireimpl.Member{
 	{Name: "costPriority"},
 	{Name: "hints"},
 	{Name: "intelligencePriority"},
 	{Name: "speedPriority"},
 }
 
-var variantsOfMultiSelectEnumSchema = wire.Union{
+var variantsOfMultiSelectEnumSchema = wireimpl.Union{
 	Name: "MultiSelectEnumSchema",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "UntitledMultiSelectEnumSchema", Kinds: wire.KindObject, Members: membersOfUntitledMultiSelectEnumSchema},
 		{Name: "TitledMultiSelectEnumSchema", Kinds: wire.KindObject, Members: membersOfTitledMultiSelectEnumSchema},
 	},
 }
 
-var membersOfNotification = []wire.Member{
-	{Name: "method", Required: wire.Every},
+var membersOfNotification = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var membersOfNotificationParams = []wire.Member{
+var membersOfNotificationParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfNumberSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"integer"`, `"number"`}},
+var membersOfNumberSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"integer"`, `"number"`}},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "maximum"},
@@ -651,33 +654,33 @@ var membersOfNumberSchema = []wire.Member{
 	{Name: "title"},
 }
 
-var membersOfPaginatedRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "id", Required: wire.Every},
-	{Name: "method", Required: wire.Every},
+var membersOfPaginatedRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "method", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var membersOfPaginatedRequestParams = []wire.Member{
+var membersOfPaginatedRequestParams = []wireimpl.Member{
 	{Name: "cursor"},
 	{Name: "_meta"},
 }
 
-var membersOfPaginatedResult = []wire.Member{
+var membersOfPaginatedResult = []wireimpl.Member{
 	{Name: "nextCursor"},
 	{Name: "_meta"},
 }
 
-var membersOfPingRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"ping"`}},
-	{Name: "id", Required: wire.Every},
+var membersOfPingRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"ping"`}},
+	{Name: "id", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var variantsOfPrimitiveSchemaDefinition = wire.Union{
+var variantsOfPrimitiveSchemaDefinition = wireimpl.Union{
 	Name: "PrimitiveSchemaDefinition",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "StringSchema", Kinds: wire.KindObject, Members: membersOfStringSchema},
 		{Name: "NumberSchema", Kinds: wire.KindObject, Members: membersOfNumberSchema},
 		{Name: "BooleanSchema", Kinds: wire.KindObject, Members: membersOfBooleanSchema},
@@ -689,23 +692,23 @@ var variantsOfPrimitiveSchemaDefinition = wire.Union{
 	},
 }
 
-var membersOfProgressNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/progress"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfProgressNotificationParams},
+var membersOfProgressNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/progress"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfProgressNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfProgressNotificationParams = []wire.Member{
-	{Name: "progress", Required: wire.Every},
-	{Name: "progressToken", Required: wire.Every},
+var membersOfProgressNotificationParams = []wireimpl.Member{
+	{Name: "progress", Required: wireimpl.Every},
+	{Name: "progressToken", Required: wireimpl.Every},
 	{Name: "message"},
 	{Name: "total"},
 	{Name: "_meta"},
 }
 
-var membersOfPrompt = []wire.Member{
-	{Name: "name", Required: wire.Every},
+var membersOfPrompt = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "arguments"},
 	{Name: "description"},
 	{Name: "icons"},
@@ -713,72 +716,72 @@ var membersOfPrompt = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfPromptArgument = []wire.Member{
-	{Name: "name", Required: wire.Every},
+var membersOfPromptArgument = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "description"},
 	{Name: "required"},
 	{Name: "title"},
 }
 
-var membersOfPromptListChangedNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/prompts/list_changed"`}},
+var membersOfPromptListChangedNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/prompts/list_changed"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfPromptMessage = []wire.Member{
-	{Name: "content", Required: wire.Every},
-	{Name: "role", Required: wire.Every},
+var membersOfPromptMessage = []wireimpl.Member{
+	{Name: "content", Required: wireimpl.Every},
+	{Name: "role", Required: wireimpl.Every},
 }
 
-var membersOfPromptReference = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"ref/prompt"`}},
-	{Name: "name", Required: wire.Every},
+var membersOfPromptReference = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"ref/prompt"`}},
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "title"},
 }
 
-var membersOfPromptsCapability = []wire.Member{
+var membersOfPromptsCapability = []wireimpl.Member{
 	{Name: "listChanged"},
 }
 
-var membersOfReadResourceRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/read"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfReadResourceRequestParams},
+var membersOfReadResourceRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/read"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfReadResourceRequestParams},
 }
 
-var membersOfReadResourceRequestParams = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfReadResourceRequestParams = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfReadResourceResult = []wire.Member{
-	{Name: "contents", Required: wire.Every},
+var membersOfReadResourceResult = []wireimpl.Member{
+	{Name: "contents", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfRelatedTaskMetadata = []wire.Member{
-	{Name: "taskId", Required: wire.Every},
+var membersOfRelatedTaskMetadata = []wireimpl.Member{
+	{Name: "taskId", Required: wireimpl.Every},
 }
 
-var membersOfRequest = []wire.Member{
-	{Name: "method", Required: wire.Every},
+var membersOfRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var membersOfRequestMetaObject = []wire.Member{
+var membersOfRequestMetaObject = []wireimpl.Member{
 	{Name: "progressToken"},
 }
 
-var membersOfRequestParams = []wire.Member{
+var membersOfRequestParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfResource = []wire.Member{
-	{Name: "name", Required: wire.Every},
-	{Name: "uri", Required: wire.Every},
+var membersOfResource = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "description"},
 	{Name: "icons"},
@@ -788,24 +791,24 @@ var membersOfResource = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfResourceContents = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfResourceContents = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "mimeType"},
 	{Name: "_meta"},
 }
 
-var variantsOfResourceData = wire.Union{
+var variantsOfResourceData = wireimpl.Union{
 	Name: "ResourceData",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "TextResourceContents", Kinds: wire.KindObject, Members: membersOfTextResourceContents},
 		{Name: "BlobResourceContents", Kinds: wire.KindObject, Members: membersOfBlobResourceContents},
 	},
 }
 
-var membersOfResourceLink = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"resource_link"`}},
-	{Name: "name", Required: wire.Every},
-	{Name: "uri", Required: wire.Every},
+var membersOfResourceLink = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"resource_link"`}},
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "description"},
 	{Name: "icons"},
@@ -815,21 +818,21 @@ var membersOfResourceLink = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfResourceListChangedNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/resources/list_changed"`}},
+var membersOfResourceListChangedNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/resources/list_changed"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfResourceRequestParams = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfResourceRequestParams = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfResourceTemplate = []wire.Member{
-	{Name: "name", Required: wire.Every},
-	{Name: "uriTemplate", Required: wire.Every},
+var membersOfResourceTemplate = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "uriTemplate", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "description"},
 	{Name: "icons"},
@@ -838,63 +841,63 @@ var membersOfResourceTemplate = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfResourceTemplateReference = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"ref/resource"`}},
-	{Name: "uri", Required: wire.Every},
+var membersOfResourceTemplateReference = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"ref/resource"`}},
+	{Name: "uri", Required: wireimpl.Every},
 }
 
-var membersOfResourceUpdatedNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/resources/updated"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfResourceUpdatedNotificationParams},
+var membersOfResourceUpdatedNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/resources/updated"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfResourceUpdatedNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfResourceUpdatedNotificationParams = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfResourceUpdatedNotificationParams = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfResourcesCapability = []wire.Member{
+var membersOfResourcesCapability = []wireimpl.Member{
 	{Name: "listChanged"},
 	{Name: "subscribe"},
 }
 
-var membersOfResult = []wire.Member{
+var membersOfResult = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfRoot = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfRoot = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "name"},
 	{Name: "_meta"},
 }
 
-var membersOfRootsCapability = []wire.Member{
+var membersOfRootsCapability = []wireimpl.Member{
 	{Name: "listChanged"},
 }
 
-var membersOfRootsListChangedNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/roots/list_changed"`}},
+var membersOfRootsListChangedNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/roots/list_changed"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfSamplingCapability = []wire.Member{
+var membersOfSamplingCapability = []wireimpl.Member{
 	{Name: "context"},
 	{Name: "tools"},
 }
 
-var membersOfSamplingMessage = []wire.Member{
-	{Name: "content", Required: wire.Every},
-	{Name: "role", Required: wire.Every},
+var membersOfSamplingMessage = []wireimpl.Member{
+	{Name: "content", Required: wireimpl.Every},
+	{Name: "role", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var variantsOfSamplingMessageContentBlock = wire.Union{
+var variantsOfSamplingMessageContentBlock = wireimpl.Union{
 	Name: "SamplingMessageContentBlock",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "TextContent", Kinds: wire.KindObject, Members: membersOfTextContent},
 		{Name: "ImageContent", Kinds: wire.KindObject, Members: membersOfImageContent},
 		{Name: "AudioContent", Kinds: wire.KindObject, Members: membersOfAudioContent},
@@ -903,11 +906,11 @@ var variantsOfSamplingMessageContentBlock = wire.Union{
 	},
 }
 
-var membersOfSamplingTasks = []wire.Member{
+var membersOfSamplingTasks = []wireimpl.Member{
 	{Name: "createMessage"},
 }
 
-var membersOfServerCapabilities = []wire.Member{
+var membersOfServerCapabilities = []wireimpl.Member{
 	{Name: "completions"},
 	{Name: "experimental"},
 	{Name: "logging"},
@@ -917,9 +920,9 @@ var membersOfServerCapabilities = []wire.Member{
 	{Name: "tools"},
 }
 
-var variantsOfServerNotification = wire.Union{
+var variantsOfServerNotification = wireimpl.Union{
 	Name: "ServerNotification",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "CancelledNotification", Kinds: wire.KindObject, Members: membersOfCancelledNotification},
 		{Name: "ProgressNotification", Kinds: wire.KindObject, Members: membersOfProgressNotification},
 		{Name: "ResourceListChangedNotification", Kinds: wire.KindObject, Members: membersOfResourceListChangedNotification},
@@ -932,9 +935,9 @@ var variantsOfServerNotification = wire.Union{
 	},
 }
 
-var variantsOfServerRequest = wire.Union{
+var variantsOfServerRequest = wireimpl.Union{
 	Name: "ServerRequest",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "PingRequest", Kinds: wire.KindObject, Members: membersOfPingRequest},
 		{Name: "GetTaskRequest", Kinds: wire.KindObject, Members: membersOfGetTaskRequest},
 		{Name: "GetTaskPayloadRequest", Kinds: wire.KindObject, Members: membersOfGetTaskPayloadRequest},
@@ -946,9 +949,9 @@ var variantsOfServerRequest = wire.Union{
 	},
 }
 
-var variantsOfServerResult = wire.Union{
+var variantsOfServerResult = wireimpl.Union{
 	Name: "ServerResult",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "Result", Kinds: wire.KindObject, Members: membersOfResult},
 		{Name: "InitializeResult", Kinds: wire.KindObject, Members: membersOfInitializeResult},
 		{Name: "ListResourcesResult", Kinds: wire.KindObject, Members: membersOfListResourcesResult},
@@ -965,38 +968,38 @@ var variantsOfServerResult = wire.Union{
 	},
 }
 
-var membersOfServerTaskRequests = []wire.Member{
+var membersOfServerTaskRequests = []wireimpl.Member{
 	{Name: "tools"},
 }
 
-var membersOfServerTasksCapability = []wire.Member{
+var membersOfServerTasksCapability = []wireimpl.Member{
 	{Name: "cancel"},
 	{Name: "list"},
 	{Name: "requests"},
 }
 
-var membersOfSetLevelRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"logging/setLevel"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfSetLevelRequestParams},
+var membersOfSetLevelRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"logging/setLevel"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfSetLevelRequestParams},
 }
 
-var membersOfSetLevelRequestParams = []wire.Member{
-	{Name: "level", Required: wire.Every},
+var membersOfSetLevelRequestParams = []wireimpl.Member{
+	{Name: "level", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var variantsOfSingleSelectEnumSchema = wire.Union{
+var variantsOfSingleSelectEnumSchema = wireimpl.Union{
 	Name: "SingleSelectEnumSchema",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "UntitledSingleSelectEnumSchema", Kinds: wire.KindObject, Members: membersOfUntitledSingleSelectEnumSchema},
 		{Name: "TitledSingleSelectEnumSchema", Kinds: wire.KindObject, Members: membersOfTitledSingleSelectEnumSchema},
 	},
 }
 
-var membersOfStringSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"string"`}},
+var membersOfStringSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"string"`}},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "format"},
@@ -1005,76 +1008,76 @@ var membersOfStringSchema = []wire.Member{
 	{Name: "title"},
 }
 
-var membersOfSubscribeRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/subscribe"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfSubscribeRequestParams},
+var membersOfSubscribeRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/subscribe"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfSubscribeRequestParams},
 }
 
-var membersOfSubscribeRequestParams = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfSubscribeRequestParams = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfTask = []wire.Member{
-	{Name: "createdAt", Required: wire.Every},
-	{Name: "lastUpdatedAt", Required: wire.Every},
-	{Name: "status", Required: wire.Every},
-	{Name: "taskId", Required: wire.Every},
-	{Name: "ttl", Required: wire.Every},
+var membersOfTask = []wireimpl.Member{
+	{Name: "createdAt", Required: wireimpl.Every},
+	{Name: "lastUpdatedAt", Required: wireimpl.Every},
+	{Name: "status", Required: wireimpl.Every},
+	{Name: "taskId", Required: wireimpl.Every},
+	{Name: "ttl", Required: wireimpl.Every},
 	{Name: "pollInterval"},
 	{Name: "statusMessage"},
 }
 
-var membersOfTaskAugmentedRequestParams = []wire.Member{
+var membersOfTaskAugmentedRequestParams = []wireimpl.Member{
 	{Name: "task"},
 	{Name: "_meta"},
 }
 
-var membersOfTaskMetadata = []wire.Member{
+var membersOfTaskMetadata = []wireimpl.Member{
 	{Name: "ttl"},
 }
 
-var membersOfTaskStatusNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/tasks/status"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfTaskStatusNotificationParams},
+var membersOfTaskStatusNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/tasks/status"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfTaskStatusNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfTaskStatusNotificationParams = []wire.Member{
-	{Name: "createdAt", Required: wire.Every},
-	{Name: "lastUpdatedAt", Required: wire.Every},
-	{Name: "status", Required: wire.Every},
-	{Name: "taskId", Required: wire.Every},
-	{Name: "ttl", Required: wire.Every},
+var membersOfTaskStatusNotificationParams = []wireimpl.Member{
+	{Name: "createdAt", Required: wireimpl.Every},
+	{Name: "lastUpdatedAt", Required: wireimpl.Every},
+	{Name: "status", Required: wireimpl.Every},
+	{Name: "taskId", Required: wireimpl.Every},
+	{Name: "ttl", Required: wireimpl.Every},
 	{Name: "pollInterval"},
 	{Name: "statusMessage"},
 	{Name: "_meta"},
 }
 
-var membersOfTextContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"text"`}},
-	{Name: "text", Required: wire.Every},
+var membersOfTextContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"text"`}},
+	{Name: "text", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "_meta"},
 }
 
-var membersOfTextResourceContents = []wire.Member{
-	{Name: "text", Required: wire.Every},
-	{Name: "uri", Required: wire.Every},
+var membersOfTextResourceContents = []wireimpl.Member{
+	{Name: "text", Required: wireimpl.Every},
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "mimeType"},
 	{Name: "_meta"},
 }
 
-var membersOfTitledEnumItems = []wire.Member{
-	{Name: "anyOf", Required: wire.Every},
+var membersOfTitledEnumItems = []wireimpl.Member{
+	{Name: "anyOf", Required: wireimpl.Every},
 }
 
-var membersOfTitledMultiSelectEnumSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"array"`}},
-	{Name: "items", Required: wire.Every, Members: membersOfTitledEnumItems},
+var membersOfTitledMultiSelectEnumSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"array"`}},
+	{Name: "items", Required: wireimpl.Every, Members: membersOfTitledEnumItems},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "maxItems"},
@@ -1082,17 +1085,17 @@ var membersOfTitledMultiSelectEnumSchema = []wire.Member{
 	{Name: "title"},
 }
 
-var membersOfTitledSingleSelectEnumSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"string"`}},
-	{Name: "oneOf", Required: wire.Every},
+var membersOfTitledSingleSelectEnumSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"string"`}},
+	{Name: "oneOf", Required: wireimpl.Every},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "title"},
 }
 
-var membersOfTool = []wire.Member{
-	{Name: "inputSchema", Required: wire.Every},
-	{Name: "name", Required: wire.Every},
+var membersOfTool = []wireimpl.Member{
+	{Name: "inputSchema", Required: wireimpl.Every},
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "description"},
 	{Name: "execution"},
@@ -1102,7 +1105,7 @@ var membersOfTool = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfToolAnnotations = []wire.Member{
+var membersOfToolAnnotations = []wireimpl.Member{
 	{Name: "destructiveHint"},
 	{Name: "idempotentHint"},
 	{Name: "openWorldHint"},
@@ -1110,83 +1113,83 @@ var membersOfToolAnnotations = []wire.Member{
 	{Name: "title"},
 }
 
-var membersOfToolChoice = []wire.Member{
+var membersOfToolChoice = []wireimpl.Member{
 	{Name: "mode"},
 }
 
-var membersOfToolExecution = []wire.Member{
+var membersOfToolExecution = []wireimpl.Member{
 	{Name: "taskSupport"},
 }
 
-var membersOfToolListChangedNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/tools/list_changed"`}},
+var membersOfToolListChangedNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/tools/list_changed"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfToolResultContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"tool_result"`}},
-	{Name: "content", Required: wire.Every},
-	{Name: "toolUseId", Required: wire.Every},
+var membersOfToolResultContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"tool_result"`}},
+	{Name: "content", Required: wireimpl.Every},
+	{Name: "toolUseId", Required: wireimpl.Every},
 	{Name: "isError"},
 	{Name: "structuredContent"},
 	{Name: "_meta"},
 }
 
-var membersOfToolTasks = []wire.Member{
+var membersOfToolTasks = []wireimpl.Member{
 	{Name: "call"},
 }
 
-var membersOfToolUseContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"tool_use"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "input", Required: wire.Every},
-	{Name: "name", Required: wire.Every},
+var membersOfToolUseContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"tool_use"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "input", Required: wireimpl.Every},
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfToolsCapability = []wire.Member{
+var membersOfToolsCapability = []wireimpl.Member{
 	{Name: "listChanged"},
 }
 
-var membersOfURLElicitationRequired = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "data", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfURLElicitationRequired = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 }
 
-var membersOfURLElicitationRequiredData = []wire.Member{
-	{Name: "elicitations", Required: wire.Every},
+var membersOfURLElicitationRequiredData = []wireimpl.Member{
+	{Name: "elicitations", Required: wireimpl.Every},
 }
 
-var membersOfURLElicitationRequiredError = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "error", Required: wire.Every},
+var membersOfURLElicitationRequiredError = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "error", Required: wireimpl.Every},
 	{Name: "id"},
 	{Name: "result", Forbidden: true},
 }
 
-var membersOfUnsubscribeRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/unsubscribe"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfUnsubscribeRequestParams},
+var membersOfUnsubscribeRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/unsubscribe"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfUnsubscribeRequestParams},
 }
 
-var membersOfUnsubscribeRequestParams = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfUnsubscribeRequestParams = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfUntitledEnumItems = []wire.Member{
-	{Name: "type", Required: wire.Every},
-	{Name: "enum", Required: wire.Every},
+var membersOfUntitledEnumItems = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every},
+	{Name: "enum", Required: wireimpl.Every},
 }
 
-var membersOfUntitledMultiSelectEnumSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"array"`}},
-	{Name: "items", Required: wire.Every, Members: membersOfUntitledEnumItems},
+var membersOfUntitledMultiSelectEnumSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"array"`}},
+	{Name: "items", Required: wireimpl.Every, Members: membersOfUntitledEnumItems},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "maxItems"},
@@ -1194,9 +1197,9 @@ var membersOfUntitledMultiSelectEnumSchema = []wire.Member{
 	{Name: "title"},
 }
 
-var membersOfUntitledSingleSelectEnumSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"string"`}},
-	{Name: "enum", Required: wire.Every},
+var membersOfUntitledSingleSelectEnumSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"string"`}},
+	{Name: "enum", Required: wireimpl.Every},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "title"},

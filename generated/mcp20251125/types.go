@@ -17,10 +17,6 @@ import (
 	"slices"
 )
 
-// If this does not compile, the code and package wire are from different versions of mcpgen:
-// generate it again.
-const _ = wire.GeneratedCodeVersion1
-
 // Annotations tells a client whom a piece of content is for and how much it matters.
 type Annotations struct {
 	// Audience lists who the content is meant for: the user, the model or both.
@@ -28,9 +24,8 @@ type Annotations struct {
 	// LastModified is when the content last changed, as an ISO 8601 timestamp.
 	LastModified *string `json:"lastModified,omitzero"`
 	// Priority ranks the content from 0, which can be dropped, to 1, which is essential.
-	Priority *float64 `json:"priority,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Priority *float64   `json:"priority,omitzero"`
+	Extra    wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // AudioContent is a sound clip in a message or a result.
@@ -44,9 +39,8 @@ type AudioContent struct {
 	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // BaseMetadata is the base of the objects that have a name for programs and a title for people.
@@ -54,9 +48,8 @@ type BaseMetadata struct {
 	// Name is the identifier that programs use.
 	Name string `json:"name"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // BlobResourceContents is the content of a binary resource.
@@ -68,9 +61,8 @@ type BlobResourceContents struct {
 	// MIMEType is the media type, such as "text/plain".
 	MIMEType *string `json:"mimeType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // BooleanSchema is a yes-or-no field of a form.
@@ -82,9 +74,8 @@ type BooleanSchema struct {
 	// Description explains the field to the user.
 	Description *string `json:"description,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // CallToolRequest has a server run one of its tools.
@@ -95,8 +86,7 @@ type CallToolRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params CallToolRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra            `json:"-"` // the members that the schema does not declare
 }
 
 // CallToolRequestParams names the tool to run and gives its arguments.
@@ -108,9 +98,8 @@ type CallToolRequestParams struct {
 	// Task asks the receiver to run this request as a task and to reply with a handle at once.
 	Task *TaskMetadata `json:"task,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // CallToolResult is what a tool produced. A tool that ran and failed also returns one, with
@@ -125,9 +114,8 @@ type CallToolResult struct {
 	// 2026-07-28 it must be an object.
 	StructuredContent wire.Raw `json:"structuredContent,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // CancelTaskRequest stops a task that has not finished.
@@ -138,8 +126,7 @@ type CancelTaskRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params CancelTaskRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // CancelTaskRequestParams names the task to stop.
@@ -147,9 +134,8 @@ type CancelTaskRequestParams struct {
 	// TaskID identifies the task. Its receiver chooses it.
 	TaskID string `json:"taskId"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // CancelTaskResult is the state of a task after it was cancelled.
@@ -169,9 +155,8 @@ type CancelTaskResult struct {
 	// StatusMessage explains the status to a person.
 	StatusMessage *string `json:"statusMessage,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // CancelledNotification withdraws a request that its sender no longer needs. It can cross the
@@ -181,8 +166,7 @@ type CancelTaskResult struct {
 type CancelledNotification struct {
 	// Params holds what the notification has to say.
 	Params CancelledNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                  `json:"-"` // the members that the schema does not declare
 }
 
 // CancelledNotificationParams names the request to abandon.
@@ -192,9 +176,8 @@ type CancelledNotificationParams struct {
 	// Reason says why, for a log or a user.
 	Reason *string `json:"reason,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ClientCapabilities lists the optional features that a client offers. A member that is
@@ -210,8 +193,7 @@ type ClientCapabilities struct {
 	Sampling *SamplingCapability `json:"sampling,omitzero"`
 	// Tasks declares support for running requests as tasks.
 	Tasks *ClientTasksCapability `json:"tasks,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra             `json:"-"` // the members that the schema does not declare
 }
 
 // ClientNotification is any notification that a client sends.
@@ -227,7 +209,7 @@ type ClientNotification interface {
 }
 
 // UnknownClientNotification is what lenient decoding makes of a value that fits no variant of
-// [ClientNotification]. Only lenient encoding writes it.
+// [ClientNotification]. Only lenient encoding and json.Marshal write it.
 type UnknownClientNotification struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -249,7 +231,7 @@ type ClientRequest interface {
 }
 
 // UnknownClientRequest is what lenient decoding makes of a value that fits no variant of
-// [ClientRequest]. Only lenient encoding writes it.
+// [ClientRequest]. Only lenient encoding and json.Marshal write it.
 type UnknownClientRequest struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -269,7 +251,7 @@ type ClientResult interface {
 }
 
 // UnknownClientResult is what lenient decoding makes of a value that fits no variant of
-// [ClientResult]. Only lenient encoding writes it.
+// [ClientResult]. Only lenient encoding and json.Marshal write it.
 type UnknownClientResult struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -281,8 +263,7 @@ type ClientTaskRequests struct {
 	Elicitation *ElicitationTasks `json:"elicitation,omitzero"`
 	// Sampling covers the sampling methods.
 	Sampling *SamplingTasks `json:"sampling,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra    wire.Extra     `json:"-"` // the members that the schema does not declare
 }
 
 // ClientTasksCapability details a client's support for tasks.
@@ -293,8 +274,7 @@ type ClientTasksCapability struct {
 	List *JSONObject `json:"list,omitzero"`
 	// Requests lists the requests that can run as tasks.
 	Requests *ClientTaskRequests `json:"requests,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra    wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // CompleteRequest asks a server for ways to finish an argument that the user is typing.
@@ -305,8 +285,7 @@ type CompleteRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params CompleteRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra            `json:"-"` // the members that the schema does not declare
 }
 
 // CompleteRequestParams says which argument is being typed, and where.
@@ -318,9 +297,8 @@ type CompleteRequestParams struct {
 	// Context gives the arguments that are already filled in.
 	Context *CompletionContext `json:"context,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // CompleteResult carries a server's suggestions for an argument.
@@ -328,9 +306,8 @@ type CompleteResult struct {
 	// Completion holds the suggestions.
 	Completion Completion `json:"completion"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // Completion is a list of suggestions for an argument.
@@ -340,9 +317,8 @@ type Completion struct {
 	// HasMore is true if there are matches beyond Values.
 	HasMore *bool `json:"hasMore,omitzero"`
 	// Total counts all matches, including those left out of Values.
-	Total *int64 `json:"total,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Total *int64     `json:"total,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // CompletionArgument is an argument that is partly typed.
@@ -350,9 +326,8 @@ type CompletionArgument struct {
 	// Name is the argument's name.
 	Name string `json:"name"`
 	// Value is the text so far.
-	Value string `json:"value"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Value string     `json:"value"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // CompletionContext is what the user has already chosen, by which a server can narrow its
@@ -360,8 +335,7 @@ type CompletionArgument struct {
 type CompletionContext struct {
 	// Arguments holds the values of the other arguments, by name.
 	Arguments map[string]string `json:"arguments,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra     wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // CompletionReference points at the prompt or resource template whose argument is being
@@ -377,7 +351,7 @@ type CompletionReference interface {
 }
 
 // UnknownCompletionReference is what lenient decoding makes of a value that fits no variant of
-// [CompletionReference]. Only lenient encoding writes it.
+// [CompletionReference]. Only lenient encoding and json.Marshal write it.
 type UnknownCompletionReference struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -385,8 +359,7 @@ type UnknownCompletionReference struct {
 
 // CompletionsCapability declares, by being present, that a server suggests argument values.
 type CompletionsCapability struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ContentBlock is one piece of a tool's result or of a prompt message.
@@ -401,7 +374,7 @@ type ContentBlock interface {
 }
 
 // UnknownContentBlock is what lenient decoding makes of a value that fits no variant of
-// [ContentBlock]. Only lenient encoding writes it.
+// [ContentBlock]. Only lenient encoding and json.Marshal write it.
 type UnknownContentBlock struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -417,8 +390,7 @@ type CreateMessageRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params CreateMessageRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                 `json:"-"` // the members that the schema does not declare
 }
 
 // CreateMessageRequestParams is the conversation to continue, and the server's wishes for how.
@@ -446,9 +418,8 @@ type CreateMessageRequestParams struct {
 	// Tools offers tools to the model. The client must have declared sampling with tools.
 	Tools []Tool `json:"tools,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // CreateMessageResult is the model's reply to a sampling request.
@@ -463,9 +434,8 @@ type CreateMessageResult struct {
 	// provider's own word.
 	StopReason *string `json:"stopReason,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 
 	arrayOfContent bool // decoded from an array
 }
@@ -475,9 +445,8 @@ type CreateTaskResult struct {
 	// Task is the new task, to be polled.
 	Task Task `json:"task"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // Cursor marks a place in a listing. Only the server knows what it means.
@@ -505,8 +474,7 @@ type ElicitRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params ElicitRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitRequestFormParams asks the user to fill in a form. Secrets must not be asked for in
@@ -521,9 +489,8 @@ type ElicitRequestFormParams struct {
 	// Task asks the receiver to run this request as a task and to reply with a handle at once.
 	Task *TaskMetadata `json:"task,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 
 	withoutMode bool // decoded without this constant
 }
@@ -540,7 +507,7 @@ type ElicitRequestParams interface {
 }
 
 // UnknownElicitRequestParams is what lenient decoding makes of a value that fits no variant of
-// [ElicitRequestParams]. Only lenient encoding writes it.
+// [ElicitRequestParams]. Only lenient encoding and json.Marshal write it.
 type UnknownElicitRequestParams struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -560,9 +527,8 @@ type ElicitRequestURLParams struct {
 	// Task asks the receiver to run this request as a task and to reply with a handle at once.
 	Task *TaskMetadata `json:"task,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitResult is the user's response to a question.
@@ -572,9 +538,8 @@ type ElicitResult struct {
 	// Content holds the answers to an accepted form, by field.
 	Content map[string]FormValue `json:"content,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitationCapability declares that a client can put questions to its user. With no mode set,
@@ -583,9 +548,8 @@ type ElicitationCapability struct {
 	// Form declares that the client can show forms.
 	Form *JSONObject `json:"form,omitzero"`
 	// URL declares that the client can send its user to a web page.
-	URL *JSONObject `json:"url,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	URL   *JSONObject `json:"url,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitationCompleteNotification tells a client that the user has finished on the web page
@@ -595,8 +559,7 @@ type ElicitationCapability struct {
 type ElicitationCompleteNotification struct {
 	// Params holds what the notification has to say.
 	Params ElicitationCompleteNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                            `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitationCompleteNotificationParams names the question that is settled.
@@ -604,17 +567,15 @@ type ElicitationCompleteNotificationParams struct {
 	// ElicitationID is the ElicitationID of that question.
 	ElicitationID string `json:"elicitationId"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitationTasks lists the elicitation methods that can run as tasks.
 type ElicitationTasks struct {
 	// Create declares that elicitation/create can.
 	Create *JSONObject `json:"create,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // EmbeddedResource is a resource's content, placed directly in a result or a prompt.
@@ -626,9 +587,8 @@ type EmbeddedResource struct {
 	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // EnumOption is one choice in a form's field, with its label.
@@ -636,9 +596,8 @@ type EnumOption struct {
 	// Const is the value that the answer holds if this is picked.
 	Const string `json:"const"`
 	// Title is a label for people to read.
-	Title string `json:"title"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title string     `json:"title"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // EnumSchema is a field of a form in which the user picks from fixed values.
@@ -654,7 +613,7 @@ type EnumSchema interface {
 }
 
 // UnknownEnumSchema is what lenient decoding makes of a value that fits no variant of
-// [EnumSchema]. Only lenient encoding writes it.
+// [EnumSchema]. Only lenient encoding and json.Marshal write it.
 type UnknownEnumSchema struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -667,9 +626,8 @@ type Error struct {
 	// Message describes the error in a sentence.
 	Message string `json:"message"`
 	// Data is further detail, in a form of the sender's choosing.
-	Data wire.Raw `json:"data,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Data  wire.Raw   `json:"data,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // FormSchema describes a form: a flat JSON Schema object whose fields are scalars or choices.
@@ -681,9 +639,8 @@ type FormSchema struct {
 	// Schema names the JSON Schema dialect.
 	Schema *string `json:"$schema,omitzero"`
 	// Required names the fields that must be filled in.
-	Required []string `json:"required,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Required []string   `json:"required,omitzero"`
+	Extra    wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // FormValue is the answer to one field of a form.
@@ -698,7 +655,7 @@ type FormValue interface {
 }
 
 // UnknownFormValue is what lenient decoding makes of a value that fits no variant of
-// [FormValue]. Only lenient encoding writes it.
+// [FormValue]. Only lenient encoding and json.Marshal write it.
 type UnknownFormValue struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -734,8 +691,7 @@ type GetPromptRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params GetPromptRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra             `json:"-"` // the members that the schema does not declare
 }
 
 // GetPromptRequestParams names the prompt and gives its arguments.
@@ -745,9 +701,8 @@ type GetPromptRequestParams struct {
 	// Arguments holds the values to fill in, by name.
 	Arguments map[string]string `json:"arguments,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // GetPromptResult is a prompt with its arguments filled in.
@@ -757,9 +712,8 @@ type GetPromptResult struct {
 	// Description says what this prompt is for.
 	Description *string `json:"description,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // GetTaskPayloadRequest waits for a task to end and fetches its result.
@@ -770,8 +724,7 @@ type GetTaskPayloadRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params GetTaskPayloadRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                  `json:"-"` // the members that the schema does not declare
 }
 
 // GetTaskPayloadRequestParams names the task whose result is wanted.
@@ -779,18 +732,16 @@ type GetTaskPayloadRequestParams struct {
 	// TaskID identifies the task. Its receiver chooses it.
 	TaskID string `json:"taskId"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // GetTaskPayloadResult is the result of the request that ran as a task. Its members are in
 // Extra, since their type depends on that request.
 type GetTaskPayloadResult struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // GetTaskRequest polls a task for its state.
@@ -801,8 +752,7 @@ type GetTaskRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params GetTaskRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra           `json:"-"` // the members that the schema does not declare
 }
 
 // GetTaskRequestParams names the task to poll.
@@ -810,9 +760,8 @@ type GetTaskRequestParams struct {
 	// TaskID identifies the task. Its receiver chooses it.
 	TaskID string `json:"taskId"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // GetTaskResult is the present state of a task.
@@ -832,9 +781,8 @@ type GetTaskResult struct {
 	// StatusMessage explains the status to a person.
 	StatusMessage *string `json:"statusMessage,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // Icon is an image that a user interface can show for a tool, a prompt, a resource or a
@@ -849,8 +797,7 @@ type Icon struct {
 	Sizes []string `json:"sizes,omitzero"`
 	// Theme is the background that the image was drawn for.
 	Theme *IconTheme `json:"theme,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // IconTheme is a light or a dark background.
@@ -865,9 +812,8 @@ const (
 // Icons is the base of the objects that can have icons.
 type Icons struct {
 	// Icons lists images that can stand for this in a user interface.
-	Icons []Icon `json:"icons,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Icons []Icon     `json:"icons,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ImageContent is a picture in a message or a result.
@@ -881,9 +827,8 @@ type ImageContent struct {
 	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // Implementation identifies a client or server program. It is self-reported, so base no trust
@@ -900,9 +845,8 @@ type Implementation struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// WebsiteURL is the program's home page.
-	WebsiteURL *string `json:"websiteUrl,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	WebsiteURL *string    `json:"websiteUrl,omitzero"`
+	Extra      wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // IncludeContext says from which servers a client should add context when sampling.
@@ -924,8 +868,7 @@ type InitializeRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params InitializeRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // InitializeRequestParams is a client's account of itself.
@@ -937,9 +880,8 @@ type InitializeRequestParams struct {
 	// ProtocolVersion is the newest revision that the client speaks.
 	ProtocolVersion string `json:"protocolVersion"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // InitializeResult is a server's account of itself, at the start of a session.
@@ -954,9 +896,8 @@ type InitializeResult struct {
 	// prompt.
 	Instructions *string `json:"instructions,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // InitializedNotification tells a server that the client has read its [InitializeResult] and is
@@ -966,14 +907,12 @@ type InitializeResult struct {
 type InitializedNotification struct {
 	// Params holds what the notification has to say.
 	Params *NotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // JSONObject is a JSON object with no declared members; all that it has is in Extra.
 type JSONObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCErrorResponse is the response to a request that failed.
@@ -983,9 +922,8 @@ type JSONRPCErrorResponse struct {
 	// Error says what went wrong.
 	Error Error `json:"error"`
 	// ID is the id of the request that failed. It is zero if that id could not be read.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCMessage is whatever travels between a client and a server, with its params or result
@@ -1001,7 +939,7 @@ type JSONRPCMessage interface {
 }
 
 // UnknownJSONRPCMessage is what lenient decoding makes of a value that fits no variant of
-// [JSONRPCMessage]. Only lenient encoding writes it.
+// [JSONRPCMessage]. Only lenient encoding and json.Marshal write it.
 type UnknownJSONRPCMessage struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1014,9 +952,8 @@ type JSONRPCNotification struct {
 	// Method names the operation, such as "tools/call".
 	Method string `json:"method"`
 	// Params holds what the notification has to say.
-	Params wire.Raw `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Params wire.Raw   `json:"params,omitzero"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCRequest is a message that gets exactly one response.
@@ -1028,9 +965,8 @@ type JSONRPCRequest struct {
 	// Method names the operation, such as "tools/call".
 	Method string `json:"method"`
 	// Params holds the request's arguments.
-	Params wire.Raw `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Params wire.Raw   `json:"params,omitzero"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCResponse is the response to a request: a result or an error.
@@ -1045,7 +981,7 @@ type JSONRPCResponse interface {
 }
 
 // UnknownJSONRPCResponse is what lenient decoding makes of a value that fits no variant of
-// [JSONRPCResponse]. Only lenient encoding writes it.
+// [JSONRPCResponse]. Only lenient encoding and json.Marshal write it.
 type UnknownJSONRPCResponse struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1058,9 +994,8 @@ type JSONRPCResultResponse struct {
 	// ID is the id of the request being answered.
 	ID RequestID `json:"id"`
 	// Result is what the request produced.
-	Result Result `json:"result"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Result Result     `json:"result"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // LegacyTitledEnumSchema is a single choice whose labels stand in a parallel list. It is the
@@ -1077,9 +1012,8 @@ type LegacyTitledEnumSchema struct {
 	// EnumNames labels the values of Enum, in the same order.
 	EnumNames []string `json:"enumNames,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ListPromptsRequest asks a server for a page of its prompts.
@@ -1090,8 +1024,7 @@ type ListPromptsRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params *PaginatedRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ListPromptsResult is a page of a server's prompts.
@@ -1102,9 +1035,8 @@ type ListPromptsResult struct {
 	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourceTemplatesRequest asks a server for a page of its resource templates.
@@ -1115,8 +1047,7 @@ type ListResourceTemplatesRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params *PaginatedRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourceTemplatesResult is a page of a server's resource templates.
@@ -1127,9 +1058,8 @@ type ListResourceTemplatesResult struct {
 	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourcesRequest asks a server for a page of its resources.
@@ -1140,8 +1070,7 @@ type ListResourcesRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params *PaginatedRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourcesResult is a page of a server's resources.
@@ -1152,9 +1081,8 @@ type ListResourcesResult struct {
 	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListRootsRequest asks a client which folders and files the server should work in.
@@ -1165,8 +1093,7 @@ type ListRootsRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params *RequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra     `json:"-"` // the members that the schema does not declare
 }
 
 // ListRootsResult lists a client's roots.
@@ -1174,9 +1101,8 @@ type ListRootsResult struct {
 	// Roots holds them all; this listing has no pages.
 	Roots []Root `json:"roots"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListTasksRequest asks for a page of the receiver's tasks.
@@ -1187,8 +1113,7 @@ type ListTasksRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params *PaginatedRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ListTasksResult is a page of tasks.
@@ -1199,9 +1124,8 @@ type ListTasksResult struct {
 	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListToolsRequest asks a server for a page of its tools.
@@ -1212,8 +1136,7 @@ type ListToolsRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params *PaginatedRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ListToolsResult is a page of a server's tools.
@@ -1224,15 +1147,13 @@ type ListToolsResult struct {
 	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // LoggingCapability declares, by being present, that a server can send log messages.
 type LoggingCapability struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // LoggingLevel is the severity of a log message, on the scale of syslog (RFC 5424).
@@ -1272,8 +1193,7 @@ func (v LoggingLevel) Compare(other LoggingLevel) int {
 type LoggingMessageNotification struct {
 	// Params holds what the notification has to say.
 	Params LoggingMessageNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                       `json:"-"` // the members that the schema does not declare
 }
 
 // LoggingMessageNotificationParams is one log message.
@@ -1285,24 +1205,21 @@ type LoggingMessageNotificationParams struct {
 	// Logger names the part of the server that wrote it.
 	Logger *string `json:"logger,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // MetaObject is the metadata of a value. Its keys, such as "traceparent" or
 // "com.example/owner", are in Extra.
 type MetaObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ModelHint suggests a model for sampling.
 type ModelHint struct {
 	// Name is part of a model's name. A client may map it to a similar model of another provider.
-	Name *string `json:"name,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Name  *string    `json:"name,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ModelPreferences weighs cost, speed and ability, so that a client can pick among the models
@@ -1315,9 +1232,8 @@ type ModelPreferences struct {
 	// IntelligencePriority is how much ability matters, from 0 to 1.
 	IntelligencePriority *float64 `json:"intelligencePriority,omitzero"`
 	// SpeedPriority is how much a quick reply matters, from 0 to 1.
-	SpeedPriority *float64 `json:"speedPriority,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	SpeedPriority *float64   `json:"speedPriority,omitzero"`
+	Extra         wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // MultiSelectEnumSchema is a field of a form in which the user can pick several options.
@@ -1332,7 +1248,7 @@ type MultiSelectEnumSchema interface {
 }
 
 // UnknownMultiSelectEnumSchema is what lenient decoding makes of a value that fits no variant
-// of [MultiSelectEnumSchema]. Only lenient encoding writes it.
+// of [MultiSelectEnumSchema]. Only lenient encoding and json.Marshal write it.
 type UnknownMultiSelectEnumSchema struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1343,23 +1259,20 @@ type Notification struct {
 	// Method names the operation, such as "tools/call".
 	Method string `json:"method"`
 	// Params holds what the notification has to say.
-	Params wire.Raw `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Params wire.Raw   `json:"params,omitzero"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // NotificationMetaObject is the metadata of a notification. Undeclared keys are in Extra.
 type NotificationMetaObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // NotificationParams holds only metadata.
 type NotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // NumberSchema is a numeric field of a form.
@@ -1375,9 +1288,8 @@ type NumberSchema struct {
 	// Minimum is the lowest answer allowed.
 	Minimum *float64 `json:"minimum,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // NumberType tells a field for whole numbers from one for any number.
@@ -1399,8 +1311,7 @@ type PaginatedRequest struct {
 	Method string `json:"method"`
 	// Params holds the request's arguments.
 	Params *PaginatedRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // PaginatedRequestParams selects a page of a listing.
@@ -1408,9 +1319,8 @@ type PaginatedRequestParams struct {
 	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
 	Cursor *string `json:"cursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // PaginatedResult is the base of the results that are one page of a listing.
@@ -1419,9 +1329,8 @@ type PaginatedResult struct {
 	// cursor too.
 	NextCursor *string `json:"nextCursor,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // PingRequest checks that the other side still responds. Either side may send it at any time.
@@ -1432,8 +1341,7 @@ type PingRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params *RequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra     `json:"-"` // the members that the schema does not declare
 }
 
 // PrimitiveSchemaDefinition is one field of a form.
@@ -1450,7 +1358,7 @@ type PrimitiveSchemaDefinition interface {
 }
 
 // UnknownPrimitiveSchemaDefinition is what lenient decoding makes of a value that fits no
-// variant of [PrimitiveSchemaDefinition]. Only lenient encoding writes it.
+// variant of [PrimitiveSchemaDefinition]. Only lenient encoding and json.Marshal write it.
 type UnknownPrimitiveSchemaDefinition struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1463,8 +1371,7 @@ type UnknownPrimitiveSchemaDefinition struct {
 type ProgressNotification struct {
 	// Params holds what the notification has to say.
 	Params ProgressNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                 `json:"-"` // the members that the schema does not declare
 }
 
 // ProgressNotificationParams is one report of progress.
@@ -1478,9 +1385,8 @@ type ProgressNotificationParams struct {
 	// Total is the amount at which the work ends, if that is known.
 	Total *float64 `json:"total,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ProgressToken ties progress notifications to a request. It is a string or a number, kept
@@ -1500,9 +1406,8 @@ type Prompt struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // PromptArgument is a value that a prompt takes. It is always a string.
@@ -1514,9 +1419,8 @@ type PromptArgument struct {
 	// Required is true if the prompt cannot do without it.
 	Required *bool `json:"required,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PromptListChangedNotification tells a client to list the server's prompts again.
@@ -1525,8 +1429,7 @@ type PromptArgument struct {
 type PromptListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *NotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // PromptMessage is one turn of the conversation that a prompt produces.
@@ -1534,9 +1437,8 @@ type PromptMessage struct {
 	// Content is what is said.
 	Content ContentBlock `json:"content"`
 	// Role is who says it.
-	Role Role `json:"role"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Role  Role       `json:"role"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PromptReference points at a prompt.
@@ -1546,17 +1448,15 @@ type PromptReference struct {
 	// Name is the prompt's name.
 	Name string `json:"name"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PromptsCapability declares, by being present, that a server has prompts.
 type PromptsCapability struct {
 	// ListChanged promises a notification whenever the list changes.
-	ListChanged *bool `json:"listChanged,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ListChanged *bool      `json:"listChanged,omitzero"`
+	Extra       wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ReadResourceRequest fetches the content of a resource.
@@ -1567,8 +1467,7 @@ type ReadResourceRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params ReadResourceRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                `json:"-"` // the members that the schema does not declare
 }
 
 // ReadResourceRequestParams names the resource to fetch.
@@ -1576,9 +1475,8 @@ type ReadResourceRequestParams struct {
 	// URI is the resource's address. It is never normalised.
 	URI string `json:"uri"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ReadResourceResult is the content of a resource.
@@ -1586,18 +1484,16 @@ type ReadResourceResult struct {
 	// Contents holds one entry, or several for something like a folder.
 	Contents []ResourceData `json:"contents"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // RelatedTaskMetadata ties a message to a task. It stands in the metadata under
 // "io.modelcontextprotocol/related-task".
 type RelatedTaskMetadata struct {
 	// TaskID identifies the task. Its receiver chooses it.
-	TaskID string `json:"taskId"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	TaskID string     `json:"taskId"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Request is the base of all requests.
@@ -1605,9 +1501,8 @@ type Request struct {
 	// Method names the operation, such as "tools/call".
 	Method string `json:"method"`
 	// Params holds the request's arguments.
-	Params wire.Raw `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Params wire.Raw   `json:"params,omitzero"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // RequestID ties a response to its request. It is a string or a number, kept exactly as it
@@ -1620,16 +1515,14 @@ type RequestMetaObject struct {
 	// ProgressToken asks for progress notifications, which will carry this token. The receiver is
 	// free to send none.
 	ProgressToken ProgressToken `json:"progressToken,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra         wire.Extra    `json:"-"` // the members that the schema does not declare
 }
 
 // RequestParams is the params of a request that has only metadata.
 type RequestParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // Resource describes data that a server can supply as context, such as a file or a record.
@@ -1651,9 +1544,8 @@ type Resource struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceContents is the base of the text and the binary content of a resource.
@@ -1663,9 +1555,8 @@ type ResourceContents struct {
 	// MIMEType is the media type, such as "text/plain".
 	MIMEType *string `json:"mimeType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceData is the content of a resource, as text or as bytes.
@@ -1680,7 +1571,7 @@ type ResourceData interface {
 }
 
 // UnknownResourceData is what lenient decoding makes of a value that fits no variant of
-// [ResourceData]. Only lenient encoding writes it.
+// [ResourceData]. Only lenient encoding and json.Marshal write it.
 type UnknownResourceData struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1708,9 +1599,8 @@ type ResourceLink struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceListChangedNotification tells a client to list the server's resources again.
@@ -1719,8 +1609,7 @@ type ResourceLink struct {
 type ResourceListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *NotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceRequestParams is the base of the params that name one resource.
@@ -1728,9 +1617,8 @@ type ResourceRequestParams struct {
 	// URI is the address by which the resource is read.
 	URI string `json:"uri"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceTemplate describes a family of resources whose addresses follow a pattern.
@@ -1750,9 +1638,8 @@ type ResourceTemplate struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceTemplateReference points at a resource template.
@@ -1760,9 +1647,8 @@ type ResourceTemplate struct {
 // The encoder adds "type": "ref/resource".
 type ResourceTemplateReference struct {
 	// URI is the template, or a resource's address.
-	URI string `json:"uri"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	URI   string     `json:"uri"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceUpdatedNotification tells a subscribed client that a resource has changed and can be
@@ -1772,8 +1658,7 @@ type ResourceTemplateReference struct {
 type ResourceUpdatedNotification struct {
 	// Params holds what the notification has to say.
 	Params ResourceUpdatedNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                        `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceUpdatedNotificationParams names the resource that changed.
@@ -1781,9 +1666,8 @@ type ResourceUpdatedNotificationParams struct {
 	// URI is its address, which may lie below the one subscribed to.
 	URI string `json:"uri"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ResourcesCapability declares, by being present, that a server has resources.
@@ -1791,23 +1675,20 @@ type ResourcesCapability struct {
 	// ListChanged promises a notification whenever the list changes.
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Subscribe declares that a client can ask to hear of changes to a resource.
-	Subscribe *bool `json:"subscribe,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Subscribe *bool      `json:"subscribe,omitzero"`
+	Extra     wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Result is what all results have in common. The members of a particular one are in Extra.
 type Result struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ResultMetaObject is the metadata of a result. Undeclared keys are in Extra.
 type ResultMetaObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Role is a party to a conversation.
@@ -1829,17 +1710,15 @@ type Root struct {
 	// Name is a label for people to read.
 	Name *string `json:"name,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // RootsCapability declares, by being present, that a client can list its roots.
 type RootsCapability struct {
 	// ListChanged promises a notification whenever the list changes.
-	ListChanged *bool `json:"listChanged,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ListChanged *bool      `json:"listChanged,omitzero"`
+	Extra       wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // RootsListChangedNotification tells a server to ask for the client's roots again.
@@ -1848,8 +1727,7 @@ type RootsCapability struct {
 type RootsListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *NotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // SamplingCapability declares, by being present, that a client can run a language model for the
@@ -1859,8 +1737,7 @@ type SamplingCapability struct {
 	Context *JSONObject `json:"context,omitzero"`
 	// Tools declares that the client can offer tools to the model.
 	Tools *JSONObject `json:"tools,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // SamplingMessage is one turn of a conversation with a model.
@@ -1870,9 +1747,8 @@ type SamplingMessage struct {
 	// Role is who says it.
 	Role Role `json:"role"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 
 	arrayOfContent bool // decoded from an array
 }
@@ -1889,7 +1765,7 @@ type SamplingMessageContentBlock interface {
 }
 
 // UnknownSamplingMessageContentBlock is what lenient decoding makes of a value that fits no
-// variant of [SamplingMessageContentBlock]. Only lenient encoding writes it.
+// variant of [SamplingMessageContentBlock]. Only lenient encoding and json.Marshal write it.
 type UnknownSamplingMessageContentBlock struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1899,8 +1775,7 @@ type UnknownSamplingMessageContentBlock struct {
 type SamplingTasks struct {
 	// CreateMessage declares that sampling/createMessage can.
 	CreateMessage *JSONObject `json:"createMessage,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra         wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ServerCapabilities lists the optional features that a server offers. A member that is
@@ -1920,8 +1795,7 @@ type ServerCapabilities struct {
 	Tasks *ServerTasksCapability `json:"tasks,omitzero"`
 	// Tools declares that the server has tools.
 	Tools *ToolsCapability `json:"tools,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra       `json:"-"` // the members that the schema does not declare
 }
 
 // ServerNotification is any notification that a server sends.
@@ -1939,7 +1813,7 @@ type ServerNotification interface {
 }
 
 // UnknownServerNotification is what lenient decoding makes of a value that fits no variant of
-// [ServerNotification]. Only lenient encoding writes it.
+// [ServerNotification]. Only lenient encoding and json.Marshal write it.
 type UnknownServerNotification struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1958,7 +1832,7 @@ type ServerRequest interface {
 }
 
 // UnknownServerRequest is what lenient decoding makes of a value that fits no variant of
-// [ServerRequest]. Only lenient encoding writes it.
+// [ServerRequest]. Only lenient encoding and json.Marshal write it.
 type UnknownServerRequest struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1980,7 +1854,7 @@ type ServerResult interface {
 }
 
 // UnknownServerResult is what lenient decoding makes of a value that fits no variant of
-// [ServerResult]. Only lenient encoding writes it.
+// [ServerResult]. Only lenient encoding and json.Marshal write it.
 type UnknownServerResult struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1990,8 +1864,7 @@ type UnknownServerResult struct {
 type ServerTaskRequests struct {
 	// Tools covers the tool methods.
 	Tools *ToolTasks `json:"tools,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ServerTasksCapability details a server's support for tasks.
@@ -2002,8 +1875,7 @@ type ServerTasksCapability struct {
 	List *JSONObject `json:"list,omitzero"`
 	// Requests lists the requests that can run as tasks.
 	Requests *ServerTaskRequests `json:"requests,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra    wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // SetLevelRequest chooses how much a server logs to this session.
@@ -2014,8 +1886,7 @@ type SetLevelRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params SetLevelRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra            `json:"-"` // the members that the schema does not declare
 }
 
 // SetLevelRequestParams gives the threshold for log messages.
@@ -2023,9 +1894,8 @@ type SetLevelRequestParams struct {
 	// Level is the lowest severity to send.
 	Level LoggingLevel `json:"level"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // SingleSelectEnumSchema is a field of a form in which the user picks one option.
@@ -2040,7 +1910,7 @@ type SingleSelectEnumSchema interface {
 }
 
 // UnknownSingleSelectEnumSchema is what lenient decoding makes of a value that fits no variant
-// of [SingleSelectEnumSchema]. Only lenient encoding writes it.
+// of [SingleSelectEnumSchema]. Only lenient encoding and json.Marshal write it.
 type UnknownSingleSelectEnumSchema struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -2072,9 +1942,8 @@ type StringSchema struct {
 	// MinLength is the fewest characters allowed.
 	MinLength *int64 `json:"minLength,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // SubscribeRequest asks to be told, for the rest of the session, whenever a resource changes.
@@ -2085,8 +1954,7 @@ type SubscribeRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params SubscribeRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra             `json:"-"` // the members that the schema does not declare
 }
 
 // SubscribeRequestParams names the resource to watch.
@@ -2094,9 +1962,8 @@ type SubscribeRequestParams struct {
 	// URI is the resource's address. It is never normalised.
 	URI string `json:"uri"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // Task is the state of a request that runs in the background, while its sender polls.
@@ -2114,9 +1981,8 @@ type Task struct {
 	// PollInterval suggests how many milliseconds to wait between polls.
 	PollInterval *float64 `json:"pollInterval,omitzero"`
 	// StatusMessage explains the status to a person.
-	StatusMessage *string `json:"statusMessage,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	StatusMessage *string    `json:"statusMessage,omitzero"`
+	Extra         wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // TaskAugmentedRequestParams is the base of the params of requests that can run as tasks.
@@ -2124,17 +1990,15 @@ type TaskAugmentedRequestParams struct {
 	// Task asks the receiver to run this request as a task and to reply with a handle at once.
 	Task *TaskMetadata `json:"task,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // TaskMetadata holds a sender's wishes for a task.
 type TaskMetadata struct {
 	// TTL is how many milliseconds after its creation the task should be kept.
-	TTL *float64 `json:"ttl,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	TTL   *float64   `json:"ttl,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // TaskStatus is where a task stands. Completed, failed and cancelled are final.
@@ -2156,8 +2020,7 @@ const (
 type TaskStatusNotification struct {
 	// Params holds what the notification has to say.
 	Params TaskStatusNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                   `json:"-"` // the members that the schema does not declare
 }
 
 // TaskStatusNotificationParams is the task's new state.
@@ -2177,9 +2040,8 @@ type TaskStatusNotificationParams struct {
 	// StatusMessage explains the status to a person.
 	StatusMessage *string `json:"statusMessage,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // TaskSupport says whether a tool can, or must, be called as a task.
@@ -2201,9 +2063,8 @@ type TextContent struct {
 	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // TextResourceContents is the content of a resource that is text.
@@ -2215,17 +2076,15 @@ type TextResourceContents struct {
 	// MIMEType is the media type, such as "text/plain".
 	MIMEType *string `json:"mimeType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // TitledEnumItems holds the labelled options of a multiple choice.
 type TitledEnumItems struct {
 	// AnyOf lists them.
 	AnyOf []EnumOption `json:"anyOf"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra   `json:"-"` // the members that the schema does not declare
 }
 
 // TitledMultiSelectEnumSchema is a multiple choice whose options have labels.
@@ -2243,9 +2102,8 @@ type TitledMultiSelectEnumSchema struct {
 	// MinItems is the fewest options that the user may pick.
 	MinItems *int64 `json:"minItems,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // TitledSingleSelectEnumSchema is a single choice whose options have labels.
@@ -2259,9 +2117,8 @@ type TitledSingleSelectEnumSchema struct {
 	// Description explains the field to the user.
 	Description *string `json:"description,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Tool describes a function that a server offers to the model.
@@ -2284,9 +2141,8 @@ type Tool struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ToolAnnotations is what a server claims about a tool's effects. Rely on it only as far as you
@@ -2301,17 +2157,15 @@ type ToolAnnotations struct {
 	// ReadOnlyHint is true if the tool changes nothing.
 	ReadOnlyHint *bool `json:"readOnlyHint,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ToolChoice governs a model's use of tools during sampling.
 type ToolChoice struct {
 	// Mode is the rule; unset leaves it to the model.
-	Mode *ToolChoiceMode `json:"mode,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Mode  *ToolChoiceMode `json:"mode,omitzero"`
+	Extra wire.Extra      `json:"-"` // the members that the schema does not declare
 }
 
 // ToolChoiceMode says whether a model may, must or must not call a tool.
@@ -2328,8 +2182,7 @@ const (
 type ToolExecution struct {
 	// TaskSupport says whether a call can be a task; unset forbids it.
 	TaskSupport *TaskSupport `json:"taskSupport,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra       wire.Extra   `json:"-"` // the members that the schema does not declare
 }
 
 // ToolListChangedNotification tells a client to list the server's tools again.
@@ -2338,8 +2191,7 @@ type ToolExecution struct {
 type ToolListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *NotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // ToolResultContent hands the outcome of a tool call back to the model during sampling.
@@ -2355,17 +2207,15 @@ type ToolResultContent struct {
 	// StructuredContent is the outcome as JSON.
 	StructuredContent wire.Raw `json:"structuredContent,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ToolTasks lists the tool methods that can run as tasks.
 type ToolTasks struct {
 	// Call declares that tools/call can.
-	Call *JSONObject `json:"call,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Call  *JSONObject `json:"call,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ToolUseContent is a model's wish, during sampling, to call a tool.
@@ -2379,17 +2229,15 @@ type ToolUseContent struct {
 	// Name is the tool's name.
 	Name string `json:"name"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ToolsCapability declares, by being present, that a server has tools.
 type ToolsCapability struct {
 	// ListChanged promises a notification whenever the list changes.
-	ListChanged *bool `json:"listChanged,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ListChanged *bool      `json:"listChanged,omitzero"`
+	Extra       wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // URLElicitationRequired is the error for a request that cannot go on until the user has
@@ -2400,17 +2248,15 @@ type URLElicitationRequired struct {
 	// Data says which.
 	Data URLElicitationRequiredData `json:"data"`
 	// Message describes the error in a sentence.
-	Message string `json:"message"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Message string     `json:"message"`
+	Extra   wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // URLElicitationRequiredData lists the pages that the user must visit.
 type URLElicitationRequiredData struct {
 	// Elicitations holds one question for each page.
 	Elicitations []ElicitRequestURLParams `json:"elicitations"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra        wire.Extra               `json:"-"` // the members that the schema does not declare
 }
 
 // URLElicitationRequiredError is the response that carries a [URLElicitationRequired].
@@ -2420,9 +2266,8 @@ type URLElicitationRequiredError struct {
 	// Error says what went wrong.
 	Error URLElicitationRequired `json:"error"`
 	// ID is the id of the request that failed. It is zero if that id could not be read.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // UnsubscribeRequest ends a subscription to a resource.
@@ -2433,8 +2278,7 @@ type UnsubscribeRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params UnsubscribeRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra               `json:"-"` // the members that the schema does not declare
 }
 
 // UnsubscribeRequestParams names the resource to stop watching.
@@ -2442,9 +2286,8 @@ type UnsubscribeRequestParams struct {
 	// URI is the resource's address. It is never normalised.
 	URI string `json:"uri"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *RequestMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *RequestMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // UntitledEnumItems holds the plain options of a multiple choice.
@@ -2452,9 +2295,8 @@ type UnsubscribeRequestParams struct {
 // The encoder adds "type": "string".
 type UntitledEnumItems struct {
 	// Enum lists them.
-	Enum []string `json:"enum"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Enum  []string   `json:"enum"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // UntitledMultiSelectEnumSchema is a multiple choice whose values are shown as they are.
@@ -2472,9 +2314,8 @@ type UntitledMultiSelectEnumSchema struct {
 	// MinItems is the fewest options that the user may pick.
 	MinItems *int64 `json:"minItems,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // UntitledSingleSelectEnumSchema is a single choice whose values are shown as they are.
@@ -2488,9 +2329,8 @@ type UntitledSingleSelectEnumSchema struct {
 	// Description explains the field to the user.
 	Description *string `json:"description,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // EmptyResult reports success and nothing more.

@@ -2,9 +2,12 @@
 
 package mcp20260728
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
-func (v *Annotations) encode(e *wire.Encoder) {
+func (v *Annotations) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -28,18 +31,18 @@ func (v *Annotations) encode(e *wire.Encoder) {
 		e.MaxFloat(*v.Priority, 1, false)
 		e.MinFloat(*v.Priority, 0, false)
 	}
-	e.Extra(v.Extra, membersOfAnnotations)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfAnnotations)
 	e.EndObject()
 }
 
-func (v *AudioContent) encode(e *wire.Encoder) {
+func (v *AudioContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"type":`)
 	e.Literal(`"audio"`)
 	e.Field(`"data":`)
-	e.Base64(v.Data)
+	e.Base64(string(v.Data))
 	e.Field(`"mimeType":`)
 	e.String(v.MIMEType)
 	if v.Annotations != nil {
@@ -50,11 +53,11 @@ func (v *AudioContent) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfAudioContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfAudioContent)
 	e.EndObject()
 }
 
-func (v *BaseMetadata) encode(e *wire.Encoder) {
+func (v *BaseMetadata) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -64,16 +67,16 @@ func (v *BaseMetadata) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfBaseMetadata)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfBaseMetadata)
 	e.EndObject()
 }
 
-func (v *BlobResourceContents) encode(e *wire.Encoder) {
+func (v *BlobResourceContents) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"blob":`)
-	e.Base64(v.Blob)
+	e.Base64(string(v.Blob))
 	e.Field(`"uri":`)
 	e.String(v.URI)
 	if v.MIMEType != nil {
@@ -84,11 +87,11 @@ func (v *BlobResourceContents) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfBlobResourceContents)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfBlobResourceContents)
 	e.EndObject()
 }
 
-func (v *BooleanSchema) encode(e *wire.Encoder) {
+func (v *BooleanSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -106,17 +109,17 @@ func (v *BooleanSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfBooleanSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfBooleanSchema)
 	e.EndObject()
 }
 
-func (v CacheScope) encode(e *wire.Encoder) {
+func (v CacheScope) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "private", "public")
 }
 
-func (v *CacheableResult) encode(e *wire.Encoder) {
+func (v *CacheableResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -146,11 +149,11 @@ func (v *CacheableResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCacheableResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCacheableResult)
 	e.EndObject()
 }
 
-func (v *CallToolRequest) encode(e *wire.Encoder) {
+func (v *CallToolRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -159,14 +162,14 @@ func (v *CallToolRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"tools/call"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfCallToolRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolRequest)
 	e.EndObject()
 }
 
-func (v *CallToolRequestParams) encode(e *wire.Encoder) {
+func (v *CallToolRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -176,8 +179,8 @@ func (v *CallToolRequestParams) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	if !v.Arguments.IsZero() {
 		e.Field(`"arguments":`)
-		e.Raw(v.Arguments)
-		e.RawKind(v.Arguments, wire.KindObject)
+		v.Arguments.EncodeWire(e)
+		e.RawKind(v.Arguments.String(), wire.KindObject)
 	}
 	if v.InputResponses != nil {
 		e.Field(`"inputResponses":`)
@@ -187,11 +190,11 @@ func (v *CallToolRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"requestState":`)
 		e.String(*v.RequestState)
 	}
-	e.Extra(v.Extra, membersOfCallToolRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolRequestParams)
 	e.EndObject()
 }
 
-func (v *CallToolResult) encode(e *wire.Encoder) {
+func (v *CallToolResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -216,31 +219,31 @@ func (v *CallToolResult) encode(e *wire.Encoder) {
 	}
 	if !v.StructuredContent.IsZero() {
 		e.Field(`"structuredContent":`)
-		e.Raw(v.StructuredContent)
+		v.StructuredContent.EncodeWire(e)
 	}
 	if v.Meta != nil {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCallToolResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolResult)
 	e.EndObject()
 }
 
-func (v *CallToolResultResponse) encode(e *wire.Encoder) {
+func (v *CallToolResultResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"result":`)
 	encodeCallToolResultResponseResult(e, v.Result)
-	e.Extra(v.Extra, membersOfCallToolResultResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCallToolResultResponse)
 	e.EndObject()
 }
 
-func encodeCallToolResultResponseResult(e *wire.Encoder, v CallToolResultResponseResult) {
+func encodeCallToolResultResponseResult(e *wireimpl.Encoder, v CallToolResultResponseResult) {
 	switch v := v.(type) {
 	case *InputRequiredResult:
 		if v == nil {
@@ -265,7 +268,7 @@ func encodeCallToolResultResponseResult(e *wire.Encoder, v CallToolResultRespons
 	}
 }
 
-func (v *CancelledNotification) encode(e *wire.Encoder) {
+func (v *CancelledNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -275,16 +278,16 @@ func (v *CancelledNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/cancelled"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfCancelledNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelledNotification)
 	e.EndObject()
 }
 
-func (v *CancelledNotificationParams) encode(e *wire.Encoder) {
+func (v *CancelledNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"requestId":`)
-	e.RequestID(v.RequestID)
+	v.RequestID.EncodeWire(e)
 	if v.Reason != nil {
 		e.Field(`"reason":`)
 		e.String(*v.Reason)
@@ -293,11 +296,11 @@ func (v *CancelledNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCancelledNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCancelledNotificationParams)
 	e.EndObject()
 }
 
-func (v *ClientCapabilities) encode(e *wire.Encoder) {
+func (v *ClientCapabilities) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -307,13 +310,13 @@ func (v *ClientCapabilities) encode(e *wire.Encoder) {
 	}
 	if v.Experimental != nil {
 		e.Field(`"experimental":`)
-		wire.EncodeMap(e, v.Experimental, func(e *wire.Encoder, item JSONObject) {
+		wireimpl.EncodeMap(e, v.Experimental, func(e *wireimpl.Encoder, item JSONObject) {
 			item.encode(e)
 		})
 	}
 	if v.Extensions != nil {
 		e.Field(`"extensions":`)
-		wire.EncodeMap(e, v.Extensions, func(e *wire.Encoder, item JSONObject) {
+		wireimpl.EncodeMap(e, v.Extensions, func(e *wireimpl.Encoder, item JSONObject) {
 			item.encode(e)
 		})
 	}
@@ -325,11 +328,11 @@ func (v *ClientCapabilities) encode(e *wire.Encoder) {
 		e.Field(`"sampling":`)
 		v.Sampling.encode(e)
 	}
-	e.Extra(v.Extra, membersOfClientCapabilities)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfClientCapabilities)
 	e.EndObject()
 }
 
-func (v *ClientNotification) encode(e *wire.Encoder) {
+func (v *ClientNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -339,11 +342,11 @@ func (v *ClientNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/cancelled"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfClientNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfClientNotification)
 	e.EndObject()
 }
 
-func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
+func encodeClientRequest(e *wireimpl.Encoder, v ClientRequest) {
 	switch v := v.(type) {
 	case *DiscoverRequest:
 		if v == nil {
@@ -416,7 +419,7 @@ func encodeClientRequest(e *wire.Encoder, v ClientRequest) {
 	}
 }
 
-func (v *CompleteRequest) encode(e *wire.Encoder) {
+func (v *CompleteRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -425,14 +428,14 @@ func (v *CompleteRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"completion/complete"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfCompleteRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteRequest)
 	e.EndObject()
 }
 
-func (v *CompleteRequestParams) encode(e *wire.Encoder) {
+func (v *CompleteRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -446,11 +449,11 @@ func (v *CompleteRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"context":`)
 		v.Context.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCompleteRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteRequestParams)
 	e.EndObject()
 }
 
-func (v *CompleteResult) encode(e *wire.Encoder) {
+func (v *CompleteResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -467,25 +470,25 @@ func (v *CompleteResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCompleteResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteResult)
 	e.EndObject()
 }
 
-func (v *CompleteResultResponse) encode(e *wire.Encoder) {
+func (v *CompleteResultResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"result":`)
 	v.Result.encode(e)
-	e.Extra(v.Extra, membersOfCompleteResultResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompleteResultResponse)
 	e.EndObject()
 }
 
-func (v *Completion) encode(e *wire.Encoder) {
+func (v *Completion) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -506,11 +509,11 @@ func (v *Completion) encode(e *wire.Encoder) {
 		e.Field(`"total":`)
 		e.Int(*v.Total)
 	}
-	e.Extra(v.Extra, membersOfCompletion)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompletion)
 	e.EndObject()
 }
 
-func (v *CompletionArgument) encode(e *wire.Encoder) {
+func (v *CompletionArgument) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -518,25 +521,25 @@ func (v *CompletionArgument) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	e.Field(`"value":`)
 	e.String(v.Value)
-	e.Extra(v.Extra, membersOfCompletionArgument)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompletionArgument)
 	e.EndObject()
 }
 
-func (v *CompletionContext) encode(e *wire.Encoder) {
+func (v *CompletionContext) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if v.Arguments != nil {
 		e.Field(`"arguments":`)
-		wire.EncodeMap(e, v.Arguments, func(e *wire.Encoder, item string) {
+		wireimpl.EncodeMap(e, v.Arguments, func(e *wireimpl.Encoder, item string) {
 			e.String(item)
 		})
 	}
-	e.Extra(v.Extra, membersOfCompletionContext)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCompletionContext)
 	e.EndObject()
 }
 
-func encodeCompletionReference(e *wire.Encoder, v CompletionReference) {
+func encodeCompletionReference(e *wireimpl.Encoder, v CompletionReference) {
 	switch v := v.(type) {
 	case *PromptReference:
 		if v == nil {
@@ -561,7 +564,7 @@ func encodeCompletionReference(e *wire.Encoder, v CompletionReference) {
 	}
 }
 
-func encodeContentBlock(e *wire.Encoder, v ContentBlock) {
+func encodeContentBlock(e *wireimpl.Encoder, v ContentBlock) {
 	switch v := v.(type) {
 	case *TextContent:
 		if v == nil {
@@ -604,7 +607,7 @@ func encodeContentBlock(e *wire.Encoder, v ContentBlock) {
 	}
 }
 
-func (v *CreateMessageRequest) encode(e *wire.Encoder) {
+func (v *CreateMessageRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -612,11 +615,11 @@ func (v *CreateMessageRequest) encode(e *wire.Encoder) {
 	e.Literal(`"sampling/createMessage"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfCreateMessageRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageRequest)
 	e.EndObject()
 }
 
-func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
+func (v *CreateMessageRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -674,11 +677,11 @@ func (v *CreateMessageRequestParams) encode(e *wire.Encoder) {
 			e.EndArray()
 		}
 	}
-	e.Extra(v.Extra, membersOfCreateMessageRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageRequestParams)
 	e.EndObject()
 }
 
-func (v *CreateMessageResult) encode(e *wire.Encoder) {
+func (v *CreateMessageResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -706,16 +709,16 @@ func (v *CreateMessageResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfCreateMessageResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfCreateMessageResult)
 	e.EndObject()
 }
 
-func (v Cursor) encode(e *wire.Encoder) {
+func (v Cursor) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 }
 
-func (v *DiscoverRequest) encode(e *wire.Encoder) {
+func (v *DiscoverRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -724,14 +727,14 @@ func (v *DiscoverRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"server/discover"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfDiscoverRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfDiscoverRequest)
 	e.EndObject()
 }
 
-func (v *DiscoverResult) encode(e *wire.Encoder) {
+func (v *DiscoverResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -775,31 +778,31 @@ func (v *DiscoverResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfDiscoverResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfDiscoverResult)
 	e.EndObject()
 }
 
-func (v *DiscoverResultResponse) encode(e *wire.Encoder) {
+func (v *DiscoverResultResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"result":`)
 	v.Result.encode(e)
-	e.Extra(v.Extra, membersOfDiscoverResultResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfDiscoverResultResponse)
 	e.EndObject()
 }
 
-func (v ElicitAction) encode(e *wire.Encoder) {
+func (v ElicitAction) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "accept", "cancel", "decline")
 }
 
-func (v *ElicitRequest) encode(e *wire.Encoder) {
+func (v *ElicitRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -807,11 +810,11 @@ func (v *ElicitRequest) encode(e *wire.Encoder) {
 	e.Literal(`"elicitation/create"`)
 	e.Field(`"params":`)
 	encodeElicitRequestParams(e, v.Params)
-	e.Extra(v.Extra, membersOfElicitRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitRequest)
 	e.EndObject()
 }
 
-func (v *ElicitRequestFormParams) encode(e *wire.Encoder) {
+func (v *ElicitRequestFormParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -823,11 +826,11 @@ func (v *ElicitRequestFormParams) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	e.Field(`"requestedSchema":`)
 	v.RequestedSchema.encode(e)
-	e.Extra(v.Extra, membersOfElicitRequestFormParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitRequestFormParams)
 	e.EndObject()
 }
 
-func encodeElicitRequestParams(e *wire.Encoder, v ElicitRequestParams) {
+func encodeElicitRequestParams(e *wireimpl.Encoder, v ElicitRequestParams) {
 	switch v := v.(type) {
 	case *ElicitRequestFormParams:
 		if v == nil {
@@ -852,7 +855,7 @@ func encodeElicitRequestParams(e *wire.Encoder, v ElicitRequestParams) {
 	}
 }
 
-func (v *ElicitRequestURLParams) encode(e *wire.Encoder) {
+func (v *ElicitRequestURLParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -862,11 +865,11 @@ func (v *ElicitRequestURLParams) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	e.Field(`"url":`)
 	e.String(v.URL)
-	e.Extra(v.Extra, membersOfElicitRequestURLParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitRequestURLParams)
 	e.EndObject()
 }
 
-func (v *ElicitResult) encode(e *wire.Encoder) {
+func (v *ElicitResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -874,15 +877,15 @@ func (v *ElicitResult) encode(e *wire.Encoder) {
 	v.Action.encode(e)
 	if v.Content != nil {
 		e.Field(`"content":`)
-		wire.EncodeMap(e, v.Content, func(e *wire.Encoder, item FormValue) {
+		wireimpl.EncodeMap(e, v.Content, func(e *wireimpl.Encoder, item FormValue) {
 			encodeFormValue(e, item)
 		})
 	}
-	e.Extra(v.Extra, membersOfElicitResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitResult)
 	e.EndObject()
 }
 
-func (v *ElicitationCapability) encode(e *wire.Encoder) {
+func (v *ElicitationCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -894,11 +897,11 @@ func (v *ElicitationCapability) encode(e *wire.Encoder) {
 		e.Field(`"url":`)
 		v.URL.encode(e)
 	}
-	e.Extra(v.Extra, membersOfElicitationCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfElicitationCapability)
 	e.EndObject()
 }
 
-func (v *EmbeddedResource) encode(e *wire.Encoder) {
+func (v *EmbeddedResource) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -914,11 +917,11 @@ func (v *EmbeddedResource) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfEmbeddedResource)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfEmbeddedResource)
 	e.EndObject()
 }
 
-func (v *EnumOption) encode(e *wire.Encoder) {
+func (v *EnumOption) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -926,11 +929,11 @@ func (v *EnumOption) encode(e *wire.Encoder) {
 	e.String(v.Const)
 	e.Field(`"title":`)
 	e.String(v.Title)
-	e.Extra(v.Extra, membersOfEnumOption)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfEnumOption)
 	e.EndObject()
 }
 
-func encodeEnumSchema(e *wire.Encoder, v EnumSchema) {
+func encodeEnumSchema(e *wireimpl.Encoder, v EnumSchema) {
 	switch v := v.(type) {
 	case *UntitledSingleSelectEnumSchema:
 		if v == nil {
@@ -973,7 +976,7 @@ func encodeEnumSchema(e *wire.Encoder, v EnumSchema) {
 	}
 }
 
-func (v *Error) encode(e *wire.Encoder) {
+func (v *Error) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -983,20 +986,20 @@ func (v *Error) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfError)
 	e.EndObject()
 }
 
-func (v *FormSchema) encode(e *wire.Encoder) {
+func (v *FormSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"type":`)
 	e.Literal(`"object"`)
 	e.Field(`"properties":`)
-	wire.EncodeOrdered(e, v.Properties, func(e *wire.Encoder, item PrimitiveSchemaDefinition) {
+	wireimpl.EncodeOrdered(e, v.Properties, func(e *wireimpl.Encoder, item PrimitiveSchemaDefinition) {
 		encodePrimitiveSchemaDefinition(e, item)
 	})
 	if v.Schema != nil {
@@ -1013,11 +1016,11 @@ func (v *FormSchema) encode(e *wire.Encoder) {
 			e.EndArray()
 		}
 	}
-	e.Extra(v.Extra, membersOfFormSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfFormSchema)
 	e.EndObject()
 }
 
-func encodeFormValue(e *wire.Encoder, v FormValue) {
+func encodeFormValue(e *wireimpl.Encoder, v FormValue) {
 	switch v := v.(type) {
 	case FormValueList:
 		v.encode(e)
@@ -1038,12 +1041,12 @@ func encodeFormValue(e *wire.Encoder, v FormValue) {
 	}
 }
 
-func (v FormValueBool) encode(e *wire.Encoder) {
+func (v FormValueBool) encode(e *wireimpl.Encoder) {
 	plain := bool(v)
 	e.Bool(plain)
 }
 
-func (v FormValueList) encode(e *wire.Encoder) {
+func (v FormValueList) encode(e *wireimpl.Encoder) {
 	plain := []string(v)
 	if e.BeginArray() {
 		for i := range plain {
@@ -1054,17 +1057,17 @@ func (v FormValueList) encode(e *wire.Encoder) {
 	}
 }
 
-func (v FormValueNumber) encode(e *wire.Encoder) {
+func (v FormValueNumber) encode(e *wireimpl.Encoder) {
 	plain := wire.Number(v)
-	e.Number(plain)
+	e.Number(string(plain))
 }
 
-func (v FormValueString) encode(e *wire.Encoder) {
+func (v FormValueString) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 }
 
-func (v *GetPromptRequest) encode(e *wire.Encoder) {
+func (v *GetPromptRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1073,14 +1076,14 @@ func (v *GetPromptRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"prompts/get"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfGetPromptRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptRequest)
 	e.EndObject()
 }
 
-func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
+func (v *GetPromptRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1090,7 +1093,7 @@ func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
 	e.String(v.Name)
 	if v.Arguments != nil {
 		e.Field(`"arguments":`)
-		wire.EncodeMap(e, v.Arguments, func(e *wire.Encoder, item string) {
+		wireimpl.EncodeMap(e, v.Arguments, func(e *wireimpl.Encoder, item string) {
 			e.String(item)
 		})
 	}
@@ -1102,11 +1105,11 @@ func (v *GetPromptRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"requestState":`)
 		e.String(*v.RequestState)
 	}
-	e.Extra(v.Extra, membersOfGetPromptRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptRequestParams)
 	e.EndObject()
 }
 
-func (v *GetPromptResult) encode(e *wire.Encoder) {
+func (v *GetPromptResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1133,25 +1136,25 @@ func (v *GetPromptResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfGetPromptResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptResult)
 	e.EndObject()
 }
 
-func (v *GetPromptResultResponse) encode(e *wire.Encoder) {
+func (v *GetPromptResultResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"result":`)
 	encodeGetPromptResultResponseResult(e, v.Result)
-	e.Extra(v.Extra, membersOfGetPromptResultResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfGetPromptResultResponse)
 	e.EndObject()
 }
 
-func encodeGetPromptResultResponseResult(e *wire.Encoder, v GetPromptResultResponseResult) {
+func encodeGetPromptResultResponseResult(e *wireimpl.Encoder, v GetPromptResultResponseResult) {
 	switch v := v.(type) {
 	case *InputRequiredResult:
 		if v == nil {
@@ -1176,7 +1179,7 @@ func encodeGetPromptResultResponseResult(e *wire.Encoder, v GetPromptResultRespo
 	}
 }
 
-func (v *HeaderMismatch) encode(e *wire.Encoder) {
+func (v *HeaderMismatch) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1186,13 +1189,13 @@ func (v *HeaderMismatch) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfHeaderMismatch)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfHeaderMismatch)
 	e.EndObject()
 }
 
-func (v *HeaderMismatchError) encode(e *wire.Encoder) {
+func (v *HeaderMismatchError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1202,13 +1205,13 @@ func (v *HeaderMismatchError) encode(e *wire.Encoder) {
 	v.Error.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfHeaderMismatchError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfHeaderMismatchError)
 	e.EndObject()
 }
 
-func (v *Icon) encode(e *wire.Encoder) {
+func (v *Icon) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1232,17 +1235,17 @@ func (v *Icon) encode(e *wire.Encoder) {
 		e.Field(`"theme":`)
 		v.Theme.encode(e)
 	}
-	e.Extra(v.Extra, membersOfIcon)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfIcon)
 	e.EndObject()
 }
 
-func (v IconTheme) encode(e *wire.Encoder) {
+func (v IconTheme) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "dark", "light")
 }
 
-func (v *Icons) encode(e *wire.Encoder) {
+func (v *Icons) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1256,18 +1259,18 @@ func (v *Icons) encode(e *wire.Encoder) {
 			e.EndArray()
 		}
 	}
-	e.Extra(v.Extra, membersOfIcons)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfIcons)
 	e.EndObject()
 }
 
-func (v *ImageContent) encode(e *wire.Encoder) {
+func (v *ImageContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"type":`)
 	e.Literal(`"image"`)
 	e.Field(`"data":`)
-	e.Base64(v.Data)
+	e.Base64(string(v.Data))
 	e.Field(`"mimeType":`)
 	e.String(v.MIMEType)
 	if v.Annotations != nil {
@@ -1278,11 +1281,11 @@ func (v *ImageContent) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfImageContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfImageContent)
 	e.EndObject()
 }
 
-func (v *Implementation) encode(e *wire.Encoder) {
+func (v *Implementation) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1312,17 +1315,17 @@ func (v *Implementation) encode(e *wire.Encoder) {
 		e.Field(`"websiteUrl":`)
 		e.String(*v.WebsiteURL)
 	}
-	e.Extra(v.Extra, membersOfImplementation)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfImplementation)
 	e.EndObject()
 }
 
-func (v IncludeContext) encode(e *wire.Encoder) {
+func (v IncludeContext) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "allServers", "none", "thisServer")
 }
 
-func encodeInputRequest(e *wire.Encoder, v InputRequest) {
+func encodeInputRequest(e *wireimpl.Encoder, v InputRequest) {
 	switch v := v.(type) {
 	case *CreateMessageRequest:
 		if v == nil {
@@ -1353,14 +1356,14 @@ func encodeInputRequest(e *wire.Encoder, v InputRequest) {
 	}
 }
 
-func (v InputRequests) encode(e *wire.Encoder) {
+func (v InputRequests) encode(e *wireimpl.Encoder) {
 	plain := map[string]InputRequest(v)
-	wire.EncodeMap(e, plain, func(e *wire.Encoder, item InputRequest) {
+	wireimpl.EncodeMap(e, plain, func(e *wireimpl.Encoder, item InputRequest) {
 		encodeInputRequest(e, item)
 	})
 }
 
-func (v *InputRequiredResult) encode(e *wire.Encoder) {
+func (v *InputRequiredResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1378,11 +1381,11 @@ func (v *InputRequiredResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfInputRequiredResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInputRequiredResult)
 	e.EndObject()
 }
 
-func encodeInputResponse(e *wire.Encoder, v InputResponse) {
+func encodeInputResponse(e *wireimpl.Encoder, v InputResponse) {
 	switch v := v.(type) {
 	case *CreateMessageResult:
 		if v == nil {
@@ -1413,7 +1416,7 @@ func encodeInputResponse(e *wire.Encoder, v InputResponse) {
 	}
 }
 
-func (v *InputResponseRequestParams) encode(e *wire.Encoder) {
+func (v *InputResponseRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1427,18 +1430,18 @@ func (v *InputResponseRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"requestState":`)
 		e.String(*v.RequestState)
 	}
-	e.Extra(v.Extra, membersOfInputResponseRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInputResponseRequestParams)
 	e.EndObject()
 }
 
-func (v InputResponses) encode(e *wire.Encoder) {
+func (v InputResponses) encode(e *wireimpl.Encoder) {
 	plain := map[string]InputResponse(v)
-	wire.EncodeMap(e, plain, func(e *wire.Encoder, item InputResponse) {
+	wireimpl.EncodeMap(e, plain, func(e *wireimpl.Encoder, item InputResponse) {
 		encodeInputResponse(e, item)
 	})
 }
 
-func (v *InternalError) encode(e *wire.Encoder) {
+func (v *InternalError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1448,13 +1451,13 @@ func (v *InternalError) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfInternalError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInternalError)
 	e.EndObject()
 }
 
-func (v *InvalidParamsError) encode(e *wire.Encoder) {
+func (v *InvalidParamsError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1464,13 +1467,13 @@ func (v *InvalidParamsError) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfInvalidParamsError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInvalidParamsError)
 	e.EndObject()
 }
 
-func (v *InvalidRequestError) encode(e *wire.Encoder) {
+func (v *InvalidRequestError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1480,32 +1483,32 @@ func (v *InvalidRequestError) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfInvalidRequestError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfInvalidRequestError)
 	e.EndObject()
 }
 
-func (v JSONArray) encode(e *wire.Encoder) {
+func (v JSONArray) encode(e *wireimpl.Encoder) {
 	plain := []wire.Raw(v)
 	if e.BeginArray() {
 		for i := range plain {
 			e.Item()
-			e.Raw(plain[i])
+			plain[i].EncodeWire(e)
 		}
 		e.EndArray()
 	}
 }
 
-func (v *JSONObject) encode(e *wire.Encoder) {
+func (v *JSONObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *JSONRPCErrorResponse) encode(e *wire.Encoder) {
+func (v *JSONRPCErrorResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1515,13 +1518,13 @@ func (v *JSONRPCErrorResponse) encode(e *wire.Encoder) {
 	v.Error.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCErrorResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCErrorResponse)
 	e.EndObject()
 }
 
-func encodeJSONRPCMessage(e *wire.Encoder, v JSONRPCMessage) {
+func encodeJSONRPCMessage(e *wireimpl.Encoder, v JSONRPCMessage) {
 	switch v := v.(type) {
 	case *JSONRPCRequest:
 		if v == nil {
@@ -1558,7 +1561,7 @@ func encodeJSONRPCMessage(e *wire.Encoder, v JSONRPCMessage) {
 	}
 }
 
-func (v *JSONRPCNotification) encode(e *wire.Encoder) {
+func (v *JSONRPCNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1568,33 +1571,33 @@ func (v *JSONRPCNotification) encode(e *wire.Encoder) {
 	e.String(v.Method)
 	if !v.Params.IsZero() {
 		e.Field(`"params":`)
-		e.Raw(v.Params)
-		e.RawKind(v.Params, wire.KindObject)
+		v.Params.EncodeWire(e)
+		e.RawKind(v.Params.String(), wire.KindObject)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCNotification)
 	e.EndObject()
 }
 
-func (v *JSONRPCRequest) encode(e *wire.Encoder) {
+func (v *JSONRPCRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"method":`)
 	e.String(v.Method)
 	if !v.Params.IsZero() {
 		e.Field(`"params":`)
-		e.Raw(v.Params)
-		e.RawKind(v.Params, wire.KindObject)
+		v.Params.EncodeWire(e)
+		e.RawKind(v.Params.String(), wire.KindObject)
 	}
-	e.Extra(v.Extra, membersOfJSONRPCRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCRequest)
 	e.EndObject()
 }
 
-func encodeJSONRPCResponse(e *wire.Encoder, v JSONRPCResponse) {
+func encodeJSONRPCResponse(e *wireimpl.Encoder, v JSONRPCResponse) {
 	switch v := v.(type) {
 	case *JSONRPCResultResponse:
 		if v == nil {
@@ -1619,21 +1622,21 @@ func encodeJSONRPCResponse(e *wire.Encoder, v JSONRPCResponse) {
 	}
 }
 
-func (v *JSONRPCResultResponse) encode(e *wire.Encoder) {
+func (v *JSONRPCResultResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"result":`)
 	v.Result.encode(e)
-	e.Extra(v.Extra, membersOfJSONRPCResultResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfJSONRPCResultResponse)
 	e.EndObject()
 }
 
-func (v *LegacyTitledEnumSchema) encode(e *wire.Encoder) {
+func (v *LegacyTitledEnumSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1669,11 +1672,11 @@ func (v *LegacyTitledEnumSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfLegacyTitledEnumSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfLegacyTitledEnumSchema)
 	e.EndObject()
 }
 
-func (v *ListPromptsRequest) encode(e *wire.Encoder) {
+func (v *ListPromptsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1682,14 +1685,14 @@ func (v *ListPromptsRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"prompts/list"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfListPromptsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListPromptsRequest)
 	e.EndObject()
 }
 
-func (v *ListPromptsResult) encode(e *wire.Encoder) {
+func (v *ListPromptsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1731,25 +1734,25 @@ func (v *ListPromptsResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListPromptsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListPromptsResult)
 	e.EndObject()
 }
 
-func (v *ListPromptsResultResponse) encode(e *wire.Encoder) {
+func (v *ListPromptsResultResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"result":`)
 	v.Result.encode(e)
-	e.Extra(v.Extra, membersOfListPromptsResultResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListPromptsResultResponse)
 	e.EndObject()
 }
 
-func (v *ListResourceTemplatesRequest) encode(e *wire.Encoder) {
+func (v *ListResourceTemplatesRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1758,14 +1761,14 @@ func (v *ListResourceTemplatesRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"resources/templates/list"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfListResourceTemplatesRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourceTemplatesRequest)
 	e.EndObject()
 }
 
-func (v *ListResourceTemplatesResult) encode(e *wire.Encoder) {
+func (v *ListResourceTemplatesResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1807,25 +1810,25 @@ func (v *ListResourceTemplatesResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourceTemplatesResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourceTemplatesResult)
 	e.EndObject()
 }
 
-func (v *ListResourceTemplatesResultResponse) encode(e *wire.Encoder) {
+func (v *ListResourceTemplatesResultResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"result":`)
 	v.Result.encode(e)
-	e.Extra(v.Extra, membersOfListResourceTemplatesResultResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourceTemplatesResultResponse)
 	e.EndObject()
 }
 
-func (v *ListResourcesRequest) encode(e *wire.Encoder) {
+func (v *ListResourcesRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1834,14 +1837,14 @@ func (v *ListResourcesRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"resources/list"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfListResourcesRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourcesRequest)
 	e.EndObject()
 }
 
-func (v *ListResourcesResult) encode(e *wire.Encoder) {
+func (v *ListResourcesResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1883,25 +1886,25 @@ func (v *ListResourcesResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListResourcesResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourcesResult)
 	e.EndObject()
 }
 
-func (v *ListResourcesResultResponse) encode(e *wire.Encoder) {
+func (v *ListResourcesResultResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"result":`)
 	v.Result.encode(e)
-	e.Extra(v.Extra, membersOfListResourcesResultResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListResourcesResultResponse)
 	e.EndObject()
 }
 
-func (v *ListRootsRequest) encode(e *wire.Encoder) {
+func (v *ListRootsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1911,11 +1914,11 @@ func (v *ListRootsRequest) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsRequest)
 	e.EndObject()
 }
 
-func (v *ListRootsRequestParams) encode(e *wire.Encoder) {
+func (v *ListRootsRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1923,11 +1926,11 @@ func (v *ListRootsRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListRootsRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsRequestParams)
 	e.EndObject()
 }
 
-func (v *ListRootsResult) encode(e *wire.Encoder) {
+func (v *ListRootsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1939,11 +1942,11 @@ func (v *ListRootsResult) encode(e *wire.Encoder) {
 		}
 		e.EndArray()
 	}
-	e.Extra(v.Extra, membersOfListRootsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListRootsResult)
 	e.EndObject()
 }
 
-func (v *ListToolsRequest) encode(e *wire.Encoder) {
+func (v *ListToolsRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -1952,14 +1955,14 @@ func (v *ListToolsRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"tools/list"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfListToolsRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListToolsRequest)
 	e.EndObject()
 }
 
-func (v *ListToolsResult) encode(e *wire.Encoder) {
+func (v *ListToolsResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2001,31 +2004,31 @@ func (v *ListToolsResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfListToolsResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListToolsResult)
 	e.EndObject()
 }
 
-func (v *ListToolsResultResponse) encode(e *wire.Encoder) {
+func (v *ListToolsResultResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"result":`)
 	v.Result.encode(e)
-	e.Extra(v.Extra, membersOfListToolsResultResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfListToolsResultResponse)
 	e.EndObject()
 }
 
-func (v LoggingLevel) encode(e *wire.Encoder) {
+func (v LoggingLevel) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 }
 
-func (v *LoggingMessageNotification) encode(e *wire.Encoder) {
+func (v *LoggingMessageNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2035,16 +2038,16 @@ func (v *LoggingMessageNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/message"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfLoggingMessageNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfLoggingMessageNotification)
 	e.EndObject()
 }
 
-func (v *LoggingMessageNotificationParams) encode(e *wire.Encoder) {
+func (v *LoggingMessageNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"data":`)
-	e.Raw(v.Data)
+	v.Data.EncodeWire(e)
 	e.Field(`"level":`)
 	v.Level.encode(e)
 	if v.Logger != nil {
@@ -2055,19 +2058,19 @@ func (v *LoggingMessageNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfLoggingMessageNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfLoggingMessageNotificationParams)
 	e.EndObject()
 }
 
-func (v *MetaObject) encode(e *wire.Encoder) {
+func (v *MetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *MethodNotFoundError) encode(e *wire.Encoder) {
+func (v *MethodNotFoundError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2077,13 +2080,13 @@ func (v *MethodNotFoundError) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfMethodNotFoundError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfMethodNotFoundError)
 	e.EndObject()
 }
 
-func (v *MissingRequiredClientCapability) encode(e *wire.Encoder) {
+func (v *MissingRequiredClientCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2093,21 +2096,21 @@ func (v *MissingRequiredClientCapability) encode(e *wire.Encoder) {
 	v.Data.encode(e)
 	e.Field(`"message":`)
 	e.String(v.Message)
-	e.Extra(v.Extra, membersOfMissingRequiredClientCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfMissingRequiredClientCapability)
 	e.EndObject()
 }
 
-func (v *MissingRequiredClientCapabilityData) encode(e *wire.Encoder) {
+func (v *MissingRequiredClientCapabilityData) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"requiredCapabilities":`)
 	v.RequiredCapabilities.encode(e)
-	e.Extra(v.Extra, membersOfMissingRequiredClientCapabilityData)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfMissingRequiredClientCapabilityData)
 	e.EndObject()
 }
 
-func (v *MissingRequiredClientCapabilityError) encode(e *wire.Encoder) {
+func (v *MissingRequiredClientCapabilityError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2117,13 +2120,13 @@ func (v *MissingRequiredClientCapabilityError) encode(e *wire.Encoder) {
 	v.Error.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfMissingRequiredClientCapabilityError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfMissingRequiredClientCapabilityError)
 	e.EndObject()
 }
 
-func (v *ModelHint) encode(e *wire.Encoder) {
+func (v *ModelHint) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2131,11 +2134,11 @@ func (v *ModelHint) encode(e *wire.Encoder) {
 		e.Field(`"name":`)
 		e.String(*v.Name)
 	}
-	e.Extra(v.Extra, membersOfModelHint)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfModelHint)
 	e.EndObject()
 }
 
-func (v *ModelPreferences) encode(e *wire.Encoder) {
+func (v *ModelPreferences) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2167,11 +2170,11 @@ func (v *ModelPreferences) encode(e *wire.Encoder) {
 		e.MaxFloat(*v.SpeedPriority, 1, false)
 		e.MinFloat(*v.SpeedPriority, 0, false)
 	}
-	e.Extra(v.Extra, membersOfModelPreferences)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfModelPreferences)
 	e.EndObject()
 }
 
-func encodeMultiSelectEnumSchema(e *wire.Encoder, v MultiSelectEnumSchema) {
+func encodeMultiSelectEnumSchema(e *wireimpl.Encoder, v MultiSelectEnumSchema) {
 	switch v := v.(type) {
 	case *UntitledMultiSelectEnumSchema:
 		if v == nil {
@@ -2196,7 +2199,7 @@ func encodeMultiSelectEnumSchema(e *wire.Encoder, v MultiSelectEnumSchema) {
 	}
 }
 
-func (v *Notification) encode(e *wire.Encoder) {
+func (v *Notification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2204,26 +2207,26 @@ func (v *Notification) encode(e *wire.Encoder) {
 	e.String(v.Method)
 	if !v.Params.IsZero() {
 		e.Field(`"params":`)
-		e.Raw(v.Params)
-		e.RawKind(v.Params, wire.KindObject)
+		v.Params.EncodeWire(e)
+		e.RawKind(v.Params.String(), wire.KindObject)
 	}
-	e.Extra(v.Extra, membersOfNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfNotification)
 	e.EndObject()
 }
 
-func (v *NotificationMetaObject) encode(e *wire.Encoder) {
+func (v *NotificationMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if !v.SubscriptionID.IsZero() {
 		e.Field(`"io.modelcontextprotocol/subscriptionId":`)
-		e.RequestID(v.SubscriptionID)
+		v.SubscriptionID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfNotificationMetaObject)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfNotificationMetaObject)
 	e.EndObject()
 }
 
-func (v *NotificationParams) encode(e *wire.Encoder) {
+func (v *NotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2231,11 +2234,11 @@ func (v *NotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfNotificationParams)
 	e.EndObject()
 }
 
-func (v *NumberSchema) encode(e *wire.Encoder) {
+func (v *NumberSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2261,33 +2264,33 @@ func (v *NumberSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfNumberSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfNumberSchema)
 	e.EndObject()
 }
 
-func (v NumberType) encode(e *wire.Encoder) {
+func (v NumberType) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "integer", "number")
 }
 
-func (v *PaginatedRequest) encode(e *wire.Encoder) {
+func (v *PaginatedRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"method":`)
 	e.String(v.Method)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfPaginatedRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPaginatedRequest)
 	e.EndObject()
 }
 
-func (v *PaginatedRequestParams) encode(e *wire.Encoder) {
+func (v *PaginatedRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2297,11 +2300,11 @@ func (v *PaginatedRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"cursor":`)
 		e.String(*v.Cursor)
 	}
-	e.Extra(v.Extra, membersOfPaginatedRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPaginatedRequestParams)
 	e.EndObject()
 }
 
-func (v *PaginatedResult) encode(e *wire.Encoder) {
+func (v *PaginatedResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2320,11 +2323,11 @@ func (v *PaginatedResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPaginatedResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPaginatedResult)
 	e.EndObject()
 }
 
-func (v *ParseError) encode(e *wire.Encoder) {
+func (v *ParseError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2334,13 +2337,13 @@ func (v *ParseError) encode(e *wire.Encoder) {
 	e.String(v.Message)
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfParseError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfParseError)
 	e.EndObject()
 }
 
-func encodePrimitiveSchemaDefinition(e *wire.Encoder, v PrimitiveSchemaDefinition) {
+func encodePrimitiveSchemaDefinition(e *wireimpl.Encoder, v PrimitiveSchemaDefinition) {
 	switch v := v.(type) {
 	case *StringSchema:
 		if v == nil {
@@ -2401,7 +2404,7 @@ func encodePrimitiveSchemaDefinition(e *wire.Encoder, v PrimitiveSchemaDefinitio
 	}
 }
 
-func (v *ProgressNotification) encode(e *wire.Encoder) {
+func (v *ProgressNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2411,18 +2414,18 @@ func (v *ProgressNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/progress"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfProgressNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfProgressNotification)
 	e.EndObject()
 }
 
-func (v *ProgressNotificationParams) encode(e *wire.Encoder) {
+func (v *ProgressNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"progress":`)
 	e.Float(v.Progress)
 	e.Field(`"progressToken":`)
-	e.ProgressToken(v.ProgressToken)
+	v.ProgressToken.EncodeWire(e)
 	if v.Message != nil {
 		e.Field(`"message":`)
 		e.String(*v.Message)
@@ -2435,11 +2438,11 @@ func (v *ProgressNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfProgressNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfProgressNotificationParams)
 	e.EndObject()
 }
 
-func (v *Prompt) encode(e *wire.Encoder) {
+func (v *Prompt) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2477,11 +2480,11 @@ func (v *Prompt) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPrompt)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPrompt)
 	e.EndObject()
 }
 
-func (v *PromptArgument) encode(e *wire.Encoder) {
+func (v *PromptArgument) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2499,11 +2502,11 @@ func (v *PromptArgument) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfPromptArgument)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptArgument)
 	e.EndObject()
 }
 
-func (v *PromptListChangedNotification) encode(e *wire.Encoder) {
+func (v *PromptListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2515,11 +2518,11 @@ func (v *PromptListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfPromptListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptListChangedNotification)
 	e.EndObject()
 }
 
-func (v *PromptMessage) encode(e *wire.Encoder) {
+func (v *PromptMessage) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2527,11 +2530,11 @@ func (v *PromptMessage) encode(e *wire.Encoder) {
 	encodeContentBlock(e, v.Content)
 	e.Field(`"role":`)
 	v.Role.encode(e)
-	e.Extra(v.Extra, membersOfPromptMessage)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptMessage)
 	e.EndObject()
 }
 
-func (v *PromptReference) encode(e *wire.Encoder) {
+func (v *PromptReference) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2543,11 +2546,11 @@ func (v *PromptReference) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfPromptReference)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptReference)
 	e.EndObject()
 }
 
-func (v *PromptsCapability) encode(e *wire.Encoder) {
+func (v *PromptsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2555,11 +2558,11 @@ func (v *PromptsCapability) encode(e *wire.Encoder) {
 		e.Field(`"listChanged":`)
 		e.Bool(*v.ListChanged)
 	}
-	e.Extra(v.Extra, membersOfPromptsCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPromptsCapability)
 	e.EndObject()
 }
 
-func (v *ReadResourceRequest) encode(e *wire.Encoder) {
+func (v *ReadResourceRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2568,14 +2571,14 @@ func (v *ReadResourceRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"resources/read"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfReadResourceRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceRequest)
 	e.EndObject()
 }
 
-func (v *ReadResourceRequestParams) encode(e *wire.Encoder) {
+func (v *ReadResourceRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2591,11 +2594,11 @@ func (v *ReadResourceRequestParams) encode(e *wire.Encoder) {
 		e.Field(`"requestState":`)
 		e.String(*v.RequestState)
 	}
-	e.Extra(v.Extra, membersOfReadResourceRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceRequestParams)
 	e.EndObject()
 }
 
-func (v *ReadResourceResult) encode(e *wire.Encoder) {
+func (v *ReadResourceResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2633,25 +2636,25 @@ func (v *ReadResourceResult) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfReadResourceResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceResult)
 	e.EndObject()
 }
 
-func (v *ReadResourceResultResponse) encode(e *wire.Encoder) {
+func (v *ReadResourceResultResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"result":`)
 	encodeReadResourceResultResponseResult(e, v.Result)
-	e.Extra(v.Extra, membersOfReadResourceResultResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfReadResourceResultResponse)
 	e.EndObject()
 }
 
-func encodeReadResourceResultResponseResult(e *wire.Encoder, v ReadResourceResultResponseResult) {
+func encodeReadResourceResultResponseResult(e *wireimpl.Encoder, v ReadResourceResultResponseResult) {
 	switch v := v.(type) {
 	case *InputRequiredResult:
 		if v == nil {
@@ -2676,7 +2679,7 @@ func encodeReadResourceResultResponseResult(e *wire.Encoder, v ReadResourceResul
 	}
 }
 
-func (v *Request) encode(e *wire.Encoder) {
+func (v *Request) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2684,14 +2687,14 @@ func (v *Request) encode(e *wire.Encoder) {
 	e.String(v.Method)
 	if !v.Params.IsZero() {
 		e.Field(`"params":`)
-		e.Raw(v.Params)
-		e.RawKind(v.Params, wire.KindObject)
+		v.Params.EncodeWire(e)
+		e.RawKind(v.Params.String(), wire.KindObject)
 	}
-	e.Extra(v.Extra, membersOfRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRequest)
 	e.EndObject()
 }
 
-func (v *RequestMetaObject) encode(e *wire.Encoder) {
+func (v *RequestMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2701,7 +2704,7 @@ func (v *RequestMetaObject) encode(e *wire.Encoder) {
 	e.String(v.ProtocolVersion)
 	if !v.ProgressToken.IsZero() {
 		e.Field(`"progressToken":`)
-		e.ProgressToken(v.ProgressToken)
+		v.ProgressToken.EncodeWire(e)
 	}
 	if v.ClientInfo != nil {
 		e.Field(`"io.modelcontextprotocol/clientInfo":`)
@@ -2711,21 +2714,21 @@ func (v *RequestMetaObject) encode(e *wire.Encoder) {
 		e.Field(`"io.modelcontextprotocol/logLevel":`)
 		v.LogLevel.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRequestMetaObject)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRequestMetaObject)
 	e.EndObject()
 }
 
-func (v *RequestParams) encode(e *wire.Encoder) {
+func (v *RequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"_meta":`)
 	v.Meta.encode(e)
-	e.Extra(v.Extra, membersOfRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRequestParams)
 	e.EndObject()
 }
 
-func (v *Resource) encode(e *wire.Encoder) {
+func (v *Resource) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2767,11 +2770,11 @@ func (v *Resource) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResource)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResource)
 	e.EndObject()
 }
 
-func (v *ResourceContents) encode(e *wire.Encoder) {
+func (v *ResourceContents) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2785,11 +2788,11 @@ func (v *ResourceContents) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceContents)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceContents)
 	e.EndObject()
 }
 
-func encodeResourceData(e *wire.Encoder, v ResourceData) {
+func encodeResourceData(e *wireimpl.Encoder, v ResourceData) {
 	switch v := v.(type) {
 	case *TextResourceContents:
 		if v == nil {
@@ -2814,7 +2817,7 @@ func encodeResourceData(e *wire.Encoder, v ResourceData) {
 	}
 }
 
-func (v *ResourceLink) encode(e *wire.Encoder) {
+func (v *ResourceLink) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2858,11 +2861,11 @@ func (v *ResourceLink) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceLink)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceLink)
 	e.EndObject()
 }
 
-func (v *ResourceListChangedNotification) encode(e *wire.Encoder) {
+func (v *ResourceListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2874,11 +2877,11 @@ func (v *ResourceListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceListChangedNotification)
 	e.EndObject()
 }
 
-func (v *ResourceRequestParams) encode(e *wire.Encoder) {
+func (v *ResourceRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2886,11 +2889,11 @@ func (v *ResourceRequestParams) encode(e *wire.Encoder) {
 	v.Meta.encode(e)
 	e.Field(`"uri":`)
 	e.String(v.URI)
-	e.Extra(v.Extra, membersOfResourceRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceRequestParams)
 	e.EndObject()
 }
 
-func (v *ResourceTemplate) encode(e *wire.Encoder) {
+func (v *ResourceTemplate) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2928,11 +2931,11 @@ func (v *ResourceTemplate) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceTemplate)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceTemplate)
 	e.EndObject()
 }
 
-func (v *ResourceTemplateReference) encode(e *wire.Encoder) {
+func (v *ResourceTemplateReference) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2940,11 +2943,11 @@ func (v *ResourceTemplateReference) encode(e *wire.Encoder) {
 	e.Literal(`"ref/resource"`)
 	e.Field(`"uri":`)
 	e.String(v.URI)
-	e.Extra(v.Extra, membersOfResourceTemplateReference)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceTemplateReference)
 	e.EndObject()
 }
 
-func (v *ResourceUpdatedNotification) encode(e *wire.Encoder) {
+func (v *ResourceUpdatedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2954,11 +2957,11 @@ func (v *ResourceUpdatedNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/resources/updated"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfResourceUpdatedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceUpdatedNotification)
 	e.EndObject()
 }
 
-func (v *ResourceUpdatedNotificationParams) encode(e *wire.Encoder) {
+func (v *ResourceUpdatedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2968,11 +2971,11 @@ func (v *ResourceUpdatedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResourceUpdatedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourceUpdatedNotificationParams)
 	e.EndObject()
 }
 
-func (v *ResourcesCapability) encode(e *wire.Encoder) {
+func (v *ResourcesCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -2984,11 +2987,11 @@ func (v *ResourcesCapability) encode(e *wire.Encoder) {
 		e.Field(`"subscribe":`)
 		e.Bool(*v.Subscribe)
 	}
-	e.Extra(v.Extra, membersOfResourcesCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResourcesCapability)
 	e.EndObject()
 }
 
-func (v *Result) encode(e *wire.Encoder) {
+func (v *Result) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3003,11 +3006,11 @@ func (v *Result) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResult)
 	e.EndObject()
 }
 
-func (v *ResultMetaObject) encode(e *wire.Encoder) {
+func (v *ResultMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3015,22 +3018,22 @@ func (v *ResultMetaObject) encode(e *wire.Encoder) {
 		e.Field(`"io.modelcontextprotocol/serverInfo":`)
 		v.ServerInfo.encode(e)
 	}
-	e.Extra(v.Extra, membersOfResultMetaObject)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfResultMetaObject)
 	e.EndObject()
 }
 
-func (v ResultType) encode(e *wire.Encoder) {
+func (v ResultType) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 }
 
-func (v Role) encode(e *wire.Encoder) {
+func (v Role) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "assistant", "user")
 }
 
-func (v *Root) encode(e *wire.Encoder) {
+func (v *Root) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3044,19 +3047,19 @@ func (v *Root) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfRoot)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfRoot)
 	e.EndObject()
 }
 
-func (v *RootsCapability) encode(e *wire.Encoder) {
+func (v *RootsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
-	e.Extra(v.Extra, nil)
+	e.Extra(wireimpl.Extra(v.Extra), nil)
 	e.EndObject()
 }
 
-func (v *SamplingCapability) encode(e *wire.Encoder) {
+func (v *SamplingCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3068,11 +3071,11 @@ func (v *SamplingCapability) encode(e *wire.Encoder) {
 		e.Field(`"tools":`)
 		v.Tools.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSamplingCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSamplingCapability)
 	e.EndObject()
 }
 
-func (v *SamplingMessage) encode(e *wire.Encoder) {
+func (v *SamplingMessage) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3094,11 +3097,11 @@ func (v *SamplingMessage) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSamplingMessage)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSamplingMessage)
 	e.EndObject()
 }
 
-func encodeSamplingMessageContentBlock(e *wire.Encoder, v SamplingMessageContentBlock) {
+func encodeSamplingMessageContentBlock(e *wireimpl.Encoder, v SamplingMessageContentBlock) {
 	switch v := v.(type) {
 	case *TextContent:
 		if v == nil {
@@ -3141,7 +3144,7 @@ func encodeSamplingMessageContentBlock(e *wire.Encoder, v SamplingMessageContent
 	}
 }
 
-func (v *ServerCapabilities) encode(e *wire.Encoder) {
+func (v *ServerCapabilities) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3151,13 +3154,13 @@ func (v *ServerCapabilities) encode(e *wire.Encoder) {
 	}
 	if v.Experimental != nil {
 		e.Field(`"experimental":`)
-		wire.EncodeMap(e, v.Experimental, func(e *wire.Encoder, item JSONObject) {
+		wireimpl.EncodeMap(e, v.Experimental, func(e *wireimpl.Encoder, item JSONObject) {
 			item.encode(e)
 		})
 	}
 	if v.Extensions != nil {
 		e.Field(`"extensions":`)
-		wire.EncodeMap(e, v.Extensions, func(e *wire.Encoder, item JSONObject) {
+		wireimpl.EncodeMap(e, v.Extensions, func(e *wireimpl.Encoder, item JSONObject) {
 			item.encode(e)
 		})
 	}
@@ -3177,11 +3180,11 @@ func (v *ServerCapabilities) encode(e *wire.Encoder) {
 		e.Field(`"tools":`)
 		v.Tools.encode(e)
 	}
-	e.Extra(v.Extra, membersOfServerCapabilities)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfServerCapabilities)
 	e.EndObject()
 }
 
-func encodeServerNotification(e *wire.Encoder, v ServerNotification) {
+func encodeServerNotification(e *wireimpl.Encoder, v ServerNotification) {
 	switch v := v.(type) {
 	case *CancelledNotification:
 		if v == nil {
@@ -3242,7 +3245,7 @@ func encodeServerNotification(e *wire.Encoder, v ServerNotification) {
 	}
 }
 
-func encodeServerResult(e *wire.Encoder, v ServerResult) {
+func encodeServerResult(e *wireimpl.Encoder, v ServerResult) {
 	switch v := v.(type) {
 	case *Result:
 		if v == nil {
@@ -3327,7 +3330,7 @@ func encodeServerResult(e *wire.Encoder, v ServerResult) {
 	}
 }
 
-func encodeSingleSelectEnumSchema(e *wire.Encoder, v SingleSelectEnumSchema) {
+func encodeSingleSelectEnumSchema(e *wireimpl.Encoder, v SingleSelectEnumSchema) {
 	switch v := v.(type) {
 	case *UntitledSingleSelectEnumSchema:
 		if v == nil {
@@ -3352,13 +3355,13 @@ func encodeSingleSelectEnumSchema(e *wire.Encoder, v SingleSelectEnumSchema) {
 	}
 }
 
-func (v StringFormat) encode(e *wire.Encoder) {
+func (v StringFormat) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "date", "date-time", "email", "uri")
 }
 
-func (v *StringSchema) encode(e *wire.Encoder) {
+func (v *StringSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3388,11 +3391,11 @@ func (v *StringSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfStringSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfStringSchema)
 	e.EndObject()
 }
 
-func (v *SubscriptionFilter) encode(e *wire.Encoder) {
+func (v *SubscriptionFilter) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3418,11 +3421,11 @@ func (v *SubscriptionFilter) encode(e *wire.Encoder) {
 		e.Field(`"toolsListChanged":`)
 		e.Bool(*v.ToolsListChanged)
 	}
-	e.Extra(v.Extra, membersOfSubscriptionFilter)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscriptionFilter)
 	e.EndObject()
 }
 
-func (v *SubscriptionsAcknowledgedNotification) encode(e *wire.Encoder) {
+func (v *SubscriptionsAcknowledgedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3432,11 +3435,11 @@ func (v *SubscriptionsAcknowledgedNotification) encode(e *wire.Encoder) {
 	e.Literal(`"notifications/subscriptions/acknowledged"`)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfSubscriptionsAcknowledgedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscriptionsAcknowledgedNotification)
 	e.EndObject()
 }
 
-func (v *SubscriptionsAcknowledgedNotificationParams) encode(e *wire.Encoder) {
+func (v *SubscriptionsAcknowledgedNotificationParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3446,11 +3449,11 @@ func (v *SubscriptionsAcknowledgedNotificationParams) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSubscriptionsAcknowledgedNotificationParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscriptionsAcknowledgedNotificationParams)
 	e.EndObject()
 }
 
-func (v *SubscriptionsListenRequest) encode(e *wire.Encoder) {
+func (v *SubscriptionsListenRequest) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3459,14 +3462,14 @@ func (v *SubscriptionsListenRequest) encode(e *wire.Encoder) {
 	e.Field(`"method":`)
 	e.Literal(`"subscriptions/listen"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"params":`)
 	v.Params.encode(e)
-	e.Extra(v.Extra, membersOfSubscriptionsListenRequest)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscriptionsListenRequest)
 	e.EndObject()
 }
 
-func (v *SubscriptionsListenRequestParams) encode(e *wire.Encoder) {
+func (v *SubscriptionsListenRequestParams) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3474,11 +3477,11 @@ func (v *SubscriptionsListenRequestParams) encode(e *wire.Encoder) {
 	v.Meta.encode(e)
 	e.Field(`"notifications":`)
 	v.Notifications.encode(e)
-	e.Extra(v.Extra, membersOfSubscriptionsListenRequestParams)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscriptionsListenRequestParams)
 	e.EndObject()
 }
 
-func (v *SubscriptionsListenResult) encode(e *wire.Encoder) {
+func (v *SubscriptionsListenResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3491,39 +3494,39 @@ func (v *SubscriptionsListenResult) encode(e *wire.Encoder) {
 		e.Field(`"resultType":`)
 		e.Literal(`"complete"`)
 	}
-	e.Extra(v.Extra, membersOfSubscriptionsListenResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscriptionsListenResult)
 	e.EndObject()
 }
 
-func (v *SubscriptionsListenResultMetaObject) encode(e *wire.Encoder) {
+func (v *SubscriptionsListenResultMetaObject) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"io.modelcontextprotocol/subscriptionId":`)
-	e.RequestID(v.SubscriptionID)
+	v.SubscriptionID.EncodeWire(e)
 	if v.ServerInfo != nil {
 		e.Field(`"io.modelcontextprotocol/serverInfo":`)
 		v.ServerInfo.encode(e)
 	}
-	e.Extra(v.Extra, membersOfSubscriptionsListenResultMetaObject)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscriptionsListenResultMetaObject)
 	e.EndObject()
 }
 
-func (v *SubscriptionsListenResultResponse) encode(e *wire.Encoder) {
+func (v *SubscriptionsListenResultResponse) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"jsonrpc":`)
 	e.Literal(`"2.0"`)
 	e.Field(`"id":`)
-	e.RequestID(v.ID)
+	v.ID.EncodeWire(e)
 	e.Field(`"result":`)
 	v.Result.encode(e)
-	e.Extra(v.Extra, membersOfSubscriptionsListenResultResponse)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSubscriptionsListenResultResponse)
 	e.EndObject()
 }
 
-func (v *TextContent) encode(e *wire.Encoder) {
+func (v *TextContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3539,11 +3542,11 @@ func (v *TextContent) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfTextContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTextContent)
 	e.EndObject()
 }
 
-func (v *TextResourceContents) encode(e *wire.Encoder) {
+func (v *TextResourceContents) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3559,11 +3562,11 @@ func (v *TextResourceContents) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfTextResourceContents)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTextResourceContents)
 	e.EndObject()
 }
 
-func (v *TitledEnumItems) encode(e *wire.Encoder) {
+func (v *TitledEnumItems) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3575,11 +3578,11 @@ func (v *TitledEnumItems) encode(e *wire.Encoder) {
 		}
 		e.EndArray()
 	}
-	e.Extra(v.Extra, membersOfTitledEnumItems)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTitledEnumItems)
 	e.EndObject()
 }
 
-func (v *TitledMultiSelectEnumSchema) encode(e *wire.Encoder) {
+func (v *TitledMultiSelectEnumSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3613,11 +3616,11 @@ func (v *TitledMultiSelectEnumSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfTitledMultiSelectEnumSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTitledMultiSelectEnumSchema)
 	e.EndObject()
 }
 
-func (v *TitledSingleSelectEnumSchema) encode(e *wire.Encoder) {
+func (v *TitledSingleSelectEnumSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3643,18 +3646,18 @@ func (v *TitledSingleSelectEnumSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfTitledSingleSelectEnumSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTitledSingleSelectEnumSchema)
 	e.EndObject()
 }
 
-func (v *Tool) encode(e *wire.Encoder) {
+func (v *Tool) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"inputSchema":`)
-	e.Raw(v.InputSchema)
-	e.RawKind(v.InputSchema, wire.KindObject)
-	e.RawMember(v.InputSchema, "type", `"object"`)
+	v.InputSchema.EncodeWire(e)
+	e.RawKind(v.InputSchema.String(), wire.KindObject)
+	e.RawMember(v.InputSchema.String(), "type", `"object"`)
 	e.Field(`"name":`)
 	e.String(v.Name)
 	if v.Annotations != nil {
@@ -3677,8 +3680,8 @@ func (v *Tool) encode(e *wire.Encoder) {
 	}
 	if !v.OutputSchema.IsZero() {
 		e.Field(`"outputSchema":`)
-		e.Raw(v.OutputSchema)
-		e.RawKind(v.OutputSchema, wire.KindObject)
+		v.OutputSchema.EncodeWire(e)
+		e.RawKind(v.OutputSchema.String(), wire.KindObject)
 	}
 	if v.Title != nil {
 		e.Field(`"title":`)
@@ -3688,11 +3691,11 @@ func (v *Tool) encode(e *wire.Encoder) {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfTool)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfTool)
 	e.EndObject()
 }
 
-func (v *ToolAnnotations) encode(e *wire.Encoder) {
+func (v *ToolAnnotations) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3716,11 +3719,11 @@ func (v *ToolAnnotations) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfToolAnnotations)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolAnnotations)
 	e.EndObject()
 }
 
-func (v *ToolChoice) encode(e *wire.Encoder) {
+func (v *ToolChoice) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3728,17 +3731,17 @@ func (v *ToolChoice) encode(e *wire.Encoder) {
 		e.Field(`"mode":`)
 		v.Mode.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolChoice)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolChoice)
 	e.EndObject()
 }
 
-func (v ToolChoiceMode) encode(e *wire.Encoder) {
+func (v ToolChoiceMode) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "auto", "none", "required")
 }
 
-func (v *ToolListChangedNotification) encode(e *wire.Encoder) {
+func (v *ToolListChangedNotification) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3750,11 +3753,11 @@ func (v *ToolListChangedNotification) encode(e *wire.Encoder) {
 		e.Field(`"params":`)
 		v.Params.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolListChangedNotification)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolListChangedNotification)
 	e.EndObject()
 }
 
-func (v *ToolResultContent) encode(e *wire.Encoder) {
+func (v *ToolResultContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3776,17 +3779,17 @@ func (v *ToolResultContent) encode(e *wire.Encoder) {
 	}
 	if !v.StructuredContent.IsZero() {
 		e.Field(`"structuredContent":`)
-		e.Raw(v.StructuredContent)
+		v.StructuredContent.EncodeWire(e)
 	}
 	if v.Meta != nil {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolResultContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolResultContent)
 	e.EndObject()
 }
 
-func (v *ToolUseContent) encode(e *wire.Encoder) {
+func (v *ToolUseContent) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3795,19 +3798,19 @@ func (v *ToolUseContent) encode(e *wire.Encoder) {
 	e.Field(`"id":`)
 	e.String(v.ID)
 	e.Field(`"input":`)
-	e.Raw(v.Input)
-	e.RawKind(v.Input, wire.KindObject)
+	v.Input.EncodeWire(e)
+	e.RawKind(v.Input.String(), wire.KindObject)
 	e.Field(`"name":`)
 	e.String(v.Name)
 	if v.Meta != nil {
 		e.Field(`"_meta":`)
 		v.Meta.encode(e)
 	}
-	e.Extra(v.Extra, membersOfToolUseContent)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolUseContent)
 	e.EndObject()
 }
 
-func (v *ToolsCapability) encode(e *wire.Encoder) {
+func (v *ToolsCapability) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3815,11 +3818,11 @@ func (v *ToolsCapability) encode(e *wire.Encoder) {
 		e.Field(`"listChanged":`)
 		e.Bool(*v.ListChanged)
 	}
-	e.Extra(v.Extra, membersOfToolsCapability)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfToolsCapability)
 	e.EndObject()
 }
 
-func (v *UnsupportedProtocolVersion) encode(e *wire.Encoder) {
+func (v *UnsupportedProtocolVersion) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3829,11 +3832,11 @@ func (v *UnsupportedProtocolVersion) encode(e *wire.Encoder) {
 	v.Data.encode(e)
 	e.Field(`"message":`)
 	e.String(v.Message)
-	e.Extra(v.Extra, membersOfUnsupportedProtocolVersion)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUnsupportedProtocolVersion)
 	e.EndObject()
 }
 
-func (v *UnsupportedProtocolVersionData) encode(e *wire.Encoder) {
+func (v *UnsupportedProtocolVersionData) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3847,11 +3850,11 @@ func (v *UnsupportedProtocolVersionData) encode(e *wire.Encoder) {
 		}
 		e.EndArray()
 	}
-	e.Extra(v.Extra, membersOfUnsupportedProtocolVersionData)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUnsupportedProtocolVersionData)
 	e.EndObject()
 }
 
-func (v *UnsupportedProtocolVersionError) encode(e *wire.Encoder) {
+func (v *UnsupportedProtocolVersionError) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3861,13 +3864,13 @@ func (v *UnsupportedProtocolVersionError) encode(e *wire.Encoder) {
 	v.Error.encode(e)
 	if !v.ID.IsZero() {
 		e.Field(`"id":`)
-		e.RequestID(v.ID)
+		v.ID.EncodeWire(e)
 	}
-	e.Extra(v.Extra, membersOfUnsupportedProtocolVersionError)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUnsupportedProtocolVersionError)
 	e.EndObject()
 }
 
-func (v *UntitledEnumItems) encode(e *wire.Encoder) {
+func (v *UntitledEnumItems) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3881,11 +3884,11 @@ func (v *UntitledEnumItems) encode(e *wire.Encoder) {
 		}
 		e.EndArray()
 	}
-	e.Extra(v.Extra, membersOfUntitledEnumItems)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUntitledEnumItems)
 	e.EndObject()
 }
 
-func (v *UntitledMultiSelectEnumSchema) encode(e *wire.Encoder) {
+func (v *UntitledMultiSelectEnumSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3919,11 +3922,11 @@ func (v *UntitledMultiSelectEnumSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfUntitledMultiSelectEnumSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUntitledMultiSelectEnumSchema)
 	e.EndObject()
 }
 
-func (v *UntitledSingleSelectEnumSchema) encode(e *wire.Encoder) {
+func (v *UntitledSingleSelectEnumSchema) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -3949,6 +3952,6 @@ func (v *UntitledSingleSelectEnumSchema) encode(e *wire.Encoder) {
 		e.Field(`"title":`)
 		e.String(*v.Title)
 	}
-	e.Extra(v.Extra, membersOfUntitledSingleSelectEnumSchema)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUntitledSingleSelectEnumSchema)
 	e.EndObject()
 }

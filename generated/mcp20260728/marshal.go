@@ -2,30 +2,25 @@
 
 package mcp20260728
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Annotations) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Annotations) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Annotations) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Annotations) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Annotations) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Annotations) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Annotations) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Annotations) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Annotations) DecodeWire(d *wire.Decoder) {
+func (v *Annotations) DecodeWire(d *wireimpl.Decoder) {
 	var x Annotations
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -33,27 +28,19 @@ func (v *Annotations) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v AudioContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v AudioContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v AudioContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v AudioContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v AudioContent) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v AudioContent) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *AudioContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *AudioContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *AudioContent) DecodeWire(d *wire.Decoder) {
+func (v *AudioContent) DecodeWire(d *wireimpl.Decoder) {
 	var x AudioContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -61,27 +48,19 @@ func (v *AudioContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v BaseMetadata) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v BaseMetadata) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v BaseMetadata) Validate() error {
-	return wire.Validate(&v)
-}
+func (v BaseMetadata) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v BaseMetadata) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v BaseMetadata) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *BaseMetadata) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *BaseMetadata) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *BaseMetadata) DecodeWire(d *wire.Decoder) {
+func (v *BaseMetadata) DecodeWire(d *wireimpl.Decoder) {
 	var x BaseMetadata
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -89,27 +68,19 @@ func (v *BaseMetadata) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v BlobResourceContents) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v BlobResourceContents) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v BlobResourceContents) Validate() error {
-	return wire.Validate(&v)
-}
+func (v BlobResourceContents) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v BlobResourceContents) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v BlobResourceContents) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *BlobResourceContents) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *BlobResourceContents) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *BlobResourceContents) DecodeWire(d *wire.Decoder) {
+func (v *BlobResourceContents) DecodeWire(d *wireimpl.Decoder) {
 	var x BlobResourceContents
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -117,27 +88,19 @@ func (v *BlobResourceContents) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v BooleanSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v BooleanSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v BooleanSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v BooleanSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v BooleanSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v BooleanSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *BooleanSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *BooleanSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *BooleanSchema) DecodeWire(d *wire.Decoder) {
+func (v *BooleanSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x BooleanSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -145,27 +108,19 @@ func (v *BooleanSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CacheScope) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CacheScope) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CacheScope) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CacheScope) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CacheScope) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CacheScope) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CacheScope) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CacheScope) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CacheScope) DecodeWire(d *wire.Decoder) {
+func (v *CacheScope) DecodeWire(d *wireimpl.Decoder) {
 	var x CacheScope
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -173,27 +128,19 @@ func (v *CacheScope) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CacheableResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CacheableResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CacheableResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CacheableResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CacheableResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CacheableResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CacheableResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CacheableResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CacheableResult) DecodeWire(d *wire.Decoder) {
+func (v *CacheableResult) DecodeWire(d *wireimpl.Decoder) {
 	var x CacheableResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -201,27 +148,19 @@ func (v *CacheableResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CallToolRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CallToolRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CallToolRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CallToolRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CallToolRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CallToolRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CallToolRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CallToolRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CallToolRequest) DecodeWire(d *wire.Decoder) {
+func (v *CallToolRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x CallToolRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -229,27 +168,19 @@ func (v *CallToolRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CallToolRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CallToolRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CallToolRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CallToolRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CallToolRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CallToolRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CallToolRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CallToolRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CallToolRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *CallToolRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x CallToolRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -257,27 +188,19 @@ func (v *CallToolRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CallToolResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CallToolResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CallToolResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CallToolResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CallToolResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CallToolResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CallToolResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CallToolResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CallToolResult) DecodeWire(d *wire.Decoder) {
+func (v *CallToolResult) DecodeWire(d *wireimpl.Decoder) {
 	var x CallToolResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -285,27 +208,19 @@ func (v *CallToolResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CallToolResultResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CallToolResultResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CallToolResultResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CallToolResultResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CallToolResultResponse) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CallToolResultResponse) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CallToolResultResponse) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CallToolResultResponse) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CallToolResultResponse) DecodeWire(d *wire.Decoder) {
+func (v *CallToolResultResponse) DecodeWire(d *wireimpl.Decoder) {
 	var x CallToolResultResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -315,10 +230,10 @@ func (v *CallToolResultResponse) DecodeWire(d *wire.Decoder) {
 // CallToolResultResponseResultCodec reads and writes any [CallToolResultResponseResult], with
 // options.
 var CallToolResultResponseResultCodec = wire.Codec[CallToolResultResponseResult]{
-	Encode: func(e *wire.Encoder, v CallToolResultResponseResult) {
+	Encode: func(e *wireimpl.Encoder, v CallToolResultResponseResult) {
 		encodeCallToolResultResponseResult(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v CallToolResultResponseResult) {
+	Decode: func(d *wireimpl.Decoder) (v CallToolResultResponseResult) {
 		v = decodeCallToolResultResponseResult(d)
 		return v
 	},
@@ -337,41 +252,31 @@ func (*CallToolResult) isCallToolResultResponseResult()                      {}
 
 // MarshalJSON checks v and returns it as JSON.
 func (v UnknownCallToolResultResponseResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownCallToolResultResponseResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownCallToolResultResponseResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownCallToolResultResponseResult) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("CallToolResultResponseResult", v.Raw)
+func (v UnknownCallToolResultResponseResult) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("CallToolResultResponseResult", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CancelledNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CancelledNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CancelledNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CancelledNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CancelledNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CancelledNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CancelledNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CancelledNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CancelledNotification) DecodeWire(d *wire.Decoder) {
+func (v *CancelledNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x CancelledNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -379,19 +284,13 @@ func (v *CancelledNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CancelledNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CancelledNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CancelledNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CancelledNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CancelledNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CancelledNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *CancelledNotificationParams) UnmarshalJSON(data []byte) error {
@@ -399,7 +298,7 @@ func (v *CancelledNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CancelledNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *CancelledNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x CancelledNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -407,27 +306,19 @@ func (v *CancelledNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ClientCapabilities) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ClientCapabilities) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ClientCapabilities) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ClientCapabilities) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ClientCapabilities) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ClientCapabilities) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ClientCapabilities) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ClientCapabilities) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ClientCapabilities) DecodeWire(d *wire.Decoder) {
+func (v *ClientCapabilities) DecodeWire(d *wireimpl.Decoder) {
 	var x ClientCapabilities
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -435,27 +326,19 @@ func (v *ClientCapabilities) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ClientNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ClientNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ClientNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ClientNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ClientNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ClientNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ClientNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ClientNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ClientNotification) DecodeWire(d *wire.Decoder) {
+func (v *ClientNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x ClientNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -464,10 +347,10 @@ func (v *ClientNotification) DecodeWire(d *wire.Decoder) {
 
 // ClientRequestCodec reads and writes any [ClientRequest], with options.
 var ClientRequestCodec = wire.Codec[ClientRequest]{
-	Encode: func(e *wire.Encoder, v ClientRequest) {
+	Encode: func(e *wireimpl.Encoder, v ClientRequest) {
 		encodeClientRequest(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ClientRequest) {
+	Decode: func(d *wireimpl.Decoder) (v ClientRequest) {
 		v = decodeClientRequest(d)
 		return v
 	},
@@ -492,42 +375,30 @@ func (*CallToolRequest) isClientRequest()              {}
 func (*CompleteRequest) isClientRequest()              {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownClientRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownClientRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownClientRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownClientRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownClientRequest) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ClientRequest", v.Raw)
+func (v UnknownClientRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ClientRequest", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompleteRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompleteRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompleteRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompleteRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompleteRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompleteRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompleteRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompleteRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompleteRequest) DecodeWire(d *wire.Decoder) {
+func (v *CompleteRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x CompleteRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -535,27 +406,19 @@ func (v *CompleteRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompleteRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompleteRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompleteRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompleteRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompleteRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompleteRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompleteRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompleteRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompleteRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *CompleteRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x CompleteRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -563,27 +426,19 @@ func (v *CompleteRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompleteResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompleteResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompleteResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompleteResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompleteResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompleteResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompleteResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompleteResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompleteResult) DecodeWire(d *wire.Decoder) {
+func (v *CompleteResult) DecodeWire(d *wireimpl.Decoder) {
 	var x CompleteResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -591,27 +446,19 @@ func (v *CompleteResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompleteResultResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompleteResultResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompleteResultResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompleteResultResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompleteResultResponse) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompleteResultResponse) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompleteResultResponse) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompleteResultResponse) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompleteResultResponse) DecodeWire(d *wire.Decoder) {
+func (v *CompleteResultResponse) DecodeWire(d *wireimpl.Decoder) {
 	var x CompleteResultResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -619,27 +466,19 @@ func (v *CompleteResultResponse) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Completion) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Completion) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Completion) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Completion) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Completion) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Completion) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Completion) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Completion) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Completion) DecodeWire(d *wire.Decoder) {
+func (v *Completion) DecodeWire(d *wireimpl.Decoder) {
 	var x Completion
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -647,27 +486,19 @@ func (v *Completion) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompletionArgument) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompletionArgument) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompletionArgument) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompletionArgument) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompletionArgument) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompletionArgument) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompletionArgument) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompletionArgument) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompletionArgument) DecodeWire(d *wire.Decoder) {
+func (v *CompletionArgument) DecodeWire(d *wireimpl.Decoder) {
 	var x CompletionArgument
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -675,27 +506,19 @@ func (v *CompletionArgument) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CompletionContext) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CompletionContext) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CompletionContext) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CompletionContext) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CompletionContext) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CompletionContext) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CompletionContext) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CompletionContext) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CompletionContext) DecodeWire(d *wire.Decoder) {
+func (v *CompletionContext) DecodeWire(d *wireimpl.Decoder) {
 	var x CompletionContext
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -704,10 +527,10 @@ func (v *CompletionContext) DecodeWire(d *wire.Decoder) {
 
 // CompletionReferenceCodec reads and writes any [CompletionReference], with options.
 var CompletionReferenceCodec = wire.Codec[CompletionReference]{
-	Encode: func(e *wire.Encoder, v CompletionReference) {
+	Encode: func(e *wireimpl.Encoder, v CompletionReference) {
 		encodeCompletionReference(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v CompletionReference) {
+	Decode: func(d *wireimpl.Decoder) (v CompletionReference) {
 		v = decodeCompletionReference(d)
 		return v
 	},
@@ -724,26 +547,22 @@ func (*PromptReference) isCompletionReference()            {}
 func (*ResourceTemplateReference) isCompletionReference()  {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownCompletionReference) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownCompletionReference) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownCompletionReference) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownCompletionReference) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownCompletionReference) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("CompletionReference", v.Raw)
+func (v UnknownCompletionReference) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("CompletionReference", v.Raw.String())
 }
 
 // ContentBlockCodec reads and writes any [ContentBlock], with options.
 var ContentBlockCodec = wire.Codec[ContentBlock]{
-	Encode: func(e *wire.Encoder, v ContentBlock) {
+	Encode: func(e *wireimpl.Encoder, v ContentBlock) {
 		encodeContentBlock(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ContentBlock) {
+	Decode: func(d *wireimpl.Decoder) (v ContentBlock) {
 		v = decodeContentBlock(d)
 		return v
 	},
@@ -763,42 +582,30 @@ func (*ResourceLink) isContentBlock()        {}
 func (*EmbeddedResource) isContentBlock()    {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownContentBlock) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownContentBlock) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownContentBlock) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownContentBlock) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownContentBlock) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ContentBlock", v.Raw)
+func (v UnknownContentBlock) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ContentBlock", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CreateMessageRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CreateMessageRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CreateMessageRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CreateMessageRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CreateMessageRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CreateMessageRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CreateMessageRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CreateMessageRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CreateMessageRequest) DecodeWire(d *wire.Decoder) {
+func (v *CreateMessageRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x CreateMessageRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -806,27 +613,19 @@ func (v *CreateMessageRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CreateMessageRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CreateMessageRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CreateMessageRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CreateMessageRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CreateMessageRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CreateMessageRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CreateMessageRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CreateMessageRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CreateMessageRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *CreateMessageRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x CreateMessageRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -834,27 +633,19 @@ func (v *CreateMessageRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v CreateMessageResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v CreateMessageResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v CreateMessageResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v CreateMessageResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v CreateMessageResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v CreateMessageResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *CreateMessageResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *CreateMessageResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *CreateMessageResult) DecodeWire(d *wire.Decoder) {
+func (v *CreateMessageResult) DecodeWire(d *wireimpl.Decoder) {
 	var x CreateMessageResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -862,27 +653,19 @@ func (v *CreateMessageResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Cursor) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Cursor) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Cursor) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Cursor) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Cursor) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Cursor) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Cursor) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Cursor) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Cursor) DecodeWire(d *wire.Decoder) {
+func (v *Cursor) DecodeWire(d *wireimpl.Decoder) {
 	var x Cursor
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -890,27 +673,19 @@ func (v *Cursor) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v DiscoverRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v DiscoverRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v DiscoverRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v DiscoverRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v DiscoverRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v DiscoverRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *DiscoverRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *DiscoverRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *DiscoverRequest) DecodeWire(d *wire.Decoder) {
+func (v *DiscoverRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x DiscoverRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -918,27 +693,19 @@ func (v *DiscoverRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v DiscoverResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v DiscoverResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v DiscoverResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v DiscoverResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v DiscoverResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v DiscoverResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *DiscoverResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *DiscoverResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *DiscoverResult) DecodeWire(d *wire.Decoder) {
+func (v *DiscoverResult) DecodeWire(d *wireimpl.Decoder) {
 	var x DiscoverResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -946,27 +713,19 @@ func (v *DiscoverResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v DiscoverResultResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v DiscoverResultResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v DiscoverResultResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v DiscoverResultResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v DiscoverResultResponse) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v DiscoverResultResponse) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *DiscoverResultResponse) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *DiscoverResultResponse) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *DiscoverResultResponse) DecodeWire(d *wire.Decoder) {
+func (v *DiscoverResultResponse) DecodeWire(d *wireimpl.Decoder) {
 	var x DiscoverResultResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -974,27 +733,19 @@ func (v *DiscoverResultResponse) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitAction) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitAction) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitAction) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitAction) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitAction) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitAction) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitAction) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitAction) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitAction) DecodeWire(d *wire.Decoder) {
+func (v *ElicitAction) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitAction
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1002,27 +753,19 @@ func (v *ElicitAction) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitRequest) DecodeWire(d *wire.Decoder) {
+func (v *ElicitRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1030,27 +773,19 @@ func (v *ElicitRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitRequestFormParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitRequestFormParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitRequestFormParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitRequestFormParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitRequestFormParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitRequestFormParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitRequestFormParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitRequestFormParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitRequestFormParams) DecodeWire(d *wire.Decoder) {
+func (v *ElicitRequestFormParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitRequestFormParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1059,10 +794,10 @@ func (v *ElicitRequestFormParams) DecodeWire(d *wire.Decoder) {
 
 // ElicitRequestParamsCodec reads and writes any [ElicitRequestParams], with options.
 var ElicitRequestParamsCodec = wire.Codec[ElicitRequestParams]{
-	Encode: func(e *wire.Encoder, v ElicitRequestParams) {
+	Encode: func(e *wireimpl.Encoder, v ElicitRequestParams) {
 		encodeElicitRequestParams(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ElicitRequestParams) {
+	Decode: func(d *wireimpl.Decoder) (v ElicitRequestParams) {
 		v = decodeElicitRequestParams(d)
 		return v
 	},
@@ -1079,42 +814,30 @@ func (*ElicitRequestFormParams) isElicitRequestParams()    {}
 func (*ElicitRequestURLParams) isElicitRequestParams()     {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownElicitRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownElicitRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownElicitRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownElicitRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownElicitRequestParams) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ElicitRequestParams", v.Raw)
+func (v UnknownElicitRequestParams) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ElicitRequestParams", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitRequestURLParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitRequestURLParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitRequestURLParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitRequestURLParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitRequestURLParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitRequestURLParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitRequestURLParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitRequestURLParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitRequestURLParams) DecodeWire(d *wire.Decoder) {
+func (v *ElicitRequestURLParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitRequestURLParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1122,27 +845,19 @@ func (v *ElicitRequestURLParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitResult) DecodeWire(d *wire.Decoder) {
+func (v *ElicitResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1150,27 +865,19 @@ func (v *ElicitResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ElicitationCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ElicitationCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ElicitationCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ElicitationCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ElicitationCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ElicitationCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ElicitationCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ElicitationCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ElicitationCapability) DecodeWire(d *wire.Decoder) {
+func (v *ElicitationCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x ElicitationCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1178,27 +885,19 @@ func (v *ElicitationCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v EmbeddedResource) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v EmbeddedResource) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v EmbeddedResource) Validate() error {
-	return wire.Validate(&v)
-}
+func (v EmbeddedResource) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v EmbeddedResource) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v EmbeddedResource) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *EmbeddedResource) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *EmbeddedResource) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *EmbeddedResource) DecodeWire(d *wire.Decoder) {
+func (v *EmbeddedResource) DecodeWire(d *wireimpl.Decoder) {
 	var x EmbeddedResource
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1206,27 +905,19 @@ func (v *EmbeddedResource) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v EnumOption) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v EnumOption) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v EnumOption) Validate() error {
-	return wire.Validate(&v)
-}
+func (v EnumOption) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v EnumOption) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v EnumOption) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *EnumOption) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *EnumOption) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *EnumOption) DecodeWire(d *wire.Decoder) {
+func (v *EnumOption) DecodeWire(d *wireimpl.Decoder) {
 	var x EnumOption
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1235,10 +926,10 @@ func (v *EnumOption) DecodeWire(d *wire.Decoder) {
 
 // EnumSchemaCodec reads and writes any [EnumSchema], with options.
 var EnumSchemaCodec = wire.Codec[EnumSchema]{
-	Encode: func(e *wire.Encoder, v EnumSchema) {
+	Encode: func(e *wireimpl.Encoder, v EnumSchema) {
 		encodeEnumSchema(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v EnumSchema) {
+	Decode: func(d *wireimpl.Decoder) (v EnumSchema) {
 		v = decodeEnumSchema(d)
 		return v
 	},
@@ -1258,42 +949,30 @@ func (*TitledMultiSelectEnumSchema) isEnumSchema()    {}
 func (*LegacyTitledEnumSchema) isEnumSchema()         {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownEnumSchema) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("EnumSchema", v.Raw)
+func (v UnknownEnumSchema) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("EnumSchema", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Error) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Error) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Error) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Error) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Error) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Error) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Error) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Error) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Error) DecodeWire(d *wire.Decoder) {
+func (v *Error) DecodeWire(d *wireimpl.Decoder) {
 	var x Error
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1301,27 +980,19 @@ func (v *Error) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v FormSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormSchema) DecodeWire(d *wire.Decoder) {
+func (v *FormSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x FormSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1330,10 +1001,10 @@ func (v *FormSchema) DecodeWire(d *wire.Decoder) {
 
 // FormValueCodec reads and writes any [FormValue], with options.
 var FormValueCodec = wire.Codec[FormValue]{
-	Encode: func(e *wire.Encoder, v FormValue) {
+	Encode: func(e *wireimpl.Encoder, v FormValue) {
 		encodeFormValue(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v FormValue) {
+	Decode: func(d *wireimpl.Decoder) (v FormValue) {
 		v = decodeFormValue(d)
 		return v
 	},
@@ -1352,42 +1023,30 @@ func (FormValueNumber) isFormValue()   {}
 func (FormValueBool) isFormValue()     {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownFormValue) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownFormValue) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownFormValue) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownFormValue) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownFormValue) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("FormValue", v.Raw)
+func (v UnknownFormValue) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("FormValue", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormValueBool) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormValueBool) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormValueBool) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormValueBool) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormValueBool) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v FormValueBool) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormValueBool) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormValueBool) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormValueBool) DecodeWire(d *wire.Decoder) {
+func (v *FormValueBool) DecodeWire(d *wireimpl.Decoder) {
 	var x FormValueBool
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1395,27 +1054,19 @@ func (v *FormValueBool) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormValueList) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormValueList) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormValueList) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormValueList) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormValueList) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v FormValueList) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormValueList) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormValueList) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormValueList) DecodeWire(d *wire.Decoder) {
+func (v *FormValueList) DecodeWire(d *wireimpl.Decoder) {
 	var x FormValueList
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1423,27 +1074,19 @@ func (v *FormValueList) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormValueNumber) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormValueNumber) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormValueNumber) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormValueNumber) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormValueNumber) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v FormValueNumber) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormValueNumber) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormValueNumber) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormValueNumber) DecodeWire(d *wire.Decoder) {
+func (v *FormValueNumber) DecodeWire(d *wireimpl.Decoder) {
 	var x FormValueNumber
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1451,27 +1094,19 @@ func (v *FormValueNumber) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v FormValueString) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v FormValueString) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v FormValueString) Validate() error {
-	return wire.Validate(&v)
-}
+func (v FormValueString) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v FormValueString) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v FormValueString) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *FormValueString) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *FormValueString) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *FormValueString) DecodeWire(d *wire.Decoder) {
+func (v *FormValueString) DecodeWire(d *wireimpl.Decoder) {
 	var x FormValueString
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1479,27 +1114,19 @@ func (v *FormValueString) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetPromptRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetPromptRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetPromptRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetPromptRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetPromptRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v GetPromptRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetPromptRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetPromptRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetPromptRequest) DecodeWire(d *wire.Decoder) {
+func (v *GetPromptRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x GetPromptRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1507,27 +1134,19 @@ func (v *GetPromptRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetPromptRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetPromptRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetPromptRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetPromptRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetPromptRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v GetPromptRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetPromptRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetPromptRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetPromptRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *GetPromptRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x GetPromptRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1535,27 +1154,19 @@ func (v *GetPromptRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetPromptResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetPromptResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetPromptResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetPromptResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetPromptResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v GetPromptResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetPromptResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetPromptResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetPromptResult) DecodeWire(d *wire.Decoder) {
+func (v *GetPromptResult) DecodeWire(d *wireimpl.Decoder) {
 	var x GetPromptResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1563,27 +1174,19 @@ func (v *GetPromptResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v GetPromptResultResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v GetPromptResultResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v GetPromptResultResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v GetPromptResultResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v GetPromptResultResponse) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v GetPromptResultResponse) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *GetPromptResultResponse) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *GetPromptResultResponse) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *GetPromptResultResponse) DecodeWire(d *wire.Decoder) {
+func (v *GetPromptResultResponse) DecodeWire(d *wireimpl.Decoder) {
 	var x GetPromptResultResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1593,10 +1196,10 @@ func (v *GetPromptResultResponse) DecodeWire(d *wire.Decoder) {
 // GetPromptResultResponseResultCodec reads and writes any [GetPromptResultResponseResult], with
 // options.
 var GetPromptResultResponseResultCodec = wire.Codec[GetPromptResultResponseResult]{
-	Encode: func(e *wire.Encoder, v GetPromptResultResponseResult) {
+	Encode: func(e *wireimpl.Encoder, v GetPromptResultResponseResult) {
 		encodeGetPromptResultResponseResult(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v GetPromptResultResponseResult) {
+	Decode: func(d *wireimpl.Decoder) (v GetPromptResultResponseResult) {
 		v = decodeGetPromptResultResponseResult(d)
 		return v
 	},
@@ -1615,41 +1218,31 @@ func (*GetPromptResult) isGetPromptResultResponseResult()                      {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v UnknownGetPromptResultResponseResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownGetPromptResultResponseResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownGetPromptResultResponseResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownGetPromptResultResponseResult) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("GetPromptResultResponseResult", v.Raw)
+func (v UnknownGetPromptResultResponseResult) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("GetPromptResultResponseResult", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v HeaderMismatch) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v HeaderMismatch) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v HeaderMismatch) Validate() error {
-	return wire.Validate(&v)
-}
+func (v HeaderMismatch) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v HeaderMismatch) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v HeaderMismatch) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *HeaderMismatch) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *HeaderMismatch) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *HeaderMismatch) DecodeWire(d *wire.Decoder) {
+func (v *HeaderMismatch) DecodeWire(d *wireimpl.Decoder) {
 	var x HeaderMismatch
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1657,27 +1250,19 @@ func (v *HeaderMismatch) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v HeaderMismatchError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v HeaderMismatchError) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v HeaderMismatchError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v HeaderMismatchError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v HeaderMismatchError) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v HeaderMismatchError) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *HeaderMismatchError) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *HeaderMismatchError) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *HeaderMismatchError) DecodeWire(d *wire.Decoder) {
+func (v *HeaderMismatchError) DecodeWire(d *wireimpl.Decoder) {
 	var x HeaderMismatchError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1685,27 +1270,19 @@ func (v *HeaderMismatchError) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Icon) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Icon) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Icon) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Icon) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Icon) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Icon) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Icon) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Icon) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Icon) DecodeWire(d *wire.Decoder) {
+func (v *Icon) DecodeWire(d *wireimpl.Decoder) {
 	var x Icon
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1713,27 +1290,19 @@ func (v *Icon) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v IconTheme) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v IconTheme) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v IconTheme) Validate() error {
-	return wire.Validate(&v)
-}
+func (v IconTheme) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v IconTheme) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v IconTheme) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *IconTheme) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *IconTheme) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *IconTheme) DecodeWire(d *wire.Decoder) {
+func (v *IconTheme) DecodeWire(d *wireimpl.Decoder) {
 	var x IconTheme
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1741,27 +1310,19 @@ func (v *IconTheme) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Icons) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Icons) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Icons) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Icons) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Icons) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Icons) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Icons) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Icons) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Icons) DecodeWire(d *wire.Decoder) {
+func (v *Icons) DecodeWire(d *wireimpl.Decoder) {
 	var x Icons
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1769,27 +1330,19 @@ func (v *Icons) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ImageContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ImageContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ImageContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ImageContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ImageContent) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ImageContent) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ImageContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ImageContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ImageContent) DecodeWire(d *wire.Decoder) {
+func (v *ImageContent) DecodeWire(d *wireimpl.Decoder) {
 	var x ImageContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1797,27 +1350,19 @@ func (v *ImageContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Implementation) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Implementation) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Implementation) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Implementation) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Implementation) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Implementation) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Implementation) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Implementation) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Implementation) DecodeWire(d *wire.Decoder) {
+func (v *Implementation) DecodeWire(d *wireimpl.Decoder) {
 	var x Implementation
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1825,27 +1370,19 @@ func (v *Implementation) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v IncludeContext) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v IncludeContext) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v IncludeContext) Validate() error {
-	return wire.Validate(&v)
-}
+func (v IncludeContext) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v IncludeContext) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v IncludeContext) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *IncludeContext) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *IncludeContext) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *IncludeContext) DecodeWire(d *wire.Decoder) {
+func (v *IncludeContext) DecodeWire(d *wireimpl.Decoder) {
 	var x IncludeContext
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1854,10 +1391,10 @@ func (v *IncludeContext) DecodeWire(d *wire.Decoder) {
 
 // InputRequestCodec reads and writes any [InputRequest], with options.
 var InputRequestCodec = wire.Codec[InputRequest]{
-	Encode: func(e *wire.Encoder, v InputRequest) {
+	Encode: func(e *wireimpl.Encoder, v InputRequest) {
 		encodeInputRequest(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v InputRequest) {
+	Decode: func(d *wireimpl.Decoder) (v InputRequest) {
 		v = decodeInputRequest(d)
 		return v
 	},
@@ -1875,42 +1412,30 @@ func (*ListRootsRequest) isInputRequest()     {}
 func (*ElicitRequest) isInputRequest()        {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownInputRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownInputRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownInputRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownInputRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownInputRequest) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("InputRequest", v.Raw)
+func (v UnknownInputRequest) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("InputRequest", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InputRequests) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InputRequests) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InputRequests) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InputRequests) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InputRequests) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v InputRequests) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InputRequests) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InputRequests) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InputRequests) DecodeWire(d *wire.Decoder) {
+func (v *InputRequests) DecodeWire(d *wireimpl.Decoder) {
 	var x InputRequests
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1918,27 +1443,19 @@ func (v *InputRequests) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InputRequiredResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InputRequiredResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InputRequiredResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InputRequiredResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InputRequiredResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v InputRequiredResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InputRequiredResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InputRequiredResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InputRequiredResult) DecodeWire(d *wire.Decoder) {
+func (v *InputRequiredResult) DecodeWire(d *wireimpl.Decoder) {
 	var x InputRequiredResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -1947,10 +1464,10 @@ func (v *InputRequiredResult) DecodeWire(d *wire.Decoder) {
 
 // InputResponseCodec reads and writes any [InputResponse], with options.
 var InputResponseCodec = wire.Codec[InputResponse]{
-	Encode: func(e *wire.Encoder, v InputResponse) {
+	Encode: func(e *wireimpl.Encoder, v InputResponse) {
 		encodeInputResponse(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v InputResponse) {
+	Decode: func(d *wireimpl.Decoder) (v InputResponse) {
 		v = decodeInputResponse(d)
 		return v
 	},
@@ -1968,42 +1485,30 @@ func (*ListRootsResult) isInputResponse()      {}
 func (*ElicitResult) isInputResponse()         {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownInputResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownInputResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownInputResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownInputResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownInputResponse) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("InputResponse", v.Raw)
+func (v UnknownInputResponse) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("InputResponse", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InputResponseRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InputResponseRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InputResponseRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InputResponseRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InputResponseRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v InputResponseRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InputResponseRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InputResponseRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InputResponseRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *InputResponseRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x InputResponseRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2011,27 +1516,19 @@ func (v *InputResponseRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InputResponses) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InputResponses) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InputResponses) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InputResponses) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InputResponses) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v InputResponses) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InputResponses) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InputResponses) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InputResponses) DecodeWire(d *wire.Decoder) {
+func (v *InputResponses) DecodeWire(d *wireimpl.Decoder) {
 	var x InputResponses
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2039,27 +1536,19 @@ func (v *InputResponses) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InternalError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InternalError) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InternalError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InternalError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InternalError) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v InternalError) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InternalError) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InternalError) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InternalError) DecodeWire(d *wire.Decoder) {
+func (v *InternalError) DecodeWire(d *wireimpl.Decoder) {
 	var x InternalError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2067,27 +1556,19 @@ func (v *InternalError) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InvalidParamsError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InvalidParamsError) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InvalidParamsError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InvalidParamsError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InvalidParamsError) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v InvalidParamsError) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InvalidParamsError) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InvalidParamsError) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InvalidParamsError) DecodeWire(d *wire.Decoder) {
+func (v *InvalidParamsError) DecodeWire(d *wireimpl.Decoder) {
 	var x InvalidParamsError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2095,27 +1576,19 @@ func (v *InvalidParamsError) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v InvalidRequestError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v InvalidRequestError) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v InvalidRequestError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v InvalidRequestError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v InvalidRequestError) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v InvalidRequestError) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *InvalidRequestError) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *InvalidRequestError) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *InvalidRequestError) DecodeWire(d *wire.Decoder) {
+func (v *InvalidRequestError) DecodeWire(d *wireimpl.Decoder) {
 	var x InvalidRequestError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2123,27 +1596,19 @@ func (v *InvalidRequestError) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONArray) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONArray) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONArray) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONArray) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONArray) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONArray) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONArray) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONArray) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONArray) DecodeWire(d *wire.Decoder) {
+func (v *JSONArray) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONArray
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2151,27 +1616,19 @@ func (v *JSONArray) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONObject) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONObject) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONObject) DecodeWire(d *wire.Decoder) {
+func (v *JSONObject) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2179,27 +1636,19 @@ func (v *JSONObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCErrorResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCErrorResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCErrorResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCErrorResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCErrorResponse) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONRPCErrorResponse) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCErrorResponse) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCErrorResponse) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCErrorResponse) DecodeWire(d *wire.Decoder) {
+func (v *JSONRPCErrorResponse) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONRPCErrorResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2208,10 +1657,10 @@ func (v *JSONRPCErrorResponse) DecodeWire(d *wire.Decoder) {
 
 // JSONRPCMessageCodec reads and writes any [JSONRPCMessage], with options.
 var JSONRPCMessageCodec = wire.Codec[JSONRPCMessage]{
-	Encode: func(e *wire.Encoder, v JSONRPCMessage) {
+	Encode: func(e *wireimpl.Encoder, v JSONRPCMessage) {
 		encodeJSONRPCMessage(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v JSONRPCMessage) {
+	Decode: func(d *wireimpl.Decoder) (v JSONRPCMessage) {
 		v = decodeJSONRPCMessage(d)
 		return v
 	},
@@ -2230,42 +1679,30 @@ func (*JSONRPCResultResponse) isJSONRPCMessage() {}
 func (*JSONRPCErrorResponse) isJSONRPCMessage()  {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownJSONRPCMessage) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownJSONRPCMessage) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownJSONRPCMessage) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownJSONRPCMessage) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownJSONRPCMessage) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("JSONRPCMessage", v.Raw)
+func (v UnknownJSONRPCMessage) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("JSONRPCMessage", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONRPCNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCNotification) DecodeWire(d *wire.Decoder) {
+func (v *JSONRPCNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONRPCNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2273,27 +1710,19 @@ func (v *JSONRPCNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONRPCRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCRequest) DecodeWire(d *wire.Decoder) {
+func (v *JSONRPCRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONRPCRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2302,10 +1731,10 @@ func (v *JSONRPCRequest) DecodeWire(d *wire.Decoder) {
 
 // JSONRPCResponseCodec reads and writes any [JSONRPCResponse], with options.
 var JSONRPCResponseCodec = wire.Codec[JSONRPCResponse]{
-	Encode: func(e *wire.Encoder, v JSONRPCResponse) {
+	Encode: func(e *wireimpl.Encoder, v JSONRPCResponse) {
 		encodeJSONRPCResponse(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v JSONRPCResponse) {
+	Decode: func(d *wireimpl.Decoder) (v JSONRPCResponse) {
 		v = decodeJSONRPCResponse(d)
 		return v
 	},
@@ -2322,42 +1751,30 @@ func (*JSONRPCResultResponse) isJSONRPCResponse()  {}
 func (*JSONRPCErrorResponse) isJSONRPCResponse()   {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownJSONRPCResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownJSONRPCResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownJSONRPCResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownJSONRPCResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownJSONRPCResponse) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("JSONRPCResponse", v.Raw)
+func (v UnknownJSONRPCResponse) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("JSONRPCResponse", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v JSONRPCResultResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v JSONRPCResultResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v JSONRPCResultResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v JSONRPCResultResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v JSONRPCResultResponse) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v JSONRPCResultResponse) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *JSONRPCResultResponse) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *JSONRPCResultResponse) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *JSONRPCResultResponse) DecodeWire(d *wire.Decoder) {
+func (v *JSONRPCResultResponse) DecodeWire(d *wireimpl.Decoder) {
 	var x JSONRPCResultResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2365,27 +1782,19 @@ func (v *JSONRPCResultResponse) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LegacyTitledEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LegacyTitledEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LegacyTitledEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LegacyTitledEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LegacyTitledEnumSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v LegacyTitledEnumSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *LegacyTitledEnumSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *LegacyTitledEnumSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LegacyTitledEnumSchema) DecodeWire(d *wire.Decoder) {
+func (v *LegacyTitledEnumSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x LegacyTitledEnumSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2393,27 +1802,19 @@ func (v *LegacyTitledEnumSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListPromptsRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListPromptsRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListPromptsRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListPromptsRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListPromptsRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListPromptsRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListPromptsRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListPromptsRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListPromptsRequest) DecodeWire(d *wire.Decoder) {
+func (v *ListPromptsRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ListPromptsRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2421,27 +1822,19 @@ func (v *ListPromptsRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListPromptsResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListPromptsResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListPromptsResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListPromptsResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListPromptsResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListPromptsResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListPromptsResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListPromptsResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListPromptsResult) DecodeWire(d *wire.Decoder) {
+func (v *ListPromptsResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ListPromptsResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2449,27 +1842,19 @@ func (v *ListPromptsResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListPromptsResultResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListPromptsResultResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListPromptsResultResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListPromptsResultResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListPromptsResultResponse) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListPromptsResultResponse) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListPromptsResultResponse) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListPromptsResultResponse) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListPromptsResultResponse) DecodeWire(d *wire.Decoder) {
+func (v *ListPromptsResultResponse) DecodeWire(d *wireimpl.Decoder) {
 	var x ListPromptsResultResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2477,19 +1862,13 @@ func (v *ListPromptsResultResponse) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourceTemplatesRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourceTemplatesRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourceTemplatesRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourceTemplatesRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourceTemplatesRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListResourceTemplatesRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ListResourceTemplatesRequest) UnmarshalJSON(data []byte) error {
@@ -2497,7 +1876,7 @@ func (v *ListResourceTemplatesRequest) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourceTemplatesRequest) DecodeWire(d *wire.Decoder) {
+func (v *ListResourceTemplatesRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ListResourceTemplatesRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2505,19 +1884,13 @@ func (v *ListResourceTemplatesRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourceTemplatesResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourceTemplatesResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourceTemplatesResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourceTemplatesResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourceTemplatesResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListResourceTemplatesResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ListResourceTemplatesResult) UnmarshalJSON(data []byte) error {
@@ -2525,7 +1898,7 @@ func (v *ListResourceTemplatesResult) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourceTemplatesResult) DecodeWire(d *wire.Decoder) {
+func (v *ListResourceTemplatesResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ListResourceTemplatesResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2534,18 +1907,14 @@ func (v *ListResourceTemplatesResult) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v ListResourceTemplatesResultResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourceTemplatesResultResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourceTemplatesResultResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourceTemplatesResultResponse) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListResourceTemplatesResultResponse) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ListResourceTemplatesResultResponse) UnmarshalJSON(data []byte) error {
@@ -2553,7 +1922,7 @@ func (v *ListResourceTemplatesResultResponse) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourceTemplatesResultResponse) DecodeWire(d *wire.Decoder) {
+func (v *ListResourceTemplatesResultResponse) DecodeWire(d *wireimpl.Decoder) {
 	var x ListResourceTemplatesResultResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2561,27 +1930,19 @@ func (v *ListResourceTemplatesResultResponse) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourcesRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourcesRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourcesRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourcesRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourcesRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListResourcesRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListResourcesRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListResourcesRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourcesRequest) DecodeWire(d *wire.Decoder) {
+func (v *ListResourcesRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ListResourcesRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2589,27 +1950,19 @@ func (v *ListResourcesRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourcesResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourcesResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourcesResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourcesResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourcesResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListResourcesResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListResourcesResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListResourcesResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourcesResult) DecodeWire(d *wire.Decoder) {
+func (v *ListResourcesResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ListResourcesResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2617,19 +1970,13 @@ func (v *ListResourcesResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListResourcesResultResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListResourcesResultResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListResourcesResultResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListResourcesResultResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListResourcesResultResponse) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListResourcesResultResponse) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ListResourcesResultResponse) UnmarshalJSON(data []byte) error {
@@ -2637,7 +1984,7 @@ func (v *ListResourcesResultResponse) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListResourcesResultResponse) DecodeWire(d *wire.Decoder) {
+func (v *ListResourcesResultResponse) DecodeWire(d *wireimpl.Decoder) {
 	var x ListResourcesResultResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2645,27 +1992,19 @@ func (v *ListResourcesResultResponse) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListRootsRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListRootsRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListRootsRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListRootsRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListRootsRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListRootsRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListRootsRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListRootsRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListRootsRequest) DecodeWire(d *wire.Decoder) {
+func (v *ListRootsRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ListRootsRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2673,27 +2012,19 @@ func (v *ListRootsRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListRootsRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListRootsRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListRootsRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListRootsRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListRootsRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListRootsRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListRootsRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListRootsRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListRootsRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *ListRootsRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ListRootsRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2701,27 +2032,19 @@ func (v *ListRootsRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListRootsResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListRootsResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListRootsResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListRootsResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListRootsResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListRootsResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListRootsResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListRootsResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListRootsResult) DecodeWire(d *wire.Decoder) {
+func (v *ListRootsResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ListRootsResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2729,27 +2052,19 @@ func (v *ListRootsResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListToolsRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListToolsRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListToolsRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListToolsRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListToolsRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListToolsRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListToolsRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListToolsRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListToolsRequest) DecodeWire(d *wire.Decoder) {
+func (v *ListToolsRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ListToolsRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2757,27 +2072,19 @@ func (v *ListToolsRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListToolsResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListToolsResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListToolsResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListToolsResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListToolsResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListToolsResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListToolsResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListToolsResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListToolsResult) DecodeWire(d *wire.Decoder) {
+func (v *ListToolsResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ListToolsResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2785,27 +2092,19 @@ func (v *ListToolsResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ListToolsResultResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ListToolsResultResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ListToolsResultResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ListToolsResultResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ListToolsResultResponse) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ListToolsResultResponse) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ListToolsResultResponse) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ListToolsResultResponse) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ListToolsResultResponse) DecodeWire(d *wire.Decoder) {
+func (v *ListToolsResultResponse) DecodeWire(d *wireimpl.Decoder) {
 	var x ListToolsResultResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2813,27 +2112,19 @@ func (v *ListToolsResultResponse) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LoggingLevel) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LoggingLevel) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LoggingLevel) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LoggingLevel) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LoggingLevel) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v LoggingLevel) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *LoggingLevel) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *LoggingLevel) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LoggingLevel) DecodeWire(d *wire.Decoder) {
+func (v *LoggingLevel) DecodeWire(d *wireimpl.Decoder) {
 	var x LoggingLevel
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2841,27 +2132,19 @@ func (v *LoggingLevel) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LoggingMessageNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LoggingMessageNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LoggingMessageNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LoggingMessageNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LoggingMessageNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v LoggingMessageNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *LoggingMessageNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *LoggingMessageNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LoggingMessageNotification) DecodeWire(d *wire.Decoder) {
+func (v *LoggingMessageNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x LoggingMessageNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2869,19 +2152,13 @@ func (v *LoggingMessageNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v LoggingMessageNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v LoggingMessageNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v LoggingMessageNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v LoggingMessageNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v LoggingMessageNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v LoggingMessageNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *LoggingMessageNotificationParams) UnmarshalJSON(data []byte) error {
@@ -2889,7 +2166,7 @@ func (v *LoggingMessageNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *LoggingMessageNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *LoggingMessageNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x LoggingMessageNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2897,27 +2174,19 @@ func (v *LoggingMessageNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v MetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v MetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v MetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v MetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v MetaObject) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v MetaObject) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *MetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *MetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *MetaObject) DecodeWire(d *wire.Decoder) {
+func (v *MetaObject) DecodeWire(d *wireimpl.Decoder) {
 	var x MetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2925,27 +2194,19 @@ func (v *MetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v MethodNotFoundError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v MethodNotFoundError) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v MethodNotFoundError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v MethodNotFoundError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v MethodNotFoundError) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v MethodNotFoundError) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *MethodNotFoundError) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *MethodNotFoundError) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *MethodNotFoundError) DecodeWire(d *wire.Decoder) {
+func (v *MethodNotFoundError) DecodeWire(d *wireimpl.Decoder) {
 	var x MethodNotFoundError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2953,19 +2214,13 @@ func (v *MethodNotFoundError) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v MissingRequiredClientCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v MissingRequiredClientCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v MissingRequiredClientCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v MissingRequiredClientCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v MissingRequiredClientCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v MissingRequiredClientCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *MissingRequiredClientCapability) UnmarshalJSON(data []byte) error {
@@ -2973,7 +2228,7 @@ func (v *MissingRequiredClientCapability) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *MissingRequiredClientCapability) DecodeWire(d *wire.Decoder) {
+func (v *MissingRequiredClientCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x MissingRequiredClientCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -2982,18 +2237,14 @@ func (v *MissingRequiredClientCapability) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v MissingRequiredClientCapabilityData) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v MissingRequiredClientCapabilityData) Validate() error {
-	return wire.Validate(&v)
-}
+func (v MissingRequiredClientCapabilityData) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v MissingRequiredClientCapabilityData) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v MissingRequiredClientCapabilityData) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *MissingRequiredClientCapabilityData) UnmarshalJSON(data []byte) error {
@@ -3001,7 +2252,7 @@ func (v *MissingRequiredClientCapabilityData) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *MissingRequiredClientCapabilityData) DecodeWire(d *wire.Decoder) {
+func (v *MissingRequiredClientCapabilityData) DecodeWire(d *wireimpl.Decoder) {
 	var x MissingRequiredClientCapabilityData
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3010,18 +2261,14 @@ func (v *MissingRequiredClientCapabilityData) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v MissingRequiredClientCapabilityError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v MissingRequiredClientCapabilityError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v MissingRequiredClientCapabilityError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v MissingRequiredClientCapabilityError) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v MissingRequiredClientCapabilityError) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *MissingRequiredClientCapabilityError) UnmarshalJSON(data []byte) error {
@@ -3029,7 +2276,7 @@ func (v *MissingRequiredClientCapabilityError) UnmarshalJSON(data []byte) error 
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *MissingRequiredClientCapabilityError) DecodeWire(d *wire.Decoder) {
+func (v *MissingRequiredClientCapabilityError) DecodeWire(d *wireimpl.Decoder) {
 	var x MissingRequiredClientCapabilityError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3037,27 +2284,19 @@ func (v *MissingRequiredClientCapabilityError) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ModelHint) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ModelHint) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ModelHint) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ModelHint) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ModelHint) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ModelHint) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ModelHint) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ModelHint) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ModelHint) DecodeWire(d *wire.Decoder) {
+func (v *ModelHint) DecodeWire(d *wireimpl.Decoder) {
 	var x ModelHint
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3065,27 +2304,19 @@ func (v *ModelHint) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ModelPreferences) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ModelPreferences) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ModelPreferences) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ModelPreferences) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ModelPreferences) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ModelPreferences) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ModelPreferences) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ModelPreferences) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ModelPreferences) DecodeWire(d *wire.Decoder) {
+func (v *ModelPreferences) DecodeWire(d *wireimpl.Decoder) {
 	var x ModelPreferences
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3094,10 +2325,10 @@ func (v *ModelPreferences) DecodeWire(d *wire.Decoder) {
 
 // MultiSelectEnumSchemaCodec reads and writes any [MultiSelectEnumSchema], with options.
 var MultiSelectEnumSchemaCodec = wire.Codec[MultiSelectEnumSchema]{
-	Encode: func(e *wire.Encoder, v MultiSelectEnumSchema) {
+	Encode: func(e *wireimpl.Encoder, v MultiSelectEnumSchema) {
 		encodeMultiSelectEnumSchema(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v MultiSelectEnumSchema) {
+	Decode: func(d *wireimpl.Decoder) (v MultiSelectEnumSchema) {
 		v = decodeMultiSelectEnumSchema(d)
 		return v
 	},
@@ -3114,42 +2345,30 @@ func (*UntitledMultiSelectEnumSchema) isMultiSelectEnumSchema() {}
 func (*TitledMultiSelectEnumSchema) isMultiSelectEnumSchema()   {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownMultiSelectEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownMultiSelectEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownMultiSelectEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownMultiSelectEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownMultiSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("MultiSelectEnumSchema", v.Raw)
+func (v UnknownMultiSelectEnumSchema) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("MultiSelectEnumSchema", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Notification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Notification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Notification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Notification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Notification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Notification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Notification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Notification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Notification) DecodeWire(d *wire.Decoder) {
+func (v *Notification) DecodeWire(d *wireimpl.Decoder) {
 	var x Notification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3157,27 +2376,19 @@ func (v *Notification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v NotificationMetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v NotificationMetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v NotificationMetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v NotificationMetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v NotificationMetaObject) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v NotificationMetaObject) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *NotificationMetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *NotificationMetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *NotificationMetaObject) DecodeWire(d *wire.Decoder) {
+func (v *NotificationMetaObject) DecodeWire(d *wireimpl.Decoder) {
 	var x NotificationMetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3185,27 +2396,19 @@ func (v *NotificationMetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v NotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v NotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v NotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v NotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v NotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v NotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *NotificationParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *NotificationParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *NotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *NotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x NotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3213,27 +2416,19 @@ func (v *NotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v NumberSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v NumberSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v NumberSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v NumberSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v NumberSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v NumberSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *NumberSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *NumberSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *NumberSchema) DecodeWire(d *wire.Decoder) {
+func (v *NumberSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x NumberSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3241,27 +2436,19 @@ func (v *NumberSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v NumberType) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v NumberType) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v NumberType) Validate() error {
-	return wire.Validate(&v)
-}
+func (v NumberType) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v NumberType) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v NumberType) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *NumberType) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *NumberType) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *NumberType) DecodeWire(d *wire.Decoder) {
+func (v *NumberType) DecodeWire(d *wireimpl.Decoder) {
 	var x NumberType
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3269,27 +2456,19 @@ func (v *NumberType) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PaginatedRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PaginatedRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PaginatedRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PaginatedRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PaginatedRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PaginatedRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PaginatedRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PaginatedRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PaginatedRequest) DecodeWire(d *wire.Decoder) {
+func (v *PaginatedRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x PaginatedRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3297,27 +2476,19 @@ func (v *PaginatedRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PaginatedRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PaginatedRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PaginatedRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PaginatedRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PaginatedRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PaginatedRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PaginatedRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PaginatedRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PaginatedRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *PaginatedRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x PaginatedRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3325,27 +2496,19 @@ func (v *PaginatedRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PaginatedResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PaginatedResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PaginatedResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PaginatedResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PaginatedResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PaginatedResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PaginatedResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PaginatedResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PaginatedResult) DecodeWire(d *wire.Decoder) {
+func (v *PaginatedResult) DecodeWire(d *wireimpl.Decoder) {
 	var x PaginatedResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3353,27 +2516,19 @@ func (v *PaginatedResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ParseError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ParseError) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ParseError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ParseError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ParseError) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ParseError) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ParseError) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ParseError) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ParseError) DecodeWire(d *wire.Decoder) {
+func (v *ParseError) DecodeWire(d *wireimpl.Decoder) {
 	var x ParseError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3383,10 +2538,10 @@ func (v *ParseError) DecodeWire(d *wire.Decoder) {
 // PrimitiveSchemaDefinitionCodec reads and writes any [PrimitiveSchemaDefinition], with
 // options.
 var PrimitiveSchemaDefinitionCodec = wire.Codec[PrimitiveSchemaDefinition]{
-	Encode: func(e *wire.Encoder, v PrimitiveSchemaDefinition) {
+	Encode: func(e *wireimpl.Encoder, v PrimitiveSchemaDefinition) {
 		encodePrimitiveSchemaDefinition(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v PrimitiveSchemaDefinition) {
+	Decode: func(d *wireimpl.Decoder) (v PrimitiveSchemaDefinition) {
 		v = decodePrimitiveSchemaDefinition(d)
 		return v
 	},
@@ -3410,42 +2565,30 @@ func (*TitledMultiSelectEnumSchema) isPrimitiveSchemaDefinition()      {}
 func (*LegacyTitledEnumSchema) isPrimitiveSchemaDefinition()           {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownPrimitiveSchemaDefinition) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownPrimitiveSchemaDefinition) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownPrimitiveSchemaDefinition) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownPrimitiveSchemaDefinition) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownPrimitiveSchemaDefinition) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("PrimitiveSchemaDefinition", v.Raw)
+func (v UnknownPrimitiveSchemaDefinition) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("PrimitiveSchemaDefinition", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ProgressNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ProgressNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ProgressNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ProgressNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ProgressNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ProgressNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ProgressNotification) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ProgressNotification) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ProgressNotification) DecodeWire(d *wire.Decoder) {
+func (v *ProgressNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x ProgressNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3453,27 +2596,19 @@ func (v *ProgressNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ProgressNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ProgressNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ProgressNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ProgressNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ProgressNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ProgressNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ProgressNotificationParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ProgressNotificationParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ProgressNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *ProgressNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ProgressNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3481,27 +2616,19 @@ func (v *ProgressNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Prompt) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Prompt) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Prompt) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Prompt) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Prompt) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Prompt) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Prompt) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Prompt) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Prompt) DecodeWire(d *wire.Decoder) {
+func (v *Prompt) DecodeWire(d *wireimpl.Decoder) {
 	var x Prompt
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3509,27 +2636,19 @@ func (v *Prompt) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptArgument) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptArgument) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptArgument) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptArgument) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptArgument) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PromptArgument) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PromptArgument) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PromptArgument) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptArgument) DecodeWire(d *wire.Decoder) {
+func (v *PromptArgument) DecodeWire(d *wireimpl.Decoder) {
 	var x PromptArgument
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3537,19 +2656,13 @@ func (v *PromptArgument) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptListChangedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptListChangedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptListChangedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptListChangedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptListChangedNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PromptListChangedNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *PromptListChangedNotification) UnmarshalJSON(data []byte) error {
@@ -3557,7 +2670,7 @@ func (v *PromptListChangedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptListChangedNotification) DecodeWire(d *wire.Decoder) {
+func (v *PromptListChangedNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x PromptListChangedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3565,27 +2678,19 @@ func (v *PromptListChangedNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptMessage) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptMessage) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptMessage) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptMessage) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptMessage) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PromptMessage) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PromptMessage) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PromptMessage) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptMessage) DecodeWire(d *wire.Decoder) {
+func (v *PromptMessage) DecodeWire(d *wireimpl.Decoder) {
 	var x PromptMessage
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3593,27 +2698,19 @@ func (v *PromptMessage) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptReference) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptReference) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptReference) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptReference) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptReference) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PromptReference) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PromptReference) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PromptReference) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptReference) DecodeWire(d *wire.Decoder) {
+func (v *PromptReference) DecodeWire(d *wireimpl.Decoder) {
 	var x PromptReference
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3621,27 +2718,19 @@ func (v *PromptReference) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PromptsCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PromptsCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PromptsCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PromptsCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PromptsCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PromptsCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PromptsCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PromptsCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PromptsCapability) DecodeWire(d *wire.Decoder) {
+func (v *PromptsCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x PromptsCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3649,27 +2738,19 @@ func (v *PromptsCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ReadResourceRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ReadResourceRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ReadResourceRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ReadResourceRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ReadResourceRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ReadResourceRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ReadResourceRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ReadResourceRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ReadResourceRequest) DecodeWire(d *wire.Decoder) {
+func (v *ReadResourceRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x ReadResourceRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3677,27 +2758,19 @@ func (v *ReadResourceRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ReadResourceRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ReadResourceRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ReadResourceRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ReadResourceRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ReadResourceRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ReadResourceRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ReadResourceRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ReadResourceRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ReadResourceRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *ReadResourceRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ReadResourceRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3705,27 +2778,19 @@ func (v *ReadResourceRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ReadResourceResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ReadResourceResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ReadResourceResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ReadResourceResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ReadResourceResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ReadResourceResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ReadResourceResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ReadResourceResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ReadResourceResult) DecodeWire(d *wire.Decoder) {
+func (v *ReadResourceResult) DecodeWire(d *wireimpl.Decoder) {
 	var x ReadResourceResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3733,27 +2798,19 @@ func (v *ReadResourceResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ReadResourceResultResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ReadResourceResultResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ReadResourceResultResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ReadResourceResultResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ReadResourceResultResponse) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ReadResourceResultResponse) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ReadResourceResultResponse) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ReadResourceResultResponse) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ReadResourceResultResponse) DecodeWire(d *wire.Decoder) {
+func (v *ReadResourceResultResponse) DecodeWire(d *wireimpl.Decoder) {
 	var x ReadResourceResultResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3763,10 +2820,10 @@ func (v *ReadResourceResultResponse) DecodeWire(d *wire.Decoder) {
 // ReadResourceResultResponseResultCodec reads and writes any
 // [ReadResourceResultResponseResult], with options.
 var ReadResourceResultResponseResultCodec = wire.Codec[ReadResourceResultResponseResult]{
-	Encode: func(e *wire.Encoder, v ReadResourceResultResponseResult) {
+	Encode: func(e *wireimpl.Encoder, v ReadResourceResultResponseResult) {
 		encodeReadResourceResultResponseResult(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ReadResourceResultResponseResult) {
+	Decode: func(d *wireimpl.Decoder) (v ReadResourceResultResponseResult) {
 		v = decodeReadResourceResultResponseResult(d)
 		return v
 	},
@@ -3785,41 +2842,31 @@ func (*ReadResourceResult) isReadResourceResultResponseResult()                 
 
 // MarshalJSON checks v and returns it as JSON.
 func (v UnknownReadResourceResultResponseResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownReadResourceResultResponseResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownReadResourceResultResponseResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownReadResourceResultResponseResult) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ReadResourceResultResponseResult", v.Raw)
+func (v UnknownReadResourceResultResponseResult) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ReadResourceResultResponseResult", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Request) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Request) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Request) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Request) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Request) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Request) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Request) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Request) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Request) DecodeWire(d *wire.Decoder) {
+func (v *Request) DecodeWire(d *wireimpl.Decoder) {
 	var x Request
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3827,27 +2874,19 @@ func (v *Request) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v RequestMetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v RequestMetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v RequestMetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RequestMetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RequestMetaObject) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v RequestMetaObject) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *RequestMetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *RequestMetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RequestMetaObject) DecodeWire(d *wire.Decoder) {
+func (v *RequestMetaObject) DecodeWire(d *wireimpl.Decoder) {
 	var x RequestMetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3855,27 +2894,19 @@ func (v *RequestMetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v RequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v RequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v RequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v RequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *RequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *RequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RequestParams) DecodeWire(d *wire.Decoder) {
+func (v *RequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x RequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3883,27 +2914,19 @@ func (v *RequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Resource) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Resource) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Resource) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Resource) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Resource) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Resource) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Resource) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Resource) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Resource) DecodeWire(d *wire.Decoder) {
+func (v *Resource) DecodeWire(d *wireimpl.Decoder) {
 	var x Resource
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3911,27 +2934,19 @@ func (v *Resource) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceContents) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceContents) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceContents) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceContents) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceContents) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceContents) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourceContents) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourceContents) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceContents) DecodeWire(d *wire.Decoder) {
+func (v *ResourceContents) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceContents
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -3940,10 +2955,10 @@ func (v *ResourceContents) DecodeWire(d *wire.Decoder) {
 
 // ResourceDataCodec reads and writes any [ResourceData], with options.
 var ResourceDataCodec = wire.Codec[ResourceData]{
-	Encode: func(e *wire.Encoder, v ResourceData) {
+	Encode: func(e *wireimpl.Encoder, v ResourceData) {
 		encodeResourceData(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ResourceData) {
+	Decode: func(d *wireimpl.Decoder) (v ResourceData) {
 		v = decodeResourceData(d)
 		return v
 	},
@@ -3960,42 +2975,30 @@ func (*TextResourceContents) isResourceData() {}
 func (*BlobResourceContents) isResourceData() {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownResourceData) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownResourceData) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownResourceData) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownResourceData) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownResourceData) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ResourceData", v.Raw)
+func (v UnknownResourceData) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ResourceData", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceLink) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceLink) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceLink) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceLink) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceLink) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceLink) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourceLink) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourceLink) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceLink) DecodeWire(d *wire.Decoder) {
+func (v *ResourceLink) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceLink
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4003,19 +3006,13 @@ func (v *ResourceLink) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceListChangedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceListChangedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceListChangedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceListChangedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceListChangedNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceListChangedNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ResourceListChangedNotification) UnmarshalJSON(data []byte) error {
@@ -4023,7 +3020,7 @@ func (v *ResourceListChangedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceListChangedNotification) DecodeWire(d *wire.Decoder) {
+func (v *ResourceListChangedNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceListChangedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4031,27 +3028,19 @@ func (v *ResourceListChangedNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourceRequestParams) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourceRequestParams) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *ResourceRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4059,27 +3048,19 @@ func (v *ResourceRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceTemplate) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceTemplate) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceTemplate) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceTemplate) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceTemplate) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceTemplate) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourceTemplate) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourceTemplate) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceTemplate) DecodeWire(d *wire.Decoder) {
+func (v *ResourceTemplate) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceTemplate
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4087,27 +3068,19 @@ func (v *ResourceTemplate) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceTemplateReference) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceTemplateReference) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceTemplateReference) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceTemplateReference) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceTemplateReference) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceTemplateReference) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourceTemplateReference) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourceTemplateReference) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceTemplateReference) DecodeWire(d *wire.Decoder) {
+func (v *ResourceTemplateReference) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceTemplateReference
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4115,19 +3088,13 @@ func (v *ResourceTemplateReference) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceUpdatedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceUpdatedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceUpdatedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceUpdatedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceUpdatedNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceUpdatedNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ResourceUpdatedNotification) UnmarshalJSON(data []byte) error {
@@ -4135,7 +3102,7 @@ func (v *ResourceUpdatedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceUpdatedNotification) DecodeWire(d *wire.Decoder) {
+func (v *ResourceUpdatedNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceUpdatedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4143,19 +3110,13 @@ func (v *ResourceUpdatedNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourceUpdatedNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourceUpdatedNotificationParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourceUpdatedNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourceUpdatedNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourceUpdatedNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourceUpdatedNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ResourceUpdatedNotificationParams) UnmarshalJSON(data []byte) error {
@@ -4163,7 +3124,7 @@ func (v *ResourceUpdatedNotificationParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourceUpdatedNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *ResourceUpdatedNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourceUpdatedNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4171,27 +3132,19 @@ func (v *ResourceUpdatedNotificationParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResourcesCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResourcesCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResourcesCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResourcesCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResourcesCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResourcesCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResourcesCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResourcesCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResourcesCapability) DecodeWire(d *wire.Decoder) {
+func (v *ResourcesCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x ResourcesCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4199,27 +3152,19 @@ func (v *ResourcesCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Result) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Result) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Result) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Result) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Result) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Result) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Result) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Result) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Result) DecodeWire(d *wire.Decoder) {
+func (v *Result) DecodeWire(d *wireimpl.Decoder) {
 	var x Result
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4227,27 +3172,19 @@ func (v *Result) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResultMetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResultMetaObject) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResultMetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResultMetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResultMetaObject) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResultMetaObject) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResultMetaObject) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResultMetaObject) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResultMetaObject) DecodeWire(d *wire.Decoder) {
+func (v *ResultMetaObject) DecodeWire(d *wireimpl.Decoder) {
 	var x ResultMetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4255,27 +3192,19 @@ func (v *ResultMetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ResultType) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ResultType) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ResultType) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ResultType) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ResultType) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ResultType) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ResultType) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ResultType) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ResultType) DecodeWire(d *wire.Decoder) {
+func (v *ResultType) DecodeWire(d *wireimpl.Decoder) {
 	var x ResultType
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4283,27 +3212,19 @@ func (v *ResultType) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Role) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Role) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Role) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Role) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Role) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Role) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Role) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Role) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Role) DecodeWire(d *wire.Decoder) {
+func (v *Role) DecodeWire(d *wireimpl.Decoder) {
 	var x Role
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4311,27 +3232,19 @@ func (v *Role) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Root) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Root) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Root) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Root) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Root) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Root) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Root) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Root) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Root) DecodeWire(d *wire.Decoder) {
+func (v *Root) DecodeWire(d *wireimpl.Decoder) {
 	var x Root
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4339,27 +3252,19 @@ func (v *Root) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v RootsCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v RootsCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v RootsCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v RootsCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v RootsCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v RootsCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *RootsCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *RootsCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *RootsCapability) DecodeWire(d *wire.Decoder) {
+func (v *RootsCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x RootsCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4367,27 +3272,19 @@ func (v *RootsCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SamplingCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SamplingCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SamplingCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SamplingCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SamplingCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SamplingCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SamplingCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SamplingCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SamplingCapability) DecodeWire(d *wire.Decoder) {
+func (v *SamplingCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x SamplingCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4395,27 +3292,19 @@ func (v *SamplingCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SamplingMessage) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SamplingMessage) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SamplingMessage) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SamplingMessage) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SamplingMessage) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SamplingMessage) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SamplingMessage) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SamplingMessage) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SamplingMessage) DecodeWire(d *wire.Decoder) {
+func (v *SamplingMessage) DecodeWire(d *wireimpl.Decoder) {
 	var x SamplingMessage
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4425,10 +3314,10 @@ func (v *SamplingMessage) DecodeWire(d *wire.Decoder) {
 // SamplingMessageContentBlockCodec reads and writes any [SamplingMessageContentBlock], with
 // options.
 var SamplingMessageContentBlockCodec = wire.Codec[SamplingMessageContentBlock]{
-	Encode: func(e *wire.Encoder, v SamplingMessageContentBlock) {
+	Encode: func(e *wireimpl.Encoder, v SamplingMessageContentBlock) {
 		encodeSamplingMessageContentBlock(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v SamplingMessageContentBlock) {
+	Decode: func(d *wireimpl.Decoder) (v SamplingMessageContentBlock) {
 		v = decodeSamplingMessageContentBlock(d)
 		return v
 	},
@@ -4450,41 +3339,31 @@ func (*ToolResultContent) isSamplingMessageContentBlock()                  {}
 
 // MarshalJSON checks v and returns it as JSON.
 func (v UnknownSamplingMessageContentBlock) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownSamplingMessageContentBlock) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownSamplingMessageContentBlock) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownSamplingMessageContentBlock) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("SamplingMessageContentBlock", v.Raw)
+func (v UnknownSamplingMessageContentBlock) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("SamplingMessageContentBlock", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ServerCapabilities) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ServerCapabilities) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ServerCapabilities) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ServerCapabilities) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ServerCapabilities) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ServerCapabilities) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ServerCapabilities) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ServerCapabilities) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ServerCapabilities) DecodeWire(d *wire.Decoder) {
+func (v *ServerCapabilities) DecodeWire(d *wireimpl.Decoder) {
 	var x ServerCapabilities
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4493,10 +3372,10 @@ func (v *ServerCapabilities) DecodeWire(d *wire.Decoder) {
 
 // ServerNotificationCodec reads and writes any [ServerNotification], with options.
 var ServerNotificationCodec = wire.Codec[ServerNotification]{
-	Encode: func(e *wire.Encoder, v ServerNotification) {
+	Encode: func(e *wireimpl.Encoder, v ServerNotification) {
 		encodeServerNotification(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ServerNotification) {
+	Decode: func(d *wireimpl.Decoder) (v ServerNotification) {
 		v = decodeServerNotification(d)
 		return v
 	},
@@ -4519,26 +3398,22 @@ func (*ToolListChangedNotification) isServerNotification()           {}
 func (*LoggingMessageNotification) isServerNotification()            {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownServerNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownServerNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownServerNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownServerNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownServerNotification) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ServerNotification", v.Raw)
+func (v UnknownServerNotification) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ServerNotification", v.Raw.String())
 }
 
 // ServerResultCodec reads and writes any [ServerResult], with options.
 var ServerResultCodec = wire.Codec[ServerResult]{
-	Encode: func(e *wire.Encoder, v ServerResult) {
+	Encode: func(e *wireimpl.Encoder, v ServerResult) {
 		encodeServerResult(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v ServerResult) {
+	Decode: func(d *wireimpl.Decoder) (v ServerResult) {
 		v = decodeServerResult(d)
 		return v
 	},
@@ -4565,26 +3440,22 @@ func (*CallToolResult) isServerResult()              {}
 func (*CompleteResult) isServerResult()              {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownServerResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownServerResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownServerResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownServerResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownServerResult) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("ServerResult", v.Raw)
+func (v UnknownServerResult) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("ServerResult", v.Raw.String())
 }
 
 // SingleSelectEnumSchemaCodec reads and writes any [SingleSelectEnumSchema], with options.
 var SingleSelectEnumSchemaCodec = wire.Codec[SingleSelectEnumSchema]{
-	Encode: func(e *wire.Encoder, v SingleSelectEnumSchema) {
+	Encode: func(e *wireimpl.Encoder, v SingleSelectEnumSchema) {
 		encodeSingleSelectEnumSchema(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v SingleSelectEnumSchema) {
+	Decode: func(d *wireimpl.Decoder) (v SingleSelectEnumSchema) {
 		v = decodeSingleSelectEnumSchema(d)
 		return v
 	},
@@ -4601,42 +3472,30 @@ func (*UntitledSingleSelectEnumSchema) isSingleSelectEnumSchema() {}
 func (*TitledSingleSelectEnumSchema) isSingleSelectEnumSchema()   {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownSingleSelectEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownSingleSelectEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownSingleSelectEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownSingleSelectEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownSingleSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("SingleSelectEnumSchema", v.Raw)
+func (v UnknownSingleSelectEnumSchema) EncodeWire(e *wireimpl.Encoder) {
+	e.UnknownVariant("SingleSelectEnumSchema", v.Raw.String())
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v StringFormat) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v StringFormat) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v StringFormat) Validate() error {
-	return wire.Validate(&v)
-}
+func (v StringFormat) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v StringFormat) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v StringFormat) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *StringFormat) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *StringFormat) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *StringFormat) DecodeWire(d *wire.Decoder) {
+func (v *StringFormat) DecodeWire(d *wireimpl.Decoder) {
 	var x StringFormat
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4644,27 +3503,19 @@ func (v *StringFormat) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v StringSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v StringSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v StringSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v StringSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v StringSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v StringSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *StringSchema) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *StringSchema) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *StringSchema) DecodeWire(d *wire.Decoder) {
+func (v *StringSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x StringSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4672,27 +3523,19 @@ func (v *StringSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SubscriptionFilter) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SubscriptionFilter) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SubscriptionFilter) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscriptionFilter) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscriptionFilter) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SubscriptionFilter) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SubscriptionFilter) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SubscriptionFilter) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscriptionFilter) DecodeWire(d *wire.Decoder) {
+func (v *SubscriptionFilter) DecodeWire(d *wireimpl.Decoder) {
 	var x SubscriptionFilter
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4701,18 +3544,14 @@ func (v *SubscriptionFilter) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v SubscriptionsAcknowledgedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v SubscriptionsAcknowledgedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscriptionsAcknowledgedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscriptionsAcknowledgedNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SubscriptionsAcknowledgedNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *SubscriptionsAcknowledgedNotification) UnmarshalJSON(data []byte) error {
@@ -4720,7 +3559,7 @@ func (v *SubscriptionsAcknowledgedNotification) UnmarshalJSON(data []byte) error
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscriptionsAcknowledgedNotification) DecodeWire(d *wire.Decoder) {
+func (v *SubscriptionsAcknowledgedNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x SubscriptionsAcknowledgedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4729,18 +3568,14 @@ func (v *SubscriptionsAcknowledgedNotification) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v SubscriptionsAcknowledgedNotificationParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v SubscriptionsAcknowledgedNotificationParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscriptionsAcknowledgedNotificationParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscriptionsAcknowledgedNotificationParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SubscriptionsAcknowledgedNotificationParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *SubscriptionsAcknowledgedNotificationParams) UnmarshalJSON(data []byte) error {
@@ -4748,7 +3583,7 @@ func (v *SubscriptionsAcknowledgedNotificationParams) UnmarshalJSON(data []byte)
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscriptionsAcknowledgedNotificationParams) DecodeWire(d *wire.Decoder) {
+func (v *SubscriptionsAcknowledgedNotificationParams) DecodeWire(d *wireimpl.Decoder) {
 	var x SubscriptionsAcknowledgedNotificationParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4756,27 +3591,19 @@ func (v *SubscriptionsAcknowledgedNotificationParams) DecodeWire(d *wire.Decoder
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SubscriptionsListenRequest) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SubscriptionsListenRequest) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SubscriptionsListenRequest) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscriptionsListenRequest) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscriptionsListenRequest) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SubscriptionsListenRequest) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SubscriptionsListenRequest) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SubscriptionsListenRequest) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscriptionsListenRequest) DecodeWire(d *wire.Decoder) {
+func (v *SubscriptionsListenRequest) DecodeWire(d *wireimpl.Decoder) {
 	var x SubscriptionsListenRequest
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4784,19 +3611,13 @@ func (v *SubscriptionsListenRequest) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SubscriptionsListenRequestParams) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SubscriptionsListenRequestParams) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SubscriptionsListenRequestParams) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscriptionsListenRequestParams) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscriptionsListenRequestParams) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SubscriptionsListenRequestParams) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *SubscriptionsListenRequestParams) UnmarshalJSON(data []byte) error {
@@ -4804,7 +3625,7 @@ func (v *SubscriptionsListenRequestParams) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscriptionsListenRequestParams) DecodeWire(d *wire.Decoder) {
+func (v *SubscriptionsListenRequestParams) DecodeWire(d *wireimpl.Decoder) {
 	var x SubscriptionsListenRequestParams
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4812,27 +3633,19 @@ func (v *SubscriptionsListenRequestParams) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SubscriptionsListenResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SubscriptionsListenResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SubscriptionsListenResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscriptionsListenResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscriptionsListenResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SubscriptionsListenResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SubscriptionsListenResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SubscriptionsListenResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscriptionsListenResult) DecodeWire(d *wire.Decoder) {
+func (v *SubscriptionsListenResult) DecodeWire(d *wireimpl.Decoder) {
 	var x SubscriptionsListenResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4841,18 +3654,14 @@ func (v *SubscriptionsListenResult) DecodeWire(d *wire.Decoder) {
 
 // MarshalJSON checks v and returns it as JSON.
 func (v SubscriptionsListenResultMetaObject) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
+	return wire.MarshalJSON(&v)
 }
 
 // Validate returns the error that encoding v would give.
-func (v SubscriptionsListenResultMetaObject) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscriptionsListenResultMetaObject) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscriptionsListenResultMetaObject) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SubscriptionsListenResultMetaObject) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *SubscriptionsListenResultMetaObject) UnmarshalJSON(data []byte) error {
@@ -4860,7 +3669,7 @@ func (v *SubscriptionsListenResultMetaObject) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscriptionsListenResultMetaObject) DecodeWire(d *wire.Decoder) {
+func (v *SubscriptionsListenResultMetaObject) DecodeWire(d *wireimpl.Decoder) {
 	var x SubscriptionsListenResultMetaObject
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4868,19 +3677,13 @@ func (v *SubscriptionsListenResultMetaObject) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SubscriptionsListenResultResponse) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SubscriptionsListenResultResponse) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SubscriptionsListenResultResponse) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SubscriptionsListenResultResponse) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SubscriptionsListenResultResponse) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SubscriptionsListenResultResponse) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *SubscriptionsListenResultResponse) UnmarshalJSON(data []byte) error {
@@ -4888,7 +3691,7 @@ func (v *SubscriptionsListenResultResponse) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SubscriptionsListenResultResponse) DecodeWire(d *wire.Decoder) {
+func (v *SubscriptionsListenResultResponse) DecodeWire(d *wireimpl.Decoder) {
 	var x SubscriptionsListenResultResponse
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4896,27 +3699,19 @@ func (v *SubscriptionsListenResultResponse) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TextContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TextContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TextContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TextContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TextContent) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TextContent) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TextContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TextContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TextContent) DecodeWire(d *wire.Decoder) {
+func (v *TextContent) DecodeWire(d *wireimpl.Decoder) {
 	var x TextContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4924,27 +3719,19 @@ func (v *TextContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TextResourceContents) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TextResourceContents) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TextResourceContents) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TextResourceContents) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TextResourceContents) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TextResourceContents) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TextResourceContents) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TextResourceContents) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TextResourceContents) DecodeWire(d *wire.Decoder) {
+func (v *TextResourceContents) DecodeWire(d *wireimpl.Decoder) {
 	var x TextResourceContents
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4952,27 +3739,19 @@ func (v *TextResourceContents) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TitledEnumItems) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TitledEnumItems) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TitledEnumItems) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TitledEnumItems) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TitledEnumItems) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TitledEnumItems) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *TitledEnumItems) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *TitledEnumItems) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TitledEnumItems) DecodeWire(d *wire.Decoder) {
+func (v *TitledEnumItems) DecodeWire(d *wireimpl.Decoder) {
 	var x TitledEnumItems
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -4980,19 +3759,13 @@ func (v *TitledEnumItems) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TitledMultiSelectEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TitledMultiSelectEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TitledMultiSelectEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TitledMultiSelectEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TitledMultiSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TitledMultiSelectEnumSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *TitledMultiSelectEnumSchema) UnmarshalJSON(data []byte) error {
@@ -5000,7 +3773,7 @@ func (v *TitledMultiSelectEnumSchema) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TitledMultiSelectEnumSchema) DecodeWire(d *wire.Decoder) {
+func (v *TitledMultiSelectEnumSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x TitledMultiSelectEnumSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5008,19 +3781,13 @@ func (v *TitledMultiSelectEnumSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v TitledSingleSelectEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v TitledSingleSelectEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v TitledSingleSelectEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v TitledSingleSelectEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v TitledSingleSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v TitledSingleSelectEnumSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *TitledSingleSelectEnumSchema) UnmarshalJSON(data []byte) error {
@@ -5028,7 +3795,7 @@ func (v *TitledSingleSelectEnumSchema) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *TitledSingleSelectEnumSchema) DecodeWire(d *wire.Decoder) {
+func (v *TitledSingleSelectEnumSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x TitledSingleSelectEnumSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5036,27 +3803,19 @@ func (v *TitledSingleSelectEnumSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Tool) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Tool) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Tool) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Tool) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Tool) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Tool) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Tool) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Tool) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Tool) DecodeWire(d *wire.Decoder) {
+func (v *Tool) DecodeWire(d *wireimpl.Decoder) {
 	var x Tool
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5064,27 +3823,19 @@ func (v *Tool) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolAnnotations) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolAnnotations) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolAnnotations) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolAnnotations) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolAnnotations) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolAnnotations) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolAnnotations) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolAnnotations) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolAnnotations) DecodeWire(d *wire.Decoder) {
+func (v *ToolAnnotations) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolAnnotations
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5092,27 +3843,19 @@ func (v *ToolAnnotations) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolChoice) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolChoice) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolChoice) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolChoice) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolChoice) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolChoice) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolChoice) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolChoice) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolChoice) DecodeWire(d *wire.Decoder) {
+func (v *ToolChoice) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolChoice
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5120,27 +3863,19 @@ func (v *ToolChoice) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolChoiceMode) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolChoiceMode) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolChoiceMode) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolChoiceMode) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolChoiceMode) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolChoiceMode) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolChoiceMode) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolChoiceMode) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolChoiceMode) DecodeWire(d *wire.Decoder) {
+func (v *ToolChoiceMode) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolChoiceMode
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5148,19 +3883,13 @@ func (v *ToolChoiceMode) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolListChangedNotification) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolListChangedNotification) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolListChangedNotification) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolListChangedNotification) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolListChangedNotification) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolListChangedNotification) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *ToolListChangedNotification) UnmarshalJSON(data []byte) error {
@@ -5168,7 +3897,7 @@ func (v *ToolListChangedNotification) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolListChangedNotification) DecodeWire(d *wire.Decoder) {
+func (v *ToolListChangedNotification) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolListChangedNotification
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5176,27 +3905,19 @@ func (v *ToolListChangedNotification) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolResultContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolResultContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolResultContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolResultContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolResultContent) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolResultContent) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolResultContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolResultContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolResultContent) DecodeWire(d *wire.Decoder) {
+func (v *ToolResultContent) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolResultContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5204,27 +3925,19 @@ func (v *ToolResultContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolUseContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolUseContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolUseContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolUseContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolUseContent) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolUseContent) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolUseContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolUseContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolUseContent) DecodeWire(d *wire.Decoder) {
+func (v *ToolUseContent) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolUseContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5232,27 +3945,19 @@ func (v *ToolUseContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v ToolsCapability) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v ToolsCapability) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v ToolsCapability) Validate() error {
-	return wire.Validate(&v)
-}
+func (v ToolsCapability) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v ToolsCapability) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v ToolsCapability) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *ToolsCapability) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *ToolsCapability) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *ToolsCapability) DecodeWire(d *wire.Decoder) {
+func (v *ToolsCapability) DecodeWire(d *wireimpl.Decoder) {
 	var x ToolsCapability
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5260,27 +3965,19 @@ func (v *ToolsCapability) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnsupportedProtocolVersion) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnsupportedProtocolVersion) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnsupportedProtocolVersion) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnsupportedProtocolVersion) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnsupportedProtocolVersion) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v UnsupportedProtocolVersion) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *UnsupportedProtocolVersion) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *UnsupportedProtocolVersion) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UnsupportedProtocolVersion) DecodeWire(d *wire.Decoder) {
+func (v *UnsupportedProtocolVersion) DecodeWire(d *wireimpl.Decoder) {
 	var x UnsupportedProtocolVersion
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5288,19 +3985,13 @@ func (v *UnsupportedProtocolVersion) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnsupportedProtocolVersionData) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnsupportedProtocolVersionData) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnsupportedProtocolVersionData) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnsupportedProtocolVersionData) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnsupportedProtocolVersionData) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v UnsupportedProtocolVersionData) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *UnsupportedProtocolVersionData) UnmarshalJSON(data []byte) error {
@@ -5308,7 +3999,7 @@ func (v *UnsupportedProtocolVersionData) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UnsupportedProtocolVersionData) DecodeWire(d *wire.Decoder) {
+func (v *UnsupportedProtocolVersionData) DecodeWire(d *wireimpl.Decoder) {
 	var x UnsupportedProtocolVersionData
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5316,19 +4007,13 @@ func (v *UnsupportedProtocolVersionData) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnsupportedProtocolVersionError) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnsupportedProtocolVersionError) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnsupportedProtocolVersionError) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnsupportedProtocolVersionError) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnsupportedProtocolVersionError) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v UnsupportedProtocolVersionError) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *UnsupportedProtocolVersionError) UnmarshalJSON(data []byte) error {
@@ -5336,7 +4021,7 @@ func (v *UnsupportedProtocolVersionError) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UnsupportedProtocolVersionError) DecodeWire(d *wire.Decoder) {
+func (v *UnsupportedProtocolVersionError) DecodeWire(d *wireimpl.Decoder) {
 	var x UnsupportedProtocolVersionError
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5344,27 +4029,19 @@ func (v *UnsupportedProtocolVersionError) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UntitledEnumItems) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UntitledEnumItems) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UntitledEnumItems) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UntitledEnumItems) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UntitledEnumItems) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v UntitledEnumItems) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *UntitledEnumItems) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *UntitledEnumItems) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UntitledEnumItems) DecodeWire(d *wire.Decoder) {
+func (v *UntitledEnumItems) DecodeWire(d *wireimpl.Decoder) {
 	var x UntitledEnumItems
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5372,19 +4049,13 @@ func (v *UntitledEnumItems) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UntitledMultiSelectEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UntitledMultiSelectEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UntitledMultiSelectEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UntitledMultiSelectEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UntitledMultiSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v UntitledMultiSelectEnumSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *UntitledMultiSelectEnumSchema) UnmarshalJSON(data []byte) error {
@@ -5392,7 +4063,7 @@ func (v *UntitledMultiSelectEnumSchema) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UntitledMultiSelectEnumSchema) DecodeWire(d *wire.Decoder) {
+func (v *UntitledMultiSelectEnumSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x UntitledMultiSelectEnumSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5400,19 +4071,13 @@ func (v *UntitledMultiSelectEnumSchema) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UntitledSingleSelectEnumSchema) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UntitledSingleSelectEnumSchema) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UntitledSingleSelectEnumSchema) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UntitledSingleSelectEnumSchema) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UntitledSingleSelectEnumSchema) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v UntitledSingleSelectEnumSchema) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
 func (v *UntitledSingleSelectEnumSchema) UnmarshalJSON(data []byte) error {
@@ -5420,7 +4085,7 @@ func (v *UntitledSingleSelectEnumSchema) UnmarshalJSON(data []byte) error {
 }
 
 // DecodeWire implements [wire.Decodable].
-func (v *UntitledSingleSelectEnumSchema) DecodeWire(d *wire.Decoder) {
+func (v *UntitledSingleSelectEnumSchema) DecodeWire(d *wireimpl.Decoder) {
 	var x UntitledSingleSelectEnumSchema
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -5429,11 +4094,11 @@ func (v *UntitledSingleSelectEnumSchema) DecodeWire(d *wire.Decoder) {
 
 // JSONValueCodec reads and writes a [JSONValue] with all of the schema's checks.
 var JSONValueCodec = wire.Codec[wire.Raw]{
-	Encode: func(e *wire.Encoder, v wire.Raw) {
-		e.Raw(v)
+	Encode: func(e *wireimpl.Encoder, v wire.Raw) {
+		v.EncodeWire(e)
 	},
-	Decode: func(d *wire.Decoder) (v wire.Raw) {
-		v = d.Raw()
+	Decode: func(d *wireimpl.Decoder) (v wire.Raw) {
+		v.DecodeWire(d)
 		return v
 	},
 }

@@ -2,7 +2,10 @@
 
 package mcp20260728
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // Revision is the revision of MCP that this package speaks. It is empty for any other schema,
 // whose methods then belong to every revision.
@@ -20,12 +23,20 @@ var MethodComplete = wire.Method[*CompleteRequestParams, *CompleteResult]{
 		},
 	},
 	Params: wire.Codec[*CompleteRequestParams]{
-		Encode: wire.EncodeStruct[CompleteRequestParams],
-		Decode: wire.DecodeStruct[CompleteRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *CompleteRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CompleteRequestParams {
+			v := new(CompleteRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*CompleteResult]{
-		Encode: wire.EncodeStruct[CompleteResult],
-		Decode: wire.DecodeStruct[CompleteResult],
+		Encode: func(e *wireimpl.Encoder, v *CompleteResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CompleteResult {
+			v := new(CompleteResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -42,8 +53,12 @@ var MethodElicit = wire.Method[ElicitRequestParams, *ElicitResult]{
 	},
 	Params: ElicitRequestParamsCodec,
 	Result: wire.Codec[*ElicitResult]{
-		Encode: wire.EncodeStruct[ElicitResult],
-		Decode: wire.DecodeStruct[ElicitResult],
+		Encode: func(e *wireimpl.Encoder, v *ElicitResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ElicitResult {
+			v := new(ElicitResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -59,8 +74,12 @@ var NotificationCancelled = wire.Notification[*CancelledNotificationParams]{
 		},
 	},
 	Params: wire.Codec[*CancelledNotificationParams]{
-		Encode: wire.EncodeStruct[CancelledNotificationParams],
-		Decode: wire.DecodeStruct[CancelledNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *CancelledNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CancelledNotificationParams {
+			v := new(CancelledNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -77,8 +96,12 @@ var NotificationLoggingMessage = wire.Notification[*LoggingMessageNotificationPa
 		},
 	},
 	Params: wire.Codec[*LoggingMessageNotificationParams]{
-		Encode: wire.EncodeStruct[LoggingMessageNotificationParams],
-		Decode: wire.DecodeStruct[LoggingMessageNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *LoggingMessageNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *LoggingMessageNotificationParams {
+			v := new(LoggingMessageNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -94,8 +117,12 @@ var NotificationProgress = wire.Notification[*ProgressNotificationParams]{
 		},
 	},
 	Params: wire.Codec[*ProgressNotificationParams]{
-		Encode: wire.EncodeStruct[ProgressNotificationParams],
-		Decode: wire.DecodeStruct[ProgressNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *ProgressNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ProgressNotificationParams {
+			v := new(ProgressNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -112,8 +139,12 @@ var NotificationPromptListChanged = wire.Notification[*NotificationParams]{
 		},
 	},
 	Params: wire.Codec[*NotificationParams]{
-		Encode: wire.EncodeStruct[NotificationParams],
-		Decode: wire.DecodeStruct[NotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *NotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *NotificationParams {
+			v := new(NotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -130,8 +161,12 @@ var NotificationResourceListChanged = wire.Notification[*NotificationParams]{
 		},
 	},
 	Params: wire.Codec[*NotificationParams]{
-		Encode: wire.EncodeStruct[NotificationParams],
-		Decode: wire.DecodeStruct[NotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *NotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *NotificationParams {
+			v := new(NotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -148,8 +183,12 @@ var NotificationResourceUpdated = wire.Notification[*ResourceUpdatedNotification
 		},
 	},
 	Params: wire.Codec[*ResourceUpdatedNotificationParams]{
-		Encode: wire.EncodeStruct[ResourceUpdatedNotificationParams],
-		Decode: wire.DecodeStruct[ResourceUpdatedNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *ResourceUpdatedNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ResourceUpdatedNotificationParams {
+			v := new(ResourceUpdatedNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -166,8 +205,12 @@ var NotificationSubscriptionsAcknowledged = wire.Notification[*SubscriptionsAckn
 		},
 	},
 	Params: wire.Codec[*SubscriptionsAcknowledgedNotificationParams]{
-		Encode: wire.EncodeStruct[SubscriptionsAcknowledgedNotificationParams],
-		Decode: wire.DecodeStruct[SubscriptionsAcknowledgedNotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *SubscriptionsAcknowledgedNotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *SubscriptionsAcknowledgedNotificationParams {
+			v := new(SubscriptionsAcknowledgedNotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -184,8 +227,12 @@ var NotificationToolListChanged = wire.Notification[*NotificationParams]{
 		},
 	},
 	Params: wire.Codec[*NotificationParams]{
-		Encode: wire.EncodeStruct[NotificationParams],
-		Decode: wire.DecodeStruct[NotificationParams],
+		Encode: func(e *wireimpl.Encoder, v *NotificationParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *NotificationParams {
+			v := new(NotificationParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -201,12 +248,20 @@ var MethodGetPrompt = wire.Method[*GetPromptRequestParams, *GetPromptResult]{
 		},
 	},
 	Params: wire.Codec[*GetPromptRequestParams]{
-		Encode: wire.EncodeStruct[GetPromptRequestParams],
-		Decode: wire.DecodeStruct[GetPromptRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *GetPromptRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *GetPromptRequestParams {
+			v := new(GetPromptRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*GetPromptResult]{
-		Encode: wire.EncodeStruct[GetPromptResult],
-		Decode: wire.DecodeStruct[GetPromptResult],
+		Encode: func(e *wireimpl.Encoder, v *GetPromptResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *GetPromptResult {
+			v := new(GetPromptResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -222,12 +277,20 @@ var MethodListPrompts = wire.Method[*PaginatedRequestParams, *ListPromptsResult]
 		},
 	},
 	Params: wire.Codec[*PaginatedRequestParams]{
-		Encode: wire.EncodeStruct[PaginatedRequestParams],
-		Decode: wire.DecodeStruct[PaginatedRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *PaginatedRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *PaginatedRequestParams {
+			v := new(PaginatedRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListPromptsResult]{
-		Encode: wire.EncodeStruct[ListPromptsResult],
-		Decode: wire.DecodeStruct[ListPromptsResult],
+		Encode: func(e *wireimpl.Encoder, v *ListPromptsResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListPromptsResult {
+			v := new(ListPromptsResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -243,12 +306,20 @@ var MethodListResources = wire.Method[*PaginatedRequestParams, *ListResourcesRes
 		},
 	},
 	Params: wire.Codec[*PaginatedRequestParams]{
-		Encode: wire.EncodeStruct[PaginatedRequestParams],
-		Decode: wire.DecodeStruct[PaginatedRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *PaginatedRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *PaginatedRequestParams {
+			v := new(PaginatedRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListResourcesResult]{
-		Encode: wire.EncodeStruct[ListResourcesResult],
-		Decode: wire.DecodeStruct[ListResourcesResult],
+		Encode: func(e *wireimpl.Encoder, v *ListResourcesResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListResourcesResult {
+			v := new(ListResourcesResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -264,12 +335,20 @@ var MethodReadResource = wire.Method[*ReadResourceRequestParams, *ReadResourceRe
 		},
 	},
 	Params: wire.Codec[*ReadResourceRequestParams]{
-		Encode: wire.EncodeStruct[ReadResourceRequestParams],
-		Decode: wire.DecodeStruct[ReadResourceRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *ReadResourceRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ReadResourceRequestParams {
+			v := new(ReadResourceRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ReadResourceResult]{
-		Encode: wire.EncodeStruct[ReadResourceResult],
-		Decode: wire.DecodeStruct[ReadResourceResult],
+		Encode: func(e *wireimpl.Encoder, v *ReadResourceResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ReadResourceResult {
+			v := new(ReadResourceResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -286,12 +365,20 @@ var MethodListResourceTemplates = wire.Method[*PaginatedRequestParams, *ListReso
 		},
 	},
 	Params: wire.Codec[*PaginatedRequestParams]{
-		Encode: wire.EncodeStruct[PaginatedRequestParams],
-		Decode: wire.DecodeStruct[PaginatedRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *PaginatedRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *PaginatedRequestParams {
+			v := new(PaginatedRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListResourceTemplatesResult]{
-		Encode: wire.EncodeStruct[ListResourceTemplatesResult],
-		Decode: wire.DecodeStruct[ListResourceTemplatesResult],
+		Encode: func(e *wireimpl.Encoder, v *ListResourceTemplatesResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListResourceTemplatesResult {
+			v := new(ListResourceTemplatesResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -307,12 +394,20 @@ var MethodListRoots = wire.Method[*ListRootsRequestParams, *ListRootsResult]{
 		},
 	},
 	Params: wire.Codec[*ListRootsRequestParams]{
-		Encode: wire.EncodeStruct[ListRootsRequestParams],
-		Decode: wire.DecodeStruct[ListRootsRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *ListRootsRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListRootsRequestParams {
+			v := new(ListRootsRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListRootsResult]{
-		Encode: wire.EncodeStruct[ListRootsResult],
-		Decode: wire.DecodeStruct[ListRootsResult],
+		Encode: func(e *wireimpl.Encoder, v *ListRootsResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListRootsResult {
+			v := new(ListRootsResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -328,12 +423,20 @@ var MethodCreateMessage = wire.Method[*CreateMessageRequestParams, *CreateMessag
 		},
 	},
 	Params: wire.Codec[*CreateMessageRequestParams]{
-		Encode: wire.EncodeStruct[CreateMessageRequestParams],
-		Decode: wire.DecodeStruct[CreateMessageRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *CreateMessageRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CreateMessageRequestParams {
+			v := new(CreateMessageRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*CreateMessageResult]{
-		Encode: wire.EncodeStruct[CreateMessageResult],
-		Decode: wire.DecodeStruct[CreateMessageResult],
+		Encode: func(e *wireimpl.Encoder, v *CreateMessageResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CreateMessageResult {
+			v := new(CreateMessageResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -349,12 +452,20 @@ var MethodDiscover = wire.Method[*RequestParams, *DiscoverResult]{
 		},
 	},
 	Params: wire.Codec[*RequestParams]{
-		Encode: wire.EncodeStruct[RequestParams],
-		Decode: wire.DecodeStruct[RequestParams],
+		Encode: func(e *wireimpl.Encoder, v *RequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *RequestParams {
+			v := new(RequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*DiscoverResult]{
-		Encode: wire.EncodeStruct[DiscoverResult],
-		Decode: wire.DecodeStruct[DiscoverResult],
+		Encode: func(e *wireimpl.Encoder, v *DiscoverResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *DiscoverResult {
+			v := new(DiscoverResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -371,12 +482,20 @@ var MethodSubscriptionsListen = wire.Method[*SubscriptionsListenRequestParams, *
 		},
 	},
 	Params: wire.Codec[*SubscriptionsListenRequestParams]{
-		Encode: wire.EncodeStruct[SubscriptionsListenRequestParams],
-		Decode: wire.DecodeStruct[SubscriptionsListenRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *SubscriptionsListenRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *SubscriptionsListenRequestParams {
+			v := new(SubscriptionsListenRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*SubscriptionsListenResult]{
-		Encode: wire.EncodeStruct[SubscriptionsListenResult],
-		Decode: wire.DecodeStruct[SubscriptionsListenResult],
+		Encode: func(e *wireimpl.Encoder, v *SubscriptionsListenResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *SubscriptionsListenResult {
+			v := new(SubscriptionsListenResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -392,12 +511,20 @@ var MethodCallTool = wire.Method[*CallToolRequestParams, *CallToolResult]{
 		},
 	},
 	Params: wire.Codec[*CallToolRequestParams]{
-		Encode: wire.EncodeStruct[CallToolRequestParams],
-		Decode: wire.DecodeStruct[CallToolRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *CallToolRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CallToolRequestParams {
+			v := new(CallToolRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*CallToolResult]{
-		Encode: wire.EncodeStruct[CallToolResult],
-		Decode: wire.DecodeStruct[CallToolResult],
+		Encode: func(e *wireimpl.Encoder, v *CallToolResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *CallToolResult {
+			v := new(CallToolResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 
@@ -413,12 +540,20 @@ var MethodListTools = wire.Method[*PaginatedRequestParams, *ListToolsResult]{
 		},
 	},
 	Params: wire.Codec[*PaginatedRequestParams]{
-		Encode: wire.EncodeStruct[PaginatedRequestParams],
-		Decode: wire.DecodeStruct[PaginatedRequestParams],
+		Encode: func(e *wireimpl.Encoder, v *PaginatedRequestParams) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *PaginatedRequestParams {
+			v := new(PaginatedRequestParams)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 	Result: wire.Codec[*ListToolsResult]{
-		Encode: wire.EncodeStruct[ListToolsResult],
-		Decode: wire.DecodeStruct[ListToolsResult],
+		Encode: func(e *wireimpl.Encoder, v *ListToolsResult) { orNew(v).EncodeWire(e) },
+		Decode: func(d *wireimpl.Decoder) *ListToolsResult {
+			v := new(ListToolsResult)
+			v.DecodeWire(d)
+			return v
+		},
 	},
 }
 

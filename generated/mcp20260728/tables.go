@@ -2,100 +2,103 @@
 
 package mcp20260728
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
-var membersOfAnnotations = []wire.Member{
+var membersOfAnnotations = []wireimpl.Member{
 	{Name: "audience"},
 	{Name: "lastModified"},
 	{Name: "priority"},
 }
 
-var membersOfAudioContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"audio"`}},
-	{Name: "data", Required: wire.Every},
-	{Name: "mimeType", Required: wire.Every},
+var membersOfAudioContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"audio"`}},
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "mimeType", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "_meta"},
 }
 
-var membersOfBaseMetadata = []wire.Member{
-	{Name: "name", Required: wire.Every},
+var membersOfBaseMetadata = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "title"},
 }
 
-var membersOfBlobResourceContents = []wire.Member{
-	{Name: "blob", Required: wire.Every},
-	{Name: "uri", Required: wire.Every},
+var membersOfBlobResourceContents = []wireimpl.Member{
+	{Name: "blob", Required: wireimpl.Every},
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "mimeType"},
 	{Name: "_meta"},
 }
 
-var membersOfBooleanSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"boolean"`}},
+var membersOfBooleanSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"boolean"`}},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "title"},
 }
 
-var membersOfCacheableResult = []wire.Member{
+var membersOfCacheableResult = []wireimpl.Member{
 	{Name: "cacheScope"},
 	{Name: "resultType"},
 	{Name: "ttlMs"},
 	{Name: "_meta"},
 }
 
-var membersOfCallToolRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"tools/call"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfCallToolRequestParams},
+var membersOfCallToolRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"tools/call"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCallToolRequestParams},
 }
 
-var membersOfCallToolRequestParams = []wire.Member{
-	{Name: "_meta", Required: wire.Every},
-	{Name: "name", Required: wire.Every},
+var membersOfCallToolRequestParams = []wireimpl.Member{
+	{Name: "_meta", Required: wireimpl.Every},
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "arguments"},
 	{Name: "inputResponses"},
 	{Name: "requestState"},
 }
 
-var membersOfCallToolResult = []wire.Member{
-	{Name: "content", Required: wire.Every},
+var membersOfCallToolResult = []wireimpl.Member{
+	{Name: "content", Required: wireimpl.Every},
 	{Name: "isError"},
 	{Name: "resultType"},
 	{Name: "structuredContent"},
 	{Name: "_meta"},
 }
 
-var membersOfCallToolResultResponse = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "id", Required: wire.Every},
-	{Name: "result", Required: wire.Every},
+var membersOfCallToolResultResponse = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "result", Required: wireimpl.Every},
 	{Name: "error", Forbidden: true},
 }
 
-var variantsOfCallToolResultResponseResult = wire.Union{
+var variantsOfCallToolResultResponseResult = wireimpl.Union{
 	Name: "CallToolResultResponseResult",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "InputRequiredResult", Kinds: wire.KindObject, Members: membersOfInputRequiredResult},
 		{Name: "CallToolResult", Kinds: wire.KindObject, Members: membersOfCallToolResult},
 	},
 }
 
-var membersOfCancelledNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/cancelled"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfCancelledNotificationParams},
+var membersOfCancelledNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/cancelled"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCancelledNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfCancelledNotificationParams = []wire.Member{
-	{Name: "requestId", Required: wire.Every},
+var membersOfCancelledNotificationParams = []wireimpl.Member{
+	{Name: "requestId", Required: wireimpl.Every},
 	{Name: "reason"},
 	{Name: "_meta"},
 }
 
-var membersOfClientCapabilities = []wire.Member{
+var membersOfClientCapabilities = []wireimpl.Member{
 	{Name: "elicitation"},
 	{Name: "experimental"},
 	{Name: "extensions"},
@@ -103,16 +106,16 @@ var membersOfClientCapabilities = []wire.Member{
 	{Name: "sampling"},
 }
 
-var membersOfClientNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "method", Required: wire.Every},
-	{Name: "params", Required: wire.Every},
+var membersOfClientNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "method", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every},
 	{Name: "id", Forbidden: true},
 }
 
-var variantsOfClientRequest = wire.Union{
+var variantsOfClientRequest = wireimpl.Union{
 	Name: "ClientRequest",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "DiscoverRequest", Kinds: wire.KindObject, Members: membersOfDiscoverRequest},
 		{Name: "ListResourcesRequest", Kinds: wire.KindObject, Members: membersOfListResourcesRequest},
 		{Name: "ListResourceTemplatesRequest", Kinds: wire.KindObject, Members: membersOfListResourceTemplatesRequest},
@@ -126,59 +129,59 @@ var variantsOfClientRequest = wire.Union{
 	},
 }
 
-var membersOfCompleteRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"completion/complete"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfCompleteRequestParams},
+var membersOfCompleteRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"completion/complete"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCompleteRequestParams},
 }
 
-var membersOfCompleteRequestParams = []wire.Member{
-	{Name: "_meta", Required: wire.Every},
-	{Name: "argument", Required: wire.Every},
-	{Name: "ref", Required: wire.Every},
+var membersOfCompleteRequestParams = []wireimpl.Member{
+	{Name: "_meta", Required: wireimpl.Every},
+	{Name: "argument", Required: wireimpl.Every},
+	{Name: "ref", Required: wireimpl.Every},
 	{Name: "context"},
 }
 
-var membersOfCompleteResult = []wire.Member{
-	{Name: "completion", Required: wire.Every, Members: membersOfCompletion},
+var membersOfCompleteResult = []wireimpl.Member{
+	{Name: "completion", Required: wireimpl.Every, Members: membersOfCompletion},
 	{Name: "resultType"},
 	{Name: "_meta"},
 }
 
-var membersOfCompleteResultResponse = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "id", Required: wire.Every},
-	{Name: "result", Required: wire.Every},
+var membersOfCompleteResultResponse = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "result", Required: wireimpl.Every},
 	{Name: "error", Forbidden: true},
 }
 
-var membersOfCompletion = []wire.Member{
-	{Name: "values", Required: wire.Every},
+var membersOfCompletion = []wireimpl.Member{
+	{Name: "values", Required: wireimpl.Every},
 	{Name: "hasMore"},
 	{Name: "total"},
 }
 
-var membersOfCompletionArgument = []wire.Member{
-	{Name: "name", Required: wire.Every},
-	{Name: "value", Required: wire.Every},
+var membersOfCompletionArgument = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "value", Required: wireimpl.Every},
 }
 
-var membersOfCompletionContext = []wire.Member{
+var membersOfCompletionContext = []wireimpl.Member{
 	{Name: "arguments"},
 }
 
-var variantsOfCompletionReference = wire.Union{
+var variantsOfCompletionReference = wireimpl.Union{
 	Name: "CompletionReference",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "PromptReference", Kinds: wire.KindObject, Members: membersOfPromptReference},
 		{Name: "ResourceTemplateReference", Kinds: wire.KindObject, Members: membersOfResourceTemplateReference},
 	},
 }
 
-var variantsOfContentBlock = wire.Union{
+var variantsOfContentBlock = wireimpl.Union{
 	Name: "ContentBlock",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "TextContent", Kinds: wire.KindObject, Members: membersOfTextContent},
 		{Name: "ImageContent", Kinds: wire.KindObject, Members: membersOfImageContent},
 		{Name: "AudioContent", Kinds: wire.KindObject, Members: membersOfAudioContent},
@@ -187,14 +190,14 @@ var variantsOfContentBlock = wire.Union{
 	},
 }
 
-var membersOfCreateMessageRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"sampling/createMessage"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfCreateMessageRequestParams},
+var membersOfCreateMessageRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"sampling/createMessage"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfCreateMessageRequestParams},
 }
 
-var membersOfCreateMessageRequestParams = []wire.Member{
-	{Name: "maxTokens", Required: wire.Every},
-	{Name: "messages", Required: wire.Every},
+var membersOfCreateMessageRequestParams = []wireimpl.Member{
+	{Name: "maxTokens", Required: wireimpl.Every},
+	{Name: "messages", Required: wireimpl.Every},
 	{Name: "includeContext"},
 	{Name: "metadata"},
 	{Name: "modelPreferences"},
@@ -205,24 +208,24 @@ var membersOfCreateMessageRequestParams = []wire.Member{
 	{Name: "tools"},
 }
 
-var membersOfCreateMessageResult = []wire.Member{
-	{Name: "content", Required: wire.Every},
-	{Name: "model", Required: wire.Every},
-	{Name: "role", Required: wire.Every, Values: []string{`"assistant"`, `"user"`}},
+var membersOfCreateMessageResult = []wireimpl.Member{
+	{Name: "content", Required: wireimpl.Every},
+	{Name: "model", Required: wireimpl.Every},
+	{Name: "role", Required: wireimpl.Every, Values: []string{`"assistant"`, `"user"`}},
 	{Name: "stopReason"},
 	{Name: "_meta"},
 }
 
-var membersOfDiscoverRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"server/discover"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfRequestParams},
+var membersOfDiscoverRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"server/discover"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfRequestParams},
 }
 
-var membersOfDiscoverResult = []wire.Member{
-	{Name: "capabilities", Required: wire.Every, Members: membersOfServerCapabilities},
-	{Name: "supportedVersions", Required: wire.Every},
+var membersOfDiscoverResult = []wireimpl.Member{
+	{Name: "capabilities", Required: wireimpl.Every, Members: membersOfServerCapabilities},
+	{Name: "supportedVersions", Required: wireimpl.Every},
 	{Name: "cacheScope"},
 	{Name: "instructions"},
 	{Name: "resultType"},
@@ -230,63 +233,63 @@ var membersOfDiscoverResult = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfDiscoverResultResponse = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "id", Required: wire.Every},
-	{Name: "result", Required: wire.Every},
+var membersOfDiscoverResultResponse = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "result", Required: wireimpl.Every},
 	{Name: "error", Forbidden: true},
 }
 
-var membersOfElicitRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"elicitation/create"`}},
-	{Name: "params", Required: wire.Every},
+var membersOfElicitRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"elicitation/create"`}},
+	{Name: "params", Required: wireimpl.Every},
 }
 
-var membersOfElicitRequestFormParams = []wire.Member{
+var membersOfElicitRequestFormParams = []wireimpl.Member{
 	{Name: "mode", Values: []string{`"form"`}},
-	{Name: "message", Required: wire.Every},
-	{Name: "requestedSchema", Required: wire.Every, Members: membersOfFormSchema},
+	{Name: "message", Required: wireimpl.Every},
+	{Name: "requestedSchema", Required: wireimpl.Every, Members: membersOfFormSchema},
 }
 
-var variantsOfElicitRequestParams = wire.Union{
+var variantsOfElicitRequestParams = wireimpl.Union{
 	Name: "ElicitRequestParams",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "ElicitRequestFormParams", Kinds: wire.KindObject, Members: membersOfElicitRequestFormParams},
 		{Name: "ElicitRequestURLParams", Kinds: wire.KindObject, Members: membersOfElicitRequestURLParams},
 	},
 }
 
-var membersOfElicitRequestURLParams = []wire.Member{
-	{Name: "mode", Required: wire.Every, Values: []string{`"url"`}},
-	{Name: "message", Required: wire.Every},
-	{Name: "url", Required: wire.Every},
+var membersOfElicitRequestURLParams = []wireimpl.Member{
+	{Name: "mode", Required: wireimpl.Every, Values: []string{`"url"`}},
+	{Name: "message", Required: wireimpl.Every},
+	{Name: "url", Required: wireimpl.Every},
 }
 
-var membersOfElicitResult = []wire.Member{
-	{Name: "action", Required: wire.Every, Values: []string{`"accept"`, `"cancel"`, `"decline"`}},
+var membersOfElicitResult = []wireimpl.Member{
+	{Name: "action", Required: wireimpl.Every, Values: []string{`"accept"`, `"cancel"`, `"decline"`}},
 	{Name: "content"},
 }
 
-var membersOfElicitationCapability = []wire.Member{
+var membersOfElicitationCapability = []wireimpl.Member{
 	{Name: "form"},
 	{Name: "url"},
 }
 
-var membersOfEmbeddedResource = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"resource"`}},
-	{Name: "resource", Required: wire.Every},
+var membersOfEmbeddedResource = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"resource"`}},
+	{Name: "resource", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "_meta"},
 }
 
-var membersOfEnumOption = []wire.Member{
-	{Name: "const", Required: wire.Every},
-	{Name: "title", Required: wire.Every},
+var membersOfEnumOption = []wireimpl.Member{
+	{Name: "const", Required: wireimpl.Every},
+	{Name: "title", Required: wireimpl.Every},
 }
 
-var variantsOfEnumSchema = wire.Union{
+var variantsOfEnumSchema = wireimpl.Union{
 	Name: "EnumSchema",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "UntitledSingleSelectEnumSchema", Kinds: wire.KindObject, Members: membersOfUntitledSingleSelectEnumSchema},
 		{Name: "TitledSingleSelectEnumSchema", Kinds: wire.KindObject, Members: membersOfTitledSingleSelectEnumSchema},
 		{Name: "UntitledMultiSelectEnumSchema", Kinds: wire.KindObject, Members: membersOfUntitledMultiSelectEnumSchema},
@@ -295,22 +298,22 @@ var variantsOfEnumSchema = wire.Union{
 	},
 }
 
-var membersOfError = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfError = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 	{Name: "data"},
 }
 
-var membersOfFormSchema = []wire.Member{
-	{Name: "type", Required: wire.Every},
-	{Name: "properties", Required: wire.Every},
+var membersOfFormSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every},
+	{Name: "properties", Required: wireimpl.Every},
 	{Name: "$schema"},
 	{Name: "required"},
 }
 
-var variantsOfFormValue = wire.Union{
+var variantsOfFormValue = wireimpl.Union{
 	Name: "FormValue",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "FormValueList", Kinds: wire.KindArray},
 		{Name: "FormValueString", Kinds: wire.KindString},
 		{Name: "FormValueNumber", Kinds: wire.KindNumber},
@@ -318,143 +321,143 @@ var variantsOfFormValue = wire.Union{
 	},
 }
 
-var membersOfGetPromptRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"prompts/get"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfGetPromptRequestParams},
+var membersOfGetPromptRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"prompts/get"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfGetPromptRequestParams},
 }
 
-var membersOfGetPromptRequestParams = []wire.Member{
-	{Name: "_meta", Required: wire.Every},
-	{Name: "name", Required: wire.Every},
+var membersOfGetPromptRequestParams = []wireimpl.Member{
+	{Name: "_meta", Required: wireimpl.Every},
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "arguments"},
 	{Name: "inputResponses"},
 	{Name: "requestState"},
 }
 
-var membersOfGetPromptResult = []wire.Member{
-	{Name: "messages", Required: wire.Every},
+var membersOfGetPromptResult = []wireimpl.Member{
+	{Name: "messages", Required: wireimpl.Every},
 	{Name: "description"},
 	{Name: "resultType"},
 	{Name: "_meta"},
 }
 
-var membersOfGetPromptResultResponse = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "id", Required: wire.Every},
-	{Name: "result", Required: wire.Every},
+var membersOfGetPromptResultResponse = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "result", Required: wireimpl.Every},
 	{Name: "error", Forbidden: true},
 }
 
-var variantsOfGetPromptResultResponseResult = wire.Union{
+var variantsOfGetPromptResultResponseResult = wireimpl.Union{
 	Name: "GetPromptResultResponseResult",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "InputRequiredResult", Kinds: wire.KindObject, Members: membersOfInputRequiredResult},
 		{Name: "GetPromptResult", Kinds: wire.KindObject, Members: membersOfGetPromptResult},
 	},
 }
 
-var membersOfHeaderMismatch = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfHeaderMismatch = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 	{Name: "data"},
 }
 
-var membersOfHeaderMismatchError = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "error", Required: wire.Every},
+var membersOfHeaderMismatchError = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "error", Required: wireimpl.Every},
 	{Name: "id"},
 	{Name: "result", Forbidden: true},
 }
 
-var membersOfIcon = []wire.Member{
-	{Name: "src", Required: wire.Every},
+var membersOfIcon = []wireimpl.Member{
+	{Name: "src", Required: wireimpl.Every},
 	{Name: "mimeType"},
 	{Name: "sizes"},
 	{Name: "theme"},
 }
 
-var membersOfIcons = []wire.Member{
+var membersOfIcons = []wireimpl.Member{
 	{Name: "icons"},
 }
 
-var membersOfImageContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"image"`}},
-	{Name: "data", Required: wire.Every},
-	{Name: "mimeType", Required: wire.Every},
+var membersOfImageContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"image"`}},
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "mimeType", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "_meta"},
 }
 
-var membersOfImplementation = []wire.Member{
-	{Name: "name", Required: wire.Every},
-	{Name: "version", Required: wire.Every},
+var membersOfImplementation = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "version", Required: wireimpl.Every},
 	{Name: "description"},
 	{Name: "icons"},
 	{Name: "title"},
 	{Name: "websiteUrl"},
 }
 
-var variantsOfInputRequest = wire.Union{
+var variantsOfInputRequest = wireimpl.Union{
 	Name: "InputRequest",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "CreateMessageRequest", Kinds: wire.KindObject, Members: membersOfCreateMessageRequest},
 		{Name: "ListRootsRequest", Kinds: wire.KindObject, Members: membersOfListRootsRequest},
 		{Name: "ElicitRequest", Kinds: wire.KindObject, Members: membersOfElicitRequest},
 	},
 }
 
-var membersOfInputRequiredResult = []wire.Member{
-	{Name: "resultType", Required: wire.Every, Values: []string{`"input_required"`}},
+var membersOfInputRequiredResult = []wireimpl.Member{
+	{Name: "resultType", Required: wireimpl.Every, Values: []string{`"input_required"`}},
 	{Name: "inputRequests"},
 	{Name: "requestState"},
 	{Name: "_meta"},
 }
 
-var variantsOfInputResponse = wire.Union{
+var variantsOfInputResponse = wireimpl.Union{
 	Name: "InputResponse",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "CreateMessageResult", Kinds: wire.KindObject, Members: membersOfCreateMessageResult},
 		{Name: "ListRootsResult", Kinds: wire.KindObject, Members: membersOfListRootsResult},
 		{Name: "ElicitResult", Kinds: wire.KindObject, Members: membersOfElicitResult},
 	},
 }
 
-var membersOfInputResponseRequestParams = []wire.Member{
-	{Name: "_meta", Required: wire.Every},
+var membersOfInputResponseRequestParams = []wireimpl.Member{
+	{Name: "_meta", Required: wireimpl.Every},
 	{Name: "inputResponses"},
 	{Name: "requestState"},
 }
 
-var membersOfInternalError = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfInternalError = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 	{Name: "data"},
 }
 
-var membersOfInvalidParamsError = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfInvalidParamsError = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 	{Name: "data"},
 }
 
-var membersOfInvalidRequestError = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfInvalidRequestError = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 	{Name: "data"},
 }
 
-var membersOfJSONRPCErrorResponse = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "error", Required: wire.Every, Members: membersOfError},
+var membersOfJSONRPCErrorResponse = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "error", Required: wireimpl.Every, Members: membersOfError},
 	{Name: "id"},
 	{Name: "result", Forbidden: true},
 }
 
-var variantsOfJSONRPCMessage = wire.Union{
+var variantsOfJSONRPCMessage = wireimpl.Union{
 	Name: "JSONRPCMessage",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "JSONRPCRequest", Kinds: wire.KindObject, Members: membersOfJSONRPCRequest},
 		{Name: "JSONRPCNotification", Kinds: wire.KindObject, Members: membersOfJSONRPCNotification},
 		{Name: "JSONRPCResultResponse", Kinds: wire.KindObject, Members: membersOfJSONRPCResultResponse},
@@ -462,53 +465,53 @@ var variantsOfJSONRPCMessage = wire.Union{
 	},
 }
 
-var membersOfJSONRPCNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every},
+var membersOfJSONRPCNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfJSONRPCRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "method", Required: wire.Every},
+var membersOfJSONRPCRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "method", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var variantsOfJSONRPCResponse = wire.Union{
+var variantsOfJSONRPCResponse = wireimpl.Union{
 	Name: "JSONRPCResponse",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "JSONRPCResultResponse", Kinds: wire.KindObject, Members: membersOfJSONRPCResultResponse},
 		{Name: "JSONRPCErrorResponse", Kinds: wire.KindObject, Members: membersOfJSONRPCErrorResponse},
 	},
 }
 
-var membersOfJSONRPCResultResponse = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "result", Required: wire.Every, Members: membersOfResult},
+var membersOfJSONRPCResultResponse = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "result", Required: wireimpl.Every, Members: membersOfResult},
 	{Name: "error", Forbidden: true},
 }
 
-var membersOfLegacyTitledEnumSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"string"`}},
-	{Name: "enum", Required: wire.Every},
+var membersOfLegacyTitledEnumSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"string"`}},
+	{Name: "enum", Required: wireimpl.Every},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "enumNames"},
 	{Name: "title"},
 }
 
-var membersOfListPromptsRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"prompts/list"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfPaginatedRequestParams},
+var membersOfListPromptsRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"prompts/list"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfPaginatedRequestParams},
 }
 
-var membersOfListPromptsResult = []wire.Member{
-	{Name: "prompts", Required: wire.Every},
+var membersOfListPromptsResult = []wireimpl.Member{
+	{Name: "prompts", Required: wireimpl.Every},
 	{Name: "cacheScope"},
 	{Name: "nextCursor"},
 	{Name: "resultType"},
@@ -516,22 +519,22 @@ var membersOfListPromptsResult = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfListPromptsResultResponse = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "id", Required: wire.Every},
-	{Name: "result", Required: wire.Every},
+var membersOfListPromptsResultResponse = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "result", Required: wireimpl.Every},
 	{Name: "error", Forbidden: true},
 }
 
-var membersOfListResourceTemplatesRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/templates/list"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfPaginatedRequestParams},
+var membersOfListResourceTemplatesRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/templates/list"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfPaginatedRequestParams},
 }
 
-var membersOfListResourceTemplatesResult = []wire.Member{
-	{Name: "resourceTemplates", Required: wire.Every},
+var membersOfListResourceTemplatesResult = []wireimpl.Member{
+	{Name: "resourceTemplates", Required: wireimpl.Every},
 	{Name: "cacheScope"},
 	{Name: "nextCursor"},
 	{Name: "resultType"},
@@ -539,22 +542,22 @@ var membersOfListResourceTemplatesResult = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfListResourceTemplatesResultResponse = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "id", Required: wire.Every},
-	{Name: "result", Required: wire.Every},
+var membersOfListResourceTemplatesResultResponse = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "result", Required: wireimpl.Every},
 	{Name: "error", Forbidden: true},
 }
 
-var membersOfListResourcesRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/list"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfPaginatedRequestParams},
+var membersOfListResourcesRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/list"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfPaginatedRequestParams},
 }
 
-var membersOfListResourcesResult = []wire.Member{
-	{Name: "resources", Required: wire.Every},
+var membersOfListResourcesResult = []wireimpl.Member{
+	{Name: "resources", Required: wireimpl.Every},
 	{Name: "cacheScope"},
 	{Name: "nextCursor"},
 	{Name: "resultType"},
@@ -562,35 +565,35 @@ var membersOfListResourcesResult = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfListResourcesResultResponse = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "id", Required: wire.Every},
-	{Name: "result", Required: wire.Every},
+var membersOfListResourcesResultResponse = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "result", Required: wireimpl.Every},
 	{Name: "error", Forbidden: true},
 }
 
-var membersOfListRootsRequest = []wire.Member{
-	{Name: "method", Required: wire.Every, Values: []string{`"roots/list"`}},
+var membersOfListRootsRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"roots/list"`}},
 	{Name: "params"},
 }
 
-var membersOfListRootsRequestParams = []wire.Member{
+var membersOfListRootsRequestParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfListRootsResult = []wire.Member{
-	{Name: "roots", Required: wire.Every},
+var membersOfListRootsResult = []wireimpl.Member{
+	{Name: "roots", Required: wireimpl.Every},
 }
 
-var membersOfListToolsRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"tools/list"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfPaginatedRequestParams},
+var membersOfListToolsRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"tools/list"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfPaginatedRequestParams},
 }
 
-var membersOfListToolsResult = []wire.Member{
-	{Name: "tools", Required: wire.Every},
+var membersOfListToolsResult = []wireimpl.Member{
+	{Name: "tools", Required: wireimpl.Every},
 	{Name: "cacheScope"},
 	{Name: "nextCursor"},
 	{Name: "resultType"},
@@ -598,84 +601,84 @@ var membersOfListToolsResult = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfListToolsResultResponse = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "id", Required: wire.Every},
-	{Name: "result", Required: wire.Every},
+var membersOfListToolsResultResponse = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "result", Required: wireimpl.Every},
 	{Name: "error", Forbidden: true},
 }
 
-var membersOfLoggingMessageNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/message"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfLoggingMessageNotificationParams},
+var membersOfLoggingMessageNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/message"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfLoggingMessageNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfLoggingMessageNotificationParams = []wire.Member{
-	{Name: "data", Required: wire.Every},
-	{Name: "level", Required: wire.Every},
+var membersOfLoggingMessageNotificationParams = []wireimpl.Member{
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "level", Required: wireimpl.Every},
 	{Name: "logger"},
 	{Name: "_meta"},
 }
 
-var membersOfMethodNotFoundError = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfMethodNotFoundError = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 	{Name: "data"},
 }
 
-var membersOfMissingRequiredClientCapability = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "data", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfMissingRequiredClientCapability = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 }
 
-var membersOfMissingRequiredClientCapabilityData = []wire.Member{
-	{Name: "requiredCapabilities", Required: wire.Every},
+var membersOfMissingRequiredClientCapabilityData = []wireimpl.Member{
+	{Name: "requiredCapabilities", Required: wireimpl.Every},
 }
 
-var membersOfMissingRequiredClientCapabilityError = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "error", Required: wire.Every},
+var membersOfMissingRequiredClientCapabilityError = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "error", Required: wireimpl.Every},
 	{Name: "id"},
 	{Name: "result", Forbidden: true},
 }
 
-var membersOfModelHint = []wire.Member{
+var membersOfModelHint = []wireimpl.Member{
 	{Name: "name"},
 }
 
-var membersOfModelPreferences = []wire.Member{
+var membersOfModelPreferences = []wireimpl.Member{
 	{Name: "costPriority"},
 	{Name: "hints"},
 	{Name: "intelligencePriority"},
 	{Name: "speedPriority"},
 }
 
-var variantsOfMultiSelectEnumSchema = wire.Union{
+var variantsOfMultiSelectEnumSchema = wireimpl.Union{
 	Name: "MultiSelectEnumSchema",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "UntitledMultiSelectEnumSchema", Kinds: wire.KindObject, Members: membersOfUntitledMultiSelectEnumSchema},
 		{Name: "TitledMultiSelectEnumSchema", Kinds: wire.KindObject, Members: membersOfTitledMultiSelectEnumSchema},
 	},
 }
 
-var membersOfNotification = []wire.Member{
-	{Name: "method", Required: wire.Every},
+var membersOfNotification = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var membersOfNotificationMetaObject = []wire.Member{
+var membersOfNotificationMetaObject = []wireimpl.Member{
 	{Name: "io.modelcontextprotocol/subscriptionId"},
 }
 
-var membersOfNotificationParams = []wire.Member{
+var membersOfNotificationParams = []wireimpl.Member{
 	{Name: "_meta"},
 }
 
-var membersOfNumberSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"integer"`, `"number"`}},
+var membersOfNumberSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"integer"`, `"number"`}},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "maximum"},
@@ -683,33 +686,33 @@ var membersOfNumberSchema = []wire.Member{
 	{Name: "title"},
 }
 
-var membersOfPaginatedRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "id", Required: wire.Every},
-	{Name: "method", Required: wire.Every},
-	{Name: "params", Required: wire.Every},
+var membersOfPaginatedRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "method", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every},
 }
 
-var membersOfPaginatedRequestParams = []wire.Member{
-	{Name: "_meta", Required: wire.Every},
+var membersOfPaginatedRequestParams = []wireimpl.Member{
+	{Name: "_meta", Required: wireimpl.Every},
 	{Name: "cursor"},
 }
 
-var membersOfPaginatedResult = []wire.Member{
+var membersOfPaginatedResult = []wireimpl.Member{
 	{Name: "nextCursor"},
 	{Name: "resultType"},
 	{Name: "_meta"},
 }
 
-var membersOfParseError = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfParseError = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 	{Name: "data"},
 }
 
-var variantsOfPrimitiveSchemaDefinition = wire.Union{
+var variantsOfPrimitiveSchemaDefinition = wireimpl.Union{
 	Name: "PrimitiveSchemaDefinition",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "StringSchema", Kinds: wire.KindObject, Members: membersOfStringSchema},
 		{Name: "NumberSchema", Kinds: wire.KindObject, Members: membersOfNumberSchema},
 		{Name: "BooleanSchema", Kinds: wire.KindObject, Members: membersOfBooleanSchema},
@@ -721,23 +724,23 @@ var variantsOfPrimitiveSchemaDefinition = wire.Union{
 	},
 }
 
-var membersOfProgressNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/progress"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfProgressNotificationParams},
+var membersOfProgressNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/progress"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfProgressNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfProgressNotificationParams = []wire.Member{
-	{Name: "progress", Required: wire.Every},
-	{Name: "progressToken", Required: wire.Every},
+var membersOfProgressNotificationParams = []wireimpl.Member{
+	{Name: "progress", Required: wireimpl.Every},
+	{Name: "progressToken", Required: wireimpl.Every},
 	{Name: "message"},
 	{Name: "total"},
 	{Name: "_meta"},
 }
 
-var membersOfPrompt = []wire.Member{
-	{Name: "name", Required: wire.Every},
+var membersOfPrompt = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "arguments"},
 	{Name: "description"},
 	{Name: "icons"},
@@ -745,92 +748,92 @@ var membersOfPrompt = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfPromptArgument = []wire.Member{
-	{Name: "name", Required: wire.Every},
+var membersOfPromptArgument = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "description"},
 	{Name: "required"},
 	{Name: "title"},
 }
 
-var membersOfPromptListChangedNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/prompts/list_changed"`}},
+var membersOfPromptListChangedNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/prompts/list_changed"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfPromptMessage = []wire.Member{
-	{Name: "content", Required: wire.Every},
-	{Name: "role", Required: wire.Every},
+var membersOfPromptMessage = []wireimpl.Member{
+	{Name: "content", Required: wireimpl.Every},
+	{Name: "role", Required: wireimpl.Every},
 }
 
-var membersOfPromptReference = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"ref/prompt"`}},
-	{Name: "name", Required: wire.Every},
+var membersOfPromptReference = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"ref/prompt"`}},
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "title"},
 }
 
-var membersOfPromptsCapability = []wire.Member{
+var membersOfPromptsCapability = []wireimpl.Member{
 	{Name: "listChanged"},
 }
 
-var membersOfReadResourceRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"resources/read"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfReadResourceRequestParams},
+var membersOfReadResourceRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"resources/read"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfReadResourceRequestParams},
 }
 
-var membersOfReadResourceRequestParams = []wire.Member{
-	{Name: "_meta", Required: wire.Every},
-	{Name: "uri", Required: wire.Every},
+var membersOfReadResourceRequestParams = []wireimpl.Member{
+	{Name: "_meta", Required: wireimpl.Every},
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "inputResponses"},
 	{Name: "requestState"},
 }
 
-var membersOfReadResourceResult = []wire.Member{
-	{Name: "contents", Required: wire.Every},
+var membersOfReadResourceResult = []wireimpl.Member{
+	{Name: "contents", Required: wireimpl.Every},
 	{Name: "cacheScope"},
 	{Name: "resultType"},
 	{Name: "ttlMs"},
 	{Name: "_meta"},
 }
 
-var membersOfReadResourceResultResponse = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "id", Required: wire.Every},
-	{Name: "result", Required: wire.Every},
+var membersOfReadResourceResultResponse = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "result", Required: wireimpl.Every},
 	{Name: "error", Forbidden: true},
 }
 
-var variantsOfReadResourceResultResponseResult = wire.Union{
+var variantsOfReadResourceResultResponseResult = wireimpl.Union{
 	Name: "ReadResourceResultResponseResult",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "InputRequiredResult", Kinds: wire.KindObject, Members: membersOfInputRequiredResult},
 		{Name: "ReadResourceResult", Kinds: wire.KindObject, Members: membersOfReadResourceResult},
 	},
 }
 
-var membersOfRequest = []wire.Member{
-	{Name: "method", Required: wire.Every},
+var membersOfRequest = []wireimpl.Member{
+	{Name: "method", Required: wireimpl.Every},
 	{Name: "params"},
 }
 
-var membersOfRequestMetaObject = []wire.Member{
-	{Name: "io.modelcontextprotocol/clientCapabilities", Required: wire.Every},
-	{Name: "io.modelcontextprotocol/protocolVersion", Required: wire.Every},
+var membersOfRequestMetaObject = []wireimpl.Member{
+	{Name: "io.modelcontextprotocol/clientCapabilities", Required: wireimpl.Every},
+	{Name: "io.modelcontextprotocol/protocolVersion", Required: wireimpl.Every},
 	{Name: "progressToken"},
 	{Name: "io.modelcontextprotocol/clientInfo"},
 	{Name: "io.modelcontextprotocol/logLevel"},
 }
 
-var membersOfRequestParams = []wire.Member{
-	{Name: "_meta", Required: wire.Every},
+var membersOfRequestParams = []wireimpl.Member{
+	{Name: "_meta", Required: wireimpl.Every},
 }
 
-var membersOfResource = []wire.Member{
-	{Name: "name", Required: wire.Every},
-	{Name: "uri", Required: wire.Every},
+var membersOfResource = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "description"},
 	{Name: "icons"},
@@ -840,24 +843,24 @@ var membersOfResource = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfResourceContents = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfResourceContents = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "mimeType"},
 	{Name: "_meta"},
 }
 
-var variantsOfResourceData = wire.Union{
+var variantsOfResourceData = wireimpl.Union{
 	Name: "ResourceData",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "TextResourceContents", Kinds: wire.KindObject, Members: membersOfTextResourceContents},
 		{Name: "BlobResourceContents", Kinds: wire.KindObject, Members: membersOfBlobResourceContents},
 	},
 }
 
-var membersOfResourceLink = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"resource_link"`}},
-	{Name: "name", Required: wire.Every},
-	{Name: "uri", Required: wire.Every},
+var membersOfResourceLink = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"resource_link"`}},
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "description"},
 	{Name: "icons"},
@@ -867,21 +870,21 @@ var membersOfResourceLink = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfResourceListChangedNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/resources/list_changed"`}},
+var membersOfResourceListChangedNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/resources/list_changed"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfResourceRequestParams = []wire.Member{
-	{Name: "_meta", Required: wire.Every},
-	{Name: "uri", Required: wire.Every},
+var membersOfResourceRequestParams = []wireimpl.Member{
+	{Name: "_meta", Required: wireimpl.Every},
+	{Name: "uri", Required: wireimpl.Every},
 }
 
-var membersOfResourceTemplate = []wire.Member{
-	{Name: "name", Required: wire.Every},
-	{Name: "uriTemplate", Required: wire.Every},
+var membersOfResourceTemplate = []wireimpl.Member{
+	{Name: "name", Required: wireimpl.Every},
+	{Name: "uriTemplate", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "description"},
 	{Name: "icons"},
@@ -890,57 +893,57 @@ var membersOfResourceTemplate = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfResourceTemplateReference = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"ref/resource"`}},
-	{Name: "uri", Required: wire.Every},
+var membersOfResourceTemplateReference = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"ref/resource"`}},
+	{Name: "uri", Required: wireimpl.Every},
 }
 
-var membersOfResourceUpdatedNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/resources/updated"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfResourceUpdatedNotificationParams},
+var membersOfResourceUpdatedNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/resources/updated"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfResourceUpdatedNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfResourceUpdatedNotificationParams = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfResourceUpdatedNotificationParams = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfResourcesCapability = []wire.Member{
+var membersOfResourcesCapability = []wireimpl.Member{
 	{Name: "listChanged"},
 	{Name: "subscribe"},
 }
 
-var membersOfResult = []wire.Member{
+var membersOfResult = []wireimpl.Member{
 	{Name: "resultType"},
 	{Name: "_meta"},
 }
 
-var membersOfResultMetaObject = []wire.Member{
+var membersOfResultMetaObject = []wireimpl.Member{
 	{Name: "io.modelcontextprotocol/serverInfo"},
 }
 
-var membersOfRoot = []wire.Member{
-	{Name: "uri", Required: wire.Every},
+var membersOfRoot = []wireimpl.Member{
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "name"},
 	{Name: "_meta"},
 }
 
-var membersOfSamplingCapability = []wire.Member{
+var membersOfSamplingCapability = []wireimpl.Member{
 	{Name: "context"},
 	{Name: "tools"},
 }
 
-var membersOfSamplingMessage = []wire.Member{
-	{Name: "content", Required: wire.Every},
-	{Name: "role", Required: wire.Every},
+var membersOfSamplingMessage = []wireimpl.Member{
+	{Name: "content", Required: wireimpl.Every},
+	{Name: "role", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var variantsOfSamplingMessageContentBlock = wire.Union{
+var variantsOfSamplingMessageContentBlock = wireimpl.Union{
 	Name: "SamplingMessageContentBlock",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "TextContent", Kinds: wire.KindObject, Members: membersOfTextContent},
 		{Name: "ImageContent", Kinds: wire.KindObject, Members: membersOfImageContent},
 		{Name: "AudioContent", Kinds: wire.KindObject, Members: membersOfAudioContent},
@@ -949,7 +952,7 @@ var variantsOfSamplingMessageContentBlock = wire.Union{
 	},
 }
 
-var membersOfServerCapabilities = []wire.Member{
+var membersOfServerCapabilities = []wireimpl.Member{
 	{Name: "completions"},
 	{Name: "experimental"},
 	{Name: "extensions"},
@@ -959,9 +962,9 @@ var membersOfServerCapabilities = []wire.Member{
 	{Name: "tools"},
 }
 
-var variantsOfServerNotification = wire.Union{
+var variantsOfServerNotification = wireimpl.Union{
 	Name: "ServerNotification",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "CancelledNotification", Kinds: wire.KindObject, Members: membersOfCancelledNotification},
 		{Name: "ProgressNotification", Kinds: wire.KindObject, Members: membersOfProgressNotification},
 		{Name: "ResourceListChangedNotification", Kinds: wire.KindObject, Members: membersOfResourceListChangedNotification},
@@ -973,9 +976,9 @@ var variantsOfServerNotification = wire.Union{
 	},
 }
 
-var variantsOfServerResult = wire.Union{
+var variantsOfServerResult = wireimpl.Union{
 	Name: "ServerResult",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "Result", Kinds: wire.KindObject, Members: membersOfResult},
 		{Name: "InputRequiredResult", Kinds: wire.KindObject, Members: membersOfInputRequiredResult},
 		{Name: "DiscoverResult", Kinds: wire.KindObject, Members: membersOfDiscoverResult},
@@ -991,16 +994,16 @@ var variantsOfServerResult = wire.Union{
 	},
 }
 
-var variantsOfSingleSelectEnumSchema = wire.Union{
+var variantsOfSingleSelectEnumSchema = wireimpl.Union{
 	Name: "SingleSelectEnumSchema",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "UntitledSingleSelectEnumSchema", Kinds: wire.KindObject, Members: membersOfUntitledSingleSelectEnumSchema},
 		{Name: "TitledSingleSelectEnumSchema", Kinds: wire.KindObject, Members: membersOfTitledSingleSelectEnumSchema},
 	},
 }
 
-var membersOfStringSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"string"`}},
+var membersOfStringSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"string"`}},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "format"},
@@ -1009,75 +1012,75 @@ var membersOfStringSchema = []wire.Member{
 	{Name: "title"},
 }
 
-var membersOfSubscriptionFilter = []wire.Member{
+var membersOfSubscriptionFilter = []wireimpl.Member{
 	{Name: "promptsListChanged"},
 	{Name: "resourceSubscriptions"},
 	{Name: "resourcesListChanged"},
 	{Name: "toolsListChanged"},
 }
 
-var membersOfSubscriptionsAcknowledgedNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/subscriptions/acknowledged"`}},
-	{Name: "params", Required: wire.Every, Members: membersOfSubscriptionsAcknowledgedNotificationParams},
+var membersOfSubscriptionsAcknowledgedNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/subscriptions/acknowledged"`}},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfSubscriptionsAcknowledgedNotificationParams},
 	{Name: "id", Forbidden: true},
 }
 
-var membersOfSubscriptionsAcknowledgedNotificationParams = []wire.Member{
-	{Name: "notifications", Required: wire.Every},
+var membersOfSubscriptionsAcknowledgedNotificationParams = []wireimpl.Member{
+	{Name: "notifications", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfSubscriptionsListenRequest = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"subscriptions/listen"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "params", Required: wire.Every, Members: membersOfSubscriptionsListenRequestParams},
+var membersOfSubscriptionsListenRequest = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"subscriptions/listen"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "params", Required: wireimpl.Every, Members: membersOfSubscriptionsListenRequestParams},
 }
 
-var membersOfSubscriptionsListenRequestParams = []wire.Member{
-	{Name: "_meta", Required: wire.Every},
-	{Name: "notifications", Required: wire.Every},
+var membersOfSubscriptionsListenRequestParams = []wireimpl.Member{
+	{Name: "_meta", Required: wireimpl.Every},
+	{Name: "notifications", Required: wireimpl.Every},
 }
 
-var membersOfSubscriptionsListenResult = []wire.Member{
-	{Name: "_meta", Required: wire.Every, Members: membersOfSubscriptionsListenResultMetaObject},
+var membersOfSubscriptionsListenResult = []wireimpl.Member{
+	{Name: "_meta", Required: wireimpl.Every, Members: membersOfSubscriptionsListenResultMetaObject},
 	{Name: "resultType"},
 }
 
-var membersOfSubscriptionsListenResultMetaObject = []wire.Member{
-	{Name: "io.modelcontextprotocol/subscriptionId", Required: wire.Every},
+var membersOfSubscriptionsListenResultMetaObject = []wireimpl.Member{
+	{Name: "io.modelcontextprotocol/subscriptionId", Required: wireimpl.Every},
 	{Name: "io.modelcontextprotocol/serverInfo"},
 }
 
-var membersOfSubscriptionsListenResultResponse = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "id", Required: wire.Every},
-	{Name: "result", Required: wire.Every},
+var membersOfSubscriptionsListenResultResponse = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "result", Required: wireimpl.Every},
 	{Name: "error", Forbidden: true},
 }
 
-var membersOfTextContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"text"`}},
-	{Name: "text", Required: wire.Every},
+var membersOfTextContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"text"`}},
+	{Name: "text", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "_meta"},
 }
 
-var membersOfTextResourceContents = []wire.Member{
-	{Name: "text", Required: wire.Every},
-	{Name: "uri", Required: wire.Every},
+var membersOfTextResourceContents = []wireimpl.Member{
+	{Name: "text", Required: wireimpl.Every},
+	{Name: "uri", Required: wireimpl.Every},
 	{Name: "mimeType"},
 	{Name: "_meta"},
 }
 
-var membersOfTitledEnumItems = []wire.Member{
-	{Name: "anyOf", Required: wire.Every},
+var membersOfTitledEnumItems = []wireimpl.Member{
+	{Name: "anyOf", Required: wireimpl.Every},
 }
 
-var membersOfTitledMultiSelectEnumSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"array"`}},
-	{Name: "items", Required: wire.Every, Members: membersOfTitledEnumItems},
+var membersOfTitledMultiSelectEnumSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"array"`}},
+	{Name: "items", Required: wireimpl.Every, Members: membersOfTitledEnumItems},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "maxItems"},
@@ -1085,17 +1088,17 @@ var membersOfTitledMultiSelectEnumSchema = []wire.Member{
 	{Name: "title"},
 }
 
-var membersOfTitledSingleSelectEnumSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"string"`}},
-	{Name: "oneOf", Required: wire.Every},
+var membersOfTitledSingleSelectEnumSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"string"`}},
+	{Name: "oneOf", Required: wireimpl.Every},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "title"},
 }
 
-var membersOfTool = []wire.Member{
-	{Name: "inputSchema", Required: wire.Every},
-	{Name: "name", Required: wire.Every},
+var membersOfTool = []wireimpl.Member{
+	{Name: "inputSchema", Required: wireimpl.Every},
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "annotations"},
 	{Name: "description"},
 	{Name: "icons"},
@@ -1104,7 +1107,7 @@ var membersOfTool = []wire.Member{
 	{Name: "_meta"},
 }
 
-var membersOfToolAnnotations = []wire.Member{
+var membersOfToolAnnotations = []wireimpl.Member{
 	{Name: "destructiveHint"},
 	{Name: "idempotentHint"},
 	{Name: "openWorldHint"},
@@ -1112,64 +1115,64 @@ var membersOfToolAnnotations = []wire.Member{
 	{Name: "title"},
 }
 
-var membersOfToolChoice = []wire.Member{
+var membersOfToolChoice = []wireimpl.Member{
 	{Name: "mode"},
 }
 
-var membersOfToolListChangedNotification = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every, Values: []string{`"2.0"`}},
-	{Name: "method", Required: wire.Every, Values: []string{`"notifications/tools/list_changed"`}},
+var membersOfToolListChangedNotification = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every, Values: []string{`"2.0"`}},
+	{Name: "method", Required: wireimpl.Every, Values: []string{`"notifications/tools/list_changed"`}},
 	{Name: "id", Forbidden: true},
 	{Name: "params"},
 }
 
-var membersOfToolResultContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"tool_result"`}},
-	{Name: "content", Required: wire.Every},
-	{Name: "toolUseId", Required: wire.Every},
+var membersOfToolResultContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"tool_result"`}},
+	{Name: "content", Required: wireimpl.Every},
+	{Name: "toolUseId", Required: wireimpl.Every},
 	{Name: "isError"},
 	{Name: "structuredContent"},
 	{Name: "_meta"},
 }
 
-var membersOfToolUseContent = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"tool_use"`}},
-	{Name: "id", Required: wire.Every},
-	{Name: "input", Required: wire.Every},
-	{Name: "name", Required: wire.Every},
+var membersOfToolUseContent = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"tool_use"`}},
+	{Name: "id", Required: wireimpl.Every},
+	{Name: "input", Required: wireimpl.Every},
+	{Name: "name", Required: wireimpl.Every},
 	{Name: "_meta"},
 }
 
-var membersOfToolsCapability = []wire.Member{
+var membersOfToolsCapability = []wireimpl.Member{
 	{Name: "listChanged"},
 }
 
-var membersOfUnsupportedProtocolVersion = []wire.Member{
-	{Name: "code", Required: wire.Every},
-	{Name: "data", Required: wire.Every},
-	{Name: "message", Required: wire.Every},
+var membersOfUnsupportedProtocolVersion = []wireimpl.Member{
+	{Name: "code", Required: wireimpl.Every},
+	{Name: "data", Required: wireimpl.Every},
+	{Name: "message", Required: wireimpl.Every},
 }
 
-var membersOfUnsupportedProtocolVersionData = []wire.Member{
-	{Name: "requested", Required: wire.Every},
-	{Name: "supported", Required: wire.Every},
+var membersOfUnsupportedProtocolVersionData = []wireimpl.Member{
+	{Name: "requested", Required: wireimpl.Every},
+	{Name: "supported", Required: wireimpl.Every},
 }
 
-var membersOfUnsupportedProtocolVersionError = []wire.Member{
-	{Name: "jsonrpc", Required: wire.Every},
-	{Name: "error", Required: wire.Every},
+var membersOfUnsupportedProtocolVersionError = []wireimpl.Member{
+	{Name: "jsonrpc", Required: wireimpl.Every},
+	{Name: "error", Required: wireimpl.Every},
 	{Name: "id"},
 	{Name: "result", Forbidden: true},
 }
 
-var membersOfUntitledEnumItems = []wire.Member{
-	{Name: "type", Required: wire.Every},
-	{Name: "enum", Required: wire.Every},
+var membersOfUntitledEnumItems = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every},
+	{Name: "enum", Required: wireimpl.Every},
 }
 
-var membersOfUntitledMultiSelectEnumSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"array"`}},
-	{Name: "items", Required: wire.Every, Members: membersOfUntitledEnumItems},
+var membersOfUntitledMultiSelectEnumSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"array"`}},
+	{Name: "items", Required: wireimpl.Every, Members: membersOfUntitledEnumItems},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "maxItems"},
@@ -1177,9 +1180,9 @@ var membersOfUntitledMultiSelectEnumSchema = []wire.Member{
 	{Name: "title"},
 }
 
-var membersOfUntitledSingleSelectEnumSchema = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"string"`}},
-	{Name: "enum", Required: wire.Every},
+var membersOfUntitledSingleSelectEnumSchema = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"string"`}},
+	{Name: "enum", Required: wireimpl.Every},
 	{Name: "default"},
 	{Name: "description"},
 	{Name: "title"},

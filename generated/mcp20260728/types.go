@@ -17,10 +17,6 @@ import (
 	"slices"
 )
 
-// If this does not compile, the code and package wire are from different versions of mcpgen:
-// generate it again.
-const _ = wire.GeneratedCodeVersion1
-
 // Annotations tells a client whom a piece of content is for and how much it matters.
 type Annotations struct {
 	// Audience lists who the content is meant for: the user, the model or both.
@@ -28,9 +24,8 @@ type Annotations struct {
 	// LastModified is when the content last changed, as an ISO 8601 timestamp.
 	LastModified *string `json:"lastModified,omitzero"`
 	// Priority ranks the content from 0, which can be dropped, to 1, which is essential.
-	Priority *float64 `json:"priority,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Priority *float64   `json:"priority,omitzero"`
+	Extra    wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // AudioContent is a sound clip in a message or a result.
@@ -44,9 +39,8 @@ type AudioContent struct {
 	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // BaseMetadata is the base of the objects that have a name for programs and a title for people.
@@ -54,9 +48,8 @@ type BaseMetadata struct {
 	// Name is the identifier that programs use.
 	Name string `json:"name"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // BlobResourceContents is the content of a binary resource.
@@ -68,9 +61,8 @@ type BlobResourceContents struct {
 	// MIMEType is the media type, such as "text/plain".
 	MIMEType *string `json:"mimeType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // BooleanSchema is a yes-or-no field of a form.
@@ -82,9 +74,8 @@ type BooleanSchema struct {
 	// Description explains the field to the user.
 	Description *string `json:"description,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // CacheScope says how widely a cached result may be shared.
@@ -110,9 +101,8 @@ type CacheableResult struct {
 	// once. When it is unset, 0 is written.
 	TTLMs *int64 `json:"ttlMs,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // CallToolRequest has a server run one of its tools.
@@ -123,8 +113,7 @@ type CallToolRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params CallToolRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra            `json:"-"` // the members that the schema does not declare
 }
 
 // CallToolRequestParams names the tool to run and gives its arguments.
@@ -138,9 +127,8 @@ type CallToolRequestParams struct {
 	// InputResponses answers the InputRequests of the previous round, under the same keys.
 	InputResponses InputResponses `json:"inputResponses,omitzero"`
 	// RequestState repeats the RequestState of the previous round, byte for byte.
-	RequestState *string `json:"requestState,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	RequestState *string    `json:"requestState,omitzero"`
+	Extra        wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // CallToolResult is what a tool produced. A tool that ran and failed also returns one, with
@@ -158,9 +146,8 @@ type CallToolResult struct {
 	// 2026-07-28 it must be an object.
 	StructuredContent wire.Raw `json:"structuredContent,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // CallToolResultResponse is the whole JSON-RPC response that carries the result of the same
@@ -172,8 +159,7 @@ type CallToolResultResponse struct {
 	ID RequestID `json:"id"`
 	// Result is what the request produced.
 	Result CallToolResultResponseResult `json:"result"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                   `json:"-"` // the members that the schema does not declare
 }
 
 // CallToolResultResponseResult is the finished result, or a request for input before the server
@@ -189,7 +175,7 @@ type CallToolResultResponseResult interface {
 }
 
 // UnknownCallToolResultResponseResult is what lenient decoding makes of a value that fits no
-// variant of [CallToolResultResponseResult]. Only lenient encoding writes it.
+// variant of [CallToolResultResponseResult]. Only lenient encoding and json.Marshal write it.
 type UnknownCallToolResultResponseResult struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -202,8 +188,7 @@ type UnknownCallToolResultResponseResult struct {
 type CancelledNotification struct {
 	// Params holds what the notification has to say.
 	Params CancelledNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                  `json:"-"` // the members that the schema does not declare
 }
 
 // CancelledNotificationParams names the request to abandon.
@@ -213,9 +198,8 @@ type CancelledNotificationParams struct {
 	// Reason says why, for a log or a user.
 	Reason *string `json:"reason,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ClientCapabilities lists the optional features that a client offers. A member that is
@@ -231,8 +215,7 @@ type ClientCapabilities struct {
 	Roots *RootsCapability `json:"roots,omitzero"`
 	// Sampling declares that the client can run a language model for the server.
 	Sampling *SamplingCapability `json:"sampling,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra    wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // ClientNotification is any notification that a client sends.
@@ -241,8 +224,7 @@ type ClientCapabilities struct {
 type ClientNotification struct {
 	// Params holds what the notification has to say.
 	Params CancelledNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                  `json:"-"` // the members that the schema does not declare
 }
 
 // ClientRequest is any request that a client sends.
@@ -259,7 +241,7 @@ type ClientRequest interface {
 }
 
 // UnknownClientRequest is what lenient decoding makes of a value that fits no variant of
-// [ClientRequest]. Only lenient encoding writes it.
+// [ClientRequest]. Only lenient encoding and json.Marshal write it.
 type UnknownClientRequest struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -273,8 +255,7 @@ type CompleteRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params CompleteRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra            `json:"-"` // the members that the schema does not declare
 }
 
 // CompleteRequestParams says which argument is being typed, and where.
@@ -287,8 +268,7 @@ type CompleteRequestParams struct {
 	Ref CompletionReference `json:"ref"`
 	// Context gives the arguments that are already filled in.
 	Context *CompletionContext `json:"context,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra   wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // CompleteResult carries a server's suggestions for an argument.
@@ -299,9 +279,8 @@ type CompleteResult struct {
 	// unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // CompleteResultResponse is the whole JSON-RPC response that carries the result of the same
@@ -313,8 +292,7 @@ type CompleteResultResponse struct {
 	ID RequestID `json:"id"`
 	// Result is what the request produced.
 	Result CompleteResult `json:"result"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra     `json:"-"` // the members that the schema does not declare
 }
 
 // Completion is a list of suggestions for an argument.
@@ -324,9 +302,8 @@ type Completion struct {
 	// HasMore is true if there are matches beyond Values.
 	HasMore *bool `json:"hasMore,omitzero"`
 	// Total counts all matches, including those left out of Values.
-	Total *int64 `json:"total,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Total *int64     `json:"total,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // CompletionArgument is an argument that is partly typed.
@@ -334,9 +311,8 @@ type CompletionArgument struct {
 	// Name is the argument's name.
 	Name string `json:"name"`
 	// Value is the text so far.
-	Value string `json:"value"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Value string     `json:"value"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // CompletionContext is what the user has already chosen, by which a server can narrow its
@@ -344,8 +320,7 @@ type CompletionArgument struct {
 type CompletionContext struct {
 	// Arguments holds the values of the other arguments, by name.
 	Arguments map[string]string `json:"arguments,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra     wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // CompletionReference points at the prompt or resource template whose argument is being
@@ -361,7 +336,7 @@ type CompletionReference interface {
 }
 
 // UnknownCompletionReference is what lenient decoding makes of a value that fits no variant of
-// [CompletionReference]. Only lenient encoding writes it.
+// [CompletionReference]. Only lenient encoding and json.Marshal write it.
 type UnknownCompletionReference struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -379,7 +354,7 @@ type ContentBlock interface {
 }
 
 // UnknownContentBlock is what lenient decoding makes of a value that fits no variant of
-// [ContentBlock]. Only lenient encoding writes it.
+// [ContentBlock]. Only lenient encoding and json.Marshal write it.
 type UnknownContentBlock struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -393,8 +368,7 @@ type UnknownContentBlock struct {
 type CreateMessageRequest struct {
 	// Params holds the request's arguments.
 	Params CreateMessageRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                 `json:"-"` // the members that the schema does not declare
 }
 
 // CreateMessageRequestParams is the conversation to continue, and the server's wishes for how.
@@ -418,9 +392,8 @@ type CreateMessageRequestParams struct {
 	// ToolChoice says whether the model may or must call one of Tools.
 	ToolChoice *ToolChoice `json:"toolChoice,omitzero"`
 	// Tools offers tools to the model. The client must have declared sampling with tools.
-	Tools []Tool `json:"tools,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Tools []Tool     `json:"tools,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // CreateMessageResult is the model's reply to a sampling request.
@@ -435,9 +408,8 @@ type CreateMessageResult struct {
 	// provider's own word.
 	StopReason *string `json:"stopReason,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 
 	arrayOfContent bool // decoded from an array
 }
@@ -454,8 +426,7 @@ type DiscoverRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params RequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra    `json:"-"` // the members that the schema does not declare
 }
 
 // DiscoverResult is a server's account of itself.
@@ -477,9 +448,8 @@ type DiscoverResult struct {
 	// once. When it is unset, 0 is written.
 	TTLMs *int64 `json:"ttlMs,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // DiscoverResultResponse is the whole JSON-RPC response that carries the result of the same
@@ -491,8 +461,7 @@ type DiscoverResultResponse struct {
 	ID RequestID `json:"id"`
 	// Result is what the request produced.
 	Result DiscoverResult `json:"result"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra     `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitAction is how the user responded to a question.
@@ -515,8 +484,7 @@ const (
 type ElicitRequest struct {
 	// Params holds the request's arguments.
 	Params ElicitRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitRequestFormParams asks the user to fill in a form. Secrets must not be asked for in
@@ -528,8 +496,7 @@ type ElicitRequestFormParams struct {
 	Message string `json:"message"`
 	// RequestedSchema describes the fields of the form.
 	RequestedSchema FormSchema `json:"requestedSchema"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra           wire.Extra `json:"-"` // the members that the schema does not declare
 
 	withoutMode bool // decoded without this constant
 }
@@ -546,7 +513,7 @@ type ElicitRequestParams interface {
 }
 
 // UnknownElicitRequestParams is what lenient decoding makes of a value that fits no variant of
-// [ElicitRequestParams]. Only lenient encoding writes it.
+// [ElicitRequestParams]. Only lenient encoding and json.Marshal write it.
 type UnknownElicitRequestParams struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -560,9 +527,8 @@ type ElicitRequestURLParams struct {
 	// Message tells the user what is being asked, and why.
 	Message string `json:"message"`
 	// URL is the page to open, once the user agrees.
-	URL string `json:"url"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	URL   string     `json:"url"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitResult is the user's response to a question.
@@ -571,8 +537,7 @@ type ElicitResult struct {
 	Action ElicitAction `json:"action"`
 	// Content holds the answers to an accepted form, by field.
 	Content map[string]FormValue `json:"content,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra   wire.Extra           `json:"-"` // the members that the schema does not declare
 }
 
 // ElicitationCapability declares that a client can put questions to its user. With no mode set,
@@ -581,9 +546,8 @@ type ElicitationCapability struct {
 	// Form declares that the client can show forms.
 	Form *JSONObject `json:"form,omitzero"`
 	// URL declares that the client can send its user to a web page.
-	URL *JSONObject `json:"url,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	URL   *JSONObject `json:"url,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // EmbeddedResource is a resource's content, placed directly in a result or a prompt.
@@ -595,9 +559,8 @@ type EmbeddedResource struct {
 	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // EnumOption is one choice in a form's field, with its label.
@@ -605,9 +568,8 @@ type EnumOption struct {
 	// Const is the value that the answer holds if this is picked.
 	Const string `json:"const"`
 	// Title is a label for people to read.
-	Title string `json:"title"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title string     `json:"title"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // EnumSchema is a field of a form in which the user picks from fixed values.
@@ -623,7 +585,7 @@ type EnumSchema interface {
 }
 
 // UnknownEnumSchema is what lenient decoding makes of a value that fits no variant of
-// [EnumSchema]. Only lenient encoding writes it.
+// [EnumSchema]. Only lenient encoding and json.Marshal write it.
 type UnknownEnumSchema struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -636,9 +598,8 @@ type Error struct {
 	// Message describes the error in a sentence.
 	Message string `json:"message"`
 	// Data is further detail, in a form of the sender's choosing.
-	Data wire.Raw `json:"data,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Data  wire.Raw   `json:"data,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // FormSchema describes a form: a flat JSON Schema object whose fields are scalars or choices.
@@ -650,9 +611,8 @@ type FormSchema struct {
 	// Schema names the JSON Schema dialect.
 	Schema *string `json:"$schema,omitzero"`
 	// Required names the fields that must be filled in.
-	Required []string `json:"required,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Required []string   `json:"required,omitzero"`
+	Extra    wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // FormValue is the answer to one field of a form.
@@ -667,7 +627,7 @@ type FormValue interface {
 }
 
 // UnknownFormValue is what lenient decoding makes of a value that fits no variant of
-// [FormValue]. Only lenient encoding writes it.
+// [FormValue]. Only lenient encoding and json.Marshal write it.
 type UnknownFormValue struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -703,8 +663,7 @@ type GetPromptRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params GetPromptRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra             `json:"-"` // the members that the schema does not declare
 }
 
 // GetPromptRequestParams names the prompt and gives its arguments.
@@ -718,9 +677,8 @@ type GetPromptRequestParams struct {
 	// InputResponses answers the InputRequests of the previous round, under the same keys.
 	InputResponses InputResponses `json:"inputResponses,omitzero"`
 	// RequestState repeats the RequestState of the previous round, byte for byte.
-	RequestState *string `json:"requestState,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	RequestState *string    `json:"requestState,omitzero"`
+	Extra        wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // GetPromptResult is a prompt with its arguments filled in.
@@ -733,9 +691,8 @@ type GetPromptResult struct {
 	// unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // GetPromptResultResponse is the whole JSON-RPC response that carries the result of the same
@@ -747,8 +704,7 @@ type GetPromptResultResponse struct {
 	ID RequestID `json:"id"`
 	// Result is what the request produced.
 	Result GetPromptResultResponseResult `json:"result"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                    `json:"-"` // the members that the schema does not declare
 }
 
 // GetPromptResultResponseResult is the finished result, or a request for input before the
@@ -764,7 +720,7 @@ type GetPromptResultResponseResult interface {
 }
 
 // UnknownGetPromptResultResponseResult is what lenient decoding makes of a value that fits no
-// variant of [GetPromptResultResponseResult]. Only lenient encoding writes it.
+// variant of [GetPromptResultResponseResult]. Only lenient encoding and json.Marshal write it.
 type UnknownGetPromptResultResponseResult struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -778,9 +734,8 @@ type HeaderMismatch struct {
 	// Message describes the error in a sentence.
 	Message string `json:"message"`
 	// Data is further detail, in a form of the sender's choosing.
-	Data wire.Raw `json:"data,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Data  wire.Raw   `json:"data,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // HeaderMismatchError is the response that carries a [HeaderMismatch], with HTTP status 400.
@@ -790,9 +745,8 @@ type HeaderMismatchError struct {
 	// Error says what went wrong.
 	Error HeaderMismatch `json:"error"`
 	// ID is the id of the request that failed. It is zero if that id could not be read.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Icon is an image that a user interface can show for a tool, a prompt, a resource or a
@@ -807,8 +761,7 @@ type Icon struct {
 	Sizes []string `json:"sizes,omitzero"`
 	// Theme is the background that the image was drawn for.
 	Theme *IconTheme `json:"theme,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // IconTheme is a light or a dark background.
@@ -823,9 +776,8 @@ const (
 // Icons is the base of the objects that can have icons.
 type Icons struct {
 	// Icons lists images that can stand for this in a user interface.
-	Icons []Icon `json:"icons,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Icons []Icon     `json:"icons,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ImageContent is a picture in a message or a result.
@@ -839,9 +791,8 @@ type ImageContent struct {
 	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // Implementation identifies a client or server program. It is self-reported, so base no trust
@@ -858,9 +809,8 @@ type Implementation struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// WebsiteURL is the program's home page.
-	WebsiteURL *string `json:"websiteUrl,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	WebsiteURL *string    `json:"websiteUrl,omitzero"`
+	Extra      wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // IncludeContext says from which servers a client should add context when sampling.
@@ -885,7 +835,7 @@ type InputRequest interface {
 }
 
 // UnknownInputRequest is what lenient decoding makes of a value that fits no variant of
-// [InputRequest]. Only lenient encoding writes it.
+// [InputRequest]. Only lenient encoding and json.Marshal write it.
 type UnknownInputRequest struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -906,9 +856,8 @@ type InputRequiredResult struct {
 	// unchanged.
 	RequestState *string `json:"requestState,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // InputResponse is a client's answer to an [InputRequest]. Which variant is meant follows from
@@ -924,7 +873,7 @@ type InputResponse interface {
 }
 
 // UnknownInputResponse is what lenient decoding makes of a value that fits no variant of
-// [InputResponse]. Only lenient encoding writes it.
+// [InputResponse]. Only lenient encoding and json.Marshal write it.
 type UnknownInputResponse struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -938,9 +887,8 @@ type InputResponseRequestParams struct {
 	// InputResponses answers the InputRequests of the previous round, under the same keys.
 	InputResponses InputResponses `json:"inputResponses,omitzero"`
 	// RequestState repeats the RequestState of the previous round, byte for byte.
-	RequestState *string `json:"requestState,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	RequestState *string    `json:"requestState,omitzero"`
+	Extra        wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // InputResponses holds a client's answers, under the keys of the questions.
@@ -953,9 +901,8 @@ type InternalError struct {
 	// Message describes the error in a sentence.
 	Message string `json:"message"`
 	// Data is further detail, in a form of the sender's choosing.
-	Data wire.Raw `json:"data,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Data  wire.Raw   `json:"data,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // InvalidParamsError is the error for params that the method cannot accept.
@@ -965,9 +912,8 @@ type InvalidParamsError struct {
 	// Message describes the error in a sentence.
 	Message string `json:"message"`
 	// Data is further detail, in a form of the sender's choosing.
-	Data wire.Raw `json:"data,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Data  wire.Raw   `json:"data,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // InvalidRequestError is the error for JSON that is not a request.
@@ -977,9 +923,8 @@ type InvalidRequestError struct {
 	// Message describes the error in a sentence.
 	Message string `json:"message"`
 	// Data is further detail, in a form of the sender's choosing.
-	Data wire.Raw `json:"data,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Data  wire.Raw   `json:"data,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONArray is a JSON array of anything.
@@ -987,8 +932,7 @@ type JSONArray []wire.Raw
 
 // JSONObject is a JSON object with no declared members; all that it has is in Extra.
 type JSONObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCErrorResponse is the response to a request that failed.
@@ -998,9 +942,8 @@ type JSONRPCErrorResponse struct {
 	// Error says what went wrong.
 	Error Error `json:"error"`
 	// ID is the id of the request that failed. It is zero if that id could not be read.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCMessage is whatever travels between a client and a server, with its params or result
@@ -1016,7 +959,7 @@ type JSONRPCMessage interface {
 }
 
 // UnknownJSONRPCMessage is what lenient decoding makes of a value that fits no variant of
-// [JSONRPCMessage]. Only lenient encoding writes it.
+// [JSONRPCMessage]. Only lenient encoding and json.Marshal write it.
 type UnknownJSONRPCMessage struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1029,9 +972,8 @@ type JSONRPCNotification struct {
 	// Method names the operation, such as "tools/call".
 	Method string `json:"method"`
 	// Params holds what the notification has to say.
-	Params wire.Raw `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Params wire.Raw   `json:"params,omitzero"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCRequest is a message that gets exactly one response.
@@ -1043,9 +985,8 @@ type JSONRPCRequest struct {
 	// Method names the operation, such as "tools/call".
 	Method string `json:"method"`
 	// Params holds the request's arguments.
-	Params wire.Raw `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Params wire.Raw   `json:"params,omitzero"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // JSONRPCResponse is the response to a request: a result or an error.
@@ -1060,7 +1001,7 @@ type JSONRPCResponse interface {
 }
 
 // UnknownJSONRPCResponse is what lenient decoding makes of a value that fits no variant of
-// [JSONRPCResponse]. Only lenient encoding writes it.
+// [JSONRPCResponse]. Only lenient encoding and json.Marshal write it.
 type UnknownJSONRPCResponse struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1073,9 +1014,8 @@ type JSONRPCResultResponse struct {
 	// ID is the id of the request being answered.
 	ID RequestID `json:"id"`
 	// Result is what the request produced.
-	Result Result `json:"result"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Result Result     `json:"result"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // LegacyTitledEnumSchema is a single choice whose labels stand in a parallel list. It is the
@@ -1092,9 +1032,8 @@ type LegacyTitledEnumSchema struct {
 	// EnumNames labels the values of Enum, in the same order.
 	EnumNames []string `json:"enumNames,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ListPromptsRequest asks a server for a page of its prompts.
@@ -1105,8 +1044,7 @@ type ListPromptsRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params PaginatedRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra             `json:"-"` // the members that the schema does not declare
 }
 
 // ListPromptsResult is a page of a server's prompts.
@@ -1126,9 +1064,8 @@ type ListPromptsResult struct {
 	// once. When it is unset, 0 is written.
 	TTLMs *int64 `json:"ttlMs,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListPromptsResultResponse is the whole JSON-RPC response that carries the result of the same
@@ -1140,8 +1077,7 @@ type ListPromptsResultResponse struct {
 	ID RequestID `json:"id"`
 	// Result is what the request produced.
 	Result ListPromptsResult `json:"result"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourceTemplatesRequest asks a server for a page of its resource templates.
@@ -1152,8 +1088,7 @@ type ListResourceTemplatesRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params PaginatedRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra             `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourceTemplatesResult is a page of a server's resource templates.
@@ -1173,9 +1108,8 @@ type ListResourceTemplatesResult struct {
 	// once. When it is unset, 0 is written.
 	TTLMs *int64 `json:"ttlMs,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourceTemplatesResultResponse is the whole JSON-RPC response that carries the result of
@@ -1187,8 +1121,7 @@ type ListResourceTemplatesResultResponse struct {
 	ID RequestID `json:"id"`
 	// Result is what the request produced.
 	Result ListResourceTemplatesResult `json:"result"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                  `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourcesRequest asks a server for a page of its resources.
@@ -1199,8 +1132,7 @@ type ListResourcesRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params PaginatedRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra             `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourcesResult is a page of a server's resources.
@@ -1220,9 +1152,8 @@ type ListResourcesResult struct {
 	// once. When it is unset, 0 is written.
 	TTLMs *int64 `json:"ttlMs,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListResourcesResultResponse is the whole JSON-RPC response that carries the result of the
@@ -1234,8 +1165,7 @@ type ListResourcesResultResponse struct {
 	ID RequestID `json:"id"`
 	// Result is what the request produced.
 	Result ListResourcesResult `json:"result"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // ListRootsRequest asks a client which folders and files the server should work in.
@@ -1244,24 +1174,21 @@ type ListResourcesResultResponse struct {
 type ListRootsRequest struct {
 	// Params holds the request's arguments.
 	Params *ListRootsRequestParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ListRootsRequestParams holds only metadata.
 type ListRootsRequestParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ListRootsResult lists a client's roots.
 type ListRootsResult struct {
 	// Roots holds them all; this listing has no pages.
-	Roots []Root `json:"roots"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Roots []Root     `json:"roots"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ListToolsRequest asks a server for a page of its tools.
@@ -1272,8 +1199,7 @@ type ListToolsRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params PaginatedRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra             `json:"-"` // the members that the schema does not declare
 }
 
 // ListToolsResult is a page of a server's tools.
@@ -1293,9 +1219,8 @@ type ListToolsResult struct {
 	// once. When it is unset, 0 is written.
 	TTLMs *int64 `json:"ttlMs,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ListToolsResultResponse is the whole JSON-RPC response that carries the result of the same
@@ -1307,8 +1232,7 @@ type ListToolsResultResponse struct {
 	ID RequestID `json:"id"`
 	// Result is what the request produced.
 	Result ListToolsResult `json:"result"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra      `json:"-"` // the members that the schema does not declare
 }
 
 // LoggingLevel is the severity of a log message, on the scale of syslog (RFC 5424).
@@ -1348,8 +1272,7 @@ func (v LoggingLevel) Compare(other LoggingLevel) int {
 type LoggingMessageNotification struct {
 	// Params holds what the notification has to say.
 	Params LoggingMessageNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                       `json:"-"` // the members that the schema does not declare
 }
 
 // LoggingMessageNotificationParams is one log message.
@@ -1361,16 +1284,14 @@ type LoggingMessageNotificationParams struct {
 	// Logger names the part of the server that wrote it.
 	Logger *string `json:"logger,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // MetaObject is the metadata of a value. Its keys, such as "traceparent" or
 // "com.example/owner", are in Extra.
 type MetaObject struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // MethodNotFoundError is the error for a method that the receiver does not serve.
@@ -1380,9 +1301,8 @@ type MethodNotFoundError struct {
 	// Message describes the error in a sentence.
 	Message string `json:"message"`
 	// Data is further detail, in a form of the sender's choosing.
-	Data wire.Raw `json:"data,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Data  wire.Raw   `json:"data,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // MissingRequiredClientCapability is the error for a request that needs a feature which the
@@ -1393,17 +1313,15 @@ type MissingRequiredClientCapability struct {
 	// Data says which.
 	Data MissingRequiredClientCapabilityData `json:"data"`
 	// Message describes the error in a sentence.
-	Message string `json:"message"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Message string     `json:"message"`
+	Extra   wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // MissingRequiredClientCapabilityData lists what a client would have to declare.
 type MissingRequiredClientCapabilityData struct {
 	// RequiredCapabilities holds the missing capabilities.
 	RequiredCapabilities ClientCapabilities `json:"requiredCapabilities"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra                wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // MissingRequiredClientCapabilityError is the response that carries a
@@ -1414,17 +1332,15 @@ type MissingRequiredClientCapabilityError struct {
 	// Error says what went wrong.
 	Error MissingRequiredClientCapability `json:"error"`
 	// ID is the id of the request that failed. It is zero if that id could not be read.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ModelHint suggests a model for sampling.
 type ModelHint struct {
 	// Name is part of a model's name. A client may map it to a similar model of another provider.
-	Name *string `json:"name,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Name  *string    `json:"name,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ModelPreferences weighs cost, speed and ability, so that a client can pick among the models
@@ -1437,9 +1353,8 @@ type ModelPreferences struct {
 	// IntelligencePriority is how much ability matters, from 0 to 1.
 	IntelligencePriority *float64 `json:"intelligencePriority,omitzero"`
 	// SpeedPriority is how much a quick reply matters, from 0 to 1.
-	SpeedPriority *float64 `json:"speedPriority,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	SpeedPriority *float64   `json:"speedPriority,omitzero"`
+	Extra         wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // MultiSelectEnumSchema is a field of a form in which the user can pick several options.
@@ -1454,7 +1369,7 @@ type MultiSelectEnumSchema interface {
 }
 
 // UnknownMultiSelectEnumSchema is what lenient decoding makes of a value that fits no variant
-// of [MultiSelectEnumSchema]. Only lenient encoding writes it.
+// of [MultiSelectEnumSchema]. Only lenient encoding and json.Marshal write it.
 type UnknownMultiSelectEnumSchema struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1465,25 +1380,22 @@ type Notification struct {
 	// Method names the operation, such as "tools/call".
 	Method string `json:"method"`
 	// Params holds what the notification has to say.
-	Params wire.Raw `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Params wire.Raw   `json:"params,omitzero"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // NotificationMetaObject is the metadata of a notification. Undeclared keys are in Extra.
 type NotificationMetaObject struct {
 	// SubscriptionID is the id of the subscriptions/listen request on whose stream this arrived.
-	SubscriptionID RequestID `json:"io.modelcontextprotocol/subscriptionId,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	SubscriptionID RequestID  `json:"io.modelcontextprotocol/subscriptionId,omitzero"`
+	Extra          wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // NotificationParams holds only metadata.
 type NotificationParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // NumberSchema is a numeric field of a form.
@@ -1499,9 +1411,8 @@ type NumberSchema struct {
 	// Minimum is the lowest answer allowed.
 	Minimum *float64 `json:"minimum,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // NumberType tells a field for whole numbers from one for any number.
@@ -1523,8 +1434,7 @@ type PaginatedRequest struct {
 	Method string `json:"method"`
 	// Params holds the request's arguments.
 	Params PaginatedRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra             `json:"-"` // the members that the schema does not declare
 }
 
 // PaginatedRequestParams selects a page of a listing.
@@ -1532,9 +1442,8 @@ type PaginatedRequestParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
 	Meta RequestMetaObject `json:"_meta"`
 	// Cursor is the NextCursor of the previous page. Leave it unset for the first page.
-	Cursor *string `json:"cursor,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Cursor *string    `json:"cursor,omitzero"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PaginatedResult is the base of the results that are one page of a listing.
@@ -1546,9 +1455,8 @@ type PaginatedResult struct {
 	// unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ParseError is the error for input that is not JSON.
@@ -1558,9 +1466,8 @@ type ParseError struct {
 	// Message describes the error in a sentence.
 	Message string `json:"message"`
 	// Data is further detail, in a form of the sender's choosing.
-	Data wire.Raw `json:"data,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Data  wire.Raw   `json:"data,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PrimitiveSchemaDefinition is one field of a form.
@@ -1577,7 +1484,7 @@ type PrimitiveSchemaDefinition interface {
 }
 
 // UnknownPrimitiveSchemaDefinition is what lenient decoding makes of a value that fits no
-// variant of [PrimitiveSchemaDefinition]. Only lenient encoding writes it.
+// variant of [PrimitiveSchemaDefinition]. Only lenient encoding and json.Marshal write it.
 type UnknownPrimitiveSchemaDefinition struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1590,8 +1497,7 @@ type UnknownPrimitiveSchemaDefinition struct {
 type ProgressNotification struct {
 	// Params holds what the notification has to say.
 	Params ProgressNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                 `json:"-"` // the members that the schema does not declare
 }
 
 // ProgressNotificationParams is one report of progress.
@@ -1605,9 +1511,8 @@ type ProgressNotificationParams struct {
 	// Total is the amount at which the work ends, if that is known.
 	Total *float64 `json:"total,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ProgressToken ties progress notifications to a request. It is a string or a number, kept
@@ -1627,9 +1532,8 @@ type Prompt struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // PromptArgument is a value that a prompt takes. It is always a string.
@@ -1641,9 +1545,8 @@ type PromptArgument struct {
 	// Required is true if the prompt cannot do without it.
 	Required *bool `json:"required,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PromptListChangedNotification tells a client to list the server's prompts again.
@@ -1652,8 +1555,7 @@ type PromptArgument struct {
 type PromptListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *NotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // PromptMessage is one turn of the conversation that a prompt produces.
@@ -1661,9 +1563,8 @@ type PromptMessage struct {
 	// Content is what is said.
 	Content ContentBlock `json:"content"`
 	// Role is who says it.
-	Role Role `json:"role"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Role  Role       `json:"role"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PromptReference points at a prompt.
@@ -1673,17 +1574,15 @@ type PromptReference struct {
 	// Name is the prompt's name.
 	Name string `json:"name"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PromptsCapability declares, by being present, that a server has prompts.
 type PromptsCapability struct {
 	// ListChanged promises a notification whenever the list changes.
-	ListChanged *bool `json:"listChanged,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ListChanged *bool      `json:"listChanged,omitzero"`
+	Extra       wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ReadResourceRequest fetches the content of a resource.
@@ -1694,8 +1593,7 @@ type ReadResourceRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params ReadResourceRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                `json:"-"` // the members that the schema does not declare
 }
 
 // ReadResourceRequestParams names the resource to fetch.
@@ -1707,9 +1605,8 @@ type ReadResourceRequestParams struct {
 	// InputResponses answers the InputRequests of the previous round, under the same keys.
 	InputResponses InputResponses `json:"inputResponses,omitzero"`
 	// RequestState repeats the RequestState of the previous round, byte for byte.
-	RequestState *string `json:"requestState,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	RequestState *string    `json:"requestState,omitzero"`
+	Extra        wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ReadResourceResult is the content of a resource.
@@ -1726,9 +1623,8 @@ type ReadResourceResult struct {
 	// once. When it is unset, 0 is written.
 	TTLMs *int64 `json:"ttlMs,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ReadResourceResultResponse is the whole JSON-RPC response that carries the result of the same
@@ -1740,8 +1636,7 @@ type ReadResourceResultResponse struct {
 	ID RequestID `json:"id"`
 	// Result is what the request produced.
 	Result ReadResourceResultResponseResult `json:"result"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                       `json:"-"` // the members that the schema does not declare
 }
 
 // ReadResourceResultResponseResult is the finished result, or a request for input before the
@@ -1757,7 +1652,8 @@ type ReadResourceResultResponseResult interface {
 }
 
 // UnknownReadResourceResultResponseResult is what lenient decoding makes of a value that fits
-// no variant of [ReadResourceResultResponseResult]. Only lenient encoding writes it.
+// no variant of [ReadResourceResultResponseResult]. Only lenient encoding and json.Marshal
+// write it.
 type UnknownReadResourceResultResponseResult struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1768,9 +1664,8 @@ type Request struct {
 	// Method names the operation, such as "tools/call".
 	Method string `json:"method"`
 	// Params holds the request's arguments.
-	Params wire.Raw `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Params wire.Raw   `json:"params,omitzero"`
+	Extra  wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // RequestID ties a response to its request. It is a string or a number, kept exactly as it
@@ -1792,16 +1687,14 @@ type RequestMetaObject struct {
 	// LogLevel asks for this request's log messages from that severity up. Without it, none are
 	// sent.
 	LogLevel *LoggingLevel `json:"io.modelcontextprotocol/logLevel,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra    wire.Extra    `json:"-"` // the members that the schema does not declare
 }
 
 // RequestParams is the params of a request that has only metadata.
 type RequestParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta RequestMetaObject `json:"_meta"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  RequestMetaObject `json:"_meta"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // Resource describes data that a server can supply as context, such as a file or a record.
@@ -1823,9 +1716,8 @@ type Resource struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceContents is the base of the text and the binary content of a resource.
@@ -1835,9 +1727,8 @@ type ResourceContents struct {
 	// MIMEType is the media type, such as "text/plain".
 	MIMEType *string `json:"mimeType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceData is the content of a resource, as text or as bytes.
@@ -1852,7 +1743,7 @@ type ResourceData interface {
 }
 
 // UnknownResourceData is what lenient decoding makes of a value that fits no variant of
-// [ResourceData]. Only lenient encoding writes it.
+// [ResourceData]. Only lenient encoding and json.Marshal write it.
 type UnknownResourceData struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -1880,9 +1771,8 @@ type ResourceLink struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceListChangedNotification tells a client to list the server's resources again.
@@ -1891,8 +1781,7 @@ type ResourceLink struct {
 type ResourceListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *NotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceRequestParams is the base of the params that name one resource.
@@ -1900,9 +1789,8 @@ type ResourceRequestParams struct {
 	// Meta carries metadata about this value, for programs and not for the model.
 	Meta RequestMetaObject `json:"_meta"`
 	// URI is the address by which the resource is read.
-	URI string `json:"uri"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	URI   string     `json:"uri"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceTemplate describes a family of resources whose addresses follow a pattern.
@@ -1922,9 +1810,8 @@ type ResourceTemplate struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceTemplateReference points at a resource template.
@@ -1932,9 +1819,8 @@ type ResourceTemplate struct {
 // The encoder adds "type": "ref/resource".
 type ResourceTemplateReference struct {
 	// URI is the template, or a resource's address.
-	URI string `json:"uri"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	URI   string     `json:"uri"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceUpdatedNotification tells a subscribed client that a resource has changed and can be
@@ -1944,8 +1830,7 @@ type ResourceTemplateReference struct {
 type ResourceUpdatedNotification struct {
 	// Params holds what the notification has to say.
 	Params ResourceUpdatedNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                        `json:"-"` // the members that the schema does not declare
 }
 
 // ResourceUpdatedNotificationParams names the resource that changed.
@@ -1953,9 +1838,8 @@ type ResourceUpdatedNotificationParams struct {
 	// URI is its address, which may lie below the one subscribed to.
 	URI string `json:"uri"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // ResourcesCapability declares, by being present, that a server has resources.
@@ -1963,9 +1847,8 @@ type ResourcesCapability struct {
 	// ListChanged promises a notification whenever the list changes.
 	ListChanged *bool `json:"listChanged,omitzero"`
 	// Subscribe declares that a client can ask to hear of changes to a resource.
-	Subscribe *bool `json:"subscribe,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Subscribe *bool      `json:"subscribe,omitzero"`
+	Extra     wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Result is what all results have in common. The members of a particular one are in Extra.
@@ -1974,17 +1857,15 @@ type Result struct {
 	// unset, "complete" is written.
 	ResultType *string `json:"resultType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *ResultMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *ResultMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra        `json:"-"` // the members that the schema does not declare
 }
 
 // ResultMetaObject is the metadata of a result. Undeclared keys are in Extra.
 type ResultMetaObject struct {
 	// ServerInfo identifies the server program.
 	ServerInfo *Implementation `json:"io.modelcontextprotocol/serverInfo,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra      wire.Extra      `json:"-"` // the members that the schema does not declare
 }
 
 // ResultType says how to take a result: "complete", "input_required", or a word that an
@@ -2010,15 +1891,13 @@ type Root struct {
 	// Name is a label for people to read.
 	Name *string `json:"name,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // RootsCapability declares, by being present, that a client can list its roots.
 type RootsCapability struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // SamplingCapability declares, by being present, that a client can run a language model for the
@@ -2028,8 +1907,7 @@ type SamplingCapability struct {
 	Context *JSONObject `json:"context,omitzero"`
 	// Tools declares that the client can offer tools to the model.
 	Tools *JSONObject `json:"tools,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // SamplingMessage is one turn of a conversation with a model.
@@ -2039,9 +1917,8 @@ type SamplingMessage struct {
 	// Role is who says it.
 	Role Role `json:"role"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 
 	arrayOfContent bool // decoded from an array
 }
@@ -2058,7 +1935,7 @@ type SamplingMessageContentBlock interface {
 }
 
 // UnknownSamplingMessageContentBlock is what lenient decoding makes of a value that fits no
-// variant of [SamplingMessageContentBlock]. Only lenient encoding writes it.
+// variant of [SamplingMessageContentBlock]. Only lenient encoding and json.Marshal write it.
 type UnknownSamplingMessageContentBlock struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -2081,8 +1958,7 @@ type ServerCapabilities struct {
 	Resources *ResourcesCapability `json:"resources,omitzero"`
 	// Tools declares that the server has tools.
 	Tools *ToolsCapability `json:"tools,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra       `json:"-"` // the members that the schema does not declare
 }
 
 // ServerNotification is any notification that a server sends.
@@ -2100,7 +1976,7 @@ type ServerNotification interface {
 }
 
 // UnknownServerNotification is what lenient decoding makes of a value that fits no variant of
-// [ServerNotification]. Only lenient encoding writes it.
+// [ServerNotification]. Only lenient encoding and json.Marshal write it.
 type UnknownServerNotification struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -2121,7 +1997,7 @@ type ServerResult interface {
 }
 
 // UnknownServerResult is what lenient decoding makes of a value that fits no variant of
-// [ServerResult]. Only lenient encoding writes it.
+// [ServerResult]. Only lenient encoding and json.Marshal write it.
 type UnknownServerResult struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -2139,7 +2015,7 @@ type SingleSelectEnumSchema interface {
 }
 
 // UnknownSingleSelectEnumSchema is what lenient decoding makes of a value that fits no variant
-// of [SingleSelectEnumSchema]. Only lenient encoding writes it.
+// of [SingleSelectEnumSchema]. Only lenient encoding and json.Marshal write it.
 type UnknownSingleSelectEnumSchema struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -2171,9 +2047,8 @@ type StringSchema struct {
 	// MinLength is the fewest characters allowed.
 	MinLength *int64 `json:"minLength,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // SubscriptionFilter selects the changes to hear about. Nothing is sent that it does not
@@ -2186,9 +2061,8 @@ type SubscriptionFilter struct {
 	// ResourcesListChanged selects changes to the list of resources.
 	ResourcesListChanged *bool `json:"resourcesListChanged,omitzero"`
 	// ToolsListChanged selects changes to the list of tools.
-	ToolsListChanged *bool `json:"toolsListChanged,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ToolsListChanged *bool      `json:"toolsListChanged,omitzero"`
+	Extra            wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // SubscriptionsAcknowledgedNotification is the first message on a subscriptions/listen stream.
@@ -2197,8 +2071,7 @@ type SubscriptionFilter struct {
 type SubscriptionsAcknowledgedNotification struct {
 	// Params holds what the notification has to say.
 	Params SubscriptionsAcknowledgedNotificationParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                                  `json:"-"` // the members that the schema does not declare
 }
 
 // SubscriptionsAcknowledgedNotificationParams says what the server agreed to.
@@ -2206,9 +2079,8 @@ type SubscriptionsAcknowledgedNotificationParams struct {
 	// Notifications is the part of the client's filter that the server will honour.
 	Notifications SubscriptionFilter `json:"notifications"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *NotificationMetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *NotificationMetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // SubscriptionsListenRequest opens a stream of change notifications, which lasts until either
@@ -2220,8 +2092,7 @@ type SubscriptionsListenRequest struct {
 	ID RequestID `json:"id"`
 	// Params holds the request's arguments.
 	Params SubscriptionsListenRequestParams `json:"params"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                       `json:"-"` // the members that the schema does not declare
 }
 
 // SubscriptionsListenRequestParams says what to listen for.
@@ -2230,8 +2101,7 @@ type SubscriptionsListenRequestParams struct {
 	Meta RequestMetaObject `json:"_meta"`
 	// Notifications selects the changes.
 	Notifications SubscriptionFilter `json:"notifications"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra         wire.Extra         `json:"-"` // the members that the schema does not declare
 }
 
 // SubscriptionsListenResult ends a subscriptions/listen stream in good order, as when a server
@@ -2241,9 +2111,8 @@ type SubscriptionsListenResult struct {
 	Meta SubscriptionsListenResultMetaObject `json:"_meta"`
 	// ResultType tells the reader how to take this result; "complete" is a finished one. When it is
 	// unset, "complete" is written.
-	ResultType *string `json:"resultType,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ResultType *string    `json:"resultType,omitzero"`
+	Extra      wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // SubscriptionsListenResultMetaObject is the metadata of a [SubscriptionsListenResult].
@@ -2252,8 +2121,7 @@ type SubscriptionsListenResultMetaObject struct {
 	SubscriptionID RequestID `json:"io.modelcontextprotocol/subscriptionId"`
 	// ServerInfo identifies the server program.
 	ServerInfo *Implementation `json:"io.modelcontextprotocol/serverInfo,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra      wire.Extra      `json:"-"` // the members that the schema does not declare
 }
 
 // SubscriptionsListenResultResponse is the whole JSON-RPC response that carries the result of
@@ -2265,8 +2133,7 @@ type SubscriptionsListenResultResponse struct {
 	ID RequestID `json:"id"`
 	// Result is what the request produced.
 	Result SubscriptionsListenResult `json:"result"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra                `json:"-"` // the members that the schema does not declare
 }
 
 // TextContent is text in a message or a result.
@@ -2278,9 +2145,8 @@ type TextContent struct {
 	// Annotations hints at how the client should use or show this.
 	Annotations *Annotations `json:"annotations,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // TextResourceContents is the content of a resource that is text.
@@ -2292,17 +2158,15 @@ type TextResourceContents struct {
 	// MIMEType is the media type, such as "text/plain".
 	MIMEType *string `json:"mimeType,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // TitledEnumItems holds the labelled options of a multiple choice.
 type TitledEnumItems struct {
 	// AnyOf lists them.
 	AnyOf []EnumOption `json:"anyOf"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra   `json:"-"` // the members that the schema does not declare
 }
 
 // TitledMultiSelectEnumSchema is a multiple choice whose options have labels.
@@ -2320,9 +2184,8 @@ type TitledMultiSelectEnumSchema struct {
 	// MinItems is the fewest options that the user may pick.
 	MinItems *int64 `json:"minItems,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // TitledSingleSelectEnumSchema is a single choice whose options have labels.
@@ -2336,9 +2199,8 @@ type TitledSingleSelectEnumSchema struct {
 	// Description explains the field to the user.
 	Description *string `json:"description,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Tool describes a function that a server offers to the model.
@@ -2359,9 +2221,8 @@ type Tool struct {
 	// Title is a label for people to read.
 	Title *string `json:"title,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ToolAnnotations is what a server claims about a tool's effects. Rely on it only as far as you
@@ -2376,17 +2237,15 @@ type ToolAnnotations struct {
 	// ReadOnlyHint is true if the tool changes nothing.
 	ReadOnlyHint *bool `json:"readOnlyHint,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ToolChoice governs a model's use of tools during sampling.
 type ToolChoice struct {
 	// Mode is the rule; unset leaves it to the model.
-	Mode *ToolChoiceMode `json:"mode,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Mode  *ToolChoiceMode `json:"mode,omitzero"`
+	Extra wire.Extra      `json:"-"` // the members that the schema does not declare
 }
 
 // ToolChoiceMode says whether a model may, must or must not call a tool.
@@ -2405,8 +2264,7 @@ const (
 type ToolListChangedNotification struct {
 	// Params holds what the notification has to say.
 	Params *NotificationParams `json:"params,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra  wire.Extra          `json:"-"` // the members that the schema does not declare
 }
 
 // ToolResultContent hands the outcome of a tool call back to the model during sampling.
@@ -2422,9 +2280,8 @@ type ToolResultContent struct {
 	// StructuredContent is the outcome as JSON.
 	StructuredContent wire.Raw `json:"structuredContent,omitzero"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ToolUseContent is a model's wish, during sampling, to call a tool.
@@ -2438,17 +2295,15 @@ type ToolUseContent struct {
 	// Name is the tool's name.
 	Name string `json:"name"`
 	// Meta carries metadata about this value, for programs and not for the model.
-	Meta *MetaObject `json:"_meta,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Meta  *MetaObject `json:"_meta,omitzero"`
+	Extra wire.Extra  `json:"-"` // the members that the schema does not declare
 }
 
 // ToolsCapability declares, by being present, that a server has tools.
 type ToolsCapability struct {
 	// ListChanged promises a notification whenever the list changes.
-	ListChanged *bool `json:"listChanged,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ListChanged *bool      `json:"listChanged,omitzero"`
+	Extra       wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // UnsupportedProtocolVersion is the error for a request in a revision that the server does not
@@ -2459,9 +2314,8 @@ type UnsupportedProtocolVersion struct {
 	// Data says which ones it does.
 	Data UnsupportedProtocolVersionData `json:"data"`
 	// Message describes the error in a sentence.
-	Message string `json:"message"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Message string     `json:"message"`
+	Extra   wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // UnsupportedProtocolVersionData lets a client choose another revision and try again.
@@ -2469,9 +2323,8 @@ type UnsupportedProtocolVersionData struct {
 	// Requested is the revision that was refused.
 	Requested string `json:"requested"`
 	// Supported lists the revisions that the server speaks.
-	Supported []string `json:"supported"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Supported []string   `json:"supported"`
+	Extra     wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // UnsupportedProtocolVersionError is the response that carries an [UnsupportedProtocolVersion],
@@ -2482,9 +2335,8 @@ type UnsupportedProtocolVersionError struct {
 	// Error says what went wrong.
 	Error UnsupportedProtocolVersion `json:"error"`
 	// ID is the id of the request that failed. It is zero if that id could not be read.
-	ID RequestID `json:"id,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	ID    RequestID  `json:"id,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // UntitledEnumItems holds the plain options of a multiple choice.
@@ -2492,9 +2344,8 @@ type UnsupportedProtocolVersionError struct {
 // The encoder adds "type": "string".
 type UntitledEnumItems struct {
 	// Enum lists them.
-	Enum []string `json:"enum"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Enum  []string   `json:"enum"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // UntitledMultiSelectEnumSchema is a multiple choice whose values are shown as they are.
@@ -2512,9 +2363,8 @@ type UntitledMultiSelectEnumSchema struct {
 	// MinItems is the fewest options that the user may pick.
 	MinItems *int64 `json:"minItems,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // UntitledSingleSelectEnumSchema is a single choice whose values are shown as they are.
@@ -2528,9 +2378,8 @@ type UntitledSingleSelectEnumSchema struct {
 	// Description explains the field to the user.
 	Description *string `json:"description,omitzero"`
 	// Title is a label for people to read.
-	Title *string `json:"title,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Title *string    `json:"title,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // ClientResult is any result that a client sends. The variants overlap, so decode a result by

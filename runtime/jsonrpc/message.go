@@ -4,10 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
+	"sync"
+	"unicode/utf8"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/internal/outline"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 // Kind says what a [Message] is, and so which of its fields are set.
@@ -30,8 +34,7 @@ const (
 	Batch
 )
 
-// Message is what [Parse] found in one frame. Its strings and raw values share
-// one copy of that frame.
+// Message is what [Parse] found in one frame.
 type Message struct {
 	Kind   Kind
 	ID     wire.RequestID
@@ -53,6 +56,7 @@ var byteOrderMark = []byte("\xef\xbb\xbf")
 // input is a message of kind [Invalid] or [InvalidResponse], with its id
 // wherever one can be read, even from truncated or too deeply nested JSON. A
 // batch has at most 10,000 items. A maxDepth of 0 is the default nesting limit.
+// Invalid UTF-8 becomes U+FFFD, except that it makes a tool's arguments invalid.
 func Parse(data []byte, maxDepth int) Message {
 	options := [2]wire.Option{wire.Lenient(), wire.MaxDepth(maxDepth)}
 	opts := options[:]
@@ -61,23 +65,35 @@ func Parse(data []byte, maxDepth int) Message {
 	}
 	data = bytes.TrimLeft(bytes.TrimPrefix(data, byteOrderMark), " \t\r\n")
 	if len(data) == 0 || data[0] != '[' {
-		return parseOne(data, opts)
+		return refuseRepaired(parseOne(data, opts), func() bool { return !utf8.Valid(data) })
 	}
 	list, err := wire.RawCodec.Unmarshal(data, opts...)
 	if err != nil {
 		return invalid(nil, describe(err))
 	}
 	var batch []Message
+	repaired := sync.OnceValue(func() bool { return !utf8.Valid(data) })
 	for item := range list.Items() {
 		if len(batch) == maxBatch {
 			return invalid(nil, Errorf(CodeInvalidRequest, "a batch has a limit of %d messages", maxBatch))
 		}
-		batch = append(batch, parseOne(item.Bytes(), opts))
+		batch = append(batch, refuseRepaired(parseOne(item.Bytes(), opts), repaired))
 	}
 	if len(batch) == 0 {
 		return invalid(nil, Errorf(CodeInvalidRequest, "a batch must not be empty"))
 	}
 	return Message{Kind: Batch, Batch: batch}
+}
+
+// refuseRepaired turns away a tool call in whose arguments lenient decoding may
+// have replaced invalid UTF-8, since the tool could not tell that from what was sent.
+func refuseRepaired(m Message, frameWasRepaired func() bool) Message {
+	const replacement = string(utf8.RuneError)
+	if m.Kind != Request || m.Method != mcp.MethodCallTool.Name || !strings.Contains(m.Params.String(), replacement) ||
+		!strings.Contains(m.Params.Get("arguments").String(), replacement) || !frameWasRepaired() {
+		return m
+	}
+	return Message{Kind: Invalid, ID: m.ID, Error: Errorf(CodeInvalidParams, "the tool's arguments are not valid UTF-8"), hasMethod: true}
 }
 
 func parseOne(data []byte, opts []wire.Option) Message {
@@ -127,7 +143,7 @@ func parseUsual(data []byte, opts []wire.Option) (Message, bool) {
 	return m, err == nil && m.Kind != Invalid
 }
 
-func decodeRequest(d *wire.Decoder) Message {
+func decodeRequest(d *wireimpl.Decoder) Message {
 	var r mcp.JSONRPCRequest
 	if r.DecodeWire(d); r.Extra.Len() > 0 {
 		return Message{Kind: Invalid}
@@ -135,7 +151,7 @@ func decodeRequest(d *wire.Decoder) Message {
 	return Message{Kind: Request, ID: r.ID, Method: r.Method, Params: r.Params}
 }
 
-func decodeResult(d *wire.Decoder) Message {
+func decodeResult(d *wireimpl.Decoder) Message {
 	var r mcp.JSONRPCResultResponse
 	if r.DecodeWire(d); r.Extra.Len() > 0 {
 		return Message{Kind: Invalid}
@@ -210,7 +226,7 @@ func (m Message) Err() error {
 
 // appendEnvelope is wire.Append for a value that stays on the stack.
 func appendEnvelope[T wire.Encodable](dst []byte, envelope T) ([]byte, error) {
-	return wire.Codec[T]{Encode: func(e *wire.Encoder, v T) { v.EncodeWire(e) }}.Append(dst, envelope)
+	return wire.Codec[T]{Encode: func(e *wireimpl.Encoder, v T) { v.EncodeWire(e) }}.Append(dst, envelope)
 }
 
 // AppendRequest appends a request to dst. Zero params are left out.

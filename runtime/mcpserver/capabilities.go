@@ -14,7 +14,7 @@ func (c *config) declared(r mcp.Revision) (sum mcp.ServerCapabilities) {
 	for _, declare := range c.declarations {
 		raw, err := wire.ToRaw(new(declare(r)), wire.Lenient())
 		if err == nil {
-			all = merged(all, raw)
+			all = all.Merge(raw)
 			// What the revision does not define is kept as unknown members, and so is sent too.
 			err = wire.Unmarshal(all.Bytes(), &sum, wire.ForRevision(r), wire.Lenient())
 		}
@@ -23,18 +23,6 @@ func (c *config) declared(r mcp.Revision) (sum mcp.ServerCapabilities) {
 		}
 	}
 	return sum
-}
-
-// merged joins two objects member by member, at any depth. Of other values, the
-// later one counts.
-func merged(earlier, later wire.Raw) wire.Raw {
-	if !isObject(earlier) || !isObject(later) {
-		return later
-	}
-	for name, value := range later.Members() {
-		earlier = earlier.With(name, merged(earlier.Get(name), value))
-	}
-	return earlier
 }
 
 // capabilities adds what follows from the handlers to what was declared.

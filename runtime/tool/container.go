@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 func pointerForm(t reflect.Type, elem form) form {
@@ -17,13 +18,13 @@ func pointerForm(t reflect.Type, elem form) form {
 	}
 	return form{
 		s,
-		func(d *wire.Decoder, v reflect.Value) {
+		func(d *wireimpl.Decoder, v reflect.Value) {
 			if !d.Null() {
 				v.Set(reflect.New(t.Elem()))
 				elem.decode(d, v.Elem())
 			}
 		},
-		func(e *wire.Encoder, v reflect.Value) {
+		func(e *wireimpl.Encoder, v reflect.Value) {
 			if v.IsNil() {
 				e.Null()
 				return
@@ -35,7 +36,7 @@ func pointerForm(t reflect.Type, elem form) form {
 
 func listForm(t reflect.Type, elem form) form {
 	f := form{schema: schema{Type: kinds{"array"}, Items: &elem.schema}}
-	f.encode = func(e *wire.Encoder, v reflect.Value) {
+	f.encode = func(e *wireimpl.Encoder, v reflect.Value) {
 		if !e.BeginArray() {
 			return
 		}
@@ -45,7 +46,7 @@ func listForm(t reflect.Type, elem form) form {
 		}
 		e.EndArray()
 	}
-	decodeSlice := func(d *wire.Decoder, v reflect.Value) {
+	decodeSlice := func(d *wireimpl.Decoder, v reflect.Value) {
 		v.Set(reflect.MakeSlice(v.Type(), 0, 0))
 		if d.LenientNull() {
 			return
@@ -61,7 +62,7 @@ func listForm(t reflect.Type, elem form) form {
 		return f
 	}
 	f.schema.MinItems, f.schema.MaxItems = new(t.Len()), new(t.Len())
-	f.decode = func(d *wire.Decoder, v reflect.Value) {
+	f.decode = func(d *wireimpl.Decoder, v reflect.Value) {
 		items := reflect.New(reflect.SliceOf(t.Elem())).Elem()
 		decodeSlice(d, items)
 		if items.Len() != t.Len() {
@@ -80,12 +81,12 @@ func mapForm(t reflect.Type, elem form, path string) (form, error) {
 	values, err := wire.RawOf(elem.schema)
 	return form{
 		schema{Type: kinds{"object"}, AdditionalProperties: values},
-		func(d *wire.Decoder, v reflect.Value) {
+		func(d *wireimpl.Decoder, v reflect.Value) {
 			v.Set(reflect.MakeMap(t))
 			if d.LenientNull() {
 				return
 			}
-			var o wire.Object
+			var o wireimpl.Object
 			for d.Member(&o) && d.Key(&o) {
 				name := o.Key
 				key, value := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
@@ -96,7 +97,7 @@ func mapForm(t reflect.Type, elem form, path string) (form, error) {
 				v.SetMapIndex(key, value)
 			}
 		},
-		func(e *wire.Encoder, v reflect.Value) {
+		func(e *wireimpl.Encoder, v reflect.Value) {
 			members := make(map[string]reflect.Value, v.Len())
 			for key, value := range v.Seq2() {
 				name, err := formatKey(addressable(key))
@@ -105,7 +106,7 @@ func mapForm(t reflect.Type, elem form, path string) (form, error) {
 				}
 				members[name] = addressable(value)
 			}
-			wire.EncodeMap(e, members, elem.encode)
+			wireimpl.EncodeMap(e, members, elem.encode)
 		},
 	}, err
 }

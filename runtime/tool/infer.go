@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 // For returns a tool whose schemas are inferred from Go types. In is a struct,
@@ -41,8 +42,8 @@ func For[In, Out any](name, description string, opts ...Option) Tool[In, Out] {
 // together, so that the codec checks all that the schema says.
 type form struct {
 	schema schema
-	decode func(*wire.Decoder, reflect.Value) // both are given addressable values
-	encode func(*wire.Encoder, reflect.Value)
+	decode func(*wireimpl.Decoder, reflect.Value) // both are given addressable values
+	encode func(*wireimpl.Encoder, reflect.Value)
 }
 
 // A schema has the keywords that inference uses.
@@ -74,13 +75,13 @@ func (k kinds) MarshalJSON() ([]byte, error) {
 // properties keeps the order of a struct's fields.
 type properties wire.Map[schema]
 
-func (p properties) EncodeWire(e *wire.Encoder) {
-	wire.EncodeOrdered(e, wire.Map[schema](p), func(e *wire.Encoder, s schema) {
+func (p properties) EncodeWire(e *wireimpl.Encoder) {
+	wireimpl.EncodeOrdered(e, wire.Map[schema](p), func(e *wireimpl.Encoder, s schema) {
 		r, err := wire.RawOf(s)
 		if err != nil {
 			e.Fail("a schema", err.Error())
 		}
-		e.Raw(r)
+		r.EncodeWire(e)
 	})
 }
 
@@ -115,8 +116,8 @@ func infer[T any](input bool) (wire.Raw, wire.Codec[T], error) {
 		return value.Elem()
 	}
 	codec := wire.Codec[T]{
-		Encode: func(e *wire.Encoder, v T) { f.encode(e, root(&v)) },
-		Decode: func(d *wire.Decoder) (v T) {
+		Encode: func(e *wireimpl.Encoder, v T) { f.encode(e, root(&v)) },
+		Decode: func(d *wireimpl.Decoder) (v T) {
 			if input && d.Peek() != wire.KindObject {
 				ObjectCodec.Decode(d) // fails, and says what it found
 				return v

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 var wirePackage = reflect.TypeFor[wire.Raw]().PkgPath()
@@ -77,21 +78,21 @@ func knownSchema(t reflect.Type) (schema, wire.Kind, bool) {
 func jsonForm(s schema, kind wire.Kind) form {
 	return form{
 		s,
-		func(d *wire.Decoder, v reflect.Value) {
-			r := d.Raw()
-			if d.RawKind(r, kind); d.Failed() {
+		func(d *wireimpl.Decoder, v reflect.Value) {
+			r := wire.RawCodec.Decode(d)
+			if d.RawKind(r.String(), kind); d.Failed() {
 				return
 			}
 			if err := r.Decode(v.Addr().Interface()); err != nil {
 				d.Fail("a valid "+v.Type().String(), clip(r.String())+" ("+clip(err.Error())+")")
 			}
 		},
-		func(e *wire.Encoder, v reflect.Value) {
+		func(e *wireimpl.Encoder, v reflect.Value) {
 			r, err := wire.RawOf(v.Addr().Interface())
 			if err != nil {
 				e.Fail("a valid "+v.Type().String(), "one that cannot be written ("+err.Error()+")")
 			}
-			e.Raw(r)
+			r.EncodeWire(e)
 		},
 	}
 }
@@ -104,8 +105,8 @@ func isGenerated(t reflect.Type) bool {
 func generatedForm(t reflect.Type) form {
 	return form{
 		outline(t, nil),
-		func(d *wire.Decoder, v reflect.Value) { v.Addr().Interface().(wire.Decodable).DecodeWire(d) },
-		func(e *wire.Encoder, v reflect.Value) { v.Addr().Interface().(wire.Encodable).EncodeWire(e) },
+		func(d *wireimpl.Decoder, v reflect.Value) { v.Addr().Interface().(wire.Decodable).DecodeWire(d) },
+		func(e *wireimpl.Encoder, v reflect.Value) { v.Addr().Interface().(wire.Encodable).EncodeWire(e) },
 	}
 }
 
@@ -168,5 +169,5 @@ func outlineStruct(t reflect.Type, outer []reflect.Type) schema {
 
 // isRequired reports whether the generated type t refuses a value without one of its members.
 func isRequired(t reflect.Type, value wire.Raw, name string) bool {
-	return wire.Unmarshal(without(value, name), reflect.New(t).Interface().(wire.Decodable), wire.Lenient()) != nil
+	return wire.Unmarshal(value.Without(name).Bytes(), reflect.New(t).Interface().(wire.Decodable), wire.Lenient()) != nil
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 // scalarForm returns the form of a type that JSON writes as one token.
@@ -15,14 +16,14 @@ func scalarForm(t reflect.Type) (form, bool) {
 	case t.Kind() == reflect.Bool:
 		return form{
 			schema{Type: kinds{"boolean"}},
-			func(d *wire.Decoder, v reflect.Value) { v.SetBool(d.Bool()) },
-			func(e *wire.Encoder, v reflect.Value) { e.Bool(v.Bool()) },
+			func(d *wireimpl.Decoder, v reflect.Value) { v.SetBool(d.Bool()) },
+			func(e *wireimpl.Encoder, v reflect.Value) { e.Bool(v.Bool()) },
 		}, true
 	case t.Kind() == reflect.String:
 		return form{
 			schema{Type: kinds{"string"}},
-			func(d *wire.Decoder, v reflect.Value) { v.SetString(d.String()) },
-			func(e *wire.Encoder, v reflect.Value) { e.String(v.String()) },
+			func(d *wireimpl.Decoder, v reflect.Value) { v.SetString(d.String()) },
+			func(e *wireimpl.Encoder, v reflect.Value) { e.String(v.String()) },
 		}, true
 	case zero.CanInt():
 		return intForm(t.Bits()), true
@@ -44,14 +45,14 @@ func intForm(bits int) form {
 	}
 	return form{
 		s,
-		func(d *wire.Decoder, v reflect.Value) {
+		func(d *wireimpl.Decoder, v reflect.Value) {
 			n := d.Int()
 			if v.OverflowInt(n) {
 				d.Fail("an integer from "+strconv.FormatInt(-most-1, 10)+" to "+strconv.FormatInt(most, 10), strconv.FormatInt(n, 10))
 			}
 			v.SetInt(n)
 		},
-		func(e *wire.Encoder, v reflect.Value) { e.Int(v.Int()) },
+		func(e *wireimpl.Encoder, v reflect.Value) { e.Int(v.Int()) },
 	}
 }
 
@@ -63,8 +64,8 @@ func uintForm(bits int) form {
 	}
 	return form{
 		s,
-		func(d *wire.Decoder, v reflect.Value) {
-			literal := d.Integer()
+		func(d *wireimpl.Decoder, v reflect.Value) {
+			literal := wire.Number(d.Integer())
 			digits := string(literal)
 			if n, err := literal.Int64(); err == nil {
 				digits = strconv.FormatInt(n, 10)
@@ -75,21 +76,21 @@ func uintForm(bits int) form {
 			}
 			v.SetUint(n)
 		},
-		func(e *wire.Encoder, v reflect.Value) { e.Literal(strconv.FormatUint(v.Uint(), 10)) },
+		func(e *wireimpl.Encoder, v reflect.Value) { e.Literal(strconv.FormatUint(v.Uint(), 10)) },
 	}
 }
 
 func floatForm(bits int) form {
 	return form{
 		schema{Type: kinds{"number"}},
-		func(d *wire.Decoder, v reflect.Value) {
+		func(d *wireimpl.Decoder, v reflect.Value) {
 			x := d.Float()
 			if bits == 32 && math.IsInf(float64(float32(x)), 0) {
 				d.Fail("a number that fits 32 bits", strconv.FormatFloat(x, 'g', -1, 64))
 			}
 			v.SetFloat(x)
 		},
-		func(e *wire.Encoder, v reflect.Value) {
+		func(e *wireimpl.Encoder, v reflect.Value) {
 			x := v.Float()
 			if bits == 32 { // so that float32(0.1) is written 0.1
 				x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', -1, 32), 64)
@@ -99,7 +100,7 @@ func floatForm(bits int) form {
 	}
 }
 
-func decodeBytes(d *wire.Decoder, v reflect.Value) {
+func decodeBytes(d *wireimpl.Decoder, v reflect.Value) {
 	data, err := wire.Base64(d.String()).Bytes()
 	if err != nil {
 		d.Fail("base64", "other text")
@@ -107,7 +108,7 @@ func decodeBytes(d *wire.Decoder, v reflect.Value) {
 	v.SetBytes(data)
 }
 
-func encodeBytes(e *wire.Encoder, v reflect.Value) {
+func encodeBytes(e *wireimpl.Encoder, v reflect.Value) {
 	e.String(string(wire.Base64Of(v.Bytes())))
 }
 

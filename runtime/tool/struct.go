@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 // A field is a struct field that JSON shows, perhaps from an embedded struct.
@@ -154,9 +155,9 @@ type structCodec struct {
 	byName map[string]int
 }
 
-func (c structCodec) decode(d *wire.Decoder, v reflect.Value) {
-	var o wire.Object
-	var unknown wire.Extra
+func (c structCodec) decode(d *wireimpl.Decoder, v reflect.Value) {
+	var o wireimpl.Object
+	var unknown wireimpl.Extra
 	for d.Member(&o) {
 		i, ok := c.byName[o.Key]
 		if !ok {
@@ -174,7 +175,7 @@ func (c structCodec) decode(d *wire.Decoder, v reflect.Value) {
 	}
 }
 
-func (c structCodec) encode(e *wire.Encoder, v reflect.Value) {
+func (c structCodec) encode(e *wireimpl.Encoder, v reflect.Value) {
 	if !e.BeginObject() {
 		return
 	}
@@ -200,12 +201,12 @@ func quotedForm(t reflect.Type, plain form) form {
 	}
 	quoted := form{
 		schema{Type: kinds{"string"}},
-		func(d *wire.Decoder, v reflect.Value) {
+		func(d *wireimpl.Decoder, v reflect.Value) {
 			if text := d.String(); json.Unmarshal([]byte(text), v.Addr().Interface()) != nil {
 				d.Fail("a string that holds a JSON "+plain.schema.Type[0], strconv.Quote(clip(text)))
 			}
 		},
-		func(e *wire.Encoder, v reflect.Value) {
+		func(e *wireimpl.Encoder, v reflect.Value) {
 			text, err := json.Marshal(v.Interface())
 			if err != nil {
 				e.Fail("a value that JSON can hold", err.Error())

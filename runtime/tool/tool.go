@@ -16,6 +16,7 @@ import (
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 // A Tool is a tool's definition, with the means to convert its arguments to
@@ -71,17 +72,17 @@ func Unchecked(definition mcp.Tool, opts ...Option) Tool[wire.Raw, *mcp.CallTool
 // ObjectCodec is the codec of arguments that have no Go type: any JSON object.
 // It writes the zero [wire.Raw] as an empty object.
 var ObjectCodec = wire.Codec[wire.Raw]{
-	Encode: func(e *wire.Encoder, r wire.Raw) {
+	Encode: func(e *wireimpl.Encoder, r wire.Raw) {
 		if r.IsZero() {
 			e.Literal("{}")
 			return
 		}
-		e.Raw(r)
-		e.RawKind(r, wire.KindObject)
+		r.EncodeWire(e)
+		e.RawKind(r.String(), wire.KindObject)
 	},
-	Decode: func(d *wire.Decoder) wire.Raw {
-		r := d.Raw()
-		d.RawKind(r, wire.KindObject)
+	Decode: func(d *wireimpl.Decoder) wire.Raw {
+		r := wire.RawCodec.Decode(d)
+		d.RawKind(r.String(), wire.KindObject)
 		return r
 	},
 }
@@ -122,23 +123,8 @@ func decodeDefinition(text []byte, definition *mcp.Tool) error {
 		if member == "name" || member == "inputSchema" || whole.Get(member).IsZero() {
 			return err
 		}
-		text = without(whole, member)
+		text = whole.Without(member).Bytes()
 	}
-}
-
-// without returns the JSON text of an object less one member.
-func without(object wire.Raw, name string) []byte {
-	text, _ := wire.Codec[wire.Raw]{Encode: func(e *wire.Encoder, object wire.Raw) {
-		e.BeginObject()
-		for key, value := range object.Members() {
-			if key != name {
-				e.Key(key)
-				e.Raw(value)
-			}
-		}
-		e.EndObject()
-	}}.Marshal(object) // a Raw's members can always be written
-	return text
 }
 
 // Err reports a Go type or a schema that was refused when the tool was made.

@@ -1,74 +1,92 @@
 package wire
 
+import (
+	"reflect"
+
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
+
 // Encodable is a value that can write itself. Generated types implement it.
-type Encodable interface{ EncodeWire(*Encoder) }
+type Encodable interface{ EncodeWire(*wireimpl.Encoder) }
 
 // Decodable is a value that can read itself. Pointers to generated types
 // implement it.
-type Decodable interface{ DecodeWire(*Decoder) }
+type Decodable interface{ DecodeWire(*wireimpl.Decoder) }
 
 // Marshal validates v and returns its JSON text.
 func Marshal(v Encodable, opts ...Option) ([]byte, error) {
-	e := newEncoder(opts)
-	e.encode(v)
-	return e.toBytes()
+	data, failure := write(wireimpl.NewEncoder(combine(opts)), v).FinishBytes()
+	return data, errorOf(failure)
+}
+
+// MarshalJSON is what json.Marshal does with a generated type. It is [Marshal],
+// except that a value which holds anything that only lenient decoding lets
+// through is written with [Lenient], so that what was received can be logged.
+func MarshalJSON(v Encodable) ([]byte, error) {
+	data, err := Marshal(v)
+	if err == nil {
+		return data, nil
+	}
+	e := write(wireimpl.NewEncoder(combine([]Option{Lenient()})), v)
+	received := e.WroteTolerated()
+	data, failure := e.FinishBytes()
+	if !received {
+		return nil, err
+	}
+	return data, errorOf(failure)
 }
 
 // Append is like [Marshal], but appends to dst. It allocates nothing when dst
 // has room. With an error it returns dst as it was.
 func Append(dst []byte, v Encodable, opts ...Option) ([]byte, error) {
-	e := newEncoder(opts)
-	e.buf, e.lent = dst, true
-	e.encode(v)
-	return e.toAppended(dst)
+	dst, failure := write(wireimpl.NewAppender(dst, combine(opts)), v).FinishAppend(dst)
+	return dst, errorOf(failure)
 }
 
 // ToRaw is like [Marshal], but returns a Raw.
 func ToRaw(v Encodable, opts ...Option) (Raw, error) {
-	e := newEncoder(opts)
-	e.encode(v)
-	return e.toRaw()
+	text, failure := write(wireimpl.NewEncoder(combine(opts)), v).FinishText()
+	return Raw{text}, errorOf(failure)
 }
 
 // Validate returns the error that [Marshal] would.
 func Validate(v Encodable, opts ...Option) error {
-	e := newEncoder(opts)
-	defer e.release()
-	e.encode(v)
-	e.keepBuffer()
-	return e.finish(0)
+	return errorOf(write(wireimpl.NewEncoder(combine(opts)), v).Finish())
 }
 
-func (e *Encoder) encode(v Encodable) {
+func write(e *wireimpl.Encoder, v Encodable) *wireimpl.Encoder {
 	if v != nil && !isNil(v) {
 		v.EncodeWire(e)
 	}
+	return e
+}
+
+func isNil(v any) bool {
+	p := reflect.ValueOf(v)
+	return p.Kind() == reflect.Pointer && p.IsNil()
 }
 
 // Unmarshal validates data, which must be one JSON value, and reads it into v.
-// It keeps no reference to data; the strings of v share one copy of it. After an
-// error, v may have changed.
+// It keeps no reference to data. After an error, v may have changed.
 func Unmarshal(data []byte, v Decodable, opts ...Option) error {
-	d := newDecoder(string(data), opts)
-	d.checkUTF8()
-	return d.into(v)
+	return read(wireimpl.NewDecoder(data, combine(opts)), v)
 }
 
-func (d *Decoder) into(v Decodable) error {
+func read(d *wireimpl.Decoder, v Decodable) error {
 	if v == nil || isNil(v) {
-		d.failWith(&Error{Expected: "a value to decode into", Found: "nil"})
+		d.Fail("a value to decode into", "nil")
 	} else {
 		v.DecodeWire(d)
 	}
-	return d.finish()
+	return errorOf(d.Finish())
 }
 
 // Codec encodes and decodes T, which is a type as programs hold it: a pointer
 // to a struct, or a union's interface. Programs call its methods; its fields are
 // only for generated code.
 type Codec[T any] struct {
-	Encode func(*Encoder, T)
-	Decode func(*Decoder) T
+	Encode func(*wireimpl.Encoder, T)
+	Decode func(*wireimpl.Decoder) T
 }
 
 // CodecFor returns the codec of a generated struct. It writes nil as the zero T.
@@ -76,80 +94,70 @@ func CodecFor[T Encodable, P interface {
 	*T
 	Decodable
 }]() Codec[*T] {
-	return Codec[*T]{Encode: EncodeStruct[T], Decode: DecodeStruct[T, P]}
+	return Codec[*T]{
+		Encode: func(e *wireimpl.Encoder, v *T) {
+			if v == nil {
+				v = new(T)
+			}
+			(*v).EncodeWire(e)
+		},
+		Decode: func(d *wireimpl.Decoder) *T {
+			v := new(T)
+			P(v).DecodeWire(d)
+			return v
+		},
+	}
 }
 
 // RawCodec passes any JSON value through.
-var RawCodec = Codec[Raw]{Encode: (*Encoder).Raw, Decode: (*Decoder).Raw}
+var RawCodec = Codec[Raw]{
+	Encode: func(e *wireimpl.Encoder, r Raw) { e.Raw(r.text) },
+	Decode: func(d *wireimpl.Decoder) Raw { return Raw{d.Raw()} },
+}
 
 // Append is like the function [Append].
 func (c Codec[T]) Append(dst []byte, v T, opts ...Option) ([]byte, error) {
-	e := newEncoder(opts)
-	e.buf, e.lent = dst, true
+	e := wireimpl.NewAppender(dst, combine(opts))
 	c.Encode(e, v)
-	return e.toAppended(dst)
+	dst, failure := e.FinishAppend(dst)
+	return dst, errorOf(failure)
 }
 
 // Marshal is like the function [Marshal].
 func (c Codec[T]) Marshal(v T, opts ...Option) ([]byte, error) {
-	e := newEncoder(opts)
+	e := wireimpl.NewEncoder(combine(opts))
 	c.Encode(e, v)
-	return e.toBytes()
+	data, failure := e.FinishBytes()
+	return data, errorOf(failure)
 }
 
-// ToRaw is like [Codec.Marshal], but returns a Raw.
+// ToRaw is like the function [ToRaw].
 func (c Codec[T]) ToRaw(v T, opts ...Option) (Raw, error) {
-	e := newEncoder(opts)
+	e := wireimpl.NewEncoder(combine(opts))
 	c.Encode(e, v)
-	return e.toRaw()
+	text, failure := e.FinishText()
+	return Raw{text}, errorOf(failure)
 }
 
 // Unmarshal is like the function [Unmarshal]. With an error it returns the zero T.
 func (c Codec[T]) Unmarshal(data []byte, opts ...Option) (T, error) {
-	d := newDecoder(string(data), opts)
-	d.checkUTF8()
-	return c.decode(d)
+	return c.decode(wireimpl.NewDecoder(data, combine(opts)))
 }
 
-// FromRaw is like [Codec.Unmarshal], but the result shares the memory of raw.
-// The zero Raw reads as an empty object, as absent params do.
+// FromRaw is like [Codec.Unmarshal], and quicker. The zero Raw reads as an empty
+// object, as absent params do.
 func (c Codec[T]) FromRaw(raw Raw, opts ...Option) (T, error) {
 	if raw.IsZero() {
 		raw.text = "{}"
 	}
-	return c.decode(newDecoder(raw.text, opts))
+	return c.decode(wireimpl.NewTextDecoder(raw.text, combine(opts)))
 }
 
-func (c Codec[T]) decode(d *Decoder) (T, error) {
+func (c Codec[T]) decode(d *wireimpl.Decoder) (T, error) {
 	v := c.Decode(d)
-	if err := d.finish(); err != nil {
+	if failure := d.Finish(); failure != nil {
 		var zero T
-		return zero, err
+		return zero, errorOf(failure)
 	}
 	return v, nil
-}
-
-// EncodeStruct is the Encode of a struct's [Codec]. It writes nil as the zero T.
-// It is only for generated code.
-func EncodeStruct[T Encodable](e *Encoder, v *T) {
-	set := e.set
-	if v == nil {
-		var zero T
-		zero.EncodeWire(e)
-	} else {
-		(*v).EncodeWire(e)
-	}
-	e.set = set
-}
-
-// DecodeStruct is the Decode of a struct's [Codec]. It is only for generated code.
-func DecodeStruct[T any, P interface {
-	*T
-	Decodable
-}](d *Decoder) *T {
-	set := d.set
-	v := new(T)
-	P(v).DecodeWire(d)
-	d.set = set
-	return v
 }

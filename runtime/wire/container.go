@@ -2,9 +2,8 @@ package wire
 
 import (
 	"iter"
-	"slices"
 
-	"github.com/mcpgen/mcpgen/internal/scan"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 // Entry is one member of a [Map].
@@ -56,37 +55,31 @@ func (m Map[V]) All() iter.Seq2[string, V] {
 
 // Extra holds the members that a struct does not declare, in order. The zero
 // Extra is empty. A change never shows in a copy, so each takes linear time.
-type Extra struct{ members Map[Raw] }
+type Extra wireimpl.Extra
 
 // Len returns the number of members.
-func (x Extra) Len() int { return len(x.members) }
+func (x Extra) Len() int { return len(wireimpl.Extra(x).Members()) }
 
 // Get returns the named member, or the zero Raw if there is none.
-func (x Extra) Get(name string) Raw {
-	value, _ := x.members.Get(scan.RepairUTF8(name))
-	return value
-}
+func (x Extra) Get(name string) Raw { return Raw{wireimpl.Extra(x).Get(name)} }
 
 // All yields the members in order.
-func (x Extra) All() iter.Seq2[string, Raw] { return x.members.All() }
+func (x Extra) All() iter.Seq2[string, Raw] {
+	return func(yield func(string, Raw) bool) {
+		for _, m := range wireimpl.Extra(x).Members() {
+			if !yield(m.Name, Raw{m.Text}) {
+				return
+			}
+		}
+	}
+}
 
 // Set replaces the named member where it stands, or adds it at the end. The zero
 // Raw deletes it.
-func (x *Extra) Set(name string, value Raw) {
-	if value.IsZero() {
-		x.Delete(name)
-		return
-	}
-	x.members = append(make(Map[Raw], 0, len(x.members)+1), x.members...)
-	x.members.Set(scan.RepairUTF8(name), value)
-}
+func (x *Extra) Set(name string, value Raw) { *x = Extra(wireimpl.Extra(*x).With(name, value.text)) }
 
 // Delete removes the named member, if there is one.
-func (x *Extra) Delete(name string) {
-	if i := x.members.find(scan.RepairUTF8(name)); i >= 0 {
-		x.members = slices.Concat(x.members[:i], x.members[i+1:])
-	}
-}
+func (x *Extra) Delete(name string) { x.Set(name, Raw{}) }
 
 // Nullable is a member for which null and absence differ. The zero Nullable is
 // absent.

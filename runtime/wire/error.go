@@ -3,11 +3,9 @@ package wire
 import (
 	"errors"
 	"strconv"
-	"strings"
 
-	"github.com/mcpgen/mcpgen/internal/jsonptr"
 	"github.com/mcpgen/mcpgen/internal/phrase"
-	"github.com/mcpgen/mcpgen/internal/scan"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 var (
@@ -16,7 +14,8 @@ var (
 	ErrSyntax = errors.New("malformed JSON")
 
 	// ErrLimit matches an [Error] about nesting that is too deep, or that makes
-	// unions and rules read the same text too many times.
+	// unions and rules read the same text too many times, or about a number that
+	// would take too long to convert.
 	ErrLimit = errors.New("limit exceeded")
 )
 
@@ -27,25 +26,14 @@ type Error struct {
 	Found    string // such as "the number 5"; long values are cut short
 	Offset   int    // bytes that had been read or written when the fault was seen
 
-	class  class
-	member string // pointer from the value at Offset to the one at fault
+	class wireimpl.Class
 }
-
-// class sorts errors. Only an invalid value lets a union try another variant.
-type class uint8
-
-const (
-	classInvalid class = iota
-	classDuplicate
-	classSyntax
-	classLimit
-)
 
 // Error returns a line such as "/content/1/text: expected a string, found the
 // number 5".
 func (e *Error) Error() string {
 	text := place(e.Pointer)
-	if e.class == classSyntax {
+	if e.class == wireimpl.ClassSyntax {
 		text += "malformed JSON at offset " + strconv.Itoa(e.Offset) + ": "
 	}
 	return text + "expected " + e.Expected + ", found " + e.Found
@@ -54,9 +42,9 @@ func (e *Error) Error() string {
 // Unwrap returns [ErrSyntax], [ErrLimit] or nil.
 func (e *Error) Unwrap() error {
 	switch e.class {
-	case classSyntax:
+	case wireimpl.ClassSyntax:
 		return ErrSyntax
-	case classLimit:
+	case wireimpl.ClassLimit:
 		return ErrLimit
 	}
 	return nil
@@ -110,11 +98,8 @@ func (e *RevisionError) Unwrap() error {
 	return e.rule
 }
 
-// Messages quote outside text, so they bound it.
-const (
-	longestValue   = 64
-	longestPointer = 200
-)
+// longestPointer bounds what a message shows of a pointer, whose names are outside text.
+const longestPointer = 200
 
 func place(pointer string) string {
 	if pointer == "" {
@@ -123,69 +108,26 @@ func place(pointer string) string {
 	return phrase.Printable(phrase.Clip(pointer, longestPointer)) + ": "
 }
 
-func describeString(s string) string { return "the string " + phrase.Quote(s) }
-
-func describeInt(n int64) string { return "the number " + strconv.FormatInt(n, 10) }
-
-// describe names the value with which text starts.
-func describe(text string) string {
-	if text == "" {
-		return "nothing"
+// errorOf gives a failure the type that users know. It is nil if f is.
+func errorOf(f *wireimpl.Failure) error {
+	if f == nil {
+		return nil
 	}
-	kind := kinds[text[0]]
-	if kind == KindArray || kind == KindObject {
-		return kind.String()
+	err := &Error{Pointer: f.Pointer, Expected: f.Expected, Found: f.Found, Offset: f.Offset, class: f.Class}
+	if f.Refusal == wireimpl.NotRefused {
+		return err
 	}
-	text = text[:min(len(text), 2*longestValue)]
-	text = phrase.Printable(phrase.Clip(text[:scan.ValueEnd(text, 0)], longestValue))
-	switch kind {
-	case KindString:
-		return "the string " + text
-	case KindNumber:
-		return "the number " + text
+	refusal := &RevisionError{Pointer: f.Pointer, What: f.Found, Revision: Revision(f.Revision), Kind: refusalKinds[f.Refusal]}
+	if f.Expected != "" {
+		refusal.rule = err
 	}
-	return text
+	return refusal
 }
 
-// pointerAt returns the JSON pointer of the value that starts or ends where
-// prefix, the beginning of a JSON text, stops. Working it out only after a
-// failure saves generated code from keeping a path.
-func pointerAt(prefix string) string {
-	type level struct {
-		object bool
-		key    string // with its quotes; empty between members
-		index  int
-	}
-	var path []level
-	for i := 0; i < len(prefix); i++ {
-		top := len(path) - 1
-		switch c := prefix[i]; c {
-		case '{', '[':
-			path = append(path, level{object: c == '{'})
-		case '}', ']':
-			path = path[:max(top, 0)]
-		case ',':
-			if top >= 0 {
-				path[top].key = ""
-				path[top].index++
-			}
-		case '"':
-			end, fault := scan.String(prefix, i)
-			if fault != "" {
-				end = len(prefix)
-			} else if top >= 0 && path[top].key == "" {
-				path[top].key = prefix[i:end]
-			}
-			i = end - 1
-		}
-	}
-	var b strings.Builder
-	for _, l := range path {
-		if !l.object {
-			b.WriteString("/" + strconv.Itoa(l.index))
-		} else if l.key != "" {
-			b.WriteString(jsonptr.Append("", scan.Unquote(l.key)))
-		}
-	}
-	return b.String()
+var refusalKinds = [...]RefusalKind{
+	wireimpl.RefusedType:    RefusedType,
+	wireimpl.RefusedVariant: RefusedVariant,
+	wireimpl.RefusedMember:  RefusedMember,
+	wireimpl.RefusedValue:   RefusedValue,
+	wireimpl.MissingMember:  MissingMember,
 }

@@ -1,6 +1,9 @@
 package wire
 
-import "github.com/mcpgen/mcpgen/internal/scan"
+import (
+	"github.com/mcpgen/mcpgen/runtime/internal/jsonvalue"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // RequestID identifies a request: a string or any number, which is written back
 // byte for byte as it was read. The zero RequestID is no id.
@@ -11,7 +14,7 @@ type RequestID struct{ text string }
 
 // StringID returns the id that is the string s.
 func StringID(s string) RequestID {
-	return RequestID{string(scan.AppendQuoted(make([]byte, 0, 64), s))}
+	return RequestID(StringOf(s))
 }
 
 // IntID returns the id that is the number n.
@@ -25,7 +28,7 @@ func (id RequestID) Equal(other RequestID) bool { return id.Raw().Equal(other.Ra
 
 // Key returns a map key that is the same exactly for ids that are Equal. It may
 // share the memory of id.
-func (id RequestID) Key() string { return canonicalScalar(id.text) }
+func (id RequestID) Key() string { return jsonvalue.Canonical(id.text) }
 
 // String returns the JSON text, in which a string has quotes. It is empty for
 // the zero RequestID.
@@ -34,7 +37,7 @@ func (id RequestID) String() string { return id.text }
 // Raw returns id as a JSON value.
 func (id RequestID) Raw() Raw { return Raw(id) }
 
-// Clone returns id in memory of its own, so that it keeps no message alive.
+// Clone returns id in memory of its own, so that it keeps nothing of its message alive.
 func (id RequestID) Clone() RequestID { return RequestID(id.Raw().Clone()) }
 
 // MarshalJSON implements json.Marshaler. It fails for the zero RequestID.
@@ -42,27 +45,14 @@ func (id RequestID) MarshalJSON() ([]byte, error) { return Marshal(id) }
 
 // UnmarshalJSON implements json.Unmarshaler. It takes a string or a number.
 func (id *RequestID) UnmarshalJSON(data []byte) error {
-	return assign(id, Codec[RequestID]{Decode: (*Decoder).RequestID}, data)
+	return assign(id, data)
 }
 
 // Validate fails for the zero RequestID.
 func (id RequestID) Validate() error { return Validate(id) }
 
 // EncodeWire implements [Encodable].
-func (id RequestID) EncodeWire(e *Encoder) { e.RequestID(id) }
+func (id RequestID) EncodeWire(e *wireimpl.Encoder) { e.Required(id.text, "a request id") }
 
 // DecodeWire implements [Decodable].
-func (id *RequestID) DecodeWire(d *Decoder) { *id = d.RequestID() }
-
-// RequestID writes id. It fails for the zero RequestID.
-func (e *Encoder) RequestID(id RequestID) { e.required(id.text, "a request id") }
-
-// RequestID reads a string or a number.
-func (d *Decoder) RequestID() RequestID { return RequestID(d.identifier()) }
-
-func (d *Decoder) identifier() Raw {
-	if d.Peek()&(KindString|KindNumber) == 0 {
-		d.mismatch("a string or a number")
-	}
-	return d.Raw()
-}
+func (id *RequestID) DecodeWire(d *wireimpl.Decoder) { id.text = d.ID() }

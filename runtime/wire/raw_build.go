@@ -1,9 +1,11 @@
 package wire
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/mcpgen/mcpgen/internal/scan"
+	"github.com/mcpgen/mcpgen/runtime/internal/jsonvalue"
 )
 
 // StringOf returns s as a JSON string, with U+FFFD for each byte that is not UTF-8.
@@ -37,12 +39,12 @@ func (r Raw) With(name string, value Raw) Raw {
 	var object objectBuilder
 	object.text.Grow(len(r.text) + len(name) + len(value.text) + len(`{"":}`))
 	name = scan.RepairUTF8(name)
-	for key, i := r.element('{', 0); key != ""; key, i = r.element('{', i) {
-		var text string
-		if text, i = r.element('{', i); scan.Unquote(key) == name {
+	for key, old := range jsonvalue.Members(r.text) {
+		text := old.In(r.text)
+		if scan.Unquote(key.In(r.text)) == name {
 			text, value = value.text, Raw{} // so that a duplicate is removed
 		}
-		object.add(key, text)
+		object.add(key.In(r.text), text)
 	}
 	object.add(StringOf(name).text, value.text)
 	return object.finish()
@@ -50,6 +52,26 @@ func (r Raw) With(name string, value Raw) Raw {
 
 // Without returns the object r less the named member.
 func (r Raw) Without(name string) Raw { return r.With(name, Raw{}) }
+
+// Merge returns r with the members of later. Where both have an object, those
+// are merged in turn; otherwise the value in later wins, unless it is absent.
+func (r Raw) Merge(later Raw) Raw {
+	if r.Kind() != KindObject || later.Kind() != KindObject {
+		return cmp.Or(later, r)
+	}
+	var members Map[Raw]
+	places := map[string]int{}
+	for _, object := range [...]Raw{r, later} {
+		for name, value := range object.Members() {
+			if i, ok := places[name]; ok {
+				members[i].Value = members[i].Value.Merge(value)
+			} else {
+				places[name], members = len(members), append(members, Entry[Raw]{name, value})
+			}
+		}
+	}
+	return ObjectOf(members)
+}
 
 // objectBuilder joins members that are JSON text already.
 type objectBuilder struct{ text strings.Builder }

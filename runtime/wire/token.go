@@ -1,6 +1,9 @@
 package wire
 
-import "github.com/mcpgen/mcpgen/internal/scan"
+import (
+	"github.com/mcpgen/mcpgen/runtime/internal/jsonvalue"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // ProgressToken ties progress notifications to a request. It behaves as a
 // [RequestID] does, and is a type of its own so that the two cannot be mixed up.
@@ -8,7 +11,7 @@ type ProgressToken struct{ text string }
 
 // StringToken returns the token that is the string s.
 func StringToken(s string) ProgressToken {
-	return ProgressToken{string(scan.AppendQuoted(make([]byte, 0, 64), s))}
+	return ProgressToken(StringOf(s))
 }
 
 // IntToken returns the token that is the number n.
@@ -22,7 +25,7 @@ func (t ProgressToken) Equal(other ProgressToken) bool { return t.Raw().Equal(ot
 
 // Key returns a map key that is the same exactly for tokens that are Equal. It may
 // share the memory of t.
-func (t ProgressToken) Key() string { return canonicalScalar(t.text) }
+func (t ProgressToken) Key() string { return jsonvalue.Canonical(t.text) }
 
 // String returns the JSON text, in which a string has quotes. It is empty for
 // the zero ProgressToken.
@@ -31,7 +34,7 @@ func (t ProgressToken) String() string { return t.text }
 // Raw returns t as a JSON value.
 func (t ProgressToken) Raw() Raw { return Raw(t) }
 
-// Clone returns t in memory of its own, so that it keeps no message alive.
+// Clone returns t in memory of its own, so that it keeps nothing of its message alive.
 func (t ProgressToken) Clone() ProgressToken { return ProgressToken(t.Raw().Clone()) }
 
 // MarshalJSON implements json.Marshaler. It fails for the zero ProgressToken.
@@ -39,20 +42,14 @@ func (t ProgressToken) MarshalJSON() ([]byte, error) { return Marshal(t) }
 
 // UnmarshalJSON implements json.Unmarshaler. It takes a string or a number.
 func (t *ProgressToken) UnmarshalJSON(data []byte) error {
-	return assign(t, Codec[ProgressToken]{Decode: (*Decoder).ProgressToken}, data)
+	return assign(t, data)
 }
 
 // Validate fails for the zero ProgressToken.
 func (t ProgressToken) Validate() error { return Validate(t) }
 
 // EncodeWire implements [Encodable].
-func (t ProgressToken) EncodeWire(e *Encoder) { e.ProgressToken(t) }
+func (t ProgressToken) EncodeWire(e *wireimpl.Encoder) { e.Required(t.text, "a progress token") }
 
 // DecodeWire implements [Decodable].
-func (t *ProgressToken) DecodeWire(d *Decoder) { *t = d.ProgressToken() }
-
-// ProgressToken writes t. It fails for the zero ProgressToken.
-func (e *Encoder) ProgressToken(t ProgressToken) { e.required(t.text, "a progress token") }
-
-// ProgressToken reads a string or a number.
-func (d *Decoder) ProgressToken() ProgressToken { return ProgressToken(d.identifier()) }
+func (t *ProgressToken) DecodeWire(d *wireimpl.Decoder) { t.text = d.ID() }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 func TestIDsComeBackByteForByte(t *testing.T) {
@@ -115,14 +116,14 @@ func TestIntegersNeverRound(t *testing.T) {
 	} {
 		n, err := wire.Number(text).Int64()
 		var decoded int64
-		decodeErr := read(text, func(d *wire.Decoder) { decoded = d.Int() })
+		decodeErr := read(text, func(d *wireimpl.Decoder) { decoded = d.Int() })
 		equal(t, text, outcome(fmt.Sprint(decoded), decodeErr), outcome(fmt.Sprint(n), err))
 		got := fmt.Sprint(n)
 		if err != nil {
 			got = wireError(t, err).Expected
 		}
 		equal(t, text, got, want)
-		equal(t, text+" of any size", read(text, func(d *wire.Decoder) { d.Integer() }) == nil, want != fraction)
+		equal(t, text+" of any size", read(text, func(d *wireimpl.Decoder) { d.Integer() }) == nil, want != fraction)
 	}
 }
 
@@ -135,7 +136,7 @@ func TestIntReadsOnlyWhatJSONAllows(t *testing.T) {
 		`"1"`: `expected an integer, found the string "1"`,
 	} {
 		var n int64
-		err := read(text, func(d *wire.Decoder) { n = d.Int() })
+		err := read(text, func(d *wireimpl.Decoder) { n = d.Int() })
 		equal(t, text, outcome(fmt.Sprint(n), err), want)
 	}
 }
@@ -242,4 +243,15 @@ func TestBase64Bytes(t *testing.T) {
 		equal(t, string(b), outcome(b.Bytes()), "\xfb\xff")
 	}
 	equal(t, "bad", outcome(wire.Base64("a!b=").Bytes()), `decoding "a!b=": illegal base64 data at input byte 1`)
+}
+
+func TestMethodUses(t *testing.T) {
+	const older, newer wire.Revision = "2024-11-05", "2025-06-18"
+	core := wire.MethodInfo{Uses: []wire.MethodUse{{Revision: newer, Direction: wire.ServerToClient}}}
+	use, ok := core.In(newer)
+	equal(t, "its revision", ok && use.Direction == wire.ServerToClient, true)
+	_, ok = core.In(older)
+	equal(t, "another", ok, false)
+	_, ok = wire.MethodInfo{Uses: []wire.MethodUse{{Direction: wire.ClientToServer}}}.In(older)
+	equal(t, "an extension", ok, true)
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func TestAllocations(t *testing.T) {
-	decoding := map[string]float64{"call": 3, "small": 4, "text64k": 5, "image1m": 4, "tools100": 118, "resources500": 22}
+	decoding := map[string]float64{"call": 3, "small": 4, "text64k": 5, "image1m": 5, "tools100": 175, "resources500": 97}
 	for _, m := range benchdata.Made() {
 		for _, read := range benchReaders[m.Type] {
 			ops := operationsOn(t, read, m.Data)

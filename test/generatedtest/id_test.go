@@ -76,6 +76,10 @@ func TestBadIDsAreRefusedInBothModes(t *testing.T) {
 				}
 				assertErrorAt(t, "/id", err)
 				v, err = read(data, peer, wire.Lenient())
+				if id != `null` {
+					assertErrorAt(t, "/id", err)
+					continue
+				}
 				require.NoError(t, err)
 				assert.Equal(t, "UnknownJSONRPCMessage", reflect.TypeOf(v).Elem().Name(), "%s", data)
 			}

@@ -66,29 +66,29 @@ func TestStrictAndLenient(t *testing.T) {
 	notes, mergedNotes := structOf[d.Annotations], structOf[mcp.Annotations]
 	resource, mergedResource := structOf[d.Resource], structOf[mcp.Resource]
 	for _, m := range []modeCase{
-		{"unknown member", revD, result, mergedResult, `{"z":[1e400],"content":[{"type":"text","text":"","a":null}]}`, accepted, kept},
-		{"null for an optional member", revD, result, mergedResult, `{"content":[],"isError":null}`, "/isError", `{"content":[]}`},
-		{"null for an optional member of a variant", revD, result, mergedResult,
+		{"unknown member", rev20251125, result, mergedResult, `{"z":[1e400],"content":[{"type":"text","text":"","a":null}]}`, accepted, kept},
+		{"null for an optional member", rev20251125, result, mergedResult, `{"content":[],"isError":null}`, "/isError", `{"content":[]}`},
+		{"null for an optional member of a variant", rev20251125, result, mergedResult,
 			`{"content":[{"annotations":null,"text":"","type":"text"}]}`, "/content/0/annotations", `{"content":[{"type":"text","text":""}]}`},
-		{"null for a required list", revD, result, mergedResult, `{"content":null}`, "/content", `{"content":[]}`},
-		{"null for a required string", revD, resource, mergedResource, `{"name":null,"uri":""}`, "/name", refused},
-		{"unknown enum value", revD, notes, mergedNotes, `{"audience":["user","robot"]}`, "/audience/1", kept},
-		{"item that fits no variant", revD, result, mergedResult, `{"content":[{"type":"video","n":1.0},7]}`, "/content/0", kept},
-		{"bad base64", revD, result, mergedResult, `{"content":[{"type":"image","mimeType":"","data":"!"}]}`, "/content/0/data", kept},
-		{"out of range", revD, notes, mergedNotes, `{"priority":1.5}`, "/priority", kept},
-		{"bad root type of a tool schema", revD, structOf[d.Tool], structOf[mcp.Tool], `{"name":"t","inputSchema":{"type":"array"}}`, "/inputSchema/type", kept},
-		{"negative ttlMs", revE, tools, mergedTools, `{"tools":[],"ttlMs":-5}`, "/ttlMs", `{"tools":[],"ttlMs":0,"cacheScope":"private","resultType":"complete"}`},
-		{"invalid UTF-8", revD, resource, mergedResource, "{\"name\":\"a\xffb\",\"uri\":\"\"}", "/name", `{"name":"a\ufffdb","uri":""}`},
-		{"wrong type", revD, result, mergedResult, `{"content":[],"isError":"yes"}`, "/isError", refused},
-		{"missing member", revD, resource, mergedResource, `{"name":""}`, "/uri", refused},
-		{"duplicate member", revD, resource, mergedResource, `{"name":"a","uri":"","n\u0061me":"b"}`, "/name", refused},
-		{"duplicate unknown member", revD, notes, mergedNotes, `{"x":1,"x":1}`, "/x", refused},
-		{"duplicate member of a variant", revD, result, mergedResult, `{"content":[{"type":"text","text":"","type":"image"}]}`, "/content/0/type", refused},
-		{"integer with an exponent", revD, resource, mergedResource, `{"name":"","uri":"","size":1.5e1}`, accepted, `{"name":"","uri":"","size":15}`},
-		{"largest integer", revD, resource, mergedResource, `{"name":"","uri":"","size":9223372036854775807}`, accepted, kept},
-		{"integer past int64", revD, resource, mergedResource, `{"name":"","uri":"","size":9223372036854775808}`, "/size", refused},
-		{"number past float64", revD, notes, mergedNotes, `{"priority":1e400}`, "/priority", refused},
-		{"number in a union of scalars", revD, structOf[d.ElicitResult], structOf[mcp.ElicitResult],
+		{"null for a required list", rev20251125, result, mergedResult, `{"content":null}`, "/content", `{"content":[]}`},
+		{"null for a required string", rev20251125, resource, mergedResource, `{"name":null,"uri":""}`, "/name", refused},
+		{"unknown enum value", rev20251125, notes, mergedNotes, `{"audience":["user","robot"]}`, "/audience/1", kept},
+		{"item that fits no variant", rev20251125, result, mergedResult, `{"content":[{"type":"video","n":1.0},7]}`, "/content/0", kept},
+		{"bad base64", rev20251125, result, mergedResult, `{"content":[{"type":"image","mimeType":"","data":"!"}]}`, "/content/0/data", kept},
+		{"out of range", rev20251125, notes, mergedNotes, `{"priority":1.5}`, "/priority", kept},
+		{"bad root type of a tool schema", rev20251125, structOf[d.Tool], structOf[mcp.Tool], `{"name":"t","inputSchema":{"type":"array"}}`, "/inputSchema/type", kept},
+		{"negative ttlMs", rev20260728, tools, mergedTools, `{"tools":[],"ttlMs":-5}`, "/ttlMs", `{"tools":[],"ttlMs":0,"cacheScope":"private","resultType":"complete"}`},
+		{"invalid UTF-8", rev20251125, resource, mergedResource, "{\"name\":\"a\xffb\",\"uri\":\"\"}", "/name", `{"name":"a\ufffdb","uri":""}`},
+		{"wrong type", rev20251125, result, mergedResult, `{"content":[],"isError":"yes"}`, "/isError", refused},
+		{"missing member", rev20251125, resource, mergedResource, `{"name":""}`, "/uri", refused},
+		{"duplicate member", rev20251125, resource, mergedResource, `{"name":"a","uri":"","n\u0061me":"b"}`, "/name", refused},
+		{"duplicate unknown member", rev20251125, notes, mergedNotes, `{"x":1,"x":1}`, "/x", refused},
+		{"duplicate member of a variant", rev20251125, result, mergedResult, `{"content":[{"type":"text","text":"","type":"image"}]}`, "/content/0/type", refused},
+		{"integer with an exponent", rev20251125, resource, mergedResource, `{"name":"","uri":"","size":1.5e1}`, accepted, `{"name":"","uri":"","size":15}`},
+		{"largest integer", rev20251125, resource, mergedResource, `{"name":"","uri":"","size":9223372036854775807}`, accepted, kept},
+		{"integer past int64", rev20251125, resource, mergedResource, `{"name":"","uri":"","size":9223372036854775808}`, "/size", `{"name":"","uri":""}`},
+		{"number past float64", rev20251125, notes, mergedNotes, `{"priority":1e400}`, "/priority", `{}`},
+		{"number in a union of scalars", rev20251125, structOf[d.ElicitResult], structOf[mcp.ElicitResult],
 			`{"action":"accept","content":{"n":18446744073709551617.5}}`, accepted, kept},
 	} {
 		t.Run(m.name, m.run)
@@ -98,41 +98,41 @@ func TestStrictAndLenient(t *testing.T) {
 // Each of these inputs has tripped another implementation of the protocol.
 func TestFaultsSeenInTheField(t *testing.T) {
 	for _, m := range []modeCase{
-		{"null cursor in a result", revC, structOf[c.ListToolsResult], structOf[mcp.ListToolsResult], `{"tools":[],"nextCursor":null}`, "/nextCursor", `{"tools":[]}`},
-		{"null params", revD, structOf[d.ListToolsRequest], structOf[mcp.ListToolsRequest],
+		{"null cursor in a result", rev20250618, structOf[c.ListToolsResult], structOf[mcp.ListToolsResult], `{"tools":[],"nextCursor":null}`, "/nextCursor", `{"tools":[]}`},
+		{"null params", rev20251125, structOf[d.ListToolsRequest], structOf[mcp.ListToolsRequest],
 			`{"jsonrpc":"2.0","id":4,"method":"tools/list","params":null}`, "/params", `{"jsonrpc":"2.0","id":4,"method":"tools/list"}`},
-		{"null cursor in params", revD, structOf[d.ListToolsRequest], structOf[mcp.ListToolsRequest],
+		{"null cursor in params", rev20251125, structOf[d.ListToolsRequest], structOf[mcp.ListToolsRequest],
 			`{"jsonrpc":"2.0","id":5,"method":"tools/list","params":{"cursor":null}}`, "/params/cursor", `{"jsonrpc":"2.0","id":5,"method":"tools/list","params":{}}`},
-		{"null capability beside an empty one", revA, structOf[a.InitializeResult], structOf[mcp.InitializeResult],
+		{"null capability beside an empty one", rev20241105, structOf[a.InitializeResult], structOf[mcp.InitializeResult],
 			`{"protocolVersion":"2024-11-05","capabilities":{"experimental":null,"tools":{}},"serverInfo":{"name":"s","version":"1"}}`, "/capabilities/experimental",
 			`{"protocolVersion":"2024-11-05","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"}}`},
-		{"null structured content", revC, structOf[c.CallToolResult], structOf[mcp.CallToolResult],
+		{"null structured content", rev20250618, structOf[c.CallToolResult], structOf[mcp.CallToolResult],
 			`{"content":[],"structuredContent":null}`, "/structuredContent", `{"content":[]}`},
-		{"null structured content where it is a value", revE, structOf[e.CallToolResult], structOf[mcp.CallToolResult],
+		{"null structured content where it is a value", rev20260728, structOf[e.CallToolResult], structOf[mcp.CallToolResult],
 			`{"content":[],"structuredContent":null,"resultType":"complete"}`, accepted, kept},
-		{"null inside a tool schema", revC, structOf[c.Tool], structOf[mcp.Tool],
+		{"null inside a tool schema", rev20250618, structOf[c.Tool], structOf[mcp.Tool],
 			`{"name":"list_docs","inputSchema":{"type":"object","properties":{},"required":null}}`, accepted, kept},
-		{"null content", revC, structOf[c.CallToolResult], structOf[mcp.CallToolResult], `{"content":null}`, "/content", `{"content":[]}`},
-		{"null tools", revC, structOf[c.ListToolsResult], structOf[mcp.ListToolsResult], `{"tools":null}`, "/tools", `{"tools":[]}`},
-		{"text block without text", revC, structOf[c.TextContent], structOf[mcp.TextContent], `{"type":"text"}`, "/text", refused},
-		{"text block without text, in a result", revC, structOf[c.CallToolResult], structOf[mcp.CallToolResult],
+		{"null content", rev20250618, structOf[c.CallToolResult], structOf[mcp.CallToolResult], `{"content":null}`, "/content", `{"content":[]}`},
+		{"null tools", rev20250618, structOf[c.ListToolsResult], structOf[mcp.ListToolsResult], `{"tools":null}`, "/tools", `{"tools":[]}`},
+		{"text block without text", rev20250618, structOf[c.TextContent], structOf[mcp.TextContent], `{"type":"text"}`, "/text", refused},
+		{"text block without text, in a result", rev20250618, structOf[c.CallToolResult], structOf[mcp.CallToolResult],
 			`{"content":[{"type":"text"},{"type":"text","text":"a"}]}`, "/content/0/text", kept},
-		{"resource with neither text nor blob", revD, structOf[d.ReadResourceResult], structOf[mcp.ReadResourceResult],
+		{"resource with neither text nor blob", rev20251125, structOf[d.ReadResourceResult], structOf[mcp.ReadResourceResult],
 			`{"contents":[{"uri":"file:///empty.txt"}]}`, "/contents/0/text", kept},
-		{"digits as a string id", revB, structOf[b.JSONRPCRequest], structOf[mcp.JSONRPCRequest], `{"jsonrpc":"2.0","id":"17","method":"ping"}`, accepted, kept},
-		{"id with a fraction of zero", revC, structOf[c.JSONRPCResponse], structOf[mcp.JSONRPCResultResponse], `{"jsonrpc":"2.0","id":3.0,"result":{}}`, accepted, kept},
-		{"argument past 2^53", revD, structOf[d.CallToolRequest], structOf[mcp.CallToolRequest],
+		{"digits as a string id", rev20250326, structOf[b.JSONRPCRequest], structOf[mcp.JSONRPCRequest], `{"jsonrpc":"2.0","id":"17","method":"ping"}`, accepted, kept},
+		{"id with a fraction of zero", rev20250618, structOf[c.JSONRPCResponse], structOf[mcp.JSONRPCResultResponse], `{"jsonrpc":"2.0","id":3.0,"result":{}}`, accepted, kept},
+		{"argument past 2^53", rev20251125, structOf[d.CallToolRequest], structOf[mcp.CallToolRequest],
 			`{"jsonrpc":"2.0","id":9,"method":"tools/call","params":{"name":"get","arguments":{"key":9007199254740995}}}`, accepted, kept},
-		{"block of a later revision", revB, structOf[b.CallToolResult], structOf[mcp.CallToolResult],
+		{"block of a later revision", rev20250326, structOf[b.CallToolResult], structOf[mcp.CallToolResult],
 			`{"content":[{"type":"text","text":"see link"},{"type":"resource_link","uri":"file:///r.pdf","name":"r.pdf"}]}`, "/content/1", kept},
-		{"capability of a later revision", revC, structOf[c.ClientCapabilities], structOf[mcp.ClientCapabilities], `{"elicitation":{"form":{},"url":{}}}`, accepted, kept},
-		{"URL-safe base64", revA, structOf[a.BlobResourceContents], structOf[mcp.BlobResourceContents], `{"uri":"file:///b.bin","blob":"-_-_"}`, "/blob", kept},
-		{"data URL for base64", revC, structOf[c.ImageContent], structOf[mcp.ImageContent],
+		{"capability of a later revision", rev20250618, structOf[c.ClientCapabilities], structOf[mcp.ClientCapabilities], `{"elicitation":{"form":{},"url":{}}}`, accepted, kept},
+		{"URL-safe base64", rev20241105, structOf[a.BlobResourceContents], structOf[mcp.BlobResourceContents], `{"uri":"file:///b.bin","blob":"-_-_"}`, "/blob", kept},
+		{"data URL for base64", rev20250618, structOf[c.ImageContent], structOf[mcp.ImageContent],
 			`{"type":"image","mimeType":"image/png","data":"data:image/png;base64,AAEC"}`, "/data", kept},
-		{"relative URI", revC, structOf[c.Resource], structOf[mcp.Resource], `{"name":"today","uri":"notes/today"}`, accepted, kept},
-		{"batch", revB, structOf[b.JSONRPCBatchRequest], structOf[mcp.JSONRPCBatchRequest],
+		{"relative URI", rev20250618, structOf[c.Resource], structOf[mcp.Resource], `{"name":"today","uri":"notes/today"}`, accepted, kept},
+		{"batch", rev20250326, structOf[b.JSONRPCBatchRequest], structOf[mcp.JSONRPCBatchRequest],
 			`[{"jsonrpc":"2.0","id":1,"method":"ping"},{"jsonrpc":"2.0","method":"notifications/roots/list_changed"},{"jsonrpc":"2.0","id":"b","method":"ping"}]`, accepted, kept},
-		{"batch after its removal", revC, unionOf(c.JSONRPCMessageCodec), unionOf(mcp.JSONRPCMessageCodec), `[{"jsonrpc":"2.0","id":1,"method":"ping"}]`, "", kept},
+		{"batch after its removal", rev20250618, unionOf(c.JSONRPCMessageCodec), unionOf(mcp.JSONRPCMessageCodec), `[{"jsonrpc":"2.0","id":1,"method":"ping"}]`, "", kept},
 	} {
 		t.Run(m.name, m.run)
 	}
@@ -142,7 +142,7 @@ func TestLenientDecodingDeliversTheOtherBlocks(t *testing.T) {
 	const link = `{"type":"resource_link", "uri":"a:b","name":"b"}`
 	data := `{"content":[` + link + `,{"type":"text","text":"hi"},{"type":"image","mimeType":"","data":"-_-_"},{"type":"image","mimeType":"","data":"data:,"}]}`
 	var result mcp.CallToolResult
-	require.NoError(t, mcp.Unmarshal(revB, []byte(data), &result, wire.Lenient()))
+	require.NoError(t, mcp.Unmarshal(rev20250326, []byte(data), &result, wire.Lenient()))
 	assert.Equal(t, link, result.Content[0].(*mcp.UnknownContentBlock).Raw.String())
 	assert.Equal(t, "hi", result.Content[1].(*mcp.TextContent).Text)
 	image, err := result.Content[2].(*mcp.ImageContent).Data.Bytes()
@@ -188,8 +188,8 @@ func TestAnExtensionsSettingsAreNotUnknown(t *testing.T) {
 
 func TestRejectUnknownLooksAtAnyDepth(t *testing.T) {
 	data := []byte(`{"content":[{"type":"text","text":"","annotations":{"lastModified":""}}]}`)
-	require.NoError(t, mcp.Unmarshal(revC, data, new(mcp.CallToolResult), wire.RejectUnknown()))
-	assertErrorAt(t, "/content/0/annotations/lastModified", mcp.Unmarshal(revB, data, new(mcp.CallToolResult), wire.RejectUnknown()))
+	require.NoError(t, mcp.Unmarshal(rev20250618, data, new(mcp.CallToolResult), wire.RejectUnknown()))
+	assertErrorAt(t, "/content/0/annotations/lastModified", mcp.Unmarshal(rev20250326, data, new(mcp.CallToolResult), wire.RejectUnknown()))
 	assertErrorAt(t, "/content/0/annotations/lastModified", wire.Unmarshal(data, new(b.CallToolResult), wire.RejectUnknown()))
 }
 
@@ -216,7 +216,7 @@ func TestTheVariantThatWasMeantIsChosen(t *testing.T) {
 		{unionOf(e.ServerResultCodec), `{"tools":[]}`, &e.ListToolsResult{}},
 		{unionOf(e.ServerResultCodec), `{"resultType":"input_required","requestState":""}`, &e.InputRequiredResult{}},
 	} {
-		for _, opts := range [][]wire.Option{{wire.ForRevision(revE)}, {wire.ForRevision(revE), wire.Lenient()}, nil} {
+		for _, opts := range [][]wire.Option{{wire.ForRevision(rev20260728)}, {wire.ForRevision(rev20260728), wire.Lenient()}, nil} {
 			got, err := v.read([]byte(v.input), opts...)
 			require.NoError(t, err)
 			assert.IsType(t, v.want, got, v.input)

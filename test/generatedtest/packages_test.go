@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	revA = mcp.Revision20241105
-	revB = mcp.Revision20250326
-	revC = mcp.Revision20250618
-	revD = mcp.Revision20251125
-	revE = mcp.Revision20260728
+	rev20241105 = mcp.Revision20241105
+	rev20250326 = mcp.Revision20250326
+	rev20250618 = mcp.Revision20250618
+	rev20251125 = mcp.Revision20251125
+	rev20260728 = mcp.Revision20260728
 )
 
 // reader decodes into a new value of one type.
@@ -48,11 +48,11 @@ type exactPackage struct {
 }
 
 var exactPackages = []exactPackage{
-	{revA, mcp20241105.Methods(), unionOf(mcp20241105.JSONRPCMessageCodec), unionOf(mcp20241105.ClientRequestCodec), unionOf(mcp20241105.ServerResultCodec)},
-	{revB, mcp20250326.Methods(), unionOf(mcp20250326.JSONRPCMessageCodec), unionOf(mcp20250326.ClientRequestCodec), unionOf(mcp20250326.ServerResultCodec)},
-	{revC, mcp20250618.Methods(), unionOf(mcp20250618.JSONRPCMessageCodec), unionOf(mcp20250618.ClientRequestCodec), unionOf(mcp20250618.ServerResultCodec)},
-	{revD, mcp20251125.Methods(), unionOf(mcp20251125.JSONRPCMessageCodec), unionOf(mcp20251125.ClientRequestCodec), unionOf(mcp20251125.ServerResultCodec)},
-	{revE, mcp20260728.Methods(), unionOf(mcp20260728.JSONRPCMessageCodec), unionOf(mcp20260728.ClientRequestCodec), unionOf(mcp20260728.ServerResultCodec)},
+	{rev20241105, mcp20241105.Methods(), unionOf(mcp20241105.JSONRPCMessageCodec), unionOf(mcp20241105.ClientRequestCodec), unionOf(mcp20241105.ServerResultCodec)},
+	{rev20250326, mcp20250326.Methods(), unionOf(mcp20250326.JSONRPCMessageCodec), unionOf(mcp20250326.ClientRequestCodec), unionOf(mcp20250326.ServerResultCodec)},
+	{rev20250618, mcp20250618.Methods(), unionOf(mcp20250618.JSONRPCMessageCodec), unionOf(mcp20250618.ClientRequestCodec), unionOf(mcp20250618.ServerResultCodec)},
+	{rev20251125, mcp20251125.Methods(), unionOf(mcp20251125.JSONRPCMessageCodec), unionOf(mcp20251125.ClientRequestCodec), unionOf(mcp20251125.ServerResultCodec)},
+	{rev20260728, mcp20260728.Methods(), unionOf(mcp20260728.JSONRPCMessageCodec), unionOf(mcp20260728.ClientRequestCodec), unionOf(mcp20260728.ServerResultCodec)},
 }
 
 func assertErrorAt(t *testing.T, pointer string, err error) {

@@ -16,11 +16,11 @@ type revisions = []mcp.Revision
 
 var (
 	anyObject = wire.MustRaw(`{"type":"object"}`)
-	known     = revisions{revA, revB, revC, revD, revE}
+	known     = revisions{rev20241105, rev20250326, rev20250618, rev20251125, rev20260728}
 )
 
 func statelessMeta() *mcp.RequestMetaObject {
-	return &mcp.RequestMetaObject{ProtocolVersion: new(string(revE)), ClientCapabilities: &mcp.ClientCapabilities{}}
+	return &mcp.RequestMetaObject{ProtocolVersion: new(string(rev20260728)), ClientCapabilities: &mcp.ClientCapabilities{}}
 }
 
 func TestMembersThatARevisionLacksAreLeftOut(t *testing.T) {
@@ -40,22 +40,22 @@ func TestMembersThatARevisionLacksAreLeftOut(t *testing.T) {
 		{tool, "outputSchema", known[2:]},
 		{tool, "_meta", known[2:]},
 		{tool, "icons", known[3:]},
-		{tool, "execution", revisions{revD}},
+		{tool, "execution", revisions{rev20251125}},
 		{capabilities, "completions", known[1:]},
-		{capabilities, "tasks", revisions{revD}},
-		{capabilities, "extensions", revisions{revE}},
-		{page, "ttlMs", revisions{revE}},
-		{page, "cacheScope", revisions{revE}},
-		{page, "resultType", revisions{revE}},
+		{capabilities, "tasks", revisions{rev20251125}},
+		{capabilities, "extensions", known},
+		{page, "ttlMs", revisions{rev20260728}},
+		{page, "cacheScope", revisions{rev20260728}},
+		{page, "resultType", revisions{rev20260728}},
 		{mcp.CallToolResult{StructuredContent: anyObject}, "structuredContent", known[2:]},
 		{mcp.ProgressNotificationParams{ProgressToken: wire.IntToken(1), Message: new("")}, "message", known[1:]},
-		{statelessMeta(), "io.modelcontextprotocol/protocolVersion", revisions{revE}},
+		{statelessMeta(), "io.modelcontextprotocol/protocolVersion", revisions{rev20260728}},
 		{mcp.ElicitRequestFormParams{}, "mode", known[3:]},
 		{mcp.ListRootsRequest{ID: wire.IntID(1)}, "id", known[:4]},
 		{mcp.ListRootsRequest{ID: wire.IntID(1)}, "jsonrpc", known[:4]},
 	} {
 		for _, revision := range known {
-			if c.member == "mode" && revision < revC {
+			if c.member == "mode" && revision < rev20250618 {
 				continue // the whole type is refused
 			}
 			data, err := mcp.Marshal(revision, c.value)
@@ -86,20 +86,20 @@ func TestWhatARevisionCannotSayIsRefused(t *testing.T) {
 		{sampled(&mcp.TextContent{}, &mcp.TextContent{}), "/content", "list", known[:3]},
 		{mcp.CreateMessageRequestParams{Tools: []mcp.Tool{}}, "/tools", "tools", known[:3]},
 		{mcp.CreateMessageRequestParams{ToolChoice: &mcp.ToolChoice{}}, "/toolChoice", "toolChoice", known[:3]},
-		{mcp.CallToolRequestParams{Meta: statelessMeta(), Task: &mcp.TaskMetadata{}}, "/task", "task", revisions{revA, revB, revC, revE}},
+		{mcp.CallToolRequestParams{Meta: statelessMeta(), Task: &mcp.TaskMetadata{}}, "/task", "task", revisions{rev20241105, rev20250326, rev20250618, rev20260728}},
 		{mcp.CallToolRequestParams{Meta: statelessMeta(), RequestState: new("")}, "/requestState", "requestState", known[:4]},
 		{mcp.GetPromptRequestParams{Meta: statelessMeta(), InputResponses: mcp.InputResponses{}}, "/inputResponses", "inputResponses", known[:4]},
-		{mcp.CallToolResult{StructuredContent: wire.MustRaw(`[1]`)}, "/structuredContent", "", revisions{revC, revD}},
-		{mcp.Tool{InputSchema: anyObject, OutputSchema: wire.MustRaw(`{"type":"array"}`)}, "/outputSchema/type", "", revisions{revC, revD}},
+		{mcp.CallToolResult{StructuredContent: wire.MustRaw(`[1]`)}, "/structuredContent", "", revisions{rev20250618, rev20251125}},
+		{mcp.Tool{InputSchema: anyObject, OutputSchema: wire.MustRaw(`{"type":"array"}`)}, "/outputSchema/type", "", revisions{rev20250618, rev20251125}},
 		{mcp.PingRequest{ID: wire.IntID(1)}, "", "PingRequest", known[4:]},
 		{mcp.InputRequiredResult{}, "", "InputRequiredResult", known[:4]},
-		{mcp.JSONRPCBatchRequest{&mcp.JSONRPCNotification{}}, "", "JSONRPCBatchRequest", revisions{revA, revC, revD, revE}},
+		{mcp.JSONRPCBatchRequest{&mcp.JSONRPCNotification{}}, "", "JSONRPCBatchRequest", revisions{rev20241105, rev20250618, rev20251125, rev20260728}},
 
 		// Members that only some revisions require, and that have no default.
 		{mcp.ListToolsRequest{ID: wire.IntID(1)}, "/params", "params", known[4:]},
 		{mcp.ListToolsRequestParams{}, "/_meta", "_meta", known[4:]},
 		{mcp.RequestMetaObject{ProtocolVersion: new("")}, "/io.modelcontextprotocol~1clientCapabilities", "clientCapabilities", known[4:]},
-		{mcp.CancelledNotificationParams{}, "/requestId", "requestId", revisions{revA, revB, revC, revE}},
+		{mcp.CancelledNotificationParams{}, "/requestId", "requestId", revisions{rev20241105, rev20250326, rev20250618, rev20260728}},
 	} {
 		assert.NoError(t, wire.Validate(c.value), "%T is fine for storage", c.value)
 		for _, revision := range known {
@@ -116,10 +116,10 @@ func TestWhatARevisionCannotSayIsRefused(t *testing.T) {
 			}
 		}
 	}
-	_, err := mcp.Marshal(revD, mcp.ElicitRequestURLParams{})
+	_, err := mcp.Marshal(rev20251125, mcp.ElicitRequestURLParams{})
 	assert.ErrorContains(t, err, "elicitationId")
 	_, err = mcp.Marshal("2030-01-01", mcp.Result{})
-	assert.ErrorContains(t, err, string(revE), "an unknown revision lists the known ones")
+	assert.ErrorContains(t, err, string(rev20260728), "an unknown revision lists the known ones")
 }
 
 func TestDefaultsAreWrittenOnlyWhereRequired(t *testing.T) {
@@ -143,18 +143,18 @@ func TestDefaultsAreWrittenOnlyWhereRequired(t *testing.T) {
 		for _, revision := range known[:4] {
 			assertEncodes(t, c.before, c.value, wire.ForRevision(revision))
 		}
-		assertEncodes(t, c.newest, c.value, wire.ForRevision(revE))
+		assertEncodes(t, c.newest, c.value, wire.ForRevision(rev20260728))
 	}
 }
 
 func TestAMemberThatTheSenderLacksIsAnExtra(t *testing.T) {
 	const text = `{"name":"n","version":"1","title":7}`
 	var v mcp.Implementation
-	require.NoError(t, mcp.Unmarshal(revB, []byte(text), &v))
+	require.NoError(t, mcp.Unmarshal(rev20250326, []byte(text), &v))
 	assert.Nil(t, v.Title)
 	assert.Equal(t, "7", v.Extra.Get("title").String())
-	assertEncodes(t, text, v, wire.ForRevision(revA))
-	assertEncodes(t, `{"name":"n","version":"1"}`, v, wire.ForRevision(revC))
+	assertEncodes(t, text, v, wire.ForRevision(rev20241105))
+	assertEncodes(t, `{"name":"n","version":"1"}`, v, wire.ForRevision(rev20250618))
 }
 
 func TestOneSampledBlockKeepsItsForm(t *testing.T) {
@@ -162,10 +162,10 @@ func TestOneSampledBlockKeepsItsForm(t *testing.T) {
 	bare, array := `{"role":"user","content":`+block+`}`, `{"role":"user","content":[`+block+`]}`
 	for _, text := range []string{bare, array} {
 		var v mcp.SamplingMessage
-		require.NoError(t, mcp.Unmarshal(revD, []byte(text), &v))
+		require.NoError(t, mcp.Unmarshal(rev20251125, []byte(text), &v))
 		assert.Len(t, v.Content, 1)
-		assertEncodes(t, text, v, wire.ForRevision(revD))
-		assertEncodes(t, bare, v, wire.ForRevision(revC))
+		assertEncodes(t, text, v, wire.ForRevision(rev20251125))
+		assertEncodes(t, bare, v, wire.ForRevision(rev20250618))
 	}
 }
 
@@ -174,9 +174,9 @@ func TestOrderThatPeopleSeeIsKept(t *testing.T) {
 		`{"type":"object","properties":{"z":{"type":"string"},"a":{"type":"boolean"}}}`: structOf[mcp.FormSchema],
 		`{"inputSchema":{"z":1.0,"type":"object","a":2},"name":"t","z":1,"a":2}`:        structOf[mcp.Tool],
 	} {
-		v, err := read([]byte(text), wire.ForRevision(revE))
+		v, err := read([]byte(text), wire.ForRevision(rev20260728))
 		require.NoError(t, err)
-		data, err := mcp.Marshal(revC, v)
+		data, err := mcp.Marshal(rev20250618, v)
 		require.NoError(t, err)
 		assert.Equal(t, text, string(data))
 	}

@@ -2,14 +2,14 @@
 
 package tools
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import "github.com/mcpgen/mcpgen/runtime/wireimpl"
 
-func (v *EchoArgs) encode(e *wire.Encoder) {
+func (v *EchoArgs) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"text":`)
 	e.String(v.Text)
-	e.Extra(v.Extra, membersOfEchoArgs)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfEchoArgs)
 	e.EndObject()
 }

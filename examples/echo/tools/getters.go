@@ -2,10 +2,13 @@
 
 package tools
 
-// GetText returns Text, or its zero value if it is unset or v is nil.
-func (v *EchoArgs) GetText() string {
-	if v != nil {
-		return v.Text
+// orNew returns p or, if p is nil, a pointer to a zero T. So a getter gives the zero value for
+// an unset field or a nil struct.
+func orNew[T any](p *T) *T {
+	if p == nil {
+		return new(T)
 	}
-	return ""
+	return p
 }
+
+func (v *EchoArgs) GetText() string { return orNew(v).Text }

@@ -2,30 +2,25 @@
 
 package tools
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // MarshalJSON checks v and returns it as JSON.
-func (v EchoArgs) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v EchoArgs) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v EchoArgs) Validate() error {
-	return wire.Validate(&v)
-}
+func (v EchoArgs) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v EchoArgs) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v EchoArgs) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *EchoArgs) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *EchoArgs) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *EchoArgs) DecodeWire(d *wire.Decoder) {
+func (v *EchoArgs) DecodeWire(d *wireimpl.Decoder) {
 	var x EchoArgs
 	if x.decode(d); !d.Failed() {
 		*v = x

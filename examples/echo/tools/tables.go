@@ -2,8 +2,8 @@
 
 package tools
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import "github.com/mcpgen/mcpgen/runtime/wireimpl"
 
-var membersOfEchoArgs = []wire.Member{
-	{Name: "text", Required: wire.Every},
+var membersOfEchoArgs = []wireimpl.Member{
+	{Name: "text", Required: wireimpl.Every},
 }

@@ -12,8 +12,5 @@ import (
 // Sends its text back.
 var EchoTool = tool.FromCodec(
 	`{"name":"echo","description":"Sends its text back.","inputSchema":{"type":"object","properties":{"text":{"type":"string","description":"The text to send back."}},"required":["text"]}}`,
-	wire.Codec[*EchoArgs]{
-		Encode: wire.EncodeStruct[EchoArgs],
-		Decode: wire.DecodeStruct[EchoArgs],
-	},
+	wire.CodecFor[EchoArgs](),
 )

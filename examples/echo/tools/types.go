@@ -13,14 +13,9 @@ package tools
 
 import "github.com/mcpgen/mcpgen/runtime/wire"
 
-// If this does not compile, the code and package wire are from different versions of mcpgen:
-// generate it again.
-const _ = wire.GeneratedCodeVersion1
-
 // EchoArgs is the arguments of [EchoTool].
 type EchoArgs struct {
 	// The text to send back.
-	Text string `json:"text"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Text  string     `json:"text"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }

@@ -82,11 +82,12 @@ const bridge = `package %s
 import (
 	"github.com/mcpgen/mcpgen/runtime/tool"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
-func throughArguments[In, Out any](t tool.Tool[In, Out]) func(*wire.Decoder) wire.Raw {
-	return func(d *wire.Decoder) wire.Raw {
-		in, err := t.DecodeArguments(d.Raw())
+func throughArguments[In, Out any](t tool.Tool[In, Out]) func(*wireimpl.Decoder) wire.Raw {
+	return func(d *wireimpl.Decoder) wire.Raw {
+		in, err := t.DecodeArguments(wire.RawCodec.Decode(d))
 		if err != nil {
 			d.Fail("valid arguments", err.Error())
 			return wire.Raw{}
@@ -99,8 +100,8 @@ func throughArguments[In, Out any](t tool.Tool[In, Out]) func(*wire.Decoder) wir
 	}
 }
 
-func writeDefinition[In, Out any](t tool.Tool[In, Out]) func(*wire.Encoder, wire.Raw) {
-	return func(e *wire.Encoder, _ wire.Raw) { t.Definition().EncodeWire(e) }
+func writeDefinition[In, Out any](t tool.Tool[In, Out]) func(*wireimpl.Encoder, wire.Raw) {
+	return func(e *wireimpl.Encoder, _ wire.Raw) { t.Definition().EncodeWire(e) }
 }
 `
 

@@ -2,9 +2,9 @@
 
 package tree
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import "github.com/mcpgen/mcpgen/runtime/wireimpl"
 
-func (v *Bounded) encode(e *wire.Encoder) {
+func (v *Bounded) encode(e *wireimpl.Encoder) {
 	e.Recheck(func() {
 		if !e.BeginObject() {
 			return
@@ -13,14 +13,14 @@ func (v *Bounded) encode(e *wire.Encoder) {
 			e.Field(`"child":`)
 			v.Child.encode(e)
 		}
-		e.Extra(v.Extra, membersOfBounded)
+		e.Extra(wireimpl.Extra(v.Extra), membersOfBounded)
 		e.EndObject()
-	}, func(d *wire.Decoder) {
+	}, func(d *wireimpl.Decoder) {
 		new(Bounded).decode(d)
 	})
 }
 
-func (v *Branch) encode(e *wire.Encoder) {
+func (v *Branch) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -28,21 +28,21 @@ func (v *Branch) encode(e *wire.Encoder) {
 	e.Literal(`"branch"`)
 	e.Field(`"child":`)
 	encodeTagged(e, v.Child)
-	e.Extra(v.Extra, membersOfBranch)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfBranch)
 	e.EndObject()
 }
 
-func (v *Leaf) encode(e *wire.Encoder) {
+func (v *Leaf) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"type":`)
 	e.Literal(`"leaf"`)
-	e.Extra(v.Extra, membersOfLeaf)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfLeaf)
 	e.EndObject()
 }
 
-func encodeTagged(e *wire.Encoder, v Tagged) {
+func encodeTagged(e *wireimpl.Encoder, v Tagged) {
 	switch v := v.(type) {
 	case *Leaf:
 		if v == nil {
@@ -67,7 +67,7 @@ func encodeTagged(e *wire.Encoder, v Tagged) {
 	}
 }
 
-func (v *Unique) encode(e *wire.Encoder) {
+func (v *Unique) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -81,11 +81,11 @@ func (v *Unique) encode(e *wire.Encoder) {
 				}
 				e.EndArray()
 			}
-		}, func(d *wire.Decoder) {
+		}, func(d *wireimpl.Decoder) {
 			mark := d.Mark()
 			checked := []Unique{}
 			for i := 0; d.Item(i); i++ {
-				wire.AddItem(d, &checked).decode(d)
+				wireimpl.AddItem(d, &checked).decode(d)
 			}
 			if text := d.Since(mark); !d.Failed() {
 				d.UniqueItems(text)
@@ -93,6 +93,6 @@ func (v *Unique) encode(e *wire.Encoder) {
 			_ = checked
 		})
 	}
-	e.Extra(v.Extra, membersOfUnique)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfUnique)
 	e.EndObject()
 }

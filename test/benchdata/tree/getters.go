@@ -2,26 +2,17 @@
 
 package tree
 
-// GetChild returns Child, or its zero value if it is unset or v is nil.
-func (v *Bounded) GetChild() *Bounded {
-	if v != nil {
-		return v.Child
+// orNew returns p or, if p is nil, a pointer to a zero T. So a getter gives the zero value for
+// an unset field or a nil struct.
+func orNew[T any](p *T) *T {
+	if p == nil {
+		return new(T)
 	}
-	return nil
+	return p
 }
 
-// GetChild returns Child, or its zero value if it is unset or v is nil.
-func (v *Branch) GetChild() Tagged {
-	if v != nil {
-		return v.Child
-	}
-	return nil
-}
+func (v *Bounded) GetChild() *Bounded { return orNew(v).Child }
 
-// GetChildren returns Children, or its zero value if it is unset or v is nil.
-func (v *Unique) GetChildren() []Unique {
-	if v != nil {
-		return v.Children
-	}
-	return nil
-}
+func (v *Branch) GetChild() Tagged { return orNew(v).Child }
+
+func (v *Unique) GetChildren() []Unique { return orNew(v).Children }

@@ -2,30 +2,25 @@
 
 package tree
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Bounded) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Bounded) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Bounded) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Bounded) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Bounded) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Bounded) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Bounded) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Bounded) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Bounded) DecodeWire(d *wire.Decoder) {
+func (v *Bounded) DecodeWire(d *wireimpl.Decoder) {
 	var x Bounded
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -33,27 +28,19 @@ func (v *Bounded) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Branch) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Branch) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Branch) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Branch) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Branch) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Branch) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Branch) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Branch) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Branch) DecodeWire(d *wire.Decoder) {
+func (v *Branch) DecodeWire(d *wireimpl.Decoder) {
 	var x Branch
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -61,27 +48,19 @@ func (v *Branch) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Leaf) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Leaf) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Leaf) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Leaf) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Leaf) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Leaf) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Leaf) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Leaf) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Leaf) DecodeWire(d *wire.Decoder) {
+func (v *Leaf) DecodeWire(d *wireimpl.Decoder) {
 	var x Leaf
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -90,10 +69,10 @@ func (v *Leaf) DecodeWire(d *wire.Decoder) {
 
 // TaggedCodec reads and writes any [Tagged], with options.
 var TaggedCodec = wire.Codec[Tagged]{
-	Encode: func(e *wire.Encoder, v Tagged) {
+	Encode: func(e *wireimpl.Encoder, v Tagged) {
 		encodeTagged(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v Tagged) {
+	Decode: func(d *wireimpl.Decoder) (v Tagged) {
 		v = decodeTagged(d)
 		return v
 	},
@@ -110,42 +89,28 @@ func (*Leaf) isTagged()          {}
 func (*Branch) isTagged()        {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownTagged) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownTagged) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownTagged) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownTagged) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownTagged) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("Tagged", v.Raw)
-}
+func (v UnknownTagged) EncodeWire(e *wireimpl.Encoder) { e.UnknownVariant("Tagged", v.Raw.String()) }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Unique) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Unique) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Unique) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Unique) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Unique) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Unique) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Unique) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Unique) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Unique) DecodeWire(d *wire.Decoder) {
+func (v *Unique) DecodeWire(d *wireimpl.Decoder) {
 	var x Unique
 	if x.decode(d); !d.Failed() {
 		*v = x

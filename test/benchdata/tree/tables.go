@@ -2,29 +2,32 @@
 
 package tree
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
-var membersOfBounded = []wire.Member{
+var membersOfBounded = []wireimpl.Member{
 	{Name: "child"},
 }
 
-var membersOfBranch = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"branch"`}},
-	{Name: "child", Required: wire.Every},
+var membersOfBranch = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"branch"`}},
+	{Name: "child", Required: wireimpl.Every},
 }
 
-var membersOfLeaf = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"leaf"`}},
+var membersOfLeaf = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"leaf"`}},
 }
 
-var variantsOfTagged = wire.Union{
+var variantsOfTagged = wireimpl.Union{
 	Name: "Tagged",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "Leaf", Kinds: wire.KindObject, Members: membersOfLeaf},
 		{Name: "Branch", Kinds: wire.KindObject, Members: membersOfBranch},
 	},
 }
 
-var membersOfUnique = []wire.Member{
+var membersOfUnique = []wireimpl.Member{
 	{Name: "children"},
 }

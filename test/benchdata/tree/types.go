@@ -10,32 +10,25 @@ package tree
 
 import "github.com/mcpgen/mcpgen/runtime/wire"
 
-// If this does not compile, the code and package wire are from different versions of mcpgen:
-// generate it again.
-const _ = wire.GeneratedCodeVersion1
-
 // Bounded is a definition of the schema.
 type Bounded struct {
-	Child *Bounded `json:"child,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Child *Bounded   `json:"child,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Branch is a definition of the schema.
 //
 // The encoder adds "type": "branch".
 type Branch struct {
-	Child Tagged `json:"child"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Child Tagged     `json:"child"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Leaf is a definition of the schema.
 //
 // The encoder adds "type": "leaf".
 type Leaf struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Tagged is a definition of the schema.
@@ -49,7 +42,7 @@ type Tagged interface {
 }
 
 // UnknownTagged is what lenient decoding makes of a value that fits no variant of [Tagged].
-// Only lenient encoding writes it.
+// Only lenient encoding and json.Marshal write it.
 type UnknownTagged struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -57,7 +50,6 @@ type UnknownTagged struct {
 
 // Unique is a definition of the schema.
 type Unique struct {
-	Children []Unique `json:"children,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Children []Unique   `json:"children,omitzero"`
+	Extra    wire.Extra `json:"-"` // the members that the schema does not declare
 }

@@ -14,6 +14,7 @@ import (
 	"runtime/debug"
 
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 // Package lists what one generated package exports.
@@ -161,7 +162,7 @@ func hold(codec any) holder {
 	return holder{value: reflect.New(c.FieldByName("Decode").Type().Out(0)).Elem(), codec: c}
 }
 
-func (h holder) DecodeWire(d *wire.Decoder) {
+func (h holder) DecodeWire(d *wireimpl.Decoder) {
 	if h.codec.IsValid() {
 		h.value.Set(h.codec.FieldByName("Decode").Call([]reflect.Value{reflect.ValueOf(d)})[0])
 	} else {
@@ -169,7 +170,7 @@ func (h holder) DecodeWire(d *wire.Decoder) {
 	}
 }
 
-func (h holder) EncodeWire(e *wire.Encoder) {
+func (h holder) EncodeWire(e *wireimpl.Encoder) {
 	if h.codec.IsValid() {
 		h.codec.FieldByName("Encode").Call([]reflect.Value{reflect.ValueOf(e), h.value})
 	} else {

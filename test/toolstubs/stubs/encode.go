@@ -2,9 +2,12 @@
 
 package stubs
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
-func (v *APIAddReactionArgs) encode(e *wire.Encoder) {
+func (v *APIAddReactionArgs) encode(e *wireimpl.Encoder) {
 	e.Recheck(func() {
 		if !e.BeginObject() {
 			return
@@ -21,20 +24,20 @@ func (v *APIAddReactionArgs) encode(e *wire.Encoder) {
 			e.Field(`"comment":`)
 			e.Int(*v.Comment)
 		}
-		e.Closed(v.Extra, membersOfAPIAddReactionArgs)
+		e.Closed(wireimpl.Extra(v.Extra), membersOfAPIAddReactionArgs)
 		e.EndObject()
-	}, func(d *wire.Decoder) {
+	}, func(d *wireimpl.Decoder) {
 		new(APIAddReactionArgs).decode(d)
 	})
 }
 
-func (v APIAddReactionArgsContent) encode(e *wire.Encoder) {
+func (v APIAddReactionArgsContent) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "+1", "-1", "heart")
 }
 
-func (v *BookArgs) encode(e *wire.Encoder) {
+func (v *BookArgs) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -46,11 +49,11 @@ func (v *BookArgs) encode(e *wire.Encoder) {
 		e.Field(`"near":`)
 		v.Near.encode(e)
 	}
-	e.Extra(v.Extra, membersOfBookArgs)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfBookArgs)
 	e.EndObject()
 }
 
-func (v *MoveArgs) encode(e *wire.Encoder) {
+func (v *MoveArgs) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -62,11 +65,11 @@ func (v *MoveArgs) encode(e *wire.Encoder) {
 		e.Field(`"from":`)
 		v.From.encode(e)
 	}
-	e.Extra(v.Extra, membersOfMoveArgs)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfMoveArgs)
 	e.EndObject()
 }
 
-func encodePayArgs(e *wire.Encoder, v PayArgs) {
+func encodePayArgs(e *wireimpl.Encoder, v PayArgs) {
 	switch v := v.(type) {
 	case *PayArgsCard:
 		if v == nil {
@@ -91,7 +94,7 @@ func encodePayArgs(e *wire.Encoder, v PayArgs) {
 	}
 }
 
-func (v *PayArgsCard) encode(e *wire.Encoder) {
+func (v *PayArgsCard) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -103,21 +106,21 @@ func (v *PayArgsCard) encode(e *wire.Encoder) {
 		e.Field(`"code":`)
 		e.String(*v.Code)
 	}
-	e.Extra(v.Extra, membersOfPayArgsCard)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPayArgsCard)
 	e.EndObject()
 }
 
-func (v *PayArgsCash) encode(e *wire.Encoder) {
+func (v *PayArgsCash) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"by":`)
 	e.Literal(`"cash"`)
-	e.Extra(v.Extra, membersOfPayArgsCash)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPayArgsCash)
 	e.EndObject()
 }
 
-func (v *Point) encode(e *wire.Encoder) {
+func (v *Point) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -125,11 +128,11 @@ func (v *Point) encode(e *wire.Encoder) {
 		e.Field(`"x":`)
 		e.Float(*v.X)
 	}
-	e.Extra(v.Extra, membersOfPoint)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfPoint)
 	e.EndObject()
 }
 
-func (v *SearchArgs) encode(e *wire.Encoder) {
+func (v *SearchArgs) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -147,27 +150,27 @@ func (v *SearchArgs) encode(e *wire.Encoder) {
 			e.Null()
 		}
 	}
-	e.Extra(v.Extra, membersOfSearchArgs)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSearchArgs)
 	e.EndObject()
 }
 
-func (v *SearchResult) encode(e *wire.Encoder) {
+func (v *SearchResult) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	e.Field(`"last":`)
 	e.Int(v.Last)
-	e.Extra(v.Extra, membersOfSearchResult)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSearchResult)
 	e.EndObject()
 }
 
-func (v Seat) encode(e *wire.Encoder) {
+func (v Seat) encode(e *wireimpl.Encoder) {
 	plain := string(v)
 	e.String(plain)
 	e.StringIn(plain, "aisle", "window")
 }
 
-func (v *SortArgs) encode(e *wire.Encoder) {
+func (v *SortArgs) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
@@ -185,11 +188,11 @@ func (v *SortArgs) encode(e *wire.Encoder) {
 			e.Null()
 		}
 	}
-	e.Extra(v.Extra, membersOfSortArgs)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfSortArgs)
 	e.EndObject()
 }
 
-func (v SortResult) encode(e *wire.Encoder) {
+func (v SortResult) encode(e *wireimpl.Encoder) {
 	plain := []string(v)
 	if e.BeginArray() {
 		for i := range plain {
@@ -200,20 +203,20 @@ func (v SortResult) encode(e *wire.Encoder) {
 	}
 }
 
-func (v *StoreArgs) encode(e *wire.Encoder) {
+func (v *StoreArgs) encode(e *wireimpl.Encoder) {
 	if !e.BeginObject() {
 		return
 	}
 	if !v.Value.IsZero() {
 		e.Field(`"value":`)
-		e.Raw(v.Value)
+		v.Value.EncodeWire(e)
 	}
 	if v.Options != nil {
 		e.Field(`"options":`)
-		wire.EncodeMap(e, v.Options, func(e *wire.Encoder, item wire.Raw) {
-			e.Raw(item)
+		wireimpl.EncodeMap(e, v.Options, func(e *wireimpl.Encoder, item wire.Raw) {
+			item.EncodeWire(e)
 		})
 	}
-	e.Extra(v.Extra, membersOfStoreArgs)
+	e.Extra(wireimpl.Extra(v.Extra), membersOfStoreArgs)
 	e.EndObject()
 }

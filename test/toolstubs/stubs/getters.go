@@ -4,93 +4,31 @@ package stubs
 
 import "github.com/mcpgen/mcpgen/runtime/wire"
 
-// GetContent returns Content, or its zero value if it is unset or v is nil.
-func (v *APIAddReactionArgs) GetContent() APIAddReactionArgsContent {
-	if v != nil && v.Content != nil {
-		return *v.Content
+// orNew returns p or, if p is nil, a pointer to a zero T. So a getter gives the zero value for
+// an unset field or a nil struct.
+func orNew[T any](p *T) *T {
+	if p == nil {
+		return new(T)
 	}
-	return ""
+	return p
 }
 
-// GetIssue returns Issue, or its zero value if it is unset or v is nil.
-func (v *APIAddReactionArgs) GetIssue() int64 {
-	if v != nil && v.Issue != nil {
-		return *v.Issue
-	}
-	return 0
-}
+func (v *APIAddReactionArgs) GetContent() APIAddReactionArgsContent { return *orNew(orNew(v).Content) }
+func (v *APIAddReactionArgs) GetIssue() int64                       { return *orNew(orNew(v).Issue) }
+func (v *APIAddReactionArgs) GetComment() int64                     { return *orNew(orNew(v).Comment) }
 
-// GetComment returns Comment, or its zero value if it is unset or v is nil.
-func (v *APIAddReactionArgs) GetComment() int64 {
-	if v != nil && v.Comment != nil {
-		return *v.Comment
-	}
-	return 0
-}
+func (v *BookArgs) GetSeat() Seat   { return *orNew(orNew(v).Seat) }
+func (v *BookArgs) GetNear() *Point { return orNew(v).Near }
 
-// GetSeat returns Seat, or its zero value if it is unset or v is nil.
-func (v *BookArgs) GetSeat() Seat {
-	if v != nil && v.Seat != nil {
-		return *v.Seat
-	}
-	return ""
-}
+func (v *MoveArgs) GetTo() *Point   { return orNew(v).To }
+func (v *MoveArgs) GetFrom() *Point { return orNew(v).From }
 
-// GetNear returns Near, or its zero value if it is unset or v is nil.
-func (v *BookArgs) GetNear() *Point {
-	if v != nil {
-		return v.Near
-	}
-	return nil
-}
+func (v *PayArgsCard) GetCard() string { return orNew(v).Card }
+func (v *PayArgsCard) GetCode() string { return *orNew(orNew(v).Code) }
 
-// GetTo returns To, or its zero value if it is unset or v is nil.
-func (v *MoveArgs) GetTo() *Point {
-	if v != nil {
-		return v.To
-	}
-	return nil
-}
+func (v *Point) GetX() float64 { return *orNew(orNew(v).X) }
 
-// GetFrom returns From, or its zero value if it is unset or v is nil.
-func (v *MoveArgs) GetFrom() *Point {
-	if v != nil {
-		return v.From
-	}
-	return nil
-}
-
-// GetCard returns Card, or its zero value if it is unset or v is nil.
-func (v *PayArgsCard) GetCard() string {
-	if v != nil {
-		return v.Card
-	}
-	return ""
-}
-
-// GetCode returns Code, or its zero value if it is unset or v is nil.
-func (v *PayArgsCard) GetCode() string {
-	if v != nil && v.Code != nil {
-		return *v.Code
-	}
-	return ""
-}
-
-// GetX returns X, or its zero value if it is unset or v is nil.
-func (v *Point) GetX() float64 {
-	if v != nil && v.X != nil {
-		return *v.X
-	}
-	return 0
-}
-
-// GetQ returns Q, or its zero value if it is unset or v is nil.
-func (v *SearchArgs) GetQ() string {
-	if v != nil {
-		return v.Q
-	}
-	return ""
-}
+func (v *SearchArgs) GetQ() string { return orNew(v).Q }
 
 // GetPage returns Page, or its default if it is unset or v is nil.
 func (v *SearchArgs) GetPage() int64 {
@@ -109,13 +47,7 @@ func (v *SearchArgs) GetAfter() int64 {
 	return value
 }
 
-// GetLast returns Last, or its zero value if it is unset or v is nil.
-func (v *SearchResult) GetLast() int64 {
-	if v != nil {
-		return v.Last
-	}
-	return 0
-}
+func (v *SearchResult) GetLast() int64 { return orNew(v).Last }
 
 // GetWords returns the value of Words, or its zero value if it is null or unset or v is nil.
 func (v *SortArgs) GetWords() []string {
@@ -126,18 +58,5 @@ func (v *SortArgs) GetWords() []string {
 	return value
 }
 
-// GetValue returns Value, or its zero value if it is unset or v is nil.
-func (v *StoreArgs) GetValue() wire.Raw {
-	if v != nil {
-		return v.Value
-	}
-	return wire.Raw{}
-}
-
-// GetOptions returns Options, or its zero value if it is unset or v is nil.
-func (v *StoreArgs) GetOptions() map[string]wire.Raw {
-	if v != nil {
-		return v.Options
-	}
-	return nil
-}
+func (v *StoreArgs) GetValue() wire.Raw              { return orNew(v).Value }
+func (v *StoreArgs) GetOptions() map[string]wire.Raw { return orNew(v).Options }

@@ -2,30 +2,25 @@
 
 package stubs
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // MarshalJSON checks v and returns it as JSON.
-func (v APIAddReactionArgs) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v APIAddReactionArgs) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v APIAddReactionArgs) Validate() error {
-	return wire.Validate(&v)
-}
+func (v APIAddReactionArgs) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v APIAddReactionArgs) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v APIAddReactionArgs) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *APIAddReactionArgs) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *APIAddReactionArgs) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *APIAddReactionArgs) DecodeWire(d *wire.Decoder) {
+func (v *APIAddReactionArgs) DecodeWire(d *wireimpl.Decoder) {
 	var x APIAddReactionArgs
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -33,27 +28,19 @@ func (v *APIAddReactionArgs) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v APIAddReactionArgsContent) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v APIAddReactionArgsContent) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v APIAddReactionArgsContent) Validate() error {
-	return wire.Validate(&v)
-}
+func (v APIAddReactionArgsContent) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v APIAddReactionArgsContent) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v APIAddReactionArgsContent) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *APIAddReactionArgsContent) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *APIAddReactionArgsContent) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *APIAddReactionArgsContent) DecodeWire(d *wire.Decoder) {
+func (v *APIAddReactionArgsContent) DecodeWire(d *wireimpl.Decoder) {
 	var x APIAddReactionArgsContent
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -61,27 +48,19 @@ func (v *APIAddReactionArgsContent) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v BookArgs) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v BookArgs) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v BookArgs) Validate() error {
-	return wire.Validate(&v)
-}
+func (v BookArgs) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v BookArgs) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v BookArgs) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *BookArgs) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *BookArgs) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *BookArgs) DecodeWire(d *wire.Decoder) {
+func (v *BookArgs) DecodeWire(d *wireimpl.Decoder) {
 	var x BookArgs
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -89,27 +68,19 @@ func (v *BookArgs) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v MoveArgs) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v MoveArgs) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v MoveArgs) Validate() error {
-	return wire.Validate(&v)
-}
+func (v MoveArgs) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v MoveArgs) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v MoveArgs) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *MoveArgs) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *MoveArgs) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *MoveArgs) DecodeWire(d *wire.Decoder) {
+func (v *MoveArgs) DecodeWire(d *wireimpl.Decoder) {
 	var x MoveArgs
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -118,10 +89,10 @@ func (v *MoveArgs) DecodeWire(d *wire.Decoder) {
 
 // PayArgsCodec reads and writes any [PayArgs], with options.
 var PayArgsCodec = wire.Codec[PayArgs]{
-	Encode: func(e *wire.Encoder, v PayArgs) {
+	Encode: func(e *wireimpl.Encoder, v PayArgs) {
 		encodePayArgs(e, v)
 	},
-	Decode: func(d *wire.Decoder) (v PayArgs) {
+	Decode: func(d *wireimpl.Decoder) (v PayArgs) {
 		v = decodePayArgs(d)
 		return v
 	},
@@ -138,42 +109,28 @@ func (*PayArgsCard) isPayArgs()    {}
 func (*PayArgsCash) isPayArgs()    {}
 
 // MarshalJSON checks v and returns it as JSON.
-func (v UnknownPayArgs) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v UnknownPayArgs) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v UnknownPayArgs) Validate() error {
-	return wire.Validate(&v)
-}
+func (v UnknownPayArgs) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v UnknownPayArgs) EncodeWire(e *wire.Encoder) {
-	e.UnknownVariant("PayArgs", v.Raw)
-}
+func (v UnknownPayArgs) EncodeWire(e *wireimpl.Encoder) { e.UnknownVariant("PayArgs", v.Raw.String()) }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PayArgsCard) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PayArgsCard) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PayArgsCard) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PayArgsCard) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PayArgsCard) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PayArgsCard) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PayArgsCard) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PayArgsCard) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PayArgsCard) DecodeWire(d *wire.Decoder) {
+func (v *PayArgsCard) DecodeWire(d *wireimpl.Decoder) {
 	var x PayArgsCard
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -181,27 +138,19 @@ func (v *PayArgsCard) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v PayArgsCash) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v PayArgsCash) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v PayArgsCash) Validate() error {
-	return wire.Validate(&v)
-}
+func (v PayArgsCash) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v PayArgsCash) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v PayArgsCash) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *PayArgsCash) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *PayArgsCash) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *PayArgsCash) DecodeWire(d *wire.Decoder) {
+func (v *PayArgsCash) DecodeWire(d *wireimpl.Decoder) {
 	var x PayArgsCash
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -209,27 +158,19 @@ func (v *PayArgsCash) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Point) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Point) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Point) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Point) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Point) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Point) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Point) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Point) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Point) DecodeWire(d *wire.Decoder) {
+func (v *Point) DecodeWire(d *wireimpl.Decoder) {
 	var x Point
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -237,27 +178,19 @@ func (v *Point) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SearchArgs) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SearchArgs) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SearchArgs) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SearchArgs) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SearchArgs) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SearchArgs) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SearchArgs) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SearchArgs) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SearchArgs) DecodeWire(d *wire.Decoder) {
+func (v *SearchArgs) DecodeWire(d *wireimpl.Decoder) {
 	var x SearchArgs
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -265,27 +198,19 @@ func (v *SearchArgs) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SearchResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SearchResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SearchResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SearchResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SearchResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SearchResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SearchResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SearchResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SearchResult) DecodeWire(d *wire.Decoder) {
+func (v *SearchResult) DecodeWire(d *wireimpl.Decoder) {
 	var x SearchResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -293,27 +218,19 @@ func (v *SearchResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v Seat) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v Seat) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v Seat) Validate() error {
-	return wire.Validate(&v)
-}
+func (v Seat) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v Seat) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v Seat) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *Seat) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *Seat) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *Seat) DecodeWire(d *wire.Decoder) {
+func (v *Seat) DecodeWire(d *wireimpl.Decoder) {
 	var x Seat
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -321,27 +238,19 @@ func (v *Seat) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SortArgs) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SortArgs) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SortArgs) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SortArgs) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SortArgs) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SortArgs) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SortArgs) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SortArgs) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SortArgs) DecodeWire(d *wire.Decoder) {
+func (v *SortArgs) DecodeWire(d *wireimpl.Decoder) {
 	var x SortArgs
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -349,27 +258,19 @@ func (v *SortArgs) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v SortResult) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v SortResult) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v SortResult) Validate() error {
-	return wire.Validate(&v)
-}
+func (v SortResult) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v SortResult) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v SortResult) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *SortResult) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *SortResult) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *SortResult) DecodeWire(d *wire.Decoder) {
+func (v *SortResult) DecodeWire(d *wireimpl.Decoder) {
 	var x SortResult
 	if x.decode(d); !d.Failed() {
 		*v = x
@@ -377,27 +278,19 @@ func (v *SortResult) DecodeWire(d *wire.Decoder) {
 }
 
 // MarshalJSON checks v and returns it as JSON.
-func (v StoreArgs) MarshalJSON() ([]byte, error) {
-	return wire.Marshal(&v)
-}
+func (v StoreArgs) MarshalJSON() ([]byte, error) { return wire.MarshalJSON(&v) }
 
 // Validate returns the error that encoding v would give.
-func (v StoreArgs) Validate() error {
-	return wire.Validate(&v)
-}
+func (v StoreArgs) Validate() error { return wire.Validate(&v) }
 
 // EncodeWire implements [wire.Encodable].
-func (v StoreArgs) EncodeWire(e *wire.Encoder) {
-	v.encode(e)
-}
+func (v StoreArgs) EncodeWire(e *wireimpl.Encoder) { v.encode(e) }
 
 // UnmarshalJSON decodes data strictly and replaces v.
-func (v *StoreArgs) UnmarshalJSON(data []byte) error {
-	return wire.Unmarshal(data, v)
-}
+func (v *StoreArgs) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v) }
 
 // DecodeWire implements [wire.Decodable].
-func (v *StoreArgs) DecodeWire(d *wire.Decoder) {
+func (v *StoreArgs) DecodeWire(d *wireimpl.Decoder) {
 	var x StoreArgs
 	if x.decode(d); !d.Failed() {
 		*v = x

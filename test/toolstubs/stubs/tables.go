@@ -2,61 +2,64 @@
 
 package stubs
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
-var membersOfAPIAddReactionArgs = []wire.Member{
+var membersOfAPIAddReactionArgs = []wireimpl.Member{
 	{Name: "content"},
 	{Name: "issue"},
 	{Name: "comment"},
 }
 
-var membersOfBookArgs = []wire.Member{
+var membersOfBookArgs = []wireimpl.Member{
 	{Name: "seat"},
 	{Name: "near"},
 }
 
-var membersOfMoveArgs = []wire.Member{
+var membersOfMoveArgs = []wireimpl.Member{
 	{Name: "to"},
 	{Name: "from"},
 }
 
-var variantsOfPayArgs = wire.Union{
+var variantsOfPayArgs = wireimpl.Union{
 	Name: "PayArgs",
-	Variants: []wire.Variant{
+	Variants: []wireimpl.Variant{
 		{Name: "PayArgsCard", Kinds: wire.KindObject, Members: membersOfPayArgsCard},
 		{Name: "PayArgsCash", Kinds: wire.KindObject, Members: membersOfPayArgsCash},
 	},
 }
 
-var membersOfPayArgsCard = []wire.Member{
-	{Name: "by", Required: wire.Every, Values: []string{`"card"`}},
-	{Name: "card", Required: wire.Every},
+var membersOfPayArgsCard = []wireimpl.Member{
+	{Name: "by", Required: wireimpl.Every, Values: []string{`"card"`}},
+	{Name: "card", Required: wireimpl.Every},
 	{Name: "code"},
 }
 
-var membersOfPayArgsCash = []wire.Member{
-	{Name: "by", Required: wire.Every, Values: []string{`"cash"`}},
+var membersOfPayArgsCash = []wireimpl.Member{
+	{Name: "by", Required: wireimpl.Every, Values: []string{`"cash"`}},
 }
 
-var membersOfPoint = []wire.Member{
+var membersOfPoint = []wireimpl.Member{
 	{Name: "x"},
 }
 
-var membersOfSearchArgs = []wire.Member{
-	{Name: "q", Required: wire.Every},
+var membersOfSearchArgs = []wireimpl.Member{
+	{Name: "q", Required: wireimpl.Every},
 	{Name: "page"},
 	{Name: "after"},
 }
 
-var membersOfSearchResult = []wire.Member{
-	{Name: "last", Required: wire.Every},
+var membersOfSearchResult = []wireimpl.Member{
+	{Name: "last", Required: wireimpl.Every},
 }
 
-var membersOfSortArgs = []wire.Member{
+var membersOfSortArgs = []wireimpl.Member{
 	{Name: "words"},
 }
 
-var membersOfStoreArgs = []wire.Member{
+var membersOfStoreArgs = []wireimpl.Member{
 	{Name: "value"},
 	{Name: "options"},
 }

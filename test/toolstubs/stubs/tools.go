@@ -6,33 +6,25 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/tool"
 	"github.com/mcpgen/mcpgen/runtime/toolschema"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 // APIAddReactionTool is the tool "API-add-reaction". It takes [APIAddReactionArgs].
 var APIAddReactionTool = tool.FromCodec(
 	`{"name":"API-add-reaction","inputSchema":{"type":"object","additionalProperties":false,"properties":{"content":{"enum":["+1","-1","heart"]},"issue":{"type":"integer"},"comment":{"type":"integer"}},"oneOf":[{"required":["issue"]},{"required":["comment"]}]}}`,
-	wire.Codec[*APIAddReactionArgs]{
-		Encode: wire.EncodeStruct[APIAddReactionArgs],
-		Decode: wire.DecodeStruct[APIAddReactionArgs],
-	},
+	wire.CodecFor[APIAddReactionArgs](),
 )
 
 // BookTool is the tool "book". It takes [BookArgs].
 var BookTool = tool.FromCodec(
 	`{"name":"book","inputSchema":{"type":"object","properties":{"seat":{"$ref":"#/$defs/Seat"},"near":{"$ref":"#/$defs/Point"}},"$defs":{"Seat":{"type":"string","enum":["aisle","window"]},"Point":{"type":"object","properties":{"x":{"type":"number"}}}}}}`,
-	wire.Codec[*BookArgs]{
-		Encode: wire.EncodeStruct[BookArgs],
-		Decode: wire.DecodeStruct[BookArgs],
-	},
+	wire.CodecFor[BookArgs](),
 )
 
 // MoveTool is the tool "move". It takes [MoveArgs].
 var MoveTool = tool.FromCodec(
 	`{"name":"move","inputSchema":{"type":"object","properties":{"to":{"$ref":"#/definitions/Point"},"from":{"$ref":"#/properties/to"}},"definitions":{"Point":{"type":"object","properties":{"x":{"type":"number"}}}}}}`,
-	wire.Codec[*MoveArgs]{
-		Encode: wire.EncodeStruct[MoveArgs],
-		Decode: wire.DecodeStruct[MoveArgs],
-	},
+	wire.CodecFor[MoveArgs](),
 )
 
 // NextTool is the tool "next". Its arguments are raw JSON.
@@ -52,28 +44,19 @@ var PayTool = tool.FromCodec(
 // SearchTool is the tool "search". It takes [SearchArgs]. It returns [SearchResult].
 var SearchTool = tool.FromCodecs(
 	`{"name":"search","inputSchema":{"type":"object","required":["q"],"properties":{"q":{"type":"string"},"page":{"type":"integer","default":1},"after":{"anyOf":[{"type":"integer"},{"type":"null"}],"default":null}}},"outputSchema":{"type":"object","required":["last"],"properties":{"last":{"type":"integer"}}}}`,
-	wire.Codec[*SearchArgs]{
-		Encode: wire.EncodeStruct[SearchArgs],
-		Decode: wire.DecodeStruct[SearchArgs],
-	},
-	wire.Codec[*SearchResult]{
-		Encode: wire.EncodeStruct[SearchResult],
-		Decode: wire.DecodeStruct[SearchResult],
-	},
+	wire.CodecFor[SearchArgs](),
+	wire.CodecFor[SearchResult](),
 )
 
 // SortTool is the tool "sort". It takes [SortArgs]. It returns [SortResult].
 var SortTool = tool.FromCodecs(
 	`{"name":"sort","inputSchema":{"type":"object","properties":{"words":{"type":["null","array"],"items":{"type":"string"}}}},"outputSchema":{"type":"array","items":{"type":"string"}}}`,
-	wire.Codec[*SortArgs]{
-		Encode: wire.EncodeStruct[SortArgs],
-		Decode: wire.DecodeStruct[SortArgs],
-	},
+	wire.CodecFor[SortArgs](),
 	wire.Codec[SortResult]{
-		Encode: func(e *wire.Encoder, v SortResult) {
+		Encode: func(e *wireimpl.Encoder, v SortResult) {
 			v.encode(e)
 		},
-		Decode: func(d *wire.Decoder) (v SortResult) {
+		Decode: func(d *wireimpl.Decoder) (v SortResult) {
 			v.decode(d)
 			return v
 		},
@@ -83,8 +66,5 @@ var SortTool = tool.FromCodecs(
 // StoreTool is the tool "store". It takes [StoreArgs].
 var StoreTool = tool.FromCodec(
 	`{"name":"store","inputSchema":{"type":"object","properties":{"value":true,"options":{"type":"object"}}}}`,
-	wire.Codec[*StoreArgs]{
-		Encode: wire.EncodeStruct[StoreArgs],
-		Decode: wire.DecodeStruct[StoreArgs],
-	},
+	wire.CodecFor[StoreArgs](),
 )

@@ -13,17 +13,12 @@ package stubs
 
 import "github.com/mcpgen/mcpgen/runtime/wire"
 
-// If this does not compile, the code and package wire are from different versions of mcpgen:
-// generate it again.
-const _ = wire.GeneratedCodeVersion1
-
 // APIAddReactionArgs is the arguments of [APIAddReactionTool].
 type APIAddReactionArgs struct {
 	Content *APIAddReactionArgsContent `json:"content,omitzero"`
 	Issue   *int64                     `json:"issue,omitzero"`
 	Comment *int64                     `json:"comment,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra   wire.Extra                 `json:"-"` // the members that the schema does not declare
 }
 
 // APIAddReactionArgsContent is the value at "APIAddReactionArgs.content".
@@ -38,18 +33,16 @@ const (
 
 // BookArgs is the arguments of [BookTool].
 type BookArgs struct {
-	Seat *Seat  `json:"seat,omitzero"`
-	Near *Point `json:"near,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Seat  *Seat      `json:"seat,omitzero"`
+	Near  *Point     `json:"near,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // MoveArgs is the arguments of [MoveTool].
 type MoveArgs struct {
-	To   *Point `json:"to,omitzero"`
-	From *Point `json:"from,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	To    *Point     `json:"to,omitzero"`
+	From  *Point     `json:"from,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PayArgs is the arguments of [PayTool].
@@ -63,7 +56,7 @@ type PayArgs interface {
 }
 
 // UnknownPayArgs is what lenient decoding makes of a value that fits no variant of [PayArgs].
-// Only lenient encoding writes it.
+// Only lenient encoding and json.Marshal write it.
 type UnknownPayArgs struct {
 	// Raw is the value as JSON.
 	Raw wire.Raw
@@ -73,25 +66,22 @@ type UnknownPayArgs struct {
 //
 // The encoder adds "by": "card".
 type PayArgsCard struct {
-	Card string  `json:"card"`
-	Code *string `json:"code,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Card  string     `json:"card"`
+	Code  *string    `json:"code,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // PayArgsCash is a variant of [PayArgs].
 //
 // The encoder adds "by": "cash".
 type PayArgsCash struct {
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Point is a definition of the schema.
 type Point struct {
-	X *float64 `json:"x,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	X     *float64   `json:"x,omitzero"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // SearchArgs is the arguments of [SearchTool].
@@ -100,15 +90,13 @@ type SearchArgs struct {
 	// Unset means 1.
 	Page  *int64               `json:"page,omitzero"`
 	After wire.Nullable[int64] `json:"after,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra           `json:"-"` // the members that the schema does not declare
 }
 
 // SearchResult is the result of [SearchTool].
 type SearchResult struct {
-	Last int64 `json:"last"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Last  int64      `json:"last"`
+	Extra wire.Extra `json:"-"` // the members that the schema does not declare
 }
 
 // Seat is a definition of the schema.
@@ -123,8 +111,7 @@ const (
 // SortArgs is the arguments of [SortTool].
 type SortArgs struct {
 	Words wire.Nullable[[]string] `json:"words,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra wire.Extra              `json:"-"` // the members that the schema does not declare
 }
 
 // SortResult is the result of [SortTool].
@@ -134,6 +121,5 @@ type SortResult []string
 type StoreArgs struct {
 	Value   wire.Raw            `json:"value,omitzero"`
 	Options map[string]wire.Raw `json:"options,omitzero"`
-	// Extra holds the members that the schema does not declare.
-	Extra wire.Extra `json:"-"`
+	Extra   wire.Extra          `json:"-"` // the members that the schema does not declare
 }

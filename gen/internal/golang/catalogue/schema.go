@@ -11,6 +11,7 @@ import (
 	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
 	"github.com/mcpgen/mcpgen/internal/schemacheck"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 const (
@@ -86,10 +87,10 @@ func reduce(raw wire.Raw) (*jsondoc.Value, *shape.Schema, error) {
 	return root, shapes, err
 }
 
-func rejectDuplicates(d *wire.Decoder) wire.Raw {
+func rejectDuplicates(d *wireimpl.Decoder) wire.Raw {
 	switch d.Peek() {
 	case wire.KindObject:
-		var o wire.Object
+		var o wireimpl.Object
 		for d.Member(&o) && d.Key(&o) {
 			rejectDuplicates(d)
 		}
@@ -98,7 +99,7 @@ func rejectDuplicates(d *wire.Decoder) wire.Raw {
 			rejectDuplicates(d)
 		}
 	default:
-		d.Raw()
+		d.Skip()
 	}
 	return wire.Raw{}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func object() jen.Code { return jen.Op("&").Id("o") }
-func extra() jen.Code  { return jen.Op("&").Id("v").Dot("Extra") }
+func extra() jen.Code  { return jen.Id("extra") }
 
 func (e *emitter) structDecoder(t *model.Type) []jen.Code {
 	var members []string
@@ -32,12 +32,13 @@ func (e *emitter) structDecoder(t *model.Type) []jen.Code {
 		each = []jen.Code{jen.Switch(jen.Id("o").Dot("Key")).Block(append(cases, jen.Default().Block(each...))...)}
 	}
 	body := []jen.Code{
-		jen.Var().Id("o").Add(wireName("Object")),
+		jen.Var().Id("o").Add(implName("Object")),
+		jen.Id("extra").Op(":=").Parens(jen.Op("*").Add(implName("Extra"))).Call(jen.Op("&").Id("v").Dot("Extra")),
 		jen.For(call("d", "Member", object())).Block(append(e.keyRules("d", t, variable("o").dot("Key")), each...)...),
 	}
 	for i, f := range t.Fields {
 		if f.Required != 0 {
-			body = append(body, e.within("d", f.Required, t.In, call("d", "Require", object(), jen.Lit(i), Text(f.Member)))...)
+			body = append(body, e.within("d", f.Required, t.In, call("d", requireMethod(f), object(), jen.Lit(i), Text(f.Member)))...)
 		}
 		if f.Type.Kind == model.Const && f.Optional {
 			body = append(body, jen.Id("v").Dot(absentFlag(f)).Op("=").Add(e.andIn(jen.Op("!").Add(call("o", "Has", jen.Lit(i))), "d", f.In, t.In)))
@@ -46,7 +47,20 @@ func (e *emitter) structDecoder(t *model.Type) []jen.Code {
 	for _, choice := range t.Choices {
 		body = append(body, alternatives(choice, indexes))
 	}
-	return e.checked("d", t, nil, 0, body...)
+	return append(e.checked("d", t, nil, 0, body...), call("d", "EndStruct", object(), extra()))
+}
+
+func isListOrMap(t *model.Type) bool {
+	return t.Kind == model.Slice || t.Kind == model.Map || t.Kind == model.Ordered
+}
+
+// requireMethod lets lenient decoding do without a list or a map that may be empty.
+func requireMethod(f *model.Field) string {
+	demandsContent := func(r model.Rule) bool { return strings.HasPrefix(r.Keyword, "min") && r.Args[0] != "0" }
+	if isListOrMap(f.Type) && !slices.ContainsFunc(f.Type.Rules, demandsContent) {
+		return "RequireCollection"
+	}
+	return "Require"
 }
 
 // readMember reads a declared member into whichever of its fields the revision has.
@@ -71,7 +85,7 @@ func (e *emitter) readUndeclared(t *model.Type) []jen.Code {
 			[]jen.Code{jen.Id("_").Op("=").Id("checked"), call("d", "Keep", object(), extra(), jen.Id("start"))},
 		)
 	case t.FreeForm:
-		return []jen.Code{jen.Id("start").Op(":=").Add(call("d", "Mark")), call("d", "Raw"), call("d", "Keep", object(), extra(), jen.Id("start"))}
+		return []jen.Code{jen.Id("start").Op(":=").Add(call("d", "Mark")), call("d", "Skip"), call("d", "Keep", object(), extra(), jen.Id("start"))}
 	default:
 		return e.either("d", t.Closed, t.In, call("d", "Closed", object(), extra()), call("d", "Extra", object(), extra()))
 	}
@@ -91,7 +105,15 @@ func (e *emitter) readField(f *model.Field, i int) jen.Code {
 	default:
 		present.Op("&&").Parens(call("d", "In", e.set(nullIn)).Op("||").Op("!").Add(call("d", "LenientNull")))
 	}
-	return jen.If(present).Block(e.readValue(f)...)
+	if !f.Descriptive {
+		return jen.If(present).Block(e.readValue(f)...)
+	}
+	var unset jen.Code = jen.Nil()
+	if !f.Pointer {
+		unset = zero(f.Type)
+	}
+	setAside := jen.If(call("d", "SetAside", object(), extra(), jen.Id("start"))).Block(jen.Id("v").Dot(f.Name).Op("=").Add(unset))
+	return jen.If(jen.Id("start").Op(":=").Add(call("d", "Checkpoint")), present).Block(append(e.readValue(f), setAside)...)
 }
 
 func (e *emitter) readValue(f *model.Field) []jen.Code {
@@ -107,7 +129,7 @@ func (e *emitter) readValue(f *model.Field) []jen.Code {
 		return []jen.Code{jen.If(flag().Op("=").Add(isArray), flag()).Block(e.decode(t, dst, 0)...).Else().Block(e.appendItem(t, dst, 0)...)}
 	case f.Pointer:
 		return append(e.decodePointer(t, dst, 0), raiseToDefault(f, dst)...)
-	case !f.Optional && t.Kind == model.Slice:
+	case !f.Optional && isListOrMap(t):
 		return []jen.Code{jen.If(call("d", "LenientNull")).Block(dst().Op("=").Add(goType(t)).Values()).Else().Block(e.decode(t, dst, 0)...)}
 	default:
 		return e.decode(t, dst, 0)

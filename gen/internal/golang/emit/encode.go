@@ -32,7 +32,7 @@ func (e *emitter) unionEncoder(t *model.Type) []jen.Code {
 	for _, v := range t.Variants {
 		var body []jen.Code
 		if v.In != t.In {
-			body = append(body, jen.If(jen.Op("!").Add(call("e", "In", e.set(v.In)))).Block(call("e", "Refuse", Text("variant "+v.Type.Name))))
+			body = append(body, jen.If(jen.Op("!").Add(call("e", "In", e.set(v.In)))).Block(call("e", "RefuseVariant", Text(v.Type.Name))))
 		}
 		cases = append(cases, jen.Case(HeldType(v.Type)).Block(append(body, e.encodeHeld(v.Type, variable("v"), 0)...)...))
 	}
@@ -81,8 +81,10 @@ func (e *emitter) encodeUnderlying(t *model.Type, src expr, depth int) []jen.Cod
 	item := variable(local("item", depth))
 	var write []jen.Code
 	switch t.Kind {
-	case model.Base64:
-		write = []jen.Code{call("e", "Base64", src())}
+	case model.Base64, model.Number:
+		write = []jen.Code{call("e", textMethod(t), jen.String().Call(src()))}
+	case model.Raw, model.ID:
+		write = []jen.Code{src().Dot("EncodeWire").Call(jen.Id("e"))}
 	case model.Slice, model.List:
 		i := variable(local("i", depth))
 		each := append([]jen.Code{call("e", "Item")}, e.encode(t.Elem, func() *jen.Statement { return src().Index(i()) }, depth+1)...)
@@ -92,7 +94,7 @@ func (e *emitter) encodeUnderlying(t *model.Type, src expr, depth int) []jen.Cod
 		if t.Kind == model.Ordered {
 			function = "EncodeOrdered"
 		}
-		write = []jen.Code{wireName(function).Call(jen.Id("e"), src(),
+		write = []jen.Code{implName(function).Call(jen.Id("e"), src(),
 			jen.Func().Params(encoderParam(), item().Add(goType(t.Elem))).Block(e.encode(t.Elem, item, depth+1)...))}
 		if len(t.KeyRules) > 0 {
 			key, loop := variable("key"), jen.Id("key").Op(":=").Range().Add(src())
@@ -105,7 +107,7 @@ func (e *emitter) encodeUnderlying(t *model.Type, src expr, depth int) []jen.Cod
 		write = []jen.Code{jen.If(jen.List(item(), jen.Id("ok")).Op(":=").Add(src()).Dot("Get").Call(), jen.Id("ok")).
 			Block(e.encodeHeld(t.Elem, item, depth+1)...).Else().Block(call("e", "Null"))}
 	default:
-		write = []jen.Code{call("e", scalarMethod(t), src())}
+		write = []jen.Code{call("e", scalarMethods[t.Kind], src())}
 	}
 	return e.checked("e", t, src, depth, write...)
 }
@@ -115,7 +117,7 @@ func (e *emitter) structEncoder(t *model.Type) []jen.Code {
 	for _, f := range t.Fields {
 		body = append(body, e.writeField(t, f)...)
 	}
-	args := []jen.Code{jen.Id("v").Dot("Extra"), memberTable(t)}
+	args := []jen.Code{implName("Extra").Call(jen.Id("v").Dot("Extra")), memberTable(t)}
 	body = append(body, e.either("e", t.Closed, t.In, call("e", "Closed", args...), call("e", "Extra", args...))...)
 	body = append(body, call("e", "EndObject"))
 	if t.Elem != nil || len(t.Rules)+len(t.KeyRules)+len(t.Choices) > 0 {
@@ -132,7 +134,7 @@ func (e *emitter) writeField(t *model.Type, f *model.Field) []jen.Code {
 	key := call("e", "Field", Text(jsondoc.Quote(f.Member)+":"))
 	write := []jen.Code{key}
 	if f.Refuse {
-		write = append(write, jen.If(jen.Op("!").Add(call("e", "In", e.set(f.In)))).Block(call("e", "Refuse", Text("member "+f.Member))))
+		write = append(write, jen.If(jen.Op("!").Add(call("e", "In", e.set(f.In)))).Block(call("e", "RefuseMember", Text(f.Member))))
 	}
 	write = append(write, e.writeValue(f, src)...)
 	if !f.Optional {
@@ -192,7 +194,7 @@ func (e *emitter) writeValue(f *model.Field, src expr) []jen.Code {
 // writeList writes one item bare, unless it came as an array and can go as one.
 func (e *emitter) writeList(f *model.Field, src expr) jen.Code {
 	t := f.Type
-	refuse := call("e", "Refuse", Text("a list as member "+f.Member))
+	refuse := call("e", "RefuseList", Text(f.Member))
 	bare, array := jen.Len(src()).Op("==").Lit(1), []jen.Code{refuse}
 	if t.ArrayIn != 0 {
 		bare.Op("&&").Op("!").Parens(e.andIn(jen.Id("v").Dot(arrayFlag(f)), "e", t.ArrayIn, t.In))

@@ -1,21 +1,103 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/mcpgen/mcpgen/gen/internal/golang/model"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
 )
 
+// getters declares the accessors. Those that need no explanation take one line
+// each, and stand together by type.
 func (e *emitter) getters() (out []jen.Code) {
+	if slices.ContainsFunc(e.Types, func(t *model.Type) bool { return t.Kind == model.Struct }) {
+		out = append(out, orNewFunc())
+	}
 	for _, t := range e.Types {
+		var plain, explained []jen.Code
 		for _, f := range t.Fields {
-			if f.HasField() {
-				out = append(out, getter(t, f))
+			switch {
+			case !f.HasField():
+			case f.Type.Kind == model.Nullable:
+				explained = append(explained, nullableGetter(t, f))
+			case f.Type.Kind == model.Struct && !f.Pointer:
+				explained = append(explained, addressGetter(t, f))
+			case f.Type.Kind != model.Struct && f.Pointer && f.Default != "":
+				explained = append(explained, defaultGetter(t, f))
+			default:
+				plain = append(plain, plainGetter(t, f))
+			}
+			if f.Setter != "" {
+				explained = append(explained, setter(t, f))
 			}
 		}
+		if len(plain) > 0 {
+			out = append(out, jen.Custom(jen.Options{Separator: "\n"}, plain...))
+		}
+		out = append(out, explained...)
 	}
 	return out
+}
+
+func orNew(pointer jen.Code) *jen.Statement { return jen.Id("orNew").Call(pointer) }
+
+// orNewFunc declares the helper in the package itself, where its short name keeps
+// most getters on one line.
+func orNewFunc() jen.Code {
+	pointer := func() jen.Code { return jen.Op("*").Id("T") }
+	return Comment("orNew returns p or, if p is nil, a pointer to a zero T. So a getter gives the zero value for an unset field or a nil struct.").
+		Func().Id("orNew").Types(jen.Id("T").Any()).Params(jen.Id("p").Add(pointer())).Add(pointer()).Block(
+		jen.If(jen.Id("p").Op("==").Nil()).Block(jen.Return(jen.New(jen.Id("T")))),
+		jen.Return(jen.Id("p")),
+	)
+}
+
+func getterOf(t *model.Type, f *model.Field) *jen.Statement {
+	return jen.Func().Params(jen.Id("v").Op("*").Id(t.Name)).Id(f.Getter).Params().Add(HeldType(f.Type))
+}
+
+// plainGetter returns the field, or its zero value if it is unset or the struct is nil.
+func plainGetter(t *model.Type, f *model.Field) jen.Code {
+	value := orNew(jen.Id("v")).Dot(f.Name)
+	if f.Pointer && f.Type.Kind != model.Struct {
+		value = jen.Op("*").Add(orNew(value))
+	}
+	return getterOf(t, f).Add(oneLine(jen.Return(value)))
+}
+
+func addressGetter(t *model.Type, f *model.Field) jen.Code {
+	return Comment(f.Getter+" returns the address of "+f.Name+", or nil if v is nil.").Add(getterOf(t, f)).Block(
+		jen.If(jen.Id("v").Op("==").Nil()).Block(jen.Return(jen.Nil())),
+		jen.Return(jen.Op("&").Id("v").Dot(f.Name)),
+	)
+}
+
+func defaultGetter(t *model.Type, f *model.Field) jen.Code {
+	field := variable("v").dot(f.Name)
+	return Comment(f.Getter+" returns "+f.Name+", or its default if it is unset or v is nil.").Add(getterOf(t, f)).Block(
+		jen.If(jen.Id("v").Op("!=").Nil().Op("&&").Add(field()).Op("!=").Nil()).Block(jen.Return(field.deref()())),
+		jen.Return(literal(f.Type, f.Default)),
+	)
+}
+
+// setter takes what the getter returns, so that one interface fits the structs
+// that require the member and those that do not.
+func setter(t *model.Type, f *model.Field) jen.Code {
+	value := jen.Id("value")
+	switch {
+	case f.Type.Kind == model.Struct && !f.Pointer:
+		value = jen.Op("*").Add(orNew(value))
+	case f.Type.Kind != model.Struct && f.Pointer:
+		value = jen.Op("&").Add(value)
+	}
+	return Comment(f.Setter+" returns a shallow copy of v, which may be nil, with "+f.Name+" set.").
+		Func().Params(jen.Id("v").Op("*").Id(t.Name)).Id(f.Setter).Params(jen.Id("value").Add(HeldType(f.Type))).Op("*").Id(t.Name).Block(
+		jen.Id("changed").Op(":=").Op("*").Add(orNew(jen.Id("v"))),
+		jen.Id("changed").Dot(f.Name).Op("=").Add(value),
+		jen.Return(jen.Op("&").Id("changed")),
+	)
 }
 
 // nullableGetter returns the plain value, so that getters chain and a list can be ranged over.
@@ -29,29 +111,6 @@ func nullableGetter(t *model.Type, f *model.Field) jen.Code {
 	}
 	body = append(body, jen.List(jen.Id("value"), jen.Id("_")).Op(":=").Add(field()).Dot("Get").Call(), jen.Return(jen.Id("value")))
 	return Comment(doc).Func().Params(jen.Id("v").Op("*").Id(t.Name)).Id(f.Getter).Params().Add(HeldType(held)).Block(body...)
-}
-
-func getter(t *model.Type, f *model.Field) jen.Code {
-	if f.Type.Kind == model.Nullable {
-		return nullableGetter(t, f)
-	}
-	field := variable("v").dot(f.Name)
-	set, value := jen.Id("v").Op("!=").Nil(), field()
-	switch {
-	case f.Type.Kind == model.Struct && !f.Pointer:
-		value = jen.Op("&").Add(value)
-	case f.Type.Kind != model.Struct && f.Pointer:
-		set, value = set.Op("&&").Add(field()).Op("!=").Nil(), field.deref()()
-	}
-	otherwise, what := zero(f.Type), "its zero value"
-	if f.Pointer && f.Default != "" && f.Type.Kind != model.Struct {
-		otherwise, what = literal(f.Type, f.Default), "its default"
-	}
-	return Comment(f.Getter+" returns "+f.Name+", or "+what+" if it is unset or v is nil.").
-		Func().Params(jen.Id("v").Op("*").Id(t.Name)).Id(f.Getter).Params().Add(HeldType(f.Type)).Block(
-		jen.If(set).Block(jen.Return(value)),
-		jen.Return(otherwise),
-	)
 }
 
 // zero spells the zero value of HeldType(t).

@@ -35,7 +35,7 @@ func (e *emitter) enter(coder string, t *model.Type) []jen.Code {
 	if !e.Merged {
 		return nil
 	}
-	return []jen.Code{call(coder, "Enter", jen.Id("revisions"), e.set(t.In), Text(t.Name))}
+	return []jen.Code{call(coder, "Enter", jen.Id("revisionNames"), e.set(t.In), Text(t.Name))}
 }
 
 // writers have value receivers, so that encoding/json cannot bypass them.
@@ -43,12 +43,16 @@ func writers(name string, encode ...jen.Code) []jen.Code {
 	method := func(doc, method string) *jen.Statement {
 		return Comment(method + " " + doc).Func().Params(jen.Id("v").Id(name)).Id(method)
 	}
+	body := jen.Block(encode...)
+	if len(encode) == 1 {
+		body = oneLine(encode...)
+	}
 	return []jen.Code{
 		method("checks v and returns it as JSON.", "MarshalJSON").Params().Params(jen.Index().Byte(), jen.Error()).
-			Block(jen.Return(wireName("Marshal").Call(jen.Op("&").Id("v")))),
+			Add(oneLine(jen.Return(wireName("MarshalJSON").Call(jen.Op("&").Id("v"))))),
 		method("returns the error that encoding v would give.", "Validate").Params().Error().
-			Block(jen.Return(wireName("Validate").Call(jen.Op("&").Id("v")))),
-		method("implements [wire.Encodable].", "EncodeWire").Params(encoderParam()).Block(encode...),
+			Add(oneLine(jen.Return(wireName("Validate").Call(jen.Op("&").Id("v"))))),
+		method("implements [wire.Encodable].", "EncodeWire").Params(encoderParam()).Add(body),
 	}
 }
 
@@ -58,7 +62,7 @@ func (e *emitter) readers(t *model.Type) []jen.Code {
 	}
 	return []jen.Code{
 		method("decodes data strictly and replaces v.", "UnmarshalJSON").Params(jen.Id("data").Index().Byte()).Error().
-			Block(jen.Return(wireName("Unmarshal").Call(jen.Id("data"), jen.Id("v")))),
+			Add(oneLine(jen.Return(wireName("Unmarshal").Call(jen.Id("data"), jen.Id("v"))))),
 		method("implements [wire.Decodable].", "DecodeWire").Params(decoderParam()).Block(append(e.enter("d", t),
 			jen.Var().Id("x").Id(t.Name),
 			jen.If(call("x", "decode", jen.Id("d")), jen.Op("!").Add(call("d", "Failed"))).Block(jen.Op("*").Id("v").Op("=").Id("x")),
@@ -80,7 +84,7 @@ func (e *emitter) unionEntries(t *model.Type) []jen.Code {
 		markers.Line().Func().Params(HeldType(v.Type)).Id("is" + t.Name).Params().Block()
 	}
 	out = append(out, markers)
-	return append(out, writers(t.Unknown, call("e", "UnknownVariant", Text(t.Name), jen.Id("v").Dot("Raw")))...)
+	return append(out, writers(t.Unknown, call("e", "UnknownVariant", Text(t.Name), jen.Id("v").Dot("Raw").Dot("String").Call()))...)
 }
 
 func unmarshalFunc(name, union, codec string) jen.Code {
@@ -95,6 +99,9 @@ func CodecOf(pkg *model.Package, t *model.Type) jen.Code {
 		if a.Type == t && a.Codec != "" {
 			return jen.Id(a.Codec)
 		}
+	}
+	if t.Kind == model.Struct {
+		return wireName("CodecFor").Types(jen.Id(t.Name)).Call()
 	}
 	return (&emitter{Package: pkg}).codecReference(t)
 }
@@ -114,7 +121,10 @@ func (e *emitter) codecReference(t *model.Type) jen.Code {
 func (e *emitter) codec(t *model.Type) jen.Code {
 	var encode, decode jen.Code
 	if t.Kind == model.Struct {
-		encode, decode = wireName("EncodeStruct").Types(jen.Id(t.Name)), wireName("DecodeStruct").Types(jen.Id(t.Name))
+		// Unlike a call of wire.CodecFor, a literal lets the linker drop the codecs that a program does not use.
+		encode = jen.Func().Params(encoderParam(), jen.Id("v").Add(HeldType(t))).Add(oneLine(orNew(jen.Id("v")).Dot("EncodeWire").Call(jen.Id("e"))))
+		decode = jen.Func().Params(decoderParam()).Add(HeldType(t)).
+			Block(jen.Id("v").Op(":=").New(jen.Id(t.Name)), call("v", "DecodeWire", jen.Id("d")), jen.Return(jen.Id("v")))
 	} else {
 		v := variable("v")
 		encode = jen.Func().Params(encoderParam(), v().Add(goType(t))).Block(append(e.enter("e", t), e.encode(t, v, 0)...)...)

@@ -9,11 +9,11 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/mcpgen/mcpgen/gen/internal/golang/model"
-	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 // set names a set of revisions.
-func (e *emitter) set(s wire.Set) *jen.Statement {
+func (e *emitter) set(s wireimpl.Set) *jen.Statement {
 	e.sets[s] = true
 	first, last := mathbits.TrailingZeros32(uint32(s)), mathbits.Len32(uint32(s))-1
 	name := func(i int) string { return model.RevisionSuffix(e.Revisions[i]) }
@@ -35,15 +35,15 @@ func (e *emitter) set(s wire.Set) *jen.Statement {
 
 // widened names s for a Within test inside a type that exists in all. With no
 // revision chosen, the current set also holds those that lack the type.
-func (e *emitter) widened(s, all wire.Set) *jen.Statement {
+func (e *emitter) widened(s, all wireimpl.Set) *jen.Statement {
 	if s == all {
-		return wireName("Every")
+		return implName("Every")
 	}
 	return e.set(s | e.All&^all)
 }
 
 // within limits statements to the revisions in s.
-func (e *emitter) within(coder string, s, all wire.Set, statements ...jen.Code) []jen.Code {
+func (e *emitter) within(coder string, s, all wireimpl.Set, statements ...jen.Code) []jen.Code {
 	if s == all {
 		return statements
 	}
@@ -51,7 +51,7 @@ func (e *emitter) within(coder string, s, all wire.Set, statements ...jen.Code) 
 }
 
 // either runs one statement in the revisions of s, and the other elsewhere.
-func (e *emitter) either(coder string, s, all wire.Set, inside, outside jen.Code) []jen.Code {
+func (e *emitter) either(coder string, s, all wireimpl.Set, inside, outside jen.Code) []jen.Code {
 	switch s {
 	case 0:
 		return []jen.Code{outside}
@@ -63,7 +63,7 @@ func (e *emitter) either(coder string, s, all wire.Set, inside, outside jen.Code
 }
 
 // andIn adds to a condition that the revision be in s.
-func (e *emitter) andIn(condition *jen.Statement, coder string, s, all wire.Set) *jen.Statement {
+func (e *emitter) andIn(condition *jen.Statement, coder string, s, all wireimpl.Set) *jen.Statement {
 	if s == all {
 		return condition
 	}
@@ -80,7 +80,7 @@ func (e *emitter) revisions() []jen.Code {
 		constants, names = append(constants, jen.Id(name).Id("Revision").Op("=").Add(Text(r))), append(names, jen.Id(name))
 	}
 	for _, s := range slices.Sorted(maps.Keys(e.sets)) {
-		sets = append(sets, e.set(s).Add(wireName("Set")).Op("=").Id(fmt.Sprintf("0b%0*b", len(e.Revisions), s)))
+		sets = append(sets, e.set(s).Add(implName("Set")).Op("=").Id(fmt.Sprintf("0b%0*b", len(e.Revisions), s)))
 	}
 	revision, bytes := jen.Id("revision").Id("Revision"), func(name string) jen.Code { return jen.Id(name).Index().Byte() }
 	opts := jen.Id("opts").Op("...").Add(wireName("Option"))
@@ -94,16 +94,15 @@ func (e *emitter) revisions() []jen.Code {
 		Comment("Revision names a revision of MCP. Later ones compare greater.").Type().Id("Revision").Op("=").Add(wireName("Revision")),
 		Comment("The revisions that this package speaks.").Const().Defs(constants...),
 		Comment("Revisions returns the revisions that this package speaks, oldest first.").
-			Func().Id("Revisions").Params().Index().Id("Revision").Block(jen.Return(jen.Qual("slices", "Clone").Call(jen.Id("revisions")))),
+			Func().Id("Revisions").Params().Index().Id("Revision").Block(jen.Return(jen.Index().Id("Revision").Add(lines(names...)))),
 		Comment("Marshal checks v and returns it as JSON for a peer of the given revision. What that revision lacks is left out or, "+
 			"if leaving it out would change the meaning, refused with a [*wire.RevisionError]. The empty revision writes all that is set.").
 			Func().Id("Marshal").Params(revision, jen.Id("v").Add(wireName("Encodable")), opts).Add(encoded).Block(forward("Marshal", jen.Id("v"))...),
 		Comment("Append is [Marshal] onto the end of dst.").
 			Func().Id("Append").Params(bytes("dst"), revision, jen.Id("v").Add(wireName("Encodable")), opts).Add(encoded).Block(forward("Append", jen.Id("dst"), jen.Id("v"))...),
-		Comment("Unmarshal decodes what a peer of the given revision sent. A member that the revision lacks goes into Extra. "+
-			"The strings of v share one copy of data, and each keeps all of it alive.").
+		Comment("Unmarshal decodes what a peer of the given revision sent. A member that the revision lacks goes into Extra.").
 			Func().Id("Unmarshal").Params(revision, bytes("data"), jen.Id("v").Add(wireName("Decodable")), opts).Error().Block(forward("Unmarshal", jen.Id("data"), jen.Id("v"))...),
-		jen.Var().Id("revisions").Op("=").Index().Id("Revision").Add(lines(names...)),
+		jen.Var().Id("revisionNames").Op("=").Index().String().Values(texts(e.Revisions)...),
 		Comment("Sets of revisions, in which the lowest bit is the oldest.").Const().Defs(sets...),
 	}
 }

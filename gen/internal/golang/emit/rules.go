@@ -9,6 +9,7 @@ import (
 	"github.com/mcpgen/mcpgen/gen/internal/golang/model"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 // checked follows the statements that read or write a value with its rules.
@@ -43,7 +44,7 @@ func (e *emitter) keyRules(coder string, t *model.Type, key expr) (out []jen.Cod
 
 // rule limits checks to the revisions that have them. On encoding, a failure
 // that another revision would not have is a refusal.
-func (e *emitter) rule(coder string, in, all wire.Set, checks ...jen.Code) []jen.Code {
+func (e *emitter) rule(coder string, in, all wireimpl.Set, checks ...jen.Code) []jen.Code {
 	if coder == "e" && in != all {
 		return []jen.Code{jen.If(call("e", "BeginRule", e.widened(in, all))).Block(append(checks, call("e", "EndRule"))...)}
 	}
@@ -72,6 +73,8 @@ func (e *emitter) valueChecks(coder string, kind model.Kind, r model.Rule, value
 		subject = jen.Len(value())
 	case model.Base64:
 		subject = jen.String().Call(value())
+	case model.Raw:
+		subject = value().Dot("String").Call()
 	default:
 		subject = value()
 	}

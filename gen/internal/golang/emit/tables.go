@@ -27,7 +27,7 @@ func (e *emitter) pattern(source string) *jen.Statement {
 	return jen.Id(fmt.Sprint("pattern", e.patterns[source]))
 }
 
-// tables declares the data by which package wire chooses variants and tells
+// tables declares the data by which package wireimpl chooses variants and tells
 // extra members from declared ones.
 func (e *emitter) tables() (out []jen.Code) {
 	for _, t := range e.Types {
@@ -36,10 +36,10 @@ func (e *emitter) tables() (out []jen.Code) {
 			rows = append(rows, e.memberRow(t, f))
 		}
 		if len(rows) > 0 {
-			out = append(out, jen.Var().Add(memberTable(t)).Op("=").Index().Add(wireName("Member"), lines(rows...)))
+			out = append(out, jen.Var().Add(memberTable(t)).Op("=").Index().Add(implName("Member"), lines(rows...)))
 		}
 		if t.Kind == model.Union {
-			out = append(out, jen.Var().Id(variantTable(t)).Op("=").Add(wireName("Union"), e.unionRows(t)))
+			out = append(out, jen.Var().Id(variantTable(t)).Op("=").Add(implName("Union"), e.unionRows(t)))
 		}
 	}
 	for _, source := range slices.SortedFunc(maps.Keys(e.patterns), func(a, b string) int { return e.patterns[a] - e.patterns[b] }) {
@@ -86,5 +86,5 @@ func (e *emitter) unionRows(t *model.Type) jen.Code {
 	if t.Exclusive {
 		table = append(table, keyed("Exclusive", jen.True()))
 	}
-	return lines(append(table, keyed("Variants", jen.Index().Add(wireName("Variant"), lines(rows...))))...)
+	return lines(append(table, keyed("Variants", jen.Index().Add(implName("Variant"), lines(rows...))))...)
 }

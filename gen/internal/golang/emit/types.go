@@ -62,11 +62,7 @@ func fieldType(f *model.Field) *jen.Statement {
 	return goType(f.Type)
 }
 
-func (e *emitter) types() []jen.Code {
-	out := []jen.Code{
-		Comment("If this does not compile, the code and package wire are from different versions of mcpgen: generate it again.").
-			Const().Id("_").Op("=").Add(wireName("GeneratedCodeVersion1")),
-	}
+func (e *emitter) types() (out []jen.Code) {
 	for _, t := range e.Types {
 		declaration := Comment(t.Doc).Type().Id(t.Name)
 		switch t.Kind {
@@ -78,7 +74,7 @@ func (e *emitter) types() []jen.Code {
 				jen.Id("MarshalJSON").Params().Params(jen.Index().Byte(), jen.Error()),
 				jen.Id("Validate").Params().Error(),
 				jen.Id("is"+t.Name).Params(),
-			), Comment(t.Unknown+" is what lenient decoding makes of a value that fits no variant of ["+t.Name+"]. Only lenient encoding writes it.").
+			), Comment(t.Unknown+" is what lenient decoding makes of a value that fits no variant of ["+t.Name+"]. Only lenient encoding and json.Marshal write it.").
 				Type().Id(t.Unknown).Add(rawStruct()))
 		case model.Raw:
 			out = append(out, declaration.Add(rawStruct()))
@@ -139,8 +135,8 @@ func structFields(t *model.Type) []jen.Code {
 		}
 		fields = append(fields, field)
 	}
-	fields = append(fields, Comment("Extra holds the members that the schema does not declare.").
-		Id("Extra").Add(wireName("Extra")).Tag(map[string]string{"json": "-"}))
+	fields = append(fields, jen.Id("Extra").Add(wireName("Extra")).Tag(map[string]string{"json": "-"}).
+		Comment("the members that the schema does not declare"))
 	if len(hidden) > 0 {
 		fields = append(append(fields, jen.Empty()), hidden...)
 	}

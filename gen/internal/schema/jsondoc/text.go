@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 // Parse reads a document. An error gives the line and column.
@@ -30,11 +31,11 @@ func Parse(data []byte) (*Value, error) {
 	return v, err
 }
 
-func decode(d *wire.Decoder) *Value {
+func decode(d *wireimpl.Decoder) *Value {
 	switch kind := d.Peek(); kind {
 	case wire.KindObject:
 		v := Object()
-		var o wire.Object
+		var o wireimpl.Object
 		for d.Member(&o) && d.Key(&o) {
 			v.Set(o.Key, decode(d))
 		}
@@ -103,7 +104,7 @@ func (v *Value) appendJSON(out []byte) []byte {
 
 // Quote returns s as a JSON string.
 func Quote(s string) string {
-	out, _ := wire.Codec[string]{Encode: (*wire.Encoder).String}.Marshal(s) // every string can be written
+	out, _ := wire.Codec[string]{Encode: (*wireimpl.Encoder).String}.Marshal(s) // every string can be written
 	return string(out)
 }
 

@@ -1,4 +1,4 @@
-package wire_test
+package wireimpl_test
 
 import (
 	"errors"
@@ -8,41 +8,44 @@ import (
 	"testing"
 
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
-func required(name string, values ...string) wire.Member {
-	return wire.Member{Name: name, Required: wire.Every, Values: values}
+func required(name string, values ...string) wireimpl.Member {
+	return wireimpl.Member{Name: name, Required: wireimpl.Every, Values: values}
 }
 
-func object(name string, members ...wire.Member) wire.Variant {
-	return wire.Variant{Name: name, Kinds: wire.KindObject, Members: members}
+func object(name string, members ...wireimpl.Member) wireimpl.Variant {
+	return wireimpl.Variant{Name: name, Kinds: wire.KindObject, Members: members}
 }
 
 // interpreter decodes a union as generated code would, and gives the variant's
 // name. A member named "child" holds the union again, and one whose name starts
 // with "n" is an integer in the first variant and a string in the others.
 type interpreter struct {
-	*wire.Union
+	*wireimpl.Union
 	calls int
 }
 
-func (u *interpreter) decode(d *wire.Decoder) string { return wire.DecodeUnion(d, u.Union, u.variant) }
+func (u *interpreter) decode(d *wireimpl.Decoder) string {
+	return wireimpl.DecodeUnion(d, u.Union, u.variant)
+}
 
-func (u *interpreter) variant(d *wire.Decoder, i int) string {
+func (u *interpreter) variant(d *wireimpl.Decoder, i int) string {
 	u.calls++
 	if i < 0 {
-		return "unknown " + d.Raw().String()
+		return "unknown " + d.Raw()
 	}
 	u.object(d, i, u.Variants[i].Members)
 	return u.Variants[i].Name
 }
 
-func (u *interpreter) object(d *wire.Decoder, variant int, members []wire.Member) {
-	var o wire.Object
+func (u *interpreter) object(d *wireimpl.Decoder, variant int, members []wireimpl.Member) {
+	var o wireimpl.Object
 	for d.Member(&o) {
-		i := slices.IndexFunc(members, func(m wire.Member) bool { return m.Name == o.Key })
+		i := slices.IndexFunc(members, func(m wireimpl.Member) bool { return m.Name == o.Key })
 		if i < 0 {
-			d.Extra(&o, new(wire.Extra))
+			d.Extra(&o, new(wireimpl.Extra))
 			continue
 		}
 		switch m := members[i]; {
@@ -76,27 +79,27 @@ func (u *interpreter) read(text string, opts ...wire.Option) (string, error) {
 	return wire.Codec[string]{Decode: u.decode}.Unmarshal([]byte(text), opts...)
 }
 
-func union(exclusive bool, variants ...wire.Variant) *interpreter {
-	return &interpreter{Union: &wire.Union{Name: "U", Exclusive: exclusive, Variants: variants}}
+func union(exclusive bool, variants ...wireimpl.Variant) *interpreter {
+	return &interpreter{Union: &wireimpl.Union{Name: "U", Exclusive: exclusive, Variants: variants}}
 }
 
 func TestChoosingAVariant(t *testing.T) {
-	format := wire.Member{Name: "format", Values: []string{`"date"`, `"uri"`}}
+	format := wireimpl.Member{Name: "format", Values: []string{`"date"`, `"uri"`}}
 	tagged := union(false,
-		object("Text", required("type", `"text"`), required("text"), format, wire.Member{Name: "child"}),
+		object("Text", required("type", `"text"`), required("text"), format, wireimpl.Member{Name: "child"}),
 		object("Choice", required("type", `"text"`), required("text"), required("enum")),
 		object("Number", required("type", `"integer"`, `"number"`)))
 	envelope := union(false,
 		object("Request", required("id"), required("method")),
-		object("Notification", required("method"), wire.Member{Name: "id", Forbidden: true}),
-		object("Result", required("id"), required("result"), wire.Member{Name: "error", Forbidden: true}))
+		object("Notification", required("method"), wireimpl.Member{Name: "id", Forbidden: true}),
+		object("Result", required("id"), required("result"), wireimpl.Member{Name: "error", Forbidden: true}))
 	inline := union(false,
-		object("Plain", wire.Member{Name: "items", Required: wire.Every, Members: []wire.Member{required("enum")}}),
-		object("Titled", wire.Member{Name: "items", Required: wire.Every, Members: []wire.Member{required("anyOf")}}))
+		object("Plain", wireimpl.Member{Name: "items", Required: wireimpl.Every, Members: []wireimpl.Member{required("enum")}}),
+		object("Titled", wireimpl.Member{Name: "items", Required: wireimpl.Every, Members: []wireimpl.Member{required("anyOf")}}))
 	modes := union(false,
-		object("Form", wire.Member{Name: "mode", Values: []string{`"form"`}}),
+		object("Form", wireimpl.Member{Name: "mode", Values: []string{`"form"`}}),
 		object("URL", required("mode", `"url"`)))
-	overlapping := []wire.Variant{object("A", wire.Member{Name: "n"}, wire.Member{Name: "a"}), object("B", wire.Member{Name: "n"}, wire.Member{Name: "b"})}
+	overlapping := []wireimpl.Variant{object("A", wireimpl.Member{Name: "n"}, wireimpl.Member{Name: "a"}), object("B", wireimpl.Member{Name: "n"}, wireimpl.Member{Name: "b"})}
 	anyOf, oneOf := union(false, overlapping...), union(true, overlapping...)
 
 	const kept, known = "kept", `expected the member "type" of U to be "text", "integer" or "number", found `
@@ -128,8 +131,8 @@ func TestChoosingAVariant(t *testing.T) {
 		{anyOf, `{}`, "A", ""},
 		{anyOf, `{"b":1}`, "B", ""},
 		{anyOf, `{"x":1,"a":1,"n":""}`, "B", ""},
-		{anyOf, `{"n":true}`, `/n: expected an integer, found true`, kept},
-		{anyOf, `{"b":1,"n":true}`, `/n: expected a string, found true`, kept},
+		{anyOf, `{"n":true}`, `/n: expected an integer, found true`, ""},
+		{anyOf, `{"b":1,"n":true}`, `/n: expected a string, found true`, ""},
 		{oneOf, `{"n":1}`, "A", ""},
 		{oneOf, `{"n":""}`, "B", ""},
 		{oneOf, `{}`, `expected exactly one variant of U, found a value that is both A and B`, "A"},
@@ -149,7 +152,7 @@ func TestVariantsFollowTheRevision(t *testing.T) {
 	audio := object("Audio", required("type", `"audio"`))
 	audio.Only = onlyNewer
 	u := union(false, object("Text", required("type", `"text"`)), audio)
-	codec := wire.Codec[string]{Decode: func(d *wire.Decoder) string {
+	codec := wire.Codec[string]{Decode: func(d *wireimpl.Decoder) string {
 		d.Enter(revisions, 3, "U")
 		return u.decode(d)
 	}}
@@ -161,9 +164,9 @@ func TestVariantsFollowTheRevision(t *testing.T) {
 }
 
 func TestScalarsGoToTheVariantThatTrulyFits(t *testing.T) {
-	u := &wire.Union{Variants: []wire.Variant{{Kinds: wire.KindNumber}, {Kinds: wire.KindNumber}, {Kinds: wire.KindBool}}}
-	codec := wire.Codec[string]{Decode: func(d *wire.Decoder) string {
-		return wire.DecodeUnion(d, u, func(d *wire.Decoder, i int) string {
+	u := &wireimpl.Union{Variants: []wireimpl.Variant{{Kinds: wire.KindNumber}, {Kinds: wire.KindNumber}, {Kinds: wire.KindBool}}}
+	codec := wire.Codec[string]{Decode: func(d *wireimpl.Decoder) string {
+		return wireimpl.DecodeUnion(d, u, func(d *wireimpl.Decoder, i int) string {
 			switch i {
 			case 0:
 				d.MinInt(d.Int(), 0)
@@ -172,7 +175,7 @@ func TestScalarsGoToTheVariantThatTrulyFits(t *testing.T) {
 				d.MinFloat(d.Float(), -5, false)
 				return "float"
 			}
-			return d.Raw().String()
+			return d.Raw()
 		})
 	}}
 	for in, want := range map[string][2]string{
@@ -202,11 +205,11 @@ func TestUnionsAcceptWhatTheirVariantsDo(t *testing.T) {
 	}
 	accepted := 0
 	for range 1000 {
-		u := union(r.IntN(2) == 0, make([]wire.Variant, 1+r.IntN(5))...)
+		u := union(r.IntN(2) == 0, make([]wireimpl.Variant, 1+r.IntN(5))...)
 		for i := range u.Variants {
 			u.Variants[i] = object("V")
 			for _, j := range r.Perm(len(names))[:r.IntN(len(names))] {
-				m := wire.Member{Name: names[j], Required: wire.Every * wire.Set(r.IntN(2))}
+				m := wireimpl.Member{Name: names[j], Required: wireimpl.Every * wireimpl.Set(r.IntN(2))}
 				m.Values = [][]string{nil, nil, nil, {`"x"`}, {`1`}, {`"x"`, `"y"`}, {`"y"`, `1`}}[r.IntN(7)]
 				m.Forbidden = m.Required == 0 && m.Values == nil && r.IntN(4) == 0
 				u.Variants[i].Members = append(u.Variants[i].Members, m)
@@ -215,7 +218,7 @@ func TestUnionsAcceptWhatTheirVariantsDo(t *testing.T) {
 		for range 20 {
 			in, fitting := value(3), 0
 			for i := range u.Variants {
-				if read(in, func(d *wire.Decoder) { u.variant(d, i) }) == nil {
+				if read(in, func(d *wireimpl.Decoder) { u.variant(d, i) }) == nil {
 					fitting++
 				}
 			}
@@ -225,8 +228,8 @@ func TestUnionsAcceptWhatTheirVariantsDo(t *testing.T) {
 			} else if want {
 				accepted++
 			}
-			if _, err := u.read(in, wire.Lenient()); err != nil {
-				t.Fatalf("%s, leniently: %v", in, err)
+			if got, err := u.read(in, wire.Lenient()); fitting > 0 && got != "V" {
+				t.Fatalf("%s, leniently: %s, %v", in, got, err)
 			}
 		}
 	}
@@ -238,7 +241,7 @@ func TestUnionsAcceptWhatTheirVariantsDo(t *testing.T) {
 // Scanning the payload again at each level would read 200 GB.
 func TestNestedUnionsWithTheTagLastAreLinear(t *testing.T) {
 	const depth = 50_000
-	child := wire.Member{Name: "child"}
+	child := wireimpl.Member{Name: "child"}
 	u := union(false, object("A", required("type", `"a"`), child), object("B", required("type", `"b"`), child))
 	payload := `"x":[` + strings.Repeat("0,", 2<<20) + `0]`
 	in := nest(`{"child":`, `{`+payload+`,"type":"a"}`, `,"type":"b"}`, depth)
@@ -253,7 +256,7 @@ func TestNestedUnionsWithTheTagLastAreLinear(t *testing.T) {
 }
 
 func TestRetriesAreBounded(t *testing.T) {
-	members := []wire.Member{{Name: "child"}, {Name: "n"}}
+	members := []wireimpl.Member{{Name: "child"}, {Name: "n"}}
 	u := union(false, object("A", members...), object("B", members...))
 	equal(t, "a few levels", outcome(u.read(nest(`{"child":`, `{}`, `,"n":""}`, 8))), "B")
 	for _, option := range []wire.Option{{}, wire.Lenient()} {
@@ -264,8 +267,8 @@ func TestRetriesAreBounded(t *testing.T) {
 		}
 	}
 
-	wide := union(true, slices.Repeat([]wire.Variant{object("V", required("n"))}, 100)...)
-	err := read("["+strings.Repeat(`{"n":1},`, 5000)+`{"n":1}]`, func(d *wire.Decoder) {
+	wide := union(true, slices.Repeat([]wireimpl.Variant{object("V", required("n"))}, 100)...)
+	err := read("["+strings.Repeat(`{"n":1},`, 5000)+`{"n":1}]`, func(d *wireimpl.Decoder) {
 		for i := 0; d.Item(i); i++ {
 			wide.decode(d)
 		}

@@ -1,4 +1,4 @@
-package wire
+package wireimpl
 
 import (
 	"sort"
@@ -72,7 +72,7 @@ func (d *Decoder) skip(note bool) {
 				return
 			}
 		} else if c == '{' || c == '[' {
-			if d.depth+len(open) >= d.opts.maxDepth {
+			if d.depth+len(open) >= d.opts.MaxDepth {
 				d.pos = i
 				d.tooDeep()
 				return

@@ -1,4 +1,4 @@
-package wire
+package wireimpl
 
 import (
 	"sync/atomic"
@@ -6,7 +6,7 @@ import (
 	"github.com/mcpgen/mcpgen/internal/scan"
 )
 
-// Variant describes one alternative of a [Union]. It is only for generated code.
+// Variant describes one alternative of a [Union].
 type Variant struct {
 	Name    string
 	Only    Set // the revisions that have it; 0 for all
@@ -14,8 +14,8 @@ type Variant struct {
 	Members []Member
 }
 
-// Union describes the alternatives at one position. It is only for generated
-// code. It must not be changed or copied after its first use, and is then safe for
+// Union describes the alternatives at one position.
+// It must not be changed or copied after its first use, and is then safe for
 // concurrent use.
 type Union struct {
 	Name      string
@@ -31,59 +31,65 @@ const (
 	retryExtra  = 64 << 10
 )
 
-// checkpoint is all that a failed attempt can have disturbed.
-type checkpoint struct {
+// Checkpoint is all that a failed attempt can have disturbed.
+type Checkpoint struct {
 	pos, depth, names int
 	set               Set
 }
 
-func (d *Decoder) checkpoint() checkpoint { return checkpoint{d.pos, d.depth, len(d.names), d.set} }
+// Checkpoint returns the state to which a failed attempt goes back.
+func (d *Decoder) Checkpoint() Checkpoint { return Checkpoint{d.pos, d.depth, len(d.names), d.set} }
 
-func (d *Decoder) rewind(c checkpoint) {
+func (d *Decoder) rewind(c Checkpoint) {
 	d.pos, d.depth, d.names, d.set = c.pos, c.depth, truncate(d.names, c.names), c.set
-	d.err, d.refusal = nil, nil
+	d.err = nil
 }
 
 // fatal reports whether there is an error that no other variant may overturn.
-func (d *Decoder) fatal() bool { return d.err != nil && d.err.class != classInvalid }
+func (d *Decoder) fatal() bool { return d.err != nil && d.err.Class != ClassInvalid }
 
 // DecodeUnion reads a value of u by calling variant with the index of the one
 // that fits best. If that fails it tries the others that are not ruled out, and
 // if they all fail the error is the first one's. In lenient mode a value that
-// fits none is read by variant(d, -1).
+// fits none is read by variant(d, -1), unless it is an object with the tags and
+// the required members of a variant: its content must not be lost in silence.
 //
 // Variants are ruled out by their kinds, by a constant or enum member that the
 // value contradicts, and by a required member that it lacks. Of the rest, the
 // best has the most required members, then the most declared members present,
 // then the first place.
-//
-// It is only for generated code.
 func DecodeUnion[T any](d *Decoder, u *Union, variant func(d *Decoder, i int) T) T {
 	var zero T
 	kind := d.Peek()
 	if d.err != nil {
 		return zero
 	}
-	start := d.checkpoint()
+	if kind == KindArray && d.opts.Lenient && emptyListEnd(d.src, d.pos) > 0 && d.kindsOf(u)&(KindArray|KindObject) == KindObject {
+		kind = KindObject
+	}
+	start := d.Checkpoint()
 	var room [4]candidate
 	ranked := d.rank(u, kind, room[:0])
 
 	var v T
-	if len(ranked) > 1 && d.opts.lenient && kind < KindArray {
+	if len(ranked) > 1 && d.opts.Lenient && kind < KindArray {
 		// Leniency would let the first variant take a scalar that truly
 		// belongs to a later one.
-		d.opts.lenient = false
+		d.opts.Lenient = false
 		v = attempt(d, u, ranked, false, variant)
-		d.opts.lenient = true
+		d.opts.Lenient = true
 		if d.err == nil {
 			return v
 		}
 		d.rewind(start)
 	}
 	if len(ranked) > 0 {
-		v = attempt(d, u, ranked, u.Exclusive && !d.opts.lenient, variant)
+		v = attempt(d, u, ranked, u.Exclusive && !d.opts.Lenient, variant)
+		if u.Exclusive && len(ranked) > 1 && d.opts.Lenient {
+			d.toleratedAt = d.pos // it may fit a second variant
+		}
 	}
-	if d.err != nil && d.opts.lenient && !d.fatal() {
+	if d.err != nil && d.opts.Lenient && !d.fatal() && (kind != KindObject || !d.recognizes(u, start)) {
 		v = retry(d, start, -1, 1, variant)
 	}
 	if d.err != nil {
@@ -94,14 +100,14 @@ func DecodeUnion[T any](d *Decoder, u *Union, variant func(d *Decoder, i int) T)
 
 // attempt tries the candidates in order, until one fits or, if exclusive, two do.
 func attempt[T any](d *Decoder, u *Union, ranked []candidate, exclusive bool, variant func(*Decoder, int) T) T {
-	start := d.checkpoint()
+	start := d.Checkpoint()
 	chosen := ranked[0].variant
 	v := variant(d, chosen)
 	d.set = start.set
 	if len(ranked) == 1 {
 		return v
 	}
-	after, err, refusal := d.checkpoint(), d.err, d.refusal
+	after, err := d.Checkpoint(), d.err
 	for _, c := range ranked[1:] {
 		if d.fatal() || err == nil && !exclusive {
 			break
@@ -115,23 +121,52 @@ func attempt[T any](d *Decoder, u *Union, ranked []candidate, exclusive bool, va
 				"a value that is both "+u.Variants[chosen].Name+" and "+u.Variants[c.variant].Name)
 			return v
 		}
-		v, chosen, after, err, refusal = other, c.variant, d.checkpoint(), nil, nil
+		v, chosen, after, err = other, c.variant, d.Checkpoint(), nil
 	}
 	if !d.fatal() {
 		after.names = start.names
 		d.rewind(after)
-		d.err, d.refusal = err, refusal
+		d.err = err
 	}
 	return v
+}
+
+// recognizes reports whether the object at start, which could not be read, has
+// the tags and the required members of a variant. Either way d has failed afterwards.
+func (d *Decoder) recognizes(u *Union, start Checkpoint) bool {
+	failure, x := d.err, u.indexed()
+	if !d.goBack(start) {
+		return true
+	}
+	d.retrying++
+	d.lookAhead(x)
+	if d.retrying--; d.err != nil {
+		return true
+	}
+	d.err, d.pos = failure, len(d.src)
+	for i := range u.Variants {
+		var c candidate
+		if d.score(&c, x.rules[i]); d.admits(&u.Variants[i], KindObject) && c.grade() < misshapen && c.requiredNulls == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// goBack rewinds for a retry, and fails if retries have read too much.
+func (d *Decoder) goBack(start Checkpoint) bool {
+	d.rewind(start)
+	if d.spent > retryFactor*len(d.src)+retryExtra {
+		d.FailLimit("a value whose variants can be told apart in linear time", "too many nested retries")
+	}
+	return d.err == nil
 }
 
 // retry reads the value at start again. Retries within retries can take
 // exponential time, so each is charged for what it reads. The alternatives of
 // one value share the cost, so that a wide union is not punished for its width.
-func retry[T any](d *Decoder, start checkpoint, i, alternatives int, variant func(*Decoder, int) T) (v T) {
-	d.rewind(start)
-	if d.spent > retryFactor*len(d.src)+retryExtra {
-		d.fail(classLimit, "a value whose variants can be told apart in linear time", "too many nested retries")
+func retry[T any](d *Decoder, start Checkpoint, i, alternatives int, variant func(*Decoder, int) T) (v T) {
+	if !d.goBack(start) {
 		return v
 	}
 	d.retrying++

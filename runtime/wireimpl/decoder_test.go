@@ -1,4 +1,4 @@
-package wire_test
+package wireimpl_test
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 func roundTrip(text string, opts ...wire.Option) string {
@@ -42,7 +43,8 @@ func TestStrictAndLenient(t *testing.T) {
 		{head + `,"x":1,"replies":[` + head + `,"x":2,"y":3}],"y":4}`, head + `,"replies":[` + head + `,"x":2,"y":3}],"x":1,"y":4}`, asStrict},
 		{`{"type":"nose"}`, `/type: expected "note", found the string "nose"`, asStrict},
 		{`{"type":"note","text":null}`, `/text: expected a string, found null`, asStrict},
-		{`[]`, `expected an object, found an array`, asStrict},
+		{`[]`, `expected an object, found an array`, `/type: expected the required member "type", found it missing`},
+		{`[1]`, `expected an object, found an array`, asStrict},
 		{"{\"type\":\"note\",\"text\":\"a\xff\xfe\"}", `/text: malformed JSON at offset 24: expected valid UTF-8, found the byte 0xff`, "{\"type\":\"note\",\"text\":\"a\uFFFD\uFFFD\"}"},
 		{`{"type":"note","text":"\ud83d!"}`, `/text: malformed JSON at offset 23: expected valid UTF-8, found the lone surrogate \ud83d`, "{\"type\":\"note\",\"text\":\"\uFFFD!\"}"},
 		{`{"type":"note","text":"\ud83d\ude00\/\u000a"}`, `{"type":"note","text":"😀/\n"}`, asStrict},
@@ -84,7 +86,7 @@ func TestSyntaxErrorsGiveTheOffset(t *testing.T) {
 	} {
 		_, skipped := wire.ParseRaw([]byte(c.in))
 		_, walked := tree.Unmarshal([]byte(c.in))
-		mistyped := read(c.in, func(d *wire.Decoder) { d.Fail("no value", "one") })
+		mistyped := read(c.in, func(d *wireimpl.Decoder) { d.Fail("no value", "one") })
 		for _, err := range []error{skipped, walked, mistyped} {
 			e := wireError(t, err)
 			equal(t, c.in, fmt.Sprint(errors.Is(err, wire.ErrSyntax), e.Pointer, e.Offset, e.Found),
@@ -119,10 +121,10 @@ func TestRejectUnknownAppliesAtAnyDepth(t *testing.T) {
 func TestDepthIsLimited(t *testing.T) {
 	for name, parse := range map[string]func(string, ...wire.Option) error{
 		"raw": func(s string, opts ...wire.Option) error {
-			return read(s, func(d *wire.Decoder) { d.Raw() }, opts...)
+			return read(s, func(d *wireimpl.Decoder) { d.Raw() }, opts...)
 		},
 		"typed": func(s string, opts ...wire.Option) error {
-			return read(s, func(d *wire.Decoder) { readTree(d) }, opts...)
+			return read(s, func(d *wireimpl.Decoder) { readTree(d) }, opts...)
 		},
 	} {
 		for _, c := range []struct {
@@ -168,8 +170,8 @@ func TestDuplicatesAmongManyMembers(t *testing.T) {
 func TestObjectTracksDeclaredMembers(t *testing.T) {
 	for _, i := range []int{0, 63, 64, 500} {
 		for in, want := range map[string]bool{`{"a":1}`: true, `{"a":null}`: false, `{}`: false} {
-			err := read(in, func(d *wire.Decoder) {
-				var o wire.Object
+			err := read(in, func(d *wireimpl.Decoder) {
+				var o wireimpl.Object
 				for d.Member(&o) {
 					if d.OptionalField(&o, i) {
 						d.Int()
@@ -186,17 +188,17 @@ func TestObjectTracksDeclaredMembers(t *testing.T) {
 }
 
 func TestKeepAndClosed(t *testing.T) {
-	var x wire.Extra
-	keep := func(d *wire.Decoder) {
-		var o wire.Object
+	var x wireimpl.Extra
+	keep := func(d *wireimpl.Decoder) {
+		var o wireimpl.Object
 		for d.Member(&o) {
 			mark := d.Mark()
 			d.Int()
 			d.Keep(&o, &x, mark)
 		}
 	}
-	closed := func(d *wire.Decoder) {
-		var o wire.Object
+	closed := func(d *wireimpl.Decoder) {
+		var o wireimpl.Object
 		for d.Member(&o) {
 			d.Closed(&o, &x)
 		}
@@ -204,10 +206,10 @@ func TestKeepAndClosed(t *testing.T) {
 	equal(t, "keep", read(`{"a": 1.0 }`, keep, wire.RejectUnknown()), nil)
 	before := x
 	equal(t, "keep", outcome("", read(`{"a":2,"a":3}`, keep)), `/a: expected each member once, found a duplicate of "a"`)
-	equal(t, "a copy", before.Get("a").String(), "1.0")
+	equal(t, "a copy", before.Get("a"), "1.0")
 	equal(t, "closed", outcome("", read(`{"b":1}`, closed)), `/b: expected only declared members, found the unknown member "b"`)
 	equal(t, "closed, lenient", read(`{"b":1}`, closed, wire.Lenient()), nil)
-	equal(t, "closed, lenient", x.Get("b").String(), "1")
+	equal(t, "closed, lenient", x.Get("b"), "1")
 }
 
 func TestConstComparesByValue(t *testing.T) {
@@ -218,19 +220,19 @@ func TestConstComparesByValue(t *testing.T) {
 		{`1`, `1`, true}, {`1`, `1.0`, true}, {`1`, `10`, false}, {`1`, `1.5`, false}, {`1`, `"1"`, false},
 		{`true`, ` true`, true}, {`null`, `false`, false}, {`{"a":1,"b":[]}`, `{"b":[ ],"a":1e0}`, true},
 	} {
-		err := read(c.in, func(d *wire.Decoder) { d.Const(c.constant) })
+		err := read(c.in, func(d *wireimpl.Decoder) { d.Const(c.constant) })
 		equal(t, c.in, err == nil, c.want)
 		equal(t, c.in, errors.Is(err, wire.ErrSyntax), false)
 	}
 }
 
 func TestTheFirstErrorSticks(t *testing.T) {
-	err := read(`[1,2]`, func(d *wire.Decoder) {
+	err := read(`[1,2]`, func(d *wireimpl.Decoder) {
 		d.Item(0)
 		mark := d.Mark()
 		d.Bool()
-		var o wire.Object
-		got := []any{d.Failed(), d.Int(), d.Float(), d.String(), d.Raw(), d.Since(mark), d.RequestID(), d.Null(), d.Item(1), d.Member(&o), d.Key(&o)}
+		var o wireimpl.Object
+		got := []any{d.Failed(), d.Int(), d.Float(), d.String(), d.Raw(), d.Since(mark), d.ID(), d.Null(), d.Item(1), d.Member(&o), d.Key(&o)}
 		equal(t, "reads", fmt.Sprint(got), "[true 0 0     false false false false]")
 		d.Fail("something", "else")
 	})

@@ -1,4 +1,4 @@
-package wire_test
+package wireimpl_test
 
 import (
 	"bytes"
@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 func standard(t *testing.T, data []byte) (v any) {
@@ -150,12 +151,12 @@ func TestEveryByteAtEveryPosition(t *testing.T) {
 				}
 
 				_, want := base64.StdEncoding.DecodeString(s)
-				got := wire.Validate(writer(func(e *wire.Encoder) { e.Base64(wire.Base64(s)) }))
+				got := wire.Validate(writer(func(e *wireimpl.Encoder) { e.Base64(s) }))
 				if (got == nil) != (want == nil) {
 					t.Fatalf("%q as base64: got %v, want %v", s, got, want)
 				}
 				var decoded wire.Base64
-				got = read(string(written), func(d *wire.Decoder) { decoded = d.Base64() })
+				got = read(string(written), func(d *wireimpl.Decoder) { decoded = wire.Base64(d.Base64()) })
 				if (got == nil) != (want == nil) || got == nil && string(decoded) != s {
 					t.Fatalf("%q was read as the base64 %q, %v", written, decoded, got)
 				}
@@ -163,7 +164,7 @@ func TestEveryByteAtEveryPosition(t *testing.T) {
 		}
 	}
 	for s, want := range map[string]bool{"": true, "AA==": true, "A===": false, "====": false, "AA==AAAA": false, "AAAAA": false} {
-		equal(t, s, wire.Validate(writer(func(e *wire.Encoder) { e.Base64(wire.Base64(s)) })) == nil, want)
+		equal(t, s, wire.Validate(writer(func(e *wireimpl.Encoder) { e.Base64(s) })) == nil, want)
 	}
 }
 
@@ -184,7 +185,7 @@ func TestLongStringsWithEscapes(t *testing.T) {
 
 func TestBase64MayHaveEscapes(t *testing.T) {
 	var got wire.Base64
-	equal(t, "error", read(` "a\/\u002B="`, func(d *wire.Decoder) { got = d.Base64() }), nil)
+	equal(t, "error", read(` "a\/\u002B="`, func(d *wireimpl.Decoder) { got = wire.Base64(d.Base64()) }), nil)
 	equal(t, "value", got, "a/+=")
 }
 

@@ -1,14 +1,15 @@
-package wire_test
+package wireimpl_test
 
 import (
 	"regexp"
 	"testing"
 
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 func TestChecks(t *testing.T) {
-	type D = *wire.Decoder
+	type D = *wireimpl.Decoder
 	for _, c := range []struct {
 		check     reader
 		good, bad string
@@ -51,7 +52,7 @@ func TestChecks(t *testing.T) {
 }
 
 func TestRawKindAppliesWhenLenient(t *testing.T) {
-	check := func(d *wire.Decoder) { d.RawKind(d.Raw(), wire.KindString|wire.KindObject) }
+	check := func(d *wireimpl.Decoder) { d.RawKind(d.Raw(), wire.KindString|wire.KindObject) }
 	equal(t, "object", read(`{}`, check), nil)
 	equal(t, "null", outcome("", read(`null`, check, wire.Lenient())), "expected a string or an object, found null")
 }

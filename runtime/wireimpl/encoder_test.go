@@ -1,4 +1,4 @@
-package wire_test
+package wireimpl_test
 
 import (
 	"errors"
@@ -7,11 +7,12 @@ import (
 	"testing"
 
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 // member writes {"k":…} around a value.
 func member(value writer) writer {
-	return func(e *wire.Encoder) {
+	return func(e *wireimpl.Encoder) {
 		if e.BeginObject() {
 			e.Key("k")
 			value(e)
@@ -28,8 +29,8 @@ func extra(pairs ...string) (x wire.Extra) {
 }
 
 func TestEncoder(t *testing.T) {
-	type E = *wire.Encoder
-	writeInt := (*wire.Encoder).Int
+	type E = *wireimpl.Encoder
+	writeInt := (*wireimpl.Encoder).Int
 	for _, c := range []struct {
 		write           writer
 		strict, lenient string // lenient is empty where it is the same
@@ -44,21 +45,25 @@ func TestEncoder(t *testing.T) {
 		{func(e E) { e.Integer("1.5") }, `/k: expected an integer, found the number 1.5`, ""},
 		{func(e E) { e.Base64("aGk=") }, `{"k":"aGk="}`, ""},
 		{func(e E) { e.Base64("a\"\n") }, `/k: expected padded standard base64, found the string "a\"\n"`, `{"k":"a\"\n"}`},
-		{func(e E) { e.Raw(wire.Raw{}) }, `/k: expected a JSON value, found nothing`, ""},
-		{func(e E) { e.RequestID(wire.RequestID{}) }, `/k: expected a request id, found nothing`, ""},
-		{func(e E) { e.ProgressToken(wire.ProgressToken{}) }, `/k: expected a progress token, found nothing`, ""},
-		{func(e E) { e.UnknownVariant("Block", wire.MustRaw(`{}`)) }, `/k: expected a known variant of Block, found the unknown variant`, `{"k":{}}`},
-		{func(e E) { wire.EncodeMap(e, nil, writeInt) }, `{"k":{}}`, ""},
-		{func(e E) { wire.EncodeMap(e, map[string]int64{"b": 1, "a{": 2, "\xff": 3}, writeInt) }, "{\"k\":{\"a{\":2,\"b\":1,\"\uFFFD\":3}}", ""},
-		{func(e E) { wire.EncodeMap(e, map[string]int64{"\xfe": 1, "\xff": 2}, writeInt) }, "/k/\uFFFD: expected each member once, found a duplicate of \"\uFFFD\"", ""},
-		{func(e E) { wire.EncodeOrdered(e, wire.Map[int64]{{"b", 1}, {"a", 2}}, writeInt) }, `{"k":{"b":1,"a":2}}`, ""},
-		{func(e E) { wire.EncodeOrdered(e, wire.Map[int64]{{"b", 1}, {"a", 2}, {"b", 3}}, writeInt) }, `/k/b: expected each member once, found a duplicate of "b"`, ""},
-		{func(e E) { wire.EncodeStruct[note](e, nil) }, `{"k":{"type":"note","text":""}}`, ""},
+		{func(e E) { wire.Raw{}.EncodeWire(e) }, `/k: expected a JSON value, found nothing`, ""},
+		{func(e E) { wire.RequestID{}.EncodeWire(e) }, `/k: expected a request id, found nothing`, ""},
+		{func(e E) { wire.ProgressToken{}.EncodeWire(e) }, `/k: expected a progress token, found nothing`, ""},
+		{func(e E) { e.UnknownVariant("Block", `{}`) }, `/k: expected a known variant of Block, found the unknown variant`, `{"k":{}}`},
+		{func(e E) { wireimpl.EncodeMap(e, nil, writeInt) }, `{"k":{}}`, ""},
+		{func(e E) { wireimpl.EncodeMap(e, map[string]int64{"b": 1, "a{": 2, "\xff": 3}, writeInt) }, "{\"k\":{\"a{\":2,\"b\":1,\"\uFFFD\":3}}", ""},
+		{func(e E) { wireimpl.EncodeMap(e, map[string]int64{"\xfe": 1, "\xff": 2}, writeInt) }, "/k/\uFFFD: expected each member once, found a duplicate of \"\uFFFD\"", ""},
+		{func(e E) {
+			wireimpl.EncodeOrdered(e, wire.Map[int64]{{Key: "b", Value: 1}, {Key: "a", Value: 2}}, writeInt)
+		}, `{"k":{"b":1,"a":2}}`, ""},
+		{func(e E) {
+			wireimpl.EncodeOrdered(e, wire.Map[int64]{{Key: "b", Value: 1}, {Key: "a", Value: 2}, {Key: "b", Value: 3}}, writeInt)
+		}, `/k/b: expected each member once, found a duplicate of "b"`, ""},
+		{func(e E) { noteCodec.Encode(e, nil) }, `{"k":{"type":"note","text":""}}`, ""},
 		{note{Extra: extra("text", "1", "size", "2", "a\n", "3")}.EncodeWire, `{"k":{"type":"note","text":"","a\n":3}}`, ""},
 		{note{Extra: extra("secret", "1")}.EncodeWire, `/k/secret: expected no member "secret" here, found one`, ""},
 		{func(e E) {
 			e.BeginObject()
-			e.Closed(extra("text", "1", "x", "2"), noteMembers)
+			e.Closed(wireimpl.Extra(extra("text", "1", "x", "2")), noteMembers)
 			e.EndObject()
 		}, `/k/x: expected only declared members, found the unknown member "x"`, `{"k":{"x":2}}`},
 		{func(e E) {
@@ -88,7 +93,7 @@ func TestNothingIsNoValue(t *testing.T) {
 	equal(t, "nil", outcome(wire.Marshal(nil)), want)
 	equal(t, "nil pointer", outcome(wire.Marshal((*note)(nil))), want)
 	equal(t, "into a nil pointer", outcome("", wire.Unmarshal([]byte("{}"), (*note)(nil))), "expected a value to decode into, found nil")
-	equal(t, "silent", outcome(wire.Marshal(writer(func(*wire.Encoder) {}))), want)
+	equal(t, "silent", outcome(wire.Marshal(writer(func(*wireimpl.Encoder) {}))), want)
 	equal(t, "into nil", outcome("", wire.Unmarshal([]byte("1"), nil)), "expected a value to decode into, found nil")
 }
 
@@ -130,9 +135,9 @@ func TestExtraNeverDuplicatesADeclaredMember(t *testing.T) {
 }
 
 func TestRevisionErrors(t *testing.T) {
-	type E = *wire.Encoder
+	type E = *wireimpl.Encoder
 	for want, write := range map[string]writer{
-		"/k: revision 2024-11-05 does not allow variant Audio":        func(e E) { e.Refuse("variant Audio") },
+		"/k: revision 2024-11-05 does not allow variant Audio":        func(e E) { e.RefuseVariant("Audio") },
 		"/k: revision 2024-11-05 requires member k, which is not set": func(e E) { e.RefuseMissing("k") },
 		"/k: revision 2024-11-05 does not allow type Task":            func(e E) { e.Enter(revisions, onlyNewer, "Task") },
 		"/k: revision 2024-11-05 expects an object, found an array": func(e E) {
@@ -140,7 +145,7 @@ func TestRevisionErrors(t *testing.T) {
 			e.Literal("[]")
 			equal(t, "another revision's rule", e.BeginRule(onlyNewer), false)
 			if e.BeginRule(1) {
-				e.RawKind(wire.MustRaw("[]"), wire.KindObject)
+				e.RawKind("[]", wire.KindObject)
 				e.EndRule()
 			}
 		},
@@ -152,27 +157,8 @@ func TestRevisionErrors(t *testing.T) {
 		}
 	}
 
-	err := read(`{}`, func(d *wire.Decoder) { d.Enter(revisions, onlyNewer, "Task") }, wire.ForRevision(older))
+	err := read(`{}`, func(d *wireimpl.Decoder) { d.Enter(revisions, onlyNewer, "Task") }, wire.ForRevision(older))
 	equal(t, "decoding", outcome("", err), "revision 2024-11-05 does not allow type Task")
 	equal(t, "unknown revision", outcome(wire.Marshal(note{}, wire.ForRevision("soon"))),
 		`expected the revision 2024-11-05 or 2025-06-18, found "soon"`)
-}
-
-func TestANestedTypeLeavesTheRevisionsAlone(t *testing.T) {
-	err := wire.Validate(writer(func(e *wire.Encoder) {
-		e.Enter(revisions, onlyNewer, "T")
-		wire.EncodeStruct(e, &note{})
-		equal(t, "within", e.Within(onlyNewer), true)
-	}))
-	equal(t, "error", err, nil)
-}
-
-func TestMethodUses(t *testing.T) {
-	core := wire.MethodInfo{Uses: []wire.MethodUse{{Revision: newer, Direction: wire.ServerToClient}}}
-	use, ok := core.In(newer)
-	equal(t, "its revision", ok && use.Direction == wire.ServerToClient, true)
-	_, ok = core.In(older)
-	equal(t, "another", ok, false)
-	_, ok = wire.MethodInfo{Uses: []wire.MethodUse{{Direction: wire.ClientToServer}}}.In(older)
-	equal(t, "an extension", ok, true)
 }

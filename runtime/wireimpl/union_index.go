@@ -1,9 +1,10 @@
-package wire
+package wireimpl
 
 import (
 	"slices"
 
 	"github.com/mcpgen/mcpgen/internal/scan"
+	"github.com/mcpgen/mcpgen/runtime/internal/jsonvalue"
 )
 
 // unionIndex is a Union arranged for look-up. Each member that any variant
@@ -50,8 +51,8 @@ type rule struct {
 // value in this one.
 func (r *rule) isTag() bool { return len(r.Values) == 1 || r.Values != nil && r.slot.varies }
 
-func (r *rule) allows(value Raw) bool {
-	return value.Kind()&r.kinds != 0 && slices.Contains(r.values, value.Canonical().text)
+func (r *rule) allows(value string) bool {
+	return KindOf(value)&r.kinds != 0 && slices.Contains(r.values, jsonvalue.Canonical(value))
 }
 
 func (u *Union) indexed() *unionIndex {
@@ -85,8 +86,8 @@ func (x *unionIndex) add(to *shape, members []Member) []rule {
 		}
 		r := rule{Member: m, slot: s, inner: x.add(&s.shape, m.Members)}
 		for _, text := range m.Values {
-			value := Raw{text}.Canonical()
-			r.values, r.kinds = append(r.values, value.text), r.kinds|value.Kind()
+			value := jsonvalue.Canonical(text)
+			r.values, r.kinds = append(r.values, value), r.kinds|KindOf(value)
 		}
 		if r.values != nil {
 			slices.Sort(r.values)
@@ -109,12 +110,11 @@ func (x *unionIndex) addOpenings(tag *slot) {
 	if values = slices.Compact(values); len(values) > 1 && !tag.varies {
 		return
 	}
-	for _, text := range values {
-		value := Raw{text}
-		if value.Kind() == KindNumber || value.Kind() == KindNull {
+	for _, value := range values {
+		if KindOf(value) == KindNumber || KindOf(value) == KindNull {
 			continue
 		}
-		o := opening{text: string(scan.AppendQuoted(nil, tag.name)) + ":" + text}
+		o := opening{text: string(scan.AppendQuoted(nil, tag.name)) + ":" + value}
 		for i, rules := range x.rules {
 			if !slices.ContainsFunc(rules, func(r rule) bool {
 				return r.slot == tag && r.Only == 0 && r.isTag() && !r.allows(value)
@@ -172,7 +172,7 @@ func (d *Decoder) survey(sh *shape, note bool) (scanned int) {
 	return scanned
 }
 
-func (d *Decoder) foundAt(s *slot) Raw {
+func (d *Decoder) foundAt(s *slot) string {
 	where := d.found[s.number]
-	return Raw{d.src[where.start:where.end]}
+	return d.src[where.start:where.end]
 }

@@ -1,31 +1,42 @@
-package wire
+package wireimpl
 
 import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
+	"github.com/mcpgen/mcpgen/internal/phrase"
 	"github.com/mcpgen/mcpgen/internal/scan"
+	"github.com/mcpgen/mcpgen/runtime/internal/jsonvalue"
 )
 
-// Encoder writes one JSON text. It is only for generated code, and valid during the
+// Encoder writes one JSON text. It is valid during the
 // call that it was passed to. Its errors are sticky: see Failed.
 type Encoder struct {
 	state
 	spare []byte   // a buffer for callers that bring none
 	keys  []string // the sorted keys of each open map
 
-	lent       bool // buf is the caller's
-	rechecking bool // a call of Recheck is under way
+	lent           bool // buf is the caller's
+	wroteTolerated bool
+	rechecking     bool // a call of Recheck is under way
 }
 
 var encoders = sync.Pool{New: func() any { return &Encoder{spare: make([]byte, 0, 512)} }}
 
-func newEncoder(opts []Option) *Encoder {
+// NewEncoder returns an Encoder with a buffer of its own. It must be ended by one
+// of the Finish methods, each of which releases it and returns its failure, if any.
+func NewEncoder(opts Options) *Encoder {
 	e := encoders.Get().(*Encoder)
-	e.buf, e.set, e.opts = e.spare, Every, combine(opts)
+	e.buf, e.set, e.opts = e.spare, Every, opts
+	return e
+}
+
+// NewAppender returns an Encoder that appends to dst. It must be ended by [Encoder.FinishAppend].
+func NewAppender(dst []byte, opts Options) *Encoder {
+	e := NewEncoder(opts)
+	e.buf, e.lent = dst, true
 	return e
 }
 
@@ -39,13 +50,20 @@ func (e *Encoder) keepBuffer() bool {
 }
 
 func (e *Encoder) release() {
-	e.state, e.lent, e.rechecking = state{}, false, false
+	e.state, e.lent, e.rechecking, e.wroteTolerated = state{}, false, false, false
 	empty(&e.keys, pooledItems)
 	encoders.Put(e)
 }
 
-// toBytes, toRaw and toAppended each release e and return its result.
-func (e *Encoder) toBytes() ([]byte, error) {
+// Finish discards the text.
+func (e *Encoder) Finish() *Failure {
+	defer e.release()
+	e.keepBuffer()
+	return e.finish(0)
+}
+
+// FinishBytes returns the text as bytes.
+func (e *Encoder) FinishBytes() ([]byte, *Failure) {
 	defer e.release()
 	kept := e.keepBuffer()
 	if err := e.finish(0); err != nil {
@@ -57,16 +75,18 @@ func (e *Encoder) toBytes() ([]byte, error) {
 	return e.buf, nil
 }
 
-func (e *Encoder) toRaw() (Raw, error) {
+// FinishText returns the text as a string.
+func (e *Encoder) FinishText() (string, *Failure) {
 	defer e.release()
 	e.keepBuffer()
 	if err := e.finish(0); err != nil {
-		return Raw{}, err
+		return "", err
 	}
-	return Raw{string(e.buf)}, nil
+	return string(e.buf), nil
 }
 
-func (e *Encoder) toAppended(dst []byte) ([]byte, error) {
+// FinishAppend returns the appender's dst with the text or, after a failure, as it was.
+func (e *Encoder) FinishAppend(dst []byte) ([]byte, *Failure) {
 	defer e.release()
 	if err := e.finish(len(dst)); err != nil {
 		return dst, err
@@ -75,7 +95,7 @@ func (e *Encoder) toAppended(dst []byte) ([]byte, error) {
 }
 
 // finish returns the error of the text that begins at offset start.
-func (e *Encoder) finish(start int) error {
+func (e *Encoder) finish(start int) *Failure {
 	if len(e.buf) == start {
 		e.Fail("a value", "nothing")
 	}
@@ -96,10 +116,10 @@ func (e *Encoder) Int(v int64) { e.buf = strconv.AppendInt(e.buf, v, 10) }
 // Float writes a number. It fails for NaN and the infinities.
 func (e *Encoder) Float(v float64) {
 	if math.IsNaN(v) || math.IsInf(v, 0) {
-		e.Fail("a finite number", string(FloatNumber(v)))
+		e.Fail("a finite number", floatText(v))
 		return
 	}
-	e.buf = appendFloat(e.buf, v)
+	e.buf = jsonvalue.AppendFloat(e.buf, v)
 }
 
 // Bool writes a boolean.
@@ -112,25 +132,24 @@ func (e *Encoder) Null() { e.Literal("null") }
 func (e *Encoder) Literal(json string) { e.buf = append(e.buf, json...) }
 
 // Number writes a number's literal, which it checks.
-func (e *Encoder) Number(n Number) {
-	if !n.valid() {
-		e.failWith(n.malformed())
+func (e *Encoder) Number(n string) {
+	if !jsonvalue.IsNumber(n) {
+		e.Fail("the literal of a number", phrase.Quote(n))
 		return
 	}
-	e.Literal(string(n))
+	e.Literal(n)
 }
 
 // Integer is like [Encoder.Number], for a whole number.
-func (e *Encoder) Integer(n Number) {
+func (e *Encoder) Integer(n string) {
 	e.Number(n)
-	if e.err == nil && !parseDecimal(n).whole() {
-		e.Fail("an integer", describe(string(n)))
+	if e.err == nil && !jsonvalue.IsWhole(n) {
+		e.Fail("an integer", jsonvalue.Describe(n))
 	}
 }
 
 // Base64 writes a string that must be padded standard base64, unless lenient.
-func (e *Encoder) Base64(b Base64) {
-	s := string(b)
+func (e *Encoder) Base64(s string) {
 	if !scan.IsBase64(s) {
 		e.checkBase64(s)
 		e.String(s)
@@ -139,10 +158,11 @@ func (e *Encoder) Base64(b Base64) {
 	e.buf = append(append(append(e.buf, '"'), s...), '"')
 }
 
-// Raw writes r. It fails for the zero Raw.
-func (e *Encoder) Raw(r Raw) { e.required(r.text, "a JSON value") }
+// Raw writes valid JSON text. It fails if there is none.
+func (e *Encoder) Raw(json string) { e.Required(json, "a JSON value") }
 
-func (e *Encoder) required(json, expected string) {
+// Required is like [Encoder.Raw], and names what was expected.
+func (e *Encoder) Required(json, expected string) {
 	if json == "" {
 		e.Missing(expected)
 	}
@@ -153,12 +173,12 @@ func (e *Encoder) required(json, expected string) {
 func (e *Encoder) Missing(expected string) { e.Fail(expected, "nothing") }
 
 // UnknownVariant writes a union's unknown variant when lenient, and otherwise fails.
-func (e *Encoder) UnknownVariant(union string, r Raw) {
-	if e.checking() {
+func (e *Encoder) UnknownVariant(union, json string) {
+	if e.wroteTolerated = true; e.Broken() {
 		e.Fail("a known variant of "+union, "the unknown variant")
 		return
 	}
-	e.Raw(r)
+	e.Raw(json)
 }
 
 // BeginObject opens an object. If it returns false, because of an error or the
@@ -172,7 +192,7 @@ func (e *Encoder) begin(bracket byte) bool {
 	if e.err != nil {
 		return false
 	}
-	if e.depth >= e.opts.maxDepth {
+	if e.depth >= e.opts.MaxDepth {
 		e.tooDeep()
 		return false
 	}
@@ -222,20 +242,18 @@ func (e *Encoder) Key(name string) {
 	e.buf = append(scan.AppendQuoted(e.buf, name), ':')
 }
 
-// Refuse fails with a [RevisionError] about the value that is due. What the
-// revision lacks is named as in "member tools" or "variant AudioContent".
-func (e *Encoder) Refuse(what string) {
-	switch {
-	case strings.HasPrefix(what, "variant "):
-		e.refuse(what, RefusedVariant)
-	case strings.HasPrefix(what, "member "):
-		e.refuse(what, RefusedMember)
-	default:
-		e.refuse(what, RefusedValue)
-	}
-}
+// RefuseVariant fails with a wire.RevisionError, because the revision lacks the
+// variant that is due.
+func (e *Encoder) RefuseVariant(name string) { e.refuse("variant "+name, RefusedVariant) }
 
-// RefuseMissing fails with a [RevisionError], after [Encoder.Field], because the
+// RefuseMember fails with a wire.RevisionError, after [Encoder.Field], because the
+// revision lacks that member.
+func (e *Encoder) RefuseMember(name string) { e.refuse("member "+name, RefusedMember) }
+
+// RefuseList is like [Encoder.RefuseMember], where the revision takes only one value there.
+func (e *Encoder) RefuseList(name string) { e.refuse("a list as member "+name, RefusedValue) }
+
+// RefuseMissing fails with a wire.RevisionError, after [Encoder.Field], because the
 // revision requires that member and it is not set.
 func (e *Encoder) RefuseMissing(name string) { e.refuse("member "+name, MissingMember) }
 
@@ -243,10 +261,10 @@ func (e *Encoder) RefuseMissing(name string) { e.refuse("member "+name, MissingM
 // so, the caller makes them and calls [Encoder.EndRule].
 func (e *Encoder) BeginRule(s Set) bool { return e.err == nil && e.Within(s) }
 
-// EndRule turns a failure since [Encoder.BeginRule] into a [RevisionError].
+// EndRule turns a failure since [Encoder.BeginRule] into a wire.RevisionError.
 func (e *Encoder) EndRule() {
-	if e.err != nil && e.refusal == nil && e.err.class == classInvalid {
-		e.refusal = &RevisionError{What: e.err.Found, Revision: e.opts.revision, Kind: RefusedValue, rule: e.err}
+	if e.err != nil && e.err.Refusal == NotRefused && e.err.Class == ClassInvalid {
+		e.err.Refusal, e.err.Revision = RefusedValue, e.opts.Revision
 	}
 }
 
@@ -257,14 +275,14 @@ func (e *Encoder) Recheck(encode func(), decode func(*Decoder)) {
 	mark, nested := len(e.buf), e.rechecking
 	e.rechecking = true
 	encode()
-	if e.rechecking = nested; nested || !e.checking() {
+	if e.rechecking = nested; nested || e.opts.Lenient || e.err != nil {
 		return
 	}
-	d := newDecoder(string(e.buf[mark:]), nil)
-	d.set, d.depth, d.opts.revision, d.opts.maxDepth = e.set, e.depth, e.opts.revision, e.opts.maxDepth
+	d := NewTextDecoder(string(e.buf[mark:]), Options{Revision: e.opts.Revision, MaxDepth: e.opts.MaxDepth})
+	d.set, d.depth = e.set, e.depth
 	decode(d)
 	if d.err != nil {
-		e.err, e.refusal = d.err, d.refusal
+		e.err = d.err
 		e.err.Offset += mark
 	}
 	d.release()

@@ -1,4 +1,4 @@
-package wire
+package wireimpl
 
 import (
 	"slices"
@@ -8,21 +8,25 @@ import (
 	"github.com/mcpgen/mcpgen/internal/scan"
 )
 
-// Object is the state of one object while it is read. It is only for generated code:
+// Object is the state of one object while it is read. It is used like this:
 //
-//	var o wire.Object
+//	var o wireimpl.Object
 //	for d.Member(&o) {
 //		switch o.Key { ... }
 //	}
 type Object struct {
-	Key string // the current member's name
+	// Key is the current member's name. It is a view of the input, and may be
+	// kept only after [Decoder.Key].
+	Key string
 
-	size    int
-	seen    uint64 // the first 64 declared members
-	nulls   uint64 // those of them that a lenient null made absent
-	stacked int    // how many of Decoder.names are this object's
-	kept    bool   // the Extra's array was made for this object
-	large   *largeObject
+	start    int // where the object starts
+	keyStart int // where Key starts, if it is a view
+	size     int
+	seen     uint64 // the first 64 declared members
+	nulls    uint64 // those of them that a lenient null made absent
+	stacked  int    // how many of Decoder.names are this object's
+	kept     bool   // the Extra's array was made for this object
+	large    *largeObject
 }
 
 // largeObject holds what does not fit an Object's bits or a short search.
@@ -68,7 +72,7 @@ func (d *Decoder) Item(i int) bool {
 }
 
 // AddItem adds a zero item to a list that is being read, and returns its address.
-// It is only for generated code, whose lists start without capacity.
+// The list must start without capacity.
 func AddItem[T any](d *Decoder, list *[]T) *T {
 	n := len(*list)
 	if cap(*list) == 0 {
@@ -97,7 +101,7 @@ func (d *Decoder) begin(c, bracket byte) bool {
 		d.mismatch(kinds[bracket].String())
 		return false
 	}
-	if d.depth >= d.opts.maxDepth {
+	if d.depth >= d.opts.MaxDepth {
 		d.tooDeep()
 		return false
 	}
@@ -130,7 +134,7 @@ func (d *Decoder) Member(o *Object) bool {
 	if !scan.PairAt(s, end, '"', ':') {
 		return d.rareName(o, i)
 	}
-	o.Key, d.pos = s[i+1:end], end+2
+	o.Key, o.keyStart, d.pos = s[i+1:end], i+1, end+2
 	return true
 }
 
@@ -138,7 +142,7 @@ func (d *Decoder) Member(o *Object) bool {
 func (d *Decoder) nextName(o *Object) bool {
 	switch c := d.peek(); {
 	case o.size == 0:
-		if !d.begin(c, '{') || d.end('}') {
+		if o.start = d.pos; c == '[' && d.skipEmptyList() || !d.begin(c, '{') || d.end('}') {
 			return false
 		}
 	case c == ',':
@@ -164,7 +168,7 @@ func (d *Decoder) nextName(o *Object) bool {
 // rareName reads the name at i, which has an escape in it or no colon right after it.
 func (d *Decoder) rareName(o *Object, i int) bool {
 	d.pos = i
-	o.Key = d.String()
+	o.Key, o.keyStart = d.String(), 0
 	if d.peek() != ':' {
 		d.syntax(d.pos, "':'")
 		return false
@@ -229,6 +233,9 @@ func (d *Decoder) Key(o *Object) bool {
 	if d.err != nil {
 		return false
 	}
+	if o.keyStart > 0 {
+		o.Key, o.keyStart = d.keeper.Cut(o.keyStart, o.keyStart+len(o.Key)), 0
+	}
 	seen := slices.Contains(d.names[len(d.names)-o.stacked:], o.Key)
 	if o.stacked < shortSearch {
 		d.names = append(d.names, o.Key)
@@ -244,12 +251,12 @@ func (d *Decoder) Key(o *Object) bool {
 }
 
 // Extra reads a member that the struct does not declare into x, or fails
-// under [RejectUnknown].
+// under wire.RejectUnknown.
 func (d *Decoder) Extra(o *Object, x *Extra) {
 	if !d.Key(o) {
 		return
 	}
-	if d.opts.rejectUnknown {
+	if d.opts.RejectUnknown {
 		d.undeclared(o.Key)
 		return
 	}
@@ -258,28 +265,28 @@ func (d *Decoder) Extra(o *Object, x *Extra) {
 
 // Keep puts the current member into x, when its value has been read since mark.
 func (d *Decoder) Keep(o *Object, x *Extra, mark int) {
-	if d.Key(o) {
-		d.keep(o, x, d.Since(mark))
+	if d.Key(o) && d.Since(mark) != "" {
+		d.keep(o, x, d.rawSince(mark))
 	}
 }
 
-func (d *Decoder) keep(o *Object, x *Extra, value Raw) {
+func (d *Decoder) keep(o *Object, x *Extra, text string) {
 	if d.err != nil {
 		return
 	}
 	if !o.kept {
 		// Copies of x may share the array that it has.
-		x.members, o.kept = nil, true
+		x.entries, o.kept = nil, true
 	}
-	x.members = append(x.members, Entry[Raw]{o.Key, value})
+	x.entries = append(x.entries, ExtraMember{o.Key, text})
 }
 
 // Closed is [Decoder.Extra] for a closed object: it fails unless lenient.
 func (d *Decoder) Closed(o *Object, x *Extra) {
-	if d.opts.lenient {
-		d.Extra(o, x)
-	} else {
+	if d.Broken() {
 		d.undeclared(o.Key)
+	} else {
+		d.Extra(o, x)
 	}
 }
 
@@ -295,7 +302,7 @@ func (s *state) forbidden(name string) {
 }
 
 // Alternatives checks that the object that just ended meets at least one of
-// some conditions or, if exclusive, exactly one. It does nothing when lenient.
+// some conditions or, if exclusive, exactly one. It cannot fail when lenient.
 func (d *Decoder) Alternatives(exclusive bool, description string, met ...bool) {
 	n := 0
 	for _, ok := range met {
@@ -304,10 +311,10 @@ func (d *Decoder) Alternatives(exclusive bool, description string, met ...bool) 
 		}
 	}
 	switch {
-	case !d.checking():
+	case n == 1, n > 1 && !exclusive, !d.Broken():
 	case n == 0:
 		d.Fail(description, "an object that meets none of these")
-	case n > 1 && exclusive:
+	default:
 		d.Fail(description, "an object that meets "+strconv.Itoa(n)+" of these, where only one is allowed")
 	}
 }

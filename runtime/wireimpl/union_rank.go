@@ -1,4 +1,4 @@
-package wire
+package wireimpl
 
 import (
 	"cmp"
@@ -7,18 +7,21 @@ import (
 
 	"github.com/mcpgen/mcpgen/internal/phrase"
 	"github.com/mcpgen/mcpgen/internal/scan"
+	"github.com/mcpgen/mcpgen/internal/variant"
+	"github.com/mcpgen/mcpgen/runtime/internal/jsonvalue"
 )
 
 // candidate is how well an object fits one variant.
 type candidate struct {
 	variant int
 
-	matched      int // constant and enum members that agree
-	contradicted int // tags that do not
-	unlisted     int // other enum members that do not, which leniency allows
-	wrong        int // required members that are absent, forbidden ones that are present
-	required     int
-	present      int // declared members
+	matched       int // constant and enum members that agree
+	contradicted  int // tags that do not
+	unlisted      int // other enum members that do not, which leniency allows
+	wrong         int // required members that are absent, forbidden ones that are present
+	required      int
+	requiredNulls int // required members that are null, and so have no content
+	present       int // declared members
 }
 
 // The grades of a candidate, best first.
@@ -51,7 +54,13 @@ func better(a, b candidate) int {
 	if grade < misshapen {
 		return cmp.Or(b.required-a.required, b.present-a.present)
 	}
-	return cmp.Or(a.contradicted-b.contradicted, b.matched-a.matched, b.present-a.present, a.wrong-b.wrong)
+	return variant.Compare(a.fit(), b.fit())
+}
+
+// fit counts a forbidden member as no worse than a missing one, so that a response
+// with both a result and an error is not reported as a request without a method.
+func (c *candidate) fit() variant.Fit {
+	return variant.Fit{Contradicted: c.contradicted, Matched: c.matched, Missing: c.wrong, Present: c.present}
 }
 
 func (s *state) has(only Set) bool { return only == 0 || s.In(only) }
@@ -73,15 +82,19 @@ func (d *Decoder) rank(u *Union, kind Kind, ranked []candidate) []candidate {
 		}
 	}
 	if len(ranked) == 0 {
-		var all Kind
-		for _, v := range u.Variants {
-			if d.has(v.Only) {
-				all |= v.Kinds
-			}
-		}
-		d.mismatch(all.String())
+		d.mismatch(d.kindsOf(u).String())
 	}
 	return ranked
+}
+
+// kindsOf returns the kinds of value that u takes in the current revisions.
+func (d *Decoder) kindsOf(u *Union) (all Kind) {
+	for _, v := range u.Variants {
+		if d.has(v.Only) {
+			all |= v.Kinds
+		}
+	}
+	return all
 }
 
 func (d *Decoder) rankObject(u *Union, ranked []candidate) []candidate {
@@ -99,7 +112,7 @@ func (d *Decoder) rankObject(u *Union, ranked []candidate) []candidate {
 		}
 		c := candidate{variant: i}
 		d.score(&c, x.rules[i])
-		if grade := c.grade(); grade == fits || grade == fitsLeniently && d.opts.lenient {
+		if grade := c.grade(); grade == fits || grade == fitsLeniently && d.opts.Lenient {
 			ranked = append(ranked, c)
 		} else if meant.variant < 0 || better(c, meant) < 0 {
 			meant = c
@@ -113,6 +126,10 @@ func (d *Decoder) rankObject(u *Union, ranked []candidate) []candidate {
 	}
 	if meant.grade() == mistagged {
 		d.unknownTag(u, x)
+	}
+	if d.opts.Lenient && meant.matched == 0 {
+		// Leniency supplies a missing list, and with no tag that would be a guess.
+		d.Fail("a variant of "+u.Name, "an object that fits none")
 	}
 	return append(ranked, meant)
 }
@@ -167,7 +184,7 @@ func (d *Decoder) score(c *candidate, rules []rule) {
 			c.required++
 		}
 		switch {
-		case value.IsZero():
+		case value == "":
 			if required {
 				c.wrong++
 			}
@@ -175,7 +192,7 @@ func (d *Decoder) score(c *candidate, rules []rule) {
 		case r.Forbidden:
 			c.wrong++
 			continue
-		case !required && d.opts.lenient && value.Kind() == KindNull:
+		case !required && d.opts.Lenient && KindOf(value) == KindNull:
 			continue
 		case r.Values == nil:
 		case r.allows(value):
@@ -186,7 +203,10 @@ func (d *Decoder) score(c *candidate, rules []rule) {
 			c.unlisted++
 		}
 		c.present++
-		if value.Kind() == KindObject {
+		if required && KindOf(value) == KindNull {
+			c.requiredNulls++
+		}
+		if KindOf(value) == KindObject {
 			d.score(c, r.inner)
 		}
 	}
@@ -196,8 +216,8 @@ func (d *Decoder) score(c *candidate, rules []rule) {
 func (d *Decoder) unknownTag(u *Union, x *unionIndex) {
 	for _, tag := range x.tags {
 		value := d.foundAt(tag)
-		if known := d.knownValues(u, x, tag); known != nil && !value.IsZero() && !value.among(known) {
-			d.Fail("the member "+phrase.Quote(tag.name)+" of "+u.Name+" to be "+phrase.Either(known), describe(value.text))
+		if known := d.knownValues(u, x, tag); known != nil && value != "" && !jsonvalue.Among(value, known) {
+			d.Fail("the member "+phrase.Quote(tag.name)+" of "+u.Name+" to be "+phrase.Either(known), jsonvalue.Describe(value))
 			return
 		}
 	}

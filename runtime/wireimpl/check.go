@@ -1,4 +1,4 @@
-package wire
+package wireimpl
 
 import (
 	"slices"
@@ -7,10 +7,11 @@ import (
 
 	"github.com/mcpgen/mcpgen/internal/phrase"
 	"github.com/mcpgen/mcpgen/internal/scan"
+	"github.com/mcpgen/mcpgen/runtime/internal/jsonvalue"
 )
 
 // The checks in this file are about the value that was just read or written.
-// All but RawKind do nothing in lenient mode.
+// In lenient mode only RawKind can fail.
 
 // MinInt checks that v is at least limit.
 func (s *state) MinInt(v, limit int64) {
@@ -34,14 +35,14 @@ func (s *state) MultipleOf(v, n int64) {
 }
 
 func (s *state) failInt(rule string, limit, v int64) {
-	if s.checking() {
+	if s.Broken() {
 		s.Fail(rule+strconv.FormatInt(limit, 10), describeInt(v))
 	}
 }
 
 // IntIn checks that v is one of allowed.
 func (s *state) IntIn(v int64, allowed ...int64) {
-	if !s.checking() || slices.Contains(allowed, v) {
+	if slices.Contains(allowed, v) || !s.Broken() {
 		return
 	}
 	names := make([]string, len(allowed))
@@ -70,8 +71,8 @@ func (s *state) MaxFloat(v, limit float64, exclusive bool) {
 }
 
 func (s *state) failFloat(rule string, limit, v float64) {
-	if s.checking() {
-		s.Fail(rule+string(FloatNumber(limit)), "the number "+string(FloatNumber(v)))
+	if s.Broken() {
+		s.Fail(rule+floatText(limit), "the number "+floatText(v))
 	}
 }
 
@@ -102,13 +103,13 @@ func (s *state) MinMembers(size, n int) { s.atLeast(size, n, "member") }
 func (s *state) MaxMembers(size, n int) { s.atMost(size, n, "member") }
 
 func (s *state) atLeast(size, n int, noun string) {
-	if size < n && s.checking() {
+	if size < n && s.Broken() {
 		s.Fail("at least "+phrase.Count(n, noun), strconv.Itoa(size))
 	}
 }
 
 func (s *state) atMost(size, n int, noun string) {
-	if size > n && s.checking() {
+	if size > n && s.Broken() {
 		s.Fail("at most "+phrase.Count(n, noun), strconv.Itoa(size))
 	}
 }
@@ -119,14 +120,14 @@ func (s *state) Pattern(v string, re interface {
 	String() string
 },
 ) {
-	if s.checking() && !re.MatchString(scan.RepairUTF8(v)) {
+	if !re.MatchString(scan.RepairUTF8(v)) && s.Broken() {
 		s.Fail("a string that matches "+phrase.Printable(re.String()), describeString(v))
 	}
 }
 
 // StringIn checks that v is one of allowed.
 func (s *state) StringIn(v string, allowed ...string) {
-	if !s.checking() || slices.Contains(allowed, v) {
+	if slices.Contains(allowed, v) || !s.Broken() {
 		return
 	}
 	names := make([]string, len(allowed))
@@ -137,36 +138,32 @@ func (s *state) StringIn(v string, allowed ...string) {
 }
 
 func (s *state) checkBase64(v string) {
-	if s.checking() && !scan.IsBase64(v) {
+	if !scan.IsBase64(v) && s.Broken() {
 		s.Fail("padded standard base64", describeString(v))
 	}
 }
 
-// RawIn checks that r has the value of one of the JSON texts in allowed.
-func (s *state) RawIn(r Raw, allowed ...string) {
-	if s.checking() && !r.among(allowed) {
-		s.Fail(phrase.Either(allowed), describe(r.text))
+// RawIn checks that a JSON text has the value of one of those in allowed.
+func (s *state) RawIn(text string, allowed ...string) {
+	if !jsonvalue.Among(text, allowed) && s.Broken() {
+		s.Fail(phrase.Either(allowed), jsonvalue.Describe(text))
 	}
 }
 
-// RawMember checks that r has the named member, with the value of a JSON text.
-func (s *state) RawMember(r Raw, name, value string) {
-	if !s.checking() {
-		return
-	}
-	if r.Kind() != KindObject {
-		s.Fail("an object", describe(r.text))
-		return
-	}
-	for key, v := range r.Members() {
-		if key == name {
-			if !v.Equal(Raw{value}) {
-				s.failMember(name, value, describe(v.text))
+// RawMember checks that a JSON text has the named member, with the value of another.
+func (s *state) RawMember(text, name, value string) {
+	for key, found := range jsonvalue.Members(text) {
+		if scan.Unquote(key.In(text)) == name {
+			if !jsonvalue.Equal(found.In(text), value) && s.Broken() {
+				s.failMember(name, value, jsonvalue.Describe(found.In(text)))
 			}
 			return
 		}
 	}
-	s.missing(name)
+	if s.Broken() {
+		s.RawKind(text, KindObject)
+		s.missing(name)
+	}
 }
 
 func (s *state) missing(name string) {
@@ -175,25 +172,24 @@ func (s *state) missing(name string) {
 	}
 }
 
-// UniqueItems checks that no two items of r have the same value.
-func (s *state) UniqueItems(r Raw) {
-	if !s.checking() {
-		return
-	}
-	seen := map[Raw]int{}
-	for item := range r.Items() {
-		item = item.Canonical()
+// UniqueItems checks that no two items of a JSON text have the same value.
+func (s *state) UniqueItems(text string) {
+	seen := map[string]int{}
+	for extent := range jsonvalue.Items(text) {
+		item := jsonvalue.Canonical(extent.In(text))
 		if first, ok := seen[item]; ok {
-			s.Fail("unique items", "items "+strconv.Itoa(first)+" and "+strconv.Itoa(len(seen))+" equal")
+			if s.Broken() {
+				s.Fail("unique items", "items "+strconv.Itoa(first)+" and "+strconv.Itoa(len(seen))+" equal")
+			}
 			return
 		}
 		seen[item] = len(seen)
 	}
 }
 
-// RawKind checks that r is of one of the kinds in k, in both modes.
-func (s *state) RawKind(r Raw, k Kind) {
-	if r.Kind()&k == 0 && s.err == nil {
-		s.Fail(k.String(), describe(r.text))
+// RawKind checks that a JSON text is of one of the kinds in k, in both modes.
+func (s *state) RawKind(text string, k Kind) {
+	if KindOf(text)&k == 0 && s.err == nil {
+		s.Fail(k.String(), jsonvalue.Describe(text))
 	}
 }

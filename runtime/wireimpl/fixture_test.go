@@ -1,4 +1,4 @@
-package wire_test
+package wireimpl_test
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 // The types here are written as the generator writes its own.
@@ -15,10 +16,10 @@ const (
 	older wire.Revision = "2024-11-05"
 	newer wire.Revision = "2025-06-18"
 
-	onlyNewer wire.Set = 2
+	onlyNewer wireimpl.Set = 2
 )
 
-var revisions = []wire.Revision{older, newer}
+var revisions = []string{string(older), string(newer)}
 
 type note struct {
 	Text    string
@@ -29,9 +30,9 @@ type note struct {
 	Extra   wire.Extra
 }
 
-var noteMembers = []wire.Member{
-	{Name: "type", Required: wire.Every, Values: []string{`"note"`}},
-	{Name: "text", Required: wire.Every},
+var noteMembers = []wireimpl.Member{
+	{Name: "type", Required: wireimpl.Every, Values: []string{`"note"`}},
+	{Name: "text", Required: wireimpl.Every},
 	{Name: "title", Only: onlyNewer},
 	{Name: "size"},
 	{Name: "data"},
@@ -39,9 +40,9 @@ var noteMembers = []wire.Member{
 	{Name: "secret", Forbidden: true},
 }
 
-var noteCodec = wire.Codec[*note]{Encode: wire.EncodeStruct[note], Decode: wire.DecodeStruct[note]}
+var noteCodec = wire.CodecFor[note]()
 
-func (v note) EncodeWire(e *wire.Encoder) {
+func (v note) EncodeWire(e *wireimpl.Encoder) {
 	e.Enter(revisions, 3, "note")
 	if !e.BeginObject() {
 		return
@@ -61,7 +62,7 @@ func (v note) EncodeWire(e *wire.Encoder) {
 	}
 	if !v.Data.IsZero() {
 		e.Field(`"data":`)
-		e.Raw(v.Data)
+		v.Data.EncodeWire(e)
 	}
 	if v.Replies != nil {
 		e.Field(`"replies":`)
@@ -73,13 +74,13 @@ func (v note) EncodeWire(e *wire.Encoder) {
 			e.EndArray()
 		}
 	}
-	e.Extra(v.Extra, noteMembers)
+	e.Extra(wireimpl.Extra(v.Extra), noteMembers)
 	e.EndObject()
 }
 
-func (v *note) DecodeWire(d *wire.Decoder) {
+func (v *note) DecodeWire(d *wireimpl.Decoder) {
 	d.Enter(revisions, 3, "note")
-	var o wire.Object
+	var o wireimpl.Object
 	for d.Member(&o) {
 		switch o.Key {
 		case "type":
@@ -92,7 +93,7 @@ func (v *note) DecodeWire(d *wire.Decoder) {
 			}
 		case "title":
 			if !d.In(onlyNewer) {
-				d.Extra(&o, &v.Extra)
+				d.Extra(&o, (*wireimpl.Extra)(&v.Extra))
 			} else if d.OptionalField(&o, 2) {
 				v.Title = d.StringPtr(d.String())
 			}
@@ -103,7 +104,7 @@ func (v *note) DecodeWire(d *wire.Decoder) {
 			}
 		case "data":
 			if d.Field(&o, 4) {
-				v.Data = d.Raw()
+				v.Data.DecodeWire(d)
 			}
 		case "replies":
 			if d.OptionalField(&o, 70) {
@@ -116,7 +117,7 @@ func (v *note) DecodeWire(d *wire.Decoder) {
 		case "secret":
 			d.Forbid(&o)
 		default:
-			d.Extra(&o, &v.Extra)
+			d.Extra(&o, (*wireimpl.Extra)(&v.Extra))
 		}
 	}
 	d.Require(&o, 0, "type")
@@ -127,11 +128,11 @@ func (v *note) DecodeWire(d *wire.Decoder) {
 // encoding/json uses, with wire.Number for numbers.
 var tree = wire.Codec[any]{Encode: writeTree, Decode: readTree}
 
-func readTree(d *wire.Decoder) any {
+func readTree(d *wireimpl.Decoder) any {
 	switch d.Peek() {
 	case wire.KindObject:
 		members := map[string]any{}
-		var o wire.Object
+		var o wireimpl.Object
 		for d.Member(&o) {
 			if d.Key(&o) {
 				members[o.Key] = readTree(d)
@@ -145,7 +146,7 @@ func readTree(d *wire.Decoder) any {
 		}
 		return items
 	case wire.KindNumber:
-		return d.Number()
+		return wire.Number(d.Number())
 	case wire.KindBool:
 		return d.Bool()
 	}
@@ -155,10 +156,10 @@ func readTree(d *wire.Decoder) any {
 	return d.String()
 }
 
-func writeTree(e *wire.Encoder, v any) {
+func writeTree(e *wireimpl.Encoder, v any) {
 	switch v := v.(type) {
 	case map[string]any:
-		wire.EncodeMap(e, v, writeTree)
+		wireimpl.EncodeMap(e, v, writeTree)
 	case []any:
 		if e.BeginArray() {
 			for _, item := range v {
@@ -168,7 +169,7 @@ func writeTree(e *wire.Encoder, v any) {
 			e.EndArray()
 		}
 	case wire.Number:
-		e.Number(v)
+		e.Number(string(v))
 	case bool:
 		e.Bool(v)
 	case string:
@@ -178,13 +179,13 @@ func writeTree(e *wire.Encoder, v any) {
 	}
 }
 
-type reader func(*wire.Decoder)
+type reader func(*wireimpl.Decoder)
 
-func (f reader) DecodeWire(d *wire.Decoder) { f(d) }
+func (f reader) DecodeWire(d *wireimpl.Decoder) { f(d) }
 
-type writer func(*wire.Encoder)
+type writer func(*wireimpl.Encoder)
 
-func (f writer) EncodeWire(e *wire.Encoder) { f(e) }
+func (f writer) EncodeWire(e *wireimpl.Encoder) { f(e) }
 
 func read(text string, f reader, opts ...wire.Option) error {
 	return wire.Unmarshal([]byte(text), f, opts...)

@@ -1,4 +1,4 @@
-package wire
+package wireimpl
 
 import (
 	"strings"
@@ -7,14 +7,13 @@ import (
 	"github.com/mcpgen/mcpgen/internal/phrase"
 )
 
-// Set is a set of revisions: bit i is a merged package's i-th revision. It is
-// only for generated code.
+// Set is a set of revisions: bit i is a merged package's i-th revision.
 type Set uint32
 
 // Every is the [Set] of all revisions.
 const Every = ^Set(0)
 
-// Member describes a declared member of an object. It is only for generated code.
+// Member describes a declared member of an object.
 type Member struct {
 	Name      string
 	Only      Set      // the revisions that have it; 0 for all
@@ -24,6 +23,14 @@ type Member struct {
 	Members   []Member // those of a required inline object
 }
 
+// Options says how a value is encoded or decoded. Package wire describes each field.
+type Options struct {
+	Revision      string
+	MaxDepth      int
+	Lenient       bool
+	RejectUnknown bool
+}
+
 // state is what an Encoder and a Decoder share. One of src and buf is empty, so
 // pos+len(buf) is the current offset in both.
 type state struct {
@@ -31,11 +38,12 @@ type state struct {
 	pos int
 	buf []byte
 
-	err     *Error         // the first failure
-	refusal *RevisionError // reported in place of err, at the same position
-	depth   int
-	set     Set
-	opts    Option
+	err   *Failure // the first failure
+	depth int
+	set   Set
+	opts  Options
+
+	toleratedAt int // the last position at which leniency let a check pass
 }
 
 // Failed reports whether there has been an error. The first error is the one
@@ -50,22 +58,18 @@ func (s *state) Within(set Set) bool { return s.set&^set == 0 }
 
 // Enter sets the current revisions for a merged type, which exists in the
 // subset in of its package's revisions all. They become the one that
-// [ForRevision] gave or, without that option, the whole of in.
-func (s *state) Enter(all []Revision, in Set, typeName string) {
-	if s.opts.revision == "" {
+// wire.ForRevision gave or, without that option, the whole of in.
+func (s *state) Enter(all []string, in Set, typeName string) {
+	if s.opts.Revision == "" {
 		s.set = in
 		return
 	}
 	i := len(all) - 1 // most peers speak a recent revision
-	for i >= 0 && all[i] != s.opts.revision {
+	for i >= 0 && all[i] != s.opts.Revision {
 		i--
 	}
 	if i < 0 {
-		names := make([]string, len(all))
-		for i, r := range all {
-			names[i] = string(r)
-		}
-		s.Fail("the revision "+phrase.Either(names), phrase.Quote(string(s.opts.revision)))
+		s.Fail("the revision "+phrase.Either(all), phrase.Quote(s.opts.Revision))
 		return
 	}
 	s.set = 1 << i
@@ -76,20 +80,23 @@ func (s *state) Enter(all []Revision, in Set, typeName string) {
 
 // Fail records an error about the value that was just read or written, or the
 // one that is due.
-func (s *state) Fail(expected, found string) { s.fail(classInvalid, expected, found) }
+func (s *state) Fail(expected, found string) { s.fail(ClassInvalid, expected, found) }
 
-func (s *state) fail(c class, expected, found string) {
+// FailLimit is like Fail, for a value that would take too much time or memory.
+func (s *state) FailLimit(expected, found string) { s.fail(ClassLimit, expected, found) }
+
+func (s *state) fail(c Class, expected, found string) {
 	if s.err == nil {
-		s.failWith(&Error{Expected: expected, Found: found, class: c})
+		s.failWith(&Failure{Expected: expected, Found: found, Class: c})
 	}
 }
 
 // failMember is Fail for a member of the object that was just read or written.
 func (s *state) failMember(name, expected, found string) {
-	s.failWith(&Error{Expected: expected, Found: found, member: jsonptr.Append("", name)})
+	s.failWith(&Failure{Expected: expected, Found: found, member: jsonptr.Append("", name)})
 }
 
-func (s *state) failWith(err *Error) {
+func (s *state) failWith(err *Failure) {
 	if s.err != nil {
 		return
 	}
@@ -100,34 +107,37 @@ func (s *state) failWith(err *Error) {
 	s.pos = len(s.src)
 }
 
-func (s *state) refuse(what string, kind RefusalKind) {
+func (s *state) refuse(what string, kind Refusal) {
 	if s.err == nil {
-		s.failWith(&Error{})
-		s.refusal = &RevisionError{What: what, Revision: s.opts.revision, Kind: kind}
+		s.failWith(&Failure{Found: what, Refusal: kind, Revision: s.opts.Revision})
 	}
 }
 
 func (s *state) tooDeep() {
-	s.fail(classLimit, "at most "+phrase.Count(s.opts.maxDepth, "level")+" of nesting", "more")
+	s.fail(ClassLimit, "at most "+phrase.Count(s.opts.MaxDepth, "level")+" of nesting", "more")
 }
 
 func (s *state) duplicate(name string) {
-	s.fail(classDuplicate, "each member once", "a duplicate of "+phrase.Quote(name))
+	s.fail(ClassDuplicate, "each member once", "a duplicate of "+phrase.Quote(name))
 }
 
-// report completes the error, given the text up to its offset.
-func (s *state) report(prefix string) error {
+// report completes the failure, given the text up to its offset. The failure
+// shares no memory with the input, which may be the caller's buffer.
+func (s *state) report(prefix string) *Failure {
 	s.err.Pointer = pointerAt(prefix) + s.err.member
-	s.err.Found = strings.Clone(s.err.Found)
-	if s.refusal != nil {
-		s.refusal.Pointer = s.err.Pointer
-		return s.refusal
-	}
+	s.err.Expected, s.err.Found = strings.Clone(s.err.Expected), strings.Clone(s.err.Found)
 	return s.err
 }
 
-// checking reports whether constraints on values apply.
-func (s *state) checking() bool { return !s.opts.lenient && s.err == nil }
+// Broken is called for a value that breaks a rule, and reports whether the caller
+// must fail. In lenient mode it notes that the value was tolerated instead.
+func (s *state) Broken() bool {
+	if s.opts.Lenient {
+		s.toleratedAt = s.pos
+		return false
+	}
+	return s.err == nil
+}
 
 // Pooled scratch space is dropped past these sizes, so that one large message
 // does not hold memory for good.

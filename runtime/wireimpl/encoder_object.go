@@ -1,4 +1,4 @@
-package wire
+package wireimpl
 
 import (
 	"slices"
@@ -11,7 +11,7 @@ import (
 // that the current revisions declare or that the object already has, and fails
 // for one that is forbidden.
 func (e *Encoder) Extra(x Extra, declared []Member) {
-	if len(x.members) > 0 {
+	if len(x.entries) > 0 {
 		e.extra(x, declared, false)
 	}
 }
@@ -19,27 +19,28 @@ func (e *Encoder) Extra(x Extra, declared []Member) {
 // Closed is [Encoder.Extra] for a closed object: unless lenient, it fails for a
 // member that it would write.
 func (e *Encoder) Closed(x Extra, declared []Member) {
-	if len(x.members) > 0 {
+	if len(x.entries) > 0 {
 		e.extra(x, declared, true)
 	}
 }
 
 func (e *Encoder) extra(x Extra, declared []Member, closed bool) {
-	for _, m := range x.members {
+	e.wroteTolerated = e.wroteTolerated || x.tolerated()
+	for _, m := range x.Members() {
 		if e.err != nil {
 			return
 		}
-		drop, forbidden := e.clash(m.Key, declared)
+		drop, forbidden := e.clash(m.Name, declared)
 		if drop && !forbidden {
 			continue
 		}
-		e.Key(m.Key)
+		e.Key(m.Name)
 		if forbidden {
-			e.forbidden(m.Key)
-		} else if closed && !e.opts.lenient {
-			e.undeclared(m.Key)
+			e.forbidden(m.Name)
+		} else if closed && !e.opts.Lenient {
+			e.undeclared(m.Name)
 		}
-		e.Literal(m.Value.text)
+		e.Literal(m.Text)
 	}
 }
 
@@ -82,7 +83,6 @@ func (e *Encoder) written(name string) bool {
 }
 
 // EncodeMap writes m as an object, with its keys in order. A nil map is empty.
-// It is only for generated code.
 func EncodeMap[V any](e *Encoder, m map[string]V, value func(*Encoder, V)) {
 	base, valid := len(e.keys), true
 	for key := range m {
@@ -107,18 +107,23 @@ func EncodeMap[V any](e *Encoder, m map[string]V, value func(*Encoder, V)) {
 	e.keys = truncate(e.keys, base)
 }
 
-// EncodeOrdered writes m as an object, in its own order. A duplicate key fails.
-// It is only for generated code.
-func EncodeOrdered[V any](e *Encoder, m Map[V], value func(*Encoder, V)) {
+// entry is the struct of a wire.Entry.
+type entry[V any] = struct {
+	Key   string
+	Value V
+}
+
+// EncodeOrdered writes a wire.Map as an object, in its own order. A duplicate key fails.
+func EncodeOrdered[V any, E ~entry[V], M ~[]E](e *Encoder, m M, value func(*Encoder, V)) {
 	base := len(e.keys)
 	for i := range m {
-		e.keys = append(e.keys, scan.RepairUTF8(m[i].Key))
+		e.keys = append(e.keys, scan.RepairUTF8(entry[V](m[i]).Key))
 	}
 	e.distinct(base)
 	if e.BeginObject() {
 		for i := 0; i < len(m) && e.err == nil; i++ {
-			e.Key(m[i].Key)
-			value(e, m[i].Value)
+			e.Key(entry[V](m[i]).Key)
+			value(e, entry[V](m[i]).Value)
 		}
 		e.EndObject()
 	}
