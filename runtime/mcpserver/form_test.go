@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
@@ -33,7 +34,7 @@ func TestAFormFromAStruct(t *testing.T) {
 			return p.Converse("tools/call", callT, func(wire.Raw) string { return answer })
 		}
 		got := answer(`{"action":"accept","content":{"name":"Ada","room":"double","note":null,"unasked":1}}`)
-		assert.Equal(t, "{Ada 2 double <nil> false}", text(got.Response, "result/content/0/text"), "%s", got.Response)
+		require.Equal(t, "{Ada 2 double <nil> false}", text(got.Response, "result/content/0/text"), "%s", got.Response)
 		schema := at(got.Questions[0], "params/requestedSchema")
 		assert.Equal(t, `["name"] Who comes. ["single","double"]`, text(schema, "required")+" "+text(schema, "properties/name/description")+" "+text(schema, "properties/room/enum"))
 
