@@ -222,7 +222,7 @@ func (k *call) try(a *attempt) (wire.Raw, error) {
 	result, err := a.run(l, l.server.Revision)
 	if errors.Is(err, ErrSessionLost) {
 		l.retire(ErrSessionLost)
-	} else if refusal := peerError(err, jsonrpc.CodeUnsupportedRevision); refusal != nil && (k.readOnly() || refuses(refusal, l.server.Revision)) {
+	} else if refusal := peerError(err, jsonrpc.CodeUnsupportedRevision); refusal != nil && (k.readOnly() || k.rounds == 0 && refuses(refusal, l.server.Revision)) {
 		a.wrongRevision = true
 		if rev, err := c.alternative(err); err != nil {
 			return wire.Raw{}, err

@@ -81,6 +81,18 @@ func TestRefusedRevisionIsRetriedOnce(t *testing.T) {
 	})
 }
 
+func TestCallThatHasBegunIsNotRepeatedInAnotherRevision(t *testing.T) {
+	run(t, func(t *testing.T, p *peer) {
+		c := p.dial(mcpclient.OnElicit(accept))
+		p.greet(modern)
+		call, request := p.call(t.Context(), c.must(t))
+		_, request = p.question(modern, request, "elicitation/create", form)
+		request.fail(-32022, `{"supported":["2025-03-26"]}`)
+		require.ErrorIs(t, call.failure(), &jsonrpc.Error{Code: -32022})
+		p.expectSilence()
+	})
+}
+
 func TestNoRevisionInCommon(t *testing.T) {
 	for name, c := range map[string]struct {
 		pin    mcp.Revision
