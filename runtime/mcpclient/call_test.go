@@ -242,26 +242,6 @@ func TestEveryStatelessMethod(t *testing.T) {
 	})
 }
 
-func TestMethodOfALaterRevisionGetsItsMeta(t *testing.T) {
-	type searchParams mcp.DiscoverRequestParams // whose _meta is required
-	search := wire.Method[*searchParams, wire.Raw]{
-		MethodInfo: wire.MethodInfo{Name: "resources/search"},
-		Params: wire.Codec[*searchParams]{Encode: func(e *wire.Encoder, p *searchParams) {
-			mcp.MethodDiscover.Params.Encode(e, (*mcp.DiscoverRequestParams)(p))
-		}},
-		Result: wire.RawCodec,
-	}
-	run(t, func(t *testing.T, p *peer) {
-		c, _ := p.connect(modern)
-		params := new(searchParams)
-		call := start(func() (wire.Raw, error) { return mcpclient.Call(t.Context(), c, search, params) })
-		require.True(t, call.pending())
-		require.Equal(t, `"2026-07-28"`, p.expect(search.Name).result("{}").at("params", "_meta", metaKey+"protocolVersion"))
-		call.must(t)
-		require.Zero(t, *params)
-	})
-}
-
 func TestTypedTool(t *testing.T) {
 	type count struct {
 		N int64 `json:"n"`

@@ -190,7 +190,7 @@ func (h *handshake) initialize(proposed mcp.Revision) error {
 		return fmt.Errorf("%s: %w", m.Name, err)
 	}
 	// Capabilities are an open set, so those that the revision's schema lacks go too.
-	params = params.With("capabilities", merge(params.Get("capabilities"), h.declaredRaw))
+	params = params.With("capabilities", params.Get("capabilities").Merge(h.declaredRaw))
 	// The result is read in the revision that it names, which is not known yet.
 	untyped := wire.Method[wire.Raw, wire.Raw]{MethodInfo: m.MethodInfo, Params: wire.RawCodec, Result: wire.RawCodec}
 	raw, err := handshakeCall(h, proposed, h.defaults.timeout, untyped, params)

@@ -1,7 +1,6 @@
 package mcpclient
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -123,23 +122,12 @@ func positive[T int | time.Duration](c *callConfig, option string, value T) T {
 func (c *config) declare(more mcp.ClientCapabilities) {
 	raw, err := wire.RawOf(more)
 	if err == nil {
-		c.declaredRaw = merge(c.declaredRaw, raw)
+		c.declaredRaw = c.declaredRaw.Merge(raw)
 		err = c.declaredRaw.Decode(&c.declared)
 	}
 	if err != nil {
 		c.defaults.fail("in the declared capabilities: %w", err)
 	}
-}
-
-// merge joins two objects, at every depth. Of other values the later one wins.
-func merge(earlier, later wire.Raw) wire.Raw {
-	if earlier.Kind() != wire.KindObject || later.Kind() != wire.KindObject {
-		return cmp.Or(later, earlier)
-	}
-	for name, value := range later.Members() {
-		earlier = earlier.With(name, merge(earlier.Get(name), value))
-	}
-	return earlier
 }
 
 // WithRevision pins the revision: the client tries no other, and [Connect] fails

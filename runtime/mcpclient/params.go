@@ -2,7 +2,6 @@ package mcpclient
 
 import (
 	"fmt"
-	"reflect"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -17,14 +16,24 @@ func checkMethod(m wire.MethodInfo, rev mcp.Revision) error {
 	return nil
 }
 
+// hasMeta is generated params, which a stateless revision's encoders refuse without
+// their _meta. Other params get it after encoding.
+type hasMeta[P any] interface {
+	GetMeta() *mcp.RequestMetaObject
+	WithMeta(*mcp.RequestMetaObject) P
+}
+
 // typedParams returns the function that encodes params for an attempt.
 func typedParams[P any](m wire.MethodInfo, codec wire.Codec[P], params P) func(*attempt) (wire.Raw, error) {
 	return func(a *attempt) (wire.Raw, error) {
 		if err := checkMethod(m, a.dialect.revision); err != nil {
 			return wire.Raw{}, err
 		}
-		if own := a.copyWithMeta(params); own != nil {
-			return encode(a.dialect, codec, own.(P))
+		if p, ok := any(params).(hasMeta[P]); ok {
+			if meta := a.fillMeta(p.GetMeta()); meta != nil {
+				return encode(a.dialect, codec, p.WithMeta(meta))
+			}
+			return encode(a.dialect, codec, params)
 		}
 		raw, err := encode(a.dialect, codec, params)
 		if err != nil {
@@ -32,41 +41,6 @@ func typedParams[P any](m wire.MethodInfo, codec wire.Codec[P], params P) func(*
 		}
 		return a.addMetaToRaw(raw)
 	}
-}
-
-// copyWithMeta returns params with _meta filled in, without changing the caller's.
-// A stateless revision's encoders refuse them without it. Where it returns nil,
-// _meta is added after encoding.
-func (a *attempt) copyWithMeta(params any) any {
-	if p, ok := params.(*mcp.CallToolRequestParams); ok && p != nil { // the common case, without reflection
-		if meta := a.fillMeta(p.Meta); meta != nil {
-			p = clone(p)
-			p.Meta = meta
-		}
-		return p
-	}
-	// By reflection, so that a method which a later revision adds needs no edit here.
-	given := reflect.ValueOf(params)
-	if !stateless(a.dialect.revision) || given.Kind() != reflect.Pointer || given.Type().Elem().Kind() != reflect.Struct {
-		return nil
-	}
-	field, ok := given.Type().Elem().FieldByName("Meta")
-	if !ok || len(field.Index) > 1 {
-		return nil
-	}
-	own := reflect.New(given.Type().Elem())
-	if !given.IsNil() {
-		own.Elem().Set(given.Elem())
-	}
-	switch meta := own.Elem().Field(field.Index[0]).Addr().Interface().(type) {
-	case **mcp.RequestMetaObject:
-		*meta = a.fillMeta(*meta)
-	case *mcp.RequestMetaObject:
-		*meta = *a.fillMeta(meta)
-	default:
-		return nil
-	}
-	return own.Convert(given.Type()).Interface()
 }
 
 // fillMeta returns the caller's _meta with the members that are the client's to
