@@ -57,7 +57,7 @@ func (l *link) serve(m jsonrpc.Message, own *attempt, place batchPlace) bool {
 	}
 	// An answer that needs no handler still takes a goroutine to send. It is entered
 	// in the table, so that a server which floods us and does not read gets no more.
-	if _, full := l.table.Begin(l.ctx, &r.Request, inflight.Arrival{}); full != nil {
+	if _, full := l.table.Begin(l.ctx, &r.Request, inflight.Arrival{Unlimited: true}); full != nil {
 		return false
 	}
 	l.table.End(&r.Request)
