@@ -61,6 +61,12 @@ var structural = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true
 
 // QuoteEnd returns the offset after the string whose opening quote is at i.
 func QuoteEnd(s string, i int) int {
+	// Most strings are so short that calling the vector search would cost more than it saves.
+	for j, short := i+1, min(i+12, len(s)); j < short && s[j] != '\\'; j++ {
+		if s[j] == '"' {
+			return j + 1
+		}
+	}
 	for {
 		next := strings.IndexByte(s[i+1:], '"')
 		if next < 0 {
@@ -92,19 +98,27 @@ type Span struct {
 }
 
 // Members yields the name and the value of each member, if s is an object.
-func Members(s string) iter.Seq2[string, Span] {
+func Members(s string) iter.Seq2[string, Span] { return (*Index)(nil).Members(s) }
+
+// Members is the function [Members], with the help of the index.
+func (x *Index) Members(s string) iter.Seq2[string, Span] {
 	return func(yield func(string, Span) bool) {
 		if !strings.HasPrefix(s, "{") {
 			return
 		}
 		for i := Space(s, 1); i < len(s) && s[i] == '"'; {
-			nameEnd := QuoteEnd(s, i)
+			nameEnd := scan.PlainEnd(s, i+1) + 1
+			name := s[i+1 : nameEnd-1]
+			if scan.At(s, nameEnd-1) != '"' {
+				nameEnd = QuoteEnd(s, i)
+				name = Unquote(s[i:nameEnd])
+			}
 			start := after(s, nameEnd)
 			if start == len(s) {
 				return
 			}
-			end := End(s, start)
-			if !yield(Unquote(s[i:nameEnd]), Span{s[start:end], start}) {
+			end := x.end(s, start)
+			if !yield(name, Span{s[start:end], start}) {
 				return
 			}
 			i = after(s, end)
@@ -123,13 +137,16 @@ func Member(object, name string) string {
 }
 
 // Items yields the index and the value of each item, if s is an array.
-func Items(s string) iter.Seq2[int, Span] {
+func Items(s string) iter.Seq2[int, Span] { return (*Index)(nil).Items(s) }
+
+// Items is the function [Items], with the help of the index.
+func (x *Index) Items(s string) iter.Seq2[int, Span] {
 	return func(yield func(int, Span) bool) {
 		if !strings.HasPrefix(s, "[") {
 			return
 		}
 		for index, i := 0, Space(s, 1); i < len(s) && s[i] != ']'; index++ {
-			end := End(s, i)
+			end := x.end(s, i)
 			if !yield(index, Span{s[i:end], i}) {
 				return
 			}

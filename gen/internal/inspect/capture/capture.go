@@ -17,6 +17,7 @@ import (
 
 	"github.com/mcpgen/mcpgen/internal/jsontext"
 	"github.com/mcpgen/mcpgen/internal/textfile"
+	"github.com/mcpgen/mcpgen/runtime/checker"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
@@ -30,6 +31,8 @@ type Item struct {
 	Column int
 	// Quoted says that Data was inside a string, so that all of it is on Line.
 	Quoted bool
+	// WellFormed says that [AnyJSON] is known to accept Data.
+	WellFormed bool
 	// Malformed says that a wire log holds Data as text that was not JSON.
 	Malformed bool
 	// Revision is the value of the last MCP-Protocol-Version header, if any.
@@ -50,6 +53,10 @@ type Options struct {
 	// AnyValue takes a line that is any JSON value for a message, not only objects and batches.
 	AnyValue bool
 }
+
+// AnyJSON refuses only what is malformed. That includes a repeated member and
+// invalid UTF-8 at any depth, since peers differ in what they make of either.
+var AnyJSON = checker.NewSet("true", checker.Options{}).Lazy("")
 
 var (
 	marker = []byte(`"jsonrpc"`)
@@ -142,6 +149,12 @@ func (r *reader) readAll(in io.Reader, size int, more func() bool) error {
 }
 
 func (r *reader) read(line []byte, cut bool) {
+	// The usual line is one whole object, which needs neither a copy nor a search for its end.
+	if r.item.Line == 0 && len(line) > 0 && line[0] == '{' && line[len(line)-1] == '}' && !cut && AnyJSON.CheckBytes(line) == nil {
+		r.inHeaders = false
+		r.deliver(Item{Line: r.line, Data: line, WellFormed: true}, false, "")
+		return
+	}
 	if r.item.Line != 0 && !r.isEvent {
 		if r.nesting.continuesWith(line) {
 			r.add([]byte("\n"))
@@ -314,6 +327,11 @@ func (r *reader) flush() {
 		r.skip(item.Line, prefix, 1+bytes.Count(item.Data, []byte("\n")))
 		return
 	}
+	r.deliver(item, isEvent, prefix)
+}
+
+// deliver emits the messages in a value or an event, before which a log may have had a prefix.
+func (r *reader) deliver(item Item, isEvent bool, prefix string) {
 	r.values++
 	if prefix != "" && !r.sawLog && !r.quiet {
 		r.sawLog = true

@@ -31,7 +31,7 @@ func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len
 // whether there were any. What looks like a faulty message counts as one.
 func (r *reader) unwrap(item Item, isFirst bool) bool {
 	text := view(item.Data)
-	if strings.HasPrefix(text, string(logged)) {
+	if strings.HasPrefix(text, `{"jsonrpc"`) || endsAsMessage(text) {
 		r.message(item)
 		return true
 	}
@@ -40,13 +40,19 @@ func (r *reader) unwrap(item Item, isFirst bool) bool {
 		return true
 	}
 	// Only a whole file can be a capture saved as an array. Elsewhere an array is what was sent.
-	if isMessage(text, true) || isBatch(text, true) && !(isFirst && isConversation(text)) || !json.Valid(item.Data) {
+	if isMessage(text, true) || isBatch(text, true) && !(isFirst && isConversation(text)) || !item.WellFormed && !json.Valid(item.Data) {
 		r.message(item)
 		return true
 	}
 	s := search{reader: r, outer: item, line: item.Line}
 	s.value(jsontext.Span{Text: text}, r.levels)
 	return s.found
+}
+
+// endsAsMessage spares going through a message whose "jsonrpc" comes after its large members.
+func endsAsMessage(text string) bool {
+	_, rest, found := strings.Cut(text[max(0, len(text)-64):], `,"jsonrpc":"2.0"`)
+	return found && strings.IndexByte(rest, '}') == len(rest)-1
 }
 
 // isMessage reports whether text is an object with "jsonrpc". If faulty is set,
@@ -110,7 +116,7 @@ func (s *search) itemAt(v jsontext.Span) Item {
 		s.line, s.lineStart = s.line+breaks, s.counted+bytes.LastIndexByte(passed, '\n')+1
 	}
 	s.counted = v.Start
-	item := Item{Line: s.line, Column: v.Start - s.lineStart, Data: s.outer.Data[v.Start : v.Start+len(v.Text)]}
+	item := Item{Line: s.line, Column: v.Start - s.lineStart, Data: s.outer.Data[v.Start : v.Start+len(v.Text)], WellFormed: s.outer.WellFormed}
 	if s.line == s.outer.Line {
 		item.Column += s.outer.Column
 	}
@@ -213,7 +219,7 @@ func parseRecord(text string) (r record, ok bool) {
 func (r *reader) readRecord(outer Item, rec record) {
 	item := (&search{outer: outer, line: outer.Line}).itemAt(rec.message)
 	if rec.message.Text[0] == '"' {
-		item.Data, item.Quoted, item.Malformed = []byte(jsontext.Unquote(rec.message.Text)), true, true
+		item = Item{Line: item.Line, Data: []byte(jsontext.Unquote(rec.message.Text)), Quoted: true, Malformed: true}
 	}
 	// Both ends may write to one file, and each numbers its own connections.
 	item.Connection, item.Sender = rec.side+" "+rec.connection, wire.ServerToClient

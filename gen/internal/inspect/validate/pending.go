@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcpgen/mcpgen/gen/internal/inspect/capture"
 	"github.com/mcpgen/mcpgen/gen/internal/inspect/exchange"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
 	"github.com/mcpgen/mcpgen/internal/variant"
@@ -174,7 +175,7 @@ func spellings(id raw) iter.Seq[raw] {
 		}
 		if text, ok := id.text(); !ok {
 			_ = yield(`"`+id+`"`) && yield(raw(`"`+numberKey(id)+`"`))
-		} else if number := raw(strings.TrimSpace(text)); number.kind() == wire.KindNumber && anyValue.Check(text) == nil {
+		} else if number := raw(strings.TrimSpace(text)); number.kind() == wire.KindNumber && capture.AnyJSON.Check(text) == nil {
 			yield(number)
 		}
 	}

@@ -48,7 +48,7 @@ type member struct {
 // membersOf returns an object's members, which are good until the next message.
 func (v *Validator) membersOf(object raw) []member {
 	first := len(v.members)
-	for name, value := range jsontext.Members(string(object)) {
+	for name, value := range v.index.Members(string(object)) {
 		v.members = append(v.members, member{name, raw(value.Text)})
 	}
 	return slices.Clip(v.members[first:])

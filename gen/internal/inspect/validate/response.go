@@ -107,7 +107,10 @@ func (v *Validator) checkResult(s subject, r request, result raw, members []memb
 	if m.Result.Node == nil {
 		return
 	}
-	def, _ := meant(m, members)
+	def := m.Result
+	if len(m.Others) > 0 {
+		def, _ = meant(m, members)
+	}
 	if other, ok := m.Other(def.Name); ok && other.AskedBy != "" && !slices.Contains(r.asked, other.AskedBy) {
 		v.fail(s, "", "found %s, which answers only a request whose params have %q", def.Name, other.AskedBy)
 		return

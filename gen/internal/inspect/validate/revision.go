@@ -74,14 +74,12 @@ func (v *Validator) follow(members []member) {
 // not known it returns the latest that has the same way to name it.
 func (v *Validator) namedBy(members []member) *Revision {
 	body := cmp.Or(find(members, "params"), find(members, "result"))
-	if !strings.Contains(string(body), "protocolVersion") {
-		return nil
-	}
+	inner := v.membersOf(body)
 	method, isCall := find(members, "method").text()
-	inHandshake := method == handshake || !isCall && body.get("capabilities") != ""
-	version := body.get("_meta").get(versionKey)
-	if inHandshake {
-		version = body.get("protocolVersion")
+	inHandshake := method == handshake || !isCall && find(inner, "capabilities") != ""
+	version := find(inner, "protocolVersion")
+	if !inHandshake {
+		version = find(inner, "_meta").get(versionKey)
 	}
 	name, ok := version.text()
 	if !ok {
@@ -112,11 +110,12 @@ func (v *Validator) answerIn(r *request, result []member) {
 // firstNamed returns the revision that an item names, before any is known.
 func (v *Validator) firstNamed(item capture.Item) *Revision {
 	found := v.named(item.Revision)
-	if item.Note != "" || anyValue.CheckBytes(item.Data) != nil {
+	if item.Note != "" || capture.AnyJSON.CheckBytes(item.Data) != nil {
 		return found
 	}
 	v.members = v.members[:0]
 	message := view(bytes.TrimSpace(item.Data))
+	v.index.Reset(string(message))
 	for _, inBatch := range jsontext.Items(string(message)) {
 		found = cmp.Or(v.namedBy(v.membersOf(raw(inBatch.Text))), found)
 	}

@@ -14,13 +14,9 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/checker"
 )
 
-// anyValue refuses only what is malformed. That includes a repeated member and
-// invalid UTF-8 at any depth, since peers differ in what they make of either.
-var anyValue = checker.NewSet("true", checker.Options{}).Lazy("")
-
 // checkText reports whether a message is well-formed.
 func (v *Validator) checkText(item capture.Item) bool {
-	bad, ok := errors.AsType[*checker.Error](anyValue.CheckBytes(item.Data))
+	bad, ok := errors.AsType[*checker.Error](capture.AnyJSON.CheckBytes(item.Data))
 	if !ok {
 		if item.Malformed {
 			v.fail(subject{}, "", "the wire log says that this was not JSON when it was sent, as with invalid UTF-8")

@@ -91,6 +91,7 @@ type Validator struct {
 	err        error // a fault of the schema, which ends the run
 
 	// Buffers that the next message reuses.
+	index   jsontext.Index
 	members []member
 	path    []step
 	scratch []byte
@@ -196,10 +197,11 @@ func (v *Validator) checkItem(item capture.Item) {
 		v.fail(subject{}, "", "not checked: the message is larger than the limit of %d bytes", v.MaxBytes)
 		return
 	}
-	if !v.checkText(item) {
+	if !item.WellFormed && !v.checkText(item) {
 		return
 	}
 	message := view(item.Data)
+	v.index.Reset(string(message))
 	switch value := message[jsontext.Space(string(message), 0):]; {
 	case v.Type != "":
 		v.checkAsType(value)

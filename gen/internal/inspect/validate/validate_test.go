@@ -58,6 +58,54 @@ func TestCaptures(t *testing.T) {
 	}
 }
 
+func TestTrafficAsPeopleHaveIt(t *testing.T) {
+	name := filepath.Join("testdata", "traffic.txtar")
+	archive, err := txtar.ParseFile(name)
+	require.NoError(t, err)
+	for i := 0; i < len(archive.Files); i += 2 {
+		got, tally := check(t, validator(t, gen.ValidateConfig{}), archive.Files[i].Name, string(archive.Files[i].Data))
+		if got = fmt.Sprintf("%d messages\n%s", tally.Messages, got); *update {
+			archive.Files[i+1].Data = []byte(got)
+		}
+		assert.Equal(t, string(archive.Files[i+1].Data), got)
+	}
+	if *update {
+		require.NoError(t, os.WriteFile(name, txtar.Format(archive), 0o644))
+	}
+}
+
+func TestTrafficThatNamesNoRevision(t *testing.T) {
+	v := validator(t, gen.ValidateConfig{MaxMessageBytes: 1000})
+	const ping = `{"jsonrpc":"2.0","id":1,"method":"ping"}` + "\n"
+	_, err := v.Check("short", strings.NewReader(ping), nil)
+	require.ErrorIs(t, err, gen.ErrNoRevision)
+	long := strings.NewReader(strings.Repeat(ping, 100_000))
+	_, err = v.Check("long", long, nil)
+	require.ErrorIs(t, err, gen.ErrNoRevision)
+	assert.Positive(t, long.Len(), "it should not wait for the end")
+}
+
+func TestADocumentMayBeLargerThanAMessage(t *testing.T) {
+	entry := `{"sent":{"jsonrpc":"2.0","method":"notifications/initialized"}}`
+	_, tally := check(t, validator(t, gen.ValidateConfig{Revision: "2025-06-18", MaxMessageBytes: 1000}), "c", "["+strings.Repeat(entry+",", 99)+entry+"]")
+	assert.Equal(t, gen.Tally{Messages: 100}, tally)
+}
+
+// FuzzCheck looks for panics in what trusts the text before it is checked.
+func FuzzCheck(f *testing.F) {
+	archive, err := txtar.ParseFile(filepath.Join("testdata", "traffic.txtar"))
+	require.NoError(f, err)
+	for i := 0; i < len(archive.Files); i += 2 {
+		f.Add(string(archive.Files[i].Data))
+	}
+	v, err := gen.NewValidator(gen.ValidateConfig{MaxPending: 10})
+	require.NoError(f, err)
+	f.Fuzz(func(t *testing.T, capture string) {
+		tally, _ := v.Check("c", strings.NewReader(capture), func(found gen.Finding) { require.Positive(t, found.Line) })
+		require.LessOrEqual(t, tally.Invalid, tally.Messages)
+	})
+}
+
 func TestLimits(t *testing.T) {
 	v := validator(t, gen.ValidateConfig{Revision: "2025-03-26", MaxPending: 2, MaxMessageBytes: 5000})
 	ping := func(id int) string { return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"ping"}`+"\n", id) }

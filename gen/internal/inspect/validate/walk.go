@@ -57,7 +57,7 @@ func (w *walker) walk(value raw, n *shape.Node, others []*shape.Node) {
 		w.checkBase64(value)
 	case own.Kind == shape.Array && own.Elem != nil:
 		inner := each(chosen, func(n *shape.Node) *shape.Node { return n.Elem })
-		for i, item := range jsontext.Items(string(value)) {
+		for i, item := range w.index.Items(string(value)) {
 			w.descend(step{index: i}, raw(item.Text), own.Elem, inner)
 		}
 	case own.Kind == shape.Object:
