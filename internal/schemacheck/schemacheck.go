@@ -60,6 +60,11 @@ func CheckSchema(data []byte) error {
 			return &checker.Error{Pointer: "/$schema", Expected: "a standard dialect such as draft-07 or 2020-12", Found: phrase.Printable(phrase.Clip(named, 100))}
 		}
 	}
+	// The library is slow on 2020-12, where the published meta-schema adds to the
+	// checker's own only the spelling of identifiers.
+	if dialect == schemadoc.Draft2020 && !hasIdentifiers(data) && ownMetaSchemas()[dialect].CheckBytes(data) == nil {
+		return nil
+	}
 	a := adapter{oldForms: named == ""}
 	a.adapt(doc)
 	err := metaSchemas()[dialect].Validate(doc)
@@ -72,6 +77,20 @@ func CheckSchema(data []byte) error {
 	}
 	return err
 }
+
+func hasIdentifiers(data []byte) bool {
+	return slices.ContainsFunc([]string{`"$id"`, `"$anchor"`, `Anchor"`, `"$vocabulary"`}, func(keyword string) bool {
+		return bytes.Contains(data, []byte(keyword))
+	})
+}
+
+var ownMetaSchemas = sync.OnceValue(func() map[schemadoc.Dialect]*checker.Schema {
+	all := map[schemadoc.Dialect]*checker.Schema{}
+	for dialect := schemadoc.Draft4; dialect <= schemadoc.Draft2020; dialect++ {
+		all[dialect] = checker.NewSet(`{"$ref":"`+dialect.URI()+`"}`, checker.Options{}).Lazy("")
+	}
+	return all
+})
 
 var metaSchemas = sync.OnceValue(func() map[schemadoc.Dialect]*jsonschema.Schema {
 	all := map[schemadoc.Dialect]*jsonschema.Schema{}
@@ -89,7 +108,7 @@ func explain(failure *jsonschema.ValidationError, doc any, dialect schemadoc.Dia
 	if err != nil {
 		return err
 	}
-	if err := checker.NewSet(`{"$ref":"`+dialect.URI()+`"}`, checker.Options{}).Lazy("").CheckBytes(text); err != nil {
+	if err := ownMetaSchemas()[dialect].CheckBytes(text); err != nil {
 		return err
 	}
 	for len(failure.Causes) > 0 {

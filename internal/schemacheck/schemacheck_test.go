@@ -39,6 +39,7 @@ func TestCheckSchema(t *testing.T) {
 			assert.EqualError(t, err, want, schema)
 		}
 	}
+	assert.ErrorContains(t, schemacheck.CheckSchema([]byte(`{"$anchor":"a b"}`)), "/$anchor: ")
 	deep := strings.Repeat(`{"not":`, 200) + "1" + strings.Repeat("}", 200)
 	assert.ErrorContains(t, schemacheck.CheckSchema([]byte(deep)), "at most 128 levels")
 }
