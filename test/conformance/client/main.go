@@ -50,7 +50,7 @@ func run(url string) (err error) {
 			return fmt.Errorf("MCP_CONFORMANCE_CONTEXT: %w", err)
 		}
 	}
-	var httpClient *http.Client
+	httpClient := new(http.Client)
 	for prefix, supply := range httpClients {
 		if strings.HasPrefix(s.Name, prefix) {
 			if httpClient, err = supply(s); err != nil {
