@@ -97,3 +97,18 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestToolArgumentsAreNeverRepaired(t *testing.T) {
+	call := func(params string) string {
+		return `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":` + params + `}`
+	}
+	bad := call("{\"name\":\"t\",\"arguments\":{\"a\":\"\xff\"}}")
+	for _, m := range []jsonrpc.Message{jsonrpc.Parse([]byte(bad), 0), jsonrpc.Parse([]byte("["+bad+"]"), 0).Batch[0]} {
+		require.Equal(t, jsonrpc.Invalid, m.Kind)
+		require.EqualValues(t, jsonrpc.CodeInvalidParams, m.Error.Code)
+		require.Equal(t, wire.IntID(1), m.ID)
+	}
+	for _, params := range []string{"{\"name\":\"t\",\"arguments\":{\"a\":\"\uFFFD\"}}", "{\"name\":\"t\xff\",\"arguments\":{}}"} {
+		require.Equal(t, jsonrpc.Request, jsonrpc.Parse([]byte(call(params)), 0).Kind)
+	}
+}

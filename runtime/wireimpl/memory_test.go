@@ -64,19 +64,13 @@ func second[T any](_ T, err error) error { return err }
 // One collection leaves a pool's items alive, so whatever they refer to would
 // survive it.
 func TestPoolsKeepNothingAlive(t *testing.T) {
-	live := func() int64 {
-		var m runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&m)
-		return int64(m.HeapAlloc)
-	}
 	const size = 8 << 20
 	for _, end := range []string{`}`, `,"size":false}`} {
-		before := live()
+		before := liveBytes()
 		if v, err := noteCodec.Unmarshal([]byte(`{"x":1,"type":"note","title":"t","text":"\n` + strings.Repeat("a", size) + `"` + end)); err == nil {
 			equal(t, "error", second(tree.Marshal(map[string]any{*v.Title: v.Text})), nil)
 		}
-		if grown := live() - before; grown > size/2 {
+		if grown := liveBytes() - before; grown > size/2 {
 			t.Errorf("%d bytes are still in use", grown)
 		}
 	}
