@@ -26,3 +26,34 @@ func ExampleFor() {
 	// {Oslo 2} <nil>
 	// /days: expected an integer, found the string "2"
 }
+
+func ExampleFor_tags() {
+	type Search struct {
+		Query string `json:"query" minLength:"1" jsonschema:"The words to look for."`
+		State string `json:"state" enum:"open,closed" default:"open"`
+		Limit int    `json:"limit" minimum:"1" maximum:"100" default:"20"`
+	}
+	search := tool.For[Search, []string]("search", "Finds tickets.")
+
+	fmt.Println(search.DecodeArguments(wire.MustRaw(`{"query":"crash"}`)))
+	_, err := search.DecodeArguments(wire.MustRaw(`{"query":"crash","limit":500}`))
+	fmt.Println(err)
+	// Output:
+	// {crash open 20} <nil>
+	// /limit: expected at most 100, found the number 500
+}
+
+func ExampleWithInputSchema() {
+	type Roll struct {
+		Sides int `json:"sides"`
+	}
+	schema := wire.MustRaw(`{"type":"object","properties":{"sides":{"enum":[6,20]}},"required":["sides"]}`)
+	roll := tool.For[Roll, int]("roll", "Rolls a die.", tool.WithInputSchema(schema))
+
+	fmt.Println(roll.DecodeArguments(wire.MustRaw(`{"sides":20,"hostCallId":"x1"}`)))
+	_, err := roll.DecodeArguments(wire.MustRaw(`{"sides":7}`))
+	fmt.Println(err)
+	// Output:
+	// {20} <nil>
+	// /sides: expected 6 or 20, found the number 7
+}

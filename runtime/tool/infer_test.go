@@ -4,15 +4,16 @@ import (
 	"encoding/json"
 	"math/big"
 	"net/netip"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/santhosh-tekuri/jsonschema/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/internal/schemacheck"
 	"github.com/mcpgen/mcpgen/runtime/tool"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
@@ -37,10 +38,42 @@ func checkField[T any](t *testing.T, schema, value string) {
 	back, err := x.EncodeArguments(in)
 	require.NoError(t, err)
 	assert.Equal(t, arguments.String(), back.String())
+	assert.NoError(t, validate(t, x.Definition().InputSchema, arguments.String()))
+}
 
-	compiled, err := schemacheck.Compile(x.Definition().InputSchema.Bytes(), "")
+// validate asks a validator that is not ours.
+func validate(t *testing.T, schema wire.Raw, text string) error {
+	t.Helper()
+	compiled, err := jsonschema.CompileString("schema.json", schema.String())
 	require.NoError(t, err)
-	assert.NoError(t, compiled.Validate(arguments.Bytes()))
+	var value any
+	require.NoError(t, wire.MustRaw(text).Decode(&value))
+	return compiled.Validate(value)
+}
+
+func TestAPointerTakesANullThatTheInputSchemaDoesNotShow(t *testing.T) {
+	type optional struct {
+		A *bool  `json:"a"`
+		B []*int `json:"b"`
+		C *int   `json:"c,omitempty" jsonschema:"A count."`
+	}
+	x := tool.For[optional, optional]("t", "")
+	assert.JSONEq(t, `{"a":{"type":"boolean"},"b":{"type":"array","items":{"type":"integer"}},"c":{"type":"integer","description":"A count."}}`,
+		x.Definition().InputSchema.Get("properties").String())
+	in, err := x.DecodeArguments(wire.MustRaw(`{"a":null,"b":[null],"c":null}`))
+	require.NoError(t, err)
+	assert.Equal(t, optional{B: []*int{nil}}, in)
+	arguments, err := x.EncodeArguments(optional{})
+	require.NoError(t, err)
+	assert.Equal(t, `{"b":[]}`, arguments.String())
+
+	assert.JSONEq(t, `{"a":{"anyOf":[{"type":"boolean"},{"type":"null"}]},"b":{"type":"array","items":{"anyOf":[{"type":"integer"},{"type":"null"}]}},
+		"c":{"type":"integer","description":"A count."}}`, x.Definition().OutputSchema.Get("properties").String())
+}
+
+func TestAHugeNumberIsRefused(t *testing.T) {
+	_, err := plain[holder[*big.Int]]().DecodeArguments(wire.MustRaw(`{"v":` + strings.Repeat("7", 100_000) + `}`))
+	assert.ErrorContains(t, err, "/v: ")
 }
 
 func TestFieldsHaveTheirTrueSchemas(t *testing.T) {
@@ -48,7 +81,7 @@ func TestFieldsHaveTheirTrueSchemas(t *testing.T) {
 	checkField[int8](t, `{"type":"integer","minimum":-128,"maximum":127}`, `-128`)
 	checkField[uint64](t, `{"type":"integer","minimum":0}`, `18446744073709551615`)
 	checkField[float32](t, `{"type":"number"}`, `0.1`)
-	checkField[*bool](t, `{"type":["boolean","null"]}`, `null`)
+	checkField[*bool](t, `{"type":"boolean"}`, `false`)
 	checkField[[]byte](t, `{"type":"string","contentEncoding":"base64"}`, `"aGk="`)
 	checkField[[2]string](t, `{"type":"array","items":{"type":"string"},"minItems":2,"maxItems":2}`, `["a","b"]`)
 	checkField[map[int]bool](t, `{"type":"object","additionalProperties":{"type":"boolean"}}`, `{"1":true,"2":false}`)
@@ -59,7 +92,7 @@ func TestFieldsHaveTheirTrueSchemas(t *testing.T) {
 	checkField[time.Time](t, `{"type":"string","format":"date-time"}`, `"2026-01-02T03:04:05Z"`)
 	checkField[netip.Addr](t, `{"type":"string"}`, `"127.0.0.1"`)
 	checkField[big.Int](t, `{"type":"integer"}`, `123456789012345678901234567890`)
-	checkField[wire.RequestID](t, `{"type":["string","number"]}`, `"1"`)
+	checkField[wire.RequestID](t, `{"anyOf":[{"type":"string"},{"type":"number"}]}`, `"1"`)
 	checkField[mcp.Role](t, `{"type":"string"}`, `"user"`)
 }
 
@@ -95,7 +128,7 @@ type search struct {
 func TestStructSchemaKeepsFieldOrder(t *testing.T) {
 	assert.Equal(t, `{"type":"object","properties":{"q":{"type":"string","description":"What to find, <b>as is</b>."},`+
 		`"page":{"type":"integer"},"id":{"type":"string"},"Tags":{"type":"array","items":{"type":"string"}},`+
-		`"small":{"type":["integer","null"],"minimum":0,"maximum":255}},"required":["q","Tags"],"additionalProperties":false}`,
+		`"small":{"type":"integer","minimum":0,"maximum":255}},"required":["q","Tags"],"additionalProperties":false}`,
 		plain[search]().Definition().InputSchema.String())
 	assert.JSONEq(t, `{"type":"object","properties":{},"additionalProperties":false}`, plain[struct{}]().Definition().InputSchema.String())
 }
@@ -132,7 +165,7 @@ func TestNilIsWrittenEmpty(t *testing.T) {
 	assert.Equal(t, `{"q":"","Tags":[]}`, arguments.String())
 }
 
-type tree struct{ Children []tree }
+type endless *endless
 
 type stamped struct {
 	time.Time
@@ -146,15 +179,15 @@ type ruled struct {
 
 func TestRefusedTypesNameTheField(t *testing.T) {
 	for want, err := range map[string]error{
-		"tree.Children: the type tool_test.tree is recursive": plain[tree]().Err(),
-		"stamped.Time: the embedded type's marshaling":        plain[stamped]().Err(),
-		".V: the type chan int has no JSON form":              plain[holder[chan int]]().Err(),
-		".V: the keys of map[bool]int":                        plain[holder[map[bool]int]]().Err(),
-		".V: arguments cannot be decoded into the interface":  plain[holder[mcp.ContentBlock]]().Err(),
-		".V: only generated code can convert":                 plain[holder[wire.Nullable[int]]]().Err(),
-		"ruled.N: the jsonschema tag is a description":        plain[ruled]().Err(),
-		"string: arguments must be a struct or a map":         plain[string]().Err(),
-		`tool "t": func(): the type func() has no JSON form`:  tool.For[struct{}, func()]("t", "").Err(),
+		".V: the pointer type tool_test.endless leads back":  plain[holder[endless]]().Err(),
+		"stamped.Time: the embedded type's marshaling":       plain[stamped]().Err(),
+		".V: the type chan int has no JSON form":             plain[holder[chan int]]().Err(),
+		".V: the keys of map[bool]int":                       plain[holder[map[bool]int]]().Err(),
+		".V: arguments cannot be decoded into the interface": plain[holder[mcp.ContentBlock]]().Err(),
+		".V: only generated code can convert":                plain[holder[wire.Nullable[int]]]().Err(),
+		"ruled.N: the jsonschema tag is a description":       plain[ruled]().Err(),
+		"string: arguments must be a struct or a map":        plain[string]().Err(),
+		`tool "t": func(): the type func() has no JSON form`: tool.For[struct{}, func()]("t", "").Err(),
 	} {
 		assert.ErrorContains(t, err, want)
 	}
@@ -176,19 +209,20 @@ type assorted struct {
 }
 
 func TestValuesAreWrittenAsEncodingJSONWritesThem(t *testing.T) {
-	x := plain[assorted]()
-	compiled, err := schemacheck.Compile(x.Definition().InputSchema.Bytes(), "")
-	require.NoError(t, err)
+	x := tool.For[assorted, assorted]("t", "")
 	values := rapid.Make[assorted]()
 	for seed := range 200 {
 		v := values.Example(seed)
 		want, err := json.Marshal(v)
 		require.NoError(t, err)
+		result, err := x.EncodeResult(v)
+		require.NoError(t, err)
+		require.JSONEq(t, string(want), result.StructuredContent.String())
+		require.NoError(t, validate(t, x.Definition().OutputSchema, string(want)))
+
 		got, err := x.EncodeArguments(v)
 		require.NoError(t, err)
-		require.JSONEq(t, string(want), got.String())
-		require.NoError(t, compiled.Validate(got.Bytes()))
-
+		require.NoError(t, validate(t, x.Definition().InputSchema, got.String()))
 		decoded, err := x.DecodeArguments(got)
 		require.NoError(t, err)
 		again, err := json.Marshal(decoded)

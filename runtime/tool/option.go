@@ -4,58 +4,74 @@ import (
 	"fmt"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/checker"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
 // An Option adjusts a tool as it is made.
 type Option struct {
-	edit    func(*mcp.Tool)
-	compile func(schema wire.Raw) (func(wire.Raw) error, error)
+	set func(*settings)
+}
+
+type settings struct {
+	title       *string
+	annotations *mcp.ToolAnnotations
+	inputSchema wire.Raw
+	checks      bool
 }
 
 // WithTitle sets the name that people see.
 func WithTitle(title string) Option {
-	return Option{edit: func(t *mcp.Tool) { t.Title = &title }}
+	return Option{func(s *settings) { s.title = &title }}
 }
 
 // WithAnnotations sets hints about how the tool behaves, such as that it only reads.
 func WithAnnotations(annotations mcp.ToolAnnotations) Option {
-	return Option{edit: func(t *mcp.Tool) { t.Annotations = &annotations }}
+	return Option{func(s *settings) { s.annotations = &annotations }}
 }
 
-// WithInputSchema replaces the input schema that clients see, to state what a
-// Go type cannot, such as an enum or a range. Arguments must still fit the Go
-// type. To have the schema checked as well, add toolschema.Enforce.
+// WithInputSchema replaces the input schema, and enforces the new one. With
+// [For], that schema alone decides which members are required, null or unknown:
+// the Go type takes those that it has fields for, and must be able to hold them.
+//
+// A pattern with lookaround or a backreference also needs toolschema.Enforce.
 func WithInputSchema(schema wire.Raw) Option {
-	return Option{edit: func(t *mcp.Tool) { t.InputSchema = schema }}
+	return Option{func(s *settings) { s.inputSchema = schema }}
 }
 
-// WithValidator adds a JSON Schema validator to the checks of the tool's Go
-// types. compile is called once for the input schema and once for any output
-// schema, and the function that it returns must be safe for concurrent use.
-// Package toolschema has one.
-func WithValidator(compile func(schema wire.Raw) (validate func(value wire.Raw) error, err error)) Option {
-	return Option{compile: compile}
+// WithChecks makes a tool check its arguments, and the results that it sends,
+// against the schemas in its definition. Only a tool from [Unchecked] needs it.
+// toolschema.Enforce is the same, with support for every pattern.
+func WithChecks() Option {
+	return Option{func(s *settings) { s.checks = true }}
 }
 
-func (p *parts[In, Out]) apply(opts []Option) (err error) {
-	var compile func(wire.Raw) (func(wire.Raw) error, error)
+func settingsOf(opts []Option) (s settings) {
 	for _, opt := range opts {
-		if opt.edit != nil {
-			opt.edit(&p.definition)
-		}
-		if opt.compile != nil {
-			compile = opt.compile
+		if opt.set != nil {
+			opt.set(&s)
 		}
 	}
-	if compile == nil {
-		return nil
+	return s
+}
+
+func (p *parts[In, Out]) apply(s settings) (err error) {
+	if s.title != nil {
+		p.definition.Title = s.title
 	}
-	if p.checkInput, err = compile(p.definition.InputSchema); err != nil {
-		return fmt.Errorf("input schema: %w", err)
+	if s.annotations != nil {
+		p.definition.Annotations = s.annotations
 	}
-	if schema := p.definition.OutputSchema; !schema.IsZero() {
-		if p.checkOutput, err = compile(schema); err != nil {
+	if !s.inputSchema.IsZero() {
+		p.definition.InputSchema = s.inputSchema
+	}
+	if !s.inputSchema.IsZero() || s.checks && !p.inferred {
+		if p.inputRules, err = checker.Compile(p.definition.InputSchema.String(), checker.Options{}); err != nil {
+			return fmt.Errorf("input schema: %w", err)
+		}
+	}
+	if schema := p.definition.OutputSchema; !schema.IsZero() && s.checks && !p.inferred {
+		if p.outputRules, err = checker.Compile(schema.String(), checker.Options{}); err != nil {
 			return fmt.Errorf("output schema: %w", err)
 		}
 	}

@@ -3,6 +3,7 @@ package tool
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
@@ -47,7 +48,8 @@ func isPlain[Out any]() bool {
 
 // EncodeResult checks out and returns a result that has it as structured
 // content, unless it is text or a whole result (see [For]). The server adds
-// the text that older clients read.
+// the text that older clients read. A nil pointer is an error, since it has no
+// content to send.
 func (t Tool[In, Out]) EncodeResult(out Out) (*mcp.CallToolResult, error) {
 	p := t.parts()
 	if p.err != nil {
@@ -60,6 +62,8 @@ func (t Tool[In, Out]) EncodeResult(out Out) (*mcp.CallToolResult, error) {
 		}
 	} else if p.text {
 		result = &mcp.CallToolResult{Content: []mcp.ContentBlock{&mcp.TextContent{Text: any(out).(string)}}}
+	} else if reflect.TypeFor[Out]().Kind() == reflect.Pointer && reflect.ValueOf(out).IsNil() {
+		return nil, fmt.Errorf("the handler returned a nil %T and no error", out)
 	} else {
 		content, err := p.out.ToRaw(out)
 		if err != nil {
@@ -67,13 +71,13 @@ func (t Tool[In, Out]) EncodeResult(out Out) (*mcp.CallToolResult, error) {
 		}
 		result = &mcp.CallToolResult{StructuredContent: content}
 	}
-	if p.checkOutput == nil || result.GetIsError() {
+	if p.outputRules == nil || result.GetIsError() {
 		return result, nil
 	}
 	if result.StructuredContent.IsZero() {
 		return nil, errors.New("the tool has an output schema, but its result has no structured content")
 	}
-	if err := p.checkOutput(result.StructuredContent); err != nil {
+	if err := p.outputRules.Check(result.StructuredContent.String()); err != nil {
 		return nil, fmt.Errorf("structured content: %w", err)
 	}
 	return result, nil

@@ -4,8 +4,6 @@
 // A Tool comes from Go types ([For]), from code that "mcpgen tools" generated,
 // or from a hand-written definition ([Unchecked], or package toolschema to
 // have it enforced).
-//
-// The package links no JSON Schema validator and does not import net/http.
 package tool
 
 import (
@@ -15,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/checker"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
@@ -30,21 +29,22 @@ type Tool[In, Out any] struct {
 }
 
 type parts[In, Out any] struct {
-	definition  mcp.Tool
-	in          wire.Codec[In]
-	out         wire.Codec[Out] // zero when Out is *mcp.CallToolResult
-	text        bool            // Out is a string, and is the result's text
-	checkInput  func(wire.Raw) error
-	checkOutput func(wire.Raw) error
-	err         error
+	definition mcp.Tool
+	in         wire.Codec[In]
+	out        wire.Codec[Out] // zero when Out is *mcp.CallToolResult
+	text       bool            // Out is a string, and is the result's text
+	inferred   bool            // the schemas come from In and Out
+	// The rules that the codecs do not check. Each is nil if there are none.
+	inputRules, outputRules *checker.Schema
+	err                     error
 }
 
-func build[In, Out any](opts []Option, fill func(*parts[In, Out]) error) Tool[In, Out] {
+func build[In, Out any](opts []Option, fill func(*parts[In, Out], settings) error) Tool[In, Out] {
 	return Tool[In, Out]{load: sync.OnceValue(func() *parts[In, Out] {
-		p := new(parts[In, Out])
-		err := fill(p)
+		p, s := new(parts[In, Out]), settingsOf(opts)
+		err := fill(p, s)
 		if err == nil {
-			err = p.apply(opts)
+			err = p.apply(s)
 		}
 		if err != nil {
 			p.err = fmt.Errorf("tool %q: %w", p.definition.Name, err)
@@ -63,7 +63,7 @@ func (t Tool[In, Out]) parts() *parts[In, Out] {
 // Unchecked returns a tool whose arguments are any JSON object, whatever the
 // definition's schema says. It suits a gateway, whose upstream checks them.
 func Unchecked(definition mcp.Tool, opts ...Option) Tool[wire.Raw, *mcp.CallToolResult] {
-	return build(opts, func(p *parts[wire.Raw, *mcp.CallToolResult]) error {
+	return build(opts, func(p *parts[wire.Raw, *mcp.CallToolResult], _ settings) error {
 		p.definition, p.in = definition, ObjectCodec
 		return nil
 	})
@@ -97,7 +97,7 @@ func FromCodec[In any](definition string, in wire.Codec[In], opts ...Option) Too
 // its arguments and its structured result. Generated code calls it. An optional
 // member of the definition that is malformed is left out.
 func FromCodecs[In, Out any](definition string, in wire.Codec[In], out wire.Codec[Out], opts ...Option) Tool[In, Out] {
-	return build(opts, func(p *parts[In, Out]) error {
+	return build(opts, func(p *parts[In, Out], _ settings) error {
 		p.in, p.out = in, out
 		if err := decodeDefinition([]byte(definition), &p.definition); err != nil {
 			return fmt.Errorf("definition: %w", err)
@@ -148,11 +148,11 @@ func (t Tool[In, Out]) DecodeArguments(arguments wire.Raw) (In, error) {
 		return zero, p.err
 	}
 	in, err := p.in.FromRaw(arguments)
-	if err == nil && p.checkInput != nil {
+	if err == nil && p.inputRules != nil {
 		if arguments.IsZero() {
 			arguments = wire.MustRaw("{}")
 		}
-		err = p.checkInput(arguments)
+		err = p.inputRules.Check(arguments.String())
 	}
 	if err != nil {
 		return zero, err
@@ -167,8 +167,8 @@ func (t Tool[In, Out]) EncodeArguments(in In) (wire.Raw, error) {
 		return wire.Raw{}, p.err
 	}
 	arguments, err := p.in.ToRaw(in)
-	if err == nil && p.checkInput != nil {
-		err = p.checkInput(arguments)
+	if err == nil && p.inputRules != nil {
+		err = p.inputRules.Check(arguments.String())
 	}
 	if err != nil {
 		return wire.Raw{}, err

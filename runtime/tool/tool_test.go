@@ -2,7 +2,6 @@ package tool_test
 
 import (
 	"math"
-	"os/exec"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -109,9 +108,9 @@ func TestTheZeroToolFailsWithoutPanic(t *testing.T) {
 	assert.ErrorContains(t, err, "zero Tool")
 }
 
-func TestNoValidatorOrHTTPIsLinked(t *testing.T) {
-	out, err := exec.Command("go", "list", "-deps", ".").Output()
-	require.NoError(t, err)
-	assert.NotContains(t, string(out), "jsonschema")
-	assert.NotContains(t, string(out), "net/http")
+func TestANilResultIsAnError(t *testing.T) {
+	_, err := tool.For[struct{}, *holder[int]]("t", "").EncodeResult(nil)
+	assert.ErrorContains(t, err, "returned a nil *tool_test.holder[int] and no error")
+	_, err = tool.FromCodecs(`{"name":"t","inputSchema":{"type":"object"}}`, tool.ObjectCodec, wire.CodecFor[mcp.Annotations]()).EncodeResult(nil)
+	assert.ErrorContains(t, err, "returned a nil *mcp.Annotations and no error")
 }

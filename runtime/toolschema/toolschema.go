@@ -25,12 +25,4 @@ func New(definition mcp.Tool) tool.Tool[wire.Raw, *mcp.CallToolResult] {
 
 // Enforce makes a tool check its arguments, and the results that it sends,
 // against the schemas in its definition.
-func Enforce() tool.Option {
-	return tool.WithValidator(func(schema wire.Raw) (func(wire.Raw) error, error) {
-		compiled, err := checker.Compile(schema.String(), checker.Options{})
-		if err != nil {
-			return nil, err
-		}
-		return func(value wire.Raw) error { return compiled.Check(value.String()) }, nil
-	})
-}
+func Enforce() tool.Option { return tool.WithChecks() }
