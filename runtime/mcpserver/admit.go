@@ -63,7 +63,7 @@ func (s *Server) admit(ctx context.Context, c *Call) error {
 		return s.unsupported(name)
 	}
 	c.dialect = d
-	if !isObject(c.capabilities) {
+	if !isDeclared(c.capabilities) {
 		return invalidParams("/_meta needs the object %q", metaCapabilities)
 	}
 	if !isAbsent(level) {

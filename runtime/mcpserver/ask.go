@@ -116,10 +116,6 @@ func (c *Call) canAsk() bool {
 	return false
 }
 
-// hasRounds reports whether the call's questions end its request, and their
-// answers come with another.
-func (c *Call) hasRounds() bool { return c.stateless && c.canAsk() && !c.IsDetached() }
-
 // answer puts a question to the client, in the way that suits the call.
 func (c *Call) answer(ctx context.Context, key string, q question) (wire.Raw, error) {
 	if peer, ok := c.x.Peer.(relayPeer); ok && !c.ended.Load() {
@@ -129,7 +125,7 @@ func (c *Call) answer(ctx context.Context, key string, q question) (wire.Raw, er
 		}
 		return result, nil
 	}
-	if !c.hasRounds() {
+	if !c.hasRounds {
 		return c.askInSession(ctx, q)
 	}
 	c.mu.Lock()

@@ -183,6 +183,18 @@ func TestUndeclaredCapabilities(t *testing.T) {
 	failed(t, linepeer.Open(t, withTool(t, greet), mcp.Revision20250326).Call("tools/call", callT), -32603, "elicitation")
 }
 
+func TestAnEmptyListDeclaresAsAnEmptyObjectDoes(t *testing.T) {
+	linepeer.Each(t, mcp.Revision20251125, func(t *testing.T, rev mcp.Revision) {
+		for declared, want := range map[string]string{`{"elicitation":[]}`: "Ada", `[]`: ""} {
+			p := linepeer.Dial(t.Context(), t, withTool(t, greet))
+			p.Capabilities = declared
+			p.Start(rev)
+			p.Result("tools/list", "{}")
+			assert.Equal(t, want, text(p.Converse("tools/call", callT, names("Ada")).Response, "result/content/0/text"))
+		}
+	})
+}
+
 func TestOnlyThreeMethodsCanAsk(t *testing.T) {
 	s := newServer(t)
 	mcpserver.Handle(s, custom("x/ask"), func(ctx context.Context, c call, _ wire.Raw) (wire.Raw, error) {

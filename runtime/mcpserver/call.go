@@ -32,6 +32,7 @@ type Call struct {
 	progress *float64
 	ended    atomic.Bool
 
+	hasRounds    bool                   // a question ends the request, and its answer comes with another
 	openRequests atomic.Int32           // questions in a session that have no answer yet
 	aside        *aside                 // set if the handler has a goroutine of its own
 	waiter       atomic.Pointer[waiter] // set once a stateless handler blocks on a question

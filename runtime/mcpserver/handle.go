@@ -167,7 +167,7 @@ func travels(m wire.MethodInfo, r mcp.Revision, d wire.Direction) bool {
 func (s *Server) dispatch(ctx context.Context, c *Call, params wire.Raw) (wire.Raw, error) {
 	h := s.route(c.x.Method, c.x.ID.IsZero(), c.revision)
 	switch {
-	case h != nil && c.hasRounds():
+	case h != nil && c.hasRounds:
 		return c.runRound(ctx, h, params)
 	case h != nil:
 		return h(ctx, c, params)

@@ -22,8 +22,9 @@ func (s *Server) run(ctx context.Context, c *Call) (result wire.Raw, err error) 
 	c.ctx = ctx
 	if c.IsDetached() {
 		c.responses, c.sealed = wire.Raw{}, wire.Raw{} // They were meant for the middleware that detached it.
+		return s.handle(c)
 	}
-	if !c.hasRounds() {
+	if c.hasRounds = c.stateless && c.canAsk(); !c.hasRounds {
 		return s.handle(c)
 	}
 	if _, waits := ticketReplica(c.sealed); waits {

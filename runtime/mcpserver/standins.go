@@ -76,6 +76,9 @@ func (c *Call) addServerInfo(raw wire.Raw) (wire.Raw, error) {
 	if done {
 		return raw, nil
 	}
+	if raw.Kind() == wire.KindArray { // Lenient decoding would take [] for an object.
+		return wire.Raw{}, invalidResult(errors.New("expected an object, found an array"))
+	}
 	codec := wire.CodecFor[mcp.Result]()
 	result, err := codec.FromRaw(raw, c.decode...)
 	if err != nil {
