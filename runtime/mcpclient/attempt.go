@@ -29,7 +29,7 @@ type attempt struct {
 	token   wire.ProgressToken
 	meta    mcp.RequestMetaObject
 	message Message
-	reply   chan jsonrpc.Reply
+	reply   chan inflight.Reply
 	sending atomic.Bool
 
 	keepsToken    bool // middleware may go on waiting for the work that the request began
@@ -101,7 +101,7 @@ func (a *attempt) run(l *link, rev mcp.Revision) (wire.Raw, error) {
 }
 
 // outcome marks the server's error as the server's.
-func outcome(r jsonrpc.Reply) (wire.Raw, error) {
+func outcome(r inflight.Reply) (wire.Raw, error) {
 	if e, ok := r.Err.(*jsonrpc.Error); ok { //nolint:errorlint // Only a bare one is the response itself.
 		return wire.Raw{}, &jsonrpc.PeerError{Err: e}
 	}
@@ -147,7 +147,7 @@ func (a *attempt) register() error {
 	if last := len(l.spare) - 1; last >= 0 {
 		a.reply, l.spare = l.spare[last], l.spare[:last]
 	} else {
-		a.reply = make(chan jsonrpc.Reply, 1)
+		a.reply = make(chan inflight.Reply, 1)
 	}
 	if err := l.table.Await(onlyPeer, a.message.ID, a, a.reply); err != nil {
 		return err

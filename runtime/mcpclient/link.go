@@ -36,10 +36,10 @@ type link struct {
 	mu       sync.Mutex
 	server   ServerDetails // fixed before the link is shared with calls
 	users    int
-	retired  error                // why it takes no new calls
-	tokens   map[string]*attempt  // by progress token
-	schemas  map[string]wire.Raw  // of the listed tools; zero for one that has no headers
-	spare    []chan jsonrpc.Reply // empty, and left by attempts that have ended
+	retired  error                 // why it takes no new calls
+	tokens   map[string]*attempt   // by progress token
+	schemas  map[string]wire.Raw   // of the listed tools; zero for one that has no headers
+	spare    []chan inflight.Reply // empty, and left by attempts that have ended
 	skipped  string
 	skipTime time.Time
 }

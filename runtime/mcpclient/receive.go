@@ -85,7 +85,7 @@ func (l *link) response(m jsonrpc.Message, own *attempt) bool {
 		}
 	}
 	// A failure on a request's own stream is about that request, whatever its id.
-	if own != nil && m.Error != nil && l.table.Finish(onlyPeer, own.message.ID, m.Reply()) {
+	if own != nil && m.Error != nil && l.table.Finish(onlyPeer, own.message.ID, inflight.ReplyIn(m)) {
 		return true
 	}
 	return l.late(m.ID)
@@ -203,7 +203,7 @@ func (l *link) cancelled(params wire.Raw) {
 		return
 	}
 	if a, ok := l.table.Owner(onlyPeer, id); ok && a.call.isListen() {
-		l.table.Finish(onlyPeer, id, jsonrpc.Reply{Err: errListenEnded})
+		l.table.Finish(onlyPeer, id, inflight.Reply{Err: errListenEnded})
 		a.cancel(errListenEnded)
 	}
 }

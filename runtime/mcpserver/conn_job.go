@@ -192,7 +192,7 @@ func (j *jobPeer) Ask(ctx context.Context, method string, params wire.Raw) (wire
 	if err != nil {
 		return wire.Raw{}, err
 	}
-	table, answer := j.endpoint.table, make(chan jsonrpc.Reply, 1)
+	table, answer := j.endpoint.table, make(chan inflight.Reply, 1)
 	if err := table.Await(j.sessionID, id, struct{}{}, answer); err != nil {
 		return wire.Raw{}, err
 	}

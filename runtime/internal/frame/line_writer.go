@@ -13,8 +13,9 @@ const backlog = 1 << 20
 // arrive during a write go out together in the next. A peer that stops reading
 // blocks only the writer's own goroutine, which exists while there is output.
 type LineWriter struct {
-	out    io.Writer
-	failed func(error)
+	out       io.Writer
+	failed    func(error)
+	drainFunc func() // drain, bound once so that starting it allocates nothing
 
 	mu      sync.Mutex
 	queue   *Buffer // nil if nothing waits
@@ -26,7 +27,9 @@ type LineWriter struct {
 // NewLineWriter returns a writer to out. It calls failed, unless that is nil, with
 // the first error from out.
 func NewLineWriter(out io.Writer, failed func(error)) *LineWriter {
-	return &LineWriter{out: out, failed: failed}
+	w := &LineWriter{out: out, failed: failed}
+	w.drainFunc = w.drain
+	return w
 }
 
 // Write queues a copy of line, which has no newline, and an LF. While the
@@ -49,7 +52,7 @@ func (w *LineWriter) Write(ctx context.Context, line []byte) error {
 	w.queue.Bytes = append(append(w.queue.Bytes, line...), '\n')
 	if !w.writing {
 		w.writing = true
-		go w.drain()
+		go w.drainFunc()
 	}
 	return nil
 }

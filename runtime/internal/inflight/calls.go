@@ -8,6 +8,15 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
+// Reply is how a call ended: with a result, or with an error.
+type Reply struct {
+	Result wire.Raw
+	Err    error
+}
+
+// ReplyIn returns what a response, valid or not, means for its call.
+func ReplyIn(m jsonrpc.Message) Reply { return Reply{m.Result, m.Err()} }
+
 // callKey has the peer in it, so that no peer can answer for another. Ids match
 // by value: 1.0 answers 1, and "1" does not.
 type callKey struct{ peer, id string }
@@ -16,14 +25,14 @@ type callKey struct{ peer, id string }
 type call[T any] struct {
 	id           wire.RequestID
 	owner        T
-	reply        chan<- jsonrpc.Reply
+	reply        chan<- Reply
 	acknowledged bool
 }
 
 // Await enters a call, before its request is sent. The channel must have room
 // for the one reply that it gets, unless the call is forgotten first. Await fails
 // if the id is in use, and after [Table.CloseCalls] with the cause given there.
-func (t *Table[T]) Await(peer string, id wire.RequestID, owner T, reply chan<- jsonrpc.Reply) error {
+func (t *Table[T]) Await(peer string, id wire.RequestID, owner T, reply chan<- Reply) error {
 	key := callKey{peer, id.Key()}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -82,14 +91,14 @@ func (t *Table[T]) Owners() iter.Seq[T] {
 }
 
 // Finish gives a call its reply, and reports whether it was still waiting.
-func (t *Table[T]) Finish(peer string, id wire.RequestID, r jsonrpc.Reply) bool {
+func (t *Table[T]) Finish(peer string, id wire.RequestID, r Reply) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	_, ok := t.finish(callKey{peer, id.Key()}, r)
 	return ok
 }
 
-func (t *Table[T]) finish(key callKey, r jsonrpc.Reply) (T, bool) {
+func (t *Table[T]) finish(key callKey, r Reply) (T, bool) {
 	c, ok := t.calls[key]
 	if ok {
 		delete(t.calls, key)
@@ -108,13 +117,13 @@ func (t *Table[T]) Deliver(peer string, m jsonrpc.Message) (owner T, ok bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if m.ID.IsZero() {
-		return t.finish(t.onlySuspect(peer, m), m.Reply())
+		return t.finish(t.onlySuspect(peer, m), ReplyIn(m))
 	}
-	if owner, ok = t.finish(callKey{peer, m.ID.Key()}, m.Reply()); ok {
+	if owner, ok = t.finish(callKey{peer, m.ID.Key()}, ReplyIn(m)); ok {
 		return owner, true
 	}
 	twin := callKey{peer, otherType(m.ID).Key()}
-	return t.finish(twin, jsonrpc.Reply{Err: &jsonrpc.IDMismatchError{Sent: t.calls[twin].id, Received: m.ID.Clone()}})
+	return t.finish(twin, Reply{Err: &jsonrpc.IDMismatchError{Sent: t.calls[twin].id, Received: m.ID.Clone()}})
 }
 
 // onlySuspect returns the one call that a response without an id can be about,
@@ -152,7 +161,7 @@ func (t *Table[T]) FailCalls(cause error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for key := range t.calls {
-		t.finish(key, jsonrpc.Reply{Err: cause})
+		t.finish(key, Reply{Err: cause})
 	}
 }
 

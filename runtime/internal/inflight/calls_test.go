@@ -15,8 +15,8 @@ const v2 = `{"jsonrpc":"2.0",`
 func parse(text string) jsonrpc.Message { return jsonrpc.Parse([]byte(text), 0) }
 
 // await registers a call whose owner is its id.
-func await(t *testing.T, p *Table[wire.RequestID], id wire.RequestID) <-chan jsonrpc.Reply {
-	reply := make(chan jsonrpc.Reply, 1)
+func await(t *testing.T, p *Table[wire.RequestID], id wire.RequestID) <-chan Reply {
+	reply := make(chan Reply, 1)
 	require.NoError(t, p.Await("", id, id, reply))
 	return reply
 }
@@ -33,7 +33,7 @@ func TestIDsMatchByValue(t *testing.T) {
 	require.Error(t, err)
 
 	require.Equal(t, wire.IntID(3), deliver(p, parse(v2+`"id":3.0,"result":{"a":1}}`)))
-	require.Equal(t, jsonrpc.Reply{Result: wire.MustRaw(`{"a":1}`)}, <-number)
+	require.Equal(t, Reply{Result: wire.MustRaw(`{"a":1}`)}, <-number)
 	require.Zero(t, deliver(p, parse(v2+`"id":4,"result":{}}`)))
 	require.Empty(t, text)
 
@@ -80,7 +80,7 @@ func TestCloseEndsEveryCall(t *testing.T) {
 	p.CloseCalls(gone)
 	require.Equal(t, gone, (<-kept).Err)
 	require.Empty(t, removed)
-	require.False(t, p.Finish("", wire.IntID(1), jsonrpc.Reply{}))
+	require.False(t, p.Finish("", wire.IntID(1), Reply{}))
 	err := p.Await("", wire.IntID(3), wire.RequestID{}, nil)
 	require.Equal(t, gone, err)
 }

@@ -49,16 +49,18 @@ type Limits struct {
 }
 
 // Table is all that is in flight at one end. Peers are told apart by name, and
-// one that has nothing in flight takes no memory. Each of our own calls has an
+// those with nothing in flight take no memory. Each of our own calls has an
 // owner of type T. The methods may be called concurrently and never block.
 type Table[T any] struct {
 	limits   Limits
 	draining chan struct{} // closed when the phase is no longer serving
-	drained  chan struct{} // closed when the table is stopping or stopped, and peers is empty
+	drained  chan struct{} // closed when the table is stopping or stopped, and not busy
 
 	mu          sync.Mutex
 	phase       phase
-	peers       map[peerKey]*peer // those with a request between Begin and Release
+	peers       map[peerKey]*peer // those that are busy, and recent
+	recent      *peer             // of the latest request; kept when idle, since it is likely to send the next
+	busy        int               // requests between Begin and Release
 	sessionless [classes]int
 	early       earlyCancellations
 	calls       map[callKey]call[T]
@@ -160,7 +162,10 @@ func (t *Table[T]) Begin(ctx context.Context, r *Request, a Arrival) (context.Co
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	key := peerKey{a.Peer, a.Sessionless}
-	p := t.peers[key]
+	p := t.recent
+	if p == nil || p.key != key {
+		p = t.peers[key]
+	}
 	if err := t.refusal(p, r, a); err != nil {
 		r.cancel(err)
 		return nil, err
@@ -169,6 +174,11 @@ func (t *Table[T]) Begin(ctx context.Context, r *Request, a Arrival) (context.Co
 		p = sparePeers.Get().(*peer)
 		p.key, t.peers[key] = key, p
 	}
+	if earlier := t.recent; earlier != p {
+		t.recent = p
+		t.dropIfIdle(earlier)
+	}
+	t.busy++
 	if r.peer = p; r.key != "" {
 		p.named[r.key] = r
 	} else {
@@ -180,7 +190,7 @@ func (t *Table[T]) Begin(ctx context.Context, r *Request, a Arrival) (context.Co
 	return ctx, nil
 }
 
-// refusal says why r cannot begin. The peer is nil if it has nothing in flight.
+// refusal says why r cannot begin. The peer may be nil if it has nothing in flight.
 func (t *Table[T]) refusal(p *peer, r *Request, a Arrival) error {
 	limited := r.class != unlimited
 	switch {
@@ -233,10 +243,16 @@ func (t *Table[T]) Release(r *Request) {
 	if r.peer = nil; p.key.sessionless {
 		t.sessionless[r.class]--
 	}
-	if p.unsent--; p.unsent == 0 && p.running == [classes]int{} {
+	p.unsent--
+	t.dropIfIdle(p)
+	t.busy--
+	t.checkDrained()
+}
+
+func (t *Table[T]) dropIfIdle(p *peer) {
+	if p != nil && p != t.recent && p.unsent == 0 && p.running == [classes]int{} {
 		delete(t.peers, p.key)
 		sparePeers.Put(p)
-		t.checkDrained()
 	}
 }
 
@@ -274,7 +290,7 @@ func (t *Table[T]) advance(to phase) {
 
 // checkDrained closes drained only once, because nothing begins after that.
 func (t *Table[T]) checkDrained() {
-	if t.phase >= stopping && len(t.peers) == 0 {
+	if t.phase >= stopping && t.busy == 0 {
 		t.phase = stopped
 		close(t.drained)
 	}

@@ -56,7 +56,9 @@ func TestEachPeerHasItsOwnLimit(t *testing.T) {
 	sessionless := rest[3].peer
 	finish(table, rest...)
 	require.Empty(t, sessionless.unnamed)
-	require.Empty(t, table.peers, "an idle peer takes no memory")
+	require.Len(t, table.peers, 1, "of the idle peers, only the latest is kept")
+	begin(t, table, from("c", 1))
+	require.Len(t, table.peers, 1)
 }
 
 func TestRequestsWithoutASessionShareALimit(t *testing.T) {
