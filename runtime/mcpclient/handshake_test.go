@@ -127,7 +127,7 @@ func TestOptionThatIsOutOfRangeIsAnError(t *testing.T) {
 			"WithProbeTimeout": mcpclient.WithProbeTimeout(0), "WithMaxMessageBytes": mcpclient.WithMaxMessageBytes(0),
 			"WithMaxDepth": mcpclient.WithMaxDepth(-1), "WithMaxInFlight": mcpclient.WithMaxInFlight(0),
 			"WithMaxBacklogBytes": mcpclient.WithMaxBacklogBytes(0), "WithTimeout": mcpclient.WithTimeout(-1),
-			"WithMaxTimeout": mcpclient.WithMaxTimeout(0), "WithMaxRounds": mcpclient.WithMaxRounds(0), "WithLogger": mcpclient.WithLogger(nil),
+			"WithMaxTimeout": mcpclient.WithMaxTimeout(0), "WithMaxRounds": mcpclient.WithMaxRounds(0),
 		} {
 			require.ErrorContains(t, p.dial(option).failure(), name)
 		}

@@ -1,6 +1,7 @@
 package mcpclient
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -149,13 +150,9 @@ func WithCapabilities(capabilities mcp.ClientCapabilities) Option {
 }
 
 // WithLogger sets where skipped input and reconnecting are reported. The
-// default is [slog.Default].
+// default, which nil also selects, is [slog.Default].
 func WithLogger(logger *slog.Logger) Option {
-	return clientOption(func(c *config) {
-		if c.logger = logger; logger == nil {
-			c.defaults.fail("WithLogger needs a logger, and has nil")
-		}
-	})
+	return clientOption(func(c *config) { c.logger = cmp.Or(logger, slog.Default()) })
 }
 
 // WithProbeTimeout sets how long [Connect] waits for an answer to

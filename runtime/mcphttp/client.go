@@ -2,7 +2,6 @@ package mcphttp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 
@@ -47,13 +46,9 @@ func NewTransport(serverURL string, opts ...TransportOption) *Transport {
 
 // WithHTTPClient sends every request with client, which is how to add OAuth, a
 // proxy or TLS settings. Its Timeout, if it has one, limits each POST of a call,
-// but not the streams that stay open for notifications.
+// but not the streams that stay open for notifications. Nil selects the default.
 func WithHTTPClient(client *http.Client) TransportOption {
-	return func(t *Transport) {
-		if t.config.Client = client; client == nil {
-			t.err = errors.New("WithHTTPClient needs a client, and has nil")
-		}
-	}
+	return func(t *Transport) { t.config.Client = client }
 }
 
 // WithHeader adds a header to every request. The protocol's own headers win.

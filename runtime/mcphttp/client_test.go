@@ -23,7 +23,7 @@ import (
 
 func TestClientSessionHeaders(t *testing.T) {
 	m := newMock(t, mcp.Revision20250618)
-	c, err := m.dial(mcphttp.NewTransport(m.URL, mcphttp.WithHeader("X-Key", "k"), mcphttp.WithHeader("Accept", "text/html")))
+	c, err := m.dial(mcphttp.NewTransport(m.URL, mcphttp.WithHTTPClient(nil), mcphttp.WithHeader("X-Key", "k"), mcphttp.WithHeader("Accept", "text/html")))
 	require.NoError(t, err)
 	require.NoError(t, callMockTool(t, c))
 	require.NoError(t, c.Close())
@@ -107,7 +107,6 @@ func TestClientRefusesBadArguments(t *testing.T) {
 		"must start with http://": mcphttp.NewTransport("localhost/mcp"),
 		"invalid port":            mcphttp.NewTransport("http://127.0.0.1:x"),
 		`the header "X-A"`:        mcphttp.NewTransport(m.URL, mcphttp.WithHeader("X-A", "1\r\nX-B: 2")),
-		"WithHTTPClient":          mcphttp.NewTransport(m.URL, mcphttp.WithHTTPClient(nil)),
 		`the URL "any"`:           mcphttp.NewTransport(m.URL, mcphttp.WithEndpointOrigins("any")),
 	} {
 		_, err := m.dial(transport)
