@@ -49,8 +49,7 @@ func (c class) negated() class {
 	return rest
 }
 
-// folded adds the other cases of each letter.
-func (c class) folded() class {
+func (c class) withOtherCases() class {
 	all := slices.Clone(c)
 	for _, s := range c.tidy() {
 		for _, cased := range unicode.CaseRanges {
@@ -61,7 +60,7 @@ func (c class) folded() class {
 			}
 		}
 	}
-	return all.tidy()
+	return all
 }
 
 func fromTables(tables ...*unicode.RangeTable) (c class) {

@@ -30,6 +30,7 @@ var examples = []struct {
 	{`^[[:alpha:]]$`, ":]", "b", false},
 	{`^[\w-.]\_{a}]$`, "-_{a}]", ",_{a}]", false},
 	{`(?i)\A(?P<n>[^k])a\z`, "bA", "Ka", false},
+	{`(?i:^\W[\Wx]$)`, "-X", "ks", false},
 	{`^a{1,2048}$`, letters(2048), letters(2049), false},
 	{`^a{1,2048}$`, letters(1001), "", false},
 	{`^a{1500,}$`, letters(1500), letters(1499), false},
@@ -70,7 +71,7 @@ func TestWhatIsNoPatternIsRefused(t *testing.T) {
 }
 
 func TestASlowMatchWithoutBacktrackingMeetsTheLimit(t *testing.T) {
-	p, err := ecma.Compile(strings.Repeat(`(?:é|.){1000}`, 20) + "!")
+	p, err := ecma.Compile(strings.Repeat(`.{1000}`, 20) + "!")
 	if err != nil {
 		t.Fatal(err)
 	}

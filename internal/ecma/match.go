@@ -27,6 +27,8 @@ var Backtracker func(expression string) (MatchFunc, error)
 type Pattern struct {
 	// Source is the pattern as the schema has it.
 	Source string
+	// Ranges counts the ranges of characters in it, on which its cost in memory depends.
+	Ranges int
 
 	translated string
 	prepare    sync.Once
@@ -38,12 +40,13 @@ type Pattern struct {
 // a large schema has many patterns that no value ever meets. The error is
 // [ErrBacktracking] if the pattern needs the [Backtracker] and there is none.
 func Compile(source string) (*Pattern, error) {
-	translated, err := Translate(source)
-	p := &Pattern{Source: source, translated: translated}
-	if errors.Is(err, ErrBacktracking) && Backtracker != nil {
-		if translated, err = translateForBacktracking(source); err == nil {
-			p.match, err = Backtracker(translated)
-		}
+	e, parsed, err := parse(source)
+	if err != nil {
+		return nil, err
+	}
+	p := &Pattern{Source: source, Ranges: parsed.ranges}
+	if p.translated, err = translateForGo(e); err != nil && Backtracker != nil {
+		p.match, err = Backtracker(translateForBacktracking(e, parsed.references))
 	}
 	if err != nil {
 		return nil, err
@@ -54,7 +57,11 @@ func Compile(source string) (*Pattern, error) {
 // Match reports whether the pattern matches anywhere in text. It adds the time
 // that it took to *spent, unless it could take the path that is always fast.
 func (p *Pattern) Match(text string, spent *time.Duration) (bool, error) {
-	p.prepare.Do(p.build)
+	p.prepare.Do(func() {
+		start := time.Now()
+		p.build()
+		*spent += time.Since(start)
+	})
 	if p.automaton != nil {
 		if matched, decided := p.automaton.match(text); decided {
 			return matched, nil

@@ -182,7 +182,6 @@ func number(digits string, base int) int {
 }
 
 func (p *parser) atom() *expr {
-	var c class
 	switch r := p.next(); r {
 	case '(':
 		return p.group()
@@ -199,14 +198,22 @@ func (p *parser) atom() *expr {
 			p.references = append(p.references, e)
 			return e
 		}
-		c, _ = p.escape()
+		c, isOne := p.escape()
+		return p.counted(p.folded(c, isOne))
 	default:
-		c = single(r)
+		return p.counted(p.folded(single(r), true))
 	}
-	if p.flags.caseless {
-		c = c.folded()
+}
+
+// folded adds the other cases of letters under (?i). A class such as \W is not
+// literal and stays as it is, or it would gain the K from the Kelvin sign.
+func (p *parser) folded(c class, literal bool) class {
+	if !p.flags.caseless || !literal {
+		return c
 	}
-	return p.counted(c)
+	c = c.withOtherCases()
+	p.charge(c)
+	return c.tidy()
 }
 
 func (p *parser) counted(c class) *expr {
@@ -257,22 +264,19 @@ func (p *parser) brackets() (c class) {
 		low, lowIsOne := p.bracketAtom()
 		p.charge(low)
 		if strings.HasPrefix(p.rest, "-]") || !p.eat("-") {
-			c = append(c, low...)
+			c = append(c, p.folded(low, lowIsOne)...)
 			continue
 		}
 		high, highIsOne := p.bracketAtom()
 		p.charge(high)
 		switch {
 		case !lowIsOne || !highIsOne: // as in [\w-.], where the dash is itself
-			c = append(append(append(c, low...), high...), span{'-', '-'})
+			c = append(append(append(c, p.folded(low, lowIsOne)...), p.folded(high, highIsOne)...), span{'-', '-'})
 		case low[0].low > high[0].low:
 			p.fail("the range from %q to %q is out of order", low[0].low, high[0].low)
 		default:
-			c = append(c, span{low[0].low, high[0].low})
+			c = append(c, p.folded(class{{low[0].low, high[0].low}}, true)...)
 		}
-	}
-	if p.flags.caseless {
-		c = c.folded()
 	}
 	if negated {
 		return c.negated()

@@ -25,6 +25,27 @@ func Translate(pattern string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return translateForGo(e)
+}
+
+// maxProgram bounds the instructions of Go's program, in which repeats are spelled out.
+const maxProgram = 50_000
+
+// programSize estimates that number, and stops counting soon after the bound.
+func programSize(e *expr) (size int) {
+	for _, part := range e.parts {
+		size = min(size+programSize(part), maxProgram+1)
+	}
+	if e.op == opRepeat {
+		return min((size+1)*min(max(e.min, e.max, 1), longestRepeat), maxProgram+1)
+	}
+	return size + 1
+}
+
+func translateForGo(e *expr) (string, error) {
+	if programSize(e) > maxProgram {
+		return "", ErrBacktracking
+	}
 	var w writer
 	w.write(e)
 	if w.inexact {
@@ -38,17 +59,13 @@ func Translate(pattern string) (string, error) {
 }
 
 // translateForBacktracking returns the same expression in the syntax of .NET.
-func translateForBacktracking(pattern string) (string, error) {
-	e, p, err := parse(pattern)
-	if err != nil {
-		return "", err
-	}
+func translateForBacktracking(e *expr, references []*expr) string {
 	w := writer{dotNet: true, referred: map[int]bool{}}
-	for _, ref := range p.references {
+	for _, ref := range references {
 		w.referred[ref.group] = true
 	}
 	w.write(e)
-	return w.String(), nil
+	return w.String()
 }
 
 type writer struct {

@@ -30,7 +30,11 @@ type Index struct {
 	dialect   Dialect // the first document's, which is the default for the others
 	documents map[string]*Node
 	resources map[string]*Resource
+	overlong  *Node // the subschema whose identifier is past maxURI
 }
+
+// maxURI bounds a base URI, which every identifier and reference beneath it repeats.
+const maxURI = 2048
 
 // NewIndex returns an empty index. It calls load, unless that is nil, for a
 // document that it does not have. The standard meta-schemas are built in.
@@ -52,16 +56,18 @@ func (x *Index) Add(uri, text string) (*Node, error) {
 			return nil, fmt.Errorf("/$schema: expected a standard dialect such as draft-07 or 2020-12, found %.100q", name)
 		}
 	}
-	x.dialect = cmp.Or(x.dialect, dialect)
+	x.dialect, x.overlong = cmp.Or(x.dialect, dialect), nil
 	root.resource = &Resource{Root: root, document: uri, base: uri, dialect: dialect}
 	x.documents[uri], x.resources[uri] = root, root.resource
-	x.identify(root, root.resource)
+	if x.identify(root, root.resource); x.overlong != nil {
+		return nil, fmt.Errorf("%.200s: the identifier is longer than %d bytes", x.overlong.Pointer(), maxURI)
+	}
 	return root, nil
 }
 
 // identify records the identifiers and anchors of a subschema and of those in it.
 func (x *Index) identify(n *Node, r *Resource) {
-	if !n.IsObject() {
+	if !n.IsObject() || x.overlong != nil {
 		return
 	}
 	r = x.enter(n, r)
@@ -102,7 +108,9 @@ func (x *Index) enter(n *Node, outer *Resource) *Resource {
 	}
 	r := outer
 	address, anchor, _ := strings.Cut(id, "#")
-	if base := join(outer.base, address); base != outer.base {
+	if base := join(outer.base, address); len(base) > maxURI {
+		x.overlong = n
+	} else if base != outer.base {
 		if n != outer.Root {
 			r = &Resource{Root: n, document: outer.document, dialect: dialect}
 			n.resource = r

@@ -102,17 +102,22 @@ func (n *Node) follow(pointer string) *Node {
 // ErrSyntax matches the error about a document that is not JSON.
 var ErrSyntax = errors.New("malformed JSON")
 
+const maxDepth = 1000
+
 func parse(text string) (*Node, error) {
 	if data := []byte(text); !json.Valid(data) {
 		return nil, fmt.Errorf("%w: %w", ErrSyntax, json.Unmarshal(data, new(json.RawMessage)))
 	}
 	root := new(Node)
-	_, err := root.read(text, jsontext.Space(text, 0))
+	_, err := root.read(text, jsontext.Space(text, 0), 0)
 	return root, err
 }
 
 // read fills n from the well-formed value at start, and returns its end.
-func (n *Node) read(text string, start int) (end int, err error) {
+func (n *Node) read(text string, start, depth int) (end int, err error) {
+	if depth > maxDepth {
+		return 0, fmt.Errorf("it is nested more than %d levels deep", maxDepth)
+	}
 	if c := text[start]; c != '{' && c != '[' {
 		end = jsontext.End(text, start)
 		n.Text = text[start:end]
@@ -132,7 +137,7 @@ func (n *Node) read(text string, start int) (end int, err error) {
 			return 0, fmt.Errorf("the member %q occurs twice", child.Pointer())
 		}
 		n.adopt(child)
-		if end, err = child.read(text, i); err != nil {
+		if end, err = child.read(text, i, depth+1); err != nil {
 			return 0, err
 		}
 		if i = jsontext.Space(text, end); text[i] == ',' {

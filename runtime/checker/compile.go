@@ -14,6 +14,9 @@ import (
 // ways counts once for each.
 const maxSubschemas = 250_000
 
+// maxRanges bounds the character classes of all patterns: \p{L} alone has 660 ranges.
+const maxRanges = 1_000_000
+
 // A compiler makes the nodes of one [Set].
 type compiler struct {
 	index    *schemadoc.Index
@@ -22,7 +25,8 @@ type compiler struct {
 	scopes   map[entrance]*scope
 	patterns map[string]*ecma.Pattern
 	plans    map[*node]*plan
-	bindings int // of all scopes together
+	scoped   int // the size of what is compiled for inner scopes, counted in subschemas
+	ranges   int
 
 	// The state of one call of compile.
 	queue []place
@@ -94,7 +98,11 @@ func (c *compiler) node(source *schemadoc.Node, outer *scope) *node {
 	if n := c.nodes[at]; n != nil {
 		return n
 	}
-	if len(c.nodes)+c.bindings >= maxSubschemas {
+	if at.scope != c.outer {
+		const bytesPerSubschema = 256
+		c.scoped += len(source.Text) / bytesPerSubschema
+	}
+	if len(c.nodes)+c.scoped >= maxSubschemas {
 		c.fail(source, &Error{Expected: fmt.Sprintf("at most %d subschemas", maxSubschemas), Found: "more", kind: ErrLimit})
 		return nothing
 	}
@@ -112,7 +120,7 @@ func (c *compiler) enter(outer *scope, r *schemadoc.Resource) *scope {
 	if inner == nil {
 		anchors := maps.Clone(r.DynamicAnchors)
 		maps.Copy(anchors, outer.anchors)
-		c.bindings += len(anchors)
+		c.scoped += len(anchors)
 		if inner = outer; len(anchors) > len(outer.anchors) {
 			inner = &scope{anchors}
 		}
@@ -171,8 +179,10 @@ func (c *compiler) pattern(source string, at *schemadoc.Node) *ecma.Pattern {
 		})
 	case err != nil:
 		c.fail(at, &Error{Expected: "a regular expression", Found: shown + ": " + printable(err.Error(), 200)})
+	case c.ranges+p.Ranges > maxRanges:
+		c.fail(at, &Error{Expected: fmt.Sprintf("patterns with at most %d ranges of characters in all", maxRanges), Found: "more", kind: ErrLimit})
 	default:
-		c.patterns[source] = p
+		c.patterns[source], c.ranges = p, c.ranges+p.Ranges
 	}
 	return p
 }

@@ -38,8 +38,24 @@ func TestHostileInputMeetsALimit(t *testing.T) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
-	if _, err := checker.Compile(chain(`NEXT`, 10_000, `true`), checker.Options{}); !errors.Is(err, checker.ErrLimit) {
-		t.Errorf("a long chain of references: got %v", err)
+}
+
+func TestHostileSchemasAreRefused(t *testing.T) {
+	// Each level may or may not pass a dynamic anchor of its own, so the scopes double.
+	var scopes strings.Builder
+	for i := range 40 {
+		fmt.Fprintf(&scopes, `"s%d":{"$id":"s%[1]d","anyOf":[{"$ref":"a%[1]d"},{"$ref":"s%[2]d"}]},"a%[1]d":{"$id":"a%[1]d","$dynamicAnchor":"a%[1]d","$ref":"s%[2]d"},`, i, i+1)
+	}
+	for want, schema := range map[string]string{
+		"at most 200 nested subschemas": chain(`NEXT`, 10_000, `true`),
+		"at most 250000 subschemas":     `{"$ref":"s0","$defs":{` + scopes.String() + `"end":{"$id":"s40"}}}`,
+		"more than 1000 levels deep":    nested(`{"items":`, "true", "}", 5000),
+		"longer than 2048 bytes":        nested(`{"$id":"folder/","items":`, "true", "}", 500),
+		"ranges of characters in all":   `{"allOf":[` + numbered(`{"pattern":"%d[`+strings.Repeat(`\\p{L}`, 100)+`]"}`, 100) + `]}`,
+	} {
+		if _, err := checker.Compile(schema, checker.Options{}); !strings.Contains(message(err), want) {
+			t.Errorf("got %.300v, want %s", err, want)
+		}
 	}
 }
 

@@ -22,6 +22,8 @@ const (
 	maxLevels       = 64
 	levelsPerString = 16
 
+	tooDeep = "skipped a value that is nested too deeply to be searched for messages"
+
 	versionHeader = "mcp-protocol-version"
 )
 
@@ -127,7 +129,7 @@ func (s *search) value(v jsontext.Span, level int) {
 	switch text := v.Text; {
 	case level > maxLevels:
 		if strings.Contains(text, "jsonrpc") {
-			s.emit(Item{Line: s.itemAt(v).Line, Note: "skipped a value that is nested too deeply to be searched for messages"})
+			s.emit(Item{Line: s.itemAt(v).Line, Note: tooDeep})
 		}
 	case text[0] == '"':
 		if strings.Contains(text, "jsonrpc") {
@@ -183,7 +185,9 @@ func (r *reader) readQuoted(content string, line, level int) (found bool) {
 		r.flushNoise()
 		r.emit(item)
 	}
-	if inner.levels <= maxLevels {
+	if inner.levels > maxLevels {
+		inner.note(tooDeep)
+	} else {
 		_ = inner.readAll(strings.NewReader(content), min(len(content), bufferSize), func() bool { return true }) // reading a string cannot fail
 	}
 	return found
