@@ -2,6 +2,7 @@ package capture
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"regexp"
@@ -102,7 +103,7 @@ func isConversation(array string) bool {
 	return false
 }
 
-// A search goes through one well-formed value, in the order of its text.
+// A search goes through one well-formed value.
 type search struct {
 	*reader
 	outer Item
@@ -111,11 +112,12 @@ type search struct {
 	line, counted, lineStart int
 }
 
-// itemAt returns the item for a value that lies no earlier than the last.
+// itemAt returns the item for a value. It counts lines from the last one, which is near.
 func (s *search) itemAt(v jsontext.Span) Item {
-	passed := s.outer.Data[s.counted:v.Start]
-	if breaks := bytes.Count(passed, []byte("\n")); breaks > 0 {
-		s.line, s.lineStart = s.line+breaks, s.counted+bytes.LastIndexByte(passed, '\n')+1
+	data, newline := s.outer.Data, []byte("\n")
+	if breaks := bytes.Count(data[min(s.counted, v.Start):max(s.counted, v.Start)], newline); breaks > 0 {
+		s.line += breaks * cmp.Compare(v.Start, s.counted)
+		s.lineStart = bytes.LastIndex(data[:v.Start], newline) + 1
 	}
 	s.counted = v.Start
 	item := Item{Line: s.line, Column: v.Start - s.lineStart, Data: s.outer.Data[v.Start : v.Start+len(v.Text)], WellFormed: s.outer.WellFormed}
@@ -148,21 +150,28 @@ func (s *search) value(v jsontext.Span, level int) {
 }
 
 func (s *search) members(object jsontext.Span, level int) {
-	// A header is either a member, or a pair of them that holds its name and its value.
-	afterName := false
+	// A header is either a member, or an object of two that hold its name and its value.
+	isHeader := len(object.Text) < 1024 && strings.EqualFold(jsontext.Member(object.Text, "name"), `"`+versionHeader+`"`)
 	encoded := strings.Contains(object.Text, `"base64"`) && jsontext.Member(object.Text, "encoding") == `"base64"`
-	for name, v := range jsontext.Members(object.Text) {
+	read := func(name string, v jsontext.Span) {
 		v.Start += object.Start
-		if afterName || strings.EqualFold(name, versionHeader) {
+		if isHeader || strings.EqualFold(name, versionHeader) {
 			s.readVersion([]byte(versionHeader + v.Text[:min(len(v.Text), 20)]))
 		}
-		afterName = strings.EqualFold(v.Text, `"`+versionHeader+`"`)
 		if encoded && v.Text[0] == '"' {
 			if text, err := base64.StdEncoding.DecodeString(jsontext.Unquote(v.Text)); err == nil && bytes.Contains(text, marker) {
 				s.found = s.readQuoted(view(text), s.itemAt(v).Line, level) || s.found
 			}
 		}
 		s.value(v, level+1)
+	}
+	// The order of members means nothing, so a response is read after the request beside it.
+	for _, responses := range []bool{false, true} {
+		for name, v := range jsontext.Members(object.Text) {
+			if strings.Contains(strings.ToLower(name), "response") == responses {
+				read(name, v)
+			}
+		}
 	}
 }
 

@@ -110,7 +110,7 @@ func (v *Validator) answerIn(r *request, result []member) {
 // firstNamed returns the revision that an item names, before any is known.
 func (v *Validator) firstNamed(item capture.Item) *Revision {
 	found := v.named(item.Revision)
-	if item.Note != "" || capture.AnyJSON.CheckBytes(item.Data) != nil {
+	if !needsRevision(item) {
 		return found
 	}
 	v.members = v.members[:0]
@@ -120,6 +120,11 @@ func (v *Validator) firstNamed(item capture.Item) *Revision {
 		found = cmp.Or(v.namedBy(v.membersOf(raw(inBatch.Text))), found)
 	}
 	return cmp.Or(v.namedBy(v.membersOf(message)), found)
+}
+
+// needsRevision is false for a note, and for text that is wrong in every revision.
+func needsRevision(item capture.Item) bool {
+	return item.Note == "" && !item.Malformed && capture.AnyJSON.CheckBytes(item.Data) == nil
 }
 
 // A backlog holds the items that come before the traffic names its revision.

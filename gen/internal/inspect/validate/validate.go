@@ -177,8 +177,16 @@ func (v *Validator) Check(source string, in io.Reader, report func(Finding)) (Co
 		check(item)
 		return v.err == nil
 	})
+	unchecked := false
+	for _, held := range early.items {
+		if needsRevision(held) || early.bytes > v.MaxBytes {
+			unchecked = true
+		} else {
+			check(held)
+		}
+	}
 	switch err = errors.Join(err, v.err); {
-	case err == nil && early.items != nil:
+	case err == nil && unchecked:
 		return counts, ErrNoRevision
 	case err != nil || counts.Messages > 0:
 		return counts, err
