@@ -21,6 +21,11 @@ die() {
 	exit 1
 }
 
+# modules lists the folders of the repository's Go modules.
+modules() {
+	git ls-files go.mod '*/go.mod' ':!*/testdata/*' | xargs -n1 dirname
+}
+
 # conda_program FOLDER SPEC PROGRAM installs a conda-forge package once and puts it on PATH.
 conda_program() {
 	if [[ ! -x $cache/$1/bin/$3 ]]; then

@@ -12,6 +12,10 @@ jobs:
   checks:
     runs-on: ubuntu-latest
     timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        group: [quick, race, conformance, release]
     steps:
       - uses: actions/checkout@v4
         with:
@@ -19,6 +23,7 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version: 1.26.x
+          cache-dependency-path: "**/go.sum"
       - uses: actions/setup-node@v4
         with:
           node-version: 22
@@ -27,7 +32,8 @@ jobs:
           sudo apt-get update
           sudo apt-get install -y redis-server nginx
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: .ci/run
-      - name: Compare the API with the base branch
-        if: github.event_name == 'pull_request'
-        run: scripts/apidiff "${{ github.event.pull_request.base.sha }}"
+      - uses: actions/cache@v4
+        with:
+          path: .ci/cache
+          key: ci-${{ matrix.group }}-${{ hashFiles('.ci/lib.sh', '.ci/checks/*') }}
+      - run: .ci/run ${{ matrix.group }}
