@@ -9,13 +9,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"math"
-	"regexp"
-	"strings"
 
-	"github.com/mcpgen/mcpgen/internal/jsontext"
 	"github.com/mcpgen/mcpgen/internal/textfile"
 	"github.com/mcpgen/mcpgen/runtime/checker"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -60,9 +56,9 @@ var AnyJSON = checker.NewSet("true", checker.Options{}).Lazy("")
 
 var (
 	marker = []byte(`"jsonrpc"`)
-	logged = []byte(`{"jsonrpc"`)
-	// embedded matches the start of an object or a batch inside a line of a log.
-	embedded = regexp.MustCompile(`(\[ ?)?\{ ?"`)
+	// looseMarker also matches the name inside a string, where its quotes are escaped.
+	looseMarker = []byte(`"jsonrpc`)
+	logged      = []byte(`{"jsonrpc"`)
 )
 
 // opens reports whether text starts as an object or a batch does, and not as "[INFO]" or "[12:00:01]".
@@ -224,54 +220,6 @@ func (r *reader) readField(name string, value []byte, column int) {
 	r.nesting.scan(value)
 }
 
-// readLog takes the message out of a line such as "12:00:01 <- {…}".
-func (r *reader) readLog(line []byte) {
-	start := -1
-	if r.readVersion(line); r.readStrings(line) {
-		return
-	}
-	if at := embedded.FindIndex(line); at != nil && bytes.Contains(line[at[0]:], marker[:len(marker)-1]) {
-		start = at[0]
-	} else if bytes.HasSuffix(line, []byte("{")) {
-		start = len(line) - 1 // perhaps a message of several lines
-	}
-	if start < 0 {
-		r.skip(r.line, excerpt(line), 1)
-		return
-	}
-	r.begin(start)
-	r.prefix = excerpt(line[:start])
-	r.readValues(line, start)
-}
-
-// readStrings takes messages out of the quoted strings in a line such as
-// `level=INFO body="{\"jsonrpc\":…}"`, unless the line has JSON around them.
-func (r *reader) readStrings(line []byte) (found bool) {
-	first := bytes.Index(line, []byte(`\"jsonrpc\"`))
-	if first < 0 || embedded.Match(line[:first]) {
-		return false
-	}
-	for text := view(line); strings.Contains(text, `"`); {
-		start := strings.IndexByte(text, '"')
-		end := jsontext.QuoteEnd(text, start)
-		if quoted := text[start:end]; strings.Contains(quoted, "jsonrpc") {
-			found = r.readQuoted(jsontext.Unquote(quoted), r.line, r.levels) || found
-		}
-		text = text[end:]
-	}
-	return found
-}
-
-func (r *reader) skip(line int, text string, count int) {
-	if r.quiet {
-		return
-	}
-	if r.noiseLines == 0 {
-		r.noise = Item{Line: line, Note: text}
-	}
-	r.noiseLines += count
-}
-
 // readValues reads the rest of the open value, or the one that starts in line, and any that follow it there.
 func (r *reader) readValues(line []byte, start int) {
 	isLog := r.prefix != ""
@@ -323,7 +271,7 @@ func (r *reader) flush() {
 	if item.Line == 0 || len(item.Data) == 0 && !item.TooLarge || isEvent && r.foreign && !bytes.Contains(item.Data, marker) {
 		return
 	}
-	if prefix != "" && !item.TooLarge && !bytes.Contains(item.Data, marker[:len(marker)-1]) {
+	if prefix != "" && !item.TooLarge && !bytes.Contains(item.Data, looseMarker) {
 		r.skip(item.Line, prefix, 1+bytes.Count(item.Data, []byte("\n")))
 		return
 	}
@@ -356,27 +304,4 @@ func (r *reader) message(item Item) {
 	item.Revision = r.revision
 	r.flushNoise()
 	r.emit(item)
-}
-
-func (r *reader) note(text string) {
-	r.flushNoise()
-	r.emit(Item{Line: r.line, Note: text})
-}
-
-func (r *reader) flushNoise() {
-	switch {
-	case r.noiseLines == 1:
-		r.emit(Item{Line: r.noise.Line, Note: "skipped a line that holds no message: " + r.noise.Note})
-	case r.noiseLines > 1:
-		r.emit(Item{Line: r.noise.Line, Note: fmt.Sprintf("skipped %d lines that hold no message, from %s", r.noiseLines, r.noise.Note)})
-	}
-	r.noiseLines = 0
-}
-
-func excerpt(text []byte) string {
-	const longest = 60
-	if text = bytes.TrimSpace(text); len(text) > longest {
-		return fmt.Sprintf("%q…", bytes.ToValidUTF8(text[:longest], nil))
-	}
-	return fmt.Sprintf("%q", text)
 }
