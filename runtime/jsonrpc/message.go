@@ -205,9 +205,6 @@ func invalid(data []byte, cause *Error) Message {
 // HasMethod reports whether the message has a method member, even an invalid one.
 func (m Message) HasMethod() bool { return m.hasMethod || m.Kind == Request || m.Kind == Notification }
 
-// Reply returns what the message means for the call that it answers.
-func (m Message) Reply() Reply { return Reply{Result: m.Result, Err: m.Err()} }
-
 // Err returns the error with which the message ends the call that it answers,
 // or nil if it brings a result.
 func (m Message) Err() error {

@@ -25,3 +25,7 @@
 // An error keeps nothing of its input, and encoding keeps no reference to the
 // value or the buffer.
 package wire
+
+// Decoder is a cue for code that an older mcpgen generated. Such code starts by
+// using this name as a type, so the compiler's first error shows this text.
+const Decoder = "this code is from an older mcpgen: run go generate again"

@@ -113,6 +113,10 @@ func errorOf(f *wireimpl.Failure) error {
 	if f == nil {
 		return nil
 	}
+	return newError(f) // apart, so that the test above is inlined
+}
+
+func newError(f *wireimpl.Failure) error {
 	err := &Error{Pointer: f.Pointer, Expected: f.Expected, Found: f.Found, Offset: f.Offset, class: f.Class}
 	if f.Refusal == wireimpl.NotRefused {
 		return err

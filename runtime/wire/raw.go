@@ -88,7 +88,8 @@ func (r Raw) Get(name string) Raw {
 // Members yields the members of an object in order, and nothing for other kinds.
 func (r Raw) Members() iter.Seq2[string, Raw] {
 	return func(yield func(string, Raw) bool) {
-		keeper := jsonvalue.NewKeeper(r.text, false)
+		var keeper jsonvalue.Keeper
+		keeper.Open(r.text, false)
 		for key, value := range jsonvalue.Members(r.text) {
 			if !yield(scan.Unquote(keeper.Cut(key.Start, key.End)), Raw{keeper.Cut(value.Start, value.End)}) {
 				return
@@ -100,7 +101,8 @@ func (r Raw) Members() iter.Seq2[string, Raw] {
 // Items yields the items of an array, and nothing for other kinds.
 func (r Raw) Items() iter.Seq[Raw] {
 	return func(yield func(Raw) bool) {
-		keeper := jsonvalue.NewKeeper(r.text, false)
+		var keeper jsonvalue.Keeper
+		keeper.Open(r.text, false)
 		for item := range jsonvalue.Items(r.text) {
 			if !yield(Raw{keeper.Cut(item.Start, item.End)}) {
 				return

@@ -3,6 +3,7 @@ package wireimpl
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/mcpgen/mcpgen/internal/phrase"
@@ -152,6 +153,9 @@ func (s *state) RawIn(text string, allowed ...string) {
 
 // RawMember checks that a JSON text has the named member, with the value of another.
 func (s *state) RawMember(text, name, value string) {
+	if startsWithMember(text, name, value) {
+		return
+	}
 	for key, found := range jsonvalue.Members(text) {
 		if scan.Unquote(key.In(text)) == name {
 			if !jsonvalue.Equal(found.In(text), value) && s.Broken() {
@@ -164,6 +168,14 @@ func (s *state) RawMember(text, name, value string) {
 		s.RawKind(text, KindObject)
 		s.missing(name)
 	}
+}
+
+// startsWithMember reports whether an object opens with the given member, written
+// compactly, as nearly every tool's schema opens with its type.
+func startsWithMember(text, name, value string) bool {
+	colon := len(`{"`) + len(name)
+	return scan.PairAt(text, 0, '{', '"') && scan.PlainEnd(text, 2) == colon && scan.PairAt(text, colon, '"', ':') &&
+		text[2:colon] == name && KindOf(value) == KindString && strings.HasPrefix(text[colon+2:], value)
 }
 
 func (s *state) missing(name string) {

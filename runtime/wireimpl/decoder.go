@@ -35,24 +35,26 @@ var decoders = sync.Pool{New: func() any { return new(Decoder) }}
 // NewDecoder returns a Decoder of data, which must not change until
 // [Decoder.Finish]. The values that are read do not share its memory.
 func NewDecoder(data []byte, opts Options) *Decoder {
-	var d *Decoder
-	if len(data) <= jsonvalue.Window {
-		d = newDecoder(string(data), false, opts)
-	} else {
-		// Whatever outlives the Decoder is copied by its keeper, so a copy of the
-		// whole input would be wasted.
-		d = newDecoder(unsafe.String(&data[0], len(data)), true, opts)
+	// Whatever outlives the Decoder is copied by its keeper, so a copy of the
+	// whole of a large input would be wasted.
+	src, borrowed := unsafe.String(unsafe.SliceData(data), len(data)), len(data) > jsonvalue.Window
+	if !borrowed {
+		src = string(data)
 	}
-	d.checkUTF8()
+	d := decoders.Get().(*Decoder)
+	d.src, d.set, d.opts = src, Every, opts
+	if !scan.ValidUTF8(src) {
+		d.invalidUTF8()
+	}
+	d.keeper.Open(d.src, borrowed)
 	return d
 }
 
 // NewTextDecoder returns a Decoder of text that is known to be UTF-8.
-func NewTextDecoder(text string, opts Options) *Decoder { return newDecoder(text, false, opts) }
-
-func newDecoder(src string, borrowed bool, opts Options) *Decoder {
+func NewTextDecoder(text string, opts Options) *Decoder {
 	d := decoders.Get().(*Decoder)
-	d.src, d.set, d.opts, d.keeper = src, Every, opts, jsonvalue.NewKeeper(src, borrowed)
+	d.src, d.set, d.opts = text, Every, opts
+	d.keeper.Open(text, false)
 	return d
 }
 
@@ -70,15 +72,12 @@ func (d *Decoder) release() {
 	decoders.Put(d)
 }
 
-// checkUTF8 deals with the whole input at once, which is quicker than doing so
+// invalidUTF8 deals with the whole input at once, which is quicker than doing so
 // string by string and lets every slice of it be trusted.
-func (d *Decoder) checkUTF8() {
-	switch {
-	case scan.ValidUTF8(d.src):
-	case d.opts.Lenient:
+func (d *Decoder) invalidUTF8() {
+	if d.opts.Lenient {
 		d.unrepaired, d.src = d.src, scan.RepairUTF8(d.src)
-		d.keeper = jsonvalue.NewKeeper(d.src, false)
-	default:
+	} else {
 		d.syntax(scan.FirstInvalid(d.src), "valid UTF-8")
 	}
 }

@@ -142,7 +142,15 @@ func (d *Decoder) Member(o *Object) bool {
 func (d *Decoder) nextName(o *Object) bool {
 	switch c := d.peek(); {
 	case o.size == 0:
-		if o.start = d.pos; c == '[' && d.skipEmptyList() || !d.begin(c, '{') || d.end('}') {
+		o.start = d.pos
+		if c != '{' || d.depth >= d.opts.MaxDepth {
+			if !d.skipEmptyList() {
+				d.begin(c, '{') // it fails, and says why
+			}
+			return false
+		}
+		d.depth++
+		if d.pos++; d.end('}') {
 			return false
 		}
 	case c == ',':

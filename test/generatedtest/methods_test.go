@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -21,13 +23,25 @@ type method struct {
 	ParamsRequired                           bool
 }
 
-func rowsOf(table []wire.MethodInfo, revision mcp.Revision) (rows []method) {
+// declaration matches a method's variable in methods.go, and gives the method's
+// name, the type of its message and, for a request, that of its result.
+var declaration = regexp.MustCompile(`is the method "(.+)": see[\s/]+\[(\w+)\]\.\n(?://.*\n)*var \w+ = wire\.\w+\[[^,\]]+(?:, \*?(\w+))?\]`)
+
+// rowsOf lists a revision's methods from the table of the named generated package.
+func rowsOf(t *testing.T, pkg string, table []wire.MethodInfo, revision mcp.Revision) (rows []method) {
+	source, err := os.ReadFile(filepath.Join("..", "..", "generated", pkg, "methods.go"))
+	require.NoError(t, err)
+	types := map[string][]string{}
+	for _, match := range declaration.FindAllStringSubmatch(string(source), -1) {
+		types[match[1]] = match[2:]
+	}
+	require.Len(t, types, len(table))
 	for _, m := range table {
 		use, ok := m.In(revision)
 		if !ok {
 			continue
 		}
-		row := method{Revision: revision, Method: m.Name, Kind: "request", Request: m.MessageType, Result: m.ResultType, ParamsRequired: use.ParamsRequired}
+		row := method{Revision: revision, Method: m.Name, Kind: "request", Request: types[m.Name][0], Result: types[m.Name][1], ParamsRequired: use.ParamsRequired}
 		row.Direction = map[wire.Direction]string{
 			wire.ClientToServer: "client->server", wire.ServerToClient: "server->client", wire.ClientToServer | wire.ServerToClient: "both",
 		}[use.Direction]
@@ -45,10 +59,14 @@ func rowsOf(table []wire.MethodInfo, revision mcp.Revision) (rows []method) {
 	return rows
 }
 
+func (p exactPackage) rows(t *testing.T) []method {
+	return rowsOf(t, "mcp"+strings.ReplaceAll(string(p.revision), "-", ""), p.methods, p.revision)
+}
+
 func TestMergedMethodTableIsTheSumOfTheExactOnes(t *testing.T) {
 	for _, p := range exactPackages {
-		require.NotEmpty(t, rowsOf(p.methods, p.revision))
-		assert.Equal(t, rowsOf(p.methods, p.revision), rowsOf(mcp.Methods(), p.revision))
+		require.NotEmpty(t, p.rows(t))
+		assert.Equal(t, p.rows(t), rowsOf(t, "mcp", mcp.Methods(), p.revision))
 	}
 }
 
@@ -66,7 +84,7 @@ func TestMethodTablesAgreeWithTheAudit(t *testing.T) {
 		want = append(want, row)
 	}
 	for _, p := range exactPackages {
-		got = append(got, rowsOf(p.methods, p.revision)...)
+		got = append(got, p.rows(t)...)
 	}
 	assert.ElementsMatch(t, want, got)
 }

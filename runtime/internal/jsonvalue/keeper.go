@@ -17,13 +17,14 @@ type Keeper struct {
 	start    int
 }
 
-// NewKeeper returns the Keeper of a text. If that is borrowed, it may change
-// later, so no part shares its memory.
-func NewKeeper(text string, borrowed bool) Keeper {
+// Open gives a zero Keeper its text. If that is borrowed, it may change later,
+// so no part shares its memory.
+func (k *Keeper) Open(text string, borrowed bool) {
 	if len(text) <= Window && !borrowed {
-		return Keeper{window: text}
+		k.window = text
+	} else {
+		k.text, k.borrowed = text, borrowed
 	}
-	return Keeper{text: text, borrowed: borrowed}
 }
 
 // InWindow is the quick case of [Keeper.Cut], for callers to inline.
