@@ -34,13 +34,7 @@ func (d *Decoder) MeansEmptyObject(text string) bool {
 // RequireCollection is [Decoder.Require] for a list or a map. In lenient mode one
 // that is absent counts as empty, since many serializers leave those out.
 func (d *Decoder) RequireCollection(o *Object, i int, name string) {
-	if o.seen>>i&1 == 0 {
-		d.requireCollection(o, i, name)
-	}
-}
-
-func (d *Decoder) requireCollection(o *Object, i int, name string) {
-	if !d.opts.Lenient {
+	if o.seen>>i&1 == 0 && !d.opts.Lenient {
 		d.require(o, i, name)
 	}
 }

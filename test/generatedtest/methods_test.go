@@ -25,7 +25,7 @@ type method struct {
 
 // declaration matches a method's variable in methods.go, and gives the method's
 // name, the type of its message and, for a request, that of its result.
-var declaration = regexp.MustCompile(`is the method "(.+)": see[\s/]+\[(\w+)\]\.\n(?://.*\n)*var \w+ = wire\.\w+\[[^,\]]+(?:, \*?(\w+))?\]`)
+var declaration = regexp.MustCompile(`method[\s/]+"(.+)":[\s/]+see[\s/]+\[(\w+)\]\.\n(?://.*\n)*var \w+ = wire\.\w+\[[^,\]]+(?:, \*?(\w+))?\]`)
 
 // rowsOf lists a revision's methods from the table of the named generated package.
 func rowsOf(t *testing.T, pkg string, table []wire.MethodInfo, revision mcp.Revision) (rows []method) {
