@@ -209,7 +209,8 @@ func TestDeclaredCapabilitiesAddUpAndArriveWhole(t *testing.T) {
 		declare(`{"resources":{"listChanged":false},"extensions":{"a/a":{"y":2},"b/b":{}}}`),
 		mcpserver.WithExtension(newLater().extension()))
 	linepeer.Each(t, mcp.Revision20241105, func(t *testing.T, rev mcp.Revision) {
-		p, got := linepeer.Dial(t.Context(), t, s), wire.Raw{}
+		var got wire.Raw
+		p := linepeer.Dial(t.Context(), t, s)
 		if mcpserver.Stateless(rev) {
 			p.Start(rev)
 			got = p.Result("server/discover", "{}")
