@@ -77,6 +77,9 @@ func (s *Server) admit(ctx context.Context, c *Call) error {
 	return nil
 }
 
+// isStateless tells the eras apart: by what the transport was told, then by the
+// version in _meta, then by whether there is a session. A message with none of these
+// is stateless if it could only come from such a client, or needs no response.
 func (s *Server) isStateless(c *Call, version wire.Raw) bool {
 	switch name, _ := version.Text(); {
 	case s.newest(true) == nil:
@@ -93,6 +96,8 @@ func (s *Server) isStateless(c *Call, version wire.Raw) bool {
 
 func hasSessions(r mcp.Revision) bool { return !Stateless(r) && slices.Contains(mcp.Revisions(), r) }
 
+// admitToSession admits a message of a revision with sessions. Before initialize
+// that is only initialize itself, ping, or a notification.
 func (s *Server) admitToSession(ctx context.Context, c *Call) error {
 	newest := s.newest(false)
 	switch opening := c.x.Method == mcp.MethodInitialize.Name; {
@@ -132,6 +137,7 @@ func (s *Server) admitToSession(ctx context.Context, c *Call) error {
 	return nil
 }
 
+// unsupported returns the error for a protocol version that the server does not speak.
 func (s *Server) unsupported(asked string) error {
 	data, err := wire.RawOf(map[string]any{"requested": clip(asked), "supported": s.versions()})
 	if err != nil {
