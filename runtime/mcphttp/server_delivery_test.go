@@ -101,19 +101,36 @@ func TestAChangeBetweenTwoStreamsArrives(t *testing.T) {
 		assert.Contains(t, first.Message().String(), "tools/list_changed", "a change before the first stream")
 		require.NoError(t, first.Body.Close())
 		s.ResourceUpdated("test:a")
-		for second := p.Get(first.LastID); !strings.Contains(second.Message().String(), "test:a"); {
-			t.Error("a client that names its last event gets none twice")
-		}
+		assert.Contains(t, p.Get(first.LastID).Message().String(), "test:a")
 
 		p = anonymous.Open(revision)
-		require.NoError(t, p.Get("").Body.Close())
-		s.ResourcesChanged()
-		second := p.Get("")
-		s.ToolsChanged()
-		if revision != "2025-11-25" { // There the first stream had an id, and may not have been seen to close yet.
-			assert.Contains(t, second.Message().String(), "resources/list_changed")
+		first = p.Get("")
+		if revision == "2025-11-25" {
+			first.Event() // It has an id from the start, and so is expected to say what it got.
 		}
+		require.NoError(t, first.Body.Close())
+		s.ResourcesChanged()
+		assert.Contains(t, p.Get(first.LastID).Message().String(), "resources/list_changed")
 	}
+}
+
+func TestASubResourceIsAnnouncedOnlyToThoseWhoMayHaveIt(t *testing.T) {
+	s, p := startFixture(t, mcphttp.WithAuthentication(func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			next.ServeHTTP(w, r.WithContext(mcpserver.ContextWithAuthorizer(r.Context(), func(op mcpserver.Operation) error {
+				if strings.HasSuffix(op.URI, "secret") {
+					return assert.AnError
+				}
+				return nil
+			})))
+		})
+	}))
+	p = p.Open("2025-06-18")
+	p.Post(subscribeTo("file:///a")).Message()
+	stream := p.Get("")
+	s.ResourceUpdated("file:///a/secret")
+	s.ResourceUpdated("file:///a/open")
+	assert.Equal(t, `"file:///a/open"`, raw.At(stream.Message(), "params", "uri"))
 }
 
 // expiringTokens is authentication whose tokens are the times at which they expire.

@@ -130,6 +130,7 @@ func TestClientThatStopsReadingHoldsUpNobody(t *testing.T) {
 	for range 2 {
 		assert.NoError(t, raw.Receive(t, s.Ended), "the reader is dropped and the handler goes on")
 	}
+	p.Do(http.MethodDelete, nil)
 }
 
 func TestStreamsOutliveTheServersTimeouts(t *testing.T) {

@@ -59,7 +59,7 @@ type Event = replica.Event
 
 // Notice is an entry of a [Store]'s feed. It has these fields:
 //
-//	Seq  uint64 // is above that of every earlier notice, and above 1
+//	Seq  uint64 // is above that of every earlier notice, and above zero
 //	Data string // is opaque
 //	Gap  bool   // says that notices may have been lost since the subscriber's last one
 //

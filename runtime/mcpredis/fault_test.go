@@ -69,7 +69,7 @@ func serveReplica(redisURL string) {
 		time.Sleep(20 * time.Millisecond) // so that a fault finds calls that have run and are not answered
 		return mcpserver.Text(in.Name), err
 	})
-	h := mcphttp.NewHandler(s.Server, mcphttp.WithStore(store), mcphttp.WithPollInterval(10*time.Millisecond))
+	h := mcphttp.NewHandler(s.Server, mcphttp.WithStore(store), mcphttp.WithPollInterval(10*time.Millisecond), mcphttp.WithReplicaTimeout(6*time.Second))
 	http.Handle("/mcp", h)
 	http.Handle("/sse", h.SSE())
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

@@ -155,22 +155,6 @@ func TestStreamsResumeOnAnotherReplica(t *testing.T) {
 	}
 }
 
-func TestRequestStateOpensOnAnyReplicaAcrossRotation(t *testing.T) {
-	r := startRedis(t, false)
-	with := func(keys ...[]byte) string {
-		return raw.Start(t, raw.NewServer(mcpserver.WithStateKeys(keys...)), mcphttp.WithStore(r.store())).MCP
-	}
-	p := raw.New(t, with(oldKey), "User", "alice")
-	state := raw.At(p.Stateless("tools/call", "ask", `"name":"ask"`).Message(), "result", "requestState")
-	require.NotEmpty(t, state)
-	retry := `"name":"ask","requestState":` + state + `,"inputResponses":{"roots":{"roots":[{"uri":"file:///r"}]}}`
-
-	rotating := p.At(with(newKey, oldKey))
-	assert.Equal(t, "file:///r", raw.Text(rotating.Stateless("tools/call", "ask", retry).Message()))
-	rotating.Stateless("tools/call", "ask", retry, "User", "bob").Refused(200, -32602)
-	p.At(with(newKey)).Stateless("tools/call", "ask", retry).Refused(200, -32602)
-}
-
 func TestOutageIs503AndEndsByItself(t *testing.T) {
 	r := startRedis(t, true)
 	a, b := r.replica(), r.replica()

@@ -106,6 +106,48 @@ func TestARoundWhoseReplicaIsGoneFailsAndNeverActs(t *testing.T) {
 	assert.Equal(t, []int32{1, 0}, []int32{c.started.Load(), c.paid.Load()})
 }
 
+func TestARoundOutlastsAShortCutOfTheReplicaThatPassesItOn(t *testing.T) {
+	r, timeout := startRedis(t, false), mcphttp.WithReplicaTimeout(6*time.Second)
+	l := r.link(false, 0)
+	a, b := r.replica(timeout), raw.Start(t, raw.NewServer(), mcphttp.WithStore(l.store(t)), timeout)
+	cut := make(chan struct{})
+	mcpserver.AddTool(a.Server.Server, tool.For[struct{}, *mcp.CallToolResult]("pay", "Pays."),
+		func(ctx context.Context, call *mcpserver.Call, _ struct{}) (*mcp.CallToolResult, error) {
+			_, err := call.ListRoots(ctx, "roots")
+			_ = call.Log(ctx, mcp.LoggingLevelInfo, 1)
+			<-cut
+			return mcpserver.Text("paid"), err
+		})
+	p := raw.New(t, a.MCP)
+	second := pay(p.At(b.MCP), raw.NextRound("pay", pay(p, `"name":"pay"`).Message(), "file:///r"))
+	second.Logs(1, 1)
+	l.setDown(true)
+	close(cut)
+	time.AfterFunc(1500*time.Millisecond, func() { l.setDown(false) }) // so that one probe fails
+	assert.Equal(t, "paid", raw.Text(second.Message()))
+}
+
+func TestARepeatableRoundRunsOnceOnAnyReplicaThatHasItsKey(t *testing.T) {
+	r := startRedis(t, false)
+	with := func(keys ...[]byte) string {
+		s := raw.NewServer(mcpserver.WithStateKeys(keys...))
+		mcpserver.AddTool(s.Server, tool.For[struct{}, *mcp.CallToolResult]("pay", "Pays."),
+			func(ctx context.Context, call *mcpserver.Call, _ struct{}) (*mcp.CallToolResult, error) {
+				call.DeclareRepeatable()
+				_, err := call.ListRoots(ctx, "roots")
+				return mcpserver.Text("paid"), err
+			})
+		return raw.Start(t, s, mcphttp.WithStore(r.store())).MCP
+	}
+	p := raw.New(t, with(oldKey), "User", "ann")
+	round := raw.NextRound("pay", pay(p, `"name":"pay"`).Message(), "file:///r")
+	rotating := p.At(with(newKey, oldKey))
+	pay(p.At(with(newKey)), round).Refused(200, -32602)
+	pay(rotating, round, "User", "bob").Refused(200, -32602)
+	assert.Equal(t, "paid", raw.Text(pay(rotating, round).Message()))
+	pay(p, round).Refused(200, -32602)
+}
+
 func TestALargeResultArrivesByEveryRoute(t *testing.T) {
 	if testing.Short() {
 		t.Skip("messages of 17 MiB are too slow for -short")

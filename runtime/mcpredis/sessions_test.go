@@ -62,6 +62,21 @@ func TestAMalformedSessionIDNeverReachesRedis(t *testing.T) {
 	p.Post(echo, "Mcp-Session-Id", "a:b").Refused(404, -32600)
 }
 
+func TestRecordsOfTheFirstReleaseOpen(t *testing.T) {
+	r, ctx := startRedis(t, false), t.Context()
+	require.NoError(t, r.Set(ctx, "mcp:session:OLD", `1 {"owner":"\"\"\"ann\"\"\"","state":{"revision":"2025-06-18",`+
+		`"clientInfo":{"name":"c","version":"1"},"clientCapabilities":{},"subscriptions":["test:a"],"tools":true}}`, time.Minute).Err())
+	require.NoError(t, r.Do(ctx, "XADD", "mcp:stream:OLD:GONE2345671", "1-0", "v", "1", "data", "more\n7\n").Err())
+	require.NoError(t, r.Do(ctx, "XADD", "mcp:stream:OLD:GONE2345671", "2-0", "v", "1", "data", "last\n7\n"+`{"jsonrpc":"2.0","id":7,"result":{}}`).Err())
+	p := raw.New(t, r.replica().MCP, "User", "ann")
+	p.Session = "OLD"
+	assert.Equal(t, "7", raw.At(p.Get("GONE2345671-1").Message(), "id"))
+	changes := p.Get("")
+	require.NoError(t, r.Do(ctx, "XADD", "mcp:{feed}", "*", "v", "1", "previous", r.Get(ctx, "mcp:{feed}:last").Val(), "data",
+		`{"kind":"change","from":"GONE234567","change":{"method":"notifications/resources/updated","uri":"test:a"}}`).Err())
+	assert.Equal(t, `"test:a"`, raw.At(changes.Message(), "params", "uri"))
+}
+
 // manualACL returns the rules that the manual gives for the replicas' Redis user.
 // Every test runs under them, so a command that the manual lacks makes one fail.
 func manualACL(t *testing.T) []string {

@@ -13,7 +13,8 @@ import (
 const maxChanges = 4096
 
 // feedStart is the place of a session that opened before its replica had read
-// any notice. No change is at it, or that session would skip the change.
+// any notice. It stands for the origin of the log, and is not zero so that it can
+// be in an event id.
 const feedStart = 1
 
 // changeLog has the recent changes of all replicas, under their numbers in the

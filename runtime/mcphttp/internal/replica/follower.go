@@ -133,7 +133,7 @@ func (f *Follower) Run(ctx context.Context, out Sink) error {
 		case done || err != nil:
 			return err
 		case written:
-			return out.Message("", f.latest.failure("the replica that served it could not store it"), true)
+			return out.Message("", f.latest.failure("the replica that served it gave it up or could not store it"), true)
 		case silent:
 			return out.Message("", f.latest.failure("the replica that served it has stopped or is cut off"), true)
 		case closed:

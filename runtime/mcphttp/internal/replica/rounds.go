@@ -53,8 +53,17 @@ func (r *Replica) ForwardRound(ctx context.Context, owner string, m jsonrpc.Mess
 		return r.clientError(err)
 	}
 	f := &Follower{r: r, stream: stream, latest: storedEvent{ids: m.ID.Raw().String()}, wake: make(chan struct{}, 1)}
-	if _, err = r.publish(ctx, notice{Kind: noticeRound, Stream: stream}); err == nil {
-		err = f.Run(ctx, out)
+	_, _ = r.publish(ctx, notice{Kind: noticeRound, Stream: stream}) // If this is lost, a probe finds no writer.
+	// The client cannot resume, so a failure of the store is waited out here, until
+	// the handler's replica has given the round up.
+	for range beatsUntilLost {
+		if err = f.Run(ctx, out); !errors.Is(err, ErrStoreDown) {
+			break
+		}
+		select {
+		case <-time.After(r.beat()):
+		case <-ctx.Done():
+		}
 	}
 	if err != nil {
 		_ = out.Message("", f.latest.failure("the replica where its handler waits could not be reached"), true)

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
@@ -128,6 +129,13 @@ func (r *Replica) EndSession(ctx context.Context, id string) error {
 func (r *Replica) EndSessionHere(id string) {
 	r.calls.EndSession(id)
 	r.endListener(id)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for key, timer := range r.awaited {
+		if strings.HasPrefix(key, streamKey(id, "")) {
+			timer.Reset(0) // Its client will not come back.
+		}
+	}
 }
 
 func (r *Replica) reportEnd(ctx context.Context, id string) {

@@ -191,7 +191,7 @@ func (r *Replica) heartbeat() {
 		switch {
 		case r.unheard > beatsUntilCancelled && !w.call.Connected():
 			go w.call.Cancel(errCutOff)
-		case w.session == "" && time.Since(w.LastFollowed()) > r.config.ReplicaTimeout:
+		case w.session == "" && time.Since(w.LastFollowed()) > beatsUntilCancelled*r.beat():
 			go w.call.Cancel(context.Canceled)
 		}
 	}

@@ -101,10 +101,11 @@ func checkParam(r *http.Request, p header.Param, arguments wire.Raw) error {
 }
 
 // checkMirror demands one header of this canonical name, with the body's value.
+// Its errors quote neither value, since an argument or a URI can hold a secret.
 func checkMirror(r *http.Request, name, want string, mayBeEncoded bool) error {
 	values := r.Header[name]
 	if len(values) == 0 {
-		return mismatchf("the %s header is missing; the body has %.200q", name, want)
+		return mismatchf("the %s header is missing", name)
 	}
 	if len(values) > 1 {
 		return mismatchf("the %s header is repeated", name)
@@ -117,7 +118,7 @@ func checkMirror(r *http.Request, name, want string, mayBeEncoded bool) error {
 		}
 	}
 	if got != want {
-		return mismatchf("the %s header has %.200q, but the body has %.200q", name, got, want)
+		return mismatchf("the %s header does not agree with the body", name)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"net/http"
+	"slices"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
@@ -60,10 +61,8 @@ func (h *Handler) post(w http.ResponseWriter, r *http.Request, m *jsonrpc.Messag
 // unnamedRevision returns the revision of a request that has neither a session
 // nor a header to say it: 2025-03-26, the last without that header, if it is served.
 func (h *Handler) unnamedRevision() wire.Revision {
-	for _, revision := range h.revisions {
-		if revision == mcp.Revision20250326 {
-			return revision
-		}
+	if slices.Contains(h.revisions, mcp.Revision20250326) {
+		return mcp.Revision20250326
 	}
 	return h.revisions[0]
 }
