@@ -15,7 +15,6 @@ import (
 
 	"github.com/mcpgen/mcpgen/runtime/mcphttp"
 	"github.com/mcpgen/mcpgen/runtime/mcpredis"
-	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	raw "github.com/mcpgen/mcpgen/test/httppeer"
 )
 
