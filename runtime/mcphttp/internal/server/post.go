@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"slices"
 
@@ -128,7 +129,11 @@ func (h *Handler) dispatch(w http.ResponseWriter, r *http.Request, from sender, 
 	if err := out.noteIDs(m); err != nil {
 		return err
 	}
-	job, err := h.calls.Accept(mcpserver.ContextWithDelivery(r.Context(), &out.delivery), *m, from.Origin, out)
+	ctx := r.Context()
+	if from.SessionID != "" && m.Kind == jsonrpc.Request {
+		ctx = context.WithoutCancel(ctx) // The endpoint would do so too, but its look at Done allocates.
+	}
+	job, err := h.calls.Accept(mcpserver.ContextWithDelivery(ctx, &out.delivery), *m, from.Origin, out)
 	switch {
 	case err != nil:
 		return err
