@@ -94,15 +94,15 @@ func (n *nesting) scan(line []byte) int {
 		if c > ' ' {
 			n.last = c
 		}
-		switch {
-		case c == '"':
+		switch c {
+		case '"':
 			i = jsontext.QuoteEnd(view(line), i) - 1 // no string runs over a line's end
 			n.last = line[i]
-		case c == '{' || c == '[':
+		case '{', '[':
 			if n.depth++; n.depth == 1 {
 				n.outer = c
 			}
-		case c == '}' || c == ']':
+		case '}', ']':
 			if n.depth--; n.depth <= 0 {
 				return i + 1
 			}

@@ -43,7 +43,7 @@ func (r *reader) unwrap(item Item, isFirst bool) bool {
 		return true
 	}
 	// Only a whole file can be a capture saved as an array. Elsewhere an array is what was sent.
-	if isMessage(text, true) || isBatch(text, true) && !(isFirst && isConversation(text)) || !item.WellFormed && !json.Valid(item.Data) {
+	if isMessage(text, true) || isBatch(text, true) && (!isFirst || !isConversation(text)) || !item.WellFormed && !json.Valid(item.Data) {
 		r.message(item)
 		return true
 	}
