@@ -192,6 +192,12 @@ func TestAnOpenStreamKeepsItsSession(t *testing.T) {
 	})
 }
 
+func TestAStatelessBodyNeedsItsHeadersHoweverItIsSpelled(t *testing.T) {
+	_, p := startFixture(t)
+	p.Open("2025-11-25").Post(raw.Request(1, "tools/list", `{"_meta":{"io.modelcontextprotocol/\u0070rotocolVersion":"2026-07-28",`+
+		`"io.modelcontextprotocol/clientCapabilities":{}}}`)).Refused(400, -32020)
+}
+
 func TestARepeatedHeaderIsRefused(t *testing.T) {
 	s, _ := startFixture(t)
 	r := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(raw.Request(1, "tools/list", "{}")))

@@ -22,7 +22,7 @@ type openReplies struct {
 func (o *openReplies) add(r *reply) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	r.slot, o.replies = len(o.replies), append(o.replies, r)
+	r.slot, o.replies = int32(len(o.replies)), append(o.replies, r)
 	if !o.sweeping {
 		o.sweeping = true
 		time.AfterFunc(o.interval/sweepsPerTick, o.sweep)

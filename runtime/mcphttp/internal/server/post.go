@@ -22,7 +22,11 @@ type sender struct {
 
 // post tells the revisions with sessions from those without, and serves the message.
 func (h *Handler) post(w http.ResponseWriter, r *http.Request, m *jsonrpc.Message) error {
-	revision, params := wire.Revision(headerValue(r, header.Revision)), mirroredIn(m)
+	revision := wire.Revision(headerValue(r, header.Revision))
+	var params mirrored
+	if mcpserver.Stateless(revision) || mayNameRevision(m.Params) {
+		params = mirroredIn(m)
+	}
 	initializing := m.Method == mcp.MethodInitialize.Name
 	inBody, declared := params.revision.Text()
 	if declared && m.Kind == jsonrpc.Request && (mcpserver.Stateless(wire.Revision(inBody)) || mcpserver.Stateless(revision)) {
@@ -116,10 +120,8 @@ func (h *Handler) forwardRound(w http.ResponseWriter, r *http.Request, from send
 		return err
 	}
 	defer h.open.remove(out)
-	defer out.finish(nil, nil)
-	if err := h.replica.ForwardRound(r.Context(), owner, *m, from.Revision, out); err != nil {
-		out.finish(nil, err)
-	}
+	err := h.replica.ForwardRound(r.Context(), owner, *m, from.Revision, out)
+	out.finish(nil, m.ID, err) // This does nothing if the round was answered.
 	return nil
 }
 

@@ -29,15 +29,15 @@ type reply struct {
 	request  *http.Request
 	from     sender
 	delivery mcpserver.Delivery
-	id       wire.RequestID
 	method   string
 	params   wire.Raw
 	ids      wire.Raw // the request's id, or an array of a batch's ids
 	job      *mcpserver.Job
-	accepts  accepted
-	paced    bool // the http.Server's own write deadline has been lifted
 
-	slot, age   int            // these belong to openReplies
+	accepts     accepted
+	paced       bool  // the http.Server's own write deadline has been lifted
+	age         uint8 // this and slot belong to openReplies
+	slot        int32
 	held        sync.WaitGroup // done when w is given up
 	storeStatus atomic.Int32   // the status for a change of the session that the store did not take
 	streaming   atomic.Bool    // sink is set
@@ -48,12 +48,12 @@ type reply struct {
 	events   *eventWriter        // the POST's own stream
 	sink     replica.Sink        // that, or the legacy stream if it is on this replica
 	stored   *replica.Writer
+	heard    int64 // when the client was last known to wait, in Unix nanoseconds
 	finished bool
-	heard    time.Time // when the client was last known to wait
 }
 
 func (h *Handler) newReply(r *http.Request, from sender, m *jsonrpc.Message) *reply {
-	out := &reply{h: h, request: r, from: from, delivery: h.delivery, id: m.ID, method: m.Method, params: m.Params}
+	out := &reply{h: h, request: r, from: from, delivery: h.delivery, method: m.Method, params: m.Params}
 	out.delivery.Header, out.delivery.Address = r.Header, r.RemoteAddr
 	return out
 }
@@ -166,9 +166,9 @@ func (r *reply) emit(message []byte, last bool) bool {
 	return true
 }
 
-// finish sends the response, or the refusal if the status is still ours to choose.
+// finish sends the response, or the refusal of request id if the status is still ours to choose.
 // A request that was cancelled has neither, and gets an empty stream.
-func (r *reply) finish(response []byte, refused error) {
+func (r *reply) finish(response []byte, id wire.RequestID, refused error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.finished {
@@ -185,11 +185,11 @@ func (r *reply) finish(response []byte, refused error) {
 			r.release() // A write might still succeed, and the response would then count as sent.
 		}
 		if len(response) == 0 && refused != nil {
-			response, _ = jsonrpc.AppendError(nil, r.id, asRefusal(refused).cause)
+			response, _ = jsonrpc.AppendError(nil, id, asRefusal(refused).cause)
 		}
 		r.emit(response, true)
 	case refused != nil:
-		r.h.refuse(r.w, r.request, r.id, refused)
+		r.h.refuse(r.w, r.request, id, refused)
 	case len(response) > 0 && r.accepts.json:
 		r.writeJSON(response)
 	case !r.accepts.events:
@@ -225,10 +225,10 @@ func (r *reply) tick() {
 	if r.beginStream(); r.events != nil && r.events.KeepAlive() != nil {
 		r.release()
 	}
-	if r.w != nil || r.sink != nil || r.heard.IsZero() {
-		r.heard = time.Now()
+	if r.w != nil || r.sink != nil || r.heard == 0 {
+		r.heard = time.Now().UnixNano()
 	}
-	away := time.Since(r.heard)
+	away := time.Since(time.Unix(0, r.heard))
 	if r.stored != nil {
 		r.stored.Renew()
 		away = min(away, time.Since(r.stored.LastFollowed()))

@@ -26,11 +26,12 @@ func (r *reply) Send(_ context.Context, message []byte) error {
 
 // Respond sends the response, with the HTTP status that its error code calls for.
 func (r *reply) Respond(response []byte, code int64) {
-	var refused error
 	if status := r.status(code); status != http.StatusOK {
-		refused = &refusal{status, r.h.server.Parse(response).Error}
+		m := r.h.server.Parse(response)
+		r.finish(response, m.ID, &refusal{status, m.Error})
+		return
 	}
-	r.finish(response, refused)
+	r.finish(response, wire.RequestID{}, nil)
 }
 
 // status returns the HTTP status of a response with this error code. To a client
