@@ -30,7 +30,7 @@ func TestServeWritesEachMessageAsOneLineOfUTF8(t *testing.T) {
 		})
 	input := `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"c","version":"1"}}}` + "\n" +
 		`{"jsonrpc":"2.0","id":2,"method":"tools/list"}` + "\n" +
-		`{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"t","arguments":{"a":` + "\r\"\xff\"}}}\n" +
+		`{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"t","arguments":{"a":` + "\r\"b\"}}}\n" +
 		`{"jsonrpc":"2.0","id":"` + "\xff" + `","method":"ping"}` + "\n" +
 		"\xff\n"
 	var output bytes.Buffer

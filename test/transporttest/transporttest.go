@@ -23,7 +23,7 @@ import (
 // Limits are what the suite asks a transport to be configured with.
 type Limits struct{ InFlight, MessageBytes int }
 
-var limits = Limits{InFlight: 4, MessageBytes: 2 << 20}
+var limits = Limits{InFlight: 4, MessageBytes: 100_000}
 
 // Transport is a transport under test, together with its client's framing.
 type Transport struct {

@@ -19,6 +19,7 @@ type LineWriter struct {
 
 	mu      sync.Mutex
 	queue   *Buffer // nil if nothing waits
+	spare   *Buffer // a small one, which saves a trip to the pool for each line
 	writing bool
 	changed chan struct{} // closed when the queue is taken or done; nil if nobody waits
 	err     error
@@ -45,6 +46,9 @@ func (w *LineWriter) Write(ctx context.Context, line []byte) error {
 	}
 	if w.err != nil {
 		return w.err
+	}
+	if w.queue == nil && len(line) < smallestBuffer {
+		w.queue, w.spare = w.spare, nil
 	}
 	if w.queue == nil {
 		w.queue = NewBuffer(len(line) + 1)
@@ -100,8 +104,12 @@ func (w *LineWriter) drain() {
 		w.wake()
 		w.mu.Unlock()
 		_, err = w.out.Write(batch.Bytes)
-		batch.Release()
 		w.mu.Lock()
+		if batch.Bytes = batch.Bytes[:0]; w.spare == nil && cap(batch.Bytes) <= largestPiece {
+			w.spare = batch
+		} else {
+			batch.Release()
+		}
 	}
 	w.writing, w.err = false, err
 	w.wake()
