@@ -48,10 +48,10 @@ func (l *link) dispatch(m jsonrpc.Message, own *attempt) bool {
 }
 
 func (l *link) dispatchOne(m jsonrpc.Message, own *attempt, place batchPlace) bool {
-	switch {
-	case m.Kind == jsonrpc.Response || m.Kind == jsonrpc.InvalidResponse:
+	switch m.Kind {
+	case jsonrpc.Response, jsonrpc.InvalidResponse:
 		return l.response(m, own)
-	case m.Kind == jsonrpc.Notification:
+	case jsonrpc.Notification:
 		l.notification(m, own)
 		return true
 	}
