@@ -22,7 +22,17 @@ func nested(opening, core, closing string, depth int) string {
 	return strings.Repeat(opening, depth) + core + strings.Repeat(closing, depth)
 }
 
+// needsOptimizedCode skips a test in the short run, which is built for the race
+// detector without optimizations: it is many times slower, and allocates more.
+func needsOptimizedCode(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("the short run leaves out large inputs and counts of allocations")
+	}
+}
+
 func TestHostileInputMeetsALimit(t *testing.T) {
+	needsOptimizedCode(t)
 	for name, c := range map[string][2]string{
 		"doubling allOf":    {chain(`{"allOf":[NEXT,NEXT]}`, 60, `{"minimum":0}`), `1`},
 		"doubling anyOf":    {chain(`{"anyOf":[NEXT,NEXT]}`, 60, `{"required":["a"]}`), `{}`},
@@ -41,6 +51,7 @@ func TestHostileInputMeetsALimit(t *testing.T) {
 }
 
 func TestHostileSchemasAreRefused(t *testing.T) {
+	needsOptimizedCode(t)
 	// Each level may or may not pass a dynamic anchor of its own, so the scopes double.
 	var scopes strings.Builder
 	for i := range 40 {
@@ -61,6 +72,7 @@ func TestHostileSchemasAreRefused(t *testing.T) {
 
 // The budget of steps is linear in the text, so what passes here is not quadratic.
 func TestLargeInputIsWithinTheLimits(t *testing.T) {
+	needsOptimizedCode(t)
 	const count = 50_000
 	for name, c := range map[string][2]string{
 		"unique numbers": {`{"uniqueItems":true}`, "[" + numbered("%d", count) + "]"},
@@ -88,20 +100,13 @@ const (
 )
 
 func TestAllocations(t *testing.T) {
+	needsOptimizedCode(t)
 	s := compile(t, orderSchema)
-	// The race detector makes a pool drop a quarter of what it is given, so the least of some runs counts.
-	least := func(f func()) float64 {
-		n := testing.AllocsPerRun(1, f)
-		for range 10 {
-			n = min(n, testing.AllocsPerRun(1, f))
-		}
-		return n
-	}
-	if n := least(func() { _ = s.Check(order) }); n > 0 || s.Check(order) != nil {
+	if n := testing.AllocsPerRun(20, func() { _ = s.Check(order) }); n > 0 || s.Check(order) != nil {
 		t.Errorf("accepting takes %v allocations, and gives %v", n, s.Check(order))
 	}
 	wrong := `{"id":"EU-1","lines":[` + numbered(`{"kind":"other","sku":%d}`, 2000) + `]}`
-	if n := least(func() { _ = s.Check(wrong) }); n > 200 || s.Check(wrong) == nil {
+	if n := testing.AllocsPerRun(20, func() { _ = s.Check(wrong) }); n > 200 || s.Check(wrong) == nil {
 		t.Errorf("refusing takes %v allocations, and gives %v", n, s.Check(wrong))
 	}
 }
