@@ -180,11 +180,20 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
-func TestBadSchemas(t *testing.T) {
+func TestNothingOutsideTheSchemaIsRead(t *testing.T) {
 	file := filepath.ToSlash(filepath.Join(t.TempDir(), "other.json"))
 	if err := os.WriteFile(file, []byte(`{}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	for _, ref := range []string{"file://" + file, file, "other.json"} {
+		_, err := checker.Compile(fmt.Sprintf(`{"$ref":%q}`, ref), checker.Options{})
+		if !strings.Contains(message(err), "leads outside the schema, and is not followed") {
+			t.Errorf("%s: got %v", ref, err)
+		}
+	}
+}
+
+func TestBadSchemas(t *testing.T) {
 	for schema, want := range map[string]string{
 		`{`:                                "malformed JSON",
 		`[]`:                               "expected an object or a boolean, found an array",
@@ -196,7 +205,6 @@ func TestBadSchemas(t *testing.T) {
 		`{"multipleOf":0}`:                 "/multipleOf: expected a number above 0",
 		`{"pattern":"(a"}`:                 "/pattern: expected a regular expression, found (a: a ( has no )",
 		`{"$ref":"#/$defs/x"}`:             `/$ref: the reference to "#/$defs/x" leads to nothing`,
-		`{"$ref":"file://` + file + `"}`:   "leads outside the schema, and is not followed",
 		`{"anyOf":[{"not":{"$ref":"#"}}]}`: "form a loop",
 	} {
 		if _, err := checker.Compile(schema, checker.Options{}); !strings.Contains(message(err), want) {
