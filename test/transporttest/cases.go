@@ -235,8 +235,9 @@ func batch(t *testing.T, r *rig) {
 	require.Equal(t, []string{"97"}, r.outcomes(wait("96"), cancel("96"), ping("97")))
 	r.Send("[" + rootsChanged + "]")
 	r.Send("[" + wait("98") + "," + cancel("98") + "]")
-	linepeer.Wait(t, r.cancelled)
-	linepeer.Wait(t, r.cancelled)
+	for range 2 {
+		require.ErrorIs(t, linepeer.Wait(t, r.cancelled), mcpserver.ErrCancelled)
+	}
 }
 
 func noBatch(t *testing.T, r *rig) {

@@ -150,7 +150,7 @@ func (b *bridge) request(ctx context.Context, method, body string, header http.H
 
 // do sends a request, and returns the function that passes its response on.
 func (b *bridge) do(ctx context.Context, method, body string, header http.Header, endpoint chan<- string) (read func()) {
-	resp, err := b.request(ctx, method, body, header)
+	resp, err := b.request(ctx, method, body, header) //nolint:bodyclose // The function that is returned closes it.
 	if err != nil {
 		return func() {
 			if !errors.Is(err, context.Canceled) {
