@@ -34,7 +34,7 @@ func builtInModels(t *testing.T, l *library) []*model.Package {
 	}
 	var models []*model.Package
 	for _, set := range sets {
-		p, err := l.planRevisions(set)
+		p, err := l.planRevisions(set, model.Input{})
 		require.NoError(t, err)
 		require.Empty(t, p.warnings)
 		models = append(models, p.model)

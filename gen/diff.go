@@ -28,8 +28,6 @@ type DiffInput struct {
 type Comparison struct {
 	// Changes has the breaking ones first, and is otherwise sorted by location.
 	Changes []Change
-	// Warnings are the parts of either schema that were not compared.
-	Warnings []Warning
 }
 
 // Change is one difference on the wire.
@@ -74,7 +72,6 @@ func Diff(config DiffConfig) (*Comparison, error) {
 			side.Root = s.shapes.Defs[len(s.shapes.Defs)-1]
 		}
 		sides = append(sides, side)
-		result.Warnings = append(result.Warnings, s.warnings()...)
 	}
 	changes, err := diff.Compare(sides[0], sides[1], diff.Options{Protocol: lib.policy.Protocol, Abstract: func(name string) bool {
 		return slices.ContainsFunc(lib.policy.Merge.Omit, func(pattern string) bool {

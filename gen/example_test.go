@@ -8,17 +8,13 @@ import (
 )
 
 func ExampleGenerate() {
-	schema := `{"title": "Note", "type": "object", "properties": {"text": {"type": "string", "not": {"const": ""}}}}`
-	pkg, err := gen.Generate(gen.Config{
-		Schema:  &gen.Source{Name: "note.json", Data: []byte(schema)},
-		Package: "note",
-	})
+	schema := `{"title": "Order", "type": "object", "properties": {"count": {"type": "integer", "not": {"const": 13}}}}`
+	pkg, err := gen.Generate(gen.Config{Schema: &gen.Source{Name: "order.json", Data: []byte(schema)}, Package: "order"})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(pkg.Files[0].Name) // pkg.Write(dir) puts them all on disk
-	fmt.Println(pkg.Warnings[0])
-	// Output:
-	// types.go
-	// note.json: /properties/text/not: "not" is not enforced
+	for _, f := range pkg.Files {
+		fmt.Print(f.Name, " ")
+	}
+	// Output: types.go getters.go marshal.go decode.go encode.go checks.go tables.go
 }

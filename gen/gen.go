@@ -11,26 +11,31 @@ import (
 	"fmt"
 	"go/token"
 	"io/fs"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/mcpgen/mcpgen/gen/internal/golang/emit"
-	"github.com/mcpgen/mcpgen/gen/internal/golang/model"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/load"
 )
 
 // MaxSchemaSize is the most bytes that a schema file may have.
 const MaxSchemaSize = load.MaxSize
 
-// Config says what to generate. Exactly one of Revisions and Schema is set.
+// Config says what to generate. Exactly one of Revisions, Schema and Extension is set.
 type Config struct {
 	// Revisions names one revision for an exact package, or several for a merged one.
 	Revisions []string
 	// Schema is a schema file to generate from.
 	Schema *Source
+	// Extension names a folder under ext/ in Schemas, which [ImportExtension] has filled. It implies Core.
+	Extension string
+	// Core uses the types of generated/mcp wherever Schema repeats them.
+	Core bool
 	// Package is the name of the Go package.
 	Package string
+	Shaping
+	// Previous, if not nil, is the folder that the package will be written to.
+	// The constants of Schema's enums keep the names that they have there.
+	Previous fs.FS
 	// NoErrata takes the schema literally, known mistakes included.
 	NoErrata bool
 	// Strict turns warnings into an error.
@@ -40,10 +45,14 @@ type Config struct {
 	Schemas fs.FS
 }
 
-// Source is the content of a file, and the name that messages call it by.
+// Source is the content of a file, and the name that messages call it by. A
+// schema whose name ends in .yaml or .yml is read as YAML 1.2.
 type Source struct {
 	Name string
 	Data []byte
+	// ReadFile, if not nil, lets a schema's references lead to other files, for
+	// which Name must be its path. It is never called for a tool's schema.
+	ReadFile func(path string) ([]byte, error)
 }
 
 // Package is a set of generated files that belong in one folder.
@@ -58,7 +67,7 @@ type File struct {
 	Data []byte
 }
 
-// Warning is a part of a schema that the generated code does not type or does not enforce.
+// Warning is a fault in the input that generation worked around.
 type Warning struct {
 	// Source is the name of the file or revision.
 	Source string
@@ -80,19 +89,7 @@ func Generate(config Config) (*Package, error) {
 	if err := checkPackageName(config.Package); err != nil {
 		return nil, err
 	}
-	if (config.Schema == nil) == (len(config.Revisions) == 0) {
-		return nil, errors.New("name either revisions or a schema to generate from")
-	}
-	lib, err := openLibrary(config.Schemas, config.NoErrata)
-	if err != nil {
-		return nil, err
-	}
-	var plan *plan
-	if config.Schema != nil {
-		plan, err = lib.planSchema(*config.Schema)
-	} else {
-		plan, err = lib.planRevisions(config.Revisions)
-	}
+	plan, err := makePlan(config)
 	if err != nil {
 		return nil, err
 	}
@@ -118,81 +115,11 @@ func checkPackageName(name string) error {
 }
 
 func strictError(warnings []Warning) error {
-	text := "strict mode allows nothing that is untyped or unenforced:"
+	text := "strict mode allows no warning:"
 	for _, w := range warnings {
 		text += "\n  " + w.String()
 	}
 	return errors.New(text)
-}
-
-// plan is a model and what to say about its origin.
-type plan struct {
-	model    *model.Package
-	source   string
-	warnings []Warning
-}
-
-func (l *library) planSchema(source Source) (*plan, error) {
-	schema, err := l.readFile(source)
-	if err != nil {
-		return nil, err
-	}
-	revision, err := l.identify(source)
-	if err != nil {
-		return nil, err
-	}
-	p := &plan{source: filepath.Base(source.Name), warnings: schema.warnings()}
-	p.model, err = model.Build(model.Input{Revisions: []model.Revision{{Name: revision, Schema: schema.shapes}}, Policy: l.policy})
-	return p, err
-}
-
-func (l *library) planRevisions(names []string) (*plan, error) {
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	p := &plan{source: "MCP " + strings.Join(names, ", ")}
-	input := model.Input{Policy: l.policy, Docs: l.docs, Merged: len(names) > 1}
-	for _, name := range l.mergeOrder(names) {
-		schema, err := l.readRevision(name)
-		if err != nil {
-			return nil, err
-		}
-		input.Revisions = append(input.Revisions, model.Revision{Name: name, Schema: schema.shapes})
-		p.warnings = append(p.warnings, schema.warnings()...)
-	}
-	var err error
-	p.model, err = model.Build(input)
-	problems, _ := errors.AsType[model.Problems](err)
-	if err != nil && problems == nil {
-		return nil, err
-	}
-	if input.Merged && l.isLocked(names) {
-		for _, broken := range l.lock.Check(p.model.API()) {
-			if !slices.ContainsFunc(problems, func(p model.Problem) bool { return p.Position == broken.Position }) {
-				problems = append(problems, broken)
-			}
-		}
-	}
-	if len(problems) > 0 {
-		return nil, problems
-	}
-	if input.Merged {
-		p.warnings = append(p.warnings, l.unmatchedDecisions(p.model)...)
-	}
-	return p, nil
-}
-
-// unmatchedDecisions warns of what may be typing errors in the policy. A
-// built-in decision may well concern a revision that the package leaves out.
-func (l *library) unmatchedDecisions(pkg *model.Package) (warnings []Warning) {
-	var excused []model.Decision
-	if len(pkg.Revisions) < len(l.revisions()) {
-		excused = l.builtInMerge.Unmatched(pkg)
-	}
-	for _, d := range l.policy.Merge.Unmatched(pkg) {
-		if !slices.Contains(excused, d) {
-			warnings = append(warnings, Warning{Source: "policy.json", Pointer: "/merge/" + d.List, Message: fmt.Sprintf("%q matches no member", d.Pattern)})
-		}
-	}
-	return warnings
 }
 
 // doc returns the package comment.

@@ -127,6 +127,7 @@ func TestBadSchemasNameThePlaceAndTheCause(t *testing.T) {
 		"cycle":          {`{"$defs":{"A":{"$ref":"#/$defs/B"},"B":{"$ref":"#/$defs/A"}}}`, "/$defs/A: a reference cycle"},
 		"cycle in anyOf": {`{"$defs":{"A":{"anyOf":[{"type":"string"},{"$ref":"#/$defs/A"}]}}}`, "a reference cycle"},
 		"root cycle":     {`{"$ref":"#"}`, "the root: a reference cycle"},
+		"bad pattern":    {`{"$defs":{"A":{"not":{"pattern":"(a"}}}}`, "/$defs/A/not/pattern: "},
 		"too deep":       {strings.Repeat(`{"items":`, 100_000), "1000"},
 		"too large":      {`{"title":"` + strings.Repeat("x", gen.MaxSchemaSize) + `"}`, "16 MiB"},
 	} {
@@ -147,27 +148,29 @@ func TestBadConfigurations(t *testing.T) {
 	require.ErrorContains(t, err, "cannot name a revision")
 }
 
-func TestWhatIsNotEnforcedIsReported(t *testing.T) {
-	const schema = `{"$defs":{"A":{"type":"object","patternProperties":{"^x":{}},"if":{},"properties":{
-		"tuple":{"type":"array","prefixItems":[{}]},
-		"ahead":{"type":"string","pattern":"^(?!x)"},
-		"step":{"type":"number","multipleOf":0.1},
-		"untyped":{"minLength":1},
-		"not":{"type":"string","not":{"const":"x"}}}}}}`
-	pkg, err := fromSchema(schema)
-	require.NoError(t, err)
-	typeCheck(t, pkg)
-	var pointers []string
-	for _, w := range pkg.Warnings {
-		pointers = append(pointers, strings.TrimPrefix(w.Pointer, "/$defs/A"))
+func TestOnlyWhatNeedsTheCheckerImportsIt(t *testing.T) {
+	const checker = "github.com/mcpgen/mcpgen/runtime/checker"
+	for member, want := range map[string][]string{
+		`{"type":"string","pattern":"^\\s+$","maxLength":3}`:                        nil,
+		`{"type":"array","prefixItems":[{"type":"integer"}],"uniqueItems":true}`:    nil,
+		`{"type":"object","patternProperties":{"^a":{"type":"string"},"^b":false}}`: nil,
+		`{"type":"integer","minimum":0,"maximum":18446744073709551615,"if":{}}`:     nil,
+		`{"type":"number","multipleOf":0.1}`:                                        {checker},
+		`{"type":"string","not":{"pattern":"^x"}}`:                                  {checker},
+		`{"type":"string","pattern":"^(?!x)"}`:                                      {checker, checker + "/backtrack"},
+		`{"not":{"patternProperties":{"(a)\\1":false}}}`:                            {checker, checker + "/backtrack"},
+	} {
+		pkg, err := fromSchema(`{"type":"object","properties":{"v":` + member + `}}`)
+		require.NoError(t, err)
+		assert.Empty(t, pkg.Warnings)
+		var got []string
+		for _, imported := range typeCheck(t, pkg).Imports() {
+			if strings.HasPrefix(imported.Path(), checker) {
+				got = append(got, imported.Path())
+			}
+		}
+		assert.ElementsMatch(t, want, got, member)
 	}
-	assert.ElementsMatch(t, []string{
-		"/patternProperties", "/if", "/properties/tuple", "/properties/tuple/prefixItems", "/properties/ahead/pattern",
-		"/properties/step/multipleOf", "/properties/untyped/minLength", "/properties/not/not",
-	}, pointers)
-
-	_, err = gen.Generate(gen.Config{Schema: &gen.Source{Name: "in.json", Data: []byte(schema)}, Package: "p", Strict: true})
-	require.ErrorContains(t, err, `in.json: /$defs/A/if: "if" is not enforced`)
 }
 
 func TestHostileTextStaysText(t *testing.T) {
@@ -200,16 +203,15 @@ func TestHostileTextStaysText(t *testing.T) {
 	}
 }
 
-func TestSchemasThatMultiplyAreRefusedOrLeftRaw(t *testing.T) {
+func TestSchemasThatMultiplyAreLeftToTheChecker(t *testing.T) {
 	var defs []string
 	for i := range 60 {
 		defs = append(defs, fmt.Sprintf(`"D%d":{"allOf":[{"$ref":"#/$defs/D%d"},{"$ref":"#/$defs/D%[2]d"}],"anyOf":[{"properties":{"a%[1]d":{}}},{"properties":{"b%[1]d":{}}}]}`, i, i+1))
 	}
 	pkg, err := fromSchema(`{"$defs":{` + strings.Join(defs, ",") + `,"D60":{"type":"object"}}}`)
 	require.NoError(t, err)
-	require.NotEmpty(t, pkg.Warnings)
-	assert.Contains(t, pkg.Warnings[0].String(), "/$defs/D")
-	assert.Contains(t, pkg.Warnings[0].Message, "left as raw JSON")
+	assert.Empty(t, pkg.Warnings)
+	assert.Less(t, len(typeCheck(t, pkg).Scope().Names()), 5000)
 }
 
 func BenchmarkGenerate(b *testing.B) {

@@ -22,22 +22,10 @@ func Import(source Source, revision string, origin Origin) (*Package, error) {
 	if err := checkRevisionName(revision); err != nil {
 		return nil, err
 	}
-	canonical, err := canonicalForm(source)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", source.Name, err)
-	}
-	digest := sha256.Sum256(source.Data)
-	record, err := json.MarshalIndent(struct {
-		Format   int    `json:"format"`
-		Revision string `json:"revision"`
-		URL      string `json:"url,omitempty"`
-		Commit   string `json:"commit,omitempty"`
-		SHA256   string `json:"sha256"`
-	}{dataFormat, revision, origin.URL, origin.Commit, hex.EncodeToString(digest[:])}, "", "  ")
+	pkg, err := storedFiles(source, record{Revision: revision, URL: origin.URL, Commit: origin.Commit})
 	if err != nil {
 		return nil, err
 	}
-	pkg := &Package{Files: []File{{"schema.json", canonical}, {"source.json", append(record, '\n')}}}
 	l, err := openLibrary(nil, false)
 	if err != nil {
 		return nil, err
@@ -47,6 +35,36 @@ func Import(source Source, revision string, origin Origin) (*Package, error) {
 		pkg.Warnings = append(pkg.Warnings, Warning{Source: source.Name, Message: "it declares no MCP method, so it may not be a revision's schema"})
 	}
 	return pkg, nil
+}
+
+// ImportExtension is like [Import] for the schema of an extension, whose files
+// belong in the folder ext/name of schemas/.
+func ImportExtension(source Source, name string, origin Origin) (*Package, error) {
+	if !extensionName.MatchString(name) {
+		return nil, fmt.Errorf("%q cannot name an extension: use lower-case letters and digits, as for a Go package", name)
+	}
+	return storedFiles(source, record{Extension: name, URL: origin.URL, Commit: origin.Commit})
+}
+
+// record is the content of source.json.
+type record struct {
+	Format    int    `json:"format"`
+	Revision  string `json:"revision,omitempty"`
+	Extension string `json:"extension,omitempty"`
+	URL       string `json:"url,omitempty"`
+	Commit    string `json:"commit,omitempty"`
+	SHA256    string `json:"sha256"`
+}
+
+func storedFiles(source Source, r record) (*Package, error) {
+	canonical, err := canonicalForm(source)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source.Name, err)
+	}
+	digest := sha256.Sum256(source.Data)
+	r.Format, r.SHA256 = dataFormat, hex.EncodeToString(digest[:])
+	text, err := json.MarshalIndent(r, "", "  ")
+	return &Package{Files: []File{{"schema.json", canonical}, {"source.json", append(text, '\n')}}}, err
 }
 
 // revisionName keeps a revision usable as a folder's name and in an identifier.
@@ -60,7 +78,7 @@ func checkRevisionName(revision string) error {
 }
 
 func canonicalForm(source Source) ([]byte, error) {
-	root, err := load.Parse(source.Data)
+	root, err := load.ParseFile(source.Name, source.Data)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/mcpgen/mcpgen/gen/internal/golang/model"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/errata"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
+	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
 	"github.com/mcpgen/mcpgen/internal/textfile"
 	"github.com/mcpgen/mcpgen/schemas"
 )
@@ -30,6 +31,7 @@ type library struct {
 	lock   model.Lock
 
 	builtInMerge model.Merge
+	reading      shape.Options
 }
 
 func newLibrary(user fs.FS) *library {

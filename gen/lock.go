@@ -16,7 +16,7 @@ func Lock(schemas fs.FS) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	plan, err := l.planRevisions(l.revisions())
+	plan, err := l.planRevisions(l.revisions(), model.Input{})
 	if err != nil {
 		return File{}, err
 	}

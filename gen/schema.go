@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mcpgen/mcpgen/gen/internal/schema/errata"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/load"
@@ -33,7 +34,7 @@ func (l *library) readRevision(revision string) (*schema, error) {
 }
 
 func (l *library) readFile(source Source) (*schema, error) {
-	root, err := load.Parse(source.Data)
+	root, err := load.ParseFile(source.Name, source.Data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source.Name, err)
 	}
@@ -42,9 +43,10 @@ func (l *library) readFile(source Source) (*schema, error) {
 			return nil, fmt.Errorf("errata.json: %w", err)
 		}
 	}
-	s := &schema{name: source.Name}
-	if s.doc, err = load.Resolve(root); err == nil {
-		s.shapes, err = shape.Build(s.doc, shape.Options{RootName: rootName(root.Get("title").Text(), source.Name)})
+	s, opts := &schema{name: source.Name}, l.reading
+	opts.RootName = rootName(root.Get("title").Text(), source.Name)
+	if s.doc, err = load.ResolveFiles(root, load.Files{Path: source.Name, Read: source.ReadFile}); err == nil {
+		s.shapes, err = shape.Build(s.doc, opts)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source.Name, err)
@@ -65,16 +67,11 @@ func rootName(title, file string) string {
 	return name
 }
 
-func (s *schema) warnings() []Warning {
-	var all []Warning
-	for _, w := range s.shapes.Warnings {
-		all = append(all, Warning{Source: s.name, Pointer: w.Pointer, Message: w.Message})
-	}
-	return all
-}
-
 // identify returns the revision whose facts a schema file has, or "".
 func (l *library) identify(source Source) (string, error) {
+	if !bytes.Contains(source.Data, []byte(l.policy.Protocol.Envelope)) && utf8.Valid(source.Data) {
+		return "", nil // which spares reading it again
+	}
 	canonical, err := canonicalForm(source)
 	if err != nil {
 		return "", nil // only the errata made it whole, so it is no published schema

@@ -1,14 +1,11 @@
 package gen
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 
 	"github.com/mcpgen/mcpgen/gen/internal/golang/catalogue"
 	"github.com/mcpgen/mcpgen/gen/internal/golang/emit"
-	"github.com/mcpgen/mcpgen/internal/textfile"
 )
 
 // ToolsConfig says which tools to generate a package for.
@@ -18,6 +15,7 @@ type ToolsConfig struct {
 	Catalogue Source
 	// Package is the name of the Go package.
 	Package string
+	Shaping
 	// Strict turns warnings into an error.
 	Strict bool
 	// Previous, if not nil, is the folder that the package will be written to.
@@ -37,8 +35,8 @@ type ToolsSummary struct {
 	// Open lists the positions that are raw JSON because their schema says
 	// nothing of their type, and Raw those that are for another reason.
 	Open, Raw []RawPosition
-	// Validated names the tools whose schemas have rules that the codecs do not
-	// check, and that therefore use package toolschema as well.
+	// Validated names the tools with a schema that has no Go type, which
+	// package toolschema enforces instead.
 	Validated []string
 }
 
@@ -64,10 +62,14 @@ func GenerateTools(config ToolsConfig) (*Package, *ToolsSummary, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	goTypes, err := config.goTypes()
+	if err != nil {
+		return nil, nil, err
+	}
 	var c *catalogue.Catalogue
 	list, err := catalogue.Read(config.Catalogue.Data)
 	if err == nil {
-		c, err = catalogue.Build(list, previous)
+		c, err = catalogue.Build(list, catalogue.Options{Previous: previous, Literal: config.Literal, Only: config.Only, GoTypes: goTypes, Rename: config.Rename})
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", config.Catalogue.Name, err)
@@ -107,25 +109,11 @@ func FormatCatalogue(source Source) ([]byte, error) {
 }
 
 func previousNames(folder fs.FS) (catalogue.Record, error) {
-	if folder == nil {
-		return nil, nil
-	}
-	if info, err := fs.Stat(folder, emit.RecordFile); err != nil || !info.Mode().IsRegular() {
-		return nil, nil // what is wrong with the folder shows when it is written
-	}
-	f, err := folder.Open(emit.RecordFile)
+	text, err := readPrevious(folder, emit.RecordFile)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	text, err := textfile.Read(f, 16*MaxSchemaSize)
-	if errors.Is(err, textfile.ErrTooLarge) || err == nil && !strings.HasPrefix(string(text), ownMark) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	record, err := catalogue.ParseRecord(string(text))
+	record, err := catalogue.ParseRecord(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s in the output folder: %w", emit.RecordFile, err)
 	}

@@ -120,23 +120,19 @@ func TestWhatIsNoCatalogueIsRefused(t *testing.T) {
 }
 
 func TestOneBadToolNeverCostsTheOthers(t *testing.T) {
-	var doubled string
-	for i := range 40 {
-		doubled += fmt.Sprintf(`"d%d":{"allOf":[{"anyOf":[{"$ref":"#/$defs/d%d"},{"required":["a%[1]d"],"type":"object"}]},{"anyOf":[{"$ref":"#/$defs/d%[2]d"},{"required":["b%[1]d"],"type":"object"}]}]},`, i, i+1)
-	}
 	want := stubsOf(t, toolList(goodTool)).declarations(t)
 	for schema, cause := range map[string]string{
 		`null`:              "expected a schema object, found null",
 		`"object"`:          "expected a schema object, found a string",
 		`{}`:                `"type" must be "object"`,
 		`{"type":"string"}`: `"type" must be "object"`,
-		`{"type":"object","properties":{"a":{"type":"text"}}}`:                                                        "/properties/a/type: expected",
-		`{"type":"object","properties":{"a":{},"a":{}}}`:                                                              "/properties/a: ",
-		`{"type":"object","properties":{"a":{"$ref":"#/nowhere"}}}`:                                                   "points at nothing",
-		`{"type":"object","properties":{"a":{"$ref":"other.json"}}}`:                                                  "another document",
-		`{"type":"object","allOf":[{"$ref":"#"}]}`:                                                                    "reference cycle",
-		`{"type":"object","properties":{"a":{"minimum":1e9999999}}}`:                                                  "1e9999999",
-		`{"type":"object","properties":{"a":{"$ref":"#/$defs/d0"}},"$defs":{` + doubled + `"d40":{"type":"object"}}}`: "too many shapes",
+		`{"type":"object","properties":{"a":{"type":"text"}}}`:       "/properties/a/type: expected",
+		`{"type":"object","properties":{"a":{},"a":{}}}`:             "/properties/a: ",
+		`{"type":"object","properties":{"a":{"$ref":"#/nowhere"}}}`:  "points at nothing",
+		`{"type":"object","properties":{"a":{"$ref":"other.json"}}}`: "another document",
+		`{"type":"object","allOf":[{"$ref":"#"}]}`:                   "reference cycle",
+		`{"type":"object","properties":{"a":{"minimum":1e9999999}}}`: "1e9999999",
+		`{"type":"object","properties":{"a":{"pattern":"(a"}}}`:      "/properties/a/pattern",
 	} {
 		catalogue := toolList(`{"name":"bad","inputSchema":`+schema+`}`, goodTool)
 		s := stubsOf(t, catalogue)
@@ -179,15 +175,13 @@ func TestTheSummarySaysWhatIsRawAndWhy(t *testing.T) {
 		raw = append(raw, p.Tool+" "+p.Path+": "+p.Reason)
 	}
 	assert.Equal(t, []string{
-		"untypable arguments.pair[]: the items of a tuple are left as raw JSON, unchecked",
-		`untypable arguments.env{}: the values of "patternProperties" are left as raw JSON`,
-		"untypable arguments.corner: its enum lists objects or arrays",
+		"typeless arguments.short: the schema gives it rules, which are checked, but no type",
+		"untypable arguments.corner: its enum lists objects, arrays or very large numbers",
 		"untypable arguments.nothing: null is its only value",
 	}, raw)
-	assert.Contains(t, s.summary.Open, gen.RawPosition{Tool: "typeless", Path: "arguments.short", Reason: "the schema allows any value"})
-	assert.Equal(t, []string{"typeless", "untypable"}, s.summary.Validated)
-	require.Len(t, s.Warnings, 1)
-	assert.Equal(t, "/4/inputSchema/properties/都市/pattern", s.Warnings[0].Pointer)
+	assert.NotEmpty(t, s.summary.Open)
+	assert.Empty(t, s.summary.Validated)
+	assert.Empty(t, s.Warnings)
 }
 
 func TestAServersTextStaysText(t *testing.T) {
@@ -235,6 +229,31 @@ func TestANameIsFreeOnceItsOwnerIsGone(t *testing.T) {
 	old := stubsOf(t, `[{"name":"get-user","inputSchema":{"type":"object"}}]`)
 	renamed := `[{"name":"get_user","inputSchema":{"type":"object"}}]`
 	assert.Equal(t, stubsOf(t, renamed), stubsOf(t, renamed, old))
+}
+
+func TestNamesOutliveAModelThatBecomesShared(t *testing.T) {
+	const event = `{"type":"object","title":"Event","properties":{"state":{"enum":["open"]},"at":{"type":["string","integer"]}}}`
+	create, get := `{"name":"create","inputSchema":{"type":"object"},"outputSchema":`+event+`}`, `{"name":"get","inputSchema":{"type":"object"},"outputSchema":`+event+`}`
+	before := stubsOf(t, toolList(create))
+	after := stubsOf(t, toolList(create, get), before)
+	got := after.declarations(t)
+	for name := range before.declarations(t) {
+		assert.Contains(t, got, name)
+	}
+	assert.Equal(t, "CreateResult = Event", got["CreateResult"])
+	assert.Equal(t, "GetResult = Event", got["GetResult"])
+	assert.Equal(t, "CreateResultStateOpen = EventStateOpen", got["CreateResultStateOpen"])
+	typeCheck(t, after.Package)
+	assert.Equal(t, after, stubsOf(t, toolList(create, get), after), "a second run is no drift")
+}
+
+func TestAToolsSchemaNeverReadsAFile(t *testing.T) {
+	p, _, err := gen.GenerateTools(gen.ToolsConfig{Package: "p", Catalogue: gen.Source{
+		Name: "tools.json", Data: []byte(`[{"name":"a","inputSchema":{"type":"object","properties":{"a":{"$ref":"other.json"}}}}]`),
+		ReadFile: func(path string) ([]byte, error) { panic("read " + path) },
+	}})
+	require.NoError(t, err)
+	assert.Contains(t, p.Warnings[0].Message, "another document")
 }
 
 func TestCommittedStubsAreCurrent(t *testing.T) {

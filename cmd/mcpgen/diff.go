@@ -59,9 +59,6 @@ func setupDiff(flags *pflag.FlagSet) runFunc {
 		if err != nil {
 			return err
 		}
-		for _, w := range result.Warnings {
-			e.warn("%s; changes to it are not reported", w)
-		}
 		if err := render(e.stdout, displayName(args[0]), displayName(args[1]), result.Changes); err != nil {
 			return err
 		}

@@ -56,6 +56,20 @@ func (e *env) source(name string) (gen.Source, error) {
 	return gen.Source{Name: displayName(name), Data: data.Bytes()}, nil
 }
 
+// readReferenced reads a file that a schema refers to. A device or a pipe is
+// refused, since it could keep the command waiting.
+func readReferenced(name string) ([]byte, error) {
+	switch info, err := os.Stat(name); {
+	case err != nil:
+		return nil, errors.Unwrap(err)
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is no regular file")
+	case info.Size() > gen.MaxSchemaSize:
+		return nil, fmt.Errorf("it is larger than %d MiB", gen.MaxSchemaSize>>20)
+	}
+	return os.ReadFile(name)
+}
+
 // fileError names the file once, and not the system call.
 func fileError(name string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {

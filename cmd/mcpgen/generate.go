@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strings"
 
@@ -18,13 +19,15 @@ func generateCommand() command {
 		about: `
 Writes Go types with validating JSON codecs. One revision gives a package with
 exactly its types. Several give one package whose codec takes the peer's revision.
+A schema's references to local files are followed; nothing is ever fetched.
 
 A failure leaves the old output whole. Files that mcpgen generated earlier and no
 longer does are removed; other files are never touched.`,
 		examples: `
 mcpgen generate --revision 2025-06-18 --out internal/mcp
 mcpgen generate --revision 2025-11-25,2026-07-28 --out mcp
-mcpgen generate --schema tasks.schema.json --out tasks --strict
+mcpgen generate --schema tasks.schema.json --out tasks --core
+mcpgen generate --schema order.yaml --out order --go-type date-time=time.Time
 mcpgen generate --revision 2025-06-18 --out internal/mcp --check`,
 		setup: setupGenerate,
 	}
@@ -33,9 +36,11 @@ mcpgen generate --revision 2025-06-18 --out internal/mcp --check`,
 func setupGenerate(flags *pflag.FlagSet) runFunc {
 	var config gen.Config
 	flags.StringSliceVarP(&config.Revisions, "revision", "r", nil, "the revisions `R[,R…]`, such as 2025-11-25; or all")
-	schema := flags.StringP("schema", "s", "", "a JSON Schema `FILE`, draft-07 or 2020-12")
+	schema := flags.StringP("schema", "s", "", "a JSON Schema `FILE`, from draft-04 to 2020-12, as JSON or YAML")
+	flags.BoolVar(&config.Core, "core", false, "use the types of generated/mcp wherever the schema repeats them")
 	out := outputFlags(flags)
-	flags.BoolVar(&config.Strict, "strict", false, "fail on what cannot be typed or enforced, in place of a warning")
+	flags.BoolVar(&config.Strict, "strict", false, "fail in place of a warning")
+	shapingFlags(flags, &config.Shaping, "definitions and methods")
 	schemas := schemaFlags(flags, &config.NoErrata)
 
 	return func(_ context.Context, e *env, args []string) (err error) {
@@ -44,6 +49,8 @@ func setupGenerate(flags *pflag.FlagSet) runFunc {
 			return usagef("unexpected argument %q", args[0])
 		case (len(config.Revisions) > 0) == (*schema != ""):
 			return usagef("give either --revision or --schema")
+		case config.Core && *schema == "":
+			return usagef("--core needs --schema")
 		}
 		for i, revision := range config.Revisions {
 			config.Revisions[i] = strings.TrimSpace(revision)
@@ -62,7 +69,8 @@ func setupGenerate(flags *pflag.FlagSet) runFunc {
 			if err != nil {
 				return err
 			}
-			config.Schema = &source
+			source.ReadFile = readReferenced
+			config.Schema, config.Previous = &source, os.DirFS(out.dir)
 		}
 		p, err := gen.Generate(config)
 		if err != nil {

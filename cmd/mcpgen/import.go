@@ -14,10 +14,11 @@ func importCommand() command {
 	return command{
 		name:    "import",
 		summary: "add a published schema to a folder of revisions",
-		usage:   "FILE --revision R [--into DIR]",
+		usage:   "FILE (--revision R | --extension NAME) [--into DIR]",
 		about: `
 Reads a revision's published schema.json. Writes its names, types and constraints,
-without its prose, to DIR/R/schema.json, and where it came from to DIR/R/source.json.`,
+without its prose, to DIR/R/schema.json, and where it came from to DIR/R/source.json.
+The schema of an extension goes to DIR/ext/NAME in the same way.`,
 		examples: `
 mcpgen import ~/spec/schema/2026-07-28/schema.json --revision 2026-07-28
 mcpgen import - --revision 2026-07-28 --into schemas --commit b0f60ba < schema.json`,
@@ -28,6 +29,7 @@ mcpgen import - --revision 2026-07-28 --into schemas --commit b0f60ba < schema.j
 func setupImport(flags *pflag.FlagSet) runFunc {
 	var origin gen.Origin
 	revision := flags.StringP("revision", "r", "", "the revision's name `R`, a date such as 2026-07-28")
+	extension := flags.String("extension", "", "the extension's `NAME`, which its Go package gets too")
 	into := flags.String("into", "schemas", "the folder of revisions, `DIR`")
 	flags.StringVar(&origin.URL, "url", "", "record that FILE was published at `URL`; nothing is fetched")
 	flags.StringVar(&origin.Commit, "commit", "", "record the `COMMIT` that FILE was taken from")
@@ -36,18 +38,22 @@ func setupImport(flags *pflag.FlagSet) runFunc {
 		switch {
 		case len(args) != 1:
 			return usagef("expected one FILE, found %d", len(args))
-		case *revision == "":
-			return usagef("--revision is required")
+		case (*revision == "") == (*extension == ""):
+			return usagef("--revision is required, or else --extension")
 		}
 		source, err := e.source(args[0])
 		if err != nil {
 			return err
 		}
-		p, err := gen.Import(source, *revision, origin)
+		store, name, folder := gen.Import, *revision, *into
+		if *extension != "" {
+			store, name, folder = gen.ImportExtension, *extension, filepath.Join(*into, "ext")
+		}
+		p, err := store(source, name, origin)
 		if err != nil {
 			return err
 		}
-		out := output{dir: filepath.Join(*into, *revision)}
+		out := output{dir: filepath.Join(folder, name)}
 		if err := out.deliver(e, p); err != nil {
 			return err
 		}

@@ -41,6 +41,7 @@ func setupTools(flags *pflag.FlagSet) runFunc {
 	save := flags.String("save", "", "write the catalogue to `FILE`, for later runs offline")
 	var config gen.ToolsConfig
 	flags.BoolVar(&config.Strict, "strict", false, "fail on a tool that cannot be typed or enforced, in place of a warning")
+	shapingFlags(flags, &config.Shaping, "tools")
 	server := serverFlags(flags)
 
 	return func(ctx context.Context, e *env, args []string) (err error) {
@@ -126,7 +127,7 @@ func printSummary(w io.Writer, dir string, s *gen.ToolsSummary) {
 		}
 	}
 	if len(s.Validated) > 0 {
-		fmt.Fprintf(&b, "  %s also checked by a JSON Schema validator: %s\n", counted(len(s.Validated), "tool"), strings.Join(s.Validated, ", "))
+		fmt.Fprintf(&b, "  %s untyped, but checked against the schema: %s\n", counted(len(s.Validated), "tool"), strings.Join(s.Validated, ", "))
 	}
 	fmt.Fprint(w, printable(b.String()))
 }

@@ -2,7 +2,10 @@
 
 package mcp
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // orNew returns p or, if p is nil, a pointer to a zero T. So a getter gives the zero value for
 // an unset field or a nil struct.
@@ -13,6 +16,15 @@ func orNew[T any](p *T) *T {
 	return p
 }
 
+// memberOf reads a member of an unknown variant. It returns the zero T for one that is absent
+// or of another type.
+func memberOf[T any](raw wire.Raw, name string, decode func(*wireimpl.Decoder) T) (value T) {
+	if raw = raw.Get(name); !raw.IsZero() {
+		value, _ = wire.Codec[T]{Decode: decode}.FromRaw(raw, wire.Lenient())
+	}
+	return value
+}
+
 func (v *Annotations) GetAudience() []Role     { return orNew(v).Audience }
 func (v *Annotations) GetLastModified() string { return *orNew(orNew(v).LastModified) }
 func (v *Annotations) GetPriority() float64    { return *orNew(orNew(v).Priority) }
@@ -21,6 +33,7 @@ func (v *AudioContent) GetData() wire.Base64         { return orNew(v).Data }
 func (v *AudioContent) GetMIMEType() string          { return orNew(v).MIMEType }
 func (v *AudioContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
 func (v *AudioContent) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*AudioContent) GetType() string                { return "audio" }
 
 func (v *BlobResourceContents) GetBlob() wire.Base64 { return orNew(v).Blob }
 func (v *BlobResourceContents) GetURI() string       { return orNew(v).URI }
@@ -32,6 +45,7 @@ func (v *BooleanSchema) GetDescription() string { return *orNew(orNew(v).Descrip
 func (v *BooleanSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
 
 func (v *CallToolRequest) GetID() RequestID { return orNew(v).ID }
+func (*CallToolRequest) GetMethod() string  { return "tools/call" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CallToolRequest) GetParams() *CallToolRequestParams {
@@ -69,6 +83,7 @@ func (v *CallToolResult) GetResultType() string {
 }
 
 func (v *CancelTaskRequest) GetID() RequestID { return orNew(v).ID }
+func (*CancelTaskRequest) GetMethod() string  { return "tasks/cancel" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CancelTaskRequest) GetParams() *CancelTaskRequestParams {
@@ -105,6 +120,8 @@ func (v *CancelTaskResult) GetTTL() float64 {
 	return value
 }
 
+func (*CancelledNotification) GetMethod() string { return "notifications/cancelled" }
+
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CancelledNotification) GetParams() *CancelledNotificationParams {
 	if v == nil {
@@ -124,6 +141,22 @@ func (v *ClientCapabilities) GetRoots() *RootsCapability             { return or
 func (v *ClientCapabilities) GetSampling() *SamplingCapability       { return orNew(v).Sampling }
 func (v *ClientCapabilities) GetTasks() *ClientTasksCapability       { return orNew(v).Tasks }
 
+func (v *UnknownClientNotification) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownClientRequest) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownClientRequest) GetID() RequestID {
+	return memberOf(orNew(v).Raw, "id", func(d *wireimpl.Decoder) (v RequestID) {
+		d.Enter(revisionNames, always, "RequestID")
+		v.DecodeWire(d)
+		return v
+	})
+}
+
 func (v *ClientTaskRequests) GetElicitation() *ElicitationTasks { return orNew(v).Elicitation }
 func (v *ClientTaskRequests) GetSampling() *SamplingTasks       { return orNew(v).Sampling }
 
@@ -132,6 +165,7 @@ func (v *ClientTasksCapability) GetList() *JSONObject             { return orNew
 func (v *ClientTasksCapability) GetRequests() *ClientTaskRequests { return orNew(v).Requests }
 
 func (v *CompleteRequest) GetID() RequestID { return orNew(v).ID }
+func (*CompleteRequest) GetMethod() string  { return "completion/complete" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CompleteRequest) GetParams() *CompleteRequestParams {
@@ -187,7 +221,24 @@ func (v *CompletionArgument) GetValue() string { return orNew(v).Value }
 
 func (v *CompletionContext) GetArguments() map[string]string { return orNew(v).Arguments }
 
+func (v *UnknownCompletionReference) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownContentBlock) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownContentBlock) GetAnnotations() *Annotations {
+	return memberOf(orNew(v).Raw, "annotations", wire.CodecFor[Annotations]().Decode)
+}
+
+func (v *UnknownContentBlock) GetMeta() *MetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[MetaObject]().Decode)
+}
+
 func (v *CreateMessageRequest) GetID() RequestID { return orNew(v).ID }
+func (*CreateMessageRequest) GetMethod() string  { return "sampling/createMessage" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CreateMessageRequest) GetParams() *CreateMessageRequestParams {
@@ -238,6 +289,7 @@ func (v *CreateTaskResult) GetTask() *Task {
 }
 
 func (v *DiscoverRequest) GetID() RequestID { return orNew(v).ID }
+func (*DiscoverRequest) GetMethod() string  { return "server/discover" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *DiscoverRequest) GetParams() *DiscoverRequestParams {
@@ -300,10 +352,12 @@ func (v *DiscoverResult) GetTTLMs() int64 {
 
 func (v *ElicitRequest) GetParams() ElicitRequestParams { return orNew(v).Params }
 func (v *ElicitRequest) GetID() RequestID               { return orNew(v).ID }
+func (*ElicitRequest) GetMethod() string                { return "elicitation/create" }
 
 func (v *ElicitRequestFormParams) GetMessage() string          { return orNew(v).Message }
 func (v *ElicitRequestFormParams) GetTask() *TaskMetadata      { return orNew(v).Task }
 func (v *ElicitRequestFormParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+func (*ElicitRequestFormParams) GetMode() string               { return "form" }
 
 // GetRequestedSchema returns the address of RequestedSchema, or nil if v is nil.
 func (v *ElicitRequestFormParams) GetRequestedSchema() *FormSchema {
@@ -320,11 +374,28 @@ func (v *ElicitRequestFormParams) WithMeta(value *RequestMetaObject) *ElicitRequ
 	return &changed
 }
 
+func (v *UnknownElicitRequestParams) GetMode() string {
+	return memberOf(orNew(v).Raw, "mode", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownElicitRequestParams) GetMessage() string {
+	return memberOf(orNew(v).Raw, "message", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownElicitRequestParams) GetTask() *TaskMetadata {
+	return memberOf(orNew(v).Raw, "task", wire.CodecFor[TaskMetadata]().Decode)
+}
+
+func (v *UnknownElicitRequestParams) GetMeta() *RequestMetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[RequestMetaObject]().Decode)
+}
+
 func (v *ElicitRequestURLParams) GetMessage() string          { return orNew(v).Message }
 func (v *ElicitRequestURLParams) GetURL() string              { return orNew(v).URL }
 func (v *ElicitRequestURLParams) GetElicitationID() string    { return *orNew(orNew(v).ElicitationID) }
 func (v *ElicitRequestURLParams) GetTask() *TaskMetadata      { return orNew(v).Task }
 func (v *ElicitRequestURLParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+func (*ElicitRequestURLParams) GetMode() string               { return "url" }
 
 // WithMeta returns a shallow copy of v, which may be nil, with Meta set.
 func (v *ElicitRequestURLParams) WithMeta(value *RequestMetaObject) *ElicitRequestURLParams {
@@ -339,6 +410,10 @@ func (v *ElicitResult) GetMeta() *ResultMetaObject       { return orNew(v).Meta 
 
 func (v *ElicitationCapability) GetForm() *JSONObject { return orNew(v).Form }
 func (v *ElicitationCapability) GetURL() *JSONObject  { return orNew(v).URL }
+
+func (*ElicitationCompleteNotification) GetMethod() string {
+	return "notifications/elicitation/complete"
+}
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ElicitationCompleteNotification) GetParams() *ElicitationCompleteNotificationParams {
@@ -360,6 +435,7 @@ func (v *ElicitationTasks) GetCreate() *JSONObject { return orNew(v).Create }
 func (v *EmbeddedResource) GetResource() ResourceData    { return orNew(v).Resource }
 func (v *EmbeddedResource) GetAnnotations() *Annotations { return orNew(v).Annotations }
 func (v *EmbeddedResource) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*EmbeddedResource) GetType() string                { return "resource" }
 
 func (v *EnumOption) GetConst() string { return orNew(v).Const }
 func (v *EnumOption) GetTitle() string { return orNew(v).Title }
@@ -373,6 +449,7 @@ func (v *FormSchema) GetSchema() string                                  { retur
 func (v *FormSchema) GetRequired() []string                              { return orNew(v).Required }
 
 func (v *GetPromptRequest) GetID() RequestID { return orNew(v).ID }
+func (*GetPromptRequest) GetMethod() string  { return "prompts/get" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *GetPromptRequest) GetParams() *GetPromptRequestParams {
@@ -408,6 +485,7 @@ func (v *GetPromptResult) GetResultType() string {
 }
 
 func (v *GetTaskPayloadRequest) GetID() RequestID { return orNew(v).ID }
+func (*GetTaskPayloadRequest) GetMethod() string  { return "tasks/result" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *GetTaskPayloadRequest) GetParams() *GetTaskPayloadRequestParams {
@@ -430,6 +508,7 @@ func (v *GetTaskPayloadRequestParams) WithMeta(value *RequestMetaObject) *GetTas
 func (v *GetTaskPayloadResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 func (v *GetTaskRequest) GetID() RequestID { return orNew(v).ID }
+func (*GetTaskRequest) GetMethod() string  { return "tasks/get" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *GetTaskRequest) GetParams() *GetTaskRequestParams {
@@ -488,6 +567,7 @@ func (v *ImageContent) GetData() wire.Base64         { return orNew(v).Data }
 func (v *ImageContent) GetMIMEType() string          { return orNew(v).MIMEType }
 func (v *ImageContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
 func (v *ImageContent) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*ImageContent) GetType() string                { return "image" }
 
 func (v *Implementation) GetName() string        { return orNew(v).Name }
 func (v *Implementation) GetVersion() string     { return orNew(v).Version }
@@ -497,6 +577,7 @@ func (v *Implementation) GetTitle() string       { return *orNew(orNew(v).Title)
 func (v *Implementation) GetWebsiteURL() string  { return *orNew(orNew(v).WebsiteURL) }
 
 func (v *InitializeRequest) GetID() RequestID { return orNew(v).ID }
+func (*InitializeRequest) GetMethod() string  { return "initialize" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *InitializeRequest) GetParams() *InitializeRequestParams {
@@ -553,8 +634,21 @@ func (v *InitializeResult) GetServerInfo() *Implementation {
 }
 
 func (v *InitializedNotification) GetParams() *InitializedNotificationParams { return orNew(v).Params }
+func (*InitializedNotification) GetMethod() string                           { return "notifications/initialized" }
 
 func (v *InitializedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
+
+func (v *UnknownInputRequest) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownInputRequest) GetID() RequestID {
+	return memberOf(orNew(v).Raw, "id", func(d *wireimpl.Decoder) (v RequestID) {
+		d.Enter(revisionNames, always, "RequestID")
+		v.DecodeWire(d)
+		return v
+	})
+}
 
 func (v *InputRequiredResult) GetInputRequests() InputRequests { return orNew(v).InputRequests }
 func (v *InputRequiredResult) GetRequestState() string         { return *orNew(orNew(v).RequestState) }
@@ -568,6 +662,30 @@ func (v *InvalidParamsError) GetData() wire.Raw  { return orNew(v).Data }
 
 func (v *InvalidRequestError) GetMessage() string { return orNew(v).Message }
 func (v *InvalidRequestError) GetData() wire.Raw  { return orNew(v).Data }
+
+func (v *UnknownJSONRPCBatchRequestItem) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownJSONRPCBatchRequestItem) GetParams() wire.Raw {
+	return memberOf(orNew(v).Raw, "params", func(d *wireimpl.Decoder) (v wire.Raw) {
+		d.Enter(revisionNames, always, "")
+		v.DecodeWire(d)
+		if d.MeansEmptyObject(v.String()) {
+			v = wire.ObjectOf(nil)
+		}
+		d.RawKind(v.String(), wire.KindObject)
+		return v
+	})
+}
+
+func (v *UnknownJSONRPCBatchResponseItem) GetID() RequestID {
+	return memberOf(orNew(v).Raw, "id", func(d *wireimpl.Decoder) (v RequestID) {
+		d.Enter(revisionNames, always, "RequestID")
+		v.DecodeWire(d)
+		return v
+	})
+}
 
 func (v *JSONRPCErrorResponse) GetID() RequestID { return orNew(v).ID }
 
@@ -597,6 +715,7 @@ func (v *LegacyTitledEnumSchema) GetTitle() string       { return *orNew(orNew(v
 
 func (v *ListPromptsRequest) GetID() RequestID                     { return orNew(v).ID }
 func (v *ListPromptsRequest) GetParams() *ListPromptsRequestParams { return orNew(v).Params }
+func (*ListPromptsRequest) GetMethod() string                      { return "prompts/list" }
 
 func (v *ListPromptsRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
 func (v *ListPromptsRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
@@ -640,6 +759,7 @@ func (v *ListResourceTemplatesRequest) GetID() RequestID { return orNew(v).ID }
 func (v *ListResourceTemplatesRequest) GetParams() *ListResourceTemplatesRequestParams {
 	return orNew(v).Params
 }
+func (*ListResourceTemplatesRequest) GetMethod() string { return "resources/templates/list" }
 
 func (v *ListResourceTemplatesRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
 func (v *ListResourceTemplatesRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
@@ -683,6 +803,7 @@ func (v *ListResourceTemplatesResult) GetTTLMs() int64 {
 
 func (v *ListResourcesRequest) GetID() RequestID                       { return orNew(v).ID }
 func (v *ListResourcesRequest) GetParams() *ListResourcesRequestParams { return orNew(v).Params }
+func (*ListResourcesRequest) GetMethod() string                        { return "resources/list" }
 
 func (v *ListResourcesRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
 func (v *ListResourcesRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
@@ -726,6 +847,7 @@ func (v *ListRootsMetaObject) GetProgressToken() ProgressToken { return orNew(v)
 
 func (v *ListRootsRequest) GetID() RequestID                   { return orNew(v).ID }
 func (v *ListRootsRequest) GetParams() *ListRootsRequestParams { return orNew(v).Params }
+func (*ListRootsRequest) GetMethod() string                    { return "roots/list" }
 
 func (v *ListRootsRequestParams) GetMeta() *ListRootsMetaObject { return orNew(v).Meta }
 
@@ -741,6 +863,7 @@ func (v *ListRootsResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 func (v *ListTasksRequest) GetID() RequestID                   { return orNew(v).ID }
 func (v *ListTasksRequest) GetParams() *ListTasksRequestParams { return orNew(v).Params }
+func (*ListTasksRequest) GetMethod() string                    { return "tasks/list" }
 
 func (v *ListTasksRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
 func (v *ListTasksRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
@@ -758,6 +881,7 @@ func (v *ListTasksResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 func (v *ListToolsRequest) GetID() RequestID                   { return orNew(v).ID }
 func (v *ListToolsRequest) GetParams() *ListToolsRequestParams { return orNew(v).Params }
+func (*ListToolsRequest) GetMethod() string                    { return "tools/list" }
 
 func (v *ListToolsRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
 func (v *ListToolsRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
@@ -796,6 +920,8 @@ func (v *ListToolsResult) GetTTLMs() int64 {
 	}
 	return 0
 }
+
+func (*LoggingMessageNotification) GetMethod() string { return "notifications/message" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *LoggingMessageNotification) GetParams() *LoggingMessageNotificationParams {
@@ -864,6 +990,7 @@ func (v *ParseError) GetData() wire.Raw  { return orNew(v).Data }
 
 func (v *PingRequest) GetID() RequestID              { return orNew(v).ID }
 func (v *PingRequest) GetParams() *PingRequestParams { return orNew(v).Params }
+func (*PingRequest) GetMethod() string               { return "ping" }
 
 func (v *PingRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
 
@@ -873,6 +1000,16 @@ func (v *PingRequestParams) WithMeta(value *RequestMetaObject) *PingRequestParam
 	changed.Meta = value
 	return &changed
 }
+
+func (v *UnknownPrimitiveSchemaDefinition) GetDescription() string {
+	return memberOf(orNew(v).Raw, "description", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownPrimitiveSchemaDefinition) GetTitle() string {
+	return memberOf(orNew(v).Raw, "title", (*wireimpl.Decoder).String)
+}
+
+func (*ProgressNotification) GetMethod() string { return "notifications/progress" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ProgressNotification) GetParams() *ProgressNotificationParams {
@@ -903,6 +1040,7 @@ func (v *PromptArgument) GetTitle() string       { return *orNew(orNew(v).Title)
 func (v *PromptListChangedNotification) GetParams() *PromptListChangedNotificationParams {
 	return orNew(v).Params
 }
+func (*PromptListChangedNotification) GetMethod() string { return "notifications/prompts/list_changed" }
 
 func (v *PromptListChangedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
@@ -911,10 +1049,12 @@ func (v *PromptMessage) GetRole() Role            { return orNew(v).Role }
 
 func (v *PromptReference) GetName() string  { return orNew(v).Name }
 func (v *PromptReference) GetTitle() string { return *orNew(orNew(v).Title) }
+func (*PromptReference) GetType() string    { return "ref/prompt" }
 
 func (v *PromptsCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
 
 func (v *ReadResourceRequest) GetID() RequestID { return orNew(v).ID }
+func (*ReadResourceRequest) GetMethod() string  { return "resources/read" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ReadResourceRequest) GetParams() *ReadResourceRequestParams {
@@ -985,6 +1125,18 @@ func (v *Resource) GetSize() int64               { return *orNew(orNew(v).Size) 
 func (v *Resource) GetTitle() string             { return *orNew(orNew(v).Title) }
 func (v *Resource) GetMeta() *MetaObject         { return orNew(v).Meta }
 
+func (v *UnknownResourceData) GetURI() string {
+	return memberOf(orNew(v).Raw, "uri", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownResourceData) GetMIMEType() string {
+	return memberOf(orNew(v).Raw, "mimeType", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownResourceData) GetMeta() *MetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[MetaObject]().Decode)
+}
+
 func (v *ResourceLink) GetName() string              { return orNew(v).Name }
 func (v *ResourceLink) GetURI() string               { return orNew(v).URI }
 func (v *ResourceLink) GetAnnotations() *Annotations { return orNew(v).Annotations }
@@ -994,9 +1146,13 @@ func (v *ResourceLink) GetMIMEType() string          { return *orNew(orNew(v).MI
 func (v *ResourceLink) GetSize() int64               { return *orNew(orNew(v).Size) }
 func (v *ResourceLink) GetTitle() string             { return *orNew(orNew(v).Title) }
 func (v *ResourceLink) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*ResourceLink) GetType() string                { return "resource_link" }
 
 func (v *ResourceListChangedNotification) GetParams() *ResourceListChangedNotificationParams {
 	return orNew(v).Params
+}
+func (*ResourceListChangedNotification) GetMethod() string {
+	return "notifications/resources/list_changed"
 }
 
 func (v *ResourceListChangedNotificationParams) GetMeta() *NotificationMetaObject {
@@ -1013,6 +1169,9 @@ func (v *ResourceTemplate) GetTitle() string             { return *orNew(orNew(v
 func (v *ResourceTemplate) GetMeta() *MetaObject         { return orNew(v).Meta }
 
 func (v *ResourceTemplateReference) GetURI() string { return orNew(v).URI }
+func (*ResourceTemplateReference) GetType() string  { return "ref/resource" }
+
+func (*ResourceUpdatedNotification) GetMethod() string { return "notifications/resources/updated" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ResourceUpdatedNotification) GetParams() *ResourceUpdatedNotificationParams {
@@ -1049,6 +1208,7 @@ func (v *RootsCapability) GetListChanged() bool { return *orNew(orNew(v).ListCha
 func (v *RootsListChangedNotification) GetParams() *RootsListChangedNotificationParams {
 	return orNew(v).Params
 }
+func (*RootsListChangedNotification) GetMethod() string { return "notifications/roots/list_changed" }
 
 func (v *RootsListChangedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
@@ -1058,6 +1218,14 @@ func (v *SamplingCapability) GetTools() *JSONObject   { return orNew(v).Tools }
 func (v *SamplingMessage) GetContent() []SamplingMessageContentBlock { return orNew(v).Content }
 func (v *SamplingMessage) GetRole() Role                             { return orNew(v).Role }
 func (v *SamplingMessage) GetMeta() *MetaObject                      { return orNew(v).Meta }
+
+func (v *UnknownSamplingMessageContentBlock) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownSamplingMessageContentBlock) GetMeta() *MetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[MetaObject]().Decode)
+}
 
 func (v *SamplingTasks) GetCreateMessage() *JSONObject { return orNew(v).CreateMessage }
 
@@ -1070,6 +1238,22 @@ func (v *ServerCapabilities) GetResources() *ResourcesCapability     { return or
 func (v *ServerCapabilities) GetTools() *ToolsCapability             { return orNew(v).Tools }
 func (v *ServerCapabilities) GetTasks() *ServerTasksCapability       { return orNew(v).Tasks }
 
+func (v *UnknownServerNotification) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownServerRequest) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownServerRequest) GetID() RequestID {
+	return memberOf(orNew(v).Raw, "id", func(d *wireimpl.Decoder) (v RequestID) {
+		d.Enter(revisionNames, always, "RequestID")
+		v.DecodeWire(d)
+		return v
+	})
+}
+
 func (v *ServerTaskRequests) GetTools() *ToolTasks { return orNew(v).Tools }
 
 func (v *ServerTasksCapability) GetCancel() *JSONObject           { return orNew(v).Cancel }
@@ -1077,6 +1261,7 @@ func (v *ServerTasksCapability) GetList() *JSONObject             { return orNew
 func (v *ServerTasksCapability) GetRequests() *ServerTaskRequests { return orNew(v).Requests }
 
 func (v *SetLevelRequest) GetID() RequestID { return orNew(v).ID }
+func (*SetLevelRequest) GetMethod() string  { return "logging/setLevel" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *SetLevelRequest) GetParams() *SetLevelRequestParams {
@@ -1104,6 +1289,7 @@ func (v *StringSchema) GetMinLength() int64     { return *orNew(orNew(v).MinLeng
 func (v *StringSchema) GetTitle() string        { return *orNew(orNew(v).Title) }
 
 func (v *SubscribeRequest) GetID() RequestID { return orNew(v).ID }
+func (*SubscribeRequest) GetMethod() string  { return "resources/subscribe" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *SubscribeRequest) GetParams() *SubscribeRequestParams {
@@ -1132,6 +1318,10 @@ func (v *SubscriptionFilter) GetResourcesListChanged() bool {
 }
 func (v *SubscriptionFilter) GetToolsListChanged() bool { return *orNew(orNew(v).ToolsListChanged) }
 
+func (*SubscriptionsAcknowledgedNotification) GetMethod() string {
+	return "notifications/subscriptions/acknowledged"
+}
+
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *SubscriptionsAcknowledgedNotification) GetParams() *SubscriptionsAcknowledgedNotificationParams {
 	if v == nil {
@@ -1153,6 +1343,7 @@ func (v *SubscriptionsAcknowledgedNotificationParams) GetNotifications() *Subscr
 }
 
 func (v *SubscriptionsListenRequest) GetID() RequestID { return orNew(v).ID }
+func (*SubscriptionsListenRequest) GetMethod() string  { return "subscriptions/listen" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *SubscriptionsListenRequest) GetParams() *SubscriptionsListenRequestParams {
@@ -1226,6 +1417,8 @@ func (v *Task) GetTTL() float64 {
 
 func (v *TaskMetadata) GetTTL() float64 { return *orNew(orNew(v).TTL) }
 
+func (*TaskStatusNotification) GetMethod() string { return "notifications/tasks/status" }
+
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *TaskStatusNotification) GetParams() *TaskStatusNotificationParams {
 	if v == nil {
@@ -1258,6 +1451,7 @@ func (v *TaskStatusNotificationParams) GetTTL() float64 {
 func (v *TextContent) GetText() string              { return orNew(v).Text }
 func (v *TextContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
 func (v *TextContent) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*TextContent) GetType() string                { return "text" }
 
 func (v *TextResourceContents) GetText() string      { return orNew(v).Text }
 func (v *TextResourceContents) GetURI() string       { return orNew(v).URI }
@@ -1322,6 +1516,7 @@ func (v *ToolExecution) GetTaskSupport() TaskSupport { return *orNew(orNew(v).Ta
 func (v *ToolListChangedNotification) GetParams() *ToolListChangedNotificationParams {
 	return orNew(v).Params
 }
+func (*ToolListChangedNotification) GetMethod() string { return "notifications/tools/list_changed" }
 
 func (v *ToolListChangedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
@@ -1330,6 +1525,7 @@ func (v *ToolResultContent) GetToolUseID() string           { return orNew(v).To
 func (v *ToolResultContent) GetIsError() bool               { return *orNew(orNew(v).IsError) }
 func (v *ToolResultContent) GetStructuredContent() wire.Raw { return orNew(v).StructuredContent }
 func (v *ToolResultContent) GetMeta() *MetaObject           { return orNew(v).Meta }
+func (*ToolResultContent) GetType() string                  { return "tool_result" }
 
 func (v *ToolTasks) GetCall() *JSONObject { return orNew(v).Call }
 
@@ -1337,6 +1533,7 @@ func (v *ToolUseContent) GetID() string        { return orNew(v).ID }
 func (v *ToolUseContent) GetInput() wire.Raw   { return orNew(v).Input }
 func (v *ToolUseContent) GetName() string      { return orNew(v).Name }
 func (v *ToolUseContent) GetMeta() *MetaObject { return orNew(v).Meta }
+func (*ToolUseContent) GetType() string        { return "tool_use" }
 
 func (v *ToolsCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
 
@@ -1365,6 +1562,7 @@ func (v *URLElicitationRequiredError) GetError() *URLElicitationRequired {
 }
 
 func (v *UnsubscribeRequest) GetID() RequestID { return orNew(v).ID }
+func (*UnsubscribeRequest) GetMethod() string  { return "resources/unsubscribe" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *UnsubscribeRequest) GetParams() *UnsubscribeRequestParams {

@@ -241,6 +241,7 @@ type ClientNotification interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
 	isClientNotification()
 }
 
@@ -266,6 +267,8 @@ type ClientRequest interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
+	GetID() RequestID
 	isClientRequest()
 }
 
@@ -379,6 +382,7 @@ type CompletionReference interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
 	isCompletionReference()
 }
 
@@ -405,6 +409,9 @@ type ContentBlock interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
+	GetAnnotations() *Annotations
+	GetMeta() *MetaObject
 	isContentBlock()
 }
 
@@ -598,6 +605,10 @@ type ElicitRequestParams interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMode() string
+	GetMessage() string
+	GetTask() *TaskMetadata
+	GetMeta() *RequestMetaObject
 	isElicitRequestParams()
 }
 
@@ -1082,6 +1093,8 @@ type InputRequest interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
+	GetID() RequestID
 	isInputRequest()
 }
 
@@ -1188,6 +1201,8 @@ type JSONRPCBatchRequestItem interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
+	GetParams() wire.Raw
 	isJSONRPCBatchRequestItem()
 }
 
@@ -1211,6 +1226,7 @@ type JSONRPCBatchResponseItem interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetID() RequestID
 	isJSONRPCBatchResponseItem()
 }
 
@@ -1774,6 +1790,8 @@ type PrimitiveSchemaDefinition interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetDescription() string
+	GetTitle() string
 	isPrimitiveSchemaDefinition()
 }
 
@@ -2007,6 +2025,9 @@ type ResourceData interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetURI() string
+	GetMIMEType() string
+	GetMeta() *MetaObject
 	isResourceData()
 }
 
@@ -2228,6 +2249,8 @@ type SamplingMessageContentBlock interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
+	GetMeta() *MetaObject
 	isSamplingMessageContentBlock()
 }
 
@@ -2282,6 +2305,7 @@ type ServerNotification interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
 	isServerNotification()
 }
 
@@ -2302,6 +2326,8 @@ type ServerRequest interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
+	GetID() RequestID
 	isServerRequest()
 }
 

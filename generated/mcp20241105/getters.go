@@ -2,7 +2,10 @@
 
 package mcp20241105
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // orNew returns p or, if p is nil, a pointer to a zero T. So a getter gives the zero value for
 // an unset field or a nil struct.
@@ -11,6 +14,15 @@ func orNew[T any](p *T) *T {
 		return new(T)
 	}
 	return p
+}
+
+// memberOf reads a member of an unknown variant. It returns the zero T for one that is absent
+// or of another type.
+func memberOf[T any](raw wire.Raw, name string, decode func(*wireimpl.Decoder) T) (value T) {
+	if raw = raw.Get(name); !raw.IsZero() {
+		value, _ = wire.Codec[T]{Decode: decode}.FromRaw(raw, wire.Lenient())
+	}
+	return value
 }
 
 func (v *Annotated) GetAnnotations() *Annotations { return orNew(v).Annotations }
@@ -23,6 +35,7 @@ func (v *BlobResourceContents) GetURI() string       { return orNew(v).URI }
 func (v *BlobResourceContents) GetMIMEType() string  { return *orNew(orNew(v).MIMEType) }
 
 func (v *CallToolRequest) GetID() RequestID { return orNew(v).ID }
+func (*CallToolRequest) GetMethod() string  { return "tools/call" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CallToolRequest) GetParams() *CallToolRequestParams {
@@ -47,6 +60,8 @@ func (v *CallToolResult) GetContent() []ContentBlock { return orNew(v).Content }
 func (v *CallToolResult) GetIsError() bool           { return *orNew(orNew(v).IsError) }
 func (v *CallToolResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
+func (*CancelledNotification) GetMethod() string { return "notifications/cancelled" }
+
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CancelledNotification) GetParams() *CancelledNotificationParams {
 	if v == nil {
@@ -63,7 +78,23 @@ func (v *ClientCapabilities) GetExperimental() map[string]JSONObject { return or
 func (v *ClientCapabilities) GetRoots() *RootsCapability             { return orNew(v).Roots }
 func (v *ClientCapabilities) GetSampling() *SamplingCapability       { return orNew(v).Sampling }
 
+func (v *UnknownClientNotification) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownClientRequest) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownClientRequest) GetID() RequestID {
+	return memberOf(orNew(v).Raw, "id", func(d *wireimpl.Decoder) (v RequestID) {
+		v.DecodeWire(d)
+		return v
+	})
+}
+
 func (v *CompleteRequest) GetID() RequestID { return orNew(v).ID }
+func (*CompleteRequest) GetMethod() string  { return "completion/complete" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CompleteRequest) GetParams() *CompleteRequestParams {
@@ -108,7 +139,20 @@ func (v *Completion) GetTotal() int64     { return *orNew(orNew(v).Total) }
 func (v *CompletionArgument) GetName() string  { return orNew(v).Name }
 func (v *CompletionArgument) GetValue() string { return orNew(v).Value }
 
+func (v *UnknownCompletionReference) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownContentBlock) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownContentBlock) GetAnnotations() *Annotations {
+	return memberOf(orNew(v).Raw, "annotations", wire.CodecFor[Annotations]().Decode)
+}
+
 func (v *CreateMessageRequest) GetID() RequestID { return orNew(v).ID }
+func (*CreateMessageRequest) GetMethod() string  { return "sampling/createMessage" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CreateMessageRequest) GetParams() *CreateMessageRequestParams {
@@ -147,12 +191,14 @@ func (v *CreateMessageResult) GetMeta() *MetaObject                    { return 
 
 func (v *EmbeddedResource) GetResource() ResourceData    { return orNew(v).Resource }
 func (v *EmbeddedResource) GetAnnotations() *Annotations { return orNew(v).Annotations }
+func (*EmbeddedResource) GetType() string                { return "resource" }
 
 func (v *Error) GetCode() int64     { return orNew(v).Code }
 func (v *Error) GetMessage() string { return orNew(v).Message }
 func (v *Error) GetData() wire.Raw  { return orNew(v).Data }
 
 func (v *GetPromptRequest) GetID() RequestID { return orNew(v).ID }
+func (*GetPromptRequest) GetMethod() string  { return "prompts/get" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *GetPromptRequest) GetParams() *GetPromptRequestParams {
@@ -180,11 +226,13 @@ func (v *GetPromptResult) GetMeta() *ResultMetaObject   { return orNew(v).Meta }
 func (v *ImageContent) GetData() wire.Base64         { return orNew(v).Data }
 func (v *ImageContent) GetMIMEType() string          { return orNew(v).MIMEType }
 func (v *ImageContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
+func (*ImageContent) GetType() string                { return "image" }
 
 func (v *Implementation) GetName() string    { return orNew(v).Name }
 func (v *Implementation) GetVersion() string { return orNew(v).Version }
 
 func (v *InitializeRequest) GetID() RequestID { return orNew(v).ID }
+func (*InitializeRequest) GetMethod() string  { return "initialize" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *InitializeRequest) GetParams() *InitializeRequestParams {
@@ -241,6 +289,7 @@ func (v *InitializeResult) GetServerInfo() *Implementation {
 }
 
 func (v *InitializedNotification) GetParams() *InitializedNotificationParams { return orNew(v).Params }
+func (*InitializedNotification) GetMethod() string                           { return "notifications/initialized" }
 
 func (v *InitializedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
@@ -284,6 +333,7 @@ func (v *JSONRPCResponse) GetResult() *Result {
 
 func (v *ListPromptsRequest) GetID() RequestID                     { return orNew(v).ID }
 func (v *ListPromptsRequest) GetParams() *ListPromptsRequestParams { return orNew(v).Params }
+func (*ListPromptsRequest) GetMethod() string                      { return "prompts/list" }
 
 func (v *ListPromptsRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
 func (v *ListPromptsRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
@@ -303,6 +353,7 @@ func (v *ListResourceTemplatesRequest) GetID() RequestID { return orNew(v).ID }
 func (v *ListResourceTemplatesRequest) GetParams() *ListResourceTemplatesRequestParams {
 	return orNew(v).Params
 }
+func (*ListResourceTemplatesRequest) GetMethod() string { return "resources/templates/list" }
 
 func (v *ListResourceTemplatesRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
 func (v *ListResourceTemplatesRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
@@ -322,6 +373,7 @@ func (v *ListResourceTemplatesResult) GetMeta() *ResultMetaObject { return orNew
 
 func (v *ListResourcesRequest) GetID() RequestID                       { return orNew(v).ID }
 func (v *ListResourcesRequest) GetParams() *ListResourcesRequestParams { return orNew(v).Params }
+func (*ListResourcesRequest) GetMethod() string                        { return "resources/list" }
 
 func (v *ListResourcesRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
 func (v *ListResourcesRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
@@ -341,6 +393,7 @@ func (v *ListRootsMetaObject) GetProgressToken() ProgressToken { return orNew(v)
 
 func (v *ListRootsRequest) GetID() RequestID                   { return orNew(v).ID }
 func (v *ListRootsRequest) GetParams() *ListRootsRequestParams { return orNew(v).Params }
+func (*ListRootsRequest) GetMethod() string                    { return "roots/list" }
 
 func (v *ListRootsRequestParams) GetMeta() *ListRootsMetaObject { return orNew(v).Meta }
 
@@ -356,6 +409,7 @@ func (v *ListRootsResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 func (v *ListToolsRequest) GetID() RequestID                   { return orNew(v).ID }
 func (v *ListToolsRequest) GetParams() *ListToolsRequestParams { return orNew(v).Params }
+func (*ListToolsRequest) GetMethod() string                    { return "tools/list" }
 
 func (v *ListToolsRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
 func (v *ListToolsRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
@@ -370,6 +424,8 @@ func (v *ListToolsRequestParams) WithMeta(value *RequestMetaObject) *ListToolsRe
 func (v *ListToolsResult) GetTools() []Tool           { return orNew(v).Tools }
 func (v *ListToolsResult) GetNextCursor() string      { return *orNew(orNew(v).NextCursor) }
 func (v *ListToolsResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
+
+func (*LoggingMessageNotification) GetMethod() string { return "notifications/message" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *LoggingMessageNotification) GetParams() *LoggingMessageNotificationParams {
@@ -416,6 +472,7 @@ func (v *PaginatedResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 func (v *PingRequest) GetID() RequestID              { return orNew(v).ID }
 func (v *PingRequest) GetParams() *PingRequestParams { return orNew(v).Params }
+func (*PingRequest) GetMethod() string               { return "ping" }
 
 func (v *PingRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
 
@@ -425,6 +482,8 @@ func (v *PingRequestParams) WithMeta(value *RequestMetaObject) *PingRequestParam
 	changed.Meta = value
 	return &changed
 }
+
+func (*ProgressNotification) GetMethod() string { return "notifications/progress" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ProgressNotification) GetParams() *ProgressNotificationParams {
@@ -450,6 +509,7 @@ func (v *PromptArgument) GetRequired() bool      { return *orNew(orNew(v).Requir
 func (v *PromptListChangedNotification) GetParams() *PromptListChangedNotificationParams {
 	return orNew(v).Params
 }
+func (*PromptListChangedNotification) GetMethod() string { return "notifications/prompts/list_changed" }
 
 func (v *PromptListChangedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
@@ -457,10 +517,12 @@ func (v *PromptMessage) GetContent() ContentBlock { return orNew(v).Content }
 func (v *PromptMessage) GetRole() Role            { return orNew(v).Role }
 
 func (v *PromptReference) GetName() string { return orNew(v).Name }
+func (*PromptReference) GetType() string   { return "ref/prompt" }
 
 func (v *PromptsCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
 
 func (v *ReadResourceRequest) GetID() RequestID { return orNew(v).ID }
+func (*ReadResourceRequest) GetMethod() string  { return "resources/read" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ReadResourceRequest) GetParams() *ReadResourceRequestParams {
@@ -507,8 +569,19 @@ func (v *Resource) GetSize() int64               { return *orNew(orNew(v).Size) 
 func (v *ResourceContents) GetURI() string      { return orNew(v).URI }
 func (v *ResourceContents) GetMIMEType() string { return *orNew(orNew(v).MIMEType) }
 
+func (v *UnknownResourceData) GetURI() string {
+	return memberOf(orNew(v).Raw, "uri", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownResourceData) GetMIMEType() string {
+	return memberOf(orNew(v).Raw, "mimeType", (*wireimpl.Decoder).String)
+}
+
 func (v *ResourceListChangedNotification) GetParams() *ResourceListChangedNotificationParams {
 	return orNew(v).Params
+}
+func (*ResourceListChangedNotification) GetMethod() string {
+	return "notifications/resources/list_changed"
 }
 
 func (v *ResourceListChangedNotificationParams) GetMeta() *NotificationMetaObject {
@@ -516,12 +589,15 @@ func (v *ResourceListChangedNotificationParams) GetMeta() *NotificationMetaObjec
 }
 
 func (v *ResourceReference) GetURI() string { return orNew(v).URI }
+func (*ResourceReference) GetType() string  { return "ref/resource" }
 
 func (v *ResourceTemplate) GetName() string              { return orNew(v).Name }
 func (v *ResourceTemplate) GetURITemplate() string       { return orNew(v).URITemplate }
 func (v *ResourceTemplate) GetAnnotations() *Annotations { return orNew(v).Annotations }
 func (v *ResourceTemplate) GetDescription() string       { return *orNew(orNew(v).Description) }
 func (v *ResourceTemplate) GetMIMEType() string          { return *orNew(orNew(v).MIMEType) }
+
+func (*ResourceUpdatedNotification) GetMethod() string { return "notifications/resources/updated" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ResourceUpdatedNotification) GetParams() *ResourceUpdatedNotificationParams {
@@ -547,11 +623,20 @@ func (v *RootsCapability) GetListChanged() bool { return *orNew(orNew(v).ListCha
 func (v *RootsListChangedNotification) GetParams() *RootsListChangedNotificationParams {
 	return orNew(v).Params
 }
+func (*RootsListChangedNotification) GetMethod() string { return "notifications/roots/list_changed" }
 
 func (v *RootsListChangedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
 func (v *SamplingMessage) GetContent() SamplingMessageContentBlock { return orNew(v).Content }
 func (v *SamplingMessage) GetRole() Role                           { return orNew(v).Role }
+
+func (v *UnknownSamplingMessageContentBlock) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownSamplingMessageContentBlock) GetAnnotations() *Annotations {
+	return memberOf(orNew(v).Raw, "annotations", wire.CodecFor[Annotations]().Decode)
+}
 
 func (v *ServerCapabilities) GetExperimental() map[string]JSONObject { return orNew(v).Experimental }
 func (v *ServerCapabilities) GetLogging() *LoggingCapability         { return orNew(v).Logging }
@@ -559,7 +644,27 @@ func (v *ServerCapabilities) GetPrompts() *PromptsCapability         { return or
 func (v *ServerCapabilities) GetResources() *ResourcesCapability     { return orNew(v).Resources }
 func (v *ServerCapabilities) GetTools() *ToolsCapability             { return orNew(v).Tools }
 
+func (v *UnknownServerNotification) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownServerRequest) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownServerRequest) GetID() RequestID {
+	return memberOf(orNew(v).Raw, "id", func(d *wireimpl.Decoder) (v RequestID) {
+		v.DecodeWire(d)
+		return v
+	})
+}
+
+func (v *UnknownServerResult) GetMeta() *ResultMetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[ResultMetaObject]().Decode)
+}
+
 func (v *SetLevelRequest) GetID() RequestID { return orNew(v).ID }
+func (*SetLevelRequest) GetMethod() string  { return "logging/setLevel" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *SetLevelRequest) GetParams() *SetLevelRequestParams {
@@ -580,6 +685,7 @@ func (v *SetLevelRequestParams) WithMeta(value *RequestMetaObject) *SetLevelRequ
 }
 
 func (v *SubscribeRequest) GetID() RequestID { return orNew(v).ID }
+func (*SubscribeRequest) GetMethod() string  { return "resources/subscribe" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *SubscribeRequest) GetParams() *SubscribeRequestParams {
@@ -601,6 +707,7 @@ func (v *SubscribeRequestParams) WithMeta(value *RequestMetaObject) *SubscribeRe
 
 func (v *TextContent) GetText() string              { return orNew(v).Text }
 func (v *TextContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
+func (*TextContent) GetType() string                { return "text" }
 
 func (v *TextResourceContents) GetText() string     { return orNew(v).Text }
 func (v *TextResourceContents) GetURI() string      { return orNew(v).URI }
@@ -613,12 +720,14 @@ func (v *Tool) GetDescription() string   { return *orNew(orNew(v).Description) }
 func (v *ToolListChangedNotification) GetParams() *ToolListChangedNotificationParams {
 	return orNew(v).Params
 }
+func (*ToolListChangedNotification) GetMethod() string { return "notifications/tools/list_changed" }
 
 func (v *ToolListChangedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
 func (v *ToolsCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
 
 func (v *UnsubscribeRequest) GetID() RequestID { return orNew(v).ID }
+func (*UnsubscribeRequest) GetMethod() string  { return "resources/unsubscribe" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *UnsubscribeRequest) GetParams() *UnsubscribeRequestParams {

@@ -124,6 +124,7 @@ type ClientNotification interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
 	isClientNotification()
 }
 
@@ -145,6 +146,8 @@ type ClientRequest interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
+	GetID() RequestID
 	isClientRequest()
 }
 
@@ -236,6 +239,7 @@ type CompletionReference interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
 	isCompletionReference()
 }
 
@@ -254,6 +258,8 @@ type ContentBlock interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
+	GetAnnotations() *Annotations
 	isContentBlock()
 }
 
@@ -1075,6 +1081,8 @@ type ResourceData interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetURI() string
+	GetMIMEType() string
 	isResourceData()
 }
 
@@ -1238,6 +1246,8 @@ type SamplingMessageContentBlock interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
+	GetAnnotations() *Annotations
 	isSamplingMessageContentBlock()
 }
 
@@ -1274,6 +1284,7 @@ type ServerNotification interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
 	isServerNotification()
 }
 
@@ -1292,6 +1303,8 @@ type ServerRequest interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
+	GetID() RequestID
 	isServerRequest()
 }
 
@@ -1313,6 +1326,7 @@ type ServerResult interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMeta() *ResultMetaObject
 	isServerResult()
 }
 

@@ -130,6 +130,7 @@ type ClientNotification interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
 	isClientNotification()
 }
 
@@ -151,6 +152,8 @@ type ClientRequest interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
+	GetID() RequestID
 	isClientRequest()
 }
 
@@ -242,6 +245,7 @@ type CompletionReference interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
 	isCompletionReference()
 }
 
@@ -265,6 +269,8 @@ type ContentBlock interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
+	GetAnnotations() *Annotations
 	isContentBlock()
 }
 
@@ -500,6 +506,7 @@ type JSONRPCBatchRequestItem interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
 	isJSONRPCBatchRequestItem()
 }
 
@@ -521,6 +528,7 @@ type JSONRPCBatchResponseItem interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetID() RequestID
 	isJSONRPCBatchResponseItem()
 }
 
@@ -1131,6 +1139,8 @@ type ResourceData interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetURI() string
+	GetMIMEType() string
 	isResourceData()
 }
 
@@ -1294,6 +1304,8 @@ type SamplingMessageContentBlock interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
+	GetAnnotations() *Annotations
 	isSamplingMessageContentBlock()
 }
 
@@ -1332,6 +1344,7 @@ type ServerNotification interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
 	isServerNotification()
 }
 
@@ -1350,6 +1363,8 @@ type ServerRequest interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
+	GetID() RequestID
 	isServerRequest()
 }
 
@@ -1371,6 +1386,7 @@ type ServerResult interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMeta() *ResultMetaObject
 	isServerResult()
 }
 

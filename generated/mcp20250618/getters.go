@@ -2,7 +2,10 @@
 
 package mcp20250618
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // orNew returns p or, if p is nil, a pointer to a zero T. So a getter gives the zero value for
 // an unset field or a nil struct.
@@ -13,6 +16,15 @@ func orNew[T any](p *T) *T {
 	return p
 }
 
+// memberOf reads a member of an unknown variant. It returns the zero T for one that is absent
+// or of another type.
+func memberOf[T any](raw wire.Raw, name string, decode func(*wireimpl.Decoder) T) (value T) {
+	if raw = raw.Get(name); !raw.IsZero() {
+		value, _ = wire.Codec[T]{Decode: decode}.FromRaw(raw, wire.Lenient())
+	}
+	return value
+}
+
 func (v *Annotations) GetAudience() []Role     { return orNew(v).Audience }
 func (v *Annotations) GetLastModified() string { return *orNew(orNew(v).LastModified) }
 func (v *Annotations) GetPriority() float64    { return *orNew(orNew(v).Priority) }
@@ -21,6 +33,7 @@ func (v *AudioContent) GetData() wire.Base64         { return orNew(v).Data }
 func (v *AudioContent) GetMIMEType() string          { return orNew(v).MIMEType }
 func (v *AudioContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
 func (v *AudioContent) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*AudioContent) GetType() string                { return "audio" }
 
 func (v *BaseMetadata) GetName() string  { return orNew(v).Name }
 func (v *BaseMetadata) GetTitle() string { return *orNew(orNew(v).Title) }
@@ -35,6 +48,7 @@ func (v *BooleanSchema) GetDescription() string { return *orNew(orNew(v).Descrip
 func (v *BooleanSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
 
 func (v *CallToolRequest) GetID() RequestID { return orNew(v).ID }
+func (*CallToolRequest) GetMethod() string  { return "tools/call" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CallToolRequest) GetParams() *CallToolRequestParams {
@@ -60,6 +74,8 @@ func (v *CallToolResult) GetIsError() bool               { return *orNew(orNew(v
 func (v *CallToolResult) GetStructuredContent() wire.Raw { return orNew(v).StructuredContent }
 func (v *CallToolResult) GetMeta() *ResultMetaObject     { return orNew(v).Meta }
 
+func (*CancelledNotification) GetMethod() string { return "notifications/cancelled" }
+
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CancelledNotification) GetParams() *CancelledNotificationParams {
 	if v == nil {
@@ -77,7 +93,23 @@ func (v *ClientCapabilities) GetExperimental() map[string]JSONObject { return or
 func (v *ClientCapabilities) GetRoots() *RootsCapability             { return orNew(v).Roots }
 func (v *ClientCapabilities) GetSampling() *SamplingCapability       { return orNew(v).Sampling }
 
+func (v *UnknownClientNotification) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownClientRequest) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownClientRequest) GetID() RequestID {
+	return memberOf(orNew(v).Raw, "id", func(d *wireimpl.Decoder) (v RequestID) {
+		v.DecodeWire(d)
+		return v
+	})
+}
+
 func (v *CompleteRequest) GetID() RequestID { return orNew(v).ID }
+func (*CompleteRequest) GetMethod() string  { return "completion/complete" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CompleteRequest) GetParams() *CompleteRequestParams {
@@ -125,7 +157,24 @@ func (v *CompletionArgument) GetValue() string { return orNew(v).Value }
 
 func (v *CompletionContext) GetArguments() map[string]string { return orNew(v).Arguments }
 
+func (v *UnknownCompletionReference) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownContentBlock) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownContentBlock) GetAnnotations() *Annotations {
+	return memberOf(orNew(v).Raw, "annotations", wire.CodecFor[Annotations]().Decode)
+}
+
+func (v *UnknownContentBlock) GetMeta() *MetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[MetaObject]().Decode)
+}
+
 func (v *CreateMessageRequest) GetID() RequestID { return orNew(v).ID }
+func (*CreateMessageRequest) GetMethod() string  { return "sampling/createMessage" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CreateMessageRequest) GetParams() *CreateMessageRequestParams {
@@ -163,6 +212,7 @@ func (v *CreateMessageResult) GetStopReason() string                   { return 
 func (v *CreateMessageResult) GetMeta() *MetaObject                    { return orNew(v).Meta }
 
 func (v *ElicitRequest) GetID() RequestID { return orNew(v).ID }
+func (*ElicitRequest) GetMethod() string  { return "elicitation/create" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ElicitRequest) GetParams() *ElicitRequestParams {
@@ -197,6 +247,7 @@ func (v *ElicitResult) GetMeta() *ResultMetaObject       { return orNew(v).Meta 
 func (v *EmbeddedResource) GetResource() ResourceData    { return orNew(v).Resource }
 func (v *EmbeddedResource) GetAnnotations() *Annotations { return orNew(v).Annotations }
 func (v *EmbeddedResource) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*EmbeddedResource) GetType() string                { return "resource" }
 
 func (v *EnumSchema) GetEnum() []string      { return orNew(v).Enum }
 func (v *EnumSchema) GetDescription() string { return *orNew(orNew(v).Description) }
@@ -211,6 +262,7 @@ func (v *FormSchema) GetProperties() wire.Map[PrimitiveSchemaDefinition] { retur
 func (v *FormSchema) GetRequired() []string                              { return orNew(v).Required }
 
 func (v *GetPromptRequest) GetID() RequestID { return orNew(v).ID }
+func (*GetPromptRequest) GetMethod() string  { return "prompts/get" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *GetPromptRequest) GetParams() *GetPromptRequestParams {
@@ -239,12 +291,14 @@ func (v *ImageContent) GetData() wire.Base64         { return orNew(v).Data }
 func (v *ImageContent) GetMIMEType() string          { return orNew(v).MIMEType }
 func (v *ImageContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
 func (v *ImageContent) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*ImageContent) GetType() string                { return "image" }
 
 func (v *Implementation) GetName() string    { return orNew(v).Name }
 func (v *Implementation) GetVersion() string { return orNew(v).Version }
 func (v *Implementation) GetTitle() string   { return *orNew(orNew(v).Title) }
 
 func (v *InitializeRequest) GetID() RequestID { return orNew(v).ID }
+func (*InitializeRequest) GetMethod() string  { return "initialize" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *InitializeRequest) GetParams() *InitializeRequestParams {
@@ -301,6 +355,7 @@ func (v *InitializeResult) GetServerInfo() *Implementation {
 }
 
 func (v *InitializedNotification) GetParams() *InitializedNotificationParams { return orNew(v).Params }
+func (*InitializedNotification) GetMethod() string                           { return "notifications/initialized" }
 
 func (v *InitializedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
@@ -344,6 +399,7 @@ func (v *JSONRPCResponse) GetResult() *Result {
 
 func (v *ListPromptsRequest) GetID() RequestID                     { return orNew(v).ID }
 func (v *ListPromptsRequest) GetParams() *ListPromptsRequestParams { return orNew(v).Params }
+func (*ListPromptsRequest) GetMethod() string                      { return "prompts/list" }
 
 func (v *ListPromptsRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
 func (v *ListPromptsRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
@@ -363,6 +419,7 @@ func (v *ListResourceTemplatesRequest) GetID() RequestID { return orNew(v).ID }
 func (v *ListResourceTemplatesRequest) GetParams() *ListResourceTemplatesRequestParams {
 	return orNew(v).Params
 }
+func (*ListResourceTemplatesRequest) GetMethod() string { return "resources/templates/list" }
 
 func (v *ListResourceTemplatesRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
 func (v *ListResourceTemplatesRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
@@ -382,6 +439,7 @@ func (v *ListResourceTemplatesResult) GetMeta() *ResultMetaObject { return orNew
 
 func (v *ListResourcesRequest) GetID() RequestID                       { return orNew(v).ID }
 func (v *ListResourcesRequest) GetParams() *ListResourcesRequestParams { return orNew(v).Params }
+func (*ListResourcesRequest) GetMethod() string                        { return "resources/list" }
 
 func (v *ListResourcesRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
 func (v *ListResourcesRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
@@ -401,6 +459,7 @@ func (v *ListRootsMetaObject) GetProgressToken() ProgressToken { return orNew(v)
 
 func (v *ListRootsRequest) GetID() RequestID                   { return orNew(v).ID }
 func (v *ListRootsRequest) GetParams() *ListRootsRequestParams { return orNew(v).Params }
+func (*ListRootsRequest) GetMethod() string                    { return "roots/list" }
 
 func (v *ListRootsRequestParams) GetMeta() *ListRootsMetaObject { return orNew(v).Meta }
 
@@ -416,6 +475,7 @@ func (v *ListRootsResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 func (v *ListToolsRequest) GetID() RequestID                   { return orNew(v).ID }
 func (v *ListToolsRequest) GetParams() *ListToolsRequestParams { return orNew(v).Params }
+func (*ListToolsRequest) GetMethod() string                    { return "tools/list" }
 
 func (v *ListToolsRequestParams) GetCursor() string           { return *orNew(orNew(v).Cursor) }
 func (v *ListToolsRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
@@ -430,6 +490,8 @@ func (v *ListToolsRequestParams) WithMeta(value *RequestMetaObject) *ListToolsRe
 func (v *ListToolsResult) GetTools() []Tool           { return orNew(v).Tools }
 func (v *ListToolsResult) GetNextCursor() string      { return *orNew(orNew(v).NextCursor) }
 func (v *ListToolsResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
+
+func (*LoggingMessageNotification) GetMethod() string { return "notifications/message" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *LoggingMessageNotification) GetParams() *LoggingMessageNotificationParams {
@@ -482,6 +544,7 @@ func (v *PaginatedResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 func (v *PingRequest) GetID() RequestID              { return orNew(v).ID }
 func (v *PingRequest) GetParams() *PingRequestParams { return orNew(v).Params }
+func (*PingRequest) GetMethod() string               { return "ping" }
 
 func (v *PingRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
 
@@ -491,6 +554,16 @@ func (v *PingRequestParams) WithMeta(value *RequestMetaObject) *PingRequestParam
 	changed.Meta = value
 	return &changed
 }
+
+func (v *UnknownPrimitiveSchemaDefinition) GetDescription() string {
+	return memberOf(orNew(v).Raw, "description", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownPrimitiveSchemaDefinition) GetTitle() string {
+	return memberOf(orNew(v).Raw, "title", (*wireimpl.Decoder).String)
+}
+
+func (*ProgressNotification) GetMethod() string { return "notifications/progress" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ProgressNotification) GetParams() *ProgressNotificationParams {
@@ -520,6 +593,7 @@ func (v *PromptArgument) GetTitle() string       { return *orNew(orNew(v).Title)
 func (v *PromptListChangedNotification) GetParams() *PromptListChangedNotificationParams {
 	return orNew(v).Params
 }
+func (*PromptListChangedNotification) GetMethod() string { return "notifications/prompts/list_changed" }
 
 func (v *PromptListChangedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
@@ -528,10 +602,12 @@ func (v *PromptMessage) GetRole() Role            { return orNew(v).Role }
 
 func (v *PromptReference) GetName() string  { return orNew(v).Name }
 func (v *PromptReference) GetTitle() string { return *orNew(orNew(v).Title) }
+func (*PromptReference) GetType() string    { return "ref/prompt" }
 
 func (v *PromptsCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
 
 func (v *ReadResourceRequest) GetID() RequestID { return orNew(v).ID }
+func (*ReadResourceRequest) GetMethod() string  { return "resources/read" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ReadResourceRequest) GetParams() *ReadResourceRequestParams {
@@ -581,6 +657,18 @@ func (v *ResourceContents) GetURI() string       { return orNew(v).URI }
 func (v *ResourceContents) GetMIMEType() string  { return *orNew(orNew(v).MIMEType) }
 func (v *ResourceContents) GetMeta() *MetaObject { return orNew(v).Meta }
 
+func (v *UnknownResourceData) GetURI() string {
+	return memberOf(orNew(v).Raw, "uri", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownResourceData) GetMIMEType() string {
+	return memberOf(orNew(v).Raw, "mimeType", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownResourceData) GetMeta() *MetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[MetaObject]().Decode)
+}
+
 func (v *ResourceLink) GetName() string              { return orNew(v).Name }
 func (v *ResourceLink) GetURI() string               { return orNew(v).URI }
 func (v *ResourceLink) GetAnnotations() *Annotations { return orNew(v).Annotations }
@@ -589,9 +677,13 @@ func (v *ResourceLink) GetMIMEType() string          { return *orNew(orNew(v).MI
 func (v *ResourceLink) GetSize() int64               { return *orNew(orNew(v).Size) }
 func (v *ResourceLink) GetTitle() string             { return *orNew(orNew(v).Title) }
 func (v *ResourceLink) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*ResourceLink) GetType() string                { return "resource_link" }
 
 func (v *ResourceListChangedNotification) GetParams() *ResourceListChangedNotificationParams {
 	return orNew(v).Params
+}
+func (*ResourceListChangedNotification) GetMethod() string {
+	return "notifications/resources/list_changed"
 }
 
 func (v *ResourceListChangedNotificationParams) GetMeta() *NotificationMetaObject {
@@ -607,6 +699,9 @@ func (v *ResourceTemplate) GetTitle() string             { return *orNew(orNew(v
 func (v *ResourceTemplate) GetMeta() *MetaObject         { return orNew(v).Meta }
 
 func (v *ResourceTemplateReference) GetURI() string { return orNew(v).URI }
+func (*ResourceTemplateReference) GetType() string  { return "ref/resource" }
+
+func (*ResourceUpdatedNotification) GetMethod() string { return "notifications/resources/updated" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ResourceUpdatedNotification) GetParams() *ResourceUpdatedNotificationParams {
@@ -633,11 +728,24 @@ func (v *RootsCapability) GetListChanged() bool { return *orNew(orNew(v).ListCha
 func (v *RootsListChangedNotification) GetParams() *RootsListChangedNotificationParams {
 	return orNew(v).Params
 }
+func (*RootsListChangedNotification) GetMethod() string { return "notifications/roots/list_changed" }
 
 func (v *RootsListChangedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
 func (v *SamplingMessage) GetContent() SamplingMessageContentBlock { return orNew(v).Content }
 func (v *SamplingMessage) GetRole() Role                           { return orNew(v).Role }
+
+func (v *UnknownSamplingMessageContentBlock) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownSamplingMessageContentBlock) GetAnnotations() *Annotations {
+	return memberOf(orNew(v).Raw, "annotations", wire.CodecFor[Annotations]().Decode)
+}
+
+func (v *UnknownSamplingMessageContentBlock) GetMeta() *MetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[MetaObject]().Decode)
+}
 
 func (v *ServerCapabilities) GetCompletions() *CompletionsCapability { return orNew(v).Completions }
 func (v *ServerCapabilities) GetExperimental() map[string]JSONObject { return orNew(v).Experimental }
@@ -646,7 +754,27 @@ func (v *ServerCapabilities) GetPrompts() *PromptsCapability         { return or
 func (v *ServerCapabilities) GetResources() *ResourcesCapability     { return orNew(v).Resources }
 func (v *ServerCapabilities) GetTools() *ToolsCapability             { return orNew(v).Tools }
 
+func (v *UnknownServerNotification) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownServerRequest) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownServerRequest) GetID() RequestID {
+	return memberOf(orNew(v).Raw, "id", func(d *wireimpl.Decoder) (v RequestID) {
+		v.DecodeWire(d)
+		return v
+	})
+}
+
+func (v *UnknownServerResult) GetMeta() *ResultMetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[ResultMetaObject]().Decode)
+}
+
 func (v *SetLevelRequest) GetID() RequestID { return orNew(v).ID }
+func (*SetLevelRequest) GetMethod() string  { return "logging/setLevel" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *SetLevelRequest) GetParams() *SetLevelRequestParams {
@@ -673,6 +801,7 @@ func (v *StringSchema) GetMinLength() int64     { return *orNew(orNew(v).MinLeng
 func (v *StringSchema) GetTitle() string        { return *orNew(orNew(v).Title) }
 
 func (v *SubscribeRequest) GetID() RequestID { return orNew(v).ID }
+func (*SubscribeRequest) GetMethod() string  { return "resources/subscribe" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *SubscribeRequest) GetParams() *SubscribeRequestParams {
@@ -695,6 +824,7 @@ func (v *SubscribeRequestParams) WithMeta(value *RequestMetaObject) *SubscribeRe
 func (v *TextContent) GetText() string              { return orNew(v).Text }
 func (v *TextContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
 func (v *TextContent) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*TextContent) GetType() string                { return "text" }
 
 func (v *TextResourceContents) GetText() string      { return orNew(v).Text }
 func (v *TextResourceContents) GetURI() string       { return orNew(v).URI }
@@ -732,12 +862,14 @@ func (v *ToolAnnotations) GetOpenWorldHint() bool {
 func (v *ToolListChangedNotification) GetParams() *ToolListChangedNotificationParams {
 	return orNew(v).Params
 }
+func (*ToolListChangedNotification) GetMethod() string { return "notifications/tools/list_changed" }
 
 func (v *ToolListChangedNotificationParams) GetMeta() *NotificationMetaObject { return orNew(v).Meta }
 
 func (v *ToolsCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
 
 func (v *UnsubscribeRequest) GetID() RequestID { return orNew(v).ID }
+func (*UnsubscribeRequest) GetMethod() string  { return "resources/unsubscribe" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *UnsubscribeRequest) GetParams() *UnsubscribeRequestParams {

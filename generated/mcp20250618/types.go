@@ -163,6 +163,7 @@ type ClientNotification interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
 	isClientNotification()
 }
 
@@ -184,6 +185,8 @@ type ClientRequest interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
+	GetID() RequestID
 	isClientRequest()
 }
 
@@ -285,6 +288,7 @@ type CompletionReference interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
 	isCompletionReference()
 }
 
@@ -308,6 +312,9 @@ type ContentBlock interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
+	GetAnnotations() *Annotations
+	GetMeta() *MetaObject
 	isContentBlock()
 }
 
@@ -1097,6 +1104,8 @@ type PrimitiveSchemaDefinition interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetDescription() string
+	GetTitle() string
 	isPrimitiveSchemaDefinition()
 }
 
@@ -1311,6 +1320,9 @@ type ResourceData interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetURI() string
+	GetMIMEType() string
+	GetMeta() *MetaObject
 	isResourceData()
 }
 
@@ -1504,6 +1516,9 @@ type SamplingMessageContentBlock interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
+	GetAnnotations() *Annotations
+	GetMeta() *MetaObject
 	isSamplingMessageContentBlock()
 }
 
@@ -1542,6 +1557,7 @@ type ServerNotification interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
 	isServerNotification()
 }
 
@@ -1560,6 +1576,8 @@ type ServerRequest interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
+	GetID() RequestID
 	isServerRequest()
 }
 
@@ -1581,6 +1599,7 @@ type ServerResult interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMeta() *ResultMetaObject
 	isServerResult()
 }
 

@@ -2,7 +2,10 @@
 
 package mcp20251125
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // orNew returns p or, if p is nil, a pointer to a zero T. So a getter gives the zero value for
 // an unset field or a nil struct.
@@ -13,6 +16,15 @@ func orNew[T any](p *T) *T {
 	return p
 }
 
+// memberOf reads a member of an unknown variant. It returns the zero T for one that is absent
+// or of another type.
+func memberOf[T any](raw wire.Raw, name string, decode func(*wireimpl.Decoder) T) (value T) {
+	if raw = raw.Get(name); !raw.IsZero() {
+		value, _ = wire.Codec[T]{Decode: decode}.FromRaw(raw, wire.Lenient())
+	}
+	return value
+}
+
 func (v *Annotations) GetAudience() []Role     { return orNew(v).Audience }
 func (v *Annotations) GetLastModified() string { return *orNew(orNew(v).LastModified) }
 func (v *Annotations) GetPriority() float64    { return *orNew(orNew(v).Priority) }
@@ -21,6 +33,7 @@ func (v *AudioContent) GetData() wire.Base64         { return orNew(v).Data }
 func (v *AudioContent) GetMIMEType() string          { return orNew(v).MIMEType }
 func (v *AudioContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
 func (v *AudioContent) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*AudioContent) GetType() string                { return "audio" }
 
 func (v *BaseMetadata) GetName() string  { return orNew(v).Name }
 func (v *BaseMetadata) GetTitle() string { return *orNew(orNew(v).Title) }
@@ -35,6 +48,7 @@ func (v *BooleanSchema) GetDescription() string { return *orNew(orNew(v).Descrip
 func (v *BooleanSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
 
 func (v *CallToolRequest) GetID() RequestID { return orNew(v).ID }
+func (*CallToolRequest) GetMethod() string  { return "tools/call" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CallToolRequest) GetParams() *CallToolRequestParams {
@@ -62,6 +76,7 @@ func (v *CallToolResult) GetStructuredContent() wire.Raw { return orNew(v).Struc
 func (v *CallToolResult) GetMeta() *ResultMetaObject     { return orNew(v).Meta }
 
 func (v *CancelTaskRequest) GetID() RequestID { return orNew(v).ID }
+func (*CancelTaskRequest) GetMethod() string  { return "tasks/cancel" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CancelTaskRequest) GetParams() *CancelTaskRequestParams {
@@ -98,6 +113,8 @@ func (v *CancelTaskResult) GetTTL() float64 {
 	return value
 }
 
+func (*CancelledNotification) GetMethod() string { return "notifications/cancelled" }
+
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CancelledNotification) GetParams() *CancelledNotificationParams {
 	if v == nil {
@@ -116,6 +133,21 @@ func (v *ClientCapabilities) GetRoots() *RootsCapability             { return or
 func (v *ClientCapabilities) GetSampling() *SamplingCapability       { return orNew(v).Sampling }
 func (v *ClientCapabilities) GetTasks() *ClientTasksCapability       { return orNew(v).Tasks }
 
+func (v *UnknownClientNotification) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownClientRequest) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownClientRequest) GetID() RequestID {
+	return memberOf(orNew(v).Raw, "id", func(d *wireimpl.Decoder) (v RequestID) {
+		v.DecodeWire(d)
+		return v
+	})
+}
+
 func (v *ClientTaskRequests) GetElicitation() *ElicitationTasks { return orNew(v).Elicitation }
 func (v *ClientTaskRequests) GetSampling() *SamplingTasks       { return orNew(v).Sampling }
 
@@ -124,6 +156,7 @@ func (v *ClientTasksCapability) GetList() *JSONObject             { return orNew
 func (v *ClientTasksCapability) GetRequests() *ClientTaskRequests { return orNew(v).Requests }
 
 func (v *CompleteRequest) GetID() RequestID { return orNew(v).ID }
+func (*CompleteRequest) GetMethod() string  { return "completion/complete" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CompleteRequest) GetParams() *CompleteRequestParams {
@@ -171,7 +204,24 @@ func (v *CompletionArgument) GetValue() string { return orNew(v).Value }
 
 func (v *CompletionContext) GetArguments() map[string]string { return orNew(v).Arguments }
 
+func (v *UnknownCompletionReference) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownContentBlock) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownContentBlock) GetAnnotations() *Annotations {
+	return memberOf(orNew(v).Raw, "annotations", wire.CodecFor[Annotations]().Decode)
+}
+
+func (v *UnknownContentBlock) GetMeta() *MetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[MetaObject]().Decode)
+}
+
 func (v *CreateMessageRequest) GetID() RequestID { return orNew(v).ID }
+func (*CreateMessageRequest) GetMethod() string  { return "sampling/createMessage" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CreateMessageRequest) GetParams() *CreateMessageRequestParams {
@@ -223,10 +273,12 @@ func (v *CreateTaskResult) GetTask() *Task {
 
 func (v *ElicitRequest) GetID() RequestID               { return orNew(v).ID }
 func (v *ElicitRequest) GetParams() ElicitRequestParams { return orNew(v).Params }
+func (*ElicitRequest) GetMethod() string                { return "elicitation/create" }
 
 func (v *ElicitRequestFormParams) GetMessage() string          { return orNew(v).Message }
 func (v *ElicitRequestFormParams) GetTask() *TaskMetadata      { return orNew(v).Task }
 func (v *ElicitRequestFormParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+func (*ElicitRequestFormParams) GetMode() string               { return "form" }
 
 // GetRequestedSchema returns the address of RequestedSchema, or nil if v is nil.
 func (v *ElicitRequestFormParams) GetRequestedSchema() *FormSchema {
@@ -243,11 +295,28 @@ func (v *ElicitRequestFormParams) WithMeta(value *RequestMetaObject) *ElicitRequ
 	return &changed
 }
 
+func (v *UnknownElicitRequestParams) GetMode() string {
+	return memberOf(orNew(v).Raw, "mode", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownElicitRequestParams) GetMessage() string {
+	return memberOf(orNew(v).Raw, "message", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownElicitRequestParams) GetTask() *TaskMetadata {
+	return memberOf(orNew(v).Raw, "task", wire.CodecFor[TaskMetadata]().Decode)
+}
+
+func (v *UnknownElicitRequestParams) GetMeta() *RequestMetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[RequestMetaObject]().Decode)
+}
+
 func (v *ElicitRequestURLParams) GetElicitationID() string    { return orNew(v).ElicitationID }
 func (v *ElicitRequestURLParams) GetMessage() string          { return orNew(v).Message }
 func (v *ElicitRequestURLParams) GetURL() string              { return orNew(v).URL }
 func (v *ElicitRequestURLParams) GetTask() *TaskMetadata      { return orNew(v).Task }
 func (v *ElicitRequestURLParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
+func (*ElicitRequestURLParams) GetMode() string               { return "url" }
 
 // WithMeta returns a shallow copy of v, which may be nil, with Meta set.
 func (v *ElicitRequestURLParams) WithMeta(value *RequestMetaObject) *ElicitRequestURLParams {
@@ -262,6 +331,10 @@ func (v *ElicitResult) GetMeta() *ResultMetaObject       { return orNew(v).Meta 
 
 func (v *ElicitationCapability) GetForm() *JSONObject { return orNew(v).Form }
 func (v *ElicitationCapability) GetURL() *JSONObject  { return orNew(v).URL }
+
+func (*ElicitationCompleteNotification) GetMethod() string {
+	return "notifications/elicitation/complete"
+}
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ElicitationCompleteNotification) GetParams() *ElicitationCompleteNotificationParams {
@@ -283,9 +356,22 @@ func (v *ElicitationTasks) GetCreate() *JSONObject { return orNew(v).Create }
 func (v *EmbeddedResource) GetResource() ResourceData    { return orNew(v).Resource }
 func (v *EmbeddedResource) GetAnnotations() *Annotations { return orNew(v).Annotations }
 func (v *EmbeddedResource) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*EmbeddedResource) GetType() string                { return "resource" }
 
 func (v *EnumOption) GetConst() string { return orNew(v).Const }
 func (v *EnumOption) GetTitle() string { return orNew(v).Title }
+
+func (v *UnknownEnumSchema) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownEnumSchema) GetDescription() string {
+	return memberOf(orNew(v).Raw, "description", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownEnumSchema) GetTitle() string {
+	return memberOf(orNew(v).Raw, "title", (*wireimpl.Decoder).String)
+}
 
 func (v *Error) GetCode() int64     { return orNew(v).Code }
 func (v *Error) GetMessage() string { return orNew(v).Message }
@@ -296,6 +382,7 @@ func (v *FormSchema) GetSchema() string                                  { retur
 func (v *FormSchema) GetRequired() []string                              { return orNew(v).Required }
 
 func (v *GetPromptRequest) GetID() RequestID { return orNew(v).ID }
+func (*GetPromptRequest) GetMethod() string  { return "prompts/get" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *GetPromptRequest) GetParams() *GetPromptRequestParams {
@@ -321,6 +408,7 @@ func (v *GetPromptResult) GetDescription() string       { return *orNew(orNew(v)
 func (v *GetPromptResult) GetMeta() *ResultMetaObject   { return orNew(v).Meta }
 
 func (v *GetTaskPayloadRequest) GetID() RequestID { return orNew(v).ID }
+func (*GetTaskPayloadRequest) GetMethod() string  { return "tasks/result" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *GetTaskPayloadRequest) GetParams() *GetTaskPayloadRequestParams {
@@ -343,6 +431,7 @@ func (v *GetTaskPayloadRequestParams) WithMeta(value *RequestMetaObject) *GetTas
 func (v *GetTaskPayloadResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 func (v *GetTaskRequest) GetID() RequestID { return orNew(v).ID }
+func (*GetTaskRequest) GetMethod() string  { return "tasks/get" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *GetTaskRequest) GetParams() *GetTaskRequestParams {
@@ -390,6 +479,7 @@ func (v *ImageContent) GetData() wire.Base64         { return orNew(v).Data }
 func (v *ImageContent) GetMIMEType() string          { return orNew(v).MIMEType }
 func (v *ImageContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
 func (v *ImageContent) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*ImageContent) GetType() string                { return "image" }
 
 func (v *Implementation) GetName() string        { return orNew(v).Name }
 func (v *Implementation) GetVersion() string     { return orNew(v).Version }
@@ -399,6 +489,7 @@ func (v *Implementation) GetTitle() string       { return *orNew(orNew(v).Title)
 func (v *Implementation) GetWebsiteURL() string  { return *orNew(orNew(v).WebsiteURL) }
 
 func (v *InitializeRequest) GetID() RequestID { return orNew(v).ID }
+func (*InitializeRequest) GetMethod() string  { return "initialize" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *InitializeRequest) GetParams() *InitializeRequestParams {
@@ -455,6 +546,7 @@ func (v *InitializeResult) GetServerInfo() *Implementation {
 }
 
 func (v *InitializedNotification) GetParams() *NotificationParams { return orNew(v).Params }
+func (*InitializedNotification) GetMethod() string                { return "notifications/initialized" }
 
 func (v *JSONRPCErrorResponse) GetID() RequestID { return orNew(v).ID }
 
@@ -473,6 +565,13 @@ func (v *JSONRPCRequest) GetID() RequestID    { return orNew(v).ID }
 func (v *JSONRPCRequest) GetMethod() string   { return orNew(v).Method }
 func (v *JSONRPCRequest) GetParams() wire.Raw { return orNew(v).Params }
 
+func (v *UnknownJSONRPCResponse) GetID() RequestID {
+	return memberOf(orNew(v).Raw, "id", func(d *wireimpl.Decoder) (v RequestID) {
+		v.DecodeWire(d)
+		return v
+	})
+}
+
 func (v *JSONRPCResultResponse) GetID() RequestID { return orNew(v).ID }
 
 // GetResult returns the address of Result, or nil if v is nil.
@@ -488,9 +587,11 @@ func (v *LegacyTitledEnumSchema) GetDefault() string     { return *orNew(orNew(v
 func (v *LegacyTitledEnumSchema) GetDescription() string { return *orNew(orNew(v).Description) }
 func (v *LegacyTitledEnumSchema) GetEnumNames() []string { return orNew(v).EnumNames }
 func (v *LegacyTitledEnumSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
+func (*LegacyTitledEnumSchema) GetType() string          { return "string" }
 
 func (v *ListPromptsRequest) GetID() RequestID                   { return orNew(v).ID }
 func (v *ListPromptsRequest) GetParams() *PaginatedRequestParams { return orNew(v).Params }
+func (*ListPromptsRequest) GetMethod() string                    { return "prompts/list" }
 
 func (v *ListPromptsResult) GetPrompts() []Prompt       { return orNew(v).Prompts }
 func (v *ListPromptsResult) GetNextCursor() string      { return *orNew(orNew(v).NextCursor) }
@@ -498,6 +599,7 @@ func (v *ListPromptsResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 func (v *ListResourceTemplatesRequest) GetID() RequestID                   { return orNew(v).ID }
 func (v *ListResourceTemplatesRequest) GetParams() *PaginatedRequestParams { return orNew(v).Params }
+func (*ListResourceTemplatesRequest) GetMethod() string                    { return "resources/templates/list" }
 
 func (v *ListResourceTemplatesResult) GetResourceTemplates() []ResourceTemplate {
 	return orNew(v).ResourceTemplates
@@ -507,6 +609,7 @@ func (v *ListResourceTemplatesResult) GetMeta() *ResultMetaObject { return orNew
 
 func (v *ListResourcesRequest) GetID() RequestID                   { return orNew(v).ID }
 func (v *ListResourcesRequest) GetParams() *PaginatedRequestParams { return orNew(v).Params }
+func (*ListResourcesRequest) GetMethod() string                    { return "resources/list" }
 
 func (v *ListResourcesResult) GetResources() []Resource   { return orNew(v).Resources }
 func (v *ListResourcesResult) GetNextCursor() string      { return *orNew(orNew(v).NextCursor) }
@@ -514,12 +617,14 @@ func (v *ListResourcesResult) GetMeta() *ResultMetaObject { return orNew(v).Meta
 
 func (v *ListRootsRequest) GetID() RequestID          { return orNew(v).ID }
 func (v *ListRootsRequest) GetParams() *RequestParams { return orNew(v).Params }
+func (*ListRootsRequest) GetMethod() string           { return "roots/list" }
 
 func (v *ListRootsResult) GetRoots() []Root           { return orNew(v).Roots }
 func (v *ListRootsResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 func (v *ListTasksRequest) GetID() RequestID                   { return orNew(v).ID }
 func (v *ListTasksRequest) GetParams() *PaginatedRequestParams { return orNew(v).Params }
+func (*ListTasksRequest) GetMethod() string                    { return "tasks/list" }
 
 func (v *ListTasksResult) GetTasks() []Task           { return orNew(v).Tasks }
 func (v *ListTasksResult) GetNextCursor() string      { return *orNew(orNew(v).NextCursor) }
@@ -527,10 +632,13 @@ func (v *ListTasksResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 func (v *ListToolsRequest) GetID() RequestID                   { return orNew(v).ID }
 func (v *ListToolsRequest) GetParams() *PaginatedRequestParams { return orNew(v).Params }
+func (*ListToolsRequest) GetMethod() string                    { return "tools/list" }
 
 func (v *ListToolsResult) GetTools() []Tool           { return orNew(v).Tools }
 func (v *ListToolsResult) GetNextCursor() string      { return *orNew(orNew(v).NextCursor) }
 func (v *ListToolsResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
+
+func (*LoggingMessageNotification) GetMethod() string { return "notifications/message" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *LoggingMessageNotification) GetParams() *LoggingMessageNotificationParams {
@@ -553,6 +661,39 @@ func (v *ModelPreferences) GetIntelligencePriority() float64 {
 	return *orNew(orNew(v).IntelligencePriority)
 }
 func (v *ModelPreferences) GetSpeedPriority() float64 { return *orNew(orNew(v).SpeedPriority) }
+
+func (v *UnknownMultiSelectEnumSchema) GetDefault() []string {
+	return memberOf(orNew(v).Raw, "default", func(d *wireimpl.Decoder) (v []string) {
+		v = []string{}
+		for i := 0; d.Item(i); i++ {
+			item := d.String()
+			*wireimpl.AddItem(d, &v) = item
+		}
+		return v
+	})
+}
+
+func (v *UnknownMultiSelectEnumSchema) GetDescription() string {
+	return memberOf(orNew(v).Raw, "description", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownMultiSelectEnumSchema) GetMaxItems() int64 {
+	return memberOf(orNew(v).Raw, "maxItems", func(d *wireimpl.Decoder) (v int64) {
+		v = d.Int()
+		return v
+	})
+}
+
+func (v *UnknownMultiSelectEnumSchema) GetMinItems() int64 {
+	return memberOf(orNew(v).Raw, "minItems", func(d *wireimpl.Decoder) (v int64) {
+		v = d.Int()
+		return v
+	})
+}
+
+func (v *UnknownMultiSelectEnumSchema) GetTitle() string {
+	return memberOf(orNew(v).Raw, "title", (*wireimpl.Decoder).String)
+}
 
 func (v *Notification) GetMethod() string   { return orNew(v).Method }
 func (v *Notification) GetParams() wire.Raw { return orNew(v).Params }
@@ -585,6 +726,17 @@ func (v *PaginatedResult) GetMeta() *ResultMetaObject { return orNew(v).Meta }
 
 func (v *PingRequest) GetID() RequestID          { return orNew(v).ID }
 func (v *PingRequest) GetParams() *RequestParams { return orNew(v).Params }
+func (*PingRequest) GetMethod() string           { return "ping" }
+
+func (v *UnknownPrimitiveSchemaDefinition) GetDescription() string {
+	return memberOf(orNew(v).Raw, "description", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownPrimitiveSchemaDefinition) GetTitle() string {
+	return memberOf(orNew(v).Raw, "title", (*wireimpl.Decoder).String)
+}
+
+func (*ProgressNotification) GetMethod() string { return "notifications/progress" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ProgressNotification) GetParams() *ProgressNotificationParams {
@@ -613,16 +765,19 @@ func (v *PromptArgument) GetRequired() bool      { return *orNew(orNew(v).Requir
 func (v *PromptArgument) GetTitle() string       { return *orNew(orNew(v).Title) }
 
 func (v *PromptListChangedNotification) GetParams() *NotificationParams { return orNew(v).Params }
+func (*PromptListChangedNotification) GetMethod() string                { return "notifications/prompts/list_changed" }
 
 func (v *PromptMessage) GetContent() ContentBlock { return orNew(v).Content }
 func (v *PromptMessage) GetRole() Role            { return orNew(v).Role }
 
 func (v *PromptReference) GetName() string  { return orNew(v).Name }
 func (v *PromptReference) GetTitle() string { return *orNew(orNew(v).Title) }
+func (*PromptReference) GetType() string    { return "ref/prompt" }
 
 func (v *PromptsCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
 
 func (v *ReadResourceRequest) GetID() RequestID { return orNew(v).ID }
+func (*ReadResourceRequest) GetMethod() string  { return "resources/read" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ReadResourceRequest) GetParams() *ReadResourceRequestParams {
@@ -675,6 +830,18 @@ func (v *ResourceContents) GetURI() string       { return orNew(v).URI }
 func (v *ResourceContents) GetMIMEType() string  { return *orNew(orNew(v).MIMEType) }
 func (v *ResourceContents) GetMeta() *MetaObject { return orNew(v).Meta }
 
+func (v *UnknownResourceData) GetURI() string {
+	return memberOf(orNew(v).Raw, "uri", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownResourceData) GetMIMEType() string {
+	return memberOf(orNew(v).Raw, "mimeType", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownResourceData) GetMeta() *MetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[MetaObject]().Decode)
+}
+
 func (v *ResourceLink) GetName() string              { return orNew(v).Name }
 func (v *ResourceLink) GetURI() string               { return orNew(v).URI }
 func (v *ResourceLink) GetAnnotations() *Annotations { return orNew(v).Annotations }
@@ -684,8 +851,12 @@ func (v *ResourceLink) GetMIMEType() string          { return *orNew(orNew(v).MI
 func (v *ResourceLink) GetSize() int64               { return *orNew(orNew(v).Size) }
 func (v *ResourceLink) GetTitle() string             { return *orNew(orNew(v).Title) }
 func (v *ResourceLink) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*ResourceLink) GetType() string                { return "resource_link" }
 
 func (v *ResourceListChangedNotification) GetParams() *NotificationParams { return orNew(v).Params }
+func (*ResourceListChangedNotification) GetMethod() string {
+	return "notifications/resources/list_changed"
+}
 
 func (v *ResourceRequestParams) GetURI() string              { return orNew(v).URI }
 func (v *ResourceRequestParams) GetMeta() *RequestMetaObject { return orNew(v).Meta }
@@ -707,6 +878,9 @@ func (v *ResourceTemplate) GetTitle() string             { return *orNew(orNew(v
 func (v *ResourceTemplate) GetMeta() *MetaObject         { return orNew(v).Meta }
 
 func (v *ResourceTemplateReference) GetURI() string { return orNew(v).URI }
+func (*ResourceTemplateReference) GetType() string  { return "ref/resource" }
+
+func (*ResourceUpdatedNotification) GetMethod() string { return "notifications/resources/updated" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ResourceUpdatedNotification) GetParams() *ResourceUpdatedNotificationParams {
@@ -731,6 +905,7 @@ func (v *Root) GetMeta() *MetaObject { return orNew(v).Meta }
 func (v *RootsCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
 
 func (v *RootsListChangedNotification) GetParams() *NotificationParams { return orNew(v).Params }
+func (*RootsListChangedNotification) GetMethod() string                { return "notifications/roots/list_changed" }
 
 func (v *SamplingCapability) GetContext() *JSONObject { return orNew(v).Context }
 func (v *SamplingCapability) GetTools() *JSONObject   { return orNew(v).Tools }
@@ -738,6 +913,14 @@ func (v *SamplingCapability) GetTools() *JSONObject   { return orNew(v).Tools }
 func (v *SamplingMessage) GetContent() []SamplingMessageContentBlock { return orNew(v).Content }
 func (v *SamplingMessage) GetRole() Role                             { return orNew(v).Role }
 func (v *SamplingMessage) GetMeta() *MetaObject                      { return orNew(v).Meta }
+
+func (v *UnknownSamplingMessageContentBlock) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownSamplingMessageContentBlock) GetMeta() *MetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[MetaObject]().Decode)
+}
 
 func (v *SamplingTasks) GetCreateMessage() *JSONObject { return orNew(v).CreateMessage }
 
@@ -749,6 +932,25 @@ func (v *ServerCapabilities) GetResources() *ResourcesCapability     { return or
 func (v *ServerCapabilities) GetTasks() *ServerTasksCapability       { return orNew(v).Tasks }
 func (v *ServerCapabilities) GetTools() *ToolsCapability             { return orNew(v).Tools }
 
+func (v *UnknownServerNotification) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownServerRequest) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownServerRequest) GetID() RequestID {
+	return memberOf(orNew(v).Raw, "id", func(d *wireimpl.Decoder) (v RequestID) {
+		v.DecodeWire(d)
+		return v
+	})
+}
+
+func (v *UnknownServerResult) GetMeta() *ResultMetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[ResultMetaObject]().Decode)
+}
+
 func (v *ServerTaskRequests) GetTools() *ToolTasks { return orNew(v).Tools }
 
 func (v *ServerTasksCapability) GetCancel() *JSONObject           { return orNew(v).Cancel }
@@ -756,6 +958,7 @@ func (v *ServerTasksCapability) GetList() *JSONObject             { return orNew
 func (v *ServerTasksCapability) GetRequests() *ServerTaskRequests { return orNew(v).Requests }
 
 func (v *SetLevelRequest) GetID() RequestID { return orNew(v).ID }
+func (*SetLevelRequest) GetMethod() string  { return "logging/setLevel" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *SetLevelRequest) GetParams() *SetLevelRequestParams {
@@ -775,6 +978,18 @@ func (v *SetLevelRequestParams) WithMeta(value *RequestMetaObject) *SetLevelRequ
 	return &changed
 }
 
+func (v *UnknownSingleSelectEnumSchema) GetDefault() string {
+	return memberOf(orNew(v).Raw, "default", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownSingleSelectEnumSchema) GetDescription() string {
+	return memberOf(orNew(v).Raw, "description", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownSingleSelectEnumSchema) GetTitle() string {
+	return memberOf(orNew(v).Raw, "title", (*wireimpl.Decoder).String)
+}
+
 func (v *StringSchema) GetDefault() string      { return *orNew(orNew(v).Default) }
 func (v *StringSchema) GetDescription() string  { return *orNew(orNew(v).Description) }
 func (v *StringSchema) GetFormat() StringFormat { return *orNew(orNew(v).Format) }
@@ -783,6 +998,7 @@ func (v *StringSchema) GetMinLength() int64     { return *orNew(orNew(v).MinLeng
 func (v *StringSchema) GetTitle() string        { return *orNew(orNew(v).Title) }
 
 func (v *SubscribeRequest) GetID() RequestID { return orNew(v).ID }
+func (*SubscribeRequest) GetMethod() string  { return "resources/subscribe" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *SubscribeRequest) GetParams() *SubscribeRequestParams {
@@ -830,6 +1046,8 @@ func (v *TaskAugmentedRequestParams) WithMeta(value *RequestMetaObject) *TaskAug
 
 func (v *TaskMetadata) GetTTL() float64 { return *orNew(orNew(v).TTL) }
 
+func (*TaskStatusNotification) GetMethod() string { return "notifications/tasks/status" }
+
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *TaskStatusNotification) GetParams() *TaskStatusNotificationParams {
 	if v == nil {
@@ -862,6 +1080,7 @@ func (v *TaskStatusNotificationParams) GetTTL() float64 {
 func (v *TextContent) GetText() string              { return orNew(v).Text }
 func (v *TextContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
 func (v *TextContent) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*TextContent) GetType() string                { return "text" }
 
 func (v *TextResourceContents) GetText() string      { return orNew(v).Text }
 func (v *TextResourceContents) GetURI() string       { return orNew(v).URI }
@@ -875,6 +1094,7 @@ func (v *TitledMultiSelectEnumSchema) GetDescription() string { return *orNew(or
 func (v *TitledMultiSelectEnumSchema) GetMaxItems() int64     { return *orNew(orNew(v).MaxItems) }
 func (v *TitledMultiSelectEnumSchema) GetMinItems() int64     { return *orNew(orNew(v).MinItems) }
 func (v *TitledMultiSelectEnumSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
+func (*TitledMultiSelectEnumSchema) GetType() string          { return "array" }
 
 // GetItems returns the address of Items, or nil if v is nil.
 func (v *TitledMultiSelectEnumSchema) GetItems() *TitledEnumItems {
@@ -888,6 +1108,7 @@ func (v *TitledSingleSelectEnumSchema) GetOneOf() []EnumOption { return orNew(v)
 func (v *TitledSingleSelectEnumSchema) GetDefault() string     { return *orNew(orNew(v).Default) }
 func (v *TitledSingleSelectEnumSchema) GetDescription() string { return *orNew(orNew(v).Description) }
 func (v *TitledSingleSelectEnumSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
+func (*TitledSingleSelectEnumSchema) GetType() string          { return "string" }
 
 func (v *Tool) GetInputSchema() wire.Raw         { return orNew(v).InputSchema }
 func (v *Tool) GetName() string                  { return orNew(v).Name }
@@ -924,12 +1145,14 @@ func (v *ToolChoice) GetMode() ToolChoiceMode { return *orNew(orNew(v).Mode) }
 func (v *ToolExecution) GetTaskSupport() TaskSupport { return *orNew(orNew(v).TaskSupport) }
 
 func (v *ToolListChangedNotification) GetParams() *NotificationParams { return orNew(v).Params }
+func (*ToolListChangedNotification) GetMethod() string                { return "notifications/tools/list_changed" }
 
 func (v *ToolResultContent) GetContent() []ContentBlock     { return orNew(v).Content }
 func (v *ToolResultContent) GetToolUseID() string           { return orNew(v).ToolUseID }
 func (v *ToolResultContent) GetIsError() bool               { return *orNew(orNew(v).IsError) }
 func (v *ToolResultContent) GetStructuredContent() wire.Raw { return orNew(v).StructuredContent }
 func (v *ToolResultContent) GetMeta() *MetaObject           { return orNew(v).Meta }
+func (*ToolResultContent) GetType() string                  { return "tool_result" }
 
 func (v *ToolTasks) GetCall() *JSONObject { return orNew(v).Call }
 
@@ -937,6 +1160,7 @@ func (v *ToolUseContent) GetID() string        { return orNew(v).ID }
 func (v *ToolUseContent) GetInput() wire.Raw   { return orNew(v).Input }
 func (v *ToolUseContent) GetName() string      { return orNew(v).Name }
 func (v *ToolUseContent) GetMeta() *MetaObject { return orNew(v).Meta }
+func (*ToolUseContent) GetType() string        { return "tool_use" }
 
 func (v *ToolsCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
 
@@ -965,6 +1189,7 @@ func (v *URLElicitationRequiredError) GetError() *URLElicitationRequired {
 }
 
 func (v *UnsubscribeRequest) GetID() RequestID { return orNew(v).ID }
+func (*UnsubscribeRequest) GetMethod() string  { return "resources/unsubscribe" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *UnsubscribeRequest) GetParams() *UnsubscribeRequestParams {
@@ -991,6 +1216,7 @@ func (v *UntitledMultiSelectEnumSchema) GetDescription() string { return *orNew(
 func (v *UntitledMultiSelectEnumSchema) GetMaxItems() int64     { return *orNew(orNew(v).MaxItems) }
 func (v *UntitledMultiSelectEnumSchema) GetMinItems() int64     { return *orNew(orNew(v).MinItems) }
 func (v *UntitledMultiSelectEnumSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
+func (*UntitledMultiSelectEnumSchema) GetType() string          { return "array" }
 
 // GetItems returns the address of Items, or nil if v is nil.
 func (v *UntitledMultiSelectEnumSchema) GetItems() *UntitledEnumItems {
@@ -1004,3 +1230,4 @@ func (v *UntitledSingleSelectEnumSchema) GetEnum() []string      { return orNew(
 func (v *UntitledSingleSelectEnumSchema) GetDefault() string     { return *orNew(orNew(v).Default) }
 func (v *UntitledSingleSelectEnumSchema) GetDescription() string { return *orNew(orNew(v).Description) }
 func (v *UntitledSingleSelectEnumSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
+func (*UntitledSingleSelectEnumSchema) GetType() string          { return "string" }

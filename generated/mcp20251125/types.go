@@ -205,6 +205,7 @@ type ClientNotification interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
 	isClientNotification()
 }
 
@@ -227,6 +228,8 @@ type ClientRequest interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
+	GetID() RequestID
 	isClientRequest()
 }
 
@@ -347,6 +350,7 @@ type CompletionReference interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
 	isCompletionReference()
 }
 
@@ -370,6 +374,9 @@ type ContentBlock interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
+	GetAnnotations() *Annotations
+	GetMeta() *MetaObject
 	isContentBlock()
 }
 
@@ -503,6 +510,10 @@ type ElicitRequestParams interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMode() string
+	GetMessage() string
+	GetTask() *TaskMetadata
+	GetMeta() *RequestMetaObject
 	isElicitRequestParams()
 }
 
@@ -609,6 +620,9 @@ type EnumSchema interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
+	GetDescription() string
+	GetTitle() string
 	isEnumSchema()
 }
 
@@ -977,6 +991,7 @@ type JSONRPCResponse interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetID() RequestID
 	isJSONRPCResponse()
 }
 
@@ -1244,6 +1259,11 @@ type MultiSelectEnumSchema interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetDefault() []string
+	GetDescription() string
+	GetMaxItems() int64
+	GetMinItems() int64
+	GetTitle() string
 	isMultiSelectEnumSchema()
 }
 
@@ -1354,6 +1374,8 @@ type PrimitiveSchemaDefinition interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetDescription() string
+	GetTitle() string
 	isPrimitiveSchemaDefinition()
 }
 
@@ -1567,6 +1589,9 @@ type ResourceData interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetURI() string
+	GetMIMEType() string
+	GetMeta() *MetaObject
 	isResourceData()
 }
 
@@ -1761,6 +1786,8 @@ type SamplingMessageContentBlock interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
+	GetMeta() *MetaObject
 	isSamplingMessageContentBlock()
 }
 
@@ -1809,6 +1836,7 @@ type ServerNotification interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
 	isServerNotification()
 }
 
@@ -1828,6 +1856,8 @@ type ServerRequest interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
+	GetID() RequestID
 	isServerRequest()
 }
 
@@ -1850,6 +1880,7 @@ type ServerResult interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMeta() *ResultMetaObject
 	isServerResult()
 }
 
@@ -1906,6 +1937,9 @@ type SingleSelectEnumSchema interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetDefault() string
+	GetDescription() string
+	GetTitle() string
 	isSingleSelectEnumSchema()
 }
 

@@ -2,7 +2,10 @@
 
 package mcp20260728
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // orNew returns p or, if p is nil, a pointer to a zero T. So a getter gives the zero value for
 // an unset field or a nil struct.
@@ -13,6 +16,15 @@ func orNew[T any](p *T) *T {
 	return p
 }
 
+// memberOf reads a member of an unknown variant. It returns the zero T for one that is absent
+// or of another type.
+func memberOf[T any](raw wire.Raw, name string, decode func(*wireimpl.Decoder) T) (value T) {
+	if raw = raw.Get(name); !raw.IsZero() {
+		value, _ = wire.Codec[T]{Decode: decode}.FromRaw(raw, wire.Lenient())
+	}
+	return value
+}
+
 func (v *Annotations) GetAudience() []Role     { return orNew(v).Audience }
 func (v *Annotations) GetLastModified() string { return *orNew(orNew(v).LastModified) }
 func (v *Annotations) GetPriority() float64    { return *orNew(orNew(v).Priority) }
@@ -21,6 +33,7 @@ func (v *AudioContent) GetData() wire.Base64         { return orNew(v).Data }
 func (v *AudioContent) GetMIMEType() string          { return orNew(v).MIMEType }
 func (v *AudioContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
 func (v *AudioContent) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*AudioContent) GetType() string                { return "audio" }
 
 func (v *BaseMetadata) GetName() string  { return orNew(v).Name }
 func (v *BaseMetadata) GetTitle() string { return *orNew(orNew(v).Title) }
@@ -61,6 +74,7 @@ func (v *CacheableResult) GetTTLMs() int64 {
 }
 
 func (v *CallToolRequest) GetID() RequestID { return orNew(v).ID }
+func (*CallToolRequest) GetMethod() string  { return "tools/call" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CallToolRequest) GetParams() *CallToolRequestParams {
@@ -106,6 +120,16 @@ func (v *CallToolResult) GetResultType() string {
 func (v *CallToolResultResponse) GetID() RequestID                        { return orNew(v).ID }
 func (v *CallToolResultResponse) GetResult() CallToolResultResponseResult { return orNew(v).Result }
 
+func (v *UnknownCallToolResultResponseResult) GetResultType() string {
+	return memberOf(orNew(v).Raw, "resultType", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownCallToolResultResponseResult) GetMeta() *ResultMetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[ResultMetaObject]().Decode)
+}
+
+func (*CancelledNotification) GetMethod() string { return "notifications/cancelled" }
+
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CancelledNotification) GetParams() *CancelledNotificationParams {
 	if v == nil {
@@ -132,7 +156,19 @@ func (v *ClientNotification) GetParams() *CancelledNotificationParams {
 	return &v.Params
 }
 
+func (v *UnknownClientRequest) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownClientRequest) GetID() RequestID {
+	return memberOf(orNew(v).Raw, "id", func(d *wireimpl.Decoder) (v RequestID) {
+		v.DecodeWire(d)
+		return v
+	})
+}
+
 func (v *CompleteRequest) GetID() RequestID { return orNew(v).ID }
+func (*CompleteRequest) GetMethod() string  { return "completion/complete" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CompleteRequest) GetParams() *CompleteRequestParams {
@@ -205,6 +241,24 @@ func (v *CompletionArgument) GetValue() string { return orNew(v).Value }
 
 func (v *CompletionContext) GetArguments() map[string]string { return orNew(v).Arguments }
 
+func (v *UnknownCompletionReference) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownContentBlock) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownContentBlock) GetAnnotations() *Annotations {
+	return memberOf(orNew(v).Raw, "annotations", wire.CodecFor[Annotations]().Decode)
+}
+
+func (v *UnknownContentBlock) GetMeta() *MetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[MetaObject]().Decode)
+}
+
+func (*CreateMessageRequest) GetMethod() string { return "sampling/createMessage" }
+
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *CreateMessageRequest) GetParams() *CreateMessageRequestParams {
 	if v == nil {
@@ -235,6 +289,7 @@ func (v *CreateMessageResult) GetStopReason() string                     { retur
 func (v *CreateMessageResult) GetMeta() *MetaObject                      { return orNew(v).Meta }
 
 func (v *DiscoverRequest) GetID() RequestID { return orNew(v).ID }
+func (*DiscoverRequest) GetMethod() string  { return "server/discover" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *DiscoverRequest) GetParams() *RequestParams {
@@ -291,8 +346,10 @@ func (v *DiscoverResultResponse) GetResult() *DiscoverResult {
 }
 
 func (v *ElicitRequest) GetParams() ElicitRequestParams { return orNew(v).Params }
+func (*ElicitRequest) GetMethod() string                { return "elicitation/create" }
 
 func (v *ElicitRequestFormParams) GetMessage() string { return orNew(v).Message }
+func (*ElicitRequestFormParams) GetMode() string      { return "form" }
 
 // GetRequestedSchema returns the address of RequestedSchema, or nil if v is nil.
 func (v *ElicitRequestFormParams) GetRequestedSchema() *FormSchema {
@@ -302,8 +359,17 @@ func (v *ElicitRequestFormParams) GetRequestedSchema() *FormSchema {
 	return &v.RequestedSchema
 }
 
+func (v *UnknownElicitRequestParams) GetMode() string {
+	return memberOf(orNew(v).Raw, "mode", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownElicitRequestParams) GetMessage() string {
+	return memberOf(orNew(v).Raw, "message", (*wireimpl.Decoder).String)
+}
+
 func (v *ElicitRequestURLParams) GetMessage() string { return orNew(v).Message }
 func (v *ElicitRequestURLParams) GetURL() string     { return orNew(v).URL }
+func (*ElicitRequestURLParams) GetMode() string      { return "url" }
 
 func (v *ElicitResult) GetAction() ElicitAction          { return orNew(v).Action }
 func (v *ElicitResult) GetContent() map[string]FormValue { return orNew(v).Content }
@@ -314,9 +380,22 @@ func (v *ElicitationCapability) GetURL() *JSONObject  { return orNew(v).URL }
 func (v *EmbeddedResource) GetResource() ResourceData    { return orNew(v).Resource }
 func (v *EmbeddedResource) GetAnnotations() *Annotations { return orNew(v).Annotations }
 func (v *EmbeddedResource) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*EmbeddedResource) GetType() string                { return "resource" }
 
 func (v *EnumOption) GetConst() string { return orNew(v).Const }
 func (v *EnumOption) GetTitle() string { return orNew(v).Title }
+
+func (v *UnknownEnumSchema) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownEnumSchema) GetDescription() string {
+	return memberOf(orNew(v).Raw, "description", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownEnumSchema) GetTitle() string {
+	return memberOf(orNew(v).Raw, "title", (*wireimpl.Decoder).String)
+}
 
 func (v *Error) GetCode() int64     { return orNew(v).Code }
 func (v *Error) GetMessage() string { return orNew(v).Message }
@@ -327,6 +406,7 @@ func (v *FormSchema) GetSchema() string                                  { retur
 func (v *FormSchema) GetRequired() []string                              { return orNew(v).Required }
 
 func (v *GetPromptRequest) GetID() RequestID { return orNew(v).ID }
+func (*GetPromptRequest) GetMethod() string  { return "prompts/get" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *GetPromptRequest) GetParams() *GetPromptRequestParams {
@@ -371,6 +451,14 @@ func (v *GetPromptResult) GetResultType() string {
 func (v *GetPromptResultResponse) GetID() RequestID                         { return orNew(v).ID }
 func (v *GetPromptResultResponse) GetResult() GetPromptResultResponseResult { return orNew(v).Result }
 
+func (v *UnknownGetPromptResultResponseResult) GetResultType() string {
+	return memberOf(orNew(v).Raw, "resultType", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownGetPromptResultResponseResult) GetMeta() *ResultMetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[ResultMetaObject]().Decode)
+}
+
 func (v *HeaderMismatch) GetMessage() string { return orNew(v).Message }
 func (v *HeaderMismatch) GetData() wire.Raw  { return orNew(v).Data }
 
@@ -395,6 +483,7 @@ func (v *ImageContent) GetData() wire.Base64         { return orNew(v).Data }
 func (v *ImageContent) GetMIMEType() string          { return orNew(v).MIMEType }
 func (v *ImageContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
 func (v *ImageContent) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*ImageContent) GetType() string                { return "image" }
 
 func (v *Implementation) GetName() string        { return orNew(v).Name }
 func (v *Implementation) GetVersion() string     { return orNew(v).Version }
@@ -403,9 +492,14 @@ func (v *Implementation) GetIcons() []Icon       { return orNew(v).Icons }
 func (v *Implementation) GetTitle() string       { return *orNew(orNew(v).Title) }
 func (v *Implementation) GetWebsiteURL() string  { return *orNew(orNew(v).WebsiteURL) }
 
+func (v *UnknownInputRequest) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
 func (v *InputRequiredResult) GetInputRequests() InputRequests { return orNew(v).InputRequests }
 func (v *InputRequiredResult) GetRequestState() string         { return *orNew(orNew(v).RequestState) }
 func (v *InputRequiredResult) GetMeta() *ResultMetaObject      { return orNew(v).Meta }
+func (*InputRequiredResult) GetResultType() string             { return "input_required" }
 
 func (v *InputResponseRequestParams) GetInputResponses() InputResponses {
 	return orNew(v).InputResponses
@@ -453,6 +547,13 @@ func (v *JSONRPCRequest) GetID() RequestID    { return orNew(v).ID }
 func (v *JSONRPCRequest) GetMethod() string   { return orNew(v).Method }
 func (v *JSONRPCRequest) GetParams() wire.Raw { return orNew(v).Params }
 
+func (v *UnknownJSONRPCResponse) GetID() RequestID {
+	return memberOf(orNew(v).Raw, "id", func(d *wireimpl.Decoder) (v RequestID) {
+		v.DecodeWire(d)
+		return v
+	})
+}
+
 func (v *JSONRPCResultResponse) GetID() RequestID { return orNew(v).ID }
 
 // GetResult returns the address of Result, or nil if v is nil.
@@ -468,8 +569,10 @@ func (v *LegacyTitledEnumSchema) GetDefault() string     { return *orNew(orNew(v
 func (v *LegacyTitledEnumSchema) GetDescription() string { return *orNew(orNew(v).Description) }
 func (v *LegacyTitledEnumSchema) GetEnumNames() []string { return orNew(v).EnumNames }
 func (v *LegacyTitledEnumSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
+func (*LegacyTitledEnumSchema) GetType() string          { return "string" }
 
 func (v *ListPromptsRequest) GetID() RequestID { return orNew(v).ID }
+func (*ListPromptsRequest) GetMethod() string  { return "prompts/list" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ListPromptsRequest) GetParams() *PaginatedRequestParams {
@@ -518,6 +621,7 @@ func (v *ListPromptsResultResponse) GetResult() *ListPromptsResult {
 }
 
 func (v *ListResourceTemplatesRequest) GetID() RequestID { return orNew(v).ID }
+func (*ListResourceTemplatesRequest) GetMethod() string  { return "resources/templates/list" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ListResourceTemplatesRequest) GetParams() *PaginatedRequestParams {
@@ -568,6 +672,7 @@ func (v *ListResourceTemplatesResultResponse) GetResult() *ListResourceTemplates
 }
 
 func (v *ListResourcesRequest) GetID() RequestID { return orNew(v).ID }
+func (*ListResourcesRequest) GetMethod() string  { return "resources/list" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ListResourcesRequest) GetParams() *PaginatedRequestParams {
@@ -616,6 +721,7 @@ func (v *ListResourcesResultResponse) GetResult() *ListResourcesResult {
 }
 
 func (v *ListRootsRequest) GetParams() *ListRootsRequestParams { return orNew(v).Params }
+func (*ListRootsRequest) GetMethod() string                    { return "roots/list" }
 
 func (v *ListRootsRequestParams) GetMeta() *MetaObject { return orNew(v).Meta }
 
@@ -629,6 +735,7 @@ func (v *ListRootsRequestParams) WithMeta(value *MetaObject) *ListRootsRequestPa
 func (v *ListRootsResult) GetRoots() []Root { return orNew(v).Roots }
 
 func (v *ListToolsRequest) GetID() RequestID { return orNew(v).ID }
+func (*ListToolsRequest) GetMethod() string  { return "tools/list" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ListToolsRequest) GetParams() *PaginatedRequestParams {
@@ -675,6 +782,8 @@ func (v *ListToolsResultResponse) GetResult() *ListToolsResult {
 	}
 	return &v.Result
 }
+
+func (*LoggingMessageNotification) GetMethod() string { return "notifications/message" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *LoggingMessageNotification) GetParams() *LoggingMessageNotificationParams {
@@ -728,6 +837,39 @@ func (v *ModelPreferences) GetIntelligencePriority() float64 {
 	return *orNew(orNew(v).IntelligencePriority)
 }
 func (v *ModelPreferences) GetSpeedPriority() float64 { return *orNew(orNew(v).SpeedPriority) }
+
+func (v *UnknownMultiSelectEnumSchema) GetDefault() []string {
+	return memberOf(orNew(v).Raw, "default", func(d *wireimpl.Decoder) (v []string) {
+		v = []string{}
+		for i := 0; d.Item(i); i++ {
+			item := d.String()
+			*wireimpl.AddItem(d, &v) = item
+		}
+		return v
+	})
+}
+
+func (v *UnknownMultiSelectEnumSchema) GetDescription() string {
+	return memberOf(orNew(v).Raw, "description", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownMultiSelectEnumSchema) GetMaxItems() int64 {
+	return memberOf(orNew(v).Raw, "maxItems", func(d *wireimpl.Decoder) (v int64) {
+		v = d.Int()
+		return v
+	})
+}
+
+func (v *UnknownMultiSelectEnumSchema) GetMinItems() int64 {
+	return memberOf(orNew(v).Raw, "minItems", func(d *wireimpl.Decoder) (v int64) {
+		v = d.Int()
+		return v
+	})
+}
+
+func (v *UnknownMultiSelectEnumSchema) GetTitle() string {
+	return memberOf(orNew(v).Raw, "title", (*wireimpl.Decoder).String)
+}
 
 func (v *Notification) GetMethod() string   { return orNew(v).Method }
 func (v *Notification) GetParams() wire.Raw { return orNew(v).Params }
@@ -785,6 +927,16 @@ func (v *PaginatedResult) GetResultType() string {
 func (v *ParseError) GetMessage() string { return orNew(v).Message }
 func (v *ParseError) GetData() wire.Raw  { return orNew(v).Data }
 
+func (v *UnknownPrimitiveSchemaDefinition) GetDescription() string {
+	return memberOf(orNew(v).Raw, "description", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownPrimitiveSchemaDefinition) GetTitle() string {
+	return memberOf(orNew(v).Raw, "title", (*wireimpl.Decoder).String)
+}
+
+func (*ProgressNotification) GetMethod() string { return "notifications/progress" }
+
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ProgressNotification) GetParams() *ProgressNotificationParams {
 	if v == nil {
@@ -812,16 +964,19 @@ func (v *PromptArgument) GetRequired() bool      { return *orNew(orNew(v).Requir
 func (v *PromptArgument) GetTitle() string       { return *orNew(orNew(v).Title) }
 
 func (v *PromptListChangedNotification) GetParams() *NotificationParams { return orNew(v).Params }
+func (*PromptListChangedNotification) GetMethod() string                { return "notifications/prompts/list_changed" }
 
 func (v *PromptMessage) GetContent() ContentBlock { return orNew(v).Content }
 func (v *PromptMessage) GetRole() Role            { return orNew(v).Role }
 
 func (v *PromptReference) GetName() string  { return orNew(v).Name }
 func (v *PromptReference) GetTitle() string { return *orNew(orNew(v).Title) }
+func (*PromptReference) GetType() string    { return "ref/prompt" }
 
 func (v *PromptsCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
 
 func (v *ReadResourceRequest) GetID() RequestID { return orNew(v).ID }
+func (*ReadResourceRequest) GetMethod() string  { return "resources/read" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ReadResourceRequest) GetParams() *ReadResourceRequestParams {
@@ -884,6 +1039,14 @@ func (v *ReadResourceResultResponse) GetResult() ReadResourceResultResponseResul
 	return orNew(v).Result
 }
 
+func (v *UnknownReadResourceResultResponseResult) GetResultType() string {
+	return memberOf(orNew(v).Raw, "resultType", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownReadResourceResultResponseResult) GetMeta() *ResultMetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[ResultMetaObject]().Decode)
+}
+
 func (v *Request) GetMethod() string   { return orNew(v).Method }
 func (v *Request) GetParams() wire.Raw { return orNew(v).Params }
 
@@ -929,6 +1092,18 @@ func (v *ResourceContents) GetURI() string       { return orNew(v).URI }
 func (v *ResourceContents) GetMIMEType() string  { return *orNew(orNew(v).MIMEType) }
 func (v *ResourceContents) GetMeta() *MetaObject { return orNew(v).Meta }
 
+func (v *UnknownResourceData) GetURI() string {
+	return memberOf(orNew(v).Raw, "uri", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownResourceData) GetMIMEType() string {
+	return memberOf(orNew(v).Raw, "mimeType", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownResourceData) GetMeta() *MetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[MetaObject]().Decode)
+}
+
 func (v *ResourceLink) GetName() string              { return orNew(v).Name }
 func (v *ResourceLink) GetURI() string               { return orNew(v).URI }
 func (v *ResourceLink) GetAnnotations() *Annotations { return orNew(v).Annotations }
@@ -938,8 +1113,12 @@ func (v *ResourceLink) GetMIMEType() string          { return *orNew(orNew(v).MI
 func (v *ResourceLink) GetSize() int64               { return *orNew(orNew(v).Size) }
 func (v *ResourceLink) GetTitle() string             { return *orNew(orNew(v).Title) }
 func (v *ResourceLink) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*ResourceLink) GetType() string                { return "resource_link" }
 
 func (v *ResourceListChangedNotification) GetParams() *NotificationParams { return orNew(v).Params }
+func (*ResourceListChangedNotification) GetMethod() string {
+	return "notifications/resources/list_changed"
+}
 
 func (v *ResourceRequestParams) GetURI() string { return orNew(v).URI }
 
@@ -968,6 +1147,9 @@ func (v *ResourceTemplate) GetTitle() string             { return *orNew(orNew(v
 func (v *ResourceTemplate) GetMeta() *MetaObject         { return orNew(v).Meta }
 
 func (v *ResourceTemplateReference) GetURI() string { return orNew(v).URI }
+func (*ResourceTemplateReference) GetType() string  { return "ref/resource" }
+
+func (*ResourceUpdatedNotification) GetMethod() string { return "notifications/resources/updated" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *ResourceUpdatedNotification) GetParams() *ResourceUpdatedNotificationParams {
@@ -1006,6 +1188,14 @@ func (v *SamplingMessage) GetContent() []SamplingMessageContentBlock { return or
 func (v *SamplingMessage) GetRole() Role                             { return orNew(v).Role }
 func (v *SamplingMessage) GetMeta() *MetaObject                      { return orNew(v).Meta }
 
+func (v *UnknownSamplingMessageContentBlock) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownSamplingMessageContentBlock) GetMeta() *MetaObject {
+	return memberOf(orNew(v).Raw, "_meta", wire.CodecFor[MetaObject]().Decode)
+}
+
 func (v *ServerCapabilities) GetCompletions() *JSONObject            { return orNew(v).Completions }
 func (v *ServerCapabilities) GetExperimental() map[string]JSONObject { return orNew(v).Experimental }
 func (v *ServerCapabilities) GetExtensions() map[string]JSONObject   { return orNew(v).Extensions }
@@ -1013,6 +1203,26 @@ func (v *ServerCapabilities) GetLogging() *JSONObject                { return or
 func (v *ServerCapabilities) GetPrompts() *PromptsCapability         { return orNew(v).Prompts }
 func (v *ServerCapabilities) GetResources() *ResourcesCapability     { return orNew(v).Resources }
 func (v *ServerCapabilities) GetTools() *ToolsCapability             { return orNew(v).Tools }
+
+func (v *UnknownServerNotification) GetMethod() string {
+	return memberOf(orNew(v).Raw, "method", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownServerResult) GetResultType() string {
+	return memberOf(orNew(v).Raw, "resultType", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownSingleSelectEnumSchema) GetDefault() string {
+	return memberOf(orNew(v).Raw, "default", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownSingleSelectEnumSchema) GetDescription() string {
+	return memberOf(orNew(v).Raw, "description", (*wireimpl.Decoder).String)
+}
+
+func (v *UnknownSingleSelectEnumSchema) GetTitle() string {
+	return memberOf(orNew(v).Raw, "title", (*wireimpl.Decoder).String)
+}
 
 func (v *StringSchema) GetDefault() string      { return *orNew(orNew(v).Default) }
 func (v *StringSchema) GetDescription() string  { return *orNew(orNew(v).Description) }
@@ -1029,6 +1239,10 @@ func (v *SubscriptionFilter) GetResourcesListChanged() bool {
 	return *orNew(orNew(v).ResourcesListChanged)
 }
 func (v *SubscriptionFilter) GetToolsListChanged() bool { return *orNew(orNew(v).ToolsListChanged) }
+
+func (*SubscriptionsAcknowledgedNotification) GetMethod() string {
+	return "notifications/subscriptions/acknowledged"
+}
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *SubscriptionsAcknowledgedNotification) GetParams() *SubscriptionsAcknowledgedNotificationParams {
@@ -1051,6 +1265,7 @@ func (v *SubscriptionsAcknowledgedNotificationParams) GetNotifications() *Subscr
 }
 
 func (v *SubscriptionsListenRequest) GetID() RequestID { return orNew(v).ID }
+func (*SubscriptionsListenRequest) GetMethod() string  { return "subscriptions/listen" }
 
 // GetParams returns the address of Params, or nil if v is nil.
 func (v *SubscriptionsListenRequest) GetParams() *SubscriptionsListenRequestParams {
@@ -1119,6 +1334,7 @@ func (v *SubscriptionsListenResultResponse) GetResult() *SubscriptionsListenResu
 func (v *TextContent) GetText() string              { return orNew(v).Text }
 func (v *TextContent) GetAnnotations() *Annotations { return orNew(v).Annotations }
 func (v *TextContent) GetMeta() *MetaObject         { return orNew(v).Meta }
+func (*TextContent) GetType() string                { return "text" }
 
 func (v *TextResourceContents) GetText() string      { return orNew(v).Text }
 func (v *TextResourceContents) GetURI() string       { return orNew(v).URI }
@@ -1132,6 +1348,7 @@ func (v *TitledMultiSelectEnumSchema) GetDescription() string { return *orNew(or
 func (v *TitledMultiSelectEnumSchema) GetMaxItems() int64     { return *orNew(orNew(v).MaxItems) }
 func (v *TitledMultiSelectEnumSchema) GetMinItems() int64     { return *orNew(orNew(v).MinItems) }
 func (v *TitledMultiSelectEnumSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
+func (*TitledMultiSelectEnumSchema) GetType() string          { return "array" }
 
 // GetItems returns the address of Items, or nil if v is nil.
 func (v *TitledMultiSelectEnumSchema) GetItems() *TitledEnumItems {
@@ -1145,6 +1362,7 @@ func (v *TitledSingleSelectEnumSchema) GetOneOf() []EnumOption { return orNew(v)
 func (v *TitledSingleSelectEnumSchema) GetDefault() string     { return *orNew(orNew(v).Default) }
 func (v *TitledSingleSelectEnumSchema) GetDescription() string { return *orNew(orNew(v).Description) }
 func (v *TitledSingleSelectEnumSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
+func (*TitledSingleSelectEnumSchema) GetType() string          { return "string" }
 
 func (v *Tool) GetInputSchema() wire.Raw         { return orNew(v).InputSchema }
 func (v *Tool) GetName() string                  { return orNew(v).Name }
@@ -1178,17 +1396,20 @@ func (v *ToolAnnotations) GetOpenWorldHint() bool {
 func (v *ToolChoice) GetMode() ToolChoiceMode { return *orNew(orNew(v).Mode) }
 
 func (v *ToolListChangedNotification) GetParams() *NotificationParams { return orNew(v).Params }
+func (*ToolListChangedNotification) GetMethod() string                { return "notifications/tools/list_changed" }
 
 func (v *ToolResultContent) GetContent() []ContentBlock     { return orNew(v).Content }
 func (v *ToolResultContent) GetToolUseID() string           { return orNew(v).ToolUseID }
 func (v *ToolResultContent) GetIsError() bool               { return *orNew(orNew(v).IsError) }
 func (v *ToolResultContent) GetStructuredContent() wire.Raw { return orNew(v).StructuredContent }
 func (v *ToolResultContent) GetMeta() *MetaObject           { return orNew(v).Meta }
+func (*ToolResultContent) GetType() string                  { return "tool_result" }
 
 func (v *ToolUseContent) GetID() string        { return orNew(v).ID }
 func (v *ToolUseContent) GetInput() wire.Raw   { return orNew(v).Input }
 func (v *ToolUseContent) GetName() string      { return orNew(v).Name }
 func (v *ToolUseContent) GetMeta() *MetaObject { return orNew(v).Meta }
+func (*ToolUseContent) GetType() string        { return "tool_use" }
 
 func (v *ToolsCapability) GetListChanged() bool { return *orNew(orNew(v).ListChanged) }
 
@@ -1222,6 +1443,7 @@ func (v *UntitledMultiSelectEnumSchema) GetDescription() string { return *orNew(
 func (v *UntitledMultiSelectEnumSchema) GetMaxItems() int64     { return *orNew(orNew(v).MaxItems) }
 func (v *UntitledMultiSelectEnumSchema) GetMinItems() int64     { return *orNew(orNew(v).MinItems) }
 func (v *UntitledMultiSelectEnumSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
+func (*UntitledMultiSelectEnumSchema) GetType() string          { return "array" }
 
 // GetItems returns the address of Items, or nil if v is nil.
 func (v *UntitledMultiSelectEnumSchema) GetItems() *UntitledEnumItems {
@@ -1235,3 +1457,4 @@ func (v *UntitledSingleSelectEnumSchema) GetEnum() []string      { return orNew(
 func (v *UntitledSingleSelectEnumSchema) GetDefault() string     { return *orNew(orNew(v).Default) }
 func (v *UntitledSingleSelectEnumSchema) GetDescription() string { return *orNew(orNew(v).Description) }
 func (v *UntitledSingleSelectEnumSchema) GetTitle() string       { return *orNew(orNew(v).Title) }
+func (*UntitledSingleSelectEnumSchema) GetType() string          { return "string" }

@@ -171,6 +171,8 @@ type CallToolResultResponseResult interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetResultType() string
+	GetMeta() *ResultMetaObject
 	isCallToolResultResponseResult()
 }
 
@@ -237,6 +239,8 @@ type ClientRequest interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
+	GetID() RequestID
 	isClientRequest()
 }
 
@@ -332,6 +336,7 @@ type CompletionReference interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
 	isCompletionReference()
 }
 
@@ -350,6 +355,9 @@ type ContentBlock interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
+	GetAnnotations() *Annotations
+	GetMeta() *MetaObject
 	isContentBlock()
 }
 
@@ -509,6 +517,8 @@ type ElicitRequestParams interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMode() string
+	GetMessage() string
 	isElicitRequestParams()
 }
 
@@ -581,6 +591,9 @@ type EnumSchema interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
+	GetDescription() string
+	GetTitle() string
 	isEnumSchema()
 }
 
@@ -716,6 +729,8 @@ type GetPromptResultResponseResult interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetResultType() string
+	GetMeta() *ResultMetaObject
 	isGetPromptResultResponseResult()
 }
 
@@ -831,6 +846,7 @@ type InputRequest interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
 	isInputRequest()
 }
 
@@ -997,6 +1013,7 @@ type JSONRPCResponse interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetID() RequestID
 	isJSONRPCResponse()
 }
 
@@ -1365,6 +1382,11 @@ type MultiSelectEnumSchema interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetDefault() []string
+	GetDescription() string
+	GetMaxItems() int64
+	GetMinItems() int64
+	GetTitle() string
 	isMultiSelectEnumSchema()
 }
 
@@ -1480,6 +1502,8 @@ type PrimitiveSchemaDefinition interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetDescription() string
+	GetTitle() string
 	isPrimitiveSchemaDefinition()
 }
 
@@ -1648,6 +1672,8 @@ type ReadResourceResultResponseResult interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetResultType() string
+	GetMeta() *ResultMetaObject
 	isReadResourceResultResponseResult()
 }
 
@@ -1739,6 +1765,9 @@ type ResourceData interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetURI() string
+	GetMIMEType() string
+	GetMeta() *MetaObject
 	isResourceData()
 }
 
@@ -1931,6 +1960,8 @@ type SamplingMessageContentBlock interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
+	GetMeta() *MetaObject
 	isSamplingMessageContentBlock()
 }
 
@@ -1972,6 +2003,7 @@ type ServerNotification interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetMethod() string
 	isServerNotification()
 }
 
@@ -1993,6 +2025,7 @@ type ServerResult interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetResultType() string
 	isServerResult()
 }
 
@@ -2011,6 +2044,9 @@ type SingleSelectEnumSchema interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetDefault() string
+	GetDescription() string
+	GetTitle() string
 	isSingleSelectEnumSchema()
 }
 

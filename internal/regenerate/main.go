@@ -1,5 +1,6 @@
 // Command regenerate writes the exact package of every revision in a schemas
-// folder, the merged package, and the lock file. It imports no generated
+// folder, the merged package, the package of each extension, and the lock file.
+// It imports no generated
 // package, so it works when they are all deleted.
 //
 //	regenerate SCHEMAS OUT
@@ -38,6 +39,11 @@ func regenerate(schemasDir, out string) error {
 	packages := map[string]*gen.Package{}
 	for name, list := range revisions {
 		if packages[name], err = gen.Generate(gen.Config{Revisions: list, Package: name, Schemas: schemas, Strict: true}); err != nil {
+			return err
+		}
+	}
+	for _, name := range gen.Extensions(schemas) {
+		if packages[filepath.Join("ext", name)], err = gen.Generate(gen.Config{Extension: name, Package: name, Schemas: schemas, Strict: true}); err != nil {
 			return err
 		}
 	}

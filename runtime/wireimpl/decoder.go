@@ -22,6 +22,8 @@ type Decoder struct {
 	names   []string // undeclared names so far, of each open object
 	open    []int    // the containers that skip is inside
 	reread  int64    // bytes that Since has returned
+	// insideWhole says that a rule of an enclosing value will check all that is being read.
+	insideWhole bool
 	lookahead
 
 	strings block[string]
@@ -63,6 +65,7 @@ func NewTextDecoder(text string, opts Options) *Decoder {
 func (d *Decoder) release() {
 	d.state, d.keeper = state{}, jsonvalue.Keeper{}
 	d.unrepaired, d.covered, d.retrying, d.spent, d.reread = "", span{}, 0, 0, 0
+	d.insideWhole = false
 	d.strings, d.ints, d.floats, d.bools = nil, nil, nil, nil
 	clear(d.names)
 	empty(&d.names, pooledItems)

@@ -84,6 +84,14 @@ func (e *Encoder) written(name string) bool {
 
 // EncodeMap writes m as an object, with its keys in order. A nil map is empty.
 func EncodeMap[V any](e *Encoder, m map[string]V, value func(*Encoder, V)) {
+	if e.BeginObject() {
+		EncodeMembers(e, m, value)
+		e.EndObject()
+	}
+}
+
+// EncodeMembers writes the entries of m into the open object, with their keys in order.
+func EncodeMembers[V any](e *Encoder, m map[string]V, value func(*Encoder, V)) {
 	base, valid := len(e.keys), true
 	for key := range m {
 		e.keys = append(e.keys, key)
@@ -97,12 +105,9 @@ func EncodeMap[V any](e *Encoder, m map[string]V, value func(*Encoder, V)) {
 		}
 		e.distinct(end)
 	}
-	if e.BeginObject() {
-		for i := base; i < end && e.err == nil; i++ {
-			e.Key(e.keys[i])
-			value(e, m[e.keys[i]])
-		}
-		e.EndObject()
+	for i := base; i < end && e.err == nil; i++ {
+		e.Key(e.keys[i])
+		value(e, m[e.keys[i]])
 	}
 	e.keys = truncate(e.keys, base)
 }

@@ -71,6 +71,10 @@ func DecodeUnion[T any](d *Decoder, u *Union, variant func(d *Decoder, i int) T)
 	var room [4]candidate
 	ranked := d.rank(u, kind, room[:0])
 
+	// A choice between variants may turn on their rules, so those cannot be put off.
+	insideWhole := d.insideWhole
+	d.insideWhole = insideWhole && len(ranked) == 1
+
 	var v T
 	if len(ranked) > 1 && d.opts.Lenient && kind < KindArray {
 		// Leniency would let the first variant take a scalar that truly
@@ -79,6 +83,7 @@ func DecodeUnion[T any](d *Decoder, u *Union, variant func(d *Decoder, i int) T)
 		v = attempt(d, u, ranked, false, variant)
 		d.opts.Lenient = true
 		if d.err == nil {
+			d.insideWhole = insideWhole
 			return v
 		}
 		d.rewind(start)
@@ -92,7 +97,7 @@ func DecodeUnion[T any](d *Decoder, u *Union, variant func(d *Decoder, i int) T)
 	if d.err != nil && d.opts.Lenient && !d.fatal() && (kind != KindObject || !d.recognizes(u, start)) {
 		v = retry(d, start, -1, 1, variant)
 	}
-	if d.err != nil {
+	if d.insideWhole = insideWhole; d.err != nil {
 		return zero
 	}
 	return v

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,9 +21,8 @@ type Difference string
 const (
 	// Base64 is built into the verdict, so that a codec which skips it fails.
 	Base64      Difference = `"format": "byte" must be standard, padded base64`
-	NumberRange Difference = "an integer must fit int64, and a number float64"
+	NumberRange Difference = "an integer must fit int64 unless its bounds say otherwise, and a number float64"
 	ImpliedType Difference = `a schema with "properties", "required", "additionalProperties" or "items" but no "type" takes only an object or an array`
-	Unenforced  Difference = "a keyword that the generator warned of is not enforced"
 )
 
 // The differences between a value that was decoded and its encoding.
@@ -78,25 +76,6 @@ func withRounding(instance any) any {
 		}
 	}
 	return instance
-}
-
-// warned reports whether a verdict rests on a keyword that the generator warned of.
-func (s *Schema) warned(verdict error) bool {
-	e, ok := errors.AsType[*jsonschema.ValidationError](verdict)
-	if !ok {
-		return false
-	}
-	_, location, _ := strings.Cut(e.AbsoluteKeywordLocation, "#")
-	location, _ = url.PathUnescape(location)
-	for _, pointer := range s.Warned {
-		for _, governsNeighbours := range []string{"/patternProperties", "/if", "/contains"} {
-			pointer = strings.TrimSuffix(pointer, governsNeighbours)
-		}
-		if strings.HasPrefix(location+"/", pointer+"/") {
-			return true
-		}
-	}
-	return slices.ContainsFunc(e.Causes, func(cause *jsonschema.ValidationError) bool { return s.warned(cause) })
 }
 
 // Changed compares a value that was decoded with its encoding. It returns the

@@ -37,6 +37,8 @@ type Subject struct {
 	// OneSided says that the subschema takes every value or none. Otherwise a
 	// run without both valid and invalid instances fails.
 	OneSided bool
+	// Instances are tried besides those that are built from the subschema.
+	Instances [][]byte
 }
 
 // Tally counts what a run tried.
@@ -105,7 +107,7 @@ func (s *Schema) Check(t testing.TB, p *Program, subject Subject) Tally {
 	r := &run{Schema: s, t: t, literal: s.compile(t, s.literal, subject.Pointer), tally: Tally{Differences: map[Difference]int{}}}
 	r.typed = s.compile(t, s.typed, subject.Pointer)
 	strict, lenient := probe.Options{Revision: subject.Revision}, probe.Options{Revision: subject.Revision, Lenient: true}
-	instances := s.Instances(subject.Pointer, subject.Type, max(subject.Effort, 1)*Rounds())
+	instances := append(s.Instances(subject.Pointer, subject.Type, max(subject.Effort, 1)*Rounds()), subject.Instances...)
 	var requests []probe.Request
 	for i, data := range instances {
 		request := probe.Request{Package: subject.Package, Type: subject.Type, Data: data, Seed: uint64(i), Decode: strict, Encode: strict}
@@ -161,8 +163,6 @@ func (r *run) checkDecoded(data []byte, reply probe.Reply) {
 		r.tally.Differences[Rounding]++
 	case accepted == (r.typed.Validate(in) == nil):
 		r.tally.Differences[ImpliedType]++
-	case accepted && r.warned(verdict):
-		r.tally.Differences[Unenforced]++
 	case accepted:
 		r.fault("the decoder takes %s, but %v", data, verdict)
 	default:
@@ -196,7 +196,7 @@ func (r *run) checkEmitted(what string, reply probe.Reply) {
 	if name, found := duplicateMember(reply.Out); found {
 		r.fault("%s is encoded with %q twice: %s", what, name, reply.Out)
 	}
-	if verdict := r.literal.Validate(out); verdict != nil && !r.warned(verdict) && r.typed.Validate(out) != nil {
+	if verdict := r.literal.Validate(out); verdict != nil && r.typed.Validate(out) != nil {
 		r.fault("%s is encoded as %s, but %v", what, reply.Out, verdict)
 	}
 }

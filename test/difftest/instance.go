@@ -12,7 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/mcpgen/mcpgen/internal/schemacheck"
+	"github.com/mcpgen/mcpgen/internal/ecma"
 )
 
 // builder makes instances from a schema's own keywords. It aims at valid ones,
@@ -214,7 +214,7 @@ func (b *builder) array(depth int, flat []any) any {
 
 func (b *builder) text(flat []any) any {
 	for _, pattern := range all(flat, "pattern") {
-		if spelled, ok := schemacheck.GoPattern(pattern.(string)); ok && !b.chance(b.slips) {
+		if spelled, err := ecma.Translate(pattern.(string)); err == nil && !b.chance(b.slips) {
 			if text, ok := b.matching(spelled); ok {
 				return text
 			}

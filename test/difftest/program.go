@@ -28,6 +28,8 @@ const (
 	module = "github.com/mcpgen/mcpgen"
 	// scratch lies under the module's path, so that it may import package probe.
 	scratch = module + "/scratch"
+	// Optimizing code that runs once takes longer than it saves.
+	quick = "-gcflags=" + scratch + "/...=-dwarf=false -N -l"
 )
 
 // Package is a generated package to test.
@@ -67,20 +69,12 @@ func Launch(dir string, packages ...Package) (*Program, error) {
 	}
 	p := &Program{types: map[string][]string{}}
 	files, err := p.sources(root, packages)
+	if err == nil {
+		err = writeModule(dir, root, files)
+	}
 	if err != nil {
 		return nil, err
 	}
-	for name, data := range files {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return nil, err
-		}
-		if err := os.WriteFile(path, data, 0o644); err != nil {
-			return nil, err
-		}
-	}
-	// Optimizing code that runs once takes longer than it saves.
-	const quick = "-gcflags=" + scratch + "/...=-dwarf=false -N -l"
 	var fresh []string
 	for _, pkg := range packages {
 		if pkg.Files != nil {
@@ -99,6 +93,44 @@ func Launch(dir string, packages ...Package) (*Program, error) {
 	return p, p.start(binary)
 }
 
+// RunTests runs the tests of a package that imports generated ones, each from
+// "github.com/mcpgen/mcpgen/scratch/" and its name.
+func RunTests(t testing.TB, tests map[string][]byte, packages ...Package) {
+	t.Helper()
+	root, err := goCommand("", "list", "-m", "-f", "{{.Dir}}", module)
+	require.NoError(t, err)
+	dir, files := t.TempDir(), maps.Clone(tests)
+	for _, pkg := range packages {
+		for name, data := range pkg.Files {
+			files[filepath.Join(pkg.Name, name)] = data
+		}
+	}
+	require.NoError(t, writeModule(dir, root, files))
+	_, err = goCommand(dir, "test", quick, "-vet=off", "-buildvcs=false", "-ldflags=-s -w", "./...")
+	require.NoError(t, err)
+}
+
+// writeModule makes dir a module with the files, which depends on the checkout at root.
+func writeModule(dir, root string, files map[string][]byte) error {
+	all, err := readFiles(root, "go.[ms][ou][dm]")
+	if err != nil {
+		return err
+	}
+	all["go.mod"] = fmt.Appendf(bytes.Replace(all["go.mod"], []byte(module), []byte(scratch), 1),
+		"\nrequire %s v0.0.0\nreplace %[1]s => %q\n", module, root)
+	maps.Copy(all, files)
+	for name, data := range all {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, data, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func goCommand(dir string, args ...string) (string, error) {
 	cmd := exec.Command("go", args...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOPROXY=off", "GOWORK=off")
@@ -106,19 +138,14 @@ func goCommand(dir string, args ...string) (string, error) {
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("go %s: %w\n%s", args[0], err, &stderr)
+		return "", fmt.Errorf("go %s: %w\n%s%s", args[0], err, out, &stderr)
 	}
 	return strings.TrimSpace(string(out)), nil
 }
 
-// sources returns the files of the scratch module.
+// sources returns the Go files of the scratch module.
 func (p *Program) sources(root string, packages []Package) (map[string][]byte, error) {
-	files, err := readFiles(root, "go.[ms][ou][dm]")
-	if err != nil {
-		return nil, err
-	}
-	files["go.mod"] = fmt.Appendf(bytes.Replace(files["go.mod"], []byte(module), []byte(scratch), 1),
-		"\nrequire %s v0.0.0\nreplace %[1]s => %q\n", module, root)
+	files := map[string][]byte{}
 	var imports, tables strings.Builder
 	for i, pkg := range packages {
 		path, source := scratch+"/"+pkg.Name, pkg.Files
@@ -127,6 +154,7 @@ func (p *Program) sources(root string, packages []Package) (map[string][]byte, e
 		}
 		if source == nil {
 			path = module + "/generated/" + pkg.Name
+			var err error
 			if source, err = readFiles(filepath.Join(root, "generated", pkg.Name), "*.go"); err != nil {
 				return nil, err
 			}

@@ -17,7 +17,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v5"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mcpgen/mcpgen/internal/schemacheck"
+	"github.com/mcpgen/mcpgen/internal/ecma"
 )
 
 const base = "mcpgen:///schema.json"
@@ -25,12 +25,12 @@ const base = "mcpgen:///schema.json"
 // object is a JSON object: a schema, or part of an instance.
 type object = map[string]any
 
-// Options says what the generator was told about a schema, and what it said.
+// Options says what the generator was told about a schema.
 type Options struct {
 	// Foreign marks a tool's schema, in which "format": "byte" is an annotation.
 	Foreign bool
-	// Warned lists the pointers of the generator's warnings, from the schema's root.
-	Warned []string
+	// Literal says that no type was implied.
+	Literal bool
 }
 
 // Schema is a JSON Schema as jsonschema/v5 reads it. It owes nothing to the
@@ -56,7 +56,9 @@ func Load(t testing.TB, data []byte, opts Options) *Schema {
 	s.draft7 = strings.Contains(dialect, "/draft-0")
 	walk(s.root, s.collect)
 	s.literal = s.compiler(t, data, func(object) {})
-	s.typed = s.compiler(t, data, implyType)
+	if s.typed = s.literal; !opts.Literal {
+		s.typed = s.compiler(t, data, implyType)
+	}
 	return s
 }
 
@@ -135,9 +137,7 @@ func (s *Schema) compiler(t testing.TB, data []byte, adjust func(object)) *jsons
 			delete(schema, "format")
 		}
 		if pattern, ok := schema["pattern"].(string); ok {
-			if schema["pattern"], ok = schemacheck.GoPattern(pattern); !ok {
-				delete(schema, "pattern")
-			}
+			schema["pattern"], _ = ecma.Translate(pattern) // one that needs backtracking becomes empty, and its type fails the test
 		}
 	})
 	text, err := json.Marshal(doc)

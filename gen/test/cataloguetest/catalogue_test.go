@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -122,7 +121,6 @@ func (s *stubs) checkTool(t *testing.T, p *difftest.Program, i int) (tally difft
 	reply := p.Do(t, probe.Request{Package: s.Name, Type: fmt.Sprint("Definition", i), Data: []byte("0"), Encode: probe.Options{Lenient: true}})[0]
 	require.Nil(t, reply.Encode, name)
 	definition := wire.MustRaw(string(reply.Out))
-	validated := slices.Contains(s.summary.Validated, name)
 	for _, side := range [][2]string{{"inputSchema", "arguments"}, {"outputSchema", "result"}} {
 		text := tool.Get(side[0])
 		if text.Kind() != wire.KindObject {
@@ -133,27 +131,23 @@ func (s *stubs) checkTool(t *testing.T, p *difftest.Program, i int) (tally difft
 		if goType == "" {
 			continue
 		}
-		opts := difftest.Options{Foreign: true}
-		if validated {
-			opts.Warned = []string{""} // checkDescriptor allows no such difference
-		}
-		schema := difftest.Load(t, text.Bytes(), opts)
+		schema := difftest.Load(t, text.Bytes(), difftest.Options{Foreign: true})
 		tally.Add(schema.Check(t, p, difftest.Subject{Package: s.Name, Type: goType, OneSided: text.String() == "{}"}))
-		if validated && side[1] == "arguments" {
+		if side[1] == "arguments" {
 			s.checkDescriptor(t, p, i, schema)
 		}
 	}
 	return tally
 }
 
-// checkDescriptor tests a codec and the validator behind it as one.
+// checkDescriptor tests that a descriptor takes what its codec does, and no more.
 func (s *stubs) checkDescriptor(t *testing.T, p *difftest.Program, i int, schema *difftest.Schema) {
 	name := nameOf(s.tools[i])
 	goType := s.names[s.names["tool "+name]+" arguments"]
-	for _, data := range schema.Instances("", name, 4*difftest.Rounds()) {
+	for _, data := range schema.Instances("", name, difftest.Rounds()) {
 		replies := p.Do(t, probe.Request{Package: s.Name, Type: goType, Data: data}, probe.Request{Package: s.Name, Type: fmt.Sprint("Arguments", i), Data: data})
 		codec, descriptor := replies[0], replies[1]
-		valid := codec.Decode == nil && schema.Validate(t, "", data) == nil
+		valid := codec.Decode == nil
 		require.Equal(t, valid, descriptor.Decode == nil, "%s: %s: %v", name, data, descriptor.Decode)
 		if valid {
 			require.True(t, wire.MustRaw(string(codec.Out)).Equal(wire.MustRaw(string(descriptor.Out))), "%s: %s comes back as %s", name, data, descriptor.Out)

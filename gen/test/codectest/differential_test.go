@@ -47,29 +47,28 @@ type other struct {
 	// types gives the Go type of the definitions that are not named after it. The root is "".
 	types    map[string]string
 	oneSided []string
-	warnings []string
+}
+
+func sources(name string, generated *gen.Package) difftest.Package {
+	pkg := difftest.Package{Name: name, Files: map[string][]byte{}}
+	for _, f := range generated.Files {
+		pkg.Files[f.Name] = f.Data
+	}
+	return pkg
 }
 
 func checkOthers(t *testing.T, others ...other) *difftest.Program {
 	var packages []difftest.Package
-	warned := map[string][]string{}
 	for _, o := range others {
 		generated, err := gen.Generate(gen.Config{Schema: &gen.Source{Name: o.path, Data: readFile(t, o.path)}, Package: o.pkg})
 		require.NoError(t, err)
-		for _, w := range generated.Warnings {
-			warned[o.pkg] = append(warned[o.pkg], w.Pointer)
-		}
-		assert.ElementsMatch(t, o.warnings, warned[o.pkg], "%v", generated.Warnings)
-		pkg := difftest.Package{Name: o.pkg, Files: map[string][]byte{}}
-		for _, f := range generated.Files {
-			pkg.Files[f.Name] = f.Data
-		}
-		packages = append(packages, pkg)
+		assert.Empty(t, generated.Warnings)
+		packages = append(packages, sources(o.pkg, generated))
 	}
 	program := difftest.Start(t, packages...)
 	for _, o := range others {
 		t.Run(o.pkg, func(t *testing.T) {
-			schema := difftest.Load(t, corrected(t, readFile(t, o.path)), difftest.Options{Warned: warned[o.pkg]})
+			schema := difftest.Load(t, corrected(t, readFile(t, o.path)), difftest.Options{})
 			definitions := schema.Definitions()
 			if o.types[""] != "" {
 				definitions[""] = ""
@@ -106,13 +105,8 @@ func TestEveryKeyword(t *testing.T) {
 		other{pkg: "unions", path: "testdata/unions.json", effort: 4, oneSided: []string{"SameTwice"}},
 		other{pkg: "names", path: "testdata/names.json", types: map[string]string{"2fa": "X2fa", "user_id": "UserID2", "日本": "X日本"}},
 		other{pkg: "draft7", path: "testdata/draft7.json", effort: 3, types: map[string]string{"": "Draft7"}},
-		other{pkg: "unenforced", path: "testdata/unenforced.json", effort: 2, warnings: []string{
-			"/$defs/Not/not", "/$defs/Conditional/if", "/$defs/Dependent/dependentRequired", "/$defs/Patterned/patternProperties",
-			"/$defs/Tuple", "/$defs/Tuple/prefixItems", "/$defs/Contains/contains", "/$defs/Halves/multipleOf", "/$defs/Lookahead/pattern",
-			"/$defs/Untyped/properties/a/minimum", "/$defs/KeyUnion/propertyNames", "/$defs/ByteKeys/propertyNames", "/$defs/NoKeys/propertyNames",
-			"/$defs/AnyInOne", "/$defs/OneInAny", "/$defs/OneInOne", "/$defs/Absorbed",
-			"/$defs/ListedLists/items", "/$defs/ListedObjects/required", "/$defs/ListedObjects/oneOf",
-		}},
+		other{pkg: "checked", path: "testdata/checked.json", effort: 3},
 	)
 	t.Run("recursion", func(t *testing.T) { checkRecursion(t, program) })
+	t.Run("nested checks", func(t *testing.T) { checkNestedChecks(t, program) })
 }

@@ -59,6 +59,21 @@ func TestEveryTypeRefusesMalformedAndDeepJSON(t *testing.T) {
 	}
 }
 
+// checkNestedChecks gives a type with a check at every level so much text at the
+// deepest that reading it again at each would pass the decoder's limit.
+func checkNestedChecks(t *testing.T, program *difftest.Program) {
+	nested := func(core string) probe.Request {
+		const depth = 500
+		return probe.Request{Package: "checked", Type: "Conditions", Data: []byte(strings.Repeat(`{"next":`, depth) + core + strings.Repeat("}", depth))}
+	}
+	text := `"` + strings.Repeat("x", 1<<18) + `"`
+	replies := program.Do(t, nested(`{"a":`+text+"}"), nested(`{"b":`+text+"}"))
+	require.Nil(t, replies[0].Decode)
+	require.Nil(t, replies[0].Encode)
+	require.True(t, replies[1].Decode != nil && !replies[1].Decode.Limit, "%.300v", replies[1].Decode)
+	require.Equal(t, 500, strings.Count(replies[1].Decode.Pointer, "/next"))
+}
+
 // checkRecursion nests the types that contain themselves, within the limit and far past it.
 func checkRecursion(t *testing.T, program *difftest.Program) {
 	for _, c := range []struct{ pkg, goType, open, core, shut string }{

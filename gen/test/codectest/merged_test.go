@@ -30,12 +30,12 @@ func positions(t *testing.T, revision string) (all []position) {
 		}
 	}
 	delete(byMethod, nil)
-	seen := map[position]bool{}
+	seen, types := map[position]bool{}, difftest.ReadMethodTypes(t, "../../../generated/mcp/methods.go")
 	for _, m := range mcp.Methods() {
 		message := byMethod[m.Name]
 		delete(byMethod, m.Name)
-		all = append(all, position{m.MessageType, message})
-		result := position{goType: m.ResultType, definition: strings.TrimSuffix(message, "Request") + "Result"}
+		all = append(all, position{types[m.Name].Message, message})
+		result := position{goType: types[m.Name].Result, definition: strings.TrimSuffix(message, "Request") + "Result"}
 		if definitions[result.definition] == "" {
 			result.definition = "EmptyResult"
 		}

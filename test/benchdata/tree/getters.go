@@ -2,6 +2,11 @@
 
 package tree
 
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
+
 // orNew returns p or, if p is nil, a pointer to a zero T. So a getter gives the zero value for
 // an unset field or a nil struct.
 func orNew[T any](p *T) *T {
@@ -11,8 +16,24 @@ func orNew[T any](p *T) *T {
 	return p
 }
 
+// memberOf reads a member of an unknown variant. It returns the zero T for one that is absent
+// or of another type.
+func memberOf[T any](raw wire.Raw, name string, decode func(*wireimpl.Decoder) T) (value T) {
+	if raw = raw.Get(name); !raw.IsZero() {
+		value, _ = wire.Codec[T]{Decode: decode}.FromRaw(raw, wire.Lenient())
+	}
+	return value
+}
+
 func (v *Bounded) GetChild() *Bounded { return orNew(v).Child }
 
 func (v *Branch) GetChild() Tagged { return orNew(v).Child }
+func (*Branch) GetType() string    { return "branch" }
+
+func (*Leaf) GetType() string { return "leaf" }
+
+func (v *UnknownTagged) GetType() string {
+	return memberOf(orNew(v).Raw, "type", (*wireimpl.Decoder).String)
+}
 
 func (v *Unique) GetChildren() []Unique { return orNew(v).Children }

@@ -38,6 +38,7 @@ type Tagged interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetType() string
 	isTagged()
 }
 

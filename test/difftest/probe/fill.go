@@ -112,6 +112,8 @@ func (f *filler) fill(v reflect.Value, name string, depth int) {
 		if f.odd() {
 			v.SetInt(pick[int64](f, -1, -7, 101, math.MaxInt64, math.MinInt64))
 		}
+	case reflect.Uint64:
+		v.SetUint(pick[uint64](f, 0, 7, math.MaxUint64))
 	case reflect.Float64:
 		v.SetFloat(pick(f, 0, 0.25, 1))
 		if f.odd() {

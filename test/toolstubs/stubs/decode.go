@@ -105,6 +105,7 @@ func decodePayArgs(d *wireimpl.Decoder) PayArgs {
 }
 
 func (v *PayArgsCard) decode(d *wireimpl.Decoder) {
+	rule := d.BeginCheck(check1, wireimpl.Every)
 	var o wireimpl.Object
 	extra := (*wireimpl.Extra)(&v.Extra)
 	for d.Member(&o) {
@@ -127,6 +128,7 @@ func (v *PayArgsCard) decode(d *wireimpl.Decoder) {
 	}
 	d.Require(&o, 0, "by")
 	d.Require(&o, 1, "card")
+	d.EndCheck(rule)
 	d.EndStruct(&o, extra)
 }
 

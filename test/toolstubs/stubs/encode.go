@@ -95,19 +95,23 @@ func encodePayArgs(e *wireimpl.Encoder, v PayArgs) {
 }
 
 func (v *PayArgsCard) encode(e *wireimpl.Encoder) {
-	if !e.BeginObject() {
-		return
-	}
-	e.Field(`"by":`)
-	e.Literal(`"card"`)
-	e.Field(`"card":`)
-	e.String(v.Card)
-	if v.Code != nil {
-		e.Field(`"code":`)
-		e.String(*v.Code)
-	}
-	e.Extra(wireimpl.Extra(v.Extra), membersOfPayArgsCard)
-	e.EndObject()
+	e.Recheck(func() {
+		if !e.BeginObject() {
+			return
+		}
+		e.Field(`"by":`)
+		e.Literal(`"card"`)
+		e.Field(`"card":`)
+		e.String(v.Card)
+		if v.Code != nil {
+			e.Field(`"code":`)
+			e.String(*v.Code)
+		}
+		e.Extra(wireimpl.Extra(v.Extra), membersOfPayArgsCard)
+		e.EndObject()
+	}, func(d *wireimpl.Decoder) {
+		new(PayArgsCard).decode(d)
+	})
 }
 
 func (v *PayArgsCash) encode(e *wireimpl.Encoder) {

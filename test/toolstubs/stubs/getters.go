@@ -2,7 +2,10 @@
 
 package stubs
 
-import "github.com/mcpgen/mcpgen/runtime/wire"
+import (
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
+)
 
 // orNew returns p or, if p is nil, a pointer to a zero T. So a getter gives the zero value for
 // an unset field or a nil struct.
@@ -11,6 +14,15 @@ func orNew[T any](p *T) *T {
 		return new(T)
 	}
 	return p
+}
+
+// memberOf reads a member of an unknown variant. It returns the zero T for one that is absent
+// or of another type.
+func memberOf[T any](raw wire.Raw, name string, decode func(*wireimpl.Decoder) T) (value T) {
+	if raw = raw.Get(name); !raw.IsZero() {
+		value, _ = wire.Codec[T]{Decode: decode}.FromRaw(raw, wire.Lenient())
+	}
+	return value
 }
 
 func (v *APIAddReactionArgs) GetContent() APIAddReactionArgsContent { return *orNew(orNew(v).Content) }
@@ -23,8 +35,15 @@ func (v *BookArgs) GetNear() *Point { return orNew(v).Near }
 func (v *MoveArgs) GetTo() *Point   { return orNew(v).To }
 func (v *MoveArgs) GetFrom() *Point { return orNew(v).From }
 
+func (v *UnknownPayArgs) GetBy() string {
+	return memberOf(orNew(v).Raw, "by", (*wireimpl.Decoder).String)
+}
+
 func (v *PayArgsCard) GetCard() string { return orNew(v).Card }
 func (v *PayArgsCard) GetCode() string { return *orNew(orNew(v).Code) }
+func (*PayArgsCard) GetBy() string     { return "card" }
+
+func (*PayArgsCash) GetBy() string { return "cash" }
 
 func (v *Point) GetX() float64 { return *orNew(orNew(v).X) }
 

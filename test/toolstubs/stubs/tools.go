@@ -38,7 +38,6 @@ var NextTool = tool.FromCodec(
 var PayTool = tool.FromCodec(
 	`{"name":"pay","inputSchema":{"type":"object","oneOf":[{"required":["by","card"],"properties":{"by":{"const":"card"},"card":{"type":"string"},"code":{"type":"string"}},"dependentRequired":{"code":["holder"]}},{"required":["by"],"properties":{"by":{"const":"cash"}}}]}}`,
 	PayArgsCodec,
-	toolschema.Enforce(),
 )
 
 // SearchTool is the tool "search". It takes [SearchArgs]. It returns [SearchResult].

@@ -52,6 +52,7 @@ type PayArgs interface {
 	wire.Encodable
 	MarshalJSON() ([]byte, error)
 	Validate() error
+	GetBy() string
 	isPayArgs()
 }
 

@@ -2,8 +2,12 @@ package catalogue
 
 import (
 	"fmt"
+	"maps"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/mcpgen/mcpgen/gen/internal/golang/model"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
@@ -18,6 +22,21 @@ type Catalogue struct {
 	Names    *Names
 	Coverage Coverage
 	Warnings []Warning
+
+	renames *model.Renames
+}
+
+// Options says how to type a list of tools.
+type Options struct {
+	// Previous holds the names to keep.
+	Previous Record
+	// Literal is [shape.Options.Literal].
+	Literal bool
+	// Only, if not empty, names the tools to take.
+	Only []string
+	// GoTypes is [model.Input.GoTypes], and Rename the rules for [model.NewRenames].
+	GoTypes map[string]model.GoType
+	Rename  map[string]string
 }
 
 // Tool is one tool and its Go declarations.
@@ -29,20 +48,24 @@ type Tool struct {
 	Variable string
 	// Arguments is nil when they stay raw, and Result when the tool has no typed one.
 	Arguments, Result *model.Type
-	// Validated says that the schemas have rules which only a validator checks.
+	// Validated says that a schema has no Go type, and is left to the checker as a whole.
 	Validated bool
 
 	pointer       string
 	raw           wire.Raw
 	prefix        string // starts each of the tool's Go names
 	input, output side
+	warnings      []Warning
 }
 
 // A side is a tool's arguments or its result.
 type side struct {
 	label  string      // "arguments" or "result"
 	node   *shape.Node // nil when there is no usable schema
+	title  string
 	goName string
+	// shownName is goName after renaming.
+	shownName string
 	// failure says why a schema that is there has no node.
 	failure string
 }
@@ -58,37 +81,77 @@ func (c *Catalogue) warn(pointer, format string, args ...any) {
 	c.Warnings = append(c.Warnings, Warning{pointer, fmt.Sprintf(format, args...)})
 }
 
-// Build makes the model of a list of tools. What had a name in previous keeps it.
-func Build(list *List, previous Record) (*Catalogue, error) {
+func (t *Tool) warn(pointer, format string, args ...any) {
+	t.warnings = append(t.warnings, Warning{pointer, fmt.Sprintf(format, args...)})
+}
+
+// Build makes the model of a list of tools.
+func Build(list *List, opts Options) (*Catalogue, error) {
 	c := new(Catalogue)
 	var err error
 	if c.Tools, err = list.entries(c); err != nil {
 		return nil, err
 	}
-	reasons := map[*shape.Node]string{}
+	if err := c.keepOnly(opts.Only); err != nil {
+		return nil, err
+	}
+	reading := shape.Options{Foreign: true, Literal: opts.Literal, Formats: slices.Collect(maps.Keys(opts.GoTypes))}
 	for _, t := range c.Tools {
 		if t.Definition, err = t.definition(); err != nil {
 			return nil, fmt.Errorf("%s: %w", t.pointer, err)
 		}
-		c.readSchemas(t, reasons)
 	}
+	c.readSchemas(reading)
 	slices.SortFunc(c.Tools, func(a, b *Tool) int { return strings.Compare(a.Name, b.Name) })
 	definitions := share(c.Tools)
-	c.Coverage = measure(c.Tools, reasons)
+	c.Coverage = measure(c.Tools)
 
-	if err := c.name(definitions, previous); err != nil {
+	if err := c.name(definitions, opts); err != nil {
 		return nil, err
 	}
 	// Only now is it known which of the previous names have lost their owners.
-	if inUse := previous.within(c.Names); len(inUse) < len(previous) {
-		err = c.name(definitions, inUse)
+	if inUse := opts.Previous.within(c.Names); len(inUse) < len(opts.Previous) {
+		opts.Previous = inUse
+		err = c.name(definitions, opts)
 	}
 	return c, err
 }
 
+// readSchemas reads the tools side by side, since none depends on another.
+func (c *Catalogue) readSchemas(opts shape.Options) {
+	var readers sync.WaitGroup
+	var next atomic.Int64
+	for range runtime.GOMAXPROCS(0) {
+		readers.Go(func() {
+			for i := next.Add(1); i <= int64(len(c.Tools)); i = next.Add(1) {
+				c.Tools[i-1].readSchemas(opts)
+			}
+		})
+	}
+	readers.Wait()
+	for _, t := range c.Tools {
+		c.Warnings = append(c.Warnings, t.warnings...)
+	}
+}
+
+// keepOnly drops the tools that are not named, unless none is.
+func (c *Catalogue) keepOnly(names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	c.Tools = slices.DeleteFunc(c.Tools, func(t *Tool) bool { return !slices.Contains(names, t.Name) })
+	for _, name := range names {
+		if !slices.ContainsFunc(c.Tools, func(t *Tool) bool { return t.Name == name }) {
+			return fmt.Errorf("there is no tool %q to generate", name)
+		}
+	}
+	return nil
+}
+
 // name names the tools and the definitions, and has the model name the rest.
-func (c *Catalogue) name(definitions []*definition, previous Record) (err error) {
-	c.Names = newNames(previous)
+func (c *Catalogue) name(definitions []*definition, opts Options) (err error) {
+	c.renames = model.NewRenames(opts.Rename)
+	c.Names = newNames(opts.Previous)
 	schema := new(shape.Schema)
 	for _, t := range c.Tools {
 		t.Variable = c.Names.claimTool(t.Name)
@@ -111,12 +174,18 @@ func (c *Catalogue) name(definitions []*definition, previous Record) (err error)
 		}
 		d.node.Name = c.Names.grant(keys, identifier(d.name), d.users[0].tool.prefix+identifier(d.name))
 	}
-	c.Model, err = model.Build(model.Input{Revisions: []model.Revision{{Schema: schema}}, Foreign: true, Claim: c.Names.claimForModel})
+	c.Model, err = model.Build(model.Input{
+		Revisions: []model.Revision{{Schema: schema}}, Foreign: true, Claim: c.Names.claimForModel, GoTypes: opts.GoTypes, Renames: c.renames,
+	})
 	if err != nil {
 		return err
 	}
+	for _, t := range c.Tools {
+		t.Variable = c.renames.Name(t.Variable)
+	}
+	c.keepFormerNames(opts.Previous)
 	c.document()
-	return nil
+	return c.renames.Err()
 }
 
 // document ties each tool to its types, and says so in their comments.
@@ -131,9 +200,10 @@ func (c *Catalogue) document() {
 	for _, t := range c.Tools {
 		t.Arguments, t.Result = c.Model.Roots[t.input.goName], c.Model.Roots[t.output.goName]
 		for _, s := range t.sides() {
-			if doc := docs[s.goName]; doc != nil {
+			s.shownName = c.renames.Given(s.goName)
+			if doc := docs[s.shownName]; doc != nil {
 				_, rest, _ := strings.Cut(*doc, "\n")
-				*doc = fmt.Sprintf("%s is the %s of [%s].\n%s", s.goName, s.label, t.Variable, rest)
+				*doc = fmt.Sprintf("%s is the %s of [%s].\n%s", s.shownName, s.label, t.Variable, rest)
 			}
 		}
 	}
@@ -141,7 +211,7 @@ func (c *Catalogue) document() {
 
 // ArgumentsName is the name that the tool has for the type of its arguments.
 // It is an alias when the schema is only a reference to a definition.
-func (t *Tool) ArgumentsName() string { return t.input.goName }
+func (t *Tool) ArgumentsName() string { return t.input.shownName }
 
 // ResultName is the same for its result.
-func (t *Tool) ResultName() string { return t.output.goName }
+func (t *Tool) ResultName() string { return t.output.shownName }

@@ -1,6 +1,9 @@
 package catalogue
 
-import "github.com/mcpgen/mcpgen/gen/internal/schema/shape"
+import (
+	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+)
 
 // Coverage counts positions: each tool's arguments and result, and each member,
 // array item and map value within them. Those of a shared definition count once.
@@ -17,13 +20,12 @@ type Position struct {
 
 type surveyor struct {
 	Coverage
-	reasons map[*shape.Node]string
-	seen    map[*shape.Node]bool
-	tool    string
+	seen map[*shape.Node]bool
+	tool string
 }
 
-func measure(tools []*Tool, reasons map[*shape.Node]string) Coverage {
-	v := surveyor{reasons: reasons, seen: map[*shape.Node]bool{}}
+func measure(tools []*Tool) Coverage {
+	v := surveyor{seen: map[*shape.Node]bool{}}
 	for _, t := range tools {
 		v.tool = t.Name
 		for _, s := range t.sides() {
@@ -50,13 +52,24 @@ func (v *surveyor) position(path string, n *shape.Node) {
 	switch {
 	case raw == nil:
 		v.Typed++
-	case v.reasons[raw] != "":
-		v.Raw = append(v.Raw, Position{v.tool, path, v.reasons[raw]})
+	case !raw.IsAny():
+		v.Raw = append(v.Raw, Position{v.tool, path, rawReason(raw)})
 	default:
 		v.Open = append(v.Open, Position{v.tool, path, "the schema allows any value"})
 	}
 	for _, variant := range n.Alternatives() {
 		v.inside(path, variant)
+	}
+}
+
+func rawReason(n *shape.Node) string {
+	switch {
+	case n.Kinds == wire.KindNull:
+		return "null is its only value"
+	case len(n.Values) > 0:
+		return "its enum lists objects, arrays or very large numbers"
+	default:
+		return "the schema gives it rules, which are checked, but no type"
 	}
 }
 
@@ -68,7 +81,13 @@ func (v *surveyor) inside(path string, n *shape.Node) {
 	for _, p := range n.Props {
 		v.position(path+"."+p.Name, p.Node)
 	}
+	for _, p := range n.Patterns {
+		if p.Node.Kind != shape.Never {
+			v.position(path+"{"+p.Source+"}", p.Node)
+		}
+	}
 	switch {
+	case n.IsTuple() && n.Elem.Kind == shape.Never:
 	case n.Kind == shape.Array:
 		v.position(path+"[]", n.Elem)
 	case n.IsMap():

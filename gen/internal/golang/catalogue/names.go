@@ -100,12 +100,12 @@ func (n *Names) grant(keys []string, wanted ...string) string {
 }
 
 // claimForModel is [model.Input.Claim].
-func (n *Names) claimForModel(key, wanted string) string {
-	if key == wanted && n.granted[wanted] {
-		delete(n.granted, wanted)
-		return wanted
+func (n *Names) claimForModel(key string, wanted ...string) string {
+	if key == wanted[0] && n.granted[key] {
+		delete(n.granted, key)
+		return key
 	}
-	return n.claim([]string{key}, "", wanted)
+	return n.claim([]string{key}, "", wanted...)
 }
 
 // claim names the thing that has these keys: as before, or else with the first

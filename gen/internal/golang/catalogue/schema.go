@@ -1,7 +1,6 @@
 package catalogue
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,7 +8,7 @@ import (
 	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/load"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
-	"github.com/mcpgen/mcpgen/internal/schemacheck"
+	"github.com/mcpgen/mcpgen/runtime/checker"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
@@ -19,49 +18,33 @@ const (
 	outputSchema = "outputSchema"
 )
 
-// readSchemas gives a tool its shapes, and decides whether it needs the
-// validator. It adds to reasons why each node that is raw was left so.
-func (c *Catalogue) readSchemas(t *Tool, reasons map[*shape.Node]string) {
+// readSchemas gives a tool its shapes.
+func (t *Tool) readSchemas(opts shape.Options) {
 	t.input.label, t.output.label = "arguments", "result"
-	var unchecked []Warning
 	for i, member := range []string{inputSchema, outputSchema} {
 		s, raw, pointer := t.sides()[i], t.raw.Get(member), t.pointer+"/"+member
 		if member == outputSchema && (raw.IsZero() || raw.Kind() == wire.KindNull) {
 			continue
 		}
-		root, shapes, err := reduce(raw)
+		opts.Arguments = member == inputSchema
+		root, node, err := reduce(raw, opts)
 		if err == nil && member == inputSchema {
-			err = c.checkRoot(t, root, shapes.Defs[0].Node)
+			err = t.checkRoot(root, node)
 		}
 		if err != nil {
 			s.failure = err.Error()
-			c.warn(pointer, "tool %q has untyped %s: %s", t.Name, s.label, s.failure)
+			t.warn(pointer, "tool %q has untyped %s: %s", t.Name, s.label, s.failure)
 			t.Validated = true
 			continue
 		}
-		s.node = shapes.Defs[0].Node
-		why := map[*jsondoc.Value]string{}
-		for _, w := range shapes.Warnings {
-			at := root.At(w.Pointer)
-			if w.Raw {
-				why[at] = w.Message
-			}
-			warning := Warning{pointer + w.Pointer, fmt.Sprintf("tool %q: %s", t.Name, w.Message)}
-			if isBeyondGo(at) {
-				c.Warnings = append(c.Warnings, warning)
-			} else {
-				unchecked = append(unchecked, warning)
-			}
-		}
+		s.node, s.title = node, root.Get("title").Text()
 		separate(s.node)
-		refine(s.node, why, reasons)
+		refine(s.node)
 	}
-	if t.Validated = (t.Validated || len(unchecked) > 0) && t.compiles(); !t.Validated {
-		c.Warnings = append(c.Warnings, unchecked...)
-	}
+	t.Validated = t.Validated && t.compiles()
 }
 
-func reduce(raw wire.Raw) (*jsondoc.Value, *shape.Schema, error) {
+func reduce(raw wire.Raw, opts shape.Options) (*jsondoc.Value, *shape.Node, error) {
 	if raw.IsZero() {
 		return nil, nil, errors.New("the schema is missing")
 	}
@@ -76,15 +59,23 @@ func reduce(raw wire.Raw) (*jsondoc.Value, *shape.Schema, error) {
 		return nil, nil, err
 	}
 	load.Walk(root, dropNulls)
-	if err := schemacheck.CheckSchema([]byte(root.JSON())); err != nil {
-		return nil, nil, fmt.Errorf("not a valid JSON Schema: %w", err)
+	if err := load.Check(root); err != nil {
+		return nil, nil, err
 	}
 	doc, err := load.Resolve(root)
 	if err != nil {
 		return nil, nil, err
 	}
-	shapes, err := shape.Build(doc, shape.Options{Foreign: true})
-	return root, shapes, err
+	shapes, err := shape.Build(doc, opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	// What the checker would refuse at the first call is better known now, and of this tool alone.
+	node, checked := shapes.Defs[0].Node, false
+	if walk(node, func(n *shape.Node) { checked = checked || n.Check != nil }); checked {
+		_, err = checker.Compile(string(doc.JSON()), checker.Options{})
+	}
+	return root, node, err
 }
 
 func rejectDuplicates(d *wireimpl.Decoder) wire.Raw {
@@ -120,74 +111,40 @@ var neverNull = []string{
 }
 
 // checkRoot refuses an input schema that does not describe an object.
-func (c *Catalogue) checkRoot(t *Tool, root *jsondoc.Value, n *shape.Node) error {
+func (t *Tool) checkRoot(root *jsondoc.Value, n *shape.Node) error {
 	const rule = `"type" must be "object"`
 	switch {
 	case n.Kinds != wire.KindObject && root.Get("type").Text() == "object":
-		return errors.New("the schema cannot be reduced to objects")
+		return errors.New("no object fits the schema")
 	case n.Kinds != wire.KindObject:
 		return errors.New(rule)
 	case root.Get("type").Text() != "object":
-		c.warn(t.pointer+"/"+inputSchema, "tool %q: %s; it is typed as if it were", t.Name, rule)
+		t.warn(t.pointer+"/"+inputSchema, "tool %q: %s; it is typed as if it were", t.Name, rule)
 	}
 	return nil
 }
 
-// isBeyondGo reports whether a keyword is a pattern that the validator skips too.
-func isBeyondGo(keyword *jsondoc.Value) bool {
-	if !keyword.Is(wire.KindString) || keyword.Key() != "pattern" {
-		return false
-	}
-	_, compiles := schemacheck.GoPattern(keyword.Text())
-	return !compiles
-}
-
-// compiles reports whether the validator takes the tool's schemas as they are.
+// compiles reports whether the checker takes the tool's schemas as they are.
 func (t *Tool) compiles() bool {
 	for _, member := range []string{inputSchema, outputSchema} {
 		raw := t.raw.Get(member)
 		if member == outputSchema && (raw.IsZero() || raw.Kind() == wire.KindNull) {
 			continue
 		}
-		if _, err := schemacheck.Compile(raw.Bytes(), ""); err != nil || raw.Kind() != wire.KindObject {
+		if _, err := checker.Compile(raw.String(), checker.Options{}); err != nil || raw.Kind() != wire.KindObject {
 			return false
 		}
 	}
 	return true
 }
 
-// refine makes a map of each inner object that declares no member, and gives
-// every open position a node of its own, so that each can have its reason.
-func refine(root *shape.Node, why map[*jsondoc.Value]string, reasons map[*shape.Node]string) {
+// refine makes a map of each inner object that declares no member.
+func refine(root *shape.Node) {
 	walk(root, func(n *shape.Node) {
-		open := func(reason string) *shape.Node {
-			values := &shape.Node{Kind: shape.Raw, Kinds: wire.KindAny, Source: n.Source}
-			reasons[values] = reason
-			return values
-		}
-		switch {
-		case n.Kind == shape.Raw && !n.IsAny():
-			reasons[n] = cmp.Or(why[n.Source], rawReason(n))
-		case n.Kind == shape.Raw && n.Source.Parent() != nil && why[n.Source] != "" && reasons[n] == "":
-			reasons[n] = why[n.Source]
-		case n.Kind == shape.Array && n.Elem.IsAny() && why[n.Source] != "":
-			n.Elem = open(why[n.Source])
-		case n.IsOpen() && n.Source.Get("patternProperties") != nil:
-			n.Elem = open(`the values of "patternProperties" are left as raw JSON`)
-		case n.IsOpen() && n != root:
-			n.Elem = open("")
+		if n.IsOpen() && n != root {
+			n.Elem = &shape.Node{Kind: shape.Raw, Kinds: wire.KindAny, Source: n.Source}
 		}
 	})
-}
-
-func rawReason(n *shape.Node) string {
-	switch {
-	case n.Kinds == wire.KindNull:
-		return "null is its only value"
-	case len(n.Values) > 0:
-		return "its enum lists objects or arrays"
-	}
-	return "it has no Go type"
 }
 
 // walk visits each node below root once, parents first. visit may replace a
@@ -201,23 +158,8 @@ func walk(root *shape.Node, visit func(*shape.Node)) {
 		}
 		seen[n] = true
 		visit(n)
-		for _, slot := range children(n) {
+		for _, slot := range n.Children() {
 			queue = append(queue, *slot)
 		}
 	}
-}
-
-// children returns the places in n that hold other nodes.
-func children(n *shape.Node) []**shape.Node {
-	var slots []**shape.Node
-	for _, p := range n.Props {
-		slots = append(slots, &p.Node)
-	}
-	for i := range n.Variants {
-		slots = append(slots, &n.Variants[i])
-	}
-	if n.Elem != nil {
-		slots = append(slots, &n.Elem)
-	}
-	return slots
 }

@@ -38,7 +38,7 @@ func separate(root *shape.Node) {
 	owned, copies := map[*shape.Node]bool{}, 0
 	for _, owner := range owners {
 		mine := map[*shape.Node]*shape.Node{}
-		for queue := children(owner); len(queue) > 0; queue = queue[1:] {
+		for queue := owner.Children(); len(queue) > 0; queue = queue[1:] {
 			n := *queue[0]
 			if isOwner(n) {
 				continue
@@ -51,7 +51,7 @@ func separate(root *shape.Node) {
 					mine[n] = shallowCopy(n)
 				}
 				owned[mine[n]] = true
-				queue = append(queue, children(mine[n])...)
+				queue = append(queue, mine[n].Children()...)
 			}
 			*queue[0] = mine[n]
 		}
@@ -60,9 +60,12 @@ func separate(root *shape.Node) {
 
 func shallowCopy(n *shape.Node) *shape.Node {
 	c := *n
-	c.Props, c.Variants = nil, slices.Clone(n.Variants)
+	c.Props, c.Patterns, c.Variants = nil, nil, slices.Clone(n.Variants)
 	for _, p := range n.Props {
 		c.Props = append(c.Props, new(*p))
+	}
+	for _, p := range n.Patterns {
+		c.Patterns = append(c.Patterns, new(*p))
 	}
 	return &c
 }
@@ -73,6 +76,7 @@ func share(tools []*Tool) []*definition {
 	var all []*definition
 	var comparer shape.Comparer
 	alike := map[string][]*definition{}
+	nameModels(tools, &comparer)
 	for _, t := range tools {
 		for _, s := range t.sides() {
 			var nodes []*shape.Node
@@ -96,7 +100,7 @@ func share(tools []*Tool) []*definition {
 				shared[n] = d.node
 			})
 			for _, n := range nodes {
-				for _, slot := range children(n) {
+				for _, slot := range n.Children() {
 					*slot = cmp.Or(shared[*slot], *slot)
 				}
 			}
@@ -105,6 +109,46 @@ func share(tools []*Tool) []*definition {
 	}
 	slices.SortStableFunc(all, func(a, b *definition) int { return len(b.users) - len(a.users) })
 	return all
+}
+
+// nameModels makes a definition of each root that is the same model as a
+// definition or another root: its title is that one's name, and its shape is equal.
+func nameModels(tools []*Tool, comparer *shape.Comparer) {
+	// The title takes the place of a root's name, so that outlines agree.
+	key := func(name string, n *shape.Node) string {
+		named := *n
+		named.Name = name
+		return outline(&named, map[*shape.Node]string{})
+	}
+	titles := map[string]bool{}
+	var roots []*side
+	for _, t := range tools {
+		for _, s := range t.sides() {
+			if s.node != nil && s.node.Name == "" && s.title != "" && len(s.node.Props) > 0 {
+				titles[s.title], roots = true, append(roots, s)
+			}
+		}
+	}
+	models := map[string][]*shape.Node{}
+	for _, t := range tools {
+		for _, s := range t.sides() {
+			walk(s.node, func(n *shape.Node) {
+				if titles[n.Name] {
+					models[key(n.Name, n)] = append(models[key(n.Name, n)], n)
+				}
+			})
+		}
+	}
+	keys := make([]string, len(roots))
+	for i, s := range roots {
+		keys[i] = key(s.title, s.node)
+		models[keys[i]] = append(models[keys[i]], s.node)
+	}
+	for i, s := range roots {
+		if slices.ContainsFunc(models[keys[i]], func(n *shape.Node) bool { return n != s.node && comparer.Equal(n, s.node) }) {
+			s.node.Name = s.title
+		}
+	}
 }
 
 // outline is a key that equal definitions share, and that few others do. It
@@ -123,6 +167,9 @@ func outline(n *shape.Node, known map[*shape.Node]string) string {
 	}
 	for _, p := range n.Props {
 		add(p.Name+":", p.Node)
+	}
+	for _, p := range n.Patterns {
+		add(p.Source+"~", p.Node)
 	}
 	for _, v := range n.Variants {
 		add("|", v)

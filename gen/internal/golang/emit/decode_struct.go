@@ -15,6 +15,9 @@ func object() jen.Code { return jen.Op("&").Id("o") }
 func extra() jen.Code  { return jen.Id("extra") }
 
 func (e *emitter) structDecoder(t *model.Type) []jen.Code {
+	if t.Tuple {
+		return e.tupleDecoder(t)
+	}
 	var members []string
 	indexes := map[string][]int{} // a member that was split has several fields
 	for i, f := range t.Fields {
@@ -40,7 +43,7 @@ func (e *emitter) structDecoder(t *model.Type) []jen.Code {
 		if f.Required != 0 {
 			body = append(body, e.within("d", f.Required, t.In, call("d", requireMethod(f), object(), jen.Lit(i), Text(f.Member)))...)
 		}
-		if f.Type.Kind == model.Const && f.Optional {
+		if hasAbsentFlag(f) {
 			body = append(body, jen.Id("v").Dot(absentFlag(f)).Op("=").Add(e.andIn(jen.Op("!").Add(call("o", "Has", jen.Lit(i))), "d", f.In, t.In)))
 		}
 	}
@@ -73,19 +76,54 @@ func (e *emitter) readMember(t *model.Type, indexes []int) []jen.Code {
 	if f.In == t.In {
 		return []jen.Code{read}
 	}
-	return []jen.Code{jen.If(call("d", "In", e.set(f.In))).Block(read).Else().Block(e.readMember(t, indexes[1:])...)}
+	condition := call("d", "In", e.set(f.In))
+	for _, i := range indexes[1:] {
+		// With no revision the member may be in either form, so its JSON kind decides.
+		if other := t.Fields[i]; other.Type.Kinds()&^f.Type.Kinds() != 0 {
+			isOthers := call("d", "Peek").Op("&").Parens(kinds(other.Type.Kinds() &^ f.Type.Kinds())).Op("!=").Lit(0)
+			condition.Op("&&").Op("!").Parens(call("d", "In", e.set(other.In)).Op("&&").Add(isOthers))
+		}
+	}
+	return []jen.Code{jen.If(condition).Block(read).Else().Block(e.readMember(t, indexes[1:])...)}
 }
 
+// readUndeclared reads a member by the first pattern that its name matches, if any does.
 func (e *emitter) readUndeclared(t *model.Type) []jen.Code {
+	var cases []jen.Code
+	for _, p := range t.Patterns {
+		cases = append(cases, jen.Case(e.pattern(p.InGo).Dot("MatchString").Call(jen.Id("o").Dot("Key"))).Block(e.readMatching(p)...))
+	}
+	if len(cases) == 0 {
+		return e.readUnmatched(t)
+	}
+	return []jen.Code{jen.Switch().Block(append(cases, jen.Default().Block(e.readUnmatched(t)...))...)}
+}
+
+func (e *emitter) readMatching(p *model.Pattern) []jen.Code {
+	switch {
+	case p.Forbidden:
+		return []jen.Code{call("d", "Forbid", object())}
+	case p.Name == "":
+		return keepInExtra(call("d", "Skip"))
+	}
+	members, item := variable("v").dot(p.Name), variable("item")
+	return []jen.Code{jen.If(call("d", "Key", object())).Block(append(e.declare(p.Elem, item, 1),
+		jen.If(members().Op("==").Nil()).Block(members().Op("=").Map(jen.String()).Add(goType(p.Elem)).Values()),
+		members().Index(jen.Id("o").Dot("Key")).Op("=").Add(item()),
+	)...)}
+}
+
+// keepInExtra puts the member that read moves over into Extra, as one that is not unknown.
+func keepInExtra(read ...jen.Code) []jen.Code {
+	return slices.Concat([]jen.Code{jen.Id("start").Op(":=").Add(call("d", "Mark"))}, read, []jen.Code{call("d", "Keep", object(), extra(), jen.Id("start"))})
+}
+
+func (e *emitter) readUnmatched(t *model.Type) []jen.Code {
 	switch {
 	case t.Elem != nil:
-		return slices.Concat(
-			[]jen.Code{jen.Id("start").Op(":=").Add(call("d", "Mark"))},
-			e.declare(t.Elem, variable("checked"), 1),
-			[]jen.Code{jen.Id("_").Op("=").Id("checked"), call("d", "Keep", object(), extra(), jen.Id("start"))},
-		)
+		return keepInExtra(e.discard(t.Elem, "checked", 1)...)
 	case t.FreeForm:
-		return []jen.Code{jen.Id("start").Op(":=").Add(call("d", "Mark")), call("d", "Skip"), call("d", "Keep", object(), extra(), jen.Id("start"))}
+		return keepInExtra(call("d", "Skip"))
 	default:
 		return e.either("d", t.Closed, t.In, call("d", "Closed", object(), extra()), call("d", "Extra", object(), extra()))
 	}

@@ -11,9 +11,12 @@ import (
 
 // getters declares the accessors. Those that need no explanation take one line
 // each, and stand together by type.
-func (e *emitter) getters() (out []jen.Code) {
+func (e *emitter) getters(out *file) {
 	if slices.ContainsFunc(e.Types, func(t *model.Type) bool { return t.Kind == model.Struct }) {
-		out = append(out, orNewFunc())
+		out.add(orNewFunc())
+	}
+	if slices.ContainsFunc(e.Types, func(t *model.Type) bool { return len(t.Shared) > 0 }) {
+		out.add(memberOfFunc())
 	}
 	for _, t := range e.Types {
 		var plain, explained []jen.Code
@@ -33,12 +36,17 @@ func (e *emitter) getters() (out []jen.Code) {
 				explained = append(explained, setter(t, f))
 			}
 		}
-		if len(plain) > 0 {
-			out = append(out, jen.Custom(jen.Options{Separator: "\n"}, plain...))
+		for _, g := range t.Fixed {
+			plain = append(plain, fixedGetter(t, g))
 		}
-		out = append(out, explained...)
+		for _, g := range t.Shared {
+			explained = append(explained, e.unknownGetter(t, g))
+		}
+		if len(plain) > 0 {
+			out.add(jen.Custom(jen.Options{Separator: "\n"}, plain...))
+		}
+		out.add(explained...)
 	}
-	return out
 }
 
 func orNew(pointer jen.Code) *jen.Statement { return jen.Id("orNew").Call(pointer) }
@@ -65,6 +73,42 @@ func plainGetter(t *model.Type, f *model.Field) jen.Code {
 		value = jen.Op("*").Add(orNew(value))
 	}
 	return getterOf(t, f).Add(oneLine(jen.Return(value)))
+}
+
+// fixedGetter returns a constant member, or the zero value for one that the type lacks.
+func fixedGetter(t *model.Type, g model.Getter) jen.Code {
+	value := zero(g.Result)
+	if g.Literal != "" {
+		value = literal(g.Result, g.Literal)
+	}
+	return jen.Func().Params(HeldType(t)).Id(g.Name).Params().Add(HeldType(g.Result), oneLine(jen.Return(value)))
+}
+
+// unknownGetter reads a member that all of a union's known variants have from an unknown one.
+func (e *emitter) unknownGetter(t *model.Type, g model.Getter) jen.Code {
+	var decode jen.Code
+	switch result := g.Result; {
+	case result.Kind == model.String && result.Name == "":
+		decode = jen.Parens(jen.Op("*").Add(implName("Decoder"))).Dot("String")
+	case result.Kind == model.Struct && !isImported(result):
+		decode = wireName("CodecFor").Types(goType(result)).Call().Dot("Decode")
+	default:
+		decode = e.decodeFunc(result)
+	}
+	return jen.Func().Params(jen.Id("v").Op("*").Id(t.Unknown)).Id(g.Name).Params().Add(HeldType(g.Result)).
+		Block(jen.Return(jen.Id("memberOf").Call(orNew(jen.Id("v")).Dot("Raw"), Text(g.Member), decode)))
+}
+
+func memberOfFunc() jen.Code {
+	codec := wireName("Codec").Types(jen.Id("T")).Values(keyed("Decode", jen.Id("decode")))
+	return Comment("memberOf reads a member of an unknown variant. It returns the zero T for one that is absent or of another type.").
+		Func().Id("memberOf").Types(jen.Id("T").Any()).
+		Params(jen.Id("raw").Add(wireName("Raw")), jen.Id("name").String(), jen.Id("decode").Func().Params(jen.Op("*").Add(implName("Decoder"))).Id("T")).
+		Params(jen.Id("value").Id("T")).Block(
+		jen.If(jen.Id("raw").Op("=").Add(call("raw", "Get", jen.Id("name"))), jen.Op("!").Add(call("raw", "IsZero"))).
+			Block(jen.List(jen.Id("value"), jen.Id("_")).Op("=").Add(codec).Dot("FromRaw").Call(jen.Id("raw"), wireName("Lenient").Call())),
+		jen.Return(jen.Id("value")),
+	)
 }
 
 func addressGetter(t *model.Type, f *model.Field) jen.Code {
@@ -118,8 +162,10 @@ func zero(t *model.Type) jen.Code {
 	switch t.Kind {
 	case model.Bool:
 		return jen.False()
-	case model.Int, model.Float:
+	case model.Int, model.Uint, model.Float:
 		return jen.Lit(0)
+	case model.Custom:
+		return jen.Op("*").New(goType(t))
 	case model.Number, model.String, model.Base64:
 		return jen.Lit("")
 	case model.Raw, model.ID, model.Nullable:
@@ -131,7 +177,7 @@ func zero(t *model.Type) jen.Code {
 
 // literal spells the JSON text of a scalar as Go, in which only strings differ.
 func literal(t *model.Type, text string) jen.Code {
-	if t.Kind == model.Bool || t.Kind == model.Int || t.Kind == model.Float {
+	if t.Kind == model.Bool || t.Kind == model.Int || t.Kind == model.Uint || t.Kind == model.Float {
 		return jen.Id(text)
 	}
 	return Text(jsondoc.Unquote(text))

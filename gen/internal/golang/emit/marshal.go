@@ -7,27 +7,26 @@ import (
 )
 
 // marshalers declares the exported ways into the codecs.
-func (e *emitter) marshalers() (out []jen.Code) {
+func (e *emitter) marshalers(out *file) {
 	for _, t := range e.Types {
 		switch t.Kind {
 		case model.ID:
 		case model.Union:
-			out = append(out, e.unionEntries(t)...)
+			out.add(e.unionEntries(t)...)
 		default:
-			out = append(out, writers(t.Name, append(e.enter("e", t), call("v", "encode", jen.Id("e")))...)...)
-			out = append(out, e.readers(t)...)
+			out.add(writers(t.Name, append(e.enter("e", t), call("v", "encode", jen.Id("e")))...)...)
+			out.add(e.readers(t)...)
 		}
 	}
 	for _, a := range e.Aliases {
 		if a.Codec != "" {
-			out = append(out, Comment(a.Codec+" reads and writes a ["+a.Name+"] with all of the schema's checks.").
+			out.add(Comment(a.Codec + " reads and writes a [" + a.Name + "] with all of the schema's checks.").
 				Var().Id(a.Codec).Op("=").Add(e.codec(a.Type)))
 		}
 		if a.Unmarshal != "" {
-			out = append(out, unmarshalFunc(a.Unmarshal, a.Name, a.Type.Codec))
+			out.add(unmarshalFunc(a.Unmarshal, a.Name, a.Type))
 		}
 	}
-	return out
 }
 
 // enter selects the peer's revision, in a merged package.
@@ -77,20 +76,22 @@ func (e *emitter) unionEntries(t *model.Type) []jen.Code {
 	}
 	out := []jen.Code{
 		Comment(t.Codec + " reads and writes any [" + t.Name + "]" + options).Var().Id(t.Codec).Op("=").Add(e.codec(t)),
-		unmarshalFunc(t.Unmarshal, t.Name, t.Codec),
+		unmarshalFunc(t.Unmarshal, t.Name, t),
 	}
 	markers := jen.Func().Params(jen.Op("*").Id(t.Unknown)).Id("is" + t.Name).Params().Block()
 	for _, v := range t.Variants {
 		markers.Line().Func().Params(HeldType(v.Type)).Id("is" + t.Name).Params().Block()
 	}
-	out = append(out, markers)
+	if t.Sealed() {
+		out = append(out, markers)
+	}
 	return append(out, writers(t.Unknown, call("e", "UnknownVariant", Text(t.Name), jen.Id("v").Dot("Raw").Dot("String").Call()))...)
 }
 
-func unmarshalFunc(name, union, codec string) jen.Code {
-	return Comment(name+" decodes data strictly as the variant of ["+union+"] that it fits. It is ["+codec+"] with no options.").
+func unmarshalFunc(name, union string, t *model.Type) jen.Code {
+	return Comment(name+" decodes data strictly as the variant of ["+union+"] that it fits. It is ["+t.Codec+"] with no options.").
 		Func().Id(name).Params(jen.Id("data").Index().Byte()).Params(jen.Id(union), jen.Error()).
-		Block(jen.Return(call(codec, "Unmarshal", jen.Id("data"))))
+		Block(jen.Return(beside(t, t.Codec).Dot("Unmarshal").Call(jen.Id("data"))))
 }
 
 // CodecOf spells the wire.Codec of a struct, a union or an alias that has one.
@@ -110,26 +111,31 @@ func (e *emitter) codecReference(t *model.Type) jen.Code {
 	switch {
 	case t == nil:
 		return wireName("RawCodec")
-	case t.Kind == model.Union:
-		return jen.Id(t.Codec)
+	case t.Kind == model.Union && len(t.Only) == 0:
+		return beside(t, t.Codec)
 	default:
 		return e.codec(t)
 	}
 }
 
-// codec spells a wire.Codec for any type.
+// codec spells a wire.Codec for any type. Unlike a call of wire.CodecFor, a literal
+// lets the linker drop the codecs that a program does not use.
 func (e *emitter) codec(t *model.Type) jen.Code {
-	var encode, decode jen.Code
+	v := variable("v")
+	encode := jen.Func().Params(encoderParam(), v().Add(HeldType(t)))
 	if t.Kind == model.Struct {
-		// Unlike a call of wire.CodecFor, a literal lets the linker drop the codecs that a program does not use.
-		encode = jen.Func().Params(encoderParam(), jen.Id("v").Add(HeldType(t))).Add(oneLine(orNew(jen.Id("v")).Dot("EncodeWire").Call(jen.Id("e"))))
-		decode = jen.Func().Params(decoderParam()).Add(HeldType(t)).
-			Block(jen.Id("v").Op(":=").New(jen.Id(t.Name)), call("v", "DecodeWire", jen.Id("d")), jen.Return(jen.Id("v")))
+		encode.Add(oneLine(encodeExported(t, func() *jen.Statement { return orNew(v()) })...))
 	} else {
-		v := variable("v")
-		encode = jen.Func().Params(encoderParam(), v().Add(goType(t))).Block(append(e.enter("e", t), e.encode(t, v, 0)...)...)
-		decode = jen.Func().Params(decoderParam()).Params(v().Add(goType(t))).
-			Block(append(append(e.enter("d", t), e.decode(t, v, 0)...), jen.Return(v()))...)
+		encode.Block(append(e.enter("e", t), e.encode(t, v, 0)...)...)
 	}
-	return wireName("Codec").Types(HeldType(t)).Add(lines(jen.Id("Encode").Op(":").Add(encode), jen.Id("Decode").Op(":").Add(decode)))
+	return wireName("Codec").Types(HeldType(t)).Add(lines(keyed("Encode", encode), keyed("Decode", e.decodeFunc(t))))
+}
+
+// decodeFunc spells a function that reads a value of HeldType(t).
+func (e *emitter) decodeFunc(t *model.Type) jen.Code {
+	v, decode := variable("v"), jen.Func().Params(decoderParam())
+	if t.Kind == model.Struct {
+		return decode.Add(HeldType(t)).Block(v().Op(":=").New(goType(t)), decodeExported(t, v)[0], jen.Return(v()))
+	}
+	return decode.Params(v().Add(goType(t))).Block(append(append(e.enter("d", t), e.decode(t, v, 0)...), jen.Return(v()))...)
 }

@@ -7,20 +7,20 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-func (e *emitter) methods() (out []jen.Code) {
+func (e *emitter) methods(out *file) {
 	if len(e.Methods) == 0 {
-		return nil
+		return
 	}
 	if !e.Merged {
-		out = append(out, Comment("Revision is the revision of MCP that this package speaks. It is empty for any other schema, whose methods then belong to every revision.").
+		out.add(Comment("Revision is the revision of MCP that this package speaks. It is empty for any other schema, whose methods then belong to every revision.").
 			Const().Id("Revision").Add(wireName("Revision")).Op("=").Add(Text(e.Revisions[0])))
 	}
 	var all []jen.Code
 	for _, m := range e.Methods {
-		out = append(out, Comment(m.Doc).Var().Id(m.Name).Op("=").Add(e.method(m)))
+		out.add(Comment(m.Doc).Var().Id(m.Name).Op("=").Add(e.method(m)))
 		all = append(all, jen.Id(m.Name).Dot("MethodInfo"))
 	}
-	return append(out, Comment("Methods returns every request and notification, sorted by name.").
+	out.add(Comment("Methods returns every request and notification, sorted by name.").
 		Func().Id("Methods").Params().Index().Add(wireName("MethodInfo")).Block(jen.Return(jen.Index().Add(wireName("MethodInfo"), lines(all...)))))
 }
 

@@ -70,9 +70,9 @@ func (e *emitter) andIn(condition *jen.Statement, coder string, s, all wireimpl.
 	return condition.Op("&&").Add(call(coder, "In", e.set(s)))
 }
 
-func (e *emitter) revisions() []jen.Code {
+func (e *emitter) revisions(out *file) {
 	if !e.Merged {
-		return nil
+		return
 	}
 	var constants, names, sets []jen.Code
 	for _, r := range e.Revisions {
@@ -90,7 +90,7 @@ func (e *emitter) revisions() []jen.Code {
 		return []jen.Code{jen.Var().Id("room").Index(jen.Lit(4)).Add(wireName("Option")), jen.Return(wireName(function).Call(append(args, all.Op("..."))...))}
 	}
 	encoded := jen.Params(jen.Index().Byte(), jen.Error())
-	return []jen.Code{
+	out.add(
 		Comment("Revision names a revision of MCP. Later ones compare greater.").Type().Id("Revision").Op("=").Add(wireName("Revision")),
 		Comment("The revisions that this package speaks.").Const().Defs(constants...),
 		Comment("Revisions returns the revisions that this package speaks, oldest first.").
@@ -104,5 +104,5 @@ func (e *emitter) revisions() []jen.Code {
 			Func().Id("Unmarshal").Params(revision, bytes("data"), jen.Id("v").Add(wireName("Decodable")), opts).Error().Block(forward("Unmarshal", jen.Id("data"), jen.Id("v"))...),
 		jen.Var().Id("revisionNames").Op("=").Index().String().Values(texts(e.Revisions)...),
 		Comment("Sets of revisions, in which the lowest bit is the oldest.").Const().Defs(sets...),
-	}
+	)
 }

@@ -15,24 +15,32 @@ import (
 // checked follows the statements that read or write a value with its rules.
 // coder is "d" or "e", and value is nil for the struct being read.
 func (e *emitter) checked(coder string, t *model.Type, value expr, depth int, statements ...jen.Code) []jen.Code {
-	var onText []jen.Code
+	var onText, before, after []jen.Code
 	for _, r := range t.Rules {
-		if t.IsTextRule(r) {
+		switch {
+		case r.Keyword == model.CheckRule:
+			mark := jen.Id(local("rule", depth) + strings.Repeat("_", len(before))) // each revision may have its own
+			before = append(before, jen.Add(mark).Op(":=").Add(call("d", "BeginCheck", jen.Id(r.Check.Name), e.widened(r.In, t.In))))
+			after = slices.Insert(after, 0, jen.Code(call("d", "EndCheck", mark)))
+		case t.IsTextRule(r):
 			onText = append(onText, e.within("d", r.In, t.In, textCheck(r))...)
-		} else {
+		case t.Tuple:
+			statements = append(statements, e.rule(coder, r.In, t.In, e.valueChecks(coder, model.Int, r, variable("count"))...)...)
+		default:
 			statements = append(statements, e.rule(coder, r.In, t.In, e.valueChecks(coder, t.Kind, r, value)...)...)
 		}
 	}
 	mark := local("mark", depth)
 	switch {
-	case len(onText) == 0:
+	case len(onText)+len(after) == 0:
 		return statements
 	case coder == "e":
 		return recheck(statements, append(e.decodeUnderlying(t, variable("checked"), ":=", depth), jen.Id("_").Op("=").Id("checked"))...)
-	default:
-		return slices.Concat([]jen.Code{jen.Id(mark).Op(":=").Add(call("d", "Mark"))}, statements,
+	case len(onText) > 0:
+		statements = slices.Concat([]jen.Code{jen.Id(mark).Op(":=").Add(call("d", "Mark"))}, statements,
 			[]jen.Code{jen.If(jen.Id("text").Op(":=").Add(call("d", "Since", jen.Id(mark))), jen.Op("!").Add(call("d", "Failed"))).Block(onText...)})
 	}
+	return slices.Concat(before, statements, after)
 }
 
 func (e *emitter) keyRules(coder string, t *model.Type, key expr) (out []jen.Code) {
@@ -104,7 +112,7 @@ func (e *emitter) valueChecks(coder string, kind model.Kind, r model.Rule, value
 	case kind == model.Float:
 		return check(method+"Float", jen.Id(r.Args[0]), jen.Lit(strings.HasPrefix(r.Keyword, "exclusive")))
 	case method == "Min" || method == "Max":
-		return check(method+"Int", jen.Id(r.Args[0]))
+		return check(method+scalarMethods[kind], jen.Id(r.Args[0]))
 	default:
 		return check(method, jen.Id(r.Args[0]))
 	}

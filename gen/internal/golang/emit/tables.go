@@ -12,8 +12,10 @@ import (
 
 func variantTable(t *model.Type) string { return "variantsOf" + t.Name }
 
+func hasMembers(t *model.Type) bool { return len(t.Fields) > 0 && !t.Tuple }
+
 func memberTable(t *model.Type) *jen.Statement {
-	if len(t.Fields) == 0 {
+	if !hasMembers(t) {
 		return jen.Nil()
 	}
 	return jen.Id("membersOf" + t.Name)
@@ -29,23 +31,22 @@ func (e *emitter) pattern(source string) *jen.Statement {
 
 // tables declares the data by which package wireimpl chooses variants and tells
 // extra members from declared ones.
-func (e *emitter) tables() (out []jen.Code) {
+func (e *emitter) tables(out *file) {
 	for _, t := range e.Types {
-		var rows []jen.Code
-		for _, f := range t.Fields {
-			rows = append(rows, e.memberRow(t, f))
-		}
-		if len(rows) > 0 {
-			out = append(out, jen.Var().Add(memberTable(t)).Op("=").Index().Add(implName("Member"), lines(rows...)))
+		if hasMembers(t) {
+			var rows []jen.Code
+			for _, f := range t.Fields {
+				rows = append(rows, e.memberRow(t, f))
+			}
+			out.add(jen.Var().Add(memberTable(t)).Op("=").Index().Add(implName("Member"), lines(rows...)))
 		}
 		if t.Kind == model.Union {
-			out = append(out, jen.Var().Id(variantTable(t)).Op("=").Add(implName("Union"), e.unionRows(t)))
+			out.add(jen.Var().Id(variantTable(t)).Op("=").Add(implName("Union"), e.unionRows(t)))
 		}
 	}
 	for _, source := range slices.SortedFunc(maps.Keys(e.patterns), func(a, b string) int { return e.patterns[a] - e.patterns[b] }) {
-		out = append(out, jen.Var().Add(e.pattern(source)).Op("=").Qual("regexp", "MustCompile").Call(Text(source)))
+		out.add(jen.Var().Add(e.pattern(source)).Op("=").Qual("regexp", "MustCompile").Call(Text(source)))
 	}
-	return out
 }
 
 func keyed(name string, value jen.Code) jen.Code { return jen.Id(name).Op(":").Add(value) }
@@ -64,10 +65,26 @@ func (e *emitter) memberRow(t *model.Type, f *model.Field) jen.Code {
 	if values := f.Type.Values(); len(t.Unions) > 0 && (len(values) == 1 || len(values) > 1 && f.Required != 0) {
 		row = append(row, keyed("Values", jen.Index().String().Values(texts(values)...)))
 	}
-	if len(t.Unions) > 0 && !f.Pointer && len(f.Type.Fields) > 0 {
+	if len(t.Unions) > 0 && !f.Pointer && hasMembers(f.Type) {
 		row = append(row, keyed("Members", memberTable(f.Type)))
 	}
 	return jen.Values(row...)
+}
+
+// importedMembers spells the table of a variant whose own is in another package.
+func importedMembers(members []model.Member) jen.Code {
+	var rows []jen.Code
+	for _, m := range members {
+		row := []jen.Code{keyed("Name", Text(m.Name))}
+		if m.Required {
+			row = append(row, keyed("Required", implName("Every")))
+		}
+		if len(m.Values) > 0 {
+			row = append(row, keyed("Values", jen.Index().String().Values(texts(m.Values)...)))
+		}
+		rows = append(rows, jen.Values(row...))
+	}
+	return jen.Index().Add(implName("Member"), lines(rows...))
 }
 
 func (e *emitter) unionRows(t *model.Type) jen.Code {
@@ -77,8 +94,10 @@ func (e *emitter) unionRows(t *model.Type) jen.Code {
 		if v.In != t.In {
 			row = append(row, keyed("Only", e.set(v.In)))
 		}
-		if len(v.Type.Fields) > 0 {
+		if hasMembers(v.Type) {
 			row = append(row, keyed("Members", memberTable(v.Type)))
+		} else if len(v.Members) > 0 {
+			row = append(row, keyed("Members", importedMembers(v.Members)))
 		}
 		rows = append(rows, jen.Values(row...))
 	}

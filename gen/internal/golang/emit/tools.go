@@ -19,11 +19,11 @@ func ToolFiles(c *catalogue.Catalogue, opts Options) ([]File, error) {
 		return nil, err
 	}
 	opts.Doc = ""
-	var descriptors []jen.Code
+	descriptors := newFile("tools.go", c.Model, opts)
 	for _, t := range c.Tools {
-		descriptors = append(descriptors, descriptor(c.Model, t))
+		descriptors.add(descriptor(c.Model, t))
 	}
-	tools, err := Render("tools.go", opts, descriptors)
+	tools, err := descriptors.finish()
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +31,9 @@ func ToolFiles(c *catalogue.Catalogue, opts Options) ([]File, error) {
 	for _, line := range c.Names.Record.Lines() {
 		record.Comment("// " + line).Line()
 	}
-	names, err := Render(RecordFile, opts, []jen.Code{record})
+	out := newFile(RecordFile, c.Model, opts)
+	out.add(record)
+	names, err := out.finish()
 	return append(files, tools, names), err
 }
 

@@ -7,13 +7,12 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/mcpgen/mcpgen/gen/internal/golang/model"
-	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
 )
 
 // goType spells a type where it is used.
 func goType(t *model.Type) *jen.Statement {
 	if t.Name != "" {
-		return jen.Id(t.Name)
+		return beside(t, t.Name)
 	}
 	return underlying(t)
 }
@@ -21,7 +20,7 @@ func goType(t *model.Type) *jen.Statement {
 // HeldType spells a type as unions, nullables and codecs hold it: a struct by pointer.
 func HeldType(t *model.Type) *jen.Statement {
 	if t.Kind == model.Struct {
-		return jen.Op("*").Id(t.Name)
+		return jen.Op("*").Add(goType(t))
 	}
 	return goType(t)
 }
@@ -32,6 +31,10 @@ func underlying(t *model.Type) *jen.Statement {
 		return jen.Bool()
 	case model.Int:
 		return jen.Int64()
+	case model.Uint:
+		return jen.Uint64()
+	case model.Custom:
+		return beside(t, t.GoName)
 	case model.Float:
 		return jen.Float64()
 	case model.Number:
@@ -62,34 +65,46 @@ func fieldType(f *model.Field) *jen.Statement {
 	return goType(f.Type)
 }
 
-func (e *emitter) types() (out []jen.Code) {
+func (e *emitter) types(out *file) {
 	for _, t := range e.Types {
 		declaration := Comment(t.Doc).Type().Id(t.Name)
 		switch t.Kind {
 		case model.Struct:
-			out = append(out, declaration.Struct(structFields(t)...))
+			out.add(declaration.Struct(structFields(t)...))
 		case model.Union:
-			out = append(out, declaration.Interface(
-				wireName("Encodable"),
-				jen.Id("MarshalJSON").Params().Params(jen.Index().Byte(), jen.Error()),
-				jen.Id("Validate").Params().Error(),
-				jen.Id("is"+t.Name).Params(),
-			), Comment(t.Unknown+" is what lenient decoding makes of a value that fits no variant of ["+t.Name+"]. Only lenient encoding and json.Marshal write it.").
+			out.add(declaration.Interface(unionMethods(t)...), Comment(t.Unknown+" is what lenient decoding makes of a value that fits no variant of ["+t.Name+"]. Only lenient encoding and json.Marshal write it.").
 				Type().Id(t.Unknown).Add(rawStruct()))
 		case model.Raw:
-			out = append(out, declaration.Add(rawStruct()))
+			out.add(declaration.Add(rawStruct()))
 		case model.ID:
-			out = append(out, declaration.Op("=").Add(underlying(t)))
+			out.add(declaration.Op("=").Add(underlying(t)))
 		default:
-			out = append(out, declaration.Add(underlying(t)))
-			out = append(out, enum(t)...)
-			out = append(out, conversions(t)...)
+			out.add(declaration.Add(underlying(t)))
+			out.add(enum(t)...)
+			out.add(conversions(t)...)
 		}
 	}
 	for _, a := range e.Aliases {
-		out = append(out, Comment(a.Doc).Type().Id(a.Name).Op("=").Add(goType(a.Type)))
+		out.add(Comment(a.Doc).Type().Id(a.Name).Op("=").Add(goType(a.Type)))
 	}
-	return out
+	for _, f := range e.Former {
+		out.add(Comment(f.Name + " is an earlier name of [" + f.Current + "].").Id(f.Keyword).Id(f.Name).Op("=").Id(f.Current))
+	}
+}
+
+func unionMethods(t *model.Type) []jen.Code {
+	methods := []jen.Code{
+		wireName("Encodable"),
+		jen.Id("MarshalJSON").Params().Params(jen.Index().Byte(), jen.Error()),
+		jen.Id("Validate").Params().Error(),
+	}
+	for _, g := range t.Shared {
+		methods = append(methods, jen.Id(g.Name).Params().Add(HeldType(g.Result)))
+	}
+	if t.Sealed() {
+		methods = append(methods, jen.Id("is"+t.Name).Params())
+	}
+	return methods
 }
 
 // conversions gives a named number the methods that it does not inherit from wire.Number.
@@ -117,7 +132,7 @@ func structFields(t *model.Type) []jen.Code {
 	tagged := map[string]bool{}
 	for _, f := range t.Fields {
 		switch {
-		case f.Type.Kind == model.Const && f.Optional:
+		case hasAbsentFlag(f):
 			hidden = append(hidden, jen.Id(absentFlag(f)).Bool().Comment("decoded without this constant"))
 		case f.Type.Kind == model.List && f.Type.ArrayIn != 0:
 			hidden = append(hidden, jen.Id(arrayFlag(f)).Bool().Comment("decoded from an array"))
@@ -126,7 +141,7 @@ func structFields(t *model.Type) []jen.Code {
 			continue
 		}
 		field := Comment(f.Doc).Id(f.Name).Add(fieldType(f))
-		if tag := f.Member; taggable.MatchString(tag) && !tagged[tag] {
+		if tag := f.Member; !t.Tuple && taggable.MatchString(tag) && !tagged[tag] {
 			tagged[tag] = true
 			if f.Optional {
 				tag += ",omitzero"
@@ -135,12 +150,28 @@ func structFields(t *model.Type) []jen.Code {
 		}
 		fields = append(fields, field)
 	}
+	for _, p := range t.Patterns {
+		if p.Name != "" {
+			fields = append(fields, Comment(p.Doc).Id(p.Name).Map(jen.String()).Add(goType(p.Elem)).Tag(map[string]string{"json": "-"}))
+		}
+	}
+	if t.Rest != "" {
+		fields = append(fields, Comment(t.Rest+" holds the items after those.").Id(t.Rest).Index().Add(goType(t.Elem)))
+	}
+	if t.Tuple {
+		return fields
+	}
 	fields = append(fields, jen.Id("Extra").Add(wireName("Extra")).Tag(map[string]string{"json": "-"}).
 		Comment("the members that the schema does not declare"))
 	if len(hidden) > 0 {
 		fields = append(append(fields, jen.Empty()), hidden...)
 	}
 	return fields
+}
+
+// hasAbsentFlag reports whether the encoder writes a member by itself, unless the value came without it.
+func hasAbsentFlag(f *model.Field) bool {
+	return f.Type.Kind == model.Const && f.Optional || f.Tag != ""
 }
 
 func absentFlag(f *model.Field) string { return "without" + f.Name }
@@ -152,7 +183,7 @@ func enum(t *model.Type) []jen.Code {
 	}
 	var constants, names []jen.Code
 	for _, c := range t.Constants {
-		constants = append(constants, Comment(c.Doc).Id(c.Name).Id(t.Name).Op("=").Add(Text(jsondoc.Unquote(c.JSON))))
+		constants = append(constants, Comment(c.Doc).Id(c.Name).Id(t.Name).Op("=").Add(literal(t, c.JSON)))
 		names = append(names, jen.Id(c.Name))
 	}
 	out := []jen.Code{Comment("The values of [" + t.Name + "].").Const().Defs(constants...)}

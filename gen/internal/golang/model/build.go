@@ -7,9 +7,10 @@ import (
 
 	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
-// MaxRevisions is how many revisions one package can serve: the bits of a wire.Set.
+// MaxRevisions is how many revisions one package can serve: the bits of a wireimpl.Set.
 const MaxRevisions = 32
 
 // Input is what a package is made from.
@@ -27,7 +28,21 @@ type Input struct {
 	Foreign bool
 	// Claim, if not nil, hands out the package's identifiers. The key says what
 	// is being named: a definition by its Go name, anything else by its place.
-	Claim func(key, wanted string) string
+	// It returns the first of wanted that is free, or else adds a number to the last.
+	Claim func(key string, wanted ...string) string
+	// Constants gives the names that enum values had before, by "Type=value".
+	Constants map[string]string
+	// Promised is the API that the package must keep, as [Package.API] describes it.
+	Promised map[string]string
+
+	// Only, if not empty, names the definitions and methods to declare, with what they need.
+	Only []string
+	// GoTypes puts the user's own types at positions, and in place of formats.
+	GoTypes map[string]GoType
+	// Renames may be nil.
+	Renames *Renames
+	// Core, if not nil, is a package whose types are used where the schema repeats them.
+	Core *Core
 }
 
 // Revision is one schema. Name is empty if it is no revision of MCP.
@@ -66,10 +81,12 @@ type builder struct {
 	methods  map[string]*Method
 	given    map[string]string // names that the merge itself imposes, by position
 	problems Problems
+	core     *coreMatcher
+	used     map[string]bool // the entries of Only and GoTypes that have matched
 
 	// The revision being merged.
 	revision string
-	bit      wire.Set
+	bit      wireimpl.Set
 	defNames map[string]bool
 	byNode   map[*shape.Node]*Type
 	twins    map[string][]*shape.Node
@@ -85,15 +102,15 @@ func Build(in Input) (*Package, error) {
 		in.Policy.Merge = Merge{}
 	}
 	b := &builder{
-		Input: in, pkg: &Package{Merged: in.Merged, Roots: map[string]*Type{}},
+		Input: in, pkg: &Package{Merged: in.Merged, Roots: map[string]*Type{}, definitions: map[string][]definition{}},
 		named: map[string]*Type{}, roots: map[string]*Type{}, aliases: map[string]*Alias{},
-		methods: map[string]*Method{}, given: map[string]string{},
+		methods: map[string]*Method{}, given: map[string]string{}, used: map[string]bool{},
 	}
 	for _, r := range in.Revisions {
 		b.pkg.Revisions = append(b.pkg.Revisions, r.Name)
 	}
 	slices.Sort(b.pkg.Revisions)
-	b.pkg.All = wire.Every >> (MaxRevisions - len(in.Revisions))
+	b.pkg.All = wireimpl.Every >> (MaxRevisions - len(in.Revisions))
 	b.scope = newScope(b.fixedNames()...)
 	for _, r := range in.Revisions {
 		b.merge(r)
@@ -102,15 +119,15 @@ func Build(in Input) (*Package, error) {
 	if len(b.problems) > 0 {
 		return b.pkg, b.problems
 	}
-	return b.pkg, nil
+	return b.pkg, b.checkUsed()
 }
 
 // claim takes an identifier of the package.
-func (b *builder) claim(key, wanted string) string {
+func (b *builder) claim(key string, wanted ...string) string {
 	if b.Claim != nil {
-		return b.Claim(key, wanted)
+		return b.Claim(key, wanted...)
 	}
-	return b.scope.claim(wanted)
+	return b.scope.claim(wanted...)
 }
 
 // fixedNames returns what the emitter declares under names of its own.
@@ -135,7 +152,11 @@ func RevisionSuffix(revision string) string { return camel(revision) }
 func (b *builder) merge(r Revision) {
 	b.revision, b.bit = r.Name, 1<<slices.Index(b.pkg.Revisions, r.Name)
 	b.defNames, b.byNode, b.twins = map[string]bool{}, map[*shape.Node]*Type{}, map[string][]*shape.Node{}
-	for _, def := range r.Schema.Defs {
+	if b.Core != nil {
+		b.core = newCoreMatcher(b.Core, r.Schema)
+	}
+	defs := slices.DeleteFunc(slices.Clone(r.Schema.Defs), b.core.repeats)
+	for _, def := range defs {
 		b.defNames[GoName(def.Name)] = b.Claim == nil
 		if !b.Foreign && def.Node.Name == def.Name {
 			b.twins[outline(def.Node)] = append(b.twins[outline(def.Node)], def.Node)
@@ -143,23 +164,28 @@ func (b *builder) merge(r Revision) {
 	}
 	if !b.Foreign {
 		for _, m := range r.Schema.Methods(b.Policy.Protocol) {
-			b.mergeMethod(m)
+			if !b.core.repeats(m.Message) && b.wants(m.Name, m.Message.Name) {
+				b.mergeMethod(m)
+			}
 		}
 	}
-	if envelope := b.Policy.Protocol.Envelope; b.Merged && r.Schema.Def(envelope) != nil {
+	if envelope := b.Policy.Protocol.Envelope; b.Merged && r.Schema.Def(envelope) != nil && b.wants(envelope) {
 		b.root(envelope, shape.Def{Name: envelope, Node: r.Schema.Def(envelope)})
 	}
-	for _, def := range r.Schema.Defs {
+	for _, def := range defs {
 		used := b.byNode[def.Node] != nil && def.Node.Name == def.Name
-		if b.Merged && (used || listed(b.Policy.Merge.Omit, def.Name)) {
+		if !b.wants(def.Name) || b.Merged && (used || len(b.Only) == 0 && listed(b.Policy.Merge.Omit, def.Name)) {
 			continue
 		}
 		t := b.root(def.Name, def)
 		b.pkg.Roots[def.Name] = t
-		if (t.Name == "" || def.Node.Name != def.Name) && b.aliases[def.Name] == nil {
+		if (t.Name == "" || t.Import != "" || def.Node.Name != def.Name) && b.aliases[def.Name] == nil {
 			b.aliases[def.Name] = &Alias{Name: def.Name, Doc: def.Description, Type: t}
 			b.pkg.Aliases = append(b.pkg.Aliases, b.aliases[def.Name])
 		}
+	}
+	for _, def := range r.Schema.Defs {
+		b.pkg.definitions[def.Name] = append(b.pkg.definitions[def.Name], definition{form{b.bit, def.Node}, b.byNode[def.Node]})
 	}
 }
 
@@ -198,7 +224,7 @@ func (b *builder) problem(position, cause, remedy string) {
 }
 
 // Span describes a set of revisions: "2025-03-26 to 2025-11-25".
-func (p *Package) Span(set wire.Set) string {
+func (p *Package) Span(set wireimpl.Set) string {
 	var runs []string
 	for i := 0; i < len(p.Revisions); i++ {
 		if set>>i&1 == 0 {

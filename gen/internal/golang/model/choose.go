@@ -18,6 +18,10 @@ type site struct {
 	// prop is set for a member, and union for a variant.
 	prop  *shape.Prop
 	union *Type
+	// item says that prop is an item of a tuple.
+	item bool
+	// behind is set for what the JSON of a Custom is checked against.
+	behind bool
 }
 
 // place merges a node into the type at a site, and chooses that type if this
@@ -31,11 +35,15 @@ func (b *builder) place(slot **Type, s site, n *shape.Node) {
 
 func (b *builder) choose(s site, n *shape.Node) *Type {
 	kind := b.kindOf(s, n)
+	if t := b.foreignType(s, n, kind); t != nil {
+		b.all = append(b.all, t)
+		return t
+	}
 	name := b.nameOf(s, n, kind)
 	if kind == Struct && name == "" && n.IsOpen() && s.union == nil {
 		kind = Raw
 	}
-	t := &Type{Kind: kind, site: s}
+	t := &Type{Kind: kind, site: s, Tuple: kind == Struct && n.IsTuple(), Whole: kind == Number}
 	switch {
 	case kind == Const:
 		t.Literal = n.Values[0]
@@ -54,6 +62,17 @@ func (b *builder) choose(s site, n *shape.Node) *Type {
 	return t
 }
 
+// foreignType returns the type for a site, if the user's code or the core declares it.
+func (b *builder) foreignType(s site, n *shape.Node, kind Kind) *Type {
+	if kind == Const || kind == Never {
+		return nil
+	}
+	if t := b.customType(s, n); t != nil {
+		return t
+	}
+	return b.coreType(s, n)
+}
+
 // reusable returns the existing type that a site can share, if there is one.
 func (b *builder) reusable(s site, n *shape.Node, name string, kind Kind) *Type {
 	// A definition stays the type that it already is, even under another revision's
@@ -66,7 +85,7 @@ func (b *builder) reusable(s site, n *shape.Node, name string, kind Kind) *Type 
 		slices.Reverse(candidates)
 	}
 	for _, t := range candidates {
-		if t == nil || t.Kind != kind || s.union != nil && slices.Contains(t.Unions, s.union) {
+		if t == nil || t.Kind != kind || t.Import != "" || s.union != nil && slices.Contains(t.Unions, s.union) {
 			continue
 		}
 		if form := t.form(b.bit); form == nil || shape.Equal(form, n) {
@@ -88,7 +107,8 @@ func (b *builder) declare(t *Type, name string, n *shape.Node) {
 			name += "Value"
 		}
 	}
-	if t.Name = b.claim(key, name); b.Claim != nil {
+	t.Name = b.claim(key, name)
+	if t.key = t.Name; b.Claim != nil {
 		name = t.Name // the one that was asked for may be a definition's, yet to come
 	}
 	if b.named[name] == nil {
@@ -108,7 +128,7 @@ func (b *builder) kindOf(s site, n *shape.Node) Kind {
 		return List
 	case b.Policy.Wire[n.Name] != "" && isID(n):
 		return ID
-	case s.prop != nil && isConst(n) && (s.prop.Required || n.Const && !b.Foreign):
+	case s.prop != nil && isConst(n) && (s.prop.Required || n.Const && !b.Foreign && !s.item):
 		return Const
 	case n.Kind == shape.Never && s.prop != nil && !s.prop.Required:
 		return Never
@@ -118,6 +138,20 @@ func (b *builder) kindOf(s site, n *shape.Node) Kind {
 		return Map
 	case n.Base64 && len(n.Values) == 0:
 		return Base64
+	default:
+		return plainKind(n)
+	}
+}
+
+// plainKind returns the kind that a node has where nothing else decides.
+func plainKind(n *shape.Node) Kind {
+	switch {
+	case n.IsTuple():
+		return Struct
+	case n.Width == shape.Unsigned:
+		return Uint
+	case n.Width == shape.Wide:
+		return Number
 	default:
 		return plainKinds[n.Kind]
 	}
@@ -138,7 +172,7 @@ func (b *builder) overriding(s site) string {
 
 // nameOf returns the name that the policy or the schema gives a type, or "".
 func (b *builder) nameOf(s site, n *shape.Node, kind Kind) string {
-	if kind == Never || kind == Const || kind == Nullable || kind == List || kind == Raw && s.union == nil {
+	if kind == Never || kind == Const || kind == Nullable || kind == List || kind == Raw && s.union == nil || s.behind {
 		return ""
 	}
 	if name := b.overriding(s); name != "" {
@@ -150,7 +184,9 @@ func (b *builder) nameOf(s site, n *shape.Node, kind Kind) string {
 	if name, ok := lookup(b.Policy.Names, s.position); ok && needsName(kind, n) {
 		return name
 	}
-	if s.union != nil && (n.Kind >= shape.Array || len(n.Values) > 0) || len(n.Props) > 2 || len(n.Values) > 2 {
+	// An extension's schema is an export that spells out its own definitions too, however small.
+	exported := b.Core != nil && (n.Kind == shape.Union || len(n.Props) > 0 || len(n.Values) > 1)
+	if exported || s.union != nil && (n.Kind >= shape.Array || len(n.Values) > 0) || len(n.Props) > 2 || len(n.Values) > 2 {
 		for _, twin := range b.twins[outline(n)] {
 			if twin != n && shape.Equal(twin, n) {
 				return GoName(twin.Name)
@@ -174,12 +210,12 @@ func needsName(kind Kind, n *shape.Node) bool {
 	switch kind {
 	case Struct, Union:
 		return true
-	case String:
+	case String, Int:
 		return len(n.Values) > 0
 	case Slice, Map, Ordered:
 		// Go cannot spell out a slice or map that contains itself.
 		seen := map[*shape.Node]bool{}
-		for m := n.Elem; m != nil && !seen[m] && len(m.Props) == 0; m = m.Elem {
+		for m := n.Elem; m != nil && !seen[m] && !m.HasParts(); m = m.Elem {
 			seen[m] = true
 		}
 		return seen[n]
@@ -189,11 +225,11 @@ func needsName(kind Kind, n *shape.Node) bool {
 }
 
 func isConst(n *shape.Node) bool {
-	return len(n.Values) == 1 && len(n.Rules) == 0 && n.Kind != shape.Raw
+	return len(n.Values) == 1 && !n.HasRules() && n.Kind != shape.Raw
 }
 
 func isID(n *shape.Node) bool {
-	return len(n.Variants) == 2 && n.Kinds == wire.KindString|wire.KindNumber &&
+	return len(n.Variants) == 2 && n.Plain() && n.Kinds == wire.KindString|wire.KindNumber &&
 		!slices.ContainsFunc(n.Variants, func(v *shape.Node) bool { return !v.Plain() || v.Kind == shape.Integer })
 }
 
@@ -211,5 +247,5 @@ func isList(n *shape.Node) bool {
 		return n.Kinds == wire.KindObject
 	}
 	single := slices.DeleteFunc(slices.Clone(n.Variants), func(v *shape.Node) bool { return v == array })
-	return array.Plain() && array.Elem.Kinds == wire.KindObject && slices.EqualFunc(single, array.Elem.Alternatives(), shape.Equal)
+	return n.Plain() && array.Plain() && !array.IsTuple() && array.Elem.Kinds == wire.KindObject && slices.EqualFunc(single, array.Elem.Alternatives(), shape.Equal)
 }

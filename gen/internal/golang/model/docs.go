@@ -2,11 +2,13 @@ package model
 
 import (
 	"fmt"
+	"path"
 	"strconv"
 	"strings"
 
 	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 // document writes every doc comment: the text from Input.Docs or the schema,
@@ -16,10 +18,10 @@ func (b *builder) document() {
 		b.documentType(t)
 	}
 	for _, a := range b.pkg.Aliases {
-		a.Doc = b.text(a.Name, paragraphs(a.Name+" is a definition of the schema.", a.Doc), a.Name)
+		a.Doc = b.text(a.Name, paragraphs(a.Name+" is a definition of the schema.", a.Doc), a.key)
 	}
 	for _, m := range b.pkg.Methods {
-		var in wire.Set
+		var in wireimpl.Set
 		for i, r := range b.pkg.Revisions {
 			if _, ok := (wire.MethodInfo{Uses: m.Uses}).In(wire.Revision(r)); ok {
 				in |= 1 << i
@@ -49,7 +51,7 @@ func (b *builder) text(name, otherwise string, keys ...string) string {
 func (b *builder) documentType(t *Type) {
 	origin := "a definition of the schema"
 	switch {
-	case GoName(t.forms[0].node.Name) == t.Name || t.site.position == t.Name && t.site.union == nil:
+	case GoName(t.forms[0].node.Name) == t.key || t.site.position == t.key && t.site.union == nil:
 	case t.site.union != nil:
 		origin = "a variant of [" + t.site.union.Name + "]"
 	default:
@@ -59,14 +61,20 @@ func (b *builder) documentType(t *Type) {
 	var facts []string
 	switch t.Kind {
 	case Union:
-		t.Doc = b.text(t.Name, otherwise, t.Name+":union", t.Name)
+		t.Doc = b.text(t.Name, otherwise, t.key+":union", t.key)
 		facts = append(facts, b.variantList(t))
 	case Struct:
-		t.Doc = b.text(t.Name, otherwise, t.Name)
+		t.Doc = b.text(t.Name, otherwise, t.key)
+		if t.Tuple {
+			facts = append(facts, "In JSON it is an array, with the fields as its items.")
+		}
+		for _, p := range t.Patterns {
+			p.Doc = p.Name + " holds the undeclared members whose names match " + strconv.Quote(p.source) + "."
+		}
 		var constants []string
 		for _, f := range t.Fields {
 			if f.HasField() {
-				f.Doc = sentences(b.text(f.Name, f.Doc, t.Name+"."+f.Member), b.fieldFacts(t, f))
+				f.Doc = sentences(b.text(f.Name, f.Doc, t.key+"."+f.Member), b.fieldFacts(t, f))
 			} else if f.Type.Kind == Const {
 				constants = append(constants, strconv.Quote(f.Member)+": "+f.Type.Literal)
 			}
@@ -75,11 +83,11 @@ func (b *builder) documentType(t *Type) {
 			facts = append(facts, "The encoder adds "+strings.Join(constants, ", ")+".")
 		}
 	default:
-		t.Doc = b.text(t.Name, otherwise, t.Name)
+		t.Doc = b.text(t.Name, otherwise, t.key)
 	}
 	t.Doc = paragraphs(t.Doc, sentences(append(facts, b.presence(t.In, b.pkg.All))...))
 	for i, c := range t.Constants {
-		if text, ok := b.Docs[t.Name+"="+jsondoc.Unquote(c.JSON)]; ok {
+		if text, ok := b.Docs[t.key+"="+jsondoc.Unquote(c.JSON)]; ok {
 			t.Constants[i].Doc = c.Name + " " + text
 		}
 	}
@@ -88,10 +96,14 @@ func (b *builder) documentType(t *Type) {
 func (b *builder) variantList(t *Type) string {
 	var names []string
 	for _, v := range t.Variants {
-		name := "[" + v.Type.Name + "]"
-		if v.Type.Kind == Struct {
-			name = "[*" + v.Type.Name + "]"
+		name := v.Type.Name
+		if v.Type.Import != "" {
+			name = path.Base(v.Type.Import) + "." + name
 		}
+		if v.Type.Kind == Struct {
+			name = "*" + name
+		}
+		name = "[" + name + "]"
 		if v.In != t.In {
 			name += " (" + b.pkg.Span(v.In) + ")"
 		}
@@ -106,6 +118,8 @@ func (b *builder) fieldFacts(t *Type, f *Field) string {
 		facts = append(facts, "Encoding it for another is refused.")
 	}
 	switch {
+	case f.Tag != "":
+		facts = append(facts, "When it is unset, "+f.Tag+" is written.")
 	case f.Written != 0:
 		facts = append(facts, "When it is unset, "+f.Default+" is written.")
 	case f.Optional && f.Required != 0:
@@ -116,7 +130,7 @@ func (b *builder) fieldFacts(t *Type, f *Field) string {
 	return sentences(facts...)
 }
 
-func (b *builder) presence(in, all wire.Set) string {
+func (b *builder) presence(in, all wireimpl.Set) string {
 	if in == all {
 		return ""
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
@@ -14,15 +14,20 @@ import (
 func (b *builder) finish() {
 	for _, a := range b.pkg.Aliases {
 		a.Name = b.claim(GoName(a.Name), GoName(a.Name))
-		if a.Type.Name == "" {
+		if a.key = a.Name; a.Type.Name == "" {
 			a.Codec = b.claim(a.Name+" codec", a.Name+"Codec")
 		} else if a.Type.Kind == Union {
 			a.Unmarshal = b.claim(a.Name+" unmarshal", "Unmarshal"+a.Name)
 		}
 	}
 	for _, t := range b.all {
-		t.collectRules()
+		t.collectRules(&b.pkg.Checks)
+		if t.Kind == Custom && t.Import != "" {
+			b.pkg.Imports = append(b.pkg.Imports, t.Import)
+		}
 	}
+	b.pkg.Imports = slices.Compact(slices.Sorted(slices.Values(b.pkg.Imports)))
+	b.pkg.Checks.write()
 	for _, t := range b.pkg.Types {
 		switch t.Kind {
 		case Struct:
@@ -31,17 +36,22 @@ func (b *builder) finish() {
 			t.Unknown = b.claim(t.Name+" unknown", "Unknown"+t.Name)
 			t.Unmarshal = b.claim(t.Name+" unmarshal", "Unmarshal"+t.Name)
 			t.Codec = b.claim(t.Name+" codec", t.Name+"Codec")
-		case String:
+		case String, Int:
 			b.nameConstants(t)
 		}
 	}
 	open := map[*Type]bool{}
 	for _, t := range b.pkg.Types {
 		breakCycles(t, open)
+		if t.Kind == Union {
+			findTags(t)
+			b.shareGetters(t)
+		}
 	}
 	for _, m := range b.pkg.Methods {
 		b.finishMethod(m)
 	}
+	b.rename()
 	slices.SortFunc(b.pkg.Types, func(a, b *Type) int { return strings.Compare(a.Name, b.Name) })
 	slices.SortFunc(b.pkg.Aliases, func(a, b *Alias) int { return strings.Compare(a.Name, b.Name) })
 	slices.SortFunc(b.pkg.Methods, func(a, b *Method) int { return strings.Compare(a.Method, b.Method) })
@@ -51,12 +61,13 @@ func (b *builder) finish() {
 func (b *builder) finishStruct(t *Type) {
 	t.FreeForm = t.Closed == 0 && listed(b.Policy.FreeForm, t.Name)
 	names := newScope("Extra", "MarshalJSON", "UnmarshalJSON", "Validate", "EncodeWire", "DecodeWire")
+	t.scope = names
 	for _, f := range t.Fields {
 		if f.Type.Kind == Never {
 			f.Name = ""
 			continue
 		}
-		f.Name = names.claim(f.Name)
+		f.Name = b.Renames.field(names, t.Name+"."+f.Member, f.Name)
 		if listed(b.Policy.Merge.Everywhere, f.position) {
 			f.In = t.In
 		}
@@ -72,12 +83,28 @@ func (b *builder) finishStruct(t *Type) {
 		}
 	}
 	for _, f := range t.Fields {
+		if split, ok := b.Policy.Merge.Splits[f.position]; ok {
+			if later := t.fields[f.position+"@"+split.From]; later != nil && later.Type.Kind != Never {
+				f.SupersededBy = later
+			}
+		}
 		if f.HasField() {
 			f.Getter = names.claim("Get" + f.Name)
 		}
 		if f.HasField() && listed(b.Policy.Setters, f.position) {
 			f.Setter = names.claim("With" + f.Name)
 		}
+	}
+	for _, p := range t.Patterns {
+		if p.Elem != nil {
+			p.Name = b.Renames.field(names, t.Name+"{"+p.source+"}", "Matching")
+		}
+	}
+	if t.Tuple {
+		if t.Elem != nil {
+			t.Rest = b.Renames.field(names, t.Name+"[]", "Rest")
+		}
+		return
 	}
 	// Constants go first on the wire, so that a reader can choose a variant at once.
 	rank := func(f *Field) int {
@@ -118,12 +145,14 @@ func (t *Type) IsCollection() bool { return t.Kind == Slice || t.Kind == Map || 
 // A scalar's default becomes a Go literal, so it is checked in full.
 func (t *Type) Accepts(text string) bool {
 	raw, err := wire.ParseRaw([]byte(text))
-	if err != nil || len(t.forms) == 0 || t.forms[0].node.Kinds&raw.Kind() == 0 {
+	if err != nil || len(t.forms) == 0 || t.Kind == Custom || t.forms[0].node.Kinds&raw.Kind() == 0 {
 		return false
 	}
 	switch t.Kind {
 	case Int:
 		_, err = wire.Number(text).Int64()
+	case Uint:
+		_, err = strconv.ParseUint(text, 10, 64)
 	case Float:
 		_, err = wire.Number(text).Float64()
 	}
@@ -143,20 +172,6 @@ func breakCycles(t *Type, open map[*Type]bool) {
 		}
 	}
 	open[t] = false
-}
-
-func (b *builder) nameConstants(t *Type) {
-	seen := map[string]bool{}
-	for _, f := range t.forms {
-		t.Ranked = t.Ranked || f.node.Ordered
-		for _, value := range f.node.Values {
-			if !seen[value] {
-				seen[value] = true
-				name := b.claim(t.Name+"="+jsondoc.Unquote(value), t.Name+cmp.Or(camel(jsondoc.Unquote(value)), "Blank"))
-				t.Constants = append(t.Constants, Constant{Name: name, JSON: value})
-			}
-		}
-	}
 }
 
 func (b *builder) finishMethod(m *Method) {

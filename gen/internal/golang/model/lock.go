@@ -27,6 +27,14 @@ func (p *Package) API() map[string]string {
 				api[f.position] = fmt.Sprintf("field %s %s, %s", f.Name, f.Type.spell(f.Pointer), f.Getter)
 			}
 		}
+		for _, p := range t.Patterns {
+			if p.Name != "" {
+				api[t.Name+"{"+p.source+"}"] = fmt.Sprintf("field %s map[string]%s", p.Name, p.Elem.spell(false))
+			}
+		}
+		for _, g := range t.Shared {
+			api[t.Name+"."+g.Member] = g.describe()
+		}
 		for _, c := range t.Constants {
 			api[t.Name+"="+c.JSON] = "const " + c.Name
 		}
@@ -69,6 +77,8 @@ func (t *Type) spell(pointer bool) string {
 		return "none"
 	case pointer:
 		return "*" + t.spell(false)
+	case t.Import != "" || t.Kind == Custom:
+		return t.Import + "." + t.Name + t.GoName
 	case t.Name != "":
 		return t.Name
 	default:
@@ -78,7 +88,7 @@ func (t *Type) spell(pointer bool) string {
 
 func (t *Type) underlying() string {
 	name := [...]string{
-		Raw: "wire.Raw", Bool: "bool", Int: "int64", Float: "float64", Number: "wire.Number", String: "string", Base64: "wire.Base64",
+		Raw: "wire.Raw", Bool: "bool", Int: "int64", Uint: "uint64", Float: "float64", Number: "wire.Number", String: "string", Base64: "wire.Base64",
 		ID: "wire." + t.Wire, Slice: "[]", List: "[]", Map: "map[string]", Ordered: "wire.Map of ", Nullable: "wire.Nullable of ",
 		Struct: "struct", Union: "interface",
 	}[t.Kind]

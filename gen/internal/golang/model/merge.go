@@ -8,10 +8,10 @@ import (
 
 	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
-	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
-func (t *Type) form(bit wire.Set) *shape.Node {
+func (t *Type) form(bit wireimpl.Set) *shape.Node {
 	if i := slices.IndexFunc(t.forms, func(f form) bool { return f.in == bit }); i >= 0 {
 		return t.forms[i].node
 	}
@@ -20,7 +20,7 @@ func (t *Type) form(bit wire.Set) *shape.Node {
 
 // add makes n the current revision's form of t, and merges what is inside it.
 func (b *builder) add(t *Type, s site, n *shape.Node) {
-	if t.Name != "" && b.byNode[n] == nil {
+	if t.Name != "" && t.Import == "" && b.byNode[n] == nil {
 		b.byNode[n] = t
 	}
 	split := fmt.Sprintf(`under merge.splits in policy.json, write %q: {"from": %q, "name": "NewField"} to give the new form a field of its own`, s.position, b.revision)
@@ -38,11 +38,17 @@ func (b *builder) add(t *Type, s site, n *shape.Node) {
 	}
 	t.In |= b.bit
 	t.forms = append(t.forms, form{b.bit, n})
+	if t.Name != "" && t.Import != "" {
+		return
+	}
 	inner := site{position: t.site.position, derived: t.site.derived}
 	if t.Name != "" {
 		inner = site{position: t.Name, derived: t.Name}
 	}
 	switch t.Kind {
+	case Custom:
+		inner.derived, inner.behind = inner.derived+"JSON", true
+		b.place(&t.Elem, inner, n)
 	case Slice:
 		b.place(&t.Elem, inner.below("[]", "Item"), n.Elem)
 	case List:
@@ -78,6 +84,9 @@ func describe(n *shape.Node) string {
 
 // fits reports whether the Go type of t can hold, and check, the values of n.
 func (b *builder) fits(t *Type, s site, n *shape.Node) bool {
+	if t.Import != "" || t.Kind == Custom {
+		return true
+	}
 	switch t.Kind {
 	case Never:
 		return n.Kind == shape.Never
@@ -86,7 +95,7 @@ func (b *builder) fits(t *Type, s site, n *shape.Node) bool {
 	case Raw:
 		return n.Kind == shape.Raw || n.Kind == shape.Never || n.IsOpen() || listed(b.Policy.Merge.Raw, s.position)
 	case Number:
-		return n.Plain() && (n.Kind == shape.Integer && t.Whole || n.Kind == shape.Number && !t.Whole)
+		return n.Width == shape.Wide && t.Whole || n.Plain() && (n.Kind == shape.Integer && t.Whole || n.Kind == shape.Number && !t.Whole)
 	case String, Base64:
 		return n.Kind == shape.String && (t.Kind == Base64) == (n.Base64 && len(n.Values) == 0)
 	case ID:
@@ -96,15 +105,17 @@ func (b *builder) fits(t *Type, s site, n *shape.Node) bool {
 	case Map, Ordered:
 		return n.IsMap() && len(n.Choices) == 0
 	case Struct:
-		if n.Kind != shape.Object || len(t.forms) == 0 {
-			return n.Kind == shape.Object
+		if isLike := plainKind(n) == Struct && n.IsTuple() == t.Tuple; !isLike || len(t.forms) == 0 {
+			return isLike
 		}
 		first := t.forms[0].node
-		return (first.Elem == nil) == (n.Elem == nil) && slices.EqualFunc(first.Choices, n.Choices, shape.Choice.Equal)
+		return (first.Elem == nil) == (n.Elem == nil) && slices.EqualFunc(first.Choices, n.Choices, shape.Choice.Equal) &&
+			slices.EqualFunc(first.Patterns, n.Patterns, func(p, q *shape.Pattern) bool { return p.Source == q.Source && shape.Equal(p.Node, q.Node) }) &&
+			(!t.Tuple || shape.Equal(first, n))
 	case Union:
 		return n.Kind != shape.Never && n.Kind != shape.Nullable
 	default:
-		return plainKinds[n.Kind] == t.Kind
+		return plainKind(n) == t.Kind
 	}
 }
 
@@ -118,6 +129,9 @@ func (b *builder) addFields(t *Type, n *shape.Node) {
 	}
 	for _, p := range n.Props {
 		position, name := t.Name+"."+p.Name, memberName(p.Name)
+		if t.Tuple {
+			name = itemName(p)
+		}
 		if split, ok := b.Policy.Merge.Splits[position]; ok && b.revision >= split.From {
 			position, name = position+"@"+split.From, GoName(split.Name)
 		}
@@ -137,10 +151,34 @@ func (b *builder) addFields(t *Type, n *shape.Node) {
 		f.Doc = cmp.Or(f.Doc, p.Description)
 		f.Default = cmp.Or(f.Default, p.Default)
 		f.NullIsAbsent = f.NullIsAbsent || p.NullIsAbsent
-		b.place(&f.Type, site{position: position, derived: t.Name + name, prop: p}, p.Node)
+		b.place(&f.Type, site{position: position, derived: t.Name + name, prop: p, item: t.Tuple}, p.Node)
 	}
-	if n.Elem != nil {
+	b.addPatterns(t, n)
+	switch {
+	case t.Tuple && n.Elem.Kind != shape.Never:
+		b.place(&t.Elem, site{position: t.Name + "[]", derived: t.Name + "Item"}, n.Elem)
+	case !t.Tuple && n.Elem != nil:
 		b.place(&t.Elem, site{position: t.Name + "{}", derived: t.Name + "Value"}, n.Elem)
+	}
+}
+
+// itemName names the field for an item of a tuple.
+func itemName(p *shape.Prop) string {
+	const maxTitle = 40 // a longer one is a sentence, not a name
+	if p.Title != "" && len(p.Title) <= maxTitle {
+		return GoName(p.Title)
+	}
+	return "Item" + p.Name
+}
+
+func (b *builder) addPatterns(t *Type, n *shape.Node) {
+	for i, p := range n.Patterns {
+		if i == len(t.Patterns) {
+			t.Patterns = append(t.Patterns, &Pattern{InGo: p.InGo, Forbidden: p.Node.Kind == shape.Never, source: p.Source})
+		}
+		if !t.Patterns[i].Forbidden && !p.Node.IsAny() {
+			b.place(&t.Patterns[i].Elem, site{position: t.Name + "{" + p.Source + "}", derived: t.Name + "Match"}, p.Node)
+		}
 	}
 }
 
@@ -161,6 +199,9 @@ func (b *builder) addVariants(t *Type, n *shape.Node) {
 			s.position = s.derived
 			v.Type = b.choose(s, nodes[i])
 			v.Type.Unions = append(v.Type.Unions, t)
+			if v.Type.Import != "" {
+				v.Members = membersOf(nodes[i])
+			}
 			t.Variants = append(t.Variants, v)
 		}
 		v.In, v.Kinds, v.node = v.In|b.bit, v.Kinds|nodes[i].Kinds, nodes[i]

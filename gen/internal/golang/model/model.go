@@ -4,15 +4,18 @@
 package model
 
 import (
+	"slices"
+
 	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wireimpl"
 )
 
 // Package is everything that one generated package declares.
 type Package struct {
-	// Revisions is in order of age; bit i of a wire.Set is Revisions[i].
+	// Revisions is in order of age; bit i of a wireimpl.Set is Revisions[i].
 	Revisions []string
-	All       wire.Set
+	All       wireimpl.Set
 	// Merged says that the codecs take the peer's revision.
 	Merged bool
 	// Types holds the named types, sorted by name.
@@ -21,8 +24,30 @@ type Package struct {
 	Methods []*Method
 	// Roots gives the type of each definition of an exact package.
 	Roots map[string]*Type
+	// Checks is the rules that the types leave to package checker.
+	Checks Checks
+	// Imports lists the packages of the user's own types, in order.
+	Imports []string
+	// Former lists the names that an earlier run gave to what now has another.
+	Former []Former
 	// Undocumented lists the keys that Input.Docs lacks.
 	Undocumented []string
+
+	// definitions holds each revision's definitions by name, for a later package to share.
+	definitions map[string][]definition
+}
+
+// definition is a named shape of one revision, and its type if it has one.
+type definition struct {
+	form
+	goType *Type
+}
+
+// Former is a name that stays as a synonym of another.
+type Former struct {
+	// Keyword is "type", "const" or "var".
+	Keyword       string
+	Name, Current string
 }
 
 // Kind tells the Go representations apart.
@@ -35,23 +60,26 @@ const (
 	Raw                  // wire.Raw
 	Bool                 // bool
 	Int                  // int64
+	Uint                 // uint64
 	Float                // float64
 	Number               // wire.Number
 	String               // string
 	Base64               // wire.Base64
+	Custom               // the user's own Go type, whose JSON must be a value of Elem
 	ID                   // the type of package wire that Type.Wire names
 	Slice                // []Elem
 	List                 // []Elem, for a member that is one value or an array of them
 	Map                  // map[string]Elem
 	Ordered              // wire.Map[Elem]
 	Nullable             // wire.Nullable[Elem]
-	Struct               // Fields and Extra
+	Struct               // Fields, Patterns and Extra; or, for a tuple, Fields and the rest of the items
 	Union                // a sealed interface over Variants
 )
 
 func (k Kind) String() string {
 	return [...]string{
-		"a forbidden member", "a constant", "raw JSON", "a boolean", "an integer", "a number", "a number", "a string", "base64", "an id",
+		"a forbidden member", "a constant", "raw JSON", "a boolean", "an integer", "an integer", "a number", "a number", "a string", "base64",
+		"a type of your own", "an id",
 		"an array", "one value or several", "a map", "a map", "a nullable value", "an object", "a union",
 	}[k]
 }
@@ -61,8 +89,14 @@ type Type struct {
 	Kind Kind
 	// Name is empty for a type that is spelled out where it is used.
 	Name string
-	Doc  string
-	In   wire.Set
+	// Import is the path of the package that declares the type, if another does.
+	Import string
+	// Only lists the revisions that have an imported type, if not all of its package's do.
+	Only []string
+	// GoName is the name of a Custom in the package Import, or among Go's own types.
+	GoName string
+	Doc    string
+	In     wireimpl.Set
 	// Rules is what a value must meet beyond its type.
 	Rules []Rule
 
@@ -78,12 +112,17 @@ type Type struct {
 	// Elem is also the type that a Struct's undeclared members must have, if any.
 	Elem *Type
 	// ArrayIn is where a List may be an array.
-	ArrayIn wire.Set
+	ArrayIn wireimpl.Set
 	// KeyRules applies to the member names of a Struct or a map.
 	KeyRules []Rule
 	Fields   []*Field
-	Closed   wire.Set
+	Closed   wireimpl.Set
 	Choices  []shape.Choice
+	Patterns []*Pattern
+	// Tuple marks a Struct that is an array on the wire. Rest names its field for
+	// the items after Fields, which are of type Elem, and is empty if there can be none.
+	Tuple bool
+	Rest  string
 	// FreeForm marks a Struct in which no member counts as unknown.
 	FreeForm bool
 
@@ -93,7 +132,14 @@ type Type struct {
 	Unknown, Unmarshal, Codec string
 	// Unions lists the unions that have this type as a variant.
 	Unions []*Type
+	// Shared lists the getters that all of a Union's variants have.
+	Shared []Getter
+	// Fixed lists the getters that this type has for its unions' sake, with no field behind them.
+	Fixed []Getter
 
+	// key is the name before any renaming, by which docs and options know the type.
+	key    string
+	scope  scope // of its fields and methods
 	site   site
 	forms  []form
 	fields map[string]*Field
@@ -101,23 +147,47 @@ type Type struct {
 
 // form is a type's shape in one revision.
 type form struct {
-	in   wire.Set
+	in   wireimpl.Set
 	node *shape.Node
 }
 
 // Rule is a constraint and the revisions that have it.
 type Rule struct {
-	// Keyword is one of shape.Rule's, or EnumRule or KindRule.
+	// Keyword is one of shape.Rule's, or one of the three below.
 	Keyword string
 	Args    []string
 	Kinds   wire.Kind
-	In      wire.Set
+	In      wireimpl.Set
+	// Check is set for a CheckRule.
+	Check *Check
+}
+
+// Pattern is the undeclared members of a Struct whose names match a regular expression.
+type Pattern struct {
+	// Name is the field, a map. It is empty if the members are forbidden, or may be anything and so stay in Extra.
+	Name, Doc string
+	// InGo is the expression for package regexp.
+	InGo      string
+	Forbidden bool
+	Elem      *Type
+
+	source string
+}
+
+// Getter is a method that returns a member of a union's variants.
+type Getter struct {
+	Name, Member string
+	// Result is returned as unions hold it, a struct by pointer.
+	Result *Type
+	// Literal is the JSON text of what a fixed getter returns, and empty for the zero value.
+	Literal string
 }
 
 // The rules that stand for more than one keyword's argument.
 const (
-	EnumRule = "enum" // Args are the JSON texts allowed
-	KindRule = "type" // Kinds are the JSON kinds that a Raw may have
+	EnumRule  = "enum"  // Args are the JSON texts allowed
+	KindRule  = "type"  // Kinds are the JSON kinds that a Raw may have
+	CheckRule = "check" // package checker runs Check on the value's text
 )
 
 // Constant is a named value of an enum.
@@ -135,7 +205,7 @@ type Field struct {
 	Type         *Type
 	// In, Required and Written are the revisions that have the member, that
 	// demand it on reading, and that get Default in place of an unset value.
-	In, Required, Written wire.Set
+	In, Required, Written wireimpl.Set
 	// Default is JSON text.
 	Default string
 	// Optional says that the field can be unset; Pointer, that it is a pointer to Type.
@@ -145,6 +215,11 @@ type Field struct {
 	NullIsAbsent bool
 	// Descriptive says that lenient decoding may set a malformed value aside.
 	Descriptive bool
+	// Tag is the JSON text to write when the field is unset, unless it was decoded so.
+	// It is set for an optional constant that tells a union's variants apart.
+	Tag string
+	// SupersededBy is the field that holds the same member in later revisions, if it was split.
+	SupersededBy *Field
 	// Setter is empty for most fields.
 	Setter string
 
@@ -154,9 +229,18 @@ type Field struct {
 // Variant is one member of a Union.
 type Variant struct {
 	Type  *Type
-	In    wire.Set
+	In    wireimpl.Set
 	Kinds wire.Kind
-	node  *shape.Node // the latest to be merged, for matching the next
+	// Members is what a reader recognises an imported Type by.
+	Members []Member
+	node    *shape.Node // the latest to be merged, for matching the next
+}
+
+// Member is a declared member of an imported struct.
+type Member struct {
+	Name     string
+	Required bool
+	Values   []string
 }
 
 // Alias is a second name for a type.
@@ -167,6 +251,8 @@ type Alias struct {
 	Codec string
 	// Unmarshal names a second function for a union.
 	Unmarshal string
+
+	key string
 }
 
 // Method is a row of the method table.
@@ -202,8 +288,28 @@ func (t *Type) Values() []string {
 	return nil
 }
 
+// Key returns the name that the type had before any renaming.
+func (t *Type) Key() string { return t.key }
+
+// Key returns the name that the alias had before any renaming.
+func (a *Alias) Key() string { return a.key }
+
+// Kinds returns the JSON kinds that the type's values have in some revision.
+func (t *Type) Kinds() (kinds wire.Kind) {
+	for _, f := range t.forms {
+		kinds |= f.node.Kinds
+	}
+	return kinds
+}
+
+// Sealed reports whether only its variants can implement a Union, which takes
+// them all to be of its own package.
+func (t *Type) Sealed() bool {
+	return !slices.ContainsFunc(t.Variants, func(v *Variant) bool { return v.Type.Import != "" })
+}
+
 // NullIn returns the revisions in which null is one of the type's values.
-func (t *Type) NullIn() (in wire.Set) {
+func (t *Type) NullIn() (in wireimpl.Set) {
 	for _, f := range t.forms {
 		if f.node.Kinds&wire.KindNull != 0 {
 			in |= f.in

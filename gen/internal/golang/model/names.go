@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -30,13 +31,18 @@ func GoName(text string) string {
 // camel joins the words of text, each capitalised. The result may follow an
 // identifier, but need not be one.
 func camel(text string) string {
-	var name strings.Builder
+	sign := ""
 	if len(text) > 1 && text[1] >= '0' && text[1] <= '9' {
-		name.WriteString(map[byte]string{'+': "Plus", '-': "Minus"}[text[0]])
+		sign = map[byte]string{'+': "Plus", '-': "Minus"}[text[0]]
 	}
 	if strings.ToUpper(text) == text {
 		text = strings.ToLower(text)
 	}
+	return sign + joinWords(text)
+}
+
+func joinWords(text string) string {
+	var name strings.Builder
 	for _, word := range words(text) {
 		upper := strings.ToUpper(word)
 		first, size := utf8.DecodeRuneInString(word)
@@ -88,8 +94,13 @@ func newScope(taken ...string) scope {
 	return s
 }
 
-// claim takes name, or else the first free one of name2, name3 and so on.
-func (s scope) claim(name string) string {
+// claim takes the first of wanted that is free, or else the last with the first
+// free number from 2 after it.
+func (s scope) claim(wanted ...string) string {
+	name := wanted[len(wanted)-1]
+	if i := slices.IndexFunc(wanted, func(name string) bool { return s[name] == 0 }); i >= 0 {
+		name = wanted[i]
+	}
 	free := name
 	for s[free] > 0 {
 		s[name]++

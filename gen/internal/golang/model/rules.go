@@ -8,9 +8,14 @@ import (
 )
 
 // collectRules gathers the constraints of every revision's form.
-func (t *Type) collectRules() {
-	if t.Kind == Const || t.Kind == Never || t.Kind == Union || t.Kind == List {
-		return // a union's form may be one variant, which has its own rules
+func (t *Type) collectRules(checks *Checks) {
+	if t.Kind == Const || t.Kind == Never || t.Kind == Custom || t.Kind == List {
+		return
+	}
+	if t.Kind == Union {
+		// A form may be just one variant, which has its own rules.
+		t.addChecks(checks, slices.DeleteFunc(slices.Clone(t.forms), func(f form) bool { return f.node.Kind != shape.Union }))
+		return
 	}
 	var keys []form
 	for _, f := range t.forms {
@@ -27,6 +32,15 @@ func (t *Type) collectRules() {
 	}
 	t.Rules = append(t.Rules, rulesOf(t.forms)...)
 	t.KeyRules = rulesOf(keys)
+	t.addChecks(checks, t.forms)
+}
+
+func (t *Type) addChecks(checks *Checks, forms []form) {
+	for _, f := range forms {
+		if f.node.Check != nil && t.Import == "" {
+			t.Rules = withRule(t.Rules, Rule{Keyword: CheckRule, Check: checks.add(f.node), In: f.in})
+		}
+	}
 }
 
 // kindRules returns the JSON kinds that some revision allows, and then the
@@ -78,7 +92,7 @@ func rulesOf(forms []form) (rules []Rule) {
 
 func withRule(rules []Rule, rule Rule) []Rule {
 	for i, r := range rules {
-		if r.Keyword == rule.Keyword && r.Kinds == rule.Kinds && slices.Equal(r.Args, rule.Args) {
+		if r.Keyword == rule.Keyword && r.Kinds == rule.Kinds && r.Check == rule.Check && slices.Equal(r.Args, rule.Args) {
 			rules[i].In |= rule.In
 			return rules
 		}
@@ -91,6 +105,3 @@ func withRule(rules []Rule, rule Rule) []Rule {
 func (t *Type) IsTextRule(r Rule) bool {
 	return r.Keyword == "uniqueItems" || r.Keyword == EnumRule && (t.Kind == Bool || t.Kind == Float)
 }
-
-// NeedsText reports whether a type without a name has such a rule.
-func (t *Type) NeedsText() bool { return t.Name == "" && slices.ContainsFunc(t.Rules, t.IsTextRule) }

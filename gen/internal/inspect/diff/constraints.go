@@ -18,6 +18,8 @@ func (d *differ) compareConstraints(at place, from, to *shape.Node) {
 	if from.Keys != nil || to.Keys != nil {
 		d.visit(at.step("{name}"), cmp.Or(from.Keys, anyName), cmp.Or(to.Keys, anyName))
 	}
+	d.compareChecks(at, from.Check, to.Check)
+	d.comparePatterns(at, from.Patterns, to.Patterns)
 	old, current := constraints(from), constraints(to)
 	for kind := range current {
 		if old[kind] == nil {
@@ -29,6 +31,37 @@ func (d *differ) compareConstraints(at place, from, to *shape.Node) {
 			d.report(constraintLoosened, at, "constraint removed: %s", spell(was))
 		} else if rule := judge(kind, was, is); rule != nil {
 			d.report(rule, at, "constraint was %s, is now %s", spell(was), spell(is))
+		}
+	}
+}
+
+// compareChecks compares the rules that no shape expresses, by how they are written.
+func (d *differ) compareChecks(at place, from, to *shape.Fragment) {
+	switch {
+	case new(shape.Comparer).EqualChecks(from, to):
+	case from == nil:
+		d.report(constraintTightened, at, "constraint added: %s", to)
+	case to == nil:
+		d.report(constraintLoosened, at, "constraint removed: %s", from)
+	default:
+		d.report(constraintChanged, at, "constraint was %s, is now %s", from, to)
+	}
+}
+
+func (d *differ) comparePatterns(at place, from, to []*shape.Pattern) {
+	find := func(patterns []*shape.Pattern, p *shape.Pattern) int {
+		return slices.IndexFunc(patterns, func(q *shape.Pattern) bool { return q.Source == p.Source })
+	}
+	for _, p := range from {
+		if i := find(to, p); i >= 0 {
+			d.visit(at.step("{"+p.Source+"}"), p.Node, to[i].Node)
+		} else {
+			d.report(constraintChanged, at, "members that match %q are no longer set apart", p.Source)
+		}
+	}
+	for _, p := range to {
+		if find(from, p) < 0 {
+			d.report(constraintChanged, at, "members that match %q are now set apart", p.Source)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
@@ -41,6 +42,8 @@ func (d *differ) compare(at place, from, to *shape.Node) {
 		d.compareConstraints(at, from, to)
 		if from.Kinds == wire.KindObject {
 			d.compareMembers(at, from, to)
+		} else {
+			d.compareItems(at, from, to)
 		}
 		if (from.Elem != nil || to.Elem != nil) && !from.Closed && !to.Closed {
 			step := "{}"
@@ -145,6 +148,19 @@ func matchSurvivors(from, to []*shape.Node) []int {
 		}
 	}
 	return match
+}
+
+// compareItems compares the places of a tuple, if either shape is one.
+func (d *differ) compareItems(at place, from, to *shape.Node) {
+	item := func(n *shape.Node, i int) *shape.Node {
+		if i < len(n.Props) {
+			return n.Props[i].Node
+		}
+		return cmp.Or(n.Elem, anything)
+	}
+	for i := range max(len(from.Props), len(to.Props)) {
+		d.visit(at.step("["+strconv.Itoa(i)+"]"), item(from, i), item(to, i))
+	}
 }
 
 func (d *differ) compareMembers(at place, from, to *shape.Node) {

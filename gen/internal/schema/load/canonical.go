@@ -1,16 +1,15 @@
 package load
 
 import (
+	"net/url"
+
 	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
-	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/internal/schemadoc"
 )
 
-const dialect = "https://json-schema.org/draft/2020-12/schema"
-
-// Canonicalize rewrites the document into the form that schemas/ stores: the
-// 2020-12 dialect, with names, types and constraints, and no prose.
+// Canonicalize rewrites the document into the form that schemas/ stores: names,
+// types and constraints, and no prose.
 func (d *Document) Canonicalize() {
-	draft7 := IsDraft7(d.Root)
 	Walk(d.Root, func(s *jsondoc.Value) {
 		for _, keyword := range []string{"description", "title", "examples", "$comment", "$id", "$schema"} {
 			s.Delete(keyword)
@@ -18,43 +17,41 @@ func (d *Document) Canonicalize() {
 		if s.Get("$defs") == nil {
 			s.Rename("definitions", "$defs")
 		}
-		if draft7 {
-			upgrade(s)
+		if d.written <= schemadoc.Draft7 && s.Get("$ref") != nil {
+			for _, m := range s.Members() {
+				if m.Key() != "$ref" && m.Key() != "$defs" {
+					s.Delete(m.Key())
+				}
+			}
 		}
 	})
 	for s, target := range d.Targets {
 		s.Set("$ref", refTo(target))
 	}
 	root := jsondoc.Object()
-	root.Set("$schema", jsondoc.String(dialect))
+	root.Set("$schema", jsondoc.String(schemadoc.Draft2020.URI()))
 	for _, m := range d.Root.Members() {
 		root.Set(m.Key(), m)
 	}
 	d.Root = root
 }
 
-// upgrade respells the draft-07 keywords whose meaning 2020-12 changed.
-func upgrade(s *jsondoc.Value) {
-	if s.Get("$ref") != nil {
-		for _, m := range s.Members() {
-			if m.Key() != "$ref" && m.Key() != "$defs" {
-				s.Delete(m.Key())
-			}
-		}
+// JSON returns the schema as one document, with each reference spelled as a
+// pointer from the root, so that any validator resolves them as Resolve did.
+func (d *Document) JSON() []byte {
+	root := d.Root.Clone()
+	for s, target := range d.Targets {
+		root.At(s.Pointer()).Set("$ref", refTo(target))
 	}
-	if s.Get("items").Is(wire.KindArray) {
-		s.Rename("items", "prefixItems")
-		s.Rename("additionalItems", "items")
-	}
-	for _, dependency := range s.Get("dependencies").Members() {
-		keyword := "dependentSchemas"
-		if dependency.Is(wire.KindArray) {
-			keyword = "dependentRequired"
+	Walk(root, func(s *jsondoc.Value) {
+		for _, keyword := range []string{"$id", "$anchor", "$dynamicAnchor", "$schema"} {
+			s.Delete(keyword)
 		}
-		if s.Get(keyword) == nil {
-			s.Set(keyword, jsondoc.Object())
-		}
-		s.Get(keyword).Set(dependency.Key(), dependency)
-	}
-	s.Delete("dependencies")
+	})
+	root.Set("$schema", jsondoc.String(schemadoc.Draft2020.URI()))
+	return []byte(root.JSON())
+}
+
+func refTo(target *jsondoc.Value) *jsondoc.Value {
+	return jsondoc.String("#" + (&url.URL{Fragment: target.Pointer()}).EscapedFragment())
 }

@@ -1,16 +1,20 @@
-// Package load reads a JSON Schema file: it checks it against its meta-schema
-// and resolves its references. It never opens another file or a URL.
+// Package load reads a JSON Schema file: it checks it against its meta-schema,
+// resolves its references, and restates it in the 2020-12 dialect with plain
+// references only. It never opens a URL, and opens other files only through [Files].
 package load
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
 	"github.com/mcpgen/mcpgen/internal/schemacheck"
+	"github.com/mcpgen/mcpgen/internal/schemadoc"
 	"github.com/mcpgen/mcpgen/internal/textfile"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
@@ -18,8 +22,36 @@ import (
 // MaxSize is the most bytes that a schema file may have.
 const MaxSize = 16 << 20
 
-// Parse reads the bytes of a schema file and checks them against the meta-schema.
-func Parse(data []byte) (*jsondoc.Value, error) {
+// Parse reads the bytes of a JSON schema file and checks them against the meta-schema.
+func Parse(data []byte) (*jsondoc.Value, error) { return ParseFile("", data) }
+
+// ParseFile is like [Parse], but reads YAML if the file's name ends in .yaml or .yml.
+func ParseFile(name string, data []byte) (*jsondoc.Value, error) {
+	root, err := parseText(name, data)
+	if err != nil {
+		return nil, err
+	}
+	if !root.Is(wire.KindObject) {
+		return nil, fmt.Errorf("not a JSON Schema: expected an object, found %s", root.Kind())
+	}
+	if err := Check(root); err != nil {
+		return nil, err
+	}
+	if len(Definitions(root)) == 0 && !DescribesValue(root) {
+		return nil, errors.New(`not a JSON Schema that describes anything: it has no "$defs", "definitions", "type" or "$ref"`)
+	}
+	return root, nil
+}
+
+// Check checks a schema against its meta-schema.
+func Check(root *jsondoc.Value) error {
+	if err := schemacheck.CheckSchema([]byte(root.JSON())); err != nil {
+		return fmt.Errorf("not a valid JSON Schema: %w", err)
+	}
+	return nil
+}
+
+func parseText(name string, data []byte) (*jsondoc.Value, error) {
 	text, err := textfile.Read(bytes.NewReader(data), MaxSize)
 	if err != nil {
 		return nil, err
@@ -31,31 +63,30 @@ func Parse(data []byte) (*jsondoc.Value, error) {
 			return nil, fmt.Errorf("line %d: the text is not UTF-8; save the file as UTF-8", number)
 		}
 	}
-	root, err := jsondoc.Parse(text)
-	if err != nil {
-		return nil, err
+	if ext := strings.ToLower(filepath.Ext(name)); ext == ".yaml" || ext == ".yml" {
+		return jsondoc.ParseYAML(text)
 	}
-	if !root.Is(wire.KindObject) {
-		return nil, fmt.Errorf("not a JSON Schema: expected an object, found %s", root.Kind())
-	}
-	if err := schemacheck.CheckSchema([]byte(root.JSON())); err != nil {
-		return nil, fmt.Errorf("not a valid JSON Schema: %w", err)
-	}
-	if len(Definitions(root)) == 0 && !DescribesValue(root) {
-		return nil, errors.New(`not a JSON Schema that describes anything: it has no "$defs", "definitions", "type" or "$ref"`)
-	}
-	return root, nil
+	return jsondoc.Parse(text)
 }
 
 // DescribesValue reports whether a schema says anything itself, as opposed to
 // only holding definitions.
 func DescribesValue(schema *jsondoc.Value) bool {
-	for _, keyword := range []string{"type", "$ref", "properties", "items", "enum", "const", "allOf", "anyOf", "oneOf"} {
-		if schema.Get(keyword) != nil {
-			return true
-		}
+	return slices.ContainsFunc(schema.Members(), func(m *jsondoc.Value) bool { return Asserts(m.Key()) })
+}
+
+// Asserts reports whether a keyword can make a value invalid.
+func Asserts(keyword string) bool {
+	switch keyword {
+	case "$ref", "$dynamicRef", "$recursiveRef", "type", "enum", "const", "required", "dependentRequired", "pattern", "uniqueItems",
+		"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength",
+		"minItems", "maxItems", "minContains", "maxContains", "minProperties", "maxProperties":
+		return true
+	case "$defs", "definitions", "contentSchema":
+		return false
+	default:
+		return schemadoc.Holds(keyword) != schemadoc.Nothing
 	}
-	return false
 }
 
 // Definitions returns the schemas that a schema holds by name.
@@ -65,33 +96,29 @@ func Definitions(schema *jsondoc.Value) []*jsondoc.Value {
 	return append(all, schema.Get("definitions").Members()...)
 }
 
-// IsDraft7 reports whether a schema declares a dialect before 2019-09, in which
-// the keywords beside a "$ref" are ignored.
-func IsDraft7(root *jsondoc.Value) bool {
-	return strings.Contains(root.Get("$schema").Text(), "/draft-0")
-}
-
 // Walk visits a schema and every schema inside it, parents first.
 func Walk(schema *jsondoc.Value, visit func(*jsondoc.Value)) {
 	if !schema.Is(wire.KindObject) {
 		return
 	}
 	visit(schema)
+	for _, s := range subschemas(schema) {
+		Walk(s, visit)
+	}
+}
+
+// subschemas returns the schemas that stand directly in a schema.
+func subschemas(schema *jsondoc.Value) (inner []*jsondoc.Value) {
 	for _, m := range schema.Members() {
-		var inner []*jsondoc.Value
-		switch m.Key() {
-		case "$defs", "definitions", "properties", "patternProperties", "dependentSchemas", "dependencies":
-			inner = m.Members()
-		case "allOf", "anyOf", "oneOf", "prefixItems":
-			inner = m.Items()
-		case "items":
-			inner = append([]*jsondoc.Value{m}, m.Items()...)
-		case "additionalProperties", "additionalItems", "propertyNames", "contains", "not", "if", "then", "else",
-			"unevaluatedProperties", "unevaluatedItems", "contentSchema":
-			inner = []*jsondoc.Value{m}
-		}
-		for _, s := range inner {
-			Walk(s, visit)
+		switch holds := schemadoc.Holds(m.Key()); {
+		case holds == schemadoc.NamedSchemas:
+			inner = append(inner, m.Members()...)
+		case holds != schemadoc.Schemas && m.Key() != bundleKeyword:
+		case m.Is(wire.KindArray):
+			inner = append(inner, m.Items()...)
+		default:
+			inner = append(inner, m)
 		}
 	}
+	return inner
 }

@@ -19,6 +19,13 @@ type Options struct {
 	// standard assertions count in it (not "format": "byte", nor the x-mcpgen
 	// keywords), and only the root becomes a Def.
 	Foreign bool
+	// Literal follows the standard for a schema that has no "type" and yet
+	// describes members or items: it takes values of every other type too.
+	Literal bool
+	// Arguments says that the root is only ever given objects, whatever it says.
+	Arguments bool
+	// Formats lists the values of "format" that nodes keep.
+	Formats []string
 }
 
 // part is one demand on a value: a schema's own keywords, or its anyOf or oneOf.
@@ -29,28 +36,53 @@ type part struct {
 }
 
 type builder struct {
-	doc    *load.Document
-	opts   Options
-	draft7 bool
-	ids    map[part]int
-	parts  map[*jsondoc.Value][]part
-	names  map[string]*jsondoc.Value // by key, the definition that a list of parts is
-	nodes  map[string]*Node
-	all    []*Node
-	later  []func() // members and items wait here, which is what lets shapes recurse
-	final  []func() // checks that need finished shapes
-	budget int      // parts that may still be handled; allOf and anyOf can multiply
-	warned map[Warning]bool
-	out    *Schema
+	doc     *load.Document
+	opts    Options
+	ids     map[part]int
+	parts   map[*jsondoc.Value][]part
+	names   map[string]*jsondoc.Value // by key, the definition that a list of parts is
+	nodes   map[string]*Node
+	origins map[*Node][]part
+	// nestsOneOf holds the unions that have a oneOf in them.
+	nestsOneOf map[*Node]bool
+	all        []*Node
+	later      []func() // members and items wait here, which is what lets shapes recurse
+	final      []func() // decisions that need finished shapes
+	// budget is the parts that may still be handled, since allOf and anyOf can multiply.
+	budget int
+	// combinations bounds the variants that several anyOf and oneOf on one value multiply into.
+	combinations int
+
+	fragments map[fragmentKey]*Fragment
+	patterns  map[string]*pattern
+	nullable  map[*jsondoc.Value]bool
+	rootName  string
+	err       error
 }
 
 // Build reduces a document to shapes.
 func Build(doc *load.Document, opts Options) (*Schema, error) {
-	b := &builder{
-		doc: doc, opts: opts, draft7: load.IsDraft7(doc.Root), budget: 100_000, out: &Schema{},
-		ids: map[part]int{}, parts: map[*jsondoc.Value][]part{}, names: map[string]*jsondoc.Value{},
-		nodes: map[string]*Node{}, warned: map[Warning]bool{},
+	// If there are too many shapes, ever more unions are left to the checker.
+	var b *builder
+	for _, combinations := range []int{256, 16, 1, 0} {
+		b = &builder{
+			doc: doc, opts: opts, budget: 100_000, combinations: combinations,
+			ids: map[part]int{}, parts: map[*jsondoc.Value][]part{}, names: map[string]*jsondoc.Value{},
+			nodes: map[string]*Node{}, origins: map[*Node][]part{}, nestsOneOf: map[*Node]bool{},
+			fragments: map[fragmentKey]*Fragment{}, patterns: map[string]*pattern{}, nullable: map[*jsondoc.Value]bool{},
+		}
+		if schema := b.build(); b.err != nil {
+			return nil, b.err
+		} else if schema != nil {
+			return schema, nil
+		}
 	}
+	return nil, fmt.Errorf("its allOf, anyOf and oneOf multiply into too many shapes (over %d); simplify them", len(b.all))
+}
+
+// build returns nil if it runs out of budget.
+func (b *builder) build() *Schema {
+	doc, opts, out := b.doc, b.opts, new(Schema)
 	var defs []*jsondoc.Value
 	load.Walk(doc.Root, func(s *jsondoc.Value) {
 		b.budget += 50
@@ -59,6 +91,9 @@ func Build(doc *load.Document, opts Options) (*Schema, error) {
 	roots := load.Definitions(doc.Root)
 	if opts.Foreign {
 		roots = nil
+	}
+	for b.rootName = opts.RootName; slices.ContainsFunc(roots, func(def *jsondoc.Value) bool { return def.Key() == b.rootName }); {
+		b.rootName += " root"
 	}
 	if opts.Foreign || load.DescribesValue(doc.Root) {
 		roots = append(roots, doc.Root)
@@ -71,34 +106,43 @@ func Build(doc *load.Document, opts Options) (*Schema, error) {
 		}
 	}
 	for _, def := range roots {
-		b.out.Defs = append(b.out.Defs, Def{Name: b.name(def), Description: def.Get("description").Text(), Node: b.node(def)})
+		n := b.node(def)
+		if opts.Arguments && opts.Literal && def.Get("type") == nil && n.Kinds != wire.KindObject && !n.IsAny() {
+			n = b.shape(b.expand(def), objectType)
+		}
+		out.Defs = append(out.Defs, Def{Name: b.name(def), Description: def.Get("description").Text(), Node: n})
 	}
 	for i := 0; i < len(b.later); i++ {
 		b.later[i]()
 	}
 	if b.budget < 0 {
-		return nil, fmt.Errorf("its allOf, anyOf and oneOf multiply into too many shapes (over %d); simplify them", len(b.all))
+		return nil
 	}
 	b.simplify()
-	for _, check := range b.final {
-		check()
+	for _, decide := range b.final {
+		decide()
 	}
+	b.boundRereads()
 	// Two definitions that are spelled out alike are still two types.
-	for i, def := range b.out.Defs {
+	for i, def := range out.Defs {
 		if def.Node.Name != def.Name && !b.isAlias(roots[i], b.expand(roots[i])) {
 			own := *def.Node
 			own.Name, own.Source, own.Description = def.Name, roots[i], def.Description
-			b.out.Defs[i].Node = &own
+			out.Defs[i].Node = &own
 		}
 	}
-	return b.out, nil
+	return out
 }
 
 func (b *builder) name(def *jsondoc.Value) string {
-	if def == b.doc.Root {
-		return b.opts.RootName
+	switch {
+	case def == b.doc.Root:
+		return b.rootName
+	case def.Parent() == b.doc.Root.Get("definitions") && b.doc.Root.Get("$defs").Get(def.Key()) != nil:
+		return def.Key() + " definition"
+	default:
+		return def.Key()
 	}
-	return def.Key()
 }
 
 // isAlias reports whether a definition only refers to another.
@@ -120,21 +164,16 @@ func (b *builder) expand(s *jsondoc.Value) []part {
 	if done || s == nil || b.budget < 0 {
 		return parts
 	}
-	target := b.doc.Targets[s]
-	if target != nil {
-		parts = b.expand(target)
+	parts = b.expand(b.doc.Targets[s])
+	for _, inner := range s.Get("allOf").Items() {
+		parts = b.join(parts, b.expand(inner))
 	}
-	if target == nil || !b.draft7 {
-		for _, inner := range s.Get("allOf").Items() {
-			parts = b.join(parts, b.expand(inner))
-		}
-		if s.IsBool(false) || slices.ContainsFunc(s.Members(), isAssertion) {
-			parts = b.join(parts, []part{{schema: s}})
-		}
-		for _, choice := range []string{"anyOf", "oneOf"} {
-			if len(s.Get(choice).Items()) > 0 {
-				parts = b.join(parts, []part{{s, choice}})
-			}
+	if s.IsBool(false) || slices.ContainsFunc(s.Members(), b.counts) {
+		parts = b.join(parts, []part{{schema: s}})
+	}
+	for _, choice := range []string{"anyOf", "oneOf"} {
+		if len(s.Get(choice).Items()) > 0 {
+			parts = b.join(parts, []part{{s, choice}})
 		}
 	}
 	b.parts[s] = parts
@@ -185,7 +224,7 @@ func (b *builder) shape(parts []part, only typeSet) *Node {
 	}
 	def := b.names[b.key(parts, only)]
 	if def == nil {
-		parts = dropRedundant(parts)
+		parts = b.dropRedundant(parts)
 	}
 	key := b.key(parts, only)
 	if n := b.nodes[key]; n != nil {
@@ -199,6 +238,11 @@ func (b *builder) shape(parts []part, only typeSet) *Node {
 		n.Name, n.Source, n.Description = b.name(def), def, def.Get("description").Text()
 	}
 	b.nodes[key] = n
+	for _, made := range []*Node{n, n.Elem} { // Elem is set only for a Nullable yet
+		if made != nil && b.origins[made] == nil {
+			b.origins[made] = parts
+		}
+	}
 	return n
 }
 
@@ -214,11 +258,10 @@ func (b *builder) newNode(kind Kind, kinds wire.Kind, parts []part) *Node {
 	return n
 }
 
-func (b *builder) warn(at *jsondoc.Value, raw bool, format string, args ...any) {
-	w := Warning{Pointer: at.Pointer(), Message: fmt.Sprintf(format, args...), Raw: raw}
-	if !b.warned[w] {
-		b.warned[w] = true
-		b.out.Warnings = append(b.out.Warnings, w)
+// fail notes the first fault in the schema.
+func (b *builder) fail(at *jsondoc.Value, err error) {
+	if b.err == nil {
+		b.err = fmt.Errorf("%s: %w", at.Pointer(), err)
 	}
 }
 

@@ -12,17 +12,25 @@ func Equal(a, b *Node) bool { return new(Comparer).Equal(a, b) }
 
 // A Comparer is [Equal] with a memory, for comparing many parts of the same graphs.
 type Comparer struct {
-	known   map[[2]*Node]bool
-	assumed [][2]*Node // the pairs that count as equal while a comparison is under way, so that cycles end
+	known   map[[2]any]bool // by pair of nodes or of fragments
+	assumed [][2]any        // the pairs that count as equal while a comparison is under way, so that cycles end
 }
 
 // Equal is like the function [Equal].
-func (c *Comparer) Equal(a, b *Node) bool {
+func (c *Comparer) Equal(a, b *Node) bool { return c.decide(func() bool { return c.equal(a, b) }) }
+
+// EqualChecks reports whether two fragments, either of which may be nil, are written alike.
+func (c *Comparer) EqualChecks(a, b *Fragment) bool {
+	return c.decide(func() bool { return c.equalChecks(a, b) })
+}
+
+// decide runs a comparison, and forgets what it assumed if it fails.
+func (c *Comparer) decide(equal func() bool) bool {
 	if c.known == nil {
-		c.known = map[[2]*Node]bool{}
+		c.known = map[[2]any]bool{}
 	}
 	c.assumed = c.assumed[:0]
-	if c.equal(a, b) {
+	if equal() {
 		return true
 	}
 	for _, pair := range c.assumed {
@@ -33,14 +41,22 @@ func (c *Comparer) Equal(a, b *Node) bool {
 	return false
 }
 
-func (c *Comparer) equal(a, b *Node) bool {
+func (c *Comparer) equal(a, b *Node) bool { return remember(c, a, b, c.alike) }
+
+func (c *Comparer) equalChecks(a, b *Fragment) bool {
+	return remember(c, a, b, func(a, b *Fragment) bool {
+		return a.Text == b.Text && slices.EqualFunc(a.Inner, b.Inner, c.equalChecks)
+	})
+}
+
+func remember[T Node | Fragment](c *Comparer, a, b *T, alike func(a, b *T) bool) bool {
 	if a == b || a == nil || b == nil {
 		return a == b
 	}
-	pair := [2]*Node{a, b}
+	pair := [2]any{a, b}
 	if _, ok := c.known[pair]; !ok {
 		c.known[pair], c.assumed = true, append(c.assumed, pair)
-		c.known[pair] = c.alike(a, b)
+		c.known[pair] = alike(a, b)
 	}
 	return c.known[pair]
 }
@@ -48,6 +64,8 @@ func (c *Comparer) equal(a, b *Node) bool {
 func (c *Comparer) alike(a, b *Node) bool {
 	return a.Kind == b.Kind && a.Kinds == b.Kinds && a.Base64 == b.Base64 && a.Closed == b.Closed && a.Exclusive == b.Exclusive &&
 		slices.Equal(a.Values, b.Values) && slices.Equal(a.Rules, b.Rules) &&
+		a.Width == b.Width && a.Format == b.Format && c.equalChecks(a.Check, b.Check) &&
+		slices.EqualFunc(a.Patterns, b.Patterns, func(p, q *Pattern) bool { return p.Source == q.Source && c.equal(p.Node, q.Node) }) &&
 		slices.EqualFunc(a.Choices, b.Choices, Choice.Equal) &&
 		c.equal(a.Elem, b.Elem) && c.equal(a.Keys, b.Keys) &&
 		slices.EqualFunc(a.Variants, b.Variants, c.equal) &&
@@ -192,7 +210,7 @@ func disjoint(a, b *Node) bool {
 		return slices.ContainsFunc(a.Props, func(p *Prop) bool {
 			q := b.Prop(p.Name)
 			if q == nil {
-				return p.Required && b.Closed
+				return p.Required && b.Closed && len(b.Patterns) == 0
 			}
 			return p.Required && distinctValues(p.Node, q.Node)
 		})

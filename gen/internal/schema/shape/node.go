@@ -1,6 +1,8 @@
 // Package shape reduces one JSON Schema to a graph of plain shapes: references
 // are followed, allOf is merged, and nested unions and type lists are
-// flattened. It knows nothing of Go, or of other revisions.
+// flattened. What a shape cannot say goes into its Check, so that each node
+// stands for exactly the values of its schema. The package knows nothing of Go
+// source, or of other revisions.
 package shape
 
 import (
@@ -12,8 +14,7 @@ import (
 
 // Schema is the shapes of one schema file.
 type Schema struct {
-	Defs     []Def
-	Warnings []Warning
+	Defs []Def
 }
 
 // Def is a named shape. Several names may share one node.
@@ -21,14 +22,6 @@ type Def struct {
 	Name        string
 	Description string
 	Node        *Node
-}
-
-// Warning is a part of the schema that the shapes do not capture.
-type Warning struct {
-	Pointer string
-	Message string
-	// Raw is set where a value was left untyped, and not where only a keyword goes unchecked.
-	Raw bool
 }
 
 // Def returns the node with a name, or nil.
@@ -50,8 +43,8 @@ const (
 	Integer              // a whole number
 	Number               // any number
 	String               // text
-	Array                // items of Node.Elem
-	Object               // Node.Props, and other members of Node.Elem
+	Array                // Node.Props if it is a tuple, then items of Node.Elem
+	Object               // Node.Props, Node.Patterns, and other members of Node.Elem
 	Union                // one of Node.Variants, none of which is a Union or Nullable
 	Nullable             // null, or Node.Elem
 )
@@ -75,12 +68,21 @@ type Node struct {
 	// Const says that Values came from "const"; Ordered, that their order is a ranking.
 	Const, Ordered bool
 	Base64         bool
-	Rules          []Rule
+	Width          Width
+	// Format is the "format" annotation, if it is one of Options.Formats.
+	Format string
+	Rules  []Rule
+	// Check is what a value must meet that the rest of the node does not say.
+	Check *Fragment
+	// Whole, if not nil, is run in place of Check, and covers the checks of all the nodes below too.
+	Whole *Fragment
 
 	// Elem is nil for an Object whose other members may be anything.
 	Elem   *Node
 	Props  []*Prop
 	Closed bool
+	// Patterns types the undeclared members of an Object: the first that matches applies.
+	Patterns []*Pattern
 	// Keys constrains an Object's member names.
 	Keys *Node
 	// Choices are an Object's anyOf and oneOf that only require members.
@@ -91,8 +93,17 @@ type Node struct {
 	Exclusive bool
 }
 
-// Prop is a declared member of an Object.
+// Pattern is an entry of "patternProperties".
+type Pattern struct {
+	// Source is the regular expression as the schema has it, and InGo as package regexp does.
+	Source, InGo string
+	Node         *Node
+}
+
+// Prop is a declared member of an Object, or an item of a tuple, which is named by its index.
 type Prop struct {
+	// Title is set for an item.
+	Title       string
 	Name        string
 	Node        *Node
 	Required    bool
@@ -132,17 +143,44 @@ func (n *Node) Prop(name string) *Prop {
 // IsAny reports whether every JSON value fits.
 func (n *Node) IsAny() bool { return n.Kind == Raw && n.Kinds == wire.KindAny && n.Plain() }
 
-// IsMap reports whether n is an object with no declared members and typed values.
-func (n *Node) IsMap() bool { return n.Kind == Object && len(n.Props) == 0 && n.Elem != nil }
+// IsMap reports whether n is an object with no declared members and values of one type.
+func (n *Node) IsMap() bool { return n.Kind == Object && !n.HasParts() && n.Elem != nil }
+
+// IsTuple reports whether n is an array whose first items have types of their own.
+func (n *Node) IsTuple() bool { return n.Kind == Array && len(n.Props) > 0 }
+
+// HasParts reports whether n tells some of its members or items from others.
+func (n *Node) HasParts() bool { return len(n.Props)+len(n.Patterns) > 0 }
 
 // IsOpen reports whether n is an object about which nothing else is known.
 func (n *Node) IsOpen() bool {
-	return n.Kind == Object && len(n.Props) == 0 && n.Elem == nil && !n.Closed && n.Plain()
+	return n.Kind == Object && !n.HasParts() && n.Elem == nil && !n.Closed && n.Plain()
 }
 
 // Plain reports whether n has no constraint beyond its structure.
 func (n *Node) Plain() bool {
-	return len(n.Values) == 0 && len(n.Rules) == 0 && !n.Base64 && n.Keys == nil && len(n.Choices) == 0
+	return len(n.Values) == 0 && !n.HasRules() && !n.Base64 && n.Keys == nil && len(n.Choices) == 0
+}
+
+// HasRules reports whether n has Rules or a Check.
+func (n *Node) HasRules() bool { return len(n.Rules) > 0 || n.Check != nil }
+
+// Children returns the places in n that hold the nodes of its members, items and variants.
+func (n *Node) Children() []**Node {
+	var slots []**Node
+	for _, p := range n.Props {
+		slots = append(slots, &p.Node)
+	}
+	for _, p := range n.Patterns {
+		slots = append(slots, &p.Node)
+	}
+	for i := range n.Variants {
+		slots = append(slots, &n.Variants[i])
+	}
+	if n.Elem != nil {
+		slots = append(slots, &n.Elem)
+	}
+	return slots
 }
 
 // Alternatives returns a union's variants, or else n alone.

@@ -1,7 +1,9 @@
 package shape
 
 import (
+	"regexp/syntax"
 	"slices"
+	"strings"
 
 	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -34,13 +36,10 @@ func (b *builder) fillObject(n *Node, own, choices []part) {
 		}
 		return props[name]
 	}
-	var rest, keys []*jsondoc.Value
 	for _, p := range own {
 		for _, m := range p.schema.Get("properties").Members() {
 			declare(m.Key())
 		}
-		rest = append(rest, additional(p.schema))
-		keys = append(keys, p.schema.Get("propertyNames"))
 	}
 	for _, p := range own {
 		for _, name := range texts(p.schema.Get("required")) {
@@ -58,35 +57,122 @@ func (b *builder) fillObject(n *Node, own, choices []part) {
 		}
 		n.Choices = append(n.Choices, choice)
 	}
-	n.Elem = b.node(rest...)
-	b.constrainKeys(n, keys)
+	b.constrainKeys(n, own)
+	b.fillUndeclared(n, own)
 }
 
-// additional returns the schema of the members that s does not declare. Beside
-// patternProperties it covers only some of them, so it cannot be applied.
-func additional(s *jsondoc.Value) *jsondoc.Value {
-	if s.Get("patternProperties") != nil {
-		return nil
-	}
-	return s.Get("additionalProperties")
-}
-
-func (b *builder) constrainKeys(n *Node, schemas []*jsondoc.Value) {
+func (b *builder) constrainKeys(n *Node, own []part) {
 	var parts []part
-	for _, s := range schemas {
-		parts = b.join(parts, b.expand(s))
+	for _, p := range own {
+		parts = b.join(parts, b.expand(p.schema.Get("propertyNames")))
 	}
 	if len(parts) == 0 {
 		return
 	}
-	if keys := b.shape(parts, stringType); keys.Kind != String {
-		b.warn(parts[0].schema, false, `"propertyNames" is not enforced, since it is not one kind of string`)
-	} else if !keys.Plain() {
-		if keys.Base64 {
-			b.warn(parts[0].schema, false, `"format" is not enforced for the names of members`)
+	keys := b.shape(parts, stringType)
+	if keys.Kind == String && keys.Check == nil {
+		if len(keys.Values)+len(keys.Rules) > 0 {
+			n.Keys = keys
 		}
-		n.Keys = keys
+		return
 	}
+	for _, p := range own {
+		if p.schema.Get("propertyNames") != nil {
+			b.leave(n, p.schema, "propertyNames")
+		}
+	}
+}
+
+// fillUndeclared types the members that no part declares by name.
+func (b *builder) fillUndeclared(n *Node, own []part) {
+	var rest, common []*jsondoc.Value // common applies to a member whatever its name
+	var entries []*jsondoc.Value
+	for _, p := range own {
+		patterns := p.schema.Get("patternProperties").Members()
+		if rest = append(rest, p.schema.Get("additionalProperties")); len(patterns) == 0 {
+			common = append(common, p.schema.Get("additionalProperties"))
+		}
+		entries = append(entries, patterns...)
+	}
+	n.Elem = b.node(rest...)
+	if len(entries) == 0 {
+		return
+	}
+	backtracks := false
+	for _, entry := range entries {
+		p := b.pattern(entry, entry.Key())
+		backtracks = backtracks || p.backtracks
+		n.Patterns = append(n.Patterns, &Pattern{Source: p.source, InGo: p.inGo, Node: b.node(append(slices.Clip(common), entry)...)})
+	}
+	// If the patterns all say the same, it is no matter which of them a name matches.
+	alike := !slices.ContainsFunc(entries, func(entry *jsondoc.Value) bool {
+		return entry.Parent() != entries[0].Parent() || !b.same(entry, entries[0])
+	})
+	switch closed := n.Elem.Kind == Never; {
+	case alike && b.same(entries[0], entries[0].Parent().Parent().Get("additionalProperties")):
+		n.Patterns = nil
+		return
+	case alike && closed && len(n.Props) == 0 && n.Patterns[0].Node.Kind != Never:
+		b.makeMap(n, entries, backtracks)
+		return
+	case backtracks:
+		n.Patterns, n.Elem = nil, b.node(common...)
+	case alike || apart(n.Patterns) && entries[0].Parent() == entries[len(entries)-1].Parent():
+		return
+	}
+	for _, p := range own {
+		if len(p.schema.Get("patternProperties").Members()) > 0 {
+			b.leave(n, p.schema, "patternProperties", "additionalProperties")
+		}
+	}
+}
+
+// same reports whether two schemas are written alike.
+func (b *builder) same(s, other *jsondoc.Value) bool {
+	return other != nil && (s == other || new(Comparer).EqualChecks(b.fragment(s), b.fragment(other)))
+}
+
+// makeMap turns an object whose members must each match one of several like
+// patterns into a map with a rule for its keys.
+func (b *builder) makeMap(n *Node, entries []*jsondoc.Value, backtracks bool) {
+	var inGo, schemas []string
+	for _, p := range n.Patterns {
+		inGo, schemas = append(inGo, "(?:"+p.InGo+")"), append(schemas, `{"pattern":`+jsondoc.Quote(p.Source)+"}")
+	}
+	if len(inGo) == 1 {
+		inGo[0] = n.Patterns[0].InGo
+	}
+	n.Elem, n.Patterns = n.Patterns[0].Node, nil
+	if backtracks {
+		n.addCheck(&Fragment{Text: `{"propertyNames":{"anyOf":[` + strings.Join(schemas, ",") + "]}}", Backtracks: true})
+		return
+	}
+	keys := Node{Kind: String, Kinds: wire.KindString, Source: entries[0]}
+	if n.Keys != nil {
+		keys = *n.Keys
+	}
+	keys.Rules = append(slices.Clip(keys.Rules), Rule{"pattern", strings.Join(inGo, "|")})
+	n.Keys = &keys
+}
+
+// apart reports whether no name can match two of the patterns, because each
+// demands another start.
+func apart(patterns []*Pattern) bool {
+	var starts []string
+	for _, p := range patterns {
+		re, err := syntax.Parse(p.InGo, syntax.Perl)
+		if err != nil || re.Op != syntax.OpConcat || re.Sub[0].Op != syntax.OpBeginText || re.Sub[1].Op != syntax.OpLiteral || re.Sub[1].Flags&syntax.FoldCase != 0 {
+			return false
+		}
+		starts = append(starts, string(re.Sub[1].Rune))
+	}
+	slices.Sort(starts)
+	for i := 1; i < len(starts); i++ {
+		if strings.HasPrefix(starts[i], starts[i-1]) {
+			return false
+		}
+	}
+	return true
 }
 
 // prop merges what each part says about one member.
@@ -96,8 +182,16 @@ func (b *builder) prop(name string, own []part) *Prop {
 	var schemas []*jsondoc.Value
 	for _, p := range own {
 		s := p.schema.Get("properties").Get(name)
+		covered := s != nil
+		for _, entry := range p.schema.Get("patternProperties").Members() {
+			if b.governs(entry, name) {
+				schemas, covered = append(schemas, entry), true
+			}
+		}
+		if !covered {
+			schemas = append(schemas, p.schema.Get("additionalProperties"))
+		}
 		if s == nil {
-			schemas = append(schemas, additional(p.schema))
 			continue
 		}
 		schemas = append(schemas, s)

@@ -20,8 +20,12 @@ func (b *builder) reduce(parts []part, only typeSet) *Node {
 			choices = append(choices, p)
 		}
 	}
+	var left []part // the choices that would multiply into too many variants
 	if i := slices.IndexFunc(choices, func(p part) bool { return types != objectType || !onlyRequires(p) }); i >= 0 && types != 0 {
-		return b.distribute(parts, choices[i], only)
+		if b.mayDistribute(parts, choices[i]) {
+			return b.distribute(parts, choices[i], only)
+		}
+		left, choices = choices, nil
 	}
 	values, isEnum := enumerated(own)
 	if isEnum {
@@ -32,27 +36,52 @@ func (b *builder) reduce(parts []part, only typeSet) *Node {
 		}
 	} else if types == anyType {
 		types = impliedTypes(own)
-	}
-	var spanned []typeSet
-	for _, g := range groups {
-		if types&g.types != 0 {
-			spanned = append(spanned, types&g.types)
+		if b.opts.Literal && types != anyType {
+			return b.withOtherTypes(parts, own, left, types)
 		}
 	}
-	if len(spanned) > 1 && (types != anyType || isEnum) {
-		var variants []*Node
-		for _, t := range spanned {
-			variants = append(variants, b.shape(parts, t))
-		}
-		return b.union(parts, variants, false)
+	if spanned := types.split(); len(spanned) > 1 && (types != anyType || isEnum) {
+		return b.union(parts, nil, b.shapes(parts, spanned), false)
+	}
+	if types == nullType && !b.partsAdmitNull(own, left) {
+		types = 0
 	}
 	n := b.newNode(kindOf(types), types.kinds(), own)
 	if n.Kind == Never || types == nullType {
 		return n
 	}
-	b.fill(n, own, choices, values)
-	b.addRules(n, own, types)
+	b.addRules(n, own, types, b.fill(n, own, choices, values))
+	b.leaveChoices(n, left)
 	return n
+}
+
+// shapes returns a node for each of several sets of types.
+func (b *builder) shapes(parts []part, sets []typeSet) (nodes []*Node) {
+	for _, types := range sets {
+		nodes = append(nodes, b.shape(parts, types))
+	}
+	return nodes
+}
+
+// withOtherTypes returns a union of the types that the parts describe, and of
+// raw JSON for all those that they let through.
+func (b *builder) withOtherTypes(parts, own, left []part, described typeSet) *Node {
+	others := anyType &^ described
+	raw := b.newNode(Raw, others.kinds(), own)
+	b.addRules(raw, own, others, false)
+	b.leaveChoices(raw, left)
+	return b.union(parts, nil, append(b.shapes(parts, described.split()), raw), false)
+}
+
+func (b *builder) leaveChoices(n *Node, choices []part) {
+	for _, p := range choices {
+		b.leave(n, p.schema, p.choice)
+	}
+}
+
+func (b *builder) partsAdmitNull(own, choices []part) bool {
+	return !slices.ContainsFunc(own, func(p part) bool { return !b.conditionsAdmitNull(p.schema) }) &&
+		!slices.ContainsFunc(choices, func(p part) bool { return !b.admitsNull(p.schema) })
 }
 
 func kindOf(types typeSet) Kind {
@@ -76,49 +105,41 @@ func kindOf(types typeSet) Kind {
 	}
 }
 
-// fill gives a node of one type its values and its structure.
-func (b *builder) fill(n *Node, own, choices []part, values []string) {
+// fill gives a node its values and its structure. It reports whether that sees
+// to the keywords about members and items.
+func (b *builder) fill(n *Node, own, choices []part, values []string) (structured bool) {
 	n.Values = values
 	raw := false
 	for _, p := range own {
 		n.Const = n.Const || p.schema.Get("const") != nil
 		n.Ordered = n.Ordered || b.extension(p.schema, "ordered").IsBool(true)
 		n.Base64 = n.Base64 || n.Kind == String && !b.opts.Foreign && p.schema.Get("format").Text() == "byte"
+		if format := p.schema.Get("format").Text(); slices.Contains(b.opts.Formats, format) {
+			n.Format = format
+		}
 		raw = raw || b.extension(p.schema, "raw").IsBool(true)
 	}
 	switch {
 	case n.Kind == Bool && len(values) == 2:
 		n.Values = nil
-	case n.Kind == Number && slices.ContainsFunc(values, losesDigits):
+	case n.Kind == Number && slices.ContainsFunc(values, losesDigits), n.Kind == Integer && slices.ContainsFunc(values, exceedsInt64):
 		n.Kind = Raw
+	case n.Kind == Integer && len(values) == 0:
+		n.Width = widthOf(own)
 	case n.Kind != Object && n.Kind != Array:
 	case len(values) > 0:
-		b.warnBesideValues(n, own, choices)
+		b.leaveChoices(n, choices)
 		n.Kind = Raw
 	case raw:
 		n.Kind = Raw
 		n.Rules = constantMembers(own)
+		return true
 	case n.Kind == Array:
-		b.later = append(b.later, func() { n.Elem = b.items(own) })
+		b.later = append(b.later, func() { b.fillArray(n, own) })
 	default:
 		b.later = append(b.later, func() { b.fillObject(n, own, choices) })
 	}
-}
-
-// warnBesideValues reports the keywords that would narrow a list of whole
-// objects or arrays, since such a value is only compared with the list.
-func (b *builder) warnBesideValues(n *Node, own, choices []part) {
-	const message = `%q is not enforced beside "const" or "enum"`
-	for _, p := range own {
-		for _, m := range p.schema.Members() {
-			if structureKeywords[m.Key()].kinds()&n.Kinds != 0 {
-				b.warn(m, false, message, m.Key())
-			}
-		}
-	}
-	for _, p := range choices {
-		b.warn(p.schema.Get(p.choice), false, message, p.choice)
-	}
+	return n.Kind != Raw
 }
 
 // losesDigits reports whether a number would come out of a float64 as another.
@@ -141,17 +162,4 @@ func constantMembers(own []part) []Rule {
 		return nil
 	}
 	return []Rule{{MemberRule, members.JSON()}}
-}
-
-func (b *builder) items(own []part) *Node {
-	var schemas []*jsondoc.Value
-	for _, p := range own {
-		items := p.schema.Get("items")
-		if items.Is(wire.KindArray) || p.schema.Get("prefixItems") != nil {
-			b.warn(p.schema, true, "the items of a tuple are left as raw JSON, unchecked")
-			continue
-		}
-		schemas = append(schemas, items)
-	}
-	return b.node(schemas...)
 }

@@ -2,13 +2,11 @@ package shape
 
 import (
 	"math"
-	"math/big"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
-	"github.com/mcpgen/mcpgen/internal/schemacheck"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
@@ -20,122 +18,97 @@ var ruleKeywords = map[string]typeSet{
 	"minProperties": objectType, "maxProperties": objectType,
 }
 
-// uncheckedKeywords gives the same for the assertions that no shape expresses.
-var uncheckedKeywords = map[string]typeSet{
-	"not": anyType, "if": anyType, "$dynamicRef": anyType, "$recursiveRef": anyType,
-	"prefixItems": arrayType, "contains": arrayType, "unevaluatedItems": arrayType,
-	"patternProperties": objectType, "unevaluatedProperties": objectType,
-	"dependencies": objectType, "dependentRequired": objectType, "dependentSchemas": objectType,
+// checkerKeywords gives the same for the assertions that no shape expresses.
+var checkerKeywords = map[string]typeSet{
+	"not": anyType, "if": anyType, "contains": arrayType, "unevaluatedItems": arrayType,
+	"unevaluatedProperties": objectType, "dependentRequired": objectType, "dependentSchemas": objectType,
 }
 
 // structureKeywords gives the same for the keywords that shapes are made of.
 var structureKeywords = map[string]typeSet{
-	"items": arrayType, "properties": objectType, "required": objectType, "additionalProperties": objectType, "propertyNames": objectType,
+	"items": arrayType, "prefixItems": arrayType, "required": objectType, "propertyNames": objectType,
+	"properties": objectType, "patternProperties": objectType, "additionalProperties": objectType,
 }
 
-func isAssertion(m *jsondoc.Value) bool {
+// counts reports whether a keyword, other than $ref, allOf, anyOf and oneOf, bears on a shape.
+func (b *builder) counts(m *jsondoc.Value) bool {
 	switch k := m.Key(); k {
 	case "type", "const", "enum":
 		return true
 	case "format":
-		return m.Text() == "byte"
+		return m.Text() == "byte" || slices.Contains(b.opts.Formats, m.Text())
 	default:
-		return ruleKeywords[k]|uncheckedKeywords[k]|structureKeywords[k] != 0
+		return ruleKeywords[k]|checkerKeywords[k]|structureKeywords[k] != 0
 	}
 }
 
 // addRules gives n the constraints that the parts put on values of its types,
-// and reports each one that cannot be enforced.
-func (b *builder) addRules(n *Node, parts []part, types typeSet) {
+// and leaves to the checker each one that is no Rule. If structured, members
+// and items are seen to elsewhere.
+func (b *builder) addRules(n *Node, parts []part, types typeSet, structured bool) {
 	for _, p := range parts {
+		var left []string
+		seesAll := false // a keyword depends on what all the others have evaluated
 		for _, m := range p.schema.Members() {
-			k := m.Key()
-			if m.Is(wire.KindNull) || (ruleKeywords[k]|uncheckedKeywords[k])&types == 0 {
-				continue
+			switch k := m.Key(); {
+			case m.Is(wire.KindNull) || isIdle(m):
+			case structureKeywords[k]&types != 0 && !structured:
+				left = append(left, k)
+			case checkerKeywords[k]&types != 0:
+				left, seesAll = append(left, k), seesAll || strings.HasPrefix(k, "unevaluated")
+				left = append(left, map[string][]string{"if": {"then", "else"}, "contains": {"minContains", "maxContains"}}[k]...)
+			case ruleKeywords[k]&types != 0:
+				if rule, ok := b.toRule(n, m); !ok {
+					left = append(left, k)
+				} else if rule != (Rule{}) && !slices.Contains(n.Rules, rule) {
+					n.Rules = append(n.Rules, rule)
+				}
 			}
-			rule, ok := toRule(n.Kind, m)
-			if !ok {
-				b.warn(m, false, "%q is not enforced%s", k, whyUnchecked(n, m))
-			} else if rule != (Rule{}) && !slices.Contains(n.Rules, rule) {
-				n.Rules = append(n.Rules, rule)
-			}
+		}
+		if seesAll {
+			b.leave(n, p.schema)
+		} else if left != nil {
+			b.leave(n, p.schema, left...)
 		}
 	}
 	slices.SortStableFunc(n.Rules, func(a, b Rule) int { return strings.Compare(a.Keyword, b.Keyword) })
 }
 
-func whyUnchecked(n *Node, m *jsondoc.Value) string {
-	switch {
-	case n.Kind == Raw && len(n.Values) > 0:
-		return ` beside "const" or "enum"`
-	case n.Kind == Raw && ruleKeywords[m.Key()] != 0:
-		return `, since the schema gives no "type"`
-	case m.Key() == "pattern":
-		return ", since Go's regexp cannot compile it"
+// isIdle reports whether a keyword plainly refuses no value.
+func isIdle(m *jsondoc.Value) bool {
+	switch m.Key() {
+	case "if":
+		return m.Parent().Get("then") == nil && m.Parent().Get("else") == nil
+	case "not", "uniqueItems":
+		return m.IsBool(false)
+	case "unevaluatedItems", "unevaluatedProperties":
+		return m.IsBool(true) || m.Is(wire.KindObject) && len(m.Members()) == 0
 	default:
-		return ""
+		return false
 	}
 }
 
-// toRule converts a keyword. The zero Rule is one that every value meets.
-func toRule(kind Kind, m *jsondoc.Value) (rule Rule, ok bool) {
-	k := m.Key()
-	switch {
-	case kind == Raw || ruleKeywords[k] == 0:
+// toRule converts a keyword, if the Go type of n can be checked for it. The
+// zero Rule is one that every value meets.
+func (b *builder) toRule(n *Node, m *jsondoc.Value) (rule Rule, ok bool) {
+	switch k := m.Key(); {
+	case n.Kind == Raw:
 		return Rule{}, false
 	case k == "pattern":
-		pattern, compiles := schemacheck.GoPattern(m.Text())
-		return Rule{k, pattern}, compiles && m.Is(wire.KindString)
+		p := b.pattern(m, m.Text())
+		return Rule{k, p.inGo}, !p.backtracks
 	case k == "uniqueItems":
-		if m.IsBool(true) {
-			rule.Keyword = k
-		}
-		return rule, m.Is(wire.KindBool)
-	case !m.Is(wire.KindNumber):
-		return Rule{}, false
-	case k == "multipleOf":
-		n, err := wire.Number(m.Text()).Int64()
-		return Rule{k, strconv.FormatInt(n, 10)}, kind == Integer && err == nil && n > 0
-	case kind == Integer:
-		return integerBound(k, m.Text())
-	case kind == Number:
+		return Rule{Keyword: k}, true
+	case n.Kind == Integer:
+		return integerRule(n.Width, k, m.Text())
+	case n.Kind == Number:
 		f, err := wire.Number(m.Text()).Float64()
-		return Rule{k, strconv.FormatFloat(f, 'g', -1, 64)}, err == nil
+		return Rule{k, strconv.FormatFloat(f, 'g', -1, 64)}, err == nil && k != "multipleOf"
 	default: // a count, which the generated code holds in an int on every platform
-		n, err := wire.Number(m.Text()).Int64()
-		if isMax := strings.HasPrefix(k, "max"); err == nil && (isMax && n > math.MaxInt32 || !isMax && n == 0) {
+		count, err := wire.Number(m.Text()).Int64()
+		if isMax := strings.HasPrefix(k, "max"); isMax && (err != nil || count > math.MaxInt32) || !isMax && err == nil && count == 0 {
 			return Rule{}, true
 		}
-		return Rule{k, strconv.FormatInt(n, 10)}, err == nil && n >= 0 && n <= math.MaxInt32
-	}
-}
-
-// integerBound restates a bound as an inclusive whole number.
-func integerBound(keyword, literal string) (Rule, bool) {
-	lower := strings.HasSuffix(keyword, "inimum")
-	// Parsing a float first keeps huge exponents away from big.Rat, which would expand them.
-	f, _ := strconv.ParseFloat(literal, 64)
-	if math.Abs(f) > 1e19 {
-		return Rule{}, lower == (f < 0)
-	}
-	exact := new(big.Rat).SetFloat64(f)
-	if f != 0 && len(literal) < 100 {
-		exact.SetString(literal)
-	}
-	n := new(big.Int).Div(exact.Num(), exact.Denom()) // rounds down
-	exclusive := strings.HasPrefix(keyword, "exclusive")
-	switch {
-	case lower && (exclusive || !exact.IsInt()):
-		n.Add(n, big.NewInt(1))
-	case !lower && exclusive && exact.IsInt():
-		n.Sub(n, big.NewInt(1))
-	}
-	switch {
-	case !n.IsInt64():
-		return Rule{}, lower == (n.Sign() < 0)
-	case lower:
-		return Rule{"minimum", n.String()}, true
-	default:
-		return Rule{"maximum", n.String()}, true
+		return Rule{k, strconv.FormatInt(count, 10)}, err == nil && count <= math.MaxInt32
 	}
 }

@@ -29,6 +29,6 @@ func spellsOutAny(n *Node) bool {
 		return false
 	}
 	return !slices.ContainsFunc(n.Elem.Alternatives(), func(v *Node) bool {
-		return !v.Plain() || v.Kind == Integer || len(v.Props) > 0 || v.Elem != nil && v.Elem != n && !v.Elem.IsAny()
+		return !v.Plain() || v.Kind == Integer || v.HasParts() || v.Elem != nil && v.Elem != n && !v.Elem.IsAny()
 	}) && len(n.Elem.Variants) == len(groups)-1
 }

@@ -47,6 +47,16 @@ func (t typeSet) kinds() (kinds wire.Kind) {
 	return kinds
 }
 
+// split divides t into the sets that one shape each can hold.
+func (t typeSet) split() (sets []typeSet) {
+	for _, g := range groups {
+		if t&g.types != 0 {
+			sets = append(sets, t&g.types)
+		}
+	}
+	return sets
+}
+
 // declaredTypes returns what a schema's "type" allows.
 func declaredTypes(s *jsondoc.Value) (types typeSet) {
 	if not := s.Get("not"); s.IsBool(false) || not.IsBool(true) || not.Is(wire.KindObject) && len(not.Members()) == 0 {
@@ -65,7 +75,7 @@ func declaredTypes(s *jsondoc.Value) (types typeSet) {
 func typeOf(text string) typeSet {
 	kind := wire.MustRaw(text).Kind()
 	if kind == wire.KindNumber {
-		if _, err := wire.Number(text).Int64(); err == nil {
+		if isWhole(text) {
 			return integerType
 		}
 		return fractionType
@@ -97,10 +107,10 @@ func impliedTypes(parts []part) (types typeSet) {
 
 // dropRedundant removes the parts that only repeat a type which another part
 // has, so that {"type":"object","oneOf":[{"$ref":A}]} has A itself as a variant.
-func dropRedundant(parts []part) []part {
+func (b *builder) dropRedundant(parts []part) []part {
 	onlyType := func(p part) bool {
 		return p.choice == "" && p.schema.Get("type") != nil &&
-			!slices.ContainsFunc(p.schema.Members(), func(m *jsondoc.Value) bool { return m.Key() != "type" && isAssertion(m) })
+			!slices.ContainsFunc(p.schema.Members(), func(m *jsondoc.Value) bool { return m.Key() != "type" && b.counts(m) })
 	}
 	others := anyType
 	for _, p := range parts {

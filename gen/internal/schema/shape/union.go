@@ -6,23 +6,27 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// maxCombinations bounds the variants that several anyOf and oneOf on one value multiply into.
-const maxCombinations = 256
+// mayDistribute reports whether a choice and the other parts make few enough variants.
+func (b *builder) mayDistribute(parts []part, choice part) bool {
+	if b.combinations == 0 {
+		return len(parts) == 1 // then each variant is just its branch
+	}
+	combinations := len(choice.schema.Get(choice.choice).Items())
+	for _, p := range parts {
+		if p.choice == "" || p == choice {
+			continue
+		}
+		if combinations *= len(p.schema.Get(p.choice).Items()); combinations > b.combinations {
+			return false
+		}
+	}
+	return true
+}
 
 // distribute builds a union: each branch of choice, with all the other parts.
 func (b *builder) distribute(parts []part, choice part, only typeSet) *Node {
 	rest := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return p == choice })
 	branches := choice.schema.Get(choice.choice).Items()
-	combinations := len(branches)
-	for _, p := range rest {
-		if p.choice == "" {
-			continue
-		}
-		if combinations *= len(p.schema.Get(p.choice).Items()); combinations > maxCombinations {
-			b.warn(choice.schema, true, "left as raw JSON, unchecked: its anyOf and oneOf combine in more than %d ways", maxCombinations)
-			return b.newNode(Raw, only.kinds(), parts)
-		}
-	}
 	var variants []*Node
 	for _, branch := range branches {
 		n := b.shape(b.join(rest, b.expand(branch)), only)
@@ -33,11 +37,12 @@ func (b *builder) distribute(parts []part, choice part, only typeSet) *Node {
 		}
 		variants = append(variants, n)
 	}
-	return b.union([]part{choice}, variants, choice.choice == "oneOf")
+	return b.union([]part{choice}, rest, variants, choice.choice == "oneOf")
 }
 
-// union combines branches into the simplest node that says the same.
-func (b *builder) union(parts []part, branches []*Node, exclusive bool) *Node {
+// union combines branches into the simplest node that says the same. They
+// come from parts, and each has had the parts in context merged into it.
+func (b *builder) union(parts, context []part, branches []*Node, exclusive bool) *Node {
 	nulls := 0
 	var rest []*Node
 	for _, n := range branches {
@@ -56,12 +61,12 @@ func (b *builder) union(parts []part, branches []*Node, exclusive bool) *Node {
 	}
 	inner := b.flatten(parts, rest, exclusive)
 	switch {
+	case nulls > 0 && exclusive && inner.Kinds&wire.KindNull != 0: // whether null fits twice is up to a raw variant
+		return b.untyped(slices.Concat(context, parts), inner.Kinds)
 	case nulls == 0 || nulls > 1 && exclusive:
 		return inner
 	case inner.Kind == Never:
 		return b.newNode(Raw, wire.KindNull, parts)
-	case exclusive && inner.Kinds&wire.KindNull != 0:
-		b.warn(parts[0].schema, false, `"oneOf" is not enforced for null, which fits two of its branches`)
 	}
 	n := b.newNode(Nullable, inner.Kinds|wire.KindNull, parts)
 	n.Elem = inner
@@ -86,18 +91,26 @@ func (b *builder) flatten(parts []part, branches []*Node, exclusive bool) *Node 
 	}
 	variants = b.mergeEnums(parts, variants, exclusive)
 	n := variants[0]
-	if len(variants) > 1 {
+	nestsOneOf := slices.ContainsFunc(branches, func(m *Node) bool { return b.nestsOneOf[m] })
+	switch {
+	case len(variants) == 1 && !nestsOneOf:
+		return n
+	case len(variants) == 1 && n.Kind < Array: // it may need a check that others who use it must not get
+		n = new(*n)
+		n.Name, b.all = "", append(b.all, n)
+	default:
 		n = b.newNode(Union, 0, parts)
 		n.Variants, n.Exclusive = variants, exclusive
 		for _, v := range variants {
 			n.Kinds |= v.Kinds
 		}
 	}
+	b.nestsOneOf[n] = nestsOneOf || exclusive
 	b.final = append(b.final, func() {
 		same, onlyOne := flatRule(branches, exclusive)
 		n.Exclusive = onlyOne && overlap(n.Variants)
 		if !same {
-			b.warn(parts[0].schema, false, `a "oneOf" nested with another union is checked as "anyOf": a value may fit more than one branch`)
+			n.addCheck(b.whole(parts))
 		}
 	})
 	return n
@@ -109,6 +122,9 @@ func (b *builder) flatten(parts []part, branches []*Node, exclusive bool) *Node 
 func flatRule(branches []*Node, exclusive bool) (same, onlyOne bool) {
 	var innerAnyOf, innerOneOf bool // nested unions whose own variants overlap
 	for _, m := range branches {
+		if m.Kind == Union && m.Check != nil {
+			return false, false
+		}
 		innerOneOf = innerOneOf || m.Exclusive
 		innerAnyOf = innerAnyOf || exclusive && !m.Exclusive && overlap(m.Variants)
 	}
@@ -158,7 +174,7 @@ func absorb(variants []*Node) []*Node {
 
 // mergeEnums turns variants that are constants of one type into one enum.
 func (b *builder) mergeEnums(parts []part, variants []*Node, exclusive bool) []*Node {
-	isEnum := func(v *Node) bool { return len(v.Values) > 0 && len(v.Rules) == 0 && v.Kind != Raw }
+	isEnum := func(v *Node) bool { return len(v.Values) > 0 && !v.HasRules() && v.Kind != Raw }
 	enums := map[Kind]int{}
 	uses := map[string]int{}
 	for _, v := range variants {
