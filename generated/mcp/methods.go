@@ -10,10 +10,7 @@ import (
 // MethodComplete is the method "completion/complete": see [CompleteRequest].
 var MethodComplete = wire.Method[*CompleteRequestParams, *CompleteResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "completion/complete",
-		MessageType: "CompleteRequest",
-		ParamsType:  "CompleteRequestParams",
-		ResultType:  "CompleteResult",
+		Name: "completion/complete",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ClientToServer, ParamsRequired: true},
 			{Revision: Revision20250326, Direction: wire.ClientToServer, ParamsRequired: true},
@@ -45,10 +42,7 @@ var MethodComplete = wire.Method[*CompleteRequestParams, *CompleteResult]{
 // Revisions: 2025-06-18 to 2026-07-28.
 var MethodElicit = wire.Method[ElicitRequestParams, *ElicitResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "elicitation/create",
-		MessageType: "ElicitRequest",
-		ParamsType:  "ElicitRequestParams",
-		ResultType:  "ElicitResult",
+		Name: "elicitation/create",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20250618, Direction: wire.ServerToClient, ParamsRequired: true},
 			{Revision: Revision20251125, Direction: wire.ServerToClient, ParamsRequired: true},
@@ -71,10 +65,7 @@ var MethodElicit = wire.Method[ElicitRequestParams, *ElicitResult]{
 // Revisions: 2024-11-05 to 2025-11-25.
 var MethodInitialize = wire.Method[*InitializeRequestParams, *InitializeResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "initialize",
-		MessageType: "InitializeRequest",
-		ParamsType:  "InitializeRequestParams",
-		ResultType:  "InitializeResult",
+		Name: "initialize",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ClientToServer, ParamsRequired: true},
 			{Revision: Revision20250326, Direction: wire.ClientToServer, ParamsRequired: true},
@@ -105,10 +96,7 @@ var MethodInitialize = wire.Method[*InitializeRequestParams, *InitializeResult]{
 // Revisions: 2024-11-05 to 2025-11-25.
 var MethodSetLevel = wire.Method[*SetLevelRequestParams, *Result]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "logging/setLevel",
-		MessageType: "SetLevelRequest",
-		ParamsType:  "SetLevelRequestParams",
-		ResultType:  "Result",
+		Name: "logging/setLevel",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ClientToServer, ParamsRequired: true},
 			{Revision: Revision20250326, Direction: wire.ClientToServer, ParamsRequired: true},
@@ -138,8 +126,6 @@ var MethodSetLevel = wire.Method[*SetLevelRequestParams, *Result]{
 var NotificationCancelled = wire.Notification[*CancelledNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/cancelled",
-		MessageType:  "CancelledNotification",
-		ParamsType:   "CancelledNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ClientToServer | wire.ServerToClient, ParamsRequired: true},
@@ -166,8 +152,6 @@ var NotificationCancelled = wire.Notification[*CancelledNotificationParams]{
 var NotificationElicitationComplete = wire.Notification[*ElicitationCompleteNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/elicitation/complete",
-		MessageType:  "ElicitationCompleteNotification",
-		ParamsType:   "ElicitationCompleteNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision20251125, Direction: wire.ServerToClient, ParamsRequired: true},
@@ -190,8 +174,6 @@ var NotificationElicitationComplete = wire.Notification[*ElicitationCompleteNoti
 var NotificationInitialized = wire.Notification[*InitializedNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/initialized",
-		MessageType:  "InitializedNotification",
-		ParamsType:   "InitializedNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ClientToServer},
@@ -215,8 +197,6 @@ var NotificationInitialized = wire.Notification[*InitializedNotificationParams]{
 var NotificationLoggingMessage = wire.Notification[*LoggingMessageNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/message",
-		MessageType:  "LoggingMessageNotification",
-		ParamsType:   "LoggingMessageNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ServerToClient, ParamsRequired: true},
@@ -240,8 +220,6 @@ var NotificationLoggingMessage = wire.Notification[*LoggingMessageNotificationPa
 var NotificationProgress = wire.Notification[*ProgressNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/progress",
-		MessageType:  "ProgressNotification",
-		ParamsType:   "ProgressNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ClientToServer | wire.ServerToClient, ParamsRequired: true},
@@ -266,8 +244,6 @@ var NotificationProgress = wire.Notification[*ProgressNotificationParams]{
 var NotificationPromptListChanged = wire.Notification[*PromptListChangedNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/prompts/list_changed",
-		MessageType:  "PromptListChangedNotification",
-		ParamsType:   "PromptListChangedNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ServerToClient},
@@ -292,8 +268,6 @@ var NotificationPromptListChanged = wire.Notification[*PromptListChangedNotifica
 var NotificationResourceListChanged = wire.Notification[*ResourceListChangedNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/resources/list_changed",
-		MessageType:  "ResourceListChangedNotification",
-		ParamsType:   "ResourceListChangedNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ServerToClient},
@@ -318,8 +292,6 @@ var NotificationResourceListChanged = wire.Notification[*ResourceListChangedNoti
 var NotificationResourceUpdated = wire.Notification[*ResourceUpdatedNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/resources/updated",
-		MessageType:  "ResourceUpdatedNotification",
-		ParamsType:   "ResourceUpdatedNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ServerToClient, ParamsRequired: true},
@@ -346,8 +318,6 @@ var NotificationResourceUpdated = wire.Notification[*ResourceUpdatedNotification
 var NotificationRootsListChanged = wire.Notification[*RootsListChangedNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/roots/list_changed",
-		MessageType:  "RootsListChangedNotification",
-		ParamsType:   "RootsListChangedNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ClientToServer},
@@ -373,8 +343,6 @@ var NotificationRootsListChanged = wire.Notification[*RootsListChangedNotificati
 var NotificationSubscriptionsAcknowledged = wire.Notification[*SubscriptionsAcknowledgedNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/subscriptions/acknowledged",
-		MessageType:  "SubscriptionsAcknowledgedNotification",
-		ParamsType:   "SubscriptionsAcknowledgedNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision20260728, Direction: wire.ServerToClient, ParamsRequired: true},
@@ -397,8 +365,6 @@ var NotificationSubscriptionsAcknowledged = wire.Notification[*SubscriptionsAckn
 var NotificationTaskStatus = wire.Notification[*TaskStatusNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/tasks/status",
-		MessageType:  "TaskStatusNotification",
-		ParamsType:   "TaskStatusNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision20251125, Direction: wire.ClientToServer | wire.ServerToClient, ParamsRequired: true},
@@ -419,8 +385,6 @@ var NotificationTaskStatus = wire.Notification[*TaskStatusNotificationParams]{
 var NotificationToolListChanged = wire.Notification[*ToolListChangedNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/tools/list_changed",
-		MessageType:  "ToolListChangedNotification",
-		ParamsType:   "ToolListChangedNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ServerToClient},
@@ -445,10 +409,7 @@ var NotificationToolListChanged = wire.Notification[*ToolListChangedNotification
 // Revisions: 2024-11-05 to 2025-11-25.
 var MethodPing = wire.Method[*PingRequestParams, *Result]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "ping",
-		MessageType: "PingRequest",
-		ParamsType:  "PingRequestParams",
-		ResultType:  "Result",
+		Name: "ping",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ClientToServer | wire.ServerToClient},
 			{Revision: Revision20250326, Direction: wire.ClientToServer | wire.ServerToClient},
@@ -477,10 +438,7 @@ var MethodPing = wire.Method[*PingRequestParams, *Result]{
 // MethodGetPrompt is the method "prompts/get": see [GetPromptRequest].
 var MethodGetPrompt = wire.Method[*GetPromptRequestParams, *GetPromptResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "prompts/get",
-		MessageType: "GetPromptRequest",
-		ParamsType:  "GetPromptRequestParams",
-		ResultType:  "GetPromptResult",
+		Name: "prompts/get",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ClientToServer, ParamsRequired: true},
 			{Revision: Revision20250326, Direction: wire.ClientToServer, ParamsRequired: true},
@@ -510,10 +468,7 @@ var MethodGetPrompt = wire.Method[*GetPromptRequestParams, *GetPromptResult]{
 // MethodListPrompts is the method "prompts/list": see [ListPromptsRequest].
 var MethodListPrompts = wire.Method[*ListPromptsRequestParams, *ListPromptsResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "prompts/list",
-		MessageType: "ListPromptsRequest",
-		ParamsType:  "ListPromptsRequestParams",
-		ResultType:  "ListPromptsResult",
+		Name: "prompts/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ClientToServer},
 			{Revision: Revision20250326, Direction: wire.ClientToServer},
@@ -543,10 +498,7 @@ var MethodListPrompts = wire.Method[*ListPromptsRequestParams, *ListPromptsResul
 // MethodListResources is the method "resources/list": see [ListResourcesRequest].
 var MethodListResources = wire.Method[*ListResourcesRequestParams, *ListResourcesResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/list",
-		MessageType: "ListResourcesRequest",
-		ParamsType:  "ListResourcesRequestParams",
-		ResultType:  "ListResourcesResult",
+		Name: "resources/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ClientToServer},
 			{Revision: Revision20250326, Direction: wire.ClientToServer},
@@ -576,10 +528,7 @@ var MethodListResources = wire.Method[*ListResourcesRequestParams, *ListResource
 // MethodReadResource is the method "resources/read": see [ReadResourceRequest].
 var MethodReadResource = wire.Method[*ReadResourceRequestParams, *ReadResourceResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/read",
-		MessageType: "ReadResourceRequest",
-		ParamsType:  "ReadResourceRequestParams",
-		ResultType:  "ReadResourceResult",
+		Name: "resources/read",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ClientToServer, ParamsRequired: true},
 			{Revision: Revision20250326, Direction: wire.ClientToServer, ParamsRequired: true},
@@ -611,10 +560,7 @@ var MethodReadResource = wire.Method[*ReadResourceRequestParams, *ReadResourceRe
 // Revisions: 2024-11-05 to 2025-11-25.
 var MethodSubscribe = wire.Method[*SubscribeRequestParams, *Result]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/subscribe",
-		MessageType: "SubscribeRequest",
-		ParamsType:  "SubscribeRequestParams",
-		ResultType:  "Result",
+		Name: "resources/subscribe",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ClientToServer, ParamsRequired: true},
 			{Revision: Revision20250326, Direction: wire.ClientToServer, ParamsRequired: true},
@@ -644,10 +590,7 @@ var MethodSubscribe = wire.Method[*SubscribeRequestParams, *Result]{
 // [ListResourceTemplatesRequest].
 var MethodListResourceTemplates = wire.Method[*ListResourceTemplatesRequestParams, *ListResourceTemplatesResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/templates/list",
-		MessageType: "ListResourceTemplatesRequest",
-		ParamsType:  "ListResourceTemplatesRequestParams",
-		ResultType:  "ListResourceTemplatesResult",
+		Name: "resources/templates/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ClientToServer},
 			{Revision: Revision20250326, Direction: wire.ClientToServer},
@@ -679,10 +622,7 @@ var MethodListResourceTemplates = wire.Method[*ListResourceTemplatesRequestParam
 // Revisions: 2024-11-05 to 2025-11-25.
 var MethodUnsubscribe = wire.Method[*UnsubscribeRequestParams, *Result]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/unsubscribe",
-		MessageType: "UnsubscribeRequest",
-		ParamsType:  "UnsubscribeRequestParams",
-		ResultType:  "Result",
+		Name: "resources/unsubscribe",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ClientToServer, ParamsRequired: true},
 			{Revision: Revision20250326, Direction: wire.ClientToServer, ParamsRequired: true},
@@ -711,10 +651,7 @@ var MethodUnsubscribe = wire.Method[*UnsubscribeRequestParams, *Result]{
 // MethodListRoots is the method "roots/list": see [ListRootsRequest].
 var MethodListRoots = wire.Method[*ListRootsRequestParams, *ListRootsResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "roots/list",
-		MessageType: "ListRootsRequest",
-		ParamsType:  "ListRootsRequestParams",
-		ResultType:  "ListRootsResult",
+		Name: "roots/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ServerToClient},
 			{Revision: Revision20250326, Direction: wire.ServerToClient},
@@ -744,10 +681,7 @@ var MethodListRoots = wire.Method[*ListRootsRequestParams, *ListRootsResult]{
 // MethodCreateMessage is the method "sampling/createMessage": see [CreateMessageRequest].
 var MethodCreateMessage = wire.Method[*CreateMessageRequestParams, *CreateMessageResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "sampling/createMessage",
-		MessageType: "CreateMessageRequest",
-		ParamsType:  "CreateMessageRequestParams",
-		ResultType:  "CreateMessageResult",
+		Name: "sampling/createMessage",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ServerToClient, ParamsRequired: true},
 			{Revision: Revision20250326, Direction: wire.ServerToClient, ParamsRequired: true},
@@ -779,10 +713,7 @@ var MethodCreateMessage = wire.Method[*CreateMessageRequestParams, *CreateMessag
 // Revisions: 2026-07-28.
 var MethodDiscover = wire.Method[*DiscoverRequestParams, *DiscoverResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "server/discover",
-		MessageType: "DiscoverRequest",
-		ParamsType:  "DiscoverRequestParams",
-		ResultType:  "DiscoverResult",
+		Name: "server/discover",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20260728, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -811,10 +742,7 @@ var MethodDiscover = wire.Method[*DiscoverRequestParams, *DiscoverResult]{
 // Revisions: 2026-07-28.
 var MethodSubscriptionsListen = wire.Method[*SubscriptionsListenRequestParams, *SubscriptionsListenResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "subscriptions/listen",
-		MessageType: "SubscriptionsListenRequest",
-		ParamsType:  "SubscriptionsListenRequestParams",
-		ResultType:  "SubscriptionsListenResult",
+		Name: "subscriptions/listen",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20260728, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -842,10 +770,7 @@ var MethodSubscriptionsListen = wire.Method[*SubscriptionsListenRequestParams, *
 // Revisions: 2025-11-25.
 var MethodCancelTask = wire.Method[*CancelTaskRequestParams, *CancelTaskResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "tasks/cancel",
-		MessageType: "CancelTaskRequest",
-		ParamsType:  "CancelTaskRequestParams",
-		ResultType:  "CancelTaskResult",
+		Name: "tasks/cancel",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20251125, Direction: wire.ClientToServer | wire.ServerToClient, ParamsRequired: true},
 		},
@@ -873,10 +798,7 @@ var MethodCancelTask = wire.Method[*CancelTaskRequestParams, *CancelTaskResult]{
 // Revisions: 2025-11-25.
 var MethodGetTask = wire.Method[*GetTaskRequestParams, *GetTaskResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "tasks/get",
-		MessageType: "GetTaskRequest",
-		ParamsType:  "GetTaskRequestParams",
-		ResultType:  "GetTaskResult",
+		Name: "tasks/get",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20251125, Direction: wire.ClientToServer | wire.ServerToClient, ParamsRequired: true},
 		},
@@ -904,10 +826,7 @@ var MethodGetTask = wire.Method[*GetTaskRequestParams, *GetTaskResult]{
 // Revisions: 2025-11-25.
 var MethodListTasks = wire.Method[*ListTasksRequestParams, *ListTasksResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "tasks/list",
-		MessageType: "ListTasksRequest",
-		ParamsType:  "ListTasksRequestParams",
-		ResultType:  "ListTasksResult",
+		Name: "tasks/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20251125, Direction: wire.ClientToServer | wire.ServerToClient},
 		},
@@ -935,10 +854,7 @@ var MethodListTasks = wire.Method[*ListTasksRequestParams, *ListTasksResult]{
 // Revisions: 2025-11-25.
 var MethodGetTaskPayload = wire.Method[*GetTaskPayloadRequestParams, *GetTaskPayloadResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "tasks/result",
-		MessageType: "GetTaskPayloadRequest",
-		ParamsType:  "GetTaskPayloadRequestParams",
-		ResultType:  "GetTaskPayloadResult",
+		Name: "tasks/result",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20251125, Direction: wire.ClientToServer | wire.ServerToClient, ParamsRequired: true},
 		},
@@ -964,10 +880,7 @@ var MethodGetTaskPayload = wire.Method[*GetTaskPayloadRequestParams, *GetTaskPay
 // MethodCallTool is the method "tools/call": see [CallToolRequest].
 var MethodCallTool = wire.Method[*CallToolRequestParams, *CallToolResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "tools/call",
-		MessageType: "CallToolRequest",
-		ParamsType:  "CallToolRequestParams",
-		ResultType:  "CallToolResult",
+		Name: "tools/call",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ClientToServer, ParamsRequired: true},
 			{Revision: Revision20250326, Direction: wire.ClientToServer, ParamsRequired: true},
@@ -997,10 +910,7 @@ var MethodCallTool = wire.Method[*CallToolRequestParams, *CallToolResult]{
 // MethodListTools is the method "tools/list": see [ListToolsRequest].
 var MethodListTools = wire.Method[*ListToolsRequestParams, *ListToolsResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "tools/list",
-		MessageType: "ListToolsRequest",
-		ParamsType:  "ListToolsRequestParams",
-		ResultType:  "ListToolsResult",
+		Name: "tools/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision20241105, Direction: wire.ClientToServer},
 			{Revision: Revision20250326, Direction: wire.ClientToServer},

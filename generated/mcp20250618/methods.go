@@ -14,10 +14,7 @@ const Revision wire.Revision = "2025-06-18"
 // MethodComplete is the method "completion/complete": see [CompleteRequest].
 var MethodComplete = wire.Method[*CompleteRequestParams, *CompleteResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "completion/complete",
-		MessageType: "CompleteRequest",
-		ParamsType:  "CompleteRequestParams",
-		ResultType:  "CompleteResult",
+		Name: "completion/complete",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -43,10 +40,7 @@ var MethodComplete = wire.Method[*CompleteRequestParams, *CompleteResult]{
 // MethodElicit is the method "elicitation/create": see [ElicitRequest].
 var MethodElicit = wire.Method[*ElicitRequestParams, *ElicitResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "elicitation/create",
-		MessageType: "ElicitRequest",
-		ParamsType:  "ElicitRequestParams",
-		ResultType:  "ElicitResult",
+		Name: "elicitation/create",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient, ParamsRequired: true},
 		},
@@ -72,10 +66,7 @@ var MethodElicit = wire.Method[*ElicitRequestParams, *ElicitResult]{
 // MethodInitialize is the method "initialize": see [InitializeRequest].
 var MethodInitialize = wire.Method[*InitializeRequestParams, *InitializeResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "initialize",
-		MessageType: "InitializeRequest",
-		ParamsType:  "InitializeRequestParams",
-		ResultType:  "InitializeResult",
+		Name: "initialize",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -101,10 +92,7 @@ var MethodInitialize = wire.Method[*InitializeRequestParams, *InitializeResult]{
 // MethodSetLevel is the method "logging/setLevel": see [SetLevelRequest].
 var MethodSetLevel = wire.Method[*SetLevelRequestParams, *Result]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "logging/setLevel",
-		MessageType: "SetLevelRequest",
-		ParamsType:  "SetLevelRequestParams",
-		ResultType:  "Result",
+		Name: "logging/setLevel",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -131,8 +119,6 @@ var MethodSetLevel = wire.Method[*SetLevelRequestParams, *Result]{
 var NotificationCancelled = wire.Notification[*CancelledNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/cancelled",
-		MessageType:  "CancelledNotification",
-		ParamsType:   "CancelledNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer | wire.ServerToClient, ParamsRequired: true},
@@ -153,8 +139,6 @@ var NotificationCancelled = wire.Notification[*CancelledNotificationParams]{
 var NotificationInitialized = wire.Notification[*InitializedNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/initialized",
-		MessageType:  "InitializedNotification",
-		ParamsType:   "InitializedNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer},
@@ -175,8 +159,6 @@ var NotificationInitialized = wire.Notification[*InitializedNotificationParams]{
 var NotificationLoggingMessage = wire.Notification[*LoggingMessageNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/message",
-		MessageType:  "LoggingMessageNotification",
-		ParamsType:   "LoggingMessageNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient, ParamsRequired: true},
@@ -196,8 +178,6 @@ var NotificationLoggingMessage = wire.Notification[*LoggingMessageNotificationPa
 var NotificationProgress = wire.Notification[*ProgressNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/progress",
-		MessageType:  "ProgressNotification",
-		ParamsType:   "ProgressNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer | wire.ServerToClient, ParamsRequired: true},
@@ -218,8 +198,6 @@ var NotificationProgress = wire.Notification[*ProgressNotificationParams]{
 var NotificationPromptListChanged = wire.Notification[*PromptListChangedNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/prompts/list_changed",
-		MessageType:  "PromptListChangedNotification",
-		ParamsType:   "PromptListChangedNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient},
@@ -240,8 +218,6 @@ var NotificationPromptListChanged = wire.Notification[*PromptListChangedNotifica
 var NotificationResourceListChanged = wire.Notification[*ResourceListChangedNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/resources/list_changed",
-		MessageType:  "ResourceListChangedNotification",
-		ParamsType:   "ResourceListChangedNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient},
@@ -262,8 +238,6 @@ var NotificationResourceListChanged = wire.Notification[*ResourceListChangedNoti
 var NotificationResourceUpdated = wire.Notification[*ResourceUpdatedNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/resources/updated",
-		MessageType:  "ResourceUpdatedNotification",
-		ParamsType:   "ResourceUpdatedNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient, ParamsRequired: true},
@@ -284,8 +258,6 @@ var NotificationResourceUpdated = wire.Notification[*ResourceUpdatedNotification
 var NotificationRootsListChanged = wire.Notification[*RootsListChangedNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/roots/list_changed",
-		MessageType:  "RootsListChangedNotification",
-		ParamsType:   "RootsListChangedNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer},
@@ -306,8 +278,6 @@ var NotificationRootsListChanged = wire.Notification[*RootsListChangedNotificati
 var NotificationToolListChanged = wire.Notification[*ToolListChangedNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/tools/list_changed",
-		MessageType:  "ToolListChangedNotification",
-		ParamsType:   "ToolListChangedNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient},
@@ -326,10 +296,7 @@ var NotificationToolListChanged = wire.Notification[*ToolListChangedNotification
 // MethodPing is the method "ping": see [PingRequest].
 var MethodPing = wire.Method[*PingRequestParams, *Result]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "ping",
-		MessageType: "PingRequest",
-		ParamsType:  "PingRequestParams",
-		ResultType:  "Result",
+		Name: "ping",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer | wire.ServerToClient},
 		},
@@ -355,10 +322,7 @@ var MethodPing = wire.Method[*PingRequestParams, *Result]{
 // MethodGetPrompt is the method "prompts/get": see [GetPromptRequest].
 var MethodGetPrompt = wire.Method[*GetPromptRequestParams, *GetPromptResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "prompts/get",
-		MessageType: "GetPromptRequest",
-		ParamsType:  "GetPromptRequestParams",
-		ResultType:  "GetPromptResult",
+		Name: "prompts/get",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -384,10 +348,7 @@ var MethodGetPrompt = wire.Method[*GetPromptRequestParams, *GetPromptResult]{
 // MethodListPrompts is the method "prompts/list": see [ListPromptsRequest].
 var MethodListPrompts = wire.Method[*ListPromptsRequestParams, *ListPromptsResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "prompts/list",
-		MessageType: "ListPromptsRequest",
-		ParamsType:  "ListPromptsRequestParams",
-		ResultType:  "ListPromptsResult",
+		Name: "prompts/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer},
 		},
@@ -413,10 +374,7 @@ var MethodListPrompts = wire.Method[*ListPromptsRequestParams, *ListPromptsResul
 // MethodListResources is the method "resources/list": see [ListResourcesRequest].
 var MethodListResources = wire.Method[*ListResourcesRequestParams, *ListResourcesResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/list",
-		MessageType: "ListResourcesRequest",
-		ParamsType:  "ListResourcesRequestParams",
-		ResultType:  "ListResourcesResult",
+		Name: "resources/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer},
 		},
@@ -442,10 +400,7 @@ var MethodListResources = wire.Method[*ListResourcesRequestParams, *ListResource
 // MethodReadResource is the method "resources/read": see [ReadResourceRequest].
 var MethodReadResource = wire.Method[*ReadResourceRequestParams, *ReadResourceResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/read",
-		MessageType: "ReadResourceRequest",
-		ParamsType:  "ReadResourceRequestParams",
-		ResultType:  "ReadResourceResult",
+		Name: "resources/read",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -471,10 +426,7 @@ var MethodReadResource = wire.Method[*ReadResourceRequestParams, *ReadResourceRe
 // MethodSubscribe is the method "resources/subscribe": see [SubscribeRequest].
 var MethodSubscribe = wire.Method[*SubscribeRequestParams, *Result]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/subscribe",
-		MessageType: "SubscribeRequest",
-		ParamsType:  "SubscribeRequestParams",
-		ResultType:  "Result",
+		Name: "resources/subscribe",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -501,10 +453,7 @@ var MethodSubscribe = wire.Method[*SubscribeRequestParams, *Result]{
 // [ListResourceTemplatesRequest].
 var MethodListResourceTemplates = wire.Method[*ListResourceTemplatesRequestParams, *ListResourceTemplatesResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/templates/list",
-		MessageType: "ListResourceTemplatesRequest",
-		ParamsType:  "ListResourceTemplatesRequestParams",
-		ResultType:  "ListResourceTemplatesResult",
+		Name: "resources/templates/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer},
 		},
@@ -530,10 +479,7 @@ var MethodListResourceTemplates = wire.Method[*ListResourceTemplatesRequestParam
 // MethodUnsubscribe is the method "resources/unsubscribe": see [UnsubscribeRequest].
 var MethodUnsubscribe = wire.Method[*UnsubscribeRequestParams, *Result]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/unsubscribe",
-		MessageType: "UnsubscribeRequest",
-		ParamsType:  "UnsubscribeRequestParams",
-		ResultType:  "Result",
+		Name: "resources/unsubscribe",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -559,10 +505,7 @@ var MethodUnsubscribe = wire.Method[*UnsubscribeRequestParams, *Result]{
 // MethodListRoots is the method "roots/list": see [ListRootsRequest].
 var MethodListRoots = wire.Method[*ListRootsRequestParams, *ListRootsResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "roots/list",
-		MessageType: "ListRootsRequest",
-		ParamsType:  "ListRootsRequestParams",
-		ResultType:  "ListRootsResult",
+		Name: "roots/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient},
 		},
@@ -588,10 +531,7 @@ var MethodListRoots = wire.Method[*ListRootsRequestParams, *ListRootsResult]{
 // MethodCreateMessage is the method "sampling/createMessage": see [CreateMessageRequest].
 var MethodCreateMessage = wire.Method[*CreateMessageRequestParams, *CreateMessageResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "sampling/createMessage",
-		MessageType: "CreateMessageRequest",
-		ParamsType:  "CreateMessageRequestParams",
-		ResultType:  "CreateMessageResult",
+		Name: "sampling/createMessage",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient, ParamsRequired: true},
 		},
@@ -617,10 +557,7 @@ var MethodCreateMessage = wire.Method[*CreateMessageRequestParams, *CreateMessag
 // MethodCallTool is the method "tools/call": see [CallToolRequest].
 var MethodCallTool = wire.Method[*CallToolRequestParams, *CallToolResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "tools/call",
-		MessageType: "CallToolRequest",
-		ParamsType:  "CallToolRequestParams",
-		ResultType:  "CallToolResult",
+		Name: "tools/call",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -646,10 +583,7 @@ var MethodCallTool = wire.Method[*CallToolRequestParams, *CallToolResult]{
 // MethodListTools is the method "tools/list": see [ListToolsRequest].
 var MethodListTools = wire.Method[*ListToolsRequestParams, *ListToolsResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "tools/list",
-		MessageType: "ListToolsRequest",
-		ParamsType:  "ListToolsRequestParams",
-		ResultType:  "ListToolsResult",
+		Name: "tools/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer},
 		},

@@ -14,10 +14,7 @@ const Revision wire.Revision = "2025-11-25"
 // MethodComplete is the method "completion/complete": see [CompleteRequest].
 var MethodComplete = wire.Method[*CompleteRequestParams, *CompleteResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "completion/complete",
-		MessageType: "CompleteRequest",
-		ParamsType:  "CompleteRequestParams",
-		ResultType:  "CompleteResult",
+		Name: "completion/complete",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -43,10 +40,7 @@ var MethodComplete = wire.Method[*CompleteRequestParams, *CompleteResult]{
 // MethodElicit is the method "elicitation/create": see [ElicitRequest].
 var MethodElicit = wire.Method[ElicitRequestParams, *ElicitResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "elicitation/create",
-		MessageType: "ElicitRequest",
-		ParamsType:  "ElicitRequestParams",
-		ResultType:  "ElicitResult",
+		Name: "elicitation/create",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient, ParamsRequired: true},
 		},
@@ -65,10 +59,7 @@ var MethodElicit = wire.Method[ElicitRequestParams, *ElicitResult]{
 // MethodInitialize is the method "initialize": see [InitializeRequest].
 var MethodInitialize = wire.Method[*InitializeRequestParams, *InitializeResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "initialize",
-		MessageType: "InitializeRequest",
-		ParamsType:  "InitializeRequestParams",
-		ResultType:  "InitializeResult",
+		Name: "initialize",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -94,10 +85,7 @@ var MethodInitialize = wire.Method[*InitializeRequestParams, *InitializeResult]{
 // MethodSetLevel is the method "logging/setLevel": see [SetLevelRequest].
 var MethodSetLevel = wire.Method[*SetLevelRequestParams, *Result]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "logging/setLevel",
-		MessageType: "SetLevelRequest",
-		ParamsType:  "SetLevelRequestParams",
-		ResultType:  "Result",
+		Name: "logging/setLevel",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -124,8 +112,6 @@ var MethodSetLevel = wire.Method[*SetLevelRequestParams, *Result]{
 var NotificationCancelled = wire.Notification[*CancelledNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/cancelled",
-		MessageType:  "CancelledNotification",
-		ParamsType:   "CancelledNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer | wire.ServerToClient, ParamsRequired: true},
@@ -146,8 +132,6 @@ var NotificationCancelled = wire.Notification[*CancelledNotificationParams]{
 var NotificationElicitationComplete = wire.Notification[*ElicitationCompleteNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/elicitation/complete",
-		MessageType:  "ElicitationCompleteNotification",
-		ParamsType:   "ElicitationCompleteNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient, ParamsRequired: true},
@@ -168,8 +152,6 @@ var NotificationElicitationComplete = wire.Notification[*ElicitationCompleteNoti
 var NotificationInitialized = wire.Notification[*NotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/initialized",
-		MessageType:  "InitializedNotification",
-		ParamsType:   "NotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer},
@@ -190,8 +172,6 @@ var NotificationInitialized = wire.Notification[*NotificationParams]{
 var NotificationLoggingMessage = wire.Notification[*LoggingMessageNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/message",
-		MessageType:  "LoggingMessageNotification",
-		ParamsType:   "LoggingMessageNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient, ParamsRequired: true},
@@ -211,8 +191,6 @@ var NotificationLoggingMessage = wire.Notification[*LoggingMessageNotificationPa
 var NotificationProgress = wire.Notification[*ProgressNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/progress",
-		MessageType:  "ProgressNotification",
-		ParamsType:   "ProgressNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer | wire.ServerToClient, ParamsRequired: true},
@@ -233,8 +211,6 @@ var NotificationProgress = wire.Notification[*ProgressNotificationParams]{
 var NotificationPromptListChanged = wire.Notification[*NotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/prompts/list_changed",
-		MessageType:  "PromptListChangedNotification",
-		ParamsType:   "NotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient},
@@ -255,8 +231,6 @@ var NotificationPromptListChanged = wire.Notification[*NotificationParams]{
 var NotificationResourceListChanged = wire.Notification[*NotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/resources/list_changed",
-		MessageType:  "ResourceListChangedNotification",
-		ParamsType:   "NotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient},
@@ -277,8 +251,6 @@ var NotificationResourceListChanged = wire.Notification[*NotificationParams]{
 var NotificationResourceUpdated = wire.Notification[*ResourceUpdatedNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/resources/updated",
-		MessageType:  "ResourceUpdatedNotification",
-		ParamsType:   "ResourceUpdatedNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient, ParamsRequired: true},
@@ -299,8 +271,6 @@ var NotificationResourceUpdated = wire.Notification[*ResourceUpdatedNotification
 var NotificationRootsListChanged = wire.Notification[*NotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/roots/list_changed",
-		MessageType:  "RootsListChangedNotification",
-		ParamsType:   "NotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer},
@@ -321,8 +291,6 @@ var NotificationRootsListChanged = wire.Notification[*NotificationParams]{
 var NotificationTaskStatus = wire.Notification[*TaskStatusNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/tasks/status",
-		MessageType:  "TaskStatusNotification",
-		ParamsType:   "TaskStatusNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer | wire.ServerToClient, ParamsRequired: true},
@@ -343,8 +311,6 @@ var NotificationTaskStatus = wire.Notification[*TaskStatusNotificationParams]{
 var NotificationToolListChanged = wire.Notification[*NotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/tools/list_changed",
-		MessageType:  "ToolListChangedNotification",
-		ParamsType:   "NotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient},
@@ -363,10 +329,7 @@ var NotificationToolListChanged = wire.Notification[*NotificationParams]{
 // MethodPing is the method "ping": see [PingRequest].
 var MethodPing = wire.Method[*RequestParams, *Result]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "ping",
-		MessageType: "PingRequest",
-		ParamsType:  "RequestParams",
-		ResultType:  "Result",
+		Name: "ping",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer | wire.ServerToClient},
 		},
@@ -392,10 +355,7 @@ var MethodPing = wire.Method[*RequestParams, *Result]{
 // MethodGetPrompt is the method "prompts/get": see [GetPromptRequest].
 var MethodGetPrompt = wire.Method[*GetPromptRequestParams, *GetPromptResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "prompts/get",
-		MessageType: "GetPromptRequest",
-		ParamsType:  "GetPromptRequestParams",
-		ResultType:  "GetPromptResult",
+		Name: "prompts/get",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -421,10 +381,7 @@ var MethodGetPrompt = wire.Method[*GetPromptRequestParams, *GetPromptResult]{
 // MethodListPrompts is the method "prompts/list": see [ListPromptsRequest].
 var MethodListPrompts = wire.Method[*PaginatedRequestParams, *ListPromptsResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "prompts/list",
-		MessageType: "ListPromptsRequest",
-		ParamsType:  "PaginatedRequestParams",
-		ResultType:  "ListPromptsResult",
+		Name: "prompts/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer},
 		},
@@ -450,10 +407,7 @@ var MethodListPrompts = wire.Method[*PaginatedRequestParams, *ListPromptsResult]
 // MethodListResources is the method "resources/list": see [ListResourcesRequest].
 var MethodListResources = wire.Method[*PaginatedRequestParams, *ListResourcesResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/list",
-		MessageType: "ListResourcesRequest",
-		ParamsType:  "PaginatedRequestParams",
-		ResultType:  "ListResourcesResult",
+		Name: "resources/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer},
 		},
@@ -479,10 +433,7 @@ var MethodListResources = wire.Method[*PaginatedRequestParams, *ListResourcesRes
 // MethodReadResource is the method "resources/read": see [ReadResourceRequest].
 var MethodReadResource = wire.Method[*ReadResourceRequestParams, *ReadResourceResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/read",
-		MessageType: "ReadResourceRequest",
-		ParamsType:  "ReadResourceRequestParams",
-		ResultType:  "ReadResourceResult",
+		Name: "resources/read",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -508,10 +459,7 @@ var MethodReadResource = wire.Method[*ReadResourceRequestParams, *ReadResourceRe
 // MethodSubscribe is the method "resources/subscribe": see [SubscribeRequest].
 var MethodSubscribe = wire.Method[*SubscribeRequestParams, *Result]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/subscribe",
-		MessageType: "SubscribeRequest",
-		ParamsType:  "SubscribeRequestParams",
-		ResultType:  "Result",
+		Name: "resources/subscribe",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -538,10 +486,7 @@ var MethodSubscribe = wire.Method[*SubscribeRequestParams, *Result]{
 // [ListResourceTemplatesRequest].
 var MethodListResourceTemplates = wire.Method[*PaginatedRequestParams, *ListResourceTemplatesResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/templates/list",
-		MessageType: "ListResourceTemplatesRequest",
-		ParamsType:  "PaginatedRequestParams",
-		ResultType:  "ListResourceTemplatesResult",
+		Name: "resources/templates/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer},
 		},
@@ -567,10 +512,7 @@ var MethodListResourceTemplates = wire.Method[*PaginatedRequestParams, *ListReso
 // MethodUnsubscribe is the method "resources/unsubscribe": see [UnsubscribeRequest].
 var MethodUnsubscribe = wire.Method[*UnsubscribeRequestParams, *Result]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/unsubscribe",
-		MessageType: "UnsubscribeRequest",
-		ParamsType:  "UnsubscribeRequestParams",
-		ResultType:  "Result",
+		Name: "resources/unsubscribe",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -596,10 +538,7 @@ var MethodUnsubscribe = wire.Method[*UnsubscribeRequestParams, *Result]{
 // MethodListRoots is the method "roots/list": see [ListRootsRequest].
 var MethodListRoots = wire.Method[*RequestParams, *ListRootsResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "roots/list",
-		MessageType: "ListRootsRequest",
-		ParamsType:  "RequestParams",
-		ResultType:  "ListRootsResult",
+		Name: "roots/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient},
 		},
@@ -625,10 +564,7 @@ var MethodListRoots = wire.Method[*RequestParams, *ListRootsResult]{
 // MethodCreateMessage is the method "sampling/createMessage": see [CreateMessageRequest].
 var MethodCreateMessage = wire.Method[*CreateMessageRequestParams, *CreateMessageResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "sampling/createMessage",
-		MessageType: "CreateMessageRequest",
-		ParamsType:  "CreateMessageRequestParams",
-		ResultType:  "CreateMessageResult",
+		Name: "sampling/createMessage",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient, ParamsRequired: true},
 		},
@@ -654,10 +590,7 @@ var MethodCreateMessage = wire.Method[*CreateMessageRequestParams, *CreateMessag
 // MethodCancelTask is the method "tasks/cancel": see [CancelTaskRequest].
 var MethodCancelTask = wire.Method[*CancelTaskRequestParams, *CancelTaskResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "tasks/cancel",
-		MessageType: "CancelTaskRequest",
-		ParamsType:  "CancelTaskRequestParams",
-		ResultType:  "CancelTaskResult",
+		Name: "tasks/cancel",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer | wire.ServerToClient, ParamsRequired: true},
 		},
@@ -683,10 +616,7 @@ var MethodCancelTask = wire.Method[*CancelTaskRequestParams, *CancelTaskResult]{
 // MethodGetTask is the method "tasks/get": see [GetTaskRequest].
 var MethodGetTask = wire.Method[*GetTaskRequestParams, *GetTaskResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "tasks/get",
-		MessageType: "GetTaskRequest",
-		ParamsType:  "GetTaskRequestParams",
-		ResultType:  "GetTaskResult",
+		Name: "tasks/get",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer | wire.ServerToClient, ParamsRequired: true},
 		},
@@ -712,10 +642,7 @@ var MethodGetTask = wire.Method[*GetTaskRequestParams, *GetTaskResult]{
 // MethodListTasks is the method "tasks/list": see [ListTasksRequest].
 var MethodListTasks = wire.Method[*PaginatedRequestParams, *ListTasksResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "tasks/list",
-		MessageType: "ListTasksRequest",
-		ParamsType:  "PaginatedRequestParams",
-		ResultType:  "ListTasksResult",
+		Name: "tasks/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer | wire.ServerToClient},
 		},
@@ -741,10 +668,7 @@ var MethodListTasks = wire.Method[*PaginatedRequestParams, *ListTasksResult]{
 // MethodGetTaskPayload is the method "tasks/result": see [GetTaskPayloadRequest].
 var MethodGetTaskPayload = wire.Method[*GetTaskPayloadRequestParams, *GetTaskPayloadResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "tasks/result",
-		MessageType: "GetTaskPayloadRequest",
-		ParamsType:  "GetTaskPayloadRequestParams",
-		ResultType:  "GetTaskPayloadResult",
+		Name: "tasks/result",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer | wire.ServerToClient, ParamsRequired: true},
 		},
@@ -770,10 +694,7 @@ var MethodGetTaskPayload = wire.Method[*GetTaskPayloadRequestParams, *GetTaskPay
 // MethodCallTool is the method "tools/call": see [CallToolRequest].
 var MethodCallTool = wire.Method[*CallToolRequestParams, *CallToolResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "tools/call",
-		MessageType: "CallToolRequest",
-		ParamsType:  "CallToolRequestParams",
-		ResultType:  "CallToolResult",
+		Name: "tools/call",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -799,10 +720,7 @@ var MethodCallTool = wire.Method[*CallToolRequestParams, *CallToolResult]{
 // MethodListTools is the method "tools/list": see [ListToolsRequest].
 var MethodListTools = wire.Method[*PaginatedRequestParams, *ListToolsResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "tools/list",
-		MessageType: "ListToolsRequest",
-		ParamsType:  "PaginatedRequestParams",
-		ResultType:  "ListToolsResult",
+		Name: "tools/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer},
 		},

@@ -14,10 +14,7 @@ const Revision wire.Revision = "2026-07-28"
 // MethodComplete is the method "completion/complete": see [CompleteRequest].
 var MethodComplete = wire.Method[*CompleteRequestParams, *CompleteResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "completion/complete",
-		MessageType: "CompleteRequest",
-		ParamsType:  "CompleteRequestParams",
-		ResultType:  "CompleteResult",
+		Name: "completion/complete",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -43,10 +40,7 @@ var MethodComplete = wire.Method[*CompleteRequestParams, *CompleteResult]{
 // MethodElicit is the method "elicitation/create": see [ElicitRequest].
 var MethodElicit = wire.Method[ElicitRequestParams, *ElicitResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "elicitation/create",
-		MessageType: "ElicitRequest",
-		ParamsType:  "ElicitRequestParams",
-		ResultType:  "ElicitResult",
+		Name: "elicitation/create",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient, ParamsRequired: true, Embedded: true},
 		},
@@ -66,8 +60,6 @@ var MethodElicit = wire.Method[ElicitRequestParams, *ElicitResult]{
 var NotificationCancelled = wire.Notification[*CancelledNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/cancelled",
-		MessageType:  "CancelledNotification",
-		ParamsType:   "CancelledNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer | wire.ServerToClient, ParamsRequired: true},
@@ -88,8 +80,6 @@ var NotificationCancelled = wire.Notification[*CancelledNotificationParams]{
 var NotificationLoggingMessage = wire.Notification[*LoggingMessageNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/message",
-		MessageType:  "LoggingMessageNotification",
-		ParamsType:   "LoggingMessageNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient, ParamsRequired: true},
@@ -109,8 +99,6 @@ var NotificationLoggingMessage = wire.Notification[*LoggingMessageNotificationPa
 var NotificationProgress = wire.Notification[*ProgressNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/progress",
-		MessageType:  "ProgressNotification",
-		ParamsType:   "ProgressNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient, ParamsRequired: true},
@@ -131,8 +119,6 @@ var NotificationProgress = wire.Notification[*ProgressNotificationParams]{
 var NotificationPromptListChanged = wire.Notification[*NotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/prompts/list_changed",
-		MessageType:  "PromptListChangedNotification",
-		ParamsType:   "NotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient},
@@ -153,8 +139,6 @@ var NotificationPromptListChanged = wire.Notification[*NotificationParams]{
 var NotificationResourceListChanged = wire.Notification[*NotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/resources/list_changed",
-		MessageType:  "ResourceListChangedNotification",
-		ParamsType:   "NotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient},
@@ -175,8 +159,6 @@ var NotificationResourceListChanged = wire.Notification[*NotificationParams]{
 var NotificationResourceUpdated = wire.Notification[*ResourceUpdatedNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/resources/updated",
-		MessageType:  "ResourceUpdatedNotification",
-		ParamsType:   "ResourceUpdatedNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient, ParamsRequired: true},
@@ -197,8 +179,6 @@ var NotificationResourceUpdated = wire.Notification[*ResourceUpdatedNotification
 var NotificationSubscriptionsAcknowledged = wire.Notification[*SubscriptionsAcknowledgedNotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/subscriptions/acknowledged",
-		MessageType:  "SubscriptionsAcknowledgedNotification",
-		ParamsType:   "SubscriptionsAcknowledgedNotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient, ParamsRequired: true},
@@ -219,8 +199,6 @@ var NotificationSubscriptionsAcknowledged = wire.Notification[*SubscriptionsAckn
 var NotificationToolListChanged = wire.Notification[*NotificationParams]{
 	MethodInfo: wire.MethodInfo{
 		Name:         "notifications/tools/list_changed",
-		MessageType:  "ToolListChangedNotification",
-		ParamsType:   "NotificationParams",
 		Notification: true,
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient},
@@ -239,10 +217,7 @@ var NotificationToolListChanged = wire.Notification[*NotificationParams]{
 // MethodGetPrompt is the method "prompts/get": see [GetPromptRequest].
 var MethodGetPrompt = wire.Method[*GetPromptRequestParams, *GetPromptResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "prompts/get",
-		MessageType: "GetPromptRequest",
-		ParamsType:  "GetPromptRequestParams",
-		ResultType:  "GetPromptResult",
+		Name: "prompts/get",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -268,10 +243,7 @@ var MethodGetPrompt = wire.Method[*GetPromptRequestParams, *GetPromptResult]{
 // MethodListPrompts is the method "prompts/list": see [ListPromptsRequest].
 var MethodListPrompts = wire.Method[*PaginatedRequestParams, *ListPromptsResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "prompts/list",
-		MessageType: "ListPromptsRequest",
-		ParamsType:  "PaginatedRequestParams",
-		ResultType:  "ListPromptsResult",
+		Name: "prompts/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -297,10 +269,7 @@ var MethodListPrompts = wire.Method[*PaginatedRequestParams, *ListPromptsResult]
 // MethodListResources is the method "resources/list": see [ListResourcesRequest].
 var MethodListResources = wire.Method[*PaginatedRequestParams, *ListResourcesResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/list",
-		MessageType: "ListResourcesRequest",
-		ParamsType:  "PaginatedRequestParams",
-		ResultType:  "ListResourcesResult",
+		Name: "resources/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -326,10 +295,7 @@ var MethodListResources = wire.Method[*PaginatedRequestParams, *ListResourcesRes
 // MethodReadResource is the method "resources/read": see [ReadResourceRequest].
 var MethodReadResource = wire.Method[*ReadResourceRequestParams, *ReadResourceResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/read",
-		MessageType: "ReadResourceRequest",
-		ParamsType:  "ReadResourceRequestParams",
-		ResultType:  "ReadResourceResult",
+		Name: "resources/read",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -356,10 +322,7 @@ var MethodReadResource = wire.Method[*ReadResourceRequestParams, *ReadResourceRe
 // [ListResourceTemplatesRequest].
 var MethodListResourceTemplates = wire.Method[*PaginatedRequestParams, *ListResourceTemplatesResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "resources/templates/list",
-		MessageType: "ListResourceTemplatesRequest",
-		ParamsType:  "PaginatedRequestParams",
-		ResultType:  "ListResourceTemplatesResult",
+		Name: "resources/templates/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -385,10 +348,7 @@ var MethodListResourceTemplates = wire.Method[*PaginatedRequestParams, *ListReso
 // MethodListRoots is the method "roots/list": see [ListRootsRequest].
 var MethodListRoots = wire.Method[*ListRootsRequestParams, *ListRootsResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "roots/list",
-		MessageType: "ListRootsRequest",
-		ParamsType:  "ListRootsRequestParams",
-		ResultType:  "ListRootsResult",
+		Name: "roots/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient, Embedded: true},
 		},
@@ -414,10 +374,7 @@ var MethodListRoots = wire.Method[*ListRootsRequestParams, *ListRootsResult]{
 // MethodCreateMessage is the method "sampling/createMessage": see [CreateMessageRequest].
 var MethodCreateMessage = wire.Method[*CreateMessageRequestParams, *CreateMessageResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "sampling/createMessage",
-		MessageType: "CreateMessageRequest",
-		ParamsType:  "CreateMessageRequestParams",
-		ResultType:  "CreateMessageResult",
+		Name: "sampling/createMessage",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ServerToClient, ParamsRequired: true, Embedded: true},
 		},
@@ -443,10 +400,7 @@ var MethodCreateMessage = wire.Method[*CreateMessageRequestParams, *CreateMessag
 // MethodDiscover is the method "server/discover": see [DiscoverRequest].
 var MethodDiscover = wire.Method[*RequestParams, *DiscoverResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "server/discover",
-		MessageType: "DiscoverRequest",
-		ParamsType:  "RequestParams",
-		ResultType:  "DiscoverResult",
+		Name: "server/discover",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -473,10 +427,7 @@ var MethodDiscover = wire.Method[*RequestParams, *DiscoverResult]{
 // [SubscriptionsListenRequest].
 var MethodSubscriptionsListen = wire.Method[*SubscriptionsListenRequestParams, *SubscriptionsListenResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "subscriptions/listen",
-		MessageType: "SubscriptionsListenRequest",
-		ParamsType:  "SubscriptionsListenRequestParams",
-		ResultType:  "SubscriptionsListenResult",
+		Name: "subscriptions/listen",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -502,10 +453,7 @@ var MethodSubscriptionsListen = wire.Method[*SubscriptionsListenRequestParams, *
 // MethodCallTool is the method "tools/call": see [CallToolRequest].
 var MethodCallTool = wire.Method[*CallToolRequestParams, *CallToolResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "tools/call",
-		MessageType: "CallToolRequest",
-		ParamsType:  "CallToolRequestParams",
-		ResultType:  "CallToolResult",
+		Name: "tools/call",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},
@@ -531,10 +479,7 @@ var MethodCallTool = wire.Method[*CallToolRequestParams, *CallToolResult]{
 // MethodListTools is the method "tools/list": see [ListToolsRequest].
 var MethodListTools = wire.Method[*PaginatedRequestParams, *ListToolsResult]{
 	MethodInfo: wire.MethodInfo{
-		Name:        "tools/list",
-		MessageType: "ListToolsRequest",
-		ParamsType:  "PaginatedRequestParams",
-		ResultType:  "ListToolsResult",
+		Name: "tools/list",
 		Uses: []wire.MethodUse{
 			{Revision: Revision, Direction: wire.ClientToServer, ParamsRequired: true},
 		},

@@ -26,9 +26,6 @@ type MethodInfo struct {
 	Name         string // as on the wire, such as "tools/call"
 	Notification bool
 
-	// The names of the generated Go types.
-	MessageType, ParamsType, ResultType string
-
 	Uses []MethodUse
 }
 

@@ -25,7 +25,7 @@ func (e *emitter) methods(out *file) {
 }
 
 func (e *emitter) method(m *model.Method) jen.Code {
-	info := []jen.Code{keyed("Name", Text(m.Method)), keyed("MessageType", Text(m.Message.Name))}
+	info := []jen.Code{keyed("Name", Text(m.Method))}
 	generic := "Method"
 	var types, codecs []jen.Code
 	part := func(name string, t *model.Type) {
@@ -33,9 +33,6 @@ func (e *emitter) method(m *model.Method) jen.Code {
 			types = append(types, wireName("Raw"))
 		} else {
 			types = append(types, HeldType(t))
-		}
-		if t != nil && t.Name != "" {
-			info = append(info, keyed(name+"Type", Text(t.Name)))
 		}
 		codecs = append(codecs, keyed(name, e.codecReference(t)))
 	}
