@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,8 +15,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
+	"github.com/mcpgen/mcpgen/runtime/tool"
 	raw "github.com/mcpgen/mcpgen/test/httppeer"
 )
 
@@ -31,6 +35,35 @@ func TestOthersTrafficEvictsNoUnsentResult(t *testing.T) {
 	flood.Rest()
 	assert.Contains(t, p.Get(call.LastID).Rest(), `"done"`)
 	assert.Contains(t, other.Get(first).Message().String(), "no longer stored", "a stream with a hole ends in an error")
+}
+
+func TestLargeResultsReachAClientThatPollsAndALegacyOne(t *testing.T) {
+	if testing.Short() {
+		t.Skip("messages of 17 MiB are too slow for -short")
+	}
+	s, _ := startFixture(t)
+	text, large := strings.Repeat("x", 17<<20), tool.For[struct{}, *mcp.CallToolResult]("large", "Is large.")
+	mcpserver.AddTool(s.Server.Server, large, func(_ context.Context, call *mcpserver.Call, _ struct{}) (*mcp.CallToolResult, error) {
+		call.CloseStream()
+		return mcpserver.Text(text), nil
+	})
+	for revision, transport := range map[mcp.Revision]*mcphttp.Transport{
+		mcp.Revision20251125: mcphttp.NewTransport(s.MCP),
+		mcp.Revision20241105: mcphttp.NewTransport(s.SSE, mcphttp.WithLegacySSE()),
+	} {
+		c, err := mcpclient.Connect(t.Context(), transport, mcp.Implementation{Name: "c", Version: "1"}, mcpclient.WithRevision(revision))
+		require.NoError(t, err)
+		var calls sync.WaitGroup
+		for range 5 { // Together they are more than is kept of sent events.
+			calls.Go(func() {
+				if result, err := mcpclient.CallTool(t.Context(), c, large, struct{}{}); assert.NoError(t, err, revision) {
+					assert.Equal(t, len(text), len(result.Content[0].(*mcp.TextContent).Text))
+				}
+			})
+		}
+		calls.Wait()
+		require.NoError(t, c.Close())
+	}
 }
 
 func TestShutdownWaitsForAClientBetweenTwoPolls(t *testing.T) {
