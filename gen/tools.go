@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/mcpgen/mcpgen/gen/internal/golang/bindings"
 	"github.com/mcpgen/mcpgen/gen/internal/golang/catalogue"
 	"github.com/mcpgen/mcpgen/gen/internal/golang/emit"
 )
@@ -15,6 +16,8 @@ type ToolsConfig struct {
 	Catalogue Source
 	// Package is the name of the Go package.
 	Package string
+	// SDK is the library that the package's Client and Server are written for.
+	SDK SDK
 	Shaping
 	// Strict turns warnings into an error.
 	Strict bool
@@ -52,10 +55,14 @@ type RawPosition struct {
 }
 
 // GenerateTools makes a Go package with types and a descriptor for each tool of a
-// server. A tool whose schema cannot be used gets raw arguments and a warning.
+// server, and a Client and a Server with a method for each. A tool whose schema
+// cannot be used gets raw arguments and a warning.
 // The order of the tools makes no difference to the output.
 func GenerateTools(config ToolsConfig) (*Package, *ToolsSummary, error) {
 	if err := checkPackageName(config.Package); err != nil {
+		return nil, nil, err
+	}
+	if err := config.SDK.Validate(); err != nil {
 		return nil, nil, err
 	}
 	previous, err := previousNames(config.Previous)
@@ -69,7 +76,10 @@ func GenerateTools(config ToolsConfig) (*Package, *ToolsSummary, error) {
 	var c *catalogue.Catalogue
 	list, err := catalogue.Read(config.Catalogue.Data)
 	if err == nil {
-		c, err = catalogue.Build(list, catalogue.Options{Previous: previous, Literal: config.Literal, Only: config.Only, GoTypes: goTypes, Rename: config.Rename})
+		c, err = catalogue.Build(list, catalogue.Options{
+			Previous: previous, Declared: declaredByHand(config.Previous, config.Package),
+			Literal: config.Literal, Only: config.Only, GoTypes: goTypes, Rename: config.Rename,
+		})
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", config.Catalogue.Name, err)
@@ -82,9 +92,17 @@ func GenerateTools(config ToolsConfig) (*Package, *ToolsSummary, error) {
 		return nil, nil, strictError(pkg.Warnings)
 	}
 	// The source is not named, so that a live server and its saved catalogue give the same files.
-	files, err := emit.ToolFiles(c, emit.Options{Package: config.Package, Source: "a server's tools", Doc: fmt.Sprintf(toolsDoc, config.Package)})
+	opts := emit.Options{Package: config.Package, Source: "a server's tools", Doc: fmt.Sprintf(toolsDoc, config.Package)}
+	files, err := emit.ToolFiles(c, opts)
 	if err != nil {
 		return nil, nil, err
+	}
+	if sdk := sdks[config.SDK]; sdk != nil {
+		more, err := bindings.Files(c, sdk, opts)
+		if err != nil {
+			return nil, nil, err
+		}
+		files = append(files, more...)
 	}
 	for _, f := range files {
 		pkg.Files = append(pkg.Files, File(f))
@@ -92,8 +110,8 @@ func GenerateTools(config ToolsConfig) (*Package, *ToolsSummary, error) {
 	return pkg, summarize(c), nil
 }
 
-const toolsDoc = "Package %s holds the tools of an MCP server. Each has a descriptor, whose name ends in Tool: " +
-	"pass it to mcpclient.CallTool to call the tool, or to mcpserver.AddTool to implement it.\n\n" +
+const toolsDoc = "Package %s holds the tools of an MCP server. Each has types for its arguments and its result, " +
+	"and a descriptor, whose name ends in Tool.\n\n" +
 	"An optional member is a pointer with a nil-safe getter, unless its type has a nil or zero value that means absent. " +
 	"Where null and absence differ, it is a [wire.Nullable]. Encoding and decoding both check the tool's schema.\n\n" +
 	"Descriptions are the server's own text."

@@ -43,6 +43,9 @@ func stubsOf(t *testing.T, catalogue string, previous ...stubs) stubs {
 func (s stubs) declarations(t *testing.T) map[string]string {
 	all := map[string]string{}
 	for _, f := range s.Files {
+		if f.Name == "tools_server.go" {
+			continue // its interface changes with every tool
+		}
 		files := token.NewFileSet()
 		file, err := parser.ParseFile(files, f.Name, f.Data, 0)
 		require.NoError(t, err)

@@ -6,5 +6,9 @@ package tools
 // when something else comes to want it.
 
 // format = 1
+// Client = "bindings Client"
 // EchoArgs = "EchoTool arguments"
 // EchoTool = "tool echo"
+// NewClient = "bindings NewClient"
+// Register = "bindings Register"
+// Server = "bindings Server"

@@ -20,6 +20,7 @@ type Catalogue struct {
 	Tools    []*Tool
 	Model    *model.Package
 	Names    *Names
+	Bindings Bindings
 	Coverage Coverage
 	Warnings []Warning
 
@@ -30,6 +31,8 @@ type Catalogue struct {
 type Options struct {
 	// Previous holds the names to keep.
 	Previous Record
+	// Declared lists the names in the package's hand-written files.
+	Declared []string
 	// Literal is [shape.Options.Literal].
 	Literal bool
 	// Only, if not empty, names the tools to take.
@@ -46,6 +49,8 @@ type Tool struct {
 	Definition string
 	// Variable names the descriptor.
 	Variable string
+	// Method names its method in the client and the server.
+	Method string
 	// Arguments is nil when they stay raw, and Result when the tool has no typed one.
 	Arguments, Result *model.Type
 	// Validated says that a schema has no Go type, and is left to the checker as a whole.
@@ -152,6 +157,7 @@ func (c *Catalogue) keepOnly(names []string) error {
 func (c *Catalogue) name(definitions []*definition, opts Options) (err error) {
 	c.renames = model.NewRenames(opts.Rename)
 	c.Names = newNames(opts.Previous)
+	c.claimBindings(opts.Declared)
 	schema := new(shape.Schema)
 	for _, t := range c.Tools {
 		t.Variable = c.Names.claimTool(t.Name)
@@ -182,6 +188,9 @@ func (c *Catalogue) name(definitions []*definition, opts Options) (err error) {
 	}
 	for _, t := range c.Tools {
 		t.Variable = c.renames.Name(t.Variable)
+	}
+	if err := c.renameBindings(); err != nil {
+		return err
 	}
 	c.keepFormerNames(opts.Previous)
 	c.document()
