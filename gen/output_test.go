@@ -95,11 +95,11 @@ func TestAFailureAtAnyStepLeavesTheOldOutput(t *testing.T) {
 	}
 	for step := range 4 {
 		dir := before.create(t)
-		require.ErrorIs(t, p.write(dir, failAt(step)), full)
+		require.ErrorIs(t, writeAll(map[string]*Package{dir: p}, failAt(step)), full)
 		require.Equal(t, before, folderAt(t, dir))
 	}
 	parent := t.TempDir()
-	require.ErrorIs(t, p.write(filepath.Join(parent, "new", "deep"), failAt(1)), full)
+	require.ErrorIs(t, writeAll(map[string]*Package{filepath.Join(parent, "new", "deep"): p}, failAt(1)), full)
 	require.Empty(t, folderAt(t, parent))
 }
 

@@ -19,25 +19,24 @@ import (
 // An output is where a generated package goes.
 type output struct {
 	dir, name string
-	check     bool
 }
 
-func outputFlags(flags *pflag.FlagSet) *output {
-	o := new(output)
+// outputFlags declares the flags that fill o, and --check.
+func outputFlags(flags *pflag.FlagSet, o *output) (check *bool) {
 	flags.StringVarP(&o.dir, "out", "o", "", "write the package into `DIR`")
 	flags.StringVarP(&o.name, "package", "p", "", "the package's `NAME` (default: that of your files there, else the folder's)")
-	flags.BoolVar(&o.check, "check", false, "write nothing; show what differs, and exit 1 if anything does")
-	return o
+	return flags.Bool("check", false, "write nothing; show what differs, and exit 1 if anything does")
 }
 
+func isPackageName(name string) bool { return token.IsIdentifier(name) && name != "_" }
+
 func (o *output) packageName() (string, error) {
-	valid := func(name string) bool { return token.IsIdentifier(name) && name != "_" }
 	switch {
 	case o.dir == "":
 		return "", usagef("--out is required")
 	case o.dir == "-":
 		return "", usagef("--out must be a folder, since a package is several files")
-	case valid(o.name):
+	case isPackageName(o.name):
 		return o.name, nil
 	case o.name != "":
 		return "", usagef("--package %q is not a Go package name", o.name)
@@ -50,8 +49,8 @@ func (o *output) packageName() (string, error) {
 		return "", err
 	}
 	name := strings.NewReplacer("-", "", ".", "", " ", "").Replace(filepath.Base(dir))
-	if !valid(name) {
-		return "", usagef("the folder's name %q is not a Go package name; give one with --package", filepath.Base(dir))
+	if !isPackageName(name) {
+		return "", usagef("the folder's name %q is not a Go package name; give one with --package, or with \"package\" in a job", filepath.Base(dir))
 	}
 	return name, nil
 }
@@ -81,30 +80,28 @@ func goFiles(dir string) (names []string) {
 	return names
 }
 
-// write also says what it removed, which may have been another command's output.
-func (o *output) write(e *env, p *gen.Package) error {
-	before := goFiles(o.dir)
-	if err := p.Write(o.dir); err != nil {
-		return err
-	}
-	after := goFiles(o.dir)
-	if removed := slices.DeleteFunc(before, func(name string) bool { return slices.Contains(after, name) }); len(removed) > 0 {
-		fmt.Fprintf(e.stderr, "mcpgen: %s\n", printable("removed from "+o.dir+", as no longer generated: "+strings.Join(removed, ", ")))
-	}
-	if theirs := packageIn(o.dir); o.name != "" && theirs != "" && theirs != o.name {
-		e.warn("the other files in %s are in package %s, not %s", o.dir, theirs, o.name)
-	}
-	return nil
-}
-
-// deliver writes p or, with --check, compares it with what is there.
+// deliver shows p's warnings and writes it.
 func (o *output) deliver(e *env, p *gen.Package) error {
 	for _, w := range p.Warnings {
 		e.warn("%s", w)
 	}
-	if !o.check {
-		return o.write(e, p)
+	return p.Write(o.dir)
+}
+
+// reportWritten says which of the files that were there before have been
+// removed, since they may have been another command's output.
+func (o *output) reportWritten(e *env, before []string) {
+	after := goFiles(o.dir)
+	if removed := slices.DeleteFunc(before, func(name string) bool { return slices.Contains(after, name) }); len(removed) > 0 {
+		fmt.Fprintf(e.stderr, "mcpgen: %s\n", printable("removed from "+o.dir+", as no longer generated: "+strings.Join(removed, ", ")))
 	}
+	if theirs := packageIn(o.dir); theirs != "" && theirs != o.name {
+		e.warn("the other files in %s are in package %s, not %s", o.dir, theirs, o.name)
+	}
+}
+
+// compare shows how the folder differs from p. A difference is a finding.
+func (o *output) compare(e *env, p *gen.Package) error {
 	account, err := p.Check(o.dir)
 	if err != nil || account == "" {
 		return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -15,11 +14,12 @@ import (
 func toolsCommand() command {
 	return command{
 		name:    "tools",
-		summary: "write typed Go stubs for a server's tools",
-		usage:   "(FILE | --url URL | -- COMMAND…) [--out DIR] [--package NAME] [--check] [--save FILE]",
+		summary: "write Go types, a client and a server for a catalogue of tools",
+		usage:   "(FILE | --url URL | -- COMMAND…) [--out DIR] [--sdk SDK] [--package NAME] [--check] [--save FILE]",
 		about: `
-Reads a server's tools, and writes for each its argument and result types and one
-descriptor, with which a client calls the tool and a server implements it.
+Reads a server's tools, and writes for each its argument and result types and a
+descriptor. A Client calls the tools, and Register adds an implementation of the
+Server interface, with mcpgen's runtime or the SDK that you already use.
 
 FILE holds a tools/list result, a whole JSON-RPC response or an array of tools. With
 --url or a COMMAND, a live server is asked for every page.
@@ -28,6 +28,7 @@ What cannot be typed becomes raw JSON, and the summary says where and why. Names
 that are in DIR already are kept. A failure leaves the old output whole.`,
 		examples: `
 mcpgen tools tools.json --out internal/weather
+mcpgen tools tools.json --sdk go-sdk --only get_forecast --out weather
 mcpgen tools --out memory -- npx -y @modelcontextprotocol/server-memory
 mcpgen tools --url https://example.com/mcp --header "Authorization: Bearer $TOKEN" --save tools.json
 mcpgen tools --url https://example.com/mcp --login --out example
@@ -37,73 +38,37 @@ mcpgen tools tools.json --out internal/weather --check`,
 }
 
 func setupTools(flags *pflag.FlagSet) runFunc {
-	out := outputFlags(flags)
-	save := flags.String("save", "", "write the catalogue to `FILE`, for later runs offline")
-	var config gen.ToolsConfig
-	flags.BoolVar(&config.Strict, "strict", false, "fail on a tool that cannot be typed or enforced, in place of a warning")
-	shapingFlags(flags, &config.Shaping, "tools")
-	server := serverFlags(flags)
+	var j job
+	check := outputFlags(flags, &j.out)
+	flags.StringVar((*string)(&j.sdk), "sdk", string(gen.SDKMcpgen), "write Client and Server for `SDK`: mcpgen, go-sdk or mcp-go; none leaves them out")
+	flags.StringVar(&j.save, "save", "", "write the catalogue to `FILE`, for later runs offline")
+	flags.BoolVar(&j.strict, "strict", false, "fail on a tool that cannot be typed or enforced, in place of a warning")
+	shapingFlags(flags, &j.shaping, "tools")
+	j.server = serverFlags(flags)
 
-	return func(ctx context.Context, e *env, args []string) (err error) {
+	return func(ctx context.Context, e *env, args []string) error {
 		files := args
 		if dash := flags.ArgsLenAtDash(); dash >= 0 {
-			files, server.command = args[:dash], args[dash:]
+			files, j.server.command = args[:dash], args[dash:]
 		}
-		if err := server.checkUsage(files); err != nil {
+		if err := j.server.checkUsage(files); err != nil {
 			return err
+		}
+		if err := j.sdk.Validate(); err != nil {
+			return usageError{err}
 		}
 		switch {
-		case out.dir == "" && *save == "":
+		case j.out.dir == "" && j.save == "":
 			return usagef("give --out, --save or both")
-		case out.check && *save == "-":
+		case *check && j.save == "-":
 			return usagef("--check needs a file to compare with, not --save -")
-		case out.dir != "" || out.name != "":
-			if config.Package, err = out.packageName(); err != nil {
-				return err
-			}
-			config.Previous = os.DirFS(out.dir)
+		case len(files) == 1 && files[0] == "":
+			return usagef("the FILE's name is empty")
+		case len(files) == 1:
+			j.catalogue = files[0]
 		}
-		if len(files) == 1 {
-			config.Catalogue, err = e.source(files[0])
-		} else {
-			config.Catalogue, err = server.list(ctx, e)
-		}
-		if err != nil {
-			return err
-		}
-		return deliverTools(e, config, out, *save)
+		return runJobs(ctx, e, []*job{&j}, *check)
 	}
-}
-
-// deliverTools does all that can fail before it replaces any file.
-func deliverTools(e *env, config gen.ToolsConfig, out *output, save string) error {
-	saved, err := prepareSave(config.Catalogue, save, out.check)
-	if err != nil {
-		return err
-	}
-	defer saved.discard()
-	if out.dir == "" {
-		return saved.deliver(e)
-	}
-	p, summary, err := gen.GenerateTools(config)
-	if err != nil {
-		return err
-	}
-	outErr := out.deliver(e, p)
-	if outErr != nil && !out.check {
-		return outErr
-	}
-	if err := saved.deliver(e); err != nil && outErr == nil {
-		return err
-	}
-	if !out.check {
-		w := e.stdout
-		if save == "-" {
-			w = e.stderr
-		}
-		printSummary(w, out.dir, summary)
-	}
-	return outErr
 }
 
 func printSummary(w io.Writer, dir string, s *gen.ToolsSummary) {

@@ -25,10 +25,17 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
+const (
+	defaultRedirect = "127.0.0.1:0"
+	defaultTimeout  = 30 * time.Second
+)
+
 // A liveServer is a server that is asked for its tools.
 type liveServer struct {
 	url      string
 	command  []string
+	dir      string   // where the command runs
+	env      []string // what it gets beside the few variables that every program needs
 	headers  []string
 	login    bool
 	clientID string
@@ -42,8 +49,8 @@ func serverFlags(flags *pflag.FlagSet) *liveServer {
 	flags.StringArrayVarP(&s.headers, "header", "H", nil, "send the `HEADER` \"Name: value\" to --url; may be repeated")
 	flags.BoolVar(&s.login, "login", false, "log in with OAuth in a browser, if the server asks for it")
 	flags.StringVar(&s.clientID, "client-id", "", "log in as the client `ID` that was registered beforehand")
-	flags.StringVar(&s.redirect, "redirect-address", "127.0.0.1:0", "receive the login's redirect at http://`ADDRESS`/callback")
-	flags.DurationVar(&s.timeout, "timeout", 30*time.Second, "give up on a live server after `DURATION`, not counting a login")
+	flags.StringVar(&s.redirect, "redirect-address", defaultRedirect, "receive the login's redirect at http://`ADDRESS`/callback")
+	flags.DurationVar(&s.timeout, "timeout", defaultTimeout, "give up on a live server after `DURATION`, not counting a login")
 	return s
 }
 
@@ -60,11 +67,15 @@ func (s *liveServer) checkUsage(files []string) error {
 		return usagef("--client-id needs --login")
 	case s.timeout <= 0:
 		return usagef("--timeout must be positive")
-	}
-	if u, err := url.Parse(s.url); s.url != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	case s.url != "" && !isWebAddress(s.url):
 		return usagef("--url must start with http:// or https:// and a host")
 	}
 	return nil
+}
+
+func isWebAddress(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
 // name identifies the server in messages, without what may hold a secret.
@@ -99,7 +110,7 @@ func (s *liveServer) connect(ctx context.Context, e *env) ([]byte, error) {
 
 	if s.url == "" {
 		process := stdio.Command(s.command[0], s.command[1:]...)
-		process.Stderr = e.stderr
+		process.Dir, process.Env, process.Stderr = s.dir, s.env, e.stderr
 		return ask(ctx, e, process)
 	}
 	var opts []mcphttp.TransportOption

@@ -15,8 +15,9 @@ import (
 )
 
 // A savedCatalogue is what --save stores, made ready so that only a rename is left.
+// A nil one stores nothing.
 type savedCatalogue struct {
-	path   string // empty without --save
+	path   string
 	data   []byte
 	check  bool
 	staged string // empty when path is written directly
@@ -25,9 +26,6 @@ type savedCatalogue struct {
 
 func prepareSave(source gen.Source, path string, check bool) (*savedCatalogue, error) {
 	s := &savedCatalogue{path: path, target: path, check: check}
-	if path == "" {
-		return s, nil
-	}
 	var err error
 	if s.data, err = gen.FormatCatalogue(source); err != nil || check || path == "-" {
 		return s, err
@@ -113,7 +111,7 @@ func hasOnly(object wire.Raw, names ...string) bool {
 }
 
 func (s *savedCatalogue) discard() {
-	if s.staged != "" {
+	if s != nil && s.staged != "" {
 		_ = os.Remove(s.staged) // gone already, once delivered
 	}
 }
@@ -121,7 +119,7 @@ func (s *savedCatalogue) discard() {
 // deliver stores the catalogue or, with --check, compares it with the stored one.
 func (s *savedCatalogue) deliver(e *env) error {
 	switch {
-	case s.path == "":
+	case s == nil:
 		return nil
 	case s.path == "-":
 		_, err := e.stdout.Write(s.data)
