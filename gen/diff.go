@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/mcpgen/mcpgen/gen/internal/golang/catalogue"
 	"github.com/mcpgen/mcpgen/gen/internal/inspect/diff"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/load"
 )
@@ -21,13 +22,16 @@ type DiffConfig struct {
 // DiffInput is one side of a comparison. Exactly one of its fields is set.
 type DiffInput struct {
 	Revision string
-	Schema   *Source
+	// Schema is a JSON Schema file, or a catalogue as in [ToolsConfig].
+	Schema *Source
 }
 
 // Comparison is what [Diff] found.
 type Comparison struct {
 	// Changes has the breaking ones first, and is otherwise sorted by location.
 	Changes []Change
+	// Warnings are the parts of a catalogue that were not compared.
+	Warnings []Warning
 }
 
 // Change is one difference on the wire.
@@ -35,6 +39,7 @@ type Change struct {
 	// Rule names the kind of change, such as "variant-added".
 	Rule string
 	// Location is a method, or a type and the members that lead from it, such as "Tool.title".
+	// In a catalogue it starts with a tool's name, as in "search arguments.limit".
 	Location string
 	// Detail says what changed there, for people.
 	Detail string
@@ -55,12 +60,17 @@ func (c Change) Breaking() bool { return len(c.Breaks) > 0 }
 // Diff compares two schemas by wire position. A renamed type, or one that
 // moved between inline and named, is no change, and a change in a type that
 // several messages share is reported once.
+//
+// If either side is a catalogue, both must be. Then a change is breaking if a
+// tool's arguments may have narrowed, or its results widened.
 func Diff(config DiffConfig) (*Comparison, error) {
+	if config.Old.isCatalogue() || config.New.isCatalogue() {
+		return diffTools(config.Old, config.New)
+	}
 	lib, err := openLibrary(config.Schemas, config.NoErrata)
 	if err != nil {
 		return nil, err
 	}
-	result := new(Comparison)
 	var sides []diff.Schema
 	for _, input := range []DiffInput{config.Old, config.New} {
 		s, err := lib.readDiffInput(input)
@@ -82,12 +92,40 @@ func Diff(config DiffConfig) (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
+	return comparison(changes, nil), nil
+}
+
+func (input DiffInput) isCatalogue() bool {
+	if input.Schema == nil {
+		return false
+	}
+	_, err := catalogue.Read(input.Schema.Data)
+	return err == nil
+}
+
+func diffTools(from, to DiffInput) (*Comparison, error) {
+	if from.Revision != "" || to.Revision != "" || from.Schema == nil || to.Schema == nil {
+		return nil, errors.New("a catalogue of tools can only be compared with another")
+	}
+	old, oldWarnings, err := readTools(*from.Schema)
+	if err != nil {
+		return nil, err
+	}
+	current, warnings, err := readTools(*to.Schema)
+	if err != nil {
+		return nil, err
+	}
+	return comparison(diff.CompareTools(old, current), append(oldWarnings, warnings...)), nil
+}
+
+func comparison(changes []diff.Change, warnings []Warning) *Comparison {
+	result := &Comparison{Warnings: warnings}
 	for _, c := range changes {
 		result.Changes = append(result.Changes, Change{
 			Rule: c.Rule.Name, Location: c.Location, Detail: c.Detail, Breaks: c.Breaks, Position: c.Position, Methods: c.Methods,
 		})
 	}
-	return result, nil
+	return result
 }
 
 func (l *library) readDiffInput(input DiffInput) (*schema, error) {

@@ -32,6 +32,7 @@ func commands() []command {
 		generateCommand(),
 		importCommand(),
 		diffCommand(),
+		lintCommand(),
 		validateCommand(),
 		toolsCommand(),
 		versionCommand(),

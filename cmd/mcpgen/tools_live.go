@@ -54,10 +54,20 @@ func serverFlags(flags *pflag.FlagSet) *liveServer {
 	return s
 }
 
+// takeCommand keeps the arguments after "--" as the server's command, and returns the others.
+func (s *liveServer) takeCommand(flags *pflag.FlagSet, args []string) []string {
+	if dash := flags.ArgsLenAtDash(); dash >= 0 {
+		args, s.command = args[:dash], args[dash:]
+	}
+	return args
+}
+
+// count returns how many servers the command line names.
+func (s *liveServer) count() int { return min(len(s.command), 1) + min(len(s.url), 1) }
+
 func (s *liveServer) checkUsage(files []string) error {
-	sources := len(files) + min(len(s.command), 1) + min(len(s.url), 1)
 	switch {
-	case sources != 1:
+	case len(files)+s.count() != 1:
 		return usagef("give one source of tools: a FILE, --url URL, or a COMMAND after --")
 	case len(files) == 1 && (strings.HasPrefix(files[0], "http://") || strings.HasPrefix(files[0], "https://")):
 		return usagef("put --url before a server's address")

@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"math/big"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -20,19 +21,45 @@ func (d *differ) compareConstraints(at place, from, to *shape.Node) {
 	}
 	d.compareChecks(at, from.Check, to.Check)
 	d.comparePatterns(at, from.Patterns, to.Patterns)
+	unharmed := d.compareEnums(at, from, to)
 	old, current := constraints(from), constraints(to)
-	for kind := range current {
-		if old[kind] == nil {
-			d.report(constraintTightened, at, "constraint added: %s", spell(current[kind]))
+	for _, kind := range unionOfKeys(old, current) {
+		was, is := old[kind], current[kind]
+		broken := judge(kind, was, is)
+		if kind != "format" && kind != "choice" {
+			broken &^= unharmed
 		}
-	}
-	for kind, was := range old {
-		if is := current[kind]; is == nil {
-			d.report(constraintLoosened, at, "constraint removed: %s", spell(was))
-		} else if rule := judge(kind, was, is); rule != nil {
+		switch rule := map[role]*Rule{senders: constraintTightened, receivers: constraintLoosened, both: constraintChanged}[broken]; {
+		case rule == nil:
+		case was == nil:
+			d.report(rule, at, "constraint added: %s", spell(is))
+		case is == nil:
+			d.report(rule, at, "constraint removed: %s", spell(was))
+		default:
 			d.report(rule, at, "constraint was %s, is now %s", spell(was), spell(is))
 		}
 	}
+}
+
+// compareEnums compares the values that two shapes list. It returns those whom a
+// change of the shapes' rules cannot harm, because the lists settle it.
+func (d *differ) compareEnums(at place, from, to *shape.Node) (unharmed role) {
+	var old, current []string
+	if from.Kind != shape.Raw && to.Kind != shape.Raw {
+		old, current = meeting(from.Values, from), meeting(to.Values, to)
+	}
+	if len(old) > 0 && len(current) > 0 {
+		d.compareValues(at, old, current)
+		return both
+	}
+	d.compareValues(at, from.Values, to.Values)
+	if len(old) > 0 && len(meeting(old, to)) == len(old) {
+		unharmed |= senders
+	}
+	if len(current) > 0 && len(meeting(current, from)) == len(current) {
+		unharmed |= receivers
+	}
+	return unharmed
 }
 
 // compareChecks compares the rules that no shape expresses, by how they are written.
@@ -80,15 +107,23 @@ const (
 	upperBound = "max"
 )
 
+// kindOf returns the side that a rule bounds, or else its keyword.
+func kindOf(r shape.Rule) string {
+	if side := strings.ToLower(strings.TrimPrefix(r.Keyword, "exclusive"))[:3]; side == lowerBound || side == upperBound {
+		return side
+	}
+	return r.Keyword
+}
+
 // constraints groups a shape's rules by what they limit. Of several bounds on
 // one side only the strictest counts.
 func constraints(n *shape.Node) map[string][]shape.Rule {
 	groups := map[string][]shape.Rule{}
 	for _, r := range n.Rules {
-		kind := r.Keyword
-		if side := strings.ToLower(strings.TrimPrefix(kind, "exclusive"))[:3]; side == lowerBound || side == upperBound {
-			if groups[side] == nil || strictness(side, r, groups[side][0]) > 0 {
-				groups[side] = []shape.Rule{r}
+		kind := kindOf(r)
+		if kind == lowerBound || kind == upperBound {
+			if groups[kind] == nil || strictness(kind, r, groups[kind][0]) > 0 {
+				groups[kind] = []shape.Rule{r}
 			}
 			continue
 		}
@@ -96,6 +131,9 @@ func constraints(n *shape.Node) map[string][]shape.Rule {
 			r.Keyword = "must have"
 		}
 		groups[kind] = append(groups[kind], r)
+	}
+	if n.Format != "" {
+		groups["format"] = []shape.Rule{{Keyword: "format", Arg: n.Format}}
 	}
 	for _, c := range n.Choices {
 		r := shape.Rule{Keyword: "at least one of"}
@@ -130,14 +168,16 @@ func number(r shape.Rule) *big.Rat {
 	return n
 }
 
-// judge returns the rule for a change between constraints of one kind, or nil if there is none.
-func judge(kind string, from, to []shape.Rule) *Rule {
+// judge returns whom a change between constraints of one kind may break.
+func judge(kind string, from, to []shape.Rule) (broken role) {
 	implies := func(a, b shape.Rule) bool {
 		switch kind {
 		case lowerBound, upperBound:
 			return strictness(kind, a, b) >= 0
 		case "multipleOf":
 			return new(big.Rat).Quo(number(a), number(b)).IsInt()
+		case "pattern":
+			return a == b || simplified(a.Arg) == simplified(b.Arg)
 		}
 		return a == b
 	}
@@ -146,15 +186,22 @@ func judge(kind string, from, to []shape.Rule) *Rule {
 			return !slices.ContainsFunc(these, func(a shape.Rule) bool { return implies(a, b) })
 		})
 	}
-	switch tighter, looser := covers(to, from), covers(from, to); {
-	case tighter && looser:
-		return nil
-	case tighter:
-		return constraintTightened
-	case looser:
-		return constraintLoosened
+	if !covers(from, to) {
+		broken |= senders
 	}
-	return constraintChanged
+	if !covers(to, from) {
+		broken |= receivers
+	}
+	return broken
+}
+
+// simplified returns one spelling for patterns such as `\d{1,}` and `[0-9]+`.
+func simplified(pattern string) string {
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return pattern
+	}
+	return parsed.Simplify().String()
 }
 
 func spell(rules []shape.Rule) string {

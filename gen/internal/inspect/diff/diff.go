@@ -1,4 +1,4 @@
-// Package diff compares two schemas by wire position.
+// Package diff compares two schemas, or two catalogues of tools, by wire position.
 //
 // It walks both at once from each method, error and envelope, so a name only
 // says where a change is, and is never a change itself. The walk makes a graph
@@ -22,6 +22,8 @@ import (
 // maxSteps bounds the walk: two recursive schemas can pair every shape of one
 // with every shape of the other.
 const maxSteps = 2_000_000
+
+var errTooManySteps = errors.New("the schemas pair up in too many ways to compare: the limit is 2,000,000 steps")
 
 // Change is one difference on the wire.
 type Change struct {
@@ -98,15 +100,18 @@ type differ struct {
 	labels   map[*shape.Node]string // for variants that have no name of their own
 	findings []finding
 	steps    int
+	prover   *prover // only for the schemas of a tool
+}
+
+func newDiffer() *differ {
+	return &differ{pairs: map[[2]*shape.Node]*pair{}, paired: map[*shape.Node]bool{}, labels: map[*shape.Node]string{}}
 }
 
 // Compare returns the changes from one schema to another: the breaking ones
 // first, and then by location.
 func Compare(from, to Schema, options Options) ([]Change, error) {
-	d := &differ{
-		from: exchange.Read(from.Schema, options.Protocol), to: exchange.Read(to.Schema, options.Protocol), options: options,
-		pairs: map[[2]*shape.Node]*pair{}, paired: map[*shape.Node]bool{}, labels: map[*shape.Node]string{},
-	}
+	d := newDiffer()
+	d.from, d.to, d.options = exchange.Read(from.Schema, options.Protocol), exchange.Read(to.Schema, options.Protocol), options
 	d.compareMethods()
 	d.compareEnvelopes()
 	d.compareErrors()
@@ -116,7 +121,7 @@ func Compare(from, to Schema, options Options) ([]Change, error) {
 		d.spread(root)
 	}
 	if d.steps > maxSteps {
-		return nil, errors.New("the schemas pair up in too many ways to compare: the limit is 2,000,000 steps")
+		return nil, errTooManySteps
 	}
 	return d.changes(), nil
 }
@@ -219,11 +224,13 @@ func (d *differ) changes() []Change {
 		}
 		all = append(all, c)
 	}
-	slices.SortFunc(all, func(a, b Change) int {
-		return cmp.Or(min(len(b.Breaks), 1)-min(len(a.Breaks), 1), strings.Compare(a.Location, b.Location),
-			strings.Compare(a.Rule.Name, b.Rule.Name), strings.Compare(a.Detail, b.Detail))
-	})
+	slices.SortFunc(all, order)
 	return all
+}
+
+func order(a, b Change) int {
+	return cmp.Or(min(len(b.Breaks), 1)-min(len(a.Breaks), 1), strings.Compare(a.Location, b.Location),
+		strings.Compare(a.Rule.Name, b.Rule.Name), strings.Compare(a.Detail, b.Detail))
 }
 
 // parties names the sides that have a role at a position.

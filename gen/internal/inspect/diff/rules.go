@@ -54,6 +54,22 @@ var (
 	constraintTightened = &Rule{"constraint-tightened", "A new or stricter constraint refuses some values that an old sender may send.", senders}
 	constraintLoosened  = &Rule{"constraint-loosened", "A dropped or laxer constraint lets through values that an old receiver refuses.", receivers}
 	constraintChanged   = &Rule{"constraint-changed", "A constraint that is not known to be stricter or laxer may refuse values in both directions.", both}
+
+	// sentMemberRemoved is requiredMemberRemoved where the member is now refused, or was a tool's argument.
+	sentMemberRemoved = &Rule{requiredMemberRemoved.Name, requiredMemberRemoved.Purpose, both}
+)
+
+// The rules that only catalogues have.
+var (
+	toolAdded           = &Rule{"tool-added", "A new tool is never called by an old client.", nobody}
+	toolRemoved         = &Rule{"tool-removed", "A tool that is gone can no longer be called.", senders}
+	outputSchemaAdded   = &Rule{"output-schema-added", "A new output schema only promises more.", nobody}
+	outputSchemaRemoved = &Rule{"output-schema-removed", "Without an output schema a result may hold anything, or no structured content.", receivers}
+	taskSupportNarrowed = &Rule{"task-support-narrowed", "A tool that now must, or may no longer, be called as a task refuses the other kind of call.", senders}
+	notComparable       = &Rule{"not-comparable", "A schema that has changed and cannot be read or compared is not known to be safe.", both}
+	descriptionChanged  = &Rule{"description-changed", "Another description changes what a model is told, but not which values are valid.", nobody}
+	titleChanged        = &Rule{"title-changed", "Another title changes what people are shown.", nobody}
+	annotationChanged   = &Rule{"annotation-changed", "Another hint, example, icon or other annotation may change how a host treats the tool.", nobody}
 )
 
 // Rules returns every rule.
@@ -66,5 +82,7 @@ func Rules() []*Rule {
 		memberMadeRequired, memberMadeOptional, defaultChanged,
 		variantAdded, variantRemoved, valueAdded, valueRemoved,
 		constraintTightened, constraintLoosened, constraintChanged,
+		toolAdded, toolRemoved, outputSchemaAdded, outputSchemaRemoved, taskSupportNarrowed, notComparable,
+		descriptionChanged, titleChanged, annotationChanged,
 	}
 }

@@ -28,17 +28,24 @@ func (d *differ) compare(at place, from, to *shape.Node) {
 	case from.Kinds&to.Kinds == 0:
 		changed(typeChanged)
 	case len(old) > 1 || len(current) > 1:
-		d.compareVariants(at, old, current)
-		if len(old) > 1 && len(current) > 1 {
-			d.compareFlag(at, `"only one variant may fit"`, isExclusive(from), isExclusive(to))
+		d.compareVariants(at, d.mergeEnums(old), d.mergeEnums(current))
+		d.compareUnions(at, asUnion(from), asUnion(to))
+	case from.Kinds != to.Kinds: // one is raw JSON of several types
+		if from.Kinds&^to.Kinds != 0 || to.Kind != shape.Raw {
+			changed(typeNarrowed)
 		}
+		if to.Kinds&^from.Kinds != 0 || from.Kind != shape.Raw {
+			changed(typeWidened)
+		}
+		d.compareChecks(at, from.Check, to.Check)
+	case d.prover != nil && (from.Kind == shape.Raw) != (to.Kind == shape.Raw):
+		changed(constraintChanged)
 	default:
 		if from.Kind == shape.Integer && to.Kind == shape.Number {
 			changed(typeWidened)
 		} else if from.Kind == shape.Number && to.Kind == shape.Integer {
 			changed(typeNarrowed)
 		}
-		d.compareValues(at, from.Values, to.Values)
 		d.compareConstraints(at, from, to)
 		if from.Kinds == wire.KindObject {
 			d.compareMembers(at, from, to)
@@ -66,15 +73,34 @@ func variants(n *shape.Node) []*shape.Node {
 	return n.Alternatives()
 }
 
-func isExclusive(n *shape.Node) bool {
-	return n.Exclusive || n.Kind == shape.Nullable && n.Elem.Exclusive
+// asUnion returns the union that n is, apart from null, or else an empty node.
+func asUnion(n *shape.Node) *shape.Node {
+	if n.Kind == shape.Nullable {
+		n = n.Elem
+	}
+	if n.Kind != shape.Union {
+		return new(shape.Node)
+	}
+	return n
+}
+
+// compareUnions compares what two unions demand beyond their variants.
+func (d *differ) compareUnions(at place, from, to *shape.Node) {
+	d.compareChecks(at, from.Check, to.Check)
+	d.compareFlag(at, `"only one variant may fit"`, from.Exclusive, to.Exclusive)
+	// A wider variant can make a value fit twice, and a narrower one only once.
+	if from.Exclusive && to.Exclusive && d.prover != nil && !d.sameVariants(from.Variants, to.Variants) {
+		d.report(constraintChanged, at, "only one variant may fit, and variants that may overlap have changed")
+	}
 }
 
 func (d *differ) compareVariants(at place, from, to []*shape.Node) {
 	taken := make([]bool, len(to))
 	for i, j := range d.match(from, to) {
 		if j < 0 {
-			d.report(variantRemoved, at, "variant removed: %s", d.describeVariant(from[i]))
+			if !d.stillTaken(from[i], to) {
+				d.report(variantRemoved, at, "variant removed: %s", d.describeVariant(from[i]))
+			}
 			continue
 		}
 		taken[j] = true
@@ -85,7 +111,7 @@ func (d *differ) compareVariants(at place, from, to []*shape.Node) {
 		d.visit(at.step(step), from[i], to[j])
 	}
 	for j, v := range to {
-		if !taken[j] {
+		if !taken[j] && !d.alreadyTaken(from, v) {
 			d.report(variantAdded, at, "variant added: %s", d.describeVariant(v))
 		}
 	}
@@ -178,32 +204,46 @@ func (d *differ) compareMembers(at place, from, to *shape.Node) {
 		delete(old, p.Name)
 	}
 	for _, p := range from.Props {
-		switch at := at.step("." + p.Name); {
-		case old[p.Name] == nil:
-		case p.Node.Kind == shape.Never:
-			d.compareFlag(at, `"must be absent"`, true, to.Closed)
-		case p.Required:
-			d.report(requiredMemberRemoved, at, "required member removed")
-		default:
-			d.report(optionalMemberRemoved, at, "optional member removed")
+		if old[p.Name] != nil {
+			d.removeMember(at.step("."+p.Name), p, to)
 		}
 	}
 }
 
+func (d *differ) removeMember(at place, p *shape.Prop, object *shape.Node) {
+	now := d.undeclared(object, p.Name)
+	switch {
+	case p.Node.Kind == shape.Never && !p.Required:
+		d.compareFlag(at, `"must be absent"`, true, object.Closed && now == nil)
+		return
+	case p.Required && (object.Closed || d.prover != nil):
+		d.report(sentMemberRemoved, at, "required member removed")
+	case p.Required:
+		d.report(requiredMemberRemoved, at, "required member removed")
+	default:
+		d.report(optionalMemberRemoved, at, "optional member removed")
+	}
+	if now != nil {
+		d.visit(at, p.Node, now)
+	}
+}
+
 func (d *differ) addMember(at place, object *shape.Node, p *shape.Prop) {
-	if p.Node.Kind == shape.Never {
-		d.compareFlag(at, `"must be absent"`, object.Closed, true)
+	before := d.undeclared(object, p.Name)
+	closed := object.Closed && before == nil
+	if p.Node.Kind == shape.Never && !p.Required {
+		d.compareFlag(at, `"must be absent"`, closed, true)
 		return
 	}
-	if object.Closed {
+	if closed {
 		d.report(closedMemberAdded, at, "member added to a closed object: %s", d.describe(p.Node))
-	} else if object.Elem != nil {
-		d.visit(at, object.Elem, p.Node)
+	} else if before != nil {
+		d.visit(at, before, p.Node)
 	}
 	switch {
 	case p.Required:
 		d.report(requiredMemberAdded, at, "required member added: %s", d.describe(p.Node))
-	case object.Closed:
+	case closed:
 	case p.Written:
 		d.report(optionalMemberAdded, at, "member added: %s, which is always sent, and read as %s when absent", d.describe(p.Node), p.Default)
 	default:
@@ -217,7 +257,7 @@ func (d *differ) compareMember(at place, from, to *shape.Prop) {
 	} else if from.Required && !to.Required {
 		d.report(memberMadeOptional, at, "member is now optional")
 	}
-	if from.Default != to.Default {
+	if from.Default != to.Default && d.prover == nil { // those of a tool are among its annotations
 		d.report(defaultChanged, at, "default was %s, is now %s", cmp.Or(from.Default, "unset"), cmp.Or(to.Default, "unset"))
 	}
 	d.visit(at, from.Node, to.Node)
