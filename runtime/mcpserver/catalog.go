@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"context"
 	"encoding/base64"
 	"maps"
 	"slices"
@@ -47,14 +48,20 @@ func (c *catalog[T]) all() []*T {
 	return slices.Collect(maps.Values(c.entries))
 }
 
-// page returns the definitions that follow a cursor, and the next cursor.
-func page[T, D any](call *Call, c *catalog[T], cursor *string, definition func(*T) D) ([]D, *string, error) {
+// names returns the names in order. The caller must not change the slice.
+func (c *catalog[T]) names() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.sorted == nil {
 		c.sorted = slices.Sorted(maps.Keys(c.entries))
 	}
-	names, prefix := c.sorted, call.x.Method+" "
+	return c.sorted
+}
+
+// page returns the definitions that follow a cursor and that the caller may see,
+// and the next cursor.
+func page[T, D any](ctx context.Context, call *Call, c *catalog[T], cursor *string, definition func(*T) D) ([]D, *string, error) {
+	names, prefix := c.names(), call.x.Method+" "
 	// Some clients send an empty cursor for the first page.
 	if cursor != nil && *cursor != "" {
 		decoded, err := base64.RawURLEncoding.DecodeString(*cursor)
@@ -68,14 +75,17 @@ func page[T, D any](call *Call, c *catalog[T], cursor *string, definition func(*
 		}
 		names = names[i:]
 	}
-	var next *string
-	if size := call.server.pageSize; len(names) > size {
-		names = names[:size]
-		next = new(base64.RawURLEncoding.EncodeToString([]byte(prefix + names[size-1])))
+	s, kind := call.server, listings[call.x.Method].kind
+	items, last := make([]D, 0, min(len(names), s.pageSize)), ""
+	for _, name := range names {
+		entry := c.get(name)
+		if entry == nil || !s.Shows(ctx, Offer{kind, name}) {
+			continue
+		}
+		if len(items) == s.pageSize {
+			return items, new(base64.RawURLEncoding.EncodeToString([]byte(prefix + last))), nil
+		}
+		items, last = append(items, definition(entry)), name
 	}
-	items := make([]D, len(names))
-	for i, name := range names {
-		items[i] = definition(c.entries[name])
-	}
-	return items, next, nil
+	return items, nil, nil
 }

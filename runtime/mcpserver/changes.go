@@ -201,7 +201,7 @@ func (s *Server) listen(ctx context.Context, c *Call, p *mcp.SubscriptionsListen
 			open = false
 		}
 		for _, change := range queue.Take() {
-			if !wanted.Allows(ctx, change) {
+			if !s.Allows(ctx, wanted, change) {
 				continue
 			}
 			message, err := change.notification(meta)

@@ -159,7 +159,7 @@ func (c *Conn) sendChanges(changes *coalesce.Queue[Change]) {
 		taken := changes.Take()
 		c.opening.Unlock()
 		for _, change := range taken {
-			if !c.session.Load().Allows(c.values, change) {
+			if !c.endpoint.server.Allows(c.values, c.session.Load(), change) {
 				continue
 			}
 			if message, err := change.Notification(); err != nil {

@@ -35,6 +35,10 @@ func deliveryFrom(ctx context.Context) Delivery {
 	return orZero(d)
 }
 
+// AddressFrom returns the network address of the call's client as "host:port", or ""
+// if the transport has none. Behind a proxy it is the proxy's.
+func AddressFrom(ctx context.Context) string { return deliveryFrom(ctx).Address }
+
 // HeaderFrom returns a header of the HTTP request that began the call, with
 // repeated lines joined by ", ". It returns "" if there is no such header, as on
 // transports other than HTTP.

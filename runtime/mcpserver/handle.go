@@ -42,7 +42,7 @@ func Handle[P, R any](s *Server, m wire.Method[P, R], h func(context.Context, *C
 	if m.Name == mcp.MethodInitialize.Name {
 		panic("mcpserver: Handle: only the server can answer initialize, which opens the session; use WithMiddleware")
 	}
-	s.addRoute(route{info: m.MethodInfo, serve: typed(m, h)})
+	s.addRoute(route{info: m.MethodInfo, serve: s.withVisibility(m.Name, typed(m, h))})
 	// A capability promises all its methods, so the server fills in the others.
 	switch m.Name {
 	case mcp.MethodListTools.Name, mcp.MethodCallTool.Name:

@@ -24,6 +24,7 @@ type config struct {
 	revisions     []mcp.Revision
 	middleware    []Middleware
 	lookUpTool    func(context.Context, string) (mcp.Tool, bool)
+	visibility    []func(context.Context, Offer) bool
 	assumeSession bool
 	passThrough   bool
 	stateKeys     [][]byte

@@ -35,16 +35,16 @@ func PromptText(text string) *mcp.GetPromptResult {
 
 func (s *Server) providePrompts() {
 	provide(s, mcp.MethodGetPrompt, s.getPrompt)
-	provide(s, mcp.MethodListPrompts, func(_ context.Context, c *Call, p *mcp.ListPromptsRequestParams) (*mcp.ListPromptsResult, error) {
-		prompts, next, err := page(c, &s.prompts, p.Cursor, func(e *promptEntry) mcp.Prompt { return e.definition })
+	provide(s, mcp.MethodListPrompts, func(ctx context.Context, c *Call, p *mcp.ListPromptsRequestParams) (*mcp.ListPromptsResult, error) {
+		prompts, next, err := page(ctx, c, &s.prompts, p.Cursor, func(e *promptEntry) mcp.Prompt { return e.definition })
 		return &mcp.ListPromptsResult{Prompts: prompts, NextCursor: next}, err
 	})
 }
 
 func (s *Server) getPrompt(ctx context.Context, c *Call, p *mcp.GetPromptRequestParams) (*mcp.GetPromptResult, error) {
 	entry := s.prompts.get(p.Name)
-	if entry == nil {
-		return nil, invalidParams("the server has no prompt %q", clip(p.Name))
+	if offer := (Offer{OfferPrompt, p.Name}); entry == nil || !s.Shows(ctx, offer) {
+		return nil, offer.notFound()
 	}
 	for _, argument := range entry.definition.Arguments {
 		if _, given := p.Arguments[argument.Name]; argument.GetRequired() && !given {

@@ -114,12 +114,12 @@ func ResourceNotFound(uri string) error {
 }
 
 func (s *Server) provideResources() {
-	provide(s, mcp.MethodListResources, func(_ context.Context, c *Call, p *mcp.ListResourcesRequestParams) (*mcp.ListResourcesResult, error) {
-		resources, next, err := page(c, &s.resources, p.Cursor, func(e *resourceEntry) mcp.Resource { return e.definition })
+	provide(s, mcp.MethodListResources, func(ctx context.Context, c *Call, p *mcp.ListResourcesRequestParams) (*mcp.ListResourcesResult, error) {
+		resources, next, err := page(ctx, c, &s.resources, p.Cursor, func(e *resourceEntry) mcp.Resource { return e.definition })
 		return &mcp.ListResourcesResult{Resources: resources, NextCursor: next}, err
 	})
-	provide(s, mcp.MethodListResourceTemplates, func(_ context.Context, c *Call, p *mcp.ListResourceTemplatesRequestParams) (*mcp.ListResourceTemplatesResult, error) {
-		templates, next, err := page(c, &s.templates, p.Cursor, func(e *templateEntry) mcp.ResourceTemplate { return e.definition })
+	provide(s, mcp.MethodListResourceTemplates, func(ctx context.Context, c *Call, p *mcp.ListResourceTemplatesRequestParams) (*mcp.ListResourceTemplatesResult, error) {
+		templates, next, err := page(ctx, c, &s.templates, p.Cursor, func(e *templateEntry) mcp.ResourceTemplate { return e.definition })
 		return &mcp.ListResourceTemplatesResult{ResourceTemplates: templates, NextCursor: next}, err
 	})
 	provide(s, mcp.MethodSubscribe, s.subscribe)
@@ -128,10 +128,15 @@ func (s *Server) provideResources() {
 }
 
 func (s *Server) readResource(ctx context.Context, c *Call, p *mcp.ReadResourceRequestParams) (*mcp.ReadResourceResult, error) {
+	if !s.Shows(ctx, Offer{OfferResource, p.URI}) {
+		return nil, ResourceNotFound(p.URI)
+	}
 	if entry := s.resources.get(p.URI); entry != nil {
 		return entry.read(ctx, c, p.URI)
 	}
-	candidates := slices.DeleteFunc(s.templates.all(), func(e *templateEntry) bool { return !strings.HasPrefix(p.URI, e.parts[0].literal) })
+	candidates := slices.DeleteFunc(s.templates.all(), func(e *templateEntry) bool {
+		return !strings.HasPrefix(p.URI, e.parts[0].literal) || !s.Shows(ctx, Offer{OfferTemplate, e.definition.URITemplate})
+	})
 	if len(candidates) > 0 && len(p.URI) > maxTemplateURI {
 		return nil, invalidParams("invalid params: /uri: over the limit of %d bytes for matching a template", maxTemplateURI)
 	}
@@ -143,9 +148,13 @@ func (s *Server) readResource(ctx context.Context, c *Call, p *mcp.ReadResourceR
 		if variables == nil {
 			continue
 		}
-		if allow := authorizerFrom(ctx); allow != nil {
+		// Another URI may give the handler the same variables, and so the same data.
+		if authorizerFrom(ctx) != nil || s.visibility != nil {
 			for _, uri := range entry.synonyms(p.URI, variables) {
-				if err := allow(Operation{Method: c.x.Method, URI: uri, Params: c.x.Params}); err != nil {
+				if !s.Shows(ctx, Offer{OfferResource, uri}) {
+					return nil, ResourceNotFound(p.URI)
+				}
+				if err := Authorize(ctx, Operation{Method: c.x.Method, URI: uri, Params: c.x.Params}); err != nil {
 					return nil, err
 				}
 			}

@@ -46,7 +46,7 @@ func (s *Server) handle(c *Call) (result wire.Raw, err error) {
 	if err != nil || c.x.ID.IsZero() || !c.stateless {
 		return result, err
 	}
-	return c.addServerInfo(result)
+	return c.addServerInfo(s.keepPrivate(result))
 }
 
 // earlyResponder is a [Peer] that can respond to a request while its handler is

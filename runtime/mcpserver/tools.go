@@ -54,8 +54,12 @@ func (s *Server) RemoveTool(name string) bool {
 }
 
 // Tool returns the definition of a tool that was added with [AddTool], or else
-// what the function of [WithToolLookup] finds.
+// what the function of [WithToolLookup] finds. It does not find a tool that is
+// hidden from the caller in ctx.
 func (s *Server) Tool(ctx context.Context, name string) (mcp.Tool, bool) {
+	if !s.Shows(ctx, Offer{OfferTool, name}) {
+		return mcp.Tool{}, false
+	}
 	if entry := s.tools.get(name); entry != nil {
 		return entry.definition, true
 	}
@@ -94,13 +98,13 @@ func (c *Call) toolFailure(err error) (*mcp.CallToolResult, error) {
 func (s *Server) provideTools() {
 	provide(s, mcp.MethodCallTool, func(ctx context.Context, c *Call, p *mcp.CallToolRequestParams) (*mcp.CallToolResult, error) {
 		entry := s.tools.get(p.Name)
-		if entry == nil {
-			return nil, invalidParams("the server has no tool %q", clip(p.Name))
+		if offer := (Offer{OfferTool, p.Name}); entry == nil || !s.Shows(ctx, offer) {
+			return nil, offer.notFound()
 		}
 		return entry.call(ctx, c, p.Arguments)
 	})
-	provide(s, mcp.MethodListTools, func(_ context.Context, c *Call, p *mcp.ListToolsRequestParams) (*mcp.ListToolsResult, error) {
-		tools, next, err := page(c, &s.tools, p.Cursor, func(e *toolEntry) mcp.Tool { return e.definition })
+	provide(s, mcp.MethodListTools, func(ctx context.Context, c *Call, p *mcp.ListToolsRequestParams) (*mcp.ListToolsResult, error) {
+		tools, next, err := page(ctx, c, &s.tools, p.Cursor, func(e *toolEntry) mcp.Tool { return e.definition })
 		return &mcp.ListToolsResult{Tools: tools, NextCursor: next}, err
 	})
 }
