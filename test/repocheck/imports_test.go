@@ -16,7 +16,8 @@ const module = "github.com/mcpgen/mcpgen/"
 // those in rows below its own, directly or through an internal one.
 var layers = [][]string{
 	{"cmd/mcpgen"},
-	{"gen", "runtime/mcptest", "runtime/mcpredis", "runtime/oauth"},
+	{"runtime/ext"},
+	{"gen", "runtime/mcptest", "runtime/mcpredis", "runtime/oauth", "runtime/mcphost", "runtime/mcpcache", "runtime/ratelimit"},
 	{"schemas", "runtime/mcphttp", "runtime/stdio"},
 	{"runtime/mcpserver", "runtime/mcpclient"},
 	{"runtime/toolschema"},
@@ -29,10 +30,29 @@ var layers = [][]string{
 
 // layerOf returns a package's row, or -1.
 func layerOf(pkg string) int {
-	if strings.HasPrefix(pkg, "generated/") {
-		pkg = "generated"
+	for _, family := range []string{"generated", "runtime/ext"} {
+		if strings.HasPrefix(pkg, family+"/") && !strings.Contains(pkg, "/internal") {
+			pkg = family
+		}
 	}
 	return slices.IndexFunc(layers, func(row []string) bool { return slices.Contains(row, pkg) })
+}
+
+// withinOneFamily reports whether two packages of one row may import each other: an
+// extension's types use the core's, and an extension's store uses the extension.
+func withinOneFamily(importer, imported string) bool {
+	return strings.HasPrefix(importer, "generated/ext/") && imported == "generated/mcp" ||
+		strings.HasPrefix(imported, "runtime/ext/") && strings.HasPrefix(importer, imported+"/")
+}
+
+func TestExtensionsUseOnlyThePublicAPI(t *testing.T) {
+	for pkg, imports := range list(t, `{{join .Imports " "}}`) {
+		for _, path := range imports {
+			if strings.HasPrefix(pkg, "runtime/ext/") && strings.HasPrefix(path, "./") {
+				assert.NotContains(t, path, "internal", pkg)
+			}
+		}
+	}
 }
 
 // list maps each package of the module to the import paths that a go list template gives.
@@ -57,7 +77,7 @@ func TestImportsPointDown(t *testing.T) {
 		row := layerOf(pkg)
 		require.NotEqual(t, -1, row, "%s has no place among the layers", pkg)
 		for _, dependency := range dependencies {
-			if ours, ok := strings.CutPrefix(dependency, "./"); ok && layerOf(ours) >= 0 {
+			if ours, ok := strings.CutPrefix(dependency, "./"); ok && layerOf(ours) >= 0 && !withinOneFamily(pkg, ours) {
 				assert.Greater(t, layerOf(ours), row, "%s imports %s", pkg, ours)
 			}
 		}

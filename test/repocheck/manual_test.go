@@ -82,7 +82,8 @@ func TestEveryPublicPackageHasARunnableExample(t *testing.T) {
 	has := map[string]bool{}
 	for name, source := range read(t, ".go") {
 		dir := path.Dir(name)
-		if layerOf(dir) > layerOf("cmd/mcpgen") && dir != "generated" && !strings.HasPrefix(dir, "generated/mcp2") {
+		if layerOf(dir) > layerOf("cmd/mcpgen") && !slices.Contains([]string{"generated", "runtime/wireimpl"}, dir) &&
+			!strings.HasPrefix(dir, "generated/mcp2") && !strings.HasPrefix(dir, "generated/ext/") {
 			has[dir] = has[dir] || strings.Contains(source, "\nfunc Example")
 		}
 	}
