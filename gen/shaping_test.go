@@ -43,13 +43,27 @@ func TestOnlyTakesWhatIsNamedAndWhatItNeeds(t *testing.T) {
 	assert.Subset(t, exported(t, pkg), []string{"MethodGetPrompt", "GetPromptResult", "TextContent"})
 	assert.NotContains(t, exported(t, pkg), "Tool")
 
-	tools := gen.ToolsConfig{Catalogue: gen.Source{Data: []byte(toolList(goodTool, `{"name":"bad"}`))}, Package: "p", Strict: true, Shaping: gen.Shaping{Only: []string{"good"}}}
+	tools := gen.ToolsConfig{Catalogue: gen.Source{Data: []byte(toolList(goodTool, `{"name":"bad"}`))}, Package: "p", Strict: true, SDK: gen.SDKNone, Shaping: gen.Shaping{Only: []string{"good"}}}
 	pkg, _, err = gen.GenerateTools(tools)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"GoodArgs", "GoodTool"}, exported(t, pkg))
 	tools.Only = []string{"god"}
 	_, _, err = gen.GenerateTools(tools)
 	assert.ErrorContains(t, err, `no tool "god"`)
+}
+
+func TestAFormatsTypeIsOnlyForThatFormat(t *testing.T) {
+	const schema = `{"$defs":{"Due":{"type":["string","null"],"format":"date-time"},"Due2":{"type":["integer","null"]},"A":{"type":"object","properties":{
+		"due":{"$ref":"#/$defs/Due"},"own":{"$ref":"#/$defs/Due2"},"either":{"anyOf":[{"type":"string","format":"date-time"},{"type":"string"}]}}}}}`
+	pkg, err := gen.Generate(gen.Config{
+		Schema: &gen.Source{Name: "in.json", Data: []byte(schema)}, Package: "p",
+		Shaping: gen.Shaping{GoTypes: map[string]string{"date-time": "time.Time", "Due2": "math/big.Int"}},
+	})
+	require.NoError(t, err)
+	fields := typeCheck(t, pkg).Scope().Lookup("A").Type().Underlying().String()
+	for _, want := range []string{"Nullable[time.Time]", "Nullable[math/big.Int]", "Either *string"} {
+		assert.Contains(t, fields, want)
+	}
 }
 
 func TestAnOptionThatCannotApplyIsAnError(t *testing.T) {
@@ -83,10 +97,11 @@ func constantsOf(t *testing.T, values string, previous fs.FS) (map[string]string
 }
 
 func TestConstantsKeepTheirNamesWhenAnEnumGrows(t *testing.T) {
-	got, _ := constantsOf(t, `"<=","<",">","!=","","-","c#","c","-date","date","--color-fg","text/plain","UTF-8","a-b","a_b"`, nil)
+	got, _ := constantsOf(t, `"<=","<",">","!=","","-","c#","c","-date","date","--color-fg","text/plain","UTF-8","a-b","a_b","n--1","n-1"`, nil)
 	assert.Equal(t, map[string]string{
 		"<=": "LessEqual", "<": "Less", ">": "Greater", "!=": "NotEqual", "": "Blank", "-": "Minus", "c#": "CSharp", "c": "C", "-date": "MinusDate",
 		"date": "Date", "--color-fg": "ColorFg", "text/plain": "TextPlain", "UTF-8": "Utf8", "a-b": "AB", "a_b": "AUnderscoreB",
+		"n--1": "NMinus1", "n-1": "N1",
 	}, got)
 
 	_, folder := constantsOf(t, `"a_b"`, nil)

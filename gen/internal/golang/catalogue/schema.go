@@ -138,11 +138,15 @@ func (t *Tool) compiles() bool {
 	return true
 }
 
-// refine makes a map of each inner object that declares no member.
+// refine makes a map of each inner object that declares no member. It also lets
+// go of the schema's document, which takes more memory than its shapes.
 func refine(root *shape.Node) {
 	walk(root, func(n *shape.Node) {
 		if n.IsOpen() && n != root {
-			n.Elem = &shape.Node{Kind: shape.Raw, Kinds: wire.KindAny, Source: n.Source}
+			n.Elem = &shape.Node{Kind: shape.Raw, Kinds: wire.KindAny}
+		}
+		if n.Source = nil; n.Keys != nil {
+			n.Keys.Source = nil
 		}
 	})
 }

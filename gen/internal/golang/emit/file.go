@@ -84,7 +84,7 @@ func (c *chunk) render(declarations []jen.Code, aliases map[string]string) error
 	if err != nil {
 		return err
 	}
-	c.text, c.imports = bytes.TrimSpace(out.Bytes()[head.End()-head.FileStart:]), map[string]string{}
+	c.text, c.imports = bytes.Clone(bytes.TrimSpace(out.Bytes()[head.End()-head.FileStart:])), map[string]string{}
 	for _, spec := range head.Imports {
 		c.imports[spec.Path.Value] = string(out.Bytes()[spec.Pos()-head.FileStart : spec.End()-head.FileStart])
 	}

@@ -20,6 +20,8 @@ type site struct {
 	union *Type
 	// item says that prop is an item of a tuple.
 	item bool
+	// nullable is the Go name of the definition that is this site's value or null.
+	nullable string
 	// behind is set for what the JSON of a Custom is checked against.
 	behind bool
 }

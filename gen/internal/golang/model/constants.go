@@ -46,9 +46,18 @@ func (b *builder) nameConstants(t *Type) {
 	}
 }
 
+// isSign reports whether the character at i is a minus that starts the value, as
+// in "-date", or a number within it, as in "votes:-1".
+func isSign(value string, i int) bool {
+	if i == 0 {
+		return value[0] == '-' && !strings.HasPrefix(value, "--")
+	}
+	return value[i] == '-' && punctuationNames[rune(value[i-1])] != "" && strings.IndexAny(value[i+1:], "0123456789") == 0
+}
+
 // valueName spells an enum value for the end of an identifier. Symbols become
 // words. Punctuation does so only if in full is asked for, if there is nothing
-// else, or if it is a leading minus sign.
+// else, or if it is a minus sign.
 func valueName(value string, inFull bool) string {
 	inFull = inFull || !strings.ContainsFunc(value, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 	if strings.ToUpper(value) == value {
@@ -56,11 +65,10 @@ func valueName(value string, inFull bool) string {
 	}
 	var spaced strings.Builder
 	for i, r := range value {
-		isSign := i == 0 && r == '-' && !strings.HasPrefix(value, "--")
 		switch {
 		case symbolNames[r] != "":
 			spaced.WriteString(" " + symbolNames[r] + " ")
-		case punctuationNames[r] != "" && (inFull || isSign):
+		case punctuationNames[r] != "" && (inFull || isSign(value, i)):
 			spaced.WriteString(" " + punctuationNames[r] + " ")
 		case inFull && !unicode.IsLetter(r) && !unicode.IsDigit(r):
 			fmt.Fprintf(&spaced, " U%04x ", r)

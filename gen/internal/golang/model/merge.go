@@ -61,7 +61,7 @@ func (b *builder) add(t *Type, s site, n *shape.Node) {
 		b.place(&t.Elem, inner.below("{}", "Value"), n.Elem)
 	case Nullable:
 		if n.Name != "" {
-			inner.derived = GoName(n.Name) + "Value"
+			inner.derived, inner.nullable = GoName(n.Name)+"Value", GoName(n.Name)
 		}
 		b.place(&t.Elem, inner, n.Elem)
 	case Struct:

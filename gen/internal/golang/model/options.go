@@ -38,7 +38,7 @@ func (b *builder) customType(s site, n *shape.Node) *Type {
 	if len(b.GoTypes) == 0 || s.behind || s.union != nil || n.Kind == shape.Nullable {
 		return nil
 	}
-	keys := []string{s.position, n.Format}
+	keys := []string{s.position, s.nullable, n.Format}
 	if n.Name != "" {
 		keys = slices.Insert(keys, 1, GoName(n.Name))
 	}

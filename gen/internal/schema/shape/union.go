@@ -95,9 +95,12 @@ func (b *builder) flatten(parts []part, branches []*Node, exclusive bool) *Node 
 	switch {
 	case len(variants) == 1 && !nestsOneOf:
 		return n
-	case len(variants) == 1 && n.Kind < Array: // it may need a check that others who use it must not get
+	case len(variants) == 1 && n.Kind < Array:
+		// It has swallowed the variants of a oneOf. Only this use of it gets the check for that.
 		n = new(*n)
 		n.Name, b.all = "", append(b.all, n)
+		n.addCheck(b.whole(parts))
+		return n
 	default:
 		n = b.newNode(Union, 0, parts)
 		n.Variants, n.Exclusive = variants, exclusive
@@ -157,7 +160,7 @@ func branchesOverlap(branches []*Node) bool {
 func absorb(variants []*Node) []*Node {
 	widest := map[Kind]*Node{}
 	for _, v := range variants {
-		if v.Kind >= Bool && v.Kind <= String && v.Plain() && widest[v.Kind] == nil {
+		if v.Kind >= Bool && v.Kind <= String && v.Plain() && v.Format == "" && widest[v.Kind] == nil {
 			widest[v.Kind] = v
 		}
 	}
