@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/mcpgen/mcpgen/gen"
 )
 
 // compilesOrIsRefused is the generator's promise for any input.
@@ -17,7 +19,11 @@ func compilesOrIsRefused(t *testing.T, schema string) (generated bool) {
 			t.Log(schema)
 		}
 	}()
-	pkg, err := fromSchema(schema)
+	config := gen.Config{Schema: &gen.Source{Name: "in.json", Data: []byte(schema)}, Package: "p"}
+	if config.Literal = len(schema)%2 == 0; len(schema)%3 == 0 {
+		config.GoTypes = map[string]string{"own": "container/list.List"}
+	}
+	pkg, err := gen.Generate(config)
 	if err != nil {
 		require.True(t, strings.HasPrefix(err.Error(), "in.json: "), err)
 		return false
@@ -71,7 +77,7 @@ func randomSchema(seed uint64) string {
 func pick[T any](m schemaMaker, options ...T) T { return options[m.IntN(len(options))] }
 
 func (m schemaMaker) name() string {
-	return pick(m, "a", "A", "b", "extra", "getA", "method", "params", "", "-", "x.y/z")
+	return pick(m, "a", "A", "b", "extra", "getA", "matching", "method", "params", "", "-", "x.y/z")
 }
 
 func (m schemaMaker) value() any {
@@ -116,7 +122,7 @@ func (m schemaMaker) schema(depth int) any {
 }
 
 func (m schemaMaker) constrain(s object, depth int) {
-	switch m.IntN(9) {
+	switch m.IntN(13) {
 	case 0:
 		s[pick(m, "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")] = pick(m, 0, -1.5, 1e30, -1e30, 7)
 	case 1:
@@ -128,9 +134,21 @@ func (m schemaMaker) constrain(s object, depth int) {
 	case 4:
 		s["propertyNames"] = pick(m, object{"maxLength": 2}, object{"enum": []string{"a", "b"}})
 	case 5:
-		s["format"] = "byte"
+		s["format"] = pick(m, "byte", "own")
 	case 6:
 		s["oneOf"] = []object{{"required": []string{m.name()}}, {"required": []string{m.name()}}}
+	case 7:
+		s[pick(m, "not", "contains", "unevaluatedProperties")] = pick(m, object{"const": m.value()}, object{"pattern": "(?=`)"})
+	case 8:
+		s["minimum"], s["maximum"] = 0, json.Number("18446744073709551615")
+	case 9:
+		if depth < 3 {
+			s["prefixItems"], s["title"] = m.several(depth+1), pick(m, "rest", "validate", "item1")
+		}
+	case 10:
+		if depth < 3 {
+			s["patternProperties"] = object{"^a": m.schema(depth + 1), pick(m, "^a", "^b", "(?!a)"): m.schema(depth + 1)}
+		}
 	default:
 		if depth < 3 {
 			s["items"], s["additionalProperties"] = m.schema(depth+1), m.schema(depth+1)

@@ -2,7 +2,6 @@ package catalogue
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
@@ -45,20 +44,10 @@ func (t *Tool) readSchemas(opts shape.Options) {
 }
 
 func reduce(raw wire.Raw, opts shape.Options) (*jsondoc.Value, *shape.Node, error) {
-	if raw.IsZero() {
-		return nil, nil, errors.New("the schema is missing")
-	}
-	if raw.Kind() != wire.KindObject {
-		return nil, nil, fmt.Errorf("expected a schema object, found %s", raw.Kind())
-	}
-	root, err := jsondoc.Parse(raw.Bytes())
+	root, err := ParseSchema(raw)
 	if err != nil {
-		if _, pointed := (wire.Codec[wire.Raw]{Decode: rejectDuplicates}).FromRaw(raw); pointed != nil {
-			err = pointed // a line within the schema would mislead
-		}
 		return nil, nil, err
 	}
-	load.Walk(root, dropNulls)
 	if err := load.Check(root); err != nil {
 		return nil, nil, err
 	}

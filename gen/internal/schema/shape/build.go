@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -63,9 +64,8 @@ type builder struct {
 // Build reduces a document to shapes.
 func Build(doc *load.Document, opts Options) (*Schema, error) {
 	// If there are too many shapes, ever more unions are left to the checker.
-	var b *builder
 	for _, combinations := range []int{256, 16, 1, 0} {
-		b = &builder{
+		b := &builder{
 			doc: doc, opts: opts, budget: 100_000, combinations: combinations,
 			ids: map[part]int{}, parts: map[*jsondoc.Value][]part{}, names: map[string]*jsondoc.Value{},
 			nodes: map[string]*Node{}, origins: map[*Node][]part{}, nestsOneOf: map[*Node]bool{},
@@ -77,7 +77,7 @@ func Build(doc *load.Document, opts Options) (*Schema, error) {
 			return schema, nil
 		}
 	}
-	return nil, fmt.Errorf("its allOf, anyOf and oneOf multiply into too many shapes (over %d); simplify them", len(b.all))
+	return nil, errors.New("its allOf, anyOf, oneOf and patternProperties multiply into too many shapes; simplify them")
 }
 
 // build returns nil if it runs out of budget.
