@@ -136,6 +136,14 @@ func open(opts []Option, newClient func(timeout time.Duration) *redis.Client) (*
 	return s, nil
 }
 
+// Prefix returns what every key starts with. See [WithPrefix].
+func (s *Store) Prefix() string { return s.prefix }
+
+// NewClient returns a client with the store's address, credentials and timeout, for
+// a package that keeps other data in the same Redis. Its commands may block for as
+// long as blocking. The caller closes it.
+func (s *Store) NewClient(blocking time.Duration) *redis.Client { return s.connect(blocking) }
+
 // Ping reports whether Redis answers.
 func (s *Store) Ping(ctx context.Context) error {
 	return s.client.Ping(ctx).Err()
