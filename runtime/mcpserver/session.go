@@ -99,14 +99,6 @@ func (x *Session) Wants(c Change) bool {
 	return false
 }
 
-// Allows is [Session.Wants] for the stream that is about to carry the change. Only
-// the subscribed URI was authorized when the client subscribed, so an update of
-// one beneath it has to pass the authorizer in the stream's ctx.
-func (x *Session) Allows(ctx context.Context, c Change) bool {
-	return x.Wants(c) && (c.URI == "" || x.subscribed(c.URI) ||
-		Authorize(ctx, Operation{Method: mcp.MethodSubscribe.Name, URI: c.URI}) == nil)
-}
-
 func (x *Session) subscribed(uri string) bool {
 	_, found := slices.BinarySearch(x.Subscriptions, uri)
 	return found

@@ -206,7 +206,7 @@ func (l *Listener) sendChanges(out Sink) error {
 }
 
 func (l *Listener) sendChange(out Sink, change loggedChange) error {
-	if !l.record.State.Allows(l.ctx, change.Change) {
+	if !l.r.server.Allows(l.ctx, &l.record.State, change.Change) {
 		return nil
 	}
 	message, err := change.Notification()

@@ -2,7 +2,9 @@ package server
 
 import (
 	"errors"
+	"math"
 	"net/http"
+	"strconv"
 
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/header"
@@ -59,7 +61,8 @@ func (h *Handler) refuse(w http.ResponseWriter, r *http.Request, id wire.Request
 	refused := asRefusal(err)
 	h.log.DebugContext(r.Context(), "refused an HTTP request", "method", r.Method, "status", refused.status, "error", refused.cause)
 	if refused.status == http.StatusServiceUnavailable || refused.status == http.StatusTooManyRequests {
-		w.Header().Set("Retry-After", "1")
+		wait, _ := refused.cause.RetryAfter()
+		w.Header().Set("Retry-After", strconv.Itoa(max(1, int(math.Ceil(wait.Seconds())))))
 	}
 	body, _ := jsonrpc.AppendError(nil, id, refused.cause) // Its data, if any, is valid JSON.
 	beginJSON(w, refused.status)

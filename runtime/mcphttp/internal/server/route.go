@@ -35,10 +35,13 @@ func (r *reply) Respond(response []byte, code int64) {
 }
 
 // status returns the HTTP status of a response with this error code. To a client
-// of a revision with sessions, a 4xx would mean a fault of the transport.
+// of a revision with sessions, a 4xx other than 429 would mean a fault of the transport.
 func (r *reply) status(code int64) int {
 	if code == 0 {
 		return http.StatusOK
+	}
+	if code == jsonrpc.CodeTryLater {
+		return http.StatusTooManyRequests
 	}
 	if status := r.storeStatus.Load(); status != 0 {
 		return int(status)
