@@ -67,5 +67,8 @@ func run(url string) (err error) {
 		return err
 	}
 	defer c.Close()
+	if strings.HasPrefix(s.Name, "sep-2640-") {
+		return useSkills(ctx, c, s.Name != "sep-2640-client-no-prefetch")
+	}
 	return exercise(ctx, c, s)
 }
