@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -109,8 +110,12 @@ func writeDiffJSON(w io.Writer, from, to string, changes []gen.Change) error {
 			c.Rule, c.Location, c.Detail, c.Breaking(), append([]string{}, c.Breaks...), c.Position, append([]string{}, c.Methods...),
 		})
 	}
-	encoder := json.NewEncoder(w)
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(report)
+	if err := encoder.Encode(report); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, printableJSON(text.Bytes()))
+	return err
 }

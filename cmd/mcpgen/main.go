@@ -1,6 +1,6 @@
 // Mcpgen generates Go types with validating codecs from the schemas of the
 // Model Context Protocol and from the tools of MCP servers. It also compares
-// revisions and validates messages.
+// revisions and catalogues, validates messages, and calls servers.
 //
 // Usage:
 //
@@ -9,7 +9,7 @@
 // "mcpgen help" lists the commands, and "mcpgen help COMMAND" explains one.
 //
 // The exit status is 0 when all is well, 1 for a finding (drift, an invalid
-// message, a breaking change) and 2 when the job could not be done.
+// message, a breaking change, a tool that failed) and 2 when the job could not be done.
 package main
 
 import (
@@ -35,6 +35,9 @@ func commands() []command {
 		lintCommand(),
 		validateCommand(),
 		toolsCommand(),
+		callCommand(),
+		promptCommand(),
+		readCommand(),
 		versionCommand(),
 	}
 }
@@ -54,6 +57,9 @@ type runFunc = func(ctx context.Context, e *env, args []string) error
 
 // errFinding ends a command that has done its job and reported a finding.
 var errFinding = errors.New("finding")
+
+// A failure is a finding that is still to be reported: a server took a request, and refused it or failed.
+type failure struct{ error }
 
 // A usageError is a mistake in the command line.
 type usageError struct{ error }
@@ -122,6 +128,9 @@ func (c command) exit(e *env, err error) int {
 		return 1
 	}
 	fmt.Fprintf(e.stderr, "mcpgen %s: %s\n", c.name, printable(err.Error()))
+	if errors.As(err, new(failure)) {
+		return 1
+	}
 	if errors.As(err, new(usageError)) {
 		fmt.Fprintf(e.stderr, "%s\nRun \"mcpgen help %s\" for more.\n", c.usageLine(), c.name)
 	}

@@ -41,6 +41,11 @@ func toolServer() {
 		if err := stdio.Serve(context.Background(), pagedServer()); err != nil {
 			log.Fatal(err)
 		}
+	case "calls":
+		fmt.Fprintln(os.Stderr, "greeting: "+os.Getenv("GREETING")+controls)
+		if err := stdio.Serve(context.Background(), callServer()); err != nil {
+			log.Fatal(err)
+		}
 	case "failing":
 		fmt.Fprintln(os.Stderr, "no API key")
 		os.Exit(3)
