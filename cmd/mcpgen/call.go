@@ -21,7 +21,7 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-const serverUsage = "(--url URL | -- COMMAND…)"
+const serverUsage = "(--url URL | --server NAME | -- COMMAND…)"
 
 func callCommand() command {
 	return command{
@@ -37,6 +37,7 @@ could not be called.`,
 		examples: `
 mcpgen call read_graph -- npx -y @modelcontextprotocol/server-memory
 mcpgen call forecast --args '{"city":"Oslo"}' --url https://example.com/mcp --login
+mcpgen call search_nodes --args '{"query":"Ann"}' --server memory --config .vscode/mcp.json
 mcpgen call import --args @rows.json --json -- go run ./server`,
 		setup: subject{
 			noun: "tool", method: mcp.MethodCallTool.Name, key: "name", takesArguments: true, names: toolNames, show: showToolResult,

@@ -17,10 +17,10 @@ func diffCommand() command {
 	return command{
 		name:    "diff",
 		summary: "list what changed between two catalogues of tools, revisions or schemas",
-		usage:   "OLD (NEW | --url URL | -- COMMAND…) [--format text|markdown|json] [--fail-on-breaking]",
+		usage:   "OLD (NEW | --url URL | --server NAME | -- COMMAND…) [--format text|markdown|json] [--fail-on-breaking]",
 		about: `
 OLD and NEW are two catalogues of tools, or each a revision or a JSON Schema file.
-With --url or a COMMAND, NEW is a live server's catalogue. They are compared by
+With --url, --server or a COMMAND, NEW is a live server's catalogue. They are compared by
 wire position, so a renamed type is no change.
 
 A change is breaking if a program written for OLD may fail with a peer that follows

@@ -17,7 +17,7 @@ func lintCommand() command {
 	return command{
 		name:    "lint",
 		summary: "find what a model provider refuses in a server's tools",
-		usage:   "(FILE | --url URL | -- COMMAND…) --provider " + strings.Join(gen.Providers(), "|"),
+		usage:   "(FILE | --url URL | --server NAME | -- COMMAND…) --provider " + strings.Join(gen.Providers(), "|"),
 		about: `
 Checks the names and input schemas of tools against a provider's rules, and prints
 each finding with its pointer and its remedy. The exit status is 1 if there is any.

@@ -34,6 +34,8 @@ type liveServer struct {
 	command  []string
 	dir      string   // where the command runs
 	env      []string // what it gets beside this program's environment
+	entry    string   // the name of a server in an mcpServers file
+	file     string   // that file, or empty for the default
 	headers  []string
 	login    bool
 	clientID string
@@ -44,6 +46,8 @@ type liveServer struct {
 func serverFlags(flags *pflag.FlagSet) *liveServer {
 	s := new(liveServer)
 	flags.StringVar(&s.url, "url", "", "ask the server at `URL`, over Streamable HTTP or legacy SSE")
+	flags.StringVar(&s.entry, "server", "", "ask the server that an mcpServers file has as `NAME`")
+	flags.StringVar(&s.file, "config", "", "take --server from the mcpServers `FILE` (default "+defaultServersFile+")")
 	flags.StringArrayVarP(&s.headers, "header", "H", nil, "send the `HEADER` \"Name: value\" to --url; may be repeated")
 	flags.BoolVar(&s.login, "login", false, "log in with OAuth in a browser, if the server asks for it")
 	flags.StringVar(&s.clientID, "client-id", "", "log in as the client `ID` that was registered beforehand")
@@ -61,15 +65,19 @@ func (s *liveServer) takeCommand(flags *pflag.FlagSet, args []string) []string {
 }
 
 // count returns how many servers the command line names.
-func (s *liveServer) count() int { return min(len(s.command), 1) + min(len(s.url), 1) }
+func (s *liveServer) count() int {
+	return min(len(s.command), 1) + min(len(s.url), 1) + min(len(s.entry), 1)
+}
 
 func (s *liveServer) checkUsage(files []string) error {
 	switch {
 	case len(files)+s.count() != 1:
-		return usagef("give one source of tools: a FILE, --url URL, or a COMMAND after --")
+		return usagef("give one source of tools: a FILE, --url URL, --server NAME, or a COMMAND after --")
 	case len(files) == 1 && (strings.HasPrefix(files[0], "http://") || strings.HasPrefix(files[0], "https://")):
 		return usagef("put --url before a server's address")
-	case s.url == "" && (len(s.headers) > 0 || s.login):
+	case s.file != "" && s.entry == "":
+		return usagef("--config needs --server")
+	case s.url == "" && s.entry == "" && (len(s.headers) > 0 || s.login):
 		return usagef("--header and --login need --url")
 	case s.clientID != "" && !s.login:
 		return usagef("--client-id needs --login")
@@ -91,13 +99,16 @@ func (s *liveServer) name() string {
 	if u, err := url.Parse(s.url); err == nil && s.url != "" {
 		return u.Scheme + "://" + u.Host + u.Path
 	}
+	if s.entry != "" {
+		return s.entry
+	}
 	return s.command[0]
 }
 
 // A visit is what a command does with a live server.
 type visit struct {
 	options []mcpclient.Option
-	// clock, if not nil, limits the whole visit. It is stopped during a login.
+	// clock, if not nil, limits the whole visit. It is stopped while a person logs in or types.
 	clock *time.Timer
 	// listens says that the server may ask questions, which some do on a stream of their own.
 	listens bool
@@ -106,10 +117,19 @@ type visit struct {
 
 // use connects to the server, does the visit's work and disconnects. An error names the server.
 func (s *liveServer) use(ctx context.Context, e *env, v visit) error {
+	e = e.shared()
+	connect := s.connect
+	if s.entry != "" {
+		server, err := s.resolve(ctx, e, v)
+		if err != nil {
+			return err
+		}
+		connect = func(ctx context.Context, e *env, v visit) error { return s.connectEntry(ctx, e, v, server) }
+	}
 	// An interrupt must not leave a child process behind.
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	err := s.connect(ctx, e.shared(), v)
+	err := connect(ctx, e, v)
 	if err == nil {
 		return nil
 	}
@@ -137,6 +157,15 @@ func (s *liveServer) connect(ctx context.Context, e *env, v visit) error {
 	}
 	defer release()
 	return v.run(ctx, mcphttp.NewTransport(s.url, opts...), logger)
+}
+
+// pause stops the visit's clock, and returns a function that starts it afresh.
+func (v visit) pause(timeout time.Duration) (resume func()) {
+	if v.clock == nil {
+		return func() {}
+	}
+	v.clock.Stop()
+	return func() { v.clock.Reset(timeout) }
 }
 
 func (v visit) run(ctx context.Context, transport mcpclient.Transport, logger *slog.Logger) error {
@@ -175,10 +204,7 @@ func (s *liveServer) httpOptions(e *env, address string, v visit) (opts []mcphtt
 	authorized, err := oauth.NewTransport(address, oauth.ClientConfig{
 		Name: "mcpgen", ClientID: s.clientID, RedirectURL: browser.RedirectURL(),
 		Authorize: func(ctx context.Context, loginURL string) (url.Values, error) {
-			if v.clock != nil {
-				v.clock.Stop()
-				defer v.clock.Reset(s.timeout)
-			}
+			defer v.pause(s.timeout)()
 			return browser.Authorize(ctx, loginURL)
 		},
 	})
