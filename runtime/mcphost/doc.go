@@ -5,6 +5,6 @@
 // Gemini CLI or Cline writes it. [Start] connects to all of its servers. To connect
 // to one, use [File.Server], [Entry.Resolve] and [Server.Transport].
 //
-// Such a file names programs to run and variables to send, so connect only with
+// Such a file names programs to run and secrets to send, so connect only with
 // one that the user trusts.
 package mcphost

@@ -99,6 +99,9 @@ func readText(path string) ([]byte, error) {
 }
 
 func parse(text []byte) (node, error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return node{}, errors.New("the file is empty")
+	}
 	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
 		return node{}, fmt.Errorf("more than the limit of %d opening brackets", maxBrackets)
 	}

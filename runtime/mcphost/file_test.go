@@ -39,6 +39,7 @@ func load(t *testing.T, path, text string, v mcphost.Variables) *mcphost.File {
 func TestFilesOfTheCommonHosts(t *testing.T) {
 	dir := t.TempDir()
 	write(t, filepath.Join(dir, ".env"), "\ufeff# keys\r\nexport A=\"x y\"\r\nB=pa$WORD\r\nC=file\r\n")
+	write(t, filepath.Join(dir, "key.txt"), "k3y\r\n")
 	local := func(env []string, name string, args ...string) mcphost.Server {
 		p := stdio.Command(name, args...)
 		p.Dir, p.Env = dir, env
@@ -62,8 +63,8 @@ func TestFilesOfTheCommonHosts(t *testing.T) {
 			"servers":{"s":{"type":"stdio","command":"a","cwd":".","env":{"K":"${input:k}","N":1,"Z":null,},},},} // end`,
 			local([]string{"K=d", "N=1"}, "a")},
 		{".vscode/settings.json", `{"mcp":{"servers":{"s":{"type":"sse","url":"` + url + `"}}}}`, remote(url, true, http.Header{})},
-		{"mcp_config.json", `{"mcpServers":{"s":{"serverUrl":"` + url + `","headers":{"A":"Bearer $HOST"}}}}`,
-			remote(url, false, http.Header{"A": {"Bearer localhost"}})},
+		{"mcp_config.json", `{"mcpServers":{"s":{"serverUrl":"` + url + `","headers":{"A":"Bearer $HOST","B":"${file:key.txt}"}}}}`,
+			remote(url, false, http.Header{"A": {"Bearer localhost"}, "B": {"k3y"}})},
 		{".gemini/settings.json", `{"mcpServers":{"s":{"httpUrl":"http://$HOST/mcp","url":"http://localhost/sse","trust":true}}}`,
 			remote(url, false, http.Header{})},
 		{"cline_mcp_settings.json", `{"mcpServers":{"s":{"type":"streamableHttp","url":"` + url + `","autoApprove":[],"disabled":false}}}`,
@@ -120,7 +121,7 @@ func TestABadEntryFailsAloneWithItsPlace(t *testing.T) {
 
 func TestABadFileIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		``:                           "unexpected EOF",
+		``:                           "the file is empty",
 		`[]`:                         `expected an object with the member "mcpServers"`,
 		`{"mcpServers":[]}`:          "mcp.json:1:15: expected an object",
 		"{\n" + `"a":"C:\s3cret"}`:   "line 2, column 5: the value is not JSON",

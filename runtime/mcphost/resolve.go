@@ -137,24 +137,27 @@ func (r *resolver) text(f field, variable *regexp.Regexp, accept func(string) bo
 
 // path is [resolver.text] for a path, which may begin with "~/".
 func (r *resolver) path(f field) string {
-	path := r.text(f, r.variable, nil)
-	if written := f.text(); r.err == nil && (written == "~" || strings.HasPrefix(written, "~/")) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			r.fail(f, err)
-		}
-		return home + path[1:]
+	path, err := expandHome(r.text(f, r.variable, nil))
+	if err != nil {
+		r.fail(f, err)
 	}
 	return path
 }
 
-// absolutePath is [resolver.path], with a relative path starting at the workspace.
-func (r *resolver) absolutePath(f field) string {
-	path := r.path(f)
+func expandHome(path string) (string, error) {
+	if path != "~" && !strings.HasPrefix(path, "~/") {
+		return path, nil
+	}
+	home, err := os.UserHomeDir()
+	return home + path[1:], err
+}
+
+// absolute returns path, starting at the workspace if it is relative.
+func (f *File) absolute(path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(r.entry.file.variables.WorkspaceFolder, path)
+	return filepath.Join(f.variables.WorkspaceFolder, path)
 }
 
 // pairs reads "env" or "headers", in which check judges each member.
@@ -187,7 +190,7 @@ func (r *resolver) process(command field) *stdio.Process {
 	p := stdio.Command(program, r.arguments(program)...)
 	p.Dir = r.entry.file.variables.WorkspaceFolder
 	if cwd := r.first("cwd"); !cwd.absent() {
-		p.Dir = r.absolutePath(cwd)
+		p.Dir = r.entry.file.absolute(r.path(cwd))
 		// Starting the program would report that it is the program that is missing.
 		if info, err := os.Stat(p.Dir); err != nil || !info.IsDir() {
 			r.fail(cwd, cmp.Or(err, errors.New("it is not a folder")))
@@ -235,7 +238,7 @@ func (r *resolver) envFile() map[string]string {
 	if f.absent() {
 		return env
 	}
-	path := r.absolutePath(f)
+	path := r.entry.file.absolute(r.path(f))
 	if r.err != nil {
 		return env
 	}

@@ -144,6 +144,13 @@ func (r *resolver) lookup(name string) (value string, set bool, err error) {
 		}
 		return value, true, err
 	}
+	if path, ok := strings.CutPrefix(name, "file:"); ok {
+		if path, err = expandHome(path); err != nil {
+			return "", false, err
+		}
+		text, err := readText(f.absolute(path))
+		return strings.TrimSpace(string(text)), true, err
+	}
 	if name = strings.TrimPrefix(name, "env:"); !envName.MatchString(name) {
 		return "", false, fmt.Errorf("%.80q is no known kind of variable", "${"+name+"}")
 	}
