@@ -49,6 +49,15 @@ func (r *Request) ID() wire.RequestID {
 	return wire.RequestID{}
 }
 
+// Rounds returns how often the server asked for more input before it gave the
+// result that next last returned. Such a result must not be cached.
+func (r *Request) Rounds() int {
+	if a := r.last.Load(); a != nil {
+		return a.call.rounds
+	}
+	return 0
+}
+
 // IsNotification reports whether the message has no response.
 func (r *Request) IsNotification() bool { return r.call.isNotification }
 
@@ -95,6 +104,9 @@ func (k *call) throughMiddleware() (result wire.Raw, rev mcp.Revision, err error
 	ctx, cancel := context.WithCancelCause(k.ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(c.ctx, func() { cancel(ErrClosed) })()
+	if c.ctx.Err() != nil {
+		cancel(ErrClosed) // at once, for middleware that would answer by itself
+	}
 
 	r := &Request{call: k, ctx: ctx}
 	if err = r.encode(); err != nil {
