@@ -113,6 +113,9 @@ func (f configFile) libraryError(err error) error {
 	if list, ok := errors.AsType[*yaml.TypeError](err); ok {
 		message = list.Errors[0]
 	}
+	if strings.HasSuffix(message, "cannot start any token") {
+		message += "; indent with spaces, not tabs, and quote a value that starts with a symbol"
+	}
 	if rest, ok := strings.CutPrefix(message, "line "); ok {
 		return fmt.Errorf("%s:%s", f.name, rest)
 	}

@@ -85,6 +85,7 @@ func TestConfigMistakesGiveTheirLine(t *testing.T) {
 		head + "  - tools: u.json\n":              `:5: the job needs "out"`,
 		head + "  - {tools: u.json, out: ./t/}\n": `:5: the job at line 3 writes`,
 		head + "  - {command: [a], save: t.json}": `:5: the job at line 3 reads`,
+		"version: 1\njobs:\n\t- a\n":              `:3: found character that cannot start any token; indent with spaces`,
 		head + "---\n" + head:                     `:6: a second YAML document`,
 		head + "    only: [a\n":                   `: did not find expected ',' or ']'`,
 		head + "  - &loop {<<: *loop}\n":          `: anchor 'loop' value contains itself`,
