@@ -16,6 +16,7 @@ import (
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/internal/phrase"
 	"github.com/mcpgen/mcpgen/internal/textfile"
+	"github.com/mcpgen/mcpgen/runtime/ext/tasks"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -29,8 +30,8 @@ func callCommand() command {
 		summary: "call a tool of a live server",
 		usage:   "TOOL [--args JSON] [--json] " + serverUsage,
 		about: `
-Calls a tool and prints its result. Progress and logs go to standard error, and a
-form's questions are asked on the terminal.
+Calls a tool and prints its result. Progress and logs go to standard error, a
+form's questions are asked on the terminal, and a task is waited for.
 
 The exit status is 1 if the tool failed or its arguments were refused, and 2 if it
 could not be called.`,
@@ -129,7 +130,7 @@ func (s subject) setup(flags *pflag.FlagSet) runFunc {
 		return server.use(ctx, r.env, visit{listens: true, work: r.send, options: []mcpclient.Option{
 			// The person at the terminal can judge whether progress is worth waiting for.
 			mcpclient.WithTimeout(server.timeout), mcpclient.WithMaxTimeout(365 * 24 * time.Hour),
-			mcpclient.OnElicit(r.asker.askForm), mcpclient.OnElicitURL(r.asker.askURL),
+			mcpclient.OnElicit(r.asker.askForm), mcpclient.OnElicitURL(r.asker.askURL), mcpclient.WithExtension(tasks.ClientExtension()),
 		}})
 	}
 }
@@ -168,7 +169,7 @@ func (r *request) send(ctx context.Context, c *mcpclient.Client) error {
 	}
 	status := &statusLines{w: r.env.stderr}
 	// Raw JSON keeps every digit, and shows a result that breaks the protocol's schema.
-	result, err := c.CallRaw(ctx, r.method, r.params, mcpclient.OnProgress(status.progress), mcpclient.OnLog(status.log))
+	result, err := c.CallRaw(tasks.Observe(ctx, status.task), r.method, r.params, mcpclient.OnProgress(status.progress), mcpclient.OnLog(status.log))
 	refusal := serverRefusal(err)
 	failed := refusal != nil || result.Get("isError").String() == "true"
 	// Servers report a wrong name in many ways, so only their list tells it from a failure.
@@ -183,7 +184,7 @@ func (r *request) send(ctx context.Context, c *mcpclient.Client) error {
 	switch {
 	case r.asker.unanswered() != nil:
 		return r.asker.unanswered()
-	case refusal != nil:
+	case refusal != nil, errors.Is(err, tasks.ErrCancelled):
 		return failure{withData(err)}
 	case failed:
 		return failure{fmt.Errorf("the %s %s failed", r.noun, phrase.Quote(r.name))}
@@ -217,14 +218,14 @@ func (r *request) print(result wire.Raw, refusal *jsonrpc.Error) error {
 // notReachedCodes are the errors of a request that never came to its tool, prompt or resource.
 var notReachedCodes = []int64{
 	jsonrpc.CodeParseError, jsonrpc.CodeInvalidRequest, jsonrpc.CodeMethodNotFound, jsonrpc.CodeURLElicitationRequired,
-	jsonrpc.CodeHeaderMismatch, jsonrpc.CodeMissingCapability, jsonrpc.CodeUnsupportedRevision,
+	jsonrpc.CodeHeaderMismatch, jsonrpc.CodeMissingCapability, jsonrpc.CodeUnsupportedRevision, jsonrpc.CodeTryLater,
 }
 
 // serverRefusal returns the error with which a server refused a request's params
 // or failed to do it, or nil if err says that the request could not be made.
 func serverRefusal(err error) *jsonrpc.Error {
 	refusal, ok := errors.AsType[*jsonrpc.Error](err)
-	if !ok || slices.Contains(notReachedCodes, refusal.Code) ||
+	if !ok || slices.Contains(notReachedCodes, refusal.Code) || errors.Is(err, tasks.ErrNotFound) ||
 		errors.Is(err, mcpclient.ErrUnavailable) || errors.Is(err, mcpclient.ErrSessionLost) || errors.Is(err, mcpclient.ErrConnectionLost) {
 		return nil
 	}

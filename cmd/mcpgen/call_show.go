@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/internal/phrase"
+	"github.com/mcpgen/mcpgen/runtime/ext/tasks"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
@@ -124,6 +125,8 @@ func (s *statusLines) progress(_ context.Context, p *mcp.ProgressNotificationPar
 func (s *statusLines) log(_ context.Context, p *mcp.LoggingMessageNotificationParams) {
 	s.line("log", strings.TrimSpace(string(p.Level)+" "+p.GetLogger()), display(p.Data))
 }
+
+func (s *statusLines) task(t tasks.Task) { s.line("task", string(t.Status), t.Message) }
 
 func (s *statusLines) line(kind, state, message string) {
 	if message != "" {

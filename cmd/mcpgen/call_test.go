@@ -8,11 +8,13 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/ext/tasks"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/tool"
@@ -91,6 +93,24 @@ func TestCallInEveryRevision(t *testing.T) {
 			assert.Equal(t, 2, status, revision)
 			assert.Regexp(t, `asked "How many\?.*not a terminal`, stderr, revision)
 		}
+	}
+}
+
+func TestCallWaitsForATask(t *testing.T) {
+	for _, revision := range []mcp.Revision{"2025-11-25", "2026-07-28"} {
+		runner := tasks.NewRunner()
+		address := serveHTTP(t, mcphttp.NewHandler(callServer(mcpserver.WithRevisions(revision), mcpserver.WithExtension(runner.Extension()))))
+		for name, want := range map[string]struct {
+			status int
+			stdout string
+		}{"noisy": {0, "^done"}, "fail": {1, "^no luck"}, "ask": {2, ""}} {
+			runner.Allow(name, tasks.Policy{Required: true, PollInterval: 10 * time.Millisecond})
+			status, stdout, stderr := runCommand(t, "call", name, "--url", address)
+			assert.Equal(t, want.status, status, "%s: %s: %s", revision, name, stderr)
+			assert.Regexp(t, want.stdout, stdout, revision)
+			assert.Regexp(t, "(?m)^task ", stderr, revision)
+		}
+		require.NoError(t, runner.Shutdown(t.Context()))
 	}
 }
 

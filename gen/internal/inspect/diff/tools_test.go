@@ -40,6 +40,7 @@ func TestNarrowingBreaksArgumentsAndWideningResults(t *testing.T) {
 		{`{"$ref":"#/$defs/Text"}`, `{"type":"string","maxLength":5}`},
 		{`{"type":"string"}`, `{"type":"string","pattern":"^a"}`},
 		{`{"type":"string"}`, `{"type":"string","format":"date"}`},
+		{`{"anyOf":[{"type":"string","format":"date"},{"type":"string","format":"time"}]}`, `{"type":"string","format":"date"}`},
 		{`{"type":["string","null"]}`, `{"type":"string"}`},
 		{`{"type":"number","minimum":0}`, `{"type":"integer","exclusiveMinimum":0}`},
 		{`{"enum":["a","b"]}`, `{"const":"a"}`},
