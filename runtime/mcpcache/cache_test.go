@@ -114,9 +114,9 @@ func TestHintsDecideHowLongAResultIsKept(t *testing.T) {
 			for _, method := range methods {
 				require.True(t, p.sent(method, `{}`))
 				if c.kept > 0 {
-					time.Sleep(c.kept - 1)
+					time.Sleep(c.kept - time.Nanosecond)
 					assert.False(t, p.sent(method, `{}`), "%s, before it expires", c.hints)
-					time.Sleep(1)
+					time.Sleep(time.Nanosecond)
 				}
 				assert.True(t, p.sent(method, `{}`), "%s, once it has expired", c.hints)
 			}
