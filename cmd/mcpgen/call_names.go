@@ -25,7 +25,7 @@ func (r *request) checkName(ctx context.Context, c *mcpclient.Client, refusal er
 	}
 	problem := fmt.Sprintf("the server has no %s %s", r.noun, quoteName(r.name))
 	if near := nearNames(r.name, names); len(near) > 0 {
-		return fmt.Errorf("%s; did you mean %s?", problem, phrase.Either(quoteNames(near))) //nolint:staticcheck // It is a question.
+		return fmt.Errorf("%s; did you mean %s?", problem, phrase.Either(quoteNames(near)))
 	}
 	const most = 20
 	switch {
