@@ -16,6 +16,7 @@ const module = "github.com/mcpgen/mcpgen/"
 // those in rows below its own, directly or through an internal one.
 var layers = [][]string{
 	{"cmd/mcpgen"},
+	{"runtime/mcpredis/redistasks"},
 	{"runtime/ext"},
 	{"gen", "runtime/mcptest", "runtime/mcpredis", "runtime/oauth", "runtime/mcphost", "runtime/mcpcache", "runtime/ratelimit"},
 	{"schemas", "runtime/mcphttp", "runtime/stdio", "runtime/mcpslog"},
