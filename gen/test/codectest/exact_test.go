@@ -59,7 +59,7 @@ func TestCases(t *testing.T) {
 	}
 }
 
-// Read literally, a random schema must give types that agree with jsonschema/v5 without exception.
+// Read literally, a random schema must give types that agree with jsonschema/v5, within the range of Go's numbers.
 func TestRandomSchemas(t *testing.T) {
 	t.Parallel()
 	var packages []difftest.Package

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/wire"
 	"github.com/mcpgen/mcpgen/test/difftest"
 	"github.com/mcpgen/mcpgen/test/difftest/probe"
 )
@@ -101,7 +102,7 @@ func checkFilled(t *testing.T, revision string, p position, batch int) (sent, tr
 		require.NotEmpty(t, p.definition, "the revision has no such method: %s", forPeer.Out)
 		require.NoError(t, schema.Validate(t, schema.Definitions()[p.definition], forPeer.Out), "%s", forPeer.Out)
 		rereads = append(rereads, probe.Request{
-			Package: exact(revision), Type: builtIn.TypeOf(exact(revision), p.definition), Data: forPeer.Out, Decode: probe.Options{RejectUnknown: true},
+			Package: exact(revision), Type: builtIn.TypeOf(exact(revision), p.definition), Data: withoutExtensions(forPeer.Out), Decode: probe.Options{RejectUnknown: true},
 		})
 	}
 	for i, reply := range builtIn.Do(t, rereads...) {
@@ -112,6 +113,22 @@ func checkFilled(t *testing.T, revision string, p position, batch int) (sent, tr
 		}
 	}
 	return len(rereads), tried
+}
+
+// withoutExtensions removes from a handshake the one member that policy.json has
+// written for the revisions that do not declare it.
+func withoutExtensions(message []byte) []byte {
+	var strip func(holder wire.Raw) wire.Raw
+	strip = func(holder wire.Raw) wire.Raw {
+		if capabilities := holder.Get("capabilities"); !capabilities.IsZero() && !holder.Get("protocolVersion").IsZero() {
+			return holder.With("capabilities", capabilities.Without("extensions"))
+		}
+		if params := holder.Get("params"); !params.IsZero() {
+			return holder.With("params", strip(params))
+		}
+		return holder
+	}
+	return strip(wire.MustRaw(string(message))).Bytes()
 }
 
 func TestMergedPackageAgreesWithEachRevision(t *testing.T) {

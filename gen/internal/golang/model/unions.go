@@ -50,10 +50,10 @@ func (b *builder) shareGetters(union *Type) {
 
 // getterOf returns the getter that a field has, or that a constant string could have.
 func getterOf(f *Field) (Getter, bool) {
-	switch {
-	case f.Type.Kind == Const:
+	switch f.Type.Kind {
+	case Const:
 		return Getter{Name: "Get" + f.Name, Member: f.Member, Result: &Type{Kind: String}, Literal: f.Type.Literal}, f.Type.Literal[0] == '"'
-	case f.Type.Kind == Nullable:
+	case Nullable:
 		return Getter{Name: f.Getter, Member: f.Member, Result: f.Type.Elem}, true
 	default:
 		return Getter{Name: f.Getter, Member: f.Member, Result: f.Type}, f.HasField()
