@@ -135,14 +135,14 @@ func (f configFile) jobs(nodes []*yaml.Node) ([]*job, error) {
 			if path == "" {
 				continue
 			}
-			real := realPath(path)
-			if line := writers[real]; line != 0 {
+			resolved := realPath(path)
+			if line := writers[resolved]; line != 0 {
 				return nil, f.errorf(node, "the job at line %d writes %s too; give each its own", line, path)
 			}
-			if line := readers[real]; line != 0 {
+			if line := readers[resolved]; line != 0 {
 				return nil, f.errorf(node, "the job at line %d reads %s, which this one saves; put this one first", line, path)
 			}
-			writers[real] = node.Line
+			writers[resolved] = node.Line
 		}
 		if j.catalogue != "" {
 			readers[realPath(j.catalogue)] = node.Line

@@ -193,8 +193,8 @@ func samePath(a, b string) bool { return a != "" && b != "" && realPath(a) == re
 
 func realPath(path string) string {
 	path, _ = filepath.Abs(path) // it fails only without a working directory, where no relative path can be opened either
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
 	}
 	if parent := filepath.Dir(path); parent != path {
 		return filepath.Join(realPath(parent), filepath.Base(path))
