@@ -69,11 +69,13 @@ func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 	}
 }
 
-func TestTheReadmeListsEveryPage(t *testing.T) {
+// The README lists the users' pages, and docs/contributing.md those that only contributors need.
+func TestEveryPageIsListed(t *testing.T) {
 	pages := read(t, ".md")
 	for page := range pages {
 		if strings.HasPrefix(page, "docs/") {
-			assert.True(t, strings.Contains(pages["README.md"], "("+page+")"), "README.md does not link %s", page)
+			assert.True(t, strings.Contains(pages["README.md"], "("+page+")") || strings.Contains(pages["docs/contributing.md"], "("+path.Base(page)+")"),
+				"neither README.md nor docs/contributing.md links %s", page)
 		}
 	}
 }
