@@ -15,7 +15,7 @@ func toolsCommand() command {
 	return command{
 		name:    "tools",
 		summary: "write Go types, a client and a server for a catalogue of tools",
-		usage:   "(FILE | --url URL | -- COMMAND…) [--out DIR] [--sdk SDK] [--package NAME] [--check] [--save FILE]",
+		usage:   "(FILE | --url URL | --server NAME | -- COMMAND…) [--out DIR] [--sdk SDK] [--package NAME] [--check] [--save FILE]",
 		about: `
 Reads a server's tools, and writes for each its argument and result types and a
 descriptor. A Client calls the tools, and Register adds an implementation of the
