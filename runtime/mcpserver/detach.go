@@ -28,10 +28,14 @@ type Detached struct {
 
 const detachedVersion = 1
 
+// detachedToken stands in for the progress token of a detached request that has none.
+var detachedToken = wire.StringOf("detached")
+
 // Relay takes the client's place for a detached request. Its methods may be
 // called concurrently, and params are encoded for the client's revision.
 type Relay interface {
-	// Notify takes a notification, such as progress.
+	// Notify takes a notification, such as progress. That comes even if the client
+	// asked for none, under a token that the client does not know.
 	Notify(ctx context.Context, method string, params wire.Raw) error
 	// Ask takes a question, and returns the client's result or the cause of ctx's
 	// end. The key is the handler's name for the question, and need not be unique.
@@ -67,6 +71,7 @@ func (s *Server) RunDetached(ctx context.Context, d Detached, relay Relay) (wire
 		ID: d.ID, Method: d.Method, Params: d.Params, SessionID: d.SessionID, Session: d.Session, Peer: relayPeer{relay, s},
 	}}
 	defer c.end()
+	c.token = detachedToken
 	if d.Version != detachedVersion {
 		return wire.Raw{}, s.failure(ctx, c, fmt.Errorf("the detached request has format %d, and this server reads format %d", d.Version, detachedVersion))
 	}

@@ -32,28 +32,39 @@ func BenchmarkAgainstBareStream(b *testing.B) {
 		require.NoError(b, err)
 		return value
 	}
-	var bare, ours time.Duration
+	var byEntry, byBatch, ours time.Duration
 	var commands, memory float64
 	for range turns {
-		bare += throughBareStream(b, server.Client, n)
+		byEntry += throughBareStream(b, server.Client, n, false)
+		byBatch += throughBareStream(b, server.Client, n, true)
 		commands, memory = commands-info("total_commands_processed"), memory-info("used_memory")
 		ours += throughTasks(b, server.Client, r.Server, n)
 		commands, memory = commands+info("total_commands_processed"), memory+info("used_memory")
 	}
 	count := float64(n * turns)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(count/bare.Seconds(), "bare/s")
 	b.ReportMetric(count/ours.Seconds(), "tasks/s")
-	b.ReportMetric(bare.Seconds()/ours.Seconds(), "ratio")
+	b.ReportMetric(byEntry.Seconds()/ours.Seconds(), "of-bare-by-entry")
+	b.ReportMetric(byBatch.Seconds()/ours.Seconds(), "of-bare-by-batch")
 	b.ReportMetric(commands/count, "commands/task")
 	b.ReportMetric(memory/count, "redis-B/task")
 }
 
-// throughBareStream has a consumer that does nothing but read entries and acknowledge each batch.
-func throughBareStream(b *testing.B, client *redis.Client, n int) time.Duration {
+// throughBareStream has a consumer that does nothing but read entries and acknowledge
+// them: a whole batch at once, or each by itself from a pool of 32 workers.
+func throughBareStream(b *testing.B, client *redis.Client, n int, byBatch bool) time.Duration {
 	ctx, began, consumed := b.Context(), time.Now(), make(chan struct{})
+	jobs := make(chan string, 256)
 	go func() {
 		defer close(consumed)
+		concurrently(32, func(int) {
+			for id := range jobs {
+				assert.NoError(b, client.XAck(ctx, "bare", "group", id).Err())
+			}
+		})
+	}()
+	go func() {
+		defer close(jobs)
 		for left := n; left > 0; {
 			streams, err := client.XReadGroup(ctx, &redis.XReadGroupArgs{Group: "group", Consumer: "c", Streams: []string{"bare", ">"}, Count: 256, Block: time.Second}).Result()
 			if errors.Is(err, redis.Nil) {
@@ -66,8 +77,13 @@ func throughBareStream(b *testing.B, client *redis.Client, n int) time.Duration 
 			for _, entry := range streams[0].Messages {
 				ids = append(ids, entry.ID)
 			}
-			assert.NoError(b, client.XAck(ctx, "bare", "group", ids...).Err())
-			left -= len(ids)
+			if left -= len(ids); byBatch {
+				assert.NoError(b, client.XAck(ctx, "bare", "group", ids...).Err())
+				continue
+			}
+			for _, id := range ids {
+				jobs <- id
+			}
 		}
 	}()
 	concurrently(n, func(int) {

@@ -163,7 +163,7 @@ func TestAReplicaWithoutTheToolLeavesItsTask(t *testing.T) {
 	old.runner.Start()
 	c := newReplica(t, tasks.Policy{}, mustNotRun(t), tasks.WithStore(takesNothing{store})).connect(t, stateless, "")
 	h := start(t, c, "new")
-	eventually(t, "it has passed", func() bool { return server.HGet(t.Context(), "mcp:task:"+h.ID, "held").Val() == "0" })
+	eventually(t, "it has passed", func() bool { return must(store.Get(t.Context(), h.ID)).Attempt > 1 })
 	require.NoError(t, old.runner.Shutdown(t.Context()))
 	newReplica(t, tasks.Policy{}, echo, tasks.WithStore(store))
 	assert.Equal(t, "new", wait(t, c, h))
@@ -191,8 +191,8 @@ func TestARecordHoldsNoCredential(t *testing.T) {
 func TestAStoredTaskOfFormat1Runs(t *testing.T) {
 	eachStore(t, func(t *testing.T, store tasks.Store) {
 		r := record("OLD", "anonymous")
-		r.Request = []byte(`{"repeatable":true,"call":{"version":1,"id":2,"method":"tools/call","params":{"name":"job","arguments":{"text":"kept"},"_meta":{` +
-			`"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}}`)
+		r.Request = []byte(`{"repeatable":true,"call":{"version":1,"id":2,"method":"tools/call"}}` + "\n" + `{"name":"job","arguments":{"text":"kept"},` +
+			`"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}`)
 		r.State = []byte(`{"format":1,"created":1790000000000,"updated":1790000000000,"poll":20}`)
 		require.NoError(t, store.Create(t.Context(), r, roomy))
 		c := newReplica(t, tasks.Policy{}, echo, tasks.WithStore(store)).connect(t, stateless, "")

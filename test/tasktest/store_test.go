@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -39,7 +40,7 @@ func assertNothingToTake(t *testing.T, store tasks.Store, lapse time.Duration) {
 	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	for range 2 { // The first may come too soon to look for lapsed leases.
+	for range 3 { // The first may only set the queue up, or come too soon to look for lapsed leases.
 		taken, err := store.Take(ctx, 10, lapse)
 		require.NoError(t, err)
 		assert.Empty(t, taken)
@@ -59,12 +60,13 @@ func TestStoreKeepsARecordThroughItsLife(t *testing.T) {
 		require.NoError(t, store.Create(ctx, want, roomy))
 		stale, err := store.Get(ctx, "a")
 		require.NoError(t, err)
-		assert.Equal(t, tasks.Record{ID: "a", Owner: "ada", Expires: want.Expires, State: want.State, Version: 1}, stale)
+		assert.Equal(t, tasks.Record{ID: "a", Owner: "ada", Expires: want.Expires, State: want.State, Version: 1, Attempt: 1}, stale)
 
-		want.Version, want.Attempt = 2, 1
+		want.Version, want.Attempt = 1, 1
 		require.Equal(t, want, take(t, store, time.Hour))
+		require.NoError(t, store.Swap(ctx, want))
 		require.ErrorIs(t, store.Swap(ctx, stale), tasks.ErrConflict)
-		want.State, want.Final = []byte("done"), true
+		want.Version, want.State, want.Final = 2, []byte("all \x00 done"), true
 		require.NoError(t, store.Swap(ctx, want))
 
 		got, err := store.Get(ctx, "a")
@@ -114,11 +116,13 @@ func TestStoreForgetsWhatHasExpired(t *testing.T) {
 			_, err := store.Get(t.Context(), "a")
 			return errors.Is(err, tasks.ErrNotFound)
 		})
-		assertNothingToTake(t, store, time.Hour)
 		ids, err := store.List(t.Context(), "ada")
 		require.NoError(t, err)
 		assert.Empty(t, ids)
-		require.NoError(t, store.Create(t.Context(), record("b", "ada"), one))
+		eventually(t, "it no longer counts", func() bool {
+			assertNothingToTake(t, store, time.Hour)
+			return store.Create(t.Context(), record("b", "ada"), one) == nil
+		})
 	})
 }
 
@@ -128,7 +132,7 @@ func TestStoreDealsAReleasedTaskOutAgain(t *testing.T) {
 		first, lease := take(t, store, time.Hour), tasks.Lease{ID: "a", Attempt: 1}
 		require.NoError(t, store.Release(t.Context(), lease))
 		require.NoError(t, store.Renew(t.Context(), []tasks.Lease{lease}))
-		first.Version, first.Attempt = 3, 2
+		first.Version, first.Attempt = 2, 2
 		assert.Equal(t, first, take(t, store, time.Hour))
 		require.NoError(t, store.Release(t.Context(), lease), "the lease is void")
 		assertNothingToTake(t, store, time.Hour)
@@ -168,7 +172,7 @@ func TestRedisCountsALapsedLeaseAsALoss(t *testing.T) {
 	require.NoError(t, store.Create(t.Context(), record("a", "ada"), roomy))
 	want := take(t, store, time.Hour)
 	assertNothingToTake(t, store, time.Hour)
-	want.Version, want.Attempt, want.Losses = 3, 2, 1
+	want.Version, want.Attempt, want.Losses = 2, 2, 1
 	assert.Equal(t, want, take(t, store, time.Millisecond))
 }
 
@@ -176,8 +180,8 @@ func TestRedisLeavesAnotherFormatAlone(t *testing.T) {
 	t.Parallel()
 	server := startRedis(t)
 	store := server.store()
-	require.NoError(t, store.Create(t.Context(), record("a", "ada"), roomy))
-	require.NoError(t, server.HSet(t.Context(), "mcp:task:a", "v", "2").Err())
+	require.NoError(t, server.Set(t.Context(), "mcp:task:a", "2 something new", 0).Err())
+	require.NoError(t, server.XAdd(t.Context(), &redis.XAddArgs{Stream: "mcp:tasks:queue", Values: []string{"v", "2", "id", "a"}}).Err())
 	_, err := store.Get(t.Context(), "a")
 	require.ErrorContains(t, err, "format version 2")
 	assertNothingToTake(t, store, 0)

@@ -2,7 +2,6 @@ package tasks
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"sync"
 	"time"
@@ -30,18 +29,17 @@ type attempt struct {
 	cancel context.CancelCauseFunc
 	outbox outbox
 
-	mu     sync.Mutex // held during a write, and guards the rest
-	record Record     // as last written
-	asked  map[string]bool
+	mu    sync.Mutex // held during a write, and guards the rest
+	task  *task      // as last written
+	asked map[string]bool
 }
 
 // run decides what becomes of a task that was just taken.
-func (a *attempt) run() {
-	r, record := a.runner, a.record
-	var req request
-	_, err := decodeTask(record)
-	if err == nil {
-		err = json.Unmarshal(record.Request, &req)
+func (a *attempt) run(record Record) {
+	r := a.runner
+	req, err := decodeRequest(record.Request)
+	if record.Request = nil; err == nil {
+		a.task, err = decodeTask(record)
 	}
 	if err != nil {
 		r.server.Logger().Warn("tasks: leaving a task to another replica", "error", err)
@@ -69,13 +67,14 @@ func (r *Runner) hasTool(call *mcpserver.Detached) bool {
 
 // execute runs the handler, and stores what comes of it.
 func (a *attempt) execute(req request) {
-	r, version := a.runner, a.record.Version
-	ctx, stop := context.WithDeadline(r.running, a.record.Expires)
+	r, version := a.runner, a.task.Version
+	ctx, stop := context.WithDeadline(r.running, a.task.Expires)
 	defer stop()
 	a.ctx, a.cancel = context.WithCancelCause(ctx)
 	defer a.cancel(nil)
 
-	a.outbox.open(&req.Call)
+	a.outbox.inSession = req.Call.Session != nil
+	a.outbox.wantsProgress = a.outbox.inSession && !isAbsent(req.Call.Params.Get("_meta").Get("progressToken"))
 	w := &watcher{}
 	w.seen.Store(version)
 	w.changed = func() { go a.check(w) }
@@ -139,7 +138,7 @@ func (a *attempt) write(ctx context.Context, change func(*task) error) error {
 	news := a.outbox.take()
 	for failures := 0; ; failures++ {
 		var refusal error
-		t, err := a.runner.update(ctx, a.record, func(t *task) error {
+		t, err := a.runner.update(ctx, a.task, func(t *task) error {
 			if refusal = errTakenOver; t.Attempt == a.lease.Attempt {
 				news.addTo(t)
 				refusal = change(t)
@@ -147,9 +146,9 @@ func (a *attempt) write(ctx context.Context, change func(*task) error) error {
 			return refusal
 		})
 		if err == nil {
-			a.record = t.Record
+			a.task = t
 		}
-		if err == nil || refusal != nil || errors.Is(err, errFinal) || errors.Is(err, ErrNotFound) || time.Now().After(a.record.Expires) {
+		if err == nil || refusal != nil || errors.Is(err, errFinal) || errors.Is(err, ErrNotFound) || time.Now().After(a.task.Expires) {
 			return err
 		}
 		if failures == 0 {

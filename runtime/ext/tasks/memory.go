@@ -11,22 +11,17 @@ import (
 // NewMemoryStore returns the store that a [Runner] has by default. Its leases never
 // lapse, since it cannot outlive a runner's process.
 func NewMemoryStore() Store {
-	return &memoryStore{tasks: map[string]*memoryTask{}, owners: map[string]*memoryOwner{}, queued: make(chan struct{}, 1)}
+	return &memoryStore{tasks: map[string]*Record{}, owners: map[string]*memoryOwner{}, queued: make(chan struct{}, 1)}
 }
 
 type memoryStore struct {
 	queued chan struct{} // has an item if the queue may have one
 
 	mu         sync.Mutex
-	tasks      map[string]*memoryTask
+	tasks      map[string]*Record
 	owners     map[string]*memoryOwner
 	unfinished int
 	queue      []string
-}
-
-type memoryTask struct {
-	Record
-	leased bool
 }
 
 type memoryOwner struct {
@@ -47,8 +42,8 @@ func (m *memoryStore) Create(_ context.Context, r Record, limits Limits) error {
 	case m.unfinished >= limits.Unfinished || len(m.tasks) >= limits.Stored:
 		return ErrTotalLimit
 	}
-	r.Version, r.Attempt, r.Losses = 1, 0, 0
-	t := &memoryTask{Record: r}
+	r.Version, r.Attempt, r.Losses = 1, 1, 0
+	t := &r
 	m.tasks[r.ID], m.owners[r.Owner], owner.ids[r.ID] = t, owner, struct{}{}
 	m.unfinished++
 	owner.unfinished++
@@ -62,13 +57,13 @@ func (m *memoryStore) enqueue(id string) {
 	signal(m.queued)
 }
 
-func (m *memoryStore) finish(t *memoryTask) {
-	t.Final, t.Request, t.leased = true, nil, false
+func (m *memoryStore) finish(t *Record) {
+	t.Final, t.Request = true, nil
 	m.unfinished--
 	m.owners[t.Owner].unfinished--
 }
 
-func (m *memoryStore) expire(t *memoryTask) {
+func (m *memoryStore) expire(t *Record) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !t.Final {
@@ -88,7 +83,7 @@ func (m *memoryStore) Get(_ context.Context, id string) (Record, error) {
 	if t == nil {
 		return Record{}, ErrNotFound
 	}
-	r := t.Record
+	r := *t
 	r.Request = nil
 	return r, nil
 }
@@ -148,10 +143,7 @@ func (m *memoryStore) dequeue(n int) (taken []Record) {
 	defer m.mu.Unlock()
 	for ; len(m.queue) > 0 && len(taken) < n; m.queue = m.queue[1:] {
 		if t := m.tasks[m.queue[0]]; t != nil && !t.Final {
-			t.leased = true
-			t.Attempt++
-			t.Version++
-			taken = append(taken, t.Record)
+			taken = append(taken, *t)
 		}
 	}
 	if len(m.queue) > 0 {
@@ -165,8 +157,9 @@ func (*memoryStore) Renew(context.Context, []Lease) error { return nil }
 func (m *memoryStore) Release(_ context.Context, lease Lease) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if t := m.tasks[lease.ID]; t != nil && t.leased && t.Attempt == lease.Attempt {
-		t.leased = false
+	if t := m.tasks[lease.ID]; t != nil && !t.Final && t.Attempt == lease.Attempt {
+		t.Attempt++
+		t.Version++
 		m.enqueue(t.ID)
 	}
 	return nil

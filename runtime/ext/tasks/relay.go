@@ -11,7 +11,6 @@ import (
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
-	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
@@ -134,19 +133,6 @@ type outbox struct {
 type news struct {
 	message string
 	notices []notice
-}
-
-// open notes what the client can be sent. It gives the call a progress token if that
-// has none, since a handler reports no progress otherwise.
-func (o *outbox) open(call *mcpserver.Detached) {
-	const member = "progressToken"
-	meta := call.Params.Get("_meta")
-	hasToken := !isAbsent(meta.Get(member))
-	if !hasToken {
-		call.Params = call.Params.With("_meta", meta.With(member, wire.StringOf("task")))
-	}
-	o.inSession = call.Session != nil
-	o.wantsProgress = o.inSession && hasToken
 }
 
 func (o *outbox) take() (n news) {

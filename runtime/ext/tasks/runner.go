@@ -20,6 +20,8 @@ const (
 	renewalsPerLease = 5
 	// handOverTime is how long a cancelled handler has to return, in a shutdown.
 	handOverTime = 3 * time.Second
+	// idleTime is how long a worker waits for another task.
+	idleTime = time.Second
 )
 
 var errShutdown = errors.New("the server is shutting down")
@@ -39,9 +41,10 @@ type Runner struct {
 	interrupt              context.CancelCauseFunc
 
 	start       sync.Once
-	work        sync.WaitGroup // the loop that takes tasks, and those tasks
+	work        sync.WaitGroup // the loop that takes tasks, and the workers
 	upkeep      sync.WaitGroup // the other loops
 	room        chan struct{}  // has an item if a handler has returned
+	idle        chan Record    // idle workers receive from it
 	interrupted atomic.Int64   // how many tasks the shutdown has failed
 
 	mu     sync.Mutex
@@ -57,6 +60,7 @@ func NewRunner(opts ...Option) *Runner {
 		config:   config{lease: 15 * time.Second},
 		watchers: watchers{byTask: map[string][]*watcher{}},
 		room:     make(chan struct{}, 1),
+		idle:     make(chan Record),
 		leases:   map[Lease]struct{}{},
 	}
 	for _, opt := range opts {
@@ -174,20 +178,41 @@ func (r *Runner) capacity() (room int, lapse time.Duration) {
 	return r.limits.Running - len(r.leases), lapse
 }
 
+// launch runs a task on an idle worker, whose stack has grown already, or on a new one.
 func (r *Runner) launch(record Record) {
-	lease := Lease{record.ID, record.Attempt}
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.leases[lease] = struct{}{}
-	r.work.Go(func() {
-		defer func() {
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			delete(r.leases, lease)
-			signal(r.room)
-		}()
-		(&attempt{runner: r, lease: lease, record: record}).run()
-	})
+	r.leases[Lease{record.ID, record.Attempt}] = struct{}{}
+	r.mu.Unlock()
+	select {
+	case r.idle <- record:
+	default:
+		r.work.Go(func() { r.workOn(record) })
+	}
+}
+
+func (r *Runner) workOn(record Record) {
+	for timer := time.NewTimer(idleTime); ; {
+		r.runTask(record)
+		timer.Reset(idleTime)
+		select {
+		case record = <-r.idle:
+		case <-timer.C:
+			return
+		case <-r.taking.Done():
+			return
+		}
+	}
+}
+
+func (r *Runner) runTask(record Record) {
+	a := &attempt{runner: r, lease: Lease{record.ID, record.Attempt}}
+	defer func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.leases, a.lease)
+		signal(r.room)
+	}()
+	a.run(record)
 }
 
 func (r *Runner) heldLeases() []Lease {

@@ -109,7 +109,11 @@ func (r *Runner) callTool(ctx context.Context, call *mcpserver.Call, params wire
 // create stores a new task. The request's HTTP header, where credentials travel, is
 // not part of it.
 func (r *Runner) create(ctx context.Context, call *mcpserver.Call, params wire.Raw, policy Policy) (*task, error) {
-	params = params.Without("task").Without("requestState").Without("inputResponses")
+	for name := range params.Members() {
+		if name == "task" || name == "requestState" || name == "inputResponses" { // They have served their purpose.
+			params = params.Without(name)
+		}
+	}
 	if size := len(params.String()); size > r.limits.InputBytes {
 		return nil, invalidParams("the params have %d bytes, and the limit for a task is %d", size, r.limits.InputBytes)
 	}
@@ -122,7 +126,7 @@ func (r *Runner) create(ctx context.Context, call *mcpserver.Call, params wire.R
 		state:  state{Format: recordFormat, Created: now, Updated: now, PollInterval: policy.PollInterval.Milliseconds(), Session: sessionOf(call)},
 	}
 	var err error
-	if t.Request, err = json.Marshal(request{Repeatable: policy.Repeatable, Call: call.Detach(ctx, params)}); err != nil {
+	if t.Request, err = (request{Repeatable: policy.Repeatable, Call: call.Detach(ctx, params)}).encode(); err != nil {
 		return nil, fmt.Errorf("encoding a task: %w", err)
 	}
 	if t.State, err = json.Marshal(&t.state); err != nil {
@@ -178,7 +182,7 @@ func (r *Runner) cancel(ctx context.Context, call *mcpserver.Call, id string) (*
 	if err != nil {
 		return nil, err
 	}
-	return r.update(ctx, t.Record, func(t *task) error {
+	return r.update(ctx, t, func(t *task) error {
 		t.end(wire.Raw{}, nil)
 		return nil
 	})
@@ -188,8 +192,8 @@ func (r *Runner) cancel(ctx context.Context, call *mcpserver.Call, id string) (*
 var errNoNews = errors.New("no open question was answered")
 
 // settle stores answers and refusals, which reply sets on the questions that have none.
-func (r *Runner) settle(ctx context.Context, record Record, reply func(*question)) error {
-	_, err := r.update(ctx, record, func(t *task) error {
+func (r *Runner) settle(ctx context.Context, known *task, reply func(*question)) error {
+	_, err := r.update(ctx, known, func(t *task) error {
 		size, outcome := 0, errNoNews
 		for i := range t.Questions {
 			q := &t.Questions[i]
@@ -234,7 +238,7 @@ func invalidParams(format string, args ...any) error {
 // The rest is what both wires say of a task, each in its own words.
 
 func timestamp(milliseconds int64) string {
-	return time.UnixMilli(milliseconds).UTC().Format("2006-01-02T15:04:05.000Z")
+	return time.UnixMilli(milliseconds).UTC().Format(time.RFC3339Nano)
 }
 
 func (t *task) ttl() int64 { return t.Expires.UnixMilli() - t.Created }

@@ -200,7 +200,7 @@ func (c *courier) askQuestions(ctx context.Context, t *task) {
 			ctx, withdraw := context.WithCancel(ctx)
 			c.asking[q.Key] = withdraw
 			c.questions.Go(func() {
-				if err := c.ask(ctx, t.Record, q); err != nil && ctx.Err() == nil {
+				if err := c.ask(ctx, t, q); err != nil && ctx.Err() == nil {
 					c.fail(err) // The question stays open for the next tasks/result.
 				}
 			})
@@ -208,17 +208,17 @@ func (c *courier) askQuestions(ctx context.Context, t *task) {
 	}
 }
 
-func (c *courier) ask(ctx context.Context, record Record, q question) error {
+func (c *courier) ask(ctx context.Context, t *task, q question) error {
 	method := wire.Method[wire.Raw, wire.Raw]{
 		MethodInfo: wire.MethodInfo{Name: q.Method, Uses: []wire.MethodUse{{Direction: wire.ServerToClient}}},
 		Params:     wire.RawCodec, Result: wire.RawCodec,
 	}
-	answer, err := mcpserver.Request(ctx, c.call, method, relate(q.Params, record.ID))
+	answer, err := mcpserver.Request(ctx, c.call, method, relate(q.Params, t.ID))
 	refusal, refused := errors.AsType[*jsonrpc.Error](err)
 	if err != nil && (!refused || errors.Is(err, mcpserver.ErrMissingCapability)) {
 		return err
 	}
-	return c.runner.settle(ctx, record, func(stored *question) {
+	return c.runner.settle(ctx, t, func(stored *question) {
 		if stored.Key == q.Key {
 			stored.Answer, stored.Refusal = answer, (*mcp.Error)(refusal)
 		}

@@ -47,7 +47,7 @@ func (r *Runner) handleStateless() {
 		}
 		// The handler checks each answer against its question, so it gets them as they came.
 		answers := raw.Get("inputResponses")
-		return &exttasks.UpdateTaskResult{}, r.settle(ctx, t.Record, func(q *question) {
+		return &exttasks.UpdateTaskResult{}, r.settle(ctx, t, func(q *question) {
 			if q.Attempt != 0 {
 				q.Answer = answers.Get(q.Key)
 			}

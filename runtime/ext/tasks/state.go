@@ -3,10 +3,12 @@ package tasks
 // This file is about what a record holds, and how it is changed.
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
@@ -18,10 +20,26 @@ import (
 // recordFormat is the version of [request] and [state] together.
 const recordFormat = 1
 
-// request is a record's Request.
+// request is a record's Request. The call's params follow it on a line of their own,
+// which spares them several passes of encoding/json.
 type request struct {
 	Repeatable bool               `json:"repeatable,omitempty"`
 	Call       mcpserver.Detached `json:"call"`
+}
+
+func (r request) encode() ([]byte, error) {
+	params := r.Call.Params
+	r.Call.Params = wire.Raw{}
+	data, err := json.Marshal(&r)
+	return append(append(data, '\n'), params.String()...), err
+}
+
+func decodeRequest(data []byte) (r request, err error) {
+	head, params, _ := bytes.Cut(data, []byte{'\n'})
+	if err = json.Unmarshal(head, &r); err == nil {
+		r.Call.Params, err = wire.ParseRaw(params)
+	}
+	return r, err
 }
 
 // state is a record's State. Its times are in milliseconds.
@@ -126,15 +144,14 @@ func (t *task) end(result wire.Raw, failure *jsonrpc.Error) {
 // errFinal is the error for a change to a task that has its outcome.
 var errFinal = errors.New("the task has ended")
 
-// update applies change to a task and stores it. If the record was out of date, it
-// starts again from the stored one. An error from change leaves the task as it was.
-func (r *Runner) update(ctx context.Context, record Record, change func(*task) error) (*task, error) {
-	for !record.Final {
-		t, err := decodeTask(record)
+// update applies change to a copy of a task, and stores and returns that. If the task
+// was out of date, it starts again from the stored one. An error from change stores nothing.
+func (r *Runner) update(ctx context.Context, known *task, change func(*task) error) (*task, error) {
+	for !known.Final {
+		t := new(*known)
+		t.Questions, t.Notices = slices.Clone(t.Questions), slices.Clone(t.Notices)
+		err := change(t)
 		if err != nil {
-			return nil, err
-		}
-		if err := change(t); err != nil {
 			return nil, err
 		}
 		t.Updated = max(t.Updated, time.Now().UnixMilli())
@@ -146,8 +163,12 @@ func (r *Runner) update(ctx context.Context, record Record, change func(*task) e
 			r.watchers.tell(t.ID, t.Version)
 			return t, nil
 		}
-		if errors.Is(err, ErrConflict) {
-			record, err = r.store.Get(ctx, record.ID)
+		if !errors.Is(err, ErrConflict) {
+			return nil, err
+		}
+		record, err := r.store.Get(ctx, t.ID)
+		if err == nil {
+			known, err = decodeTask(record)
 		}
 		if err != nil {
 			return nil, err

@@ -34,15 +34,15 @@ type Record struct {
 	// Final says that the task has its outcome, and so will not change again.
 	Final bool
 
-	// Version is 1 for a new record, and rises by one with each Swap and Take.
+	// Version is 1 for a new record, and rises by one with each change.
 	Version int64
-	// Attempt counts how often the task was taken.
+	// Attempt is 1 for a new record, and rises by one when a lease is released or lapses.
 	Attempt int64
-	// Losses counts how often it was taken from a runner that had fallen silent.
+	// Losses counts the leases that have lapsed.
 	Losses int64
 }
 
-// Lease is a runner's hold on a task. It is void once the task is taken again.
+// Lease is a runner's hold on a task. It is void once the task has another Attempt.
 type Lease struct {
 	ID      string
 	Attempt int64

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"sync"
+
+	"github.com/mcpgen/mcpgen/runtime/ext/tasks"
 )
 
 // A batch has at most so many items, and is closed once it has so many bytes. That
@@ -12,15 +14,15 @@ const maxBatch, maxBatchBytes = 256, 1 << 20
 
 // batcher sends writes one script at a time. Those that arrive meanwhile share the
 // next, and with it a round trip and the upkeep of the counts. None waits for company.
-type batcher[T any] struct {
-	send func(context.Context, []T) (indexesOfOutcomes []int64, err error)
+type batcher struct {
+	send func(context.Context, []tasks.Record) (indexesOfOutcomes []int64, err error)
 
 	mu      sync.Mutex
-	waiting []*batch[T] // if there is any, a goroutine is sending the first
+	waiting []*batch // if there is any, a goroutine is sending the first
 }
 
-type batch[T any] struct {
-	items  []T
+type batch struct {
+	items  []tasks.Record
 	bytes  int
 	closed bool
 
@@ -30,17 +32,17 @@ type batch[T any] struct {
 }
 
 // do returns the outcome of one write. If ctx ends first, the write may still happen.
-func (b *batcher[T]) do(ctx context.Context, item T, bytes int) error {
+func (b *batcher) do(ctx context.Context, item tasks.Record) error {
 	b.mu.Lock()
 	if len(b.waiting) == 0 {
 		go b.drain()
 	}
 	if len(b.waiting) == 0 || b.waiting[len(b.waiting)-1].closed {
-		b.waiting = append(b.waiting, &batch[T]{done: make(chan struct{})})
+		b.waiting = append(b.waiting, &batch{done: make(chan struct{})})
 	}
 	last := b.waiting[len(b.waiting)-1]
 	index := len(last.items)
-	last.items, last.bytes = append(last.items, item), last.bytes+bytes
+	last.items, last.bytes = append(last.items, item), last.bytes+len(item.Request)+len(item.State)
 	last.closed = len(last.items) == maxBatch || last.bytes >= maxBatchBytes
 	b.mu.Unlock()
 
@@ -55,7 +57,7 @@ func (b *batcher[T]) do(ctx context.Context, item T, bytes int) error {
 	return outcomes[last.outcomes[index]]
 }
 
-func (b *batcher[T]) drain() {
+func (b *batcher) drain() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	var err error

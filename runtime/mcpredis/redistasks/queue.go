@@ -18,33 +18,25 @@ import (
 // it was about to get would wait for their leases to lapse.
 const blockTime = 500 * time.Millisecond
 
-// leaseFunction begins a task's next attempt, and adds the task to taken. A new
-// entry's task may have had an attempt if its reader was paused since, and is then left.
-const leaseFunction = `
-local taken, gone = {}, {}
-local function lease(key, entry, isNew, tag, request)
-	local v, owner, expires, state, version, attempt, losses, held =
-		unpack(redis.call('HMGET', key, 'v', 'owner', 'expires', 'state', 'version', 'attempt', 'losses', 'held'))
-	if not v then
-		gone[#gone + 1] = entry
-	elseif v == format and not (isNew and attempt) then
-		version, attempt, losses = version + 1, (attempt or 0) + 1, (losses or 0) + (held or 0)
-		redis.call('HSET', key, 'version', version, 'attempt', attempt, 'losses', losses, 'held', '1')
-		taken[#taken + 1] = {tag, request, owner, expires, state, version, attempt, losses}
-	end
-end`
-
-var takeScript = newScript(leaseFunction + `
-for i, entry in ipairs(ARGV) do lease(KEYS[i + 1], entry, true, i - 1, '') end
-dequeue(gone)
-return taken`)
-
-var sweepScript = newScript(leaseFunction + `
+// Reading a new entry is the lease of a task's first attempt, and claiming the entry
+// again restarts the lease's clock. A released entry is dated to 1970, by which the
+// next sweep knows it from one that has lapsed.
+var sweepScript = newScript(`
 local prefix, now, lapse, count = unpack(ARGV)
+local taken, gone = {}, {}
 redis.call('ZREMRANGEBYSCORE', KEYS[2], '-inf', now)
 for _, pending in ipairs(redis.call('XPENDING', KEYS[1], group, 'IDLE', lapse, '-', '+', count)) do
-	local entry = redis.call('XCLAIM', KEYS[1], group, consumer, '0', pending[1])[1]
-	if entry then lease(prefix .. entry[2][2], entry[1], false, entry[2][2], entry[2][4]) else gone[#gone + 1] = pending[1] end
+	local entry, released = pending[1], pending[3] > now / 2
+	local found = redis.call('XRANGE', KEYS[1], entry, entry)[1]
+	local _, v, _, id, _, _, _, request = unpack(found and found[2] or {})
+	local record = id and redis.call('GET', prefix .. id)
+	if v == format and record then
+		redis.call('XCLAIM', KEYS[1], group, consumer, '0', entry, 'JUSTID')
+		taken[#taken + 1] = id
+		push(taken, released and record or nextAttempt(prefix .. id, 1), request)
+	elseif v == format or not found then
+		gone[#gone + 1] = entry
+	end
 end
 dequeue(gone)
 return taken`)
@@ -71,15 +63,15 @@ func (s *Store) sweep(ctx context.Context, n int, lapse time.Duration) (taken []
 	if time.Since(s.lastSweep) < blockTime {
 		return nil, nil
 	}
-	rows, err := sweepScript.Run(ctx, s.client, []string{s.queueKey(), s.allKey()}, s.taskKey(""), time.Now().UnixMilli(), lapse.Milliseconds(), n).Slice()
-	if len(rows) < n {
-		s.lastSweep = time.Now()
+	fields, err := sweepScript.Run(ctx, s.client, []string{s.queueKey(), s.allKey()}, s.taskKey(""), time.Now().UnixMilli(), lapse.Milliseconds(), n).StringSlice()
+	for task := range slices.Chunk(fields, 3) {
+		r, damage := parseRecord(task[0], task[1])
+		if r.Request, err = []byte(task[2]), errors.Join(err, damage); damage == nil {
+			taken = append(taken, r)
+		}
 	}
-	for _, row := range rows {
-		fields := row.([]any)
-		r := recordOf(text(fields[0]), fields[2:])
-		r.Request = []byte(text(fields[1]))
-		taken = append(taken, r)
+	if len(taken) < n {
+		s.lastSweep = time.Now()
 	}
 	return taken, err
 }
@@ -94,61 +86,55 @@ func (s *Store) takeNew(ctx context.Context, n int) (taken []tasks.Record, err e
 	if err != nil {
 		return nil, err
 	}
-	entries := streams[0].Messages
-	keys, args := []string{s.queueKey()}, []any(nil)
-	for _, entry := range entries {
-		keys, args = append(keys, s.taskKey(text(entry.Values["id"]))), append(args, entry.ID)
-	}
-	rows, err := takeScript.Run(ctx, s.client, keys, args...).Slice()
-	for _, row := range rows {
-		fields := row.([]any)
-		entry := entries[number(fields[0])].Values
-		r := recordOf(text(entry["id"]), fields[2:])
-		r.Request = []byte(text(entry["request"]))
+	for _, entry := range streams[0].Messages {
+		field := func(name string) string {
+			text, _ := entry.Values[name].(string)
+			return text
+		}
+		r, unreadable := parseRecord(field("id"), field("v")+" 1 1 0 "+entry.ID+" "+field("body"))
+		if unreadable != nil || time.Now().After(r.Expires) { // It is released, for another replica to read or a sweep to drop.
+			err = errors.Join(err, s.client.Do(ctx, "XCLAIM", s.queueKey(), group, consumer, 0, entry.ID, "TIME", 1, "JUSTID").Err())
+			continue
+		}
+		r.Request = []byte(field("request"))
 		taken = append(taken, r)
 	}
 	return taken, err
 }
 
-// Claiming an entry again restarts its clock. A released one is dated to 1970, so that
-// the next sweep takes it.
-var holdScript = newScript(`
-local release = ARGV[1] == '1'
-for i = 2, #KEYS do
-	local attempt, held, entry = unpack(redis.call('HMGET', KEYS[i], 'attempt', 'held', 'entry'))
-	if attempt == ARGV[i] and held == '1' and entry ~= '' then
-		if release then
-			redis.call('HSET', KEYS[i], 'held', '0')
-			redis.call('XCLAIM', KEYS[1], group, consumer, '0', entry, 'TIME', '1', 'JUSTID')
-		else
-			redis.call('XCLAIM', KEYS[1], group, consumer, '0', entry, 'JUSTID')
-		end
-	end
+var renewScript = newScript(`
+for i, held in ipairs(ARGV) do
+	local _, attempt, _, entry = head(KEYS[i + 1])
+	if attempt == held and entry ~= none then redis.call('XCLAIM', KEYS[1], group, consumer, '0', entry, 'JUSTID') end
 end
 return 0`)
-
-func (s *Store) hold(ctx context.Context, release bool, leases ...tasks.Lease) error {
-	keys, args := []string{s.queueKey()}, []any{release}
-	for _, lease := range leases {
-		keys, args = append(keys, s.taskKey(lease.ID)), append(args, lease.Attempt)
-	}
-	return holdScript.Run(ctx, s.client, keys, args...).Err()
-}
 
 // Renew implements [tasks.Store].
 func (s *Store) Renew(ctx context.Context, leases []tasks.Lease) error {
 	if len(leases) == 0 {
-		return s.hold(ctx, false)
+		return s.client.Ping(ctx).Err()
 	}
 	for leases := range slices.Chunk(leases, maxBatch) {
-		if err := s.hold(ctx, false, leases...); err != nil {
+		keys, attempts := []string{s.queueKey()}, []any(nil)
+		for _, lease := range leases {
+			keys, attempts = append(keys, s.taskKey(lease.ID)), append(attempts, lease.Attempt)
+		}
+		if err := renewScript.Run(ctx, s.client, keys, attempts...).Err(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+var releaseScript = newScript(`
+local _, attempt, _, entry = head(KEYS[2])
+if attempt == ARGV[1] and entry ~= none then
+	nextAttempt(KEYS[2], 0)
+	redis.call('XCLAIM', KEYS[1], group, consumer, '0', entry, 'TIME', '1', 'JUSTID')
+end
+return 0`)
+
 // Release implements [tasks.Store].
 func (s *Store) Release(ctx context.Context, lease tasks.Lease) error {
-	return s.hold(ctx, true, lease)
+	return releaseScript.Run(ctx, s.client, []string{s.queueKey(), s.taskKey(lease.ID)}, lease.Attempt).Err()
 }

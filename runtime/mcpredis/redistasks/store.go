@@ -5,7 +5,7 @@
 // group's list of pending entries. After the prefix, the keys are:
 //
 //	tasks:queue     a stream with the request of each unfinished task
-//	task:ID         a hash with the rest of its record
+//	task:ID         a string with the rest of its record
 //	tasks:all       a sorted set of all ids, by expiry
 //	tasks:of:OWNER  the same for one owner, with the score negated while a task is unfinished
 package redistasks
@@ -14,7 +14,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"sync"
 	"time"
 
@@ -30,8 +29,8 @@ type Store struct {
 	client *redis.Client
 	reader *redis.Client // for the read that blocks
 
-	creations batcher[creation]
-	swaps     batcher[tasks.Record]
+	creations sync.Map // from tasks.Limits to the *batcher of the tasks under them
+	swaps     batcher
 
 	mu        sync.Mutex
 	lastSweep time.Time
@@ -43,7 +42,7 @@ var _ tasks.Store = (*Store)(nil)
 // on connections of its own.
 func New(shared *mcpredis.Store) *Store {
 	s := &Store{prefix: shared.Prefix(), client: shared.NewClient(0), reader: shared.NewClient(blockTime)}
-	s.creations.send, s.swaps.send = s.createAll, s.swapAll
+	s.swaps.send = s.swapAll
 	return s
 }
 
@@ -58,85 +57,80 @@ func (s *Store) ownerKey(owner string) string { return s.prefix + "tasks:of:" + 
 // outcomes has the error for each number that the scripts of Create and Swap return.
 var outcomes = []error{nil, tasks.ErrPrincipalLimit, tasks.ErrTotalLimit, tasks.ErrNotFound, tasks.ErrConflict}
 
-type creation struct {
-	tasks.Record
-	limits tasks.Limits
-}
-
 // Create implements [tasks.Store].
 func (s *Store) Create(ctx context.Context, r tasks.Record, limits tasks.Limits) error {
-	return s.creations.do(ctx, creation{r, limits}, len(r.Request)+len(r.State))
+	b, ok := s.creations.Load(limits)
+	if !ok {
+		b, _ = s.creations.LoadOrStore(limits, &batcher{send: func(ctx context.Context, batch []tasks.Record) ([]int64, error) {
+			return s.createAll(ctx, batch, limits)
+		}})
+	}
+	return b.(*batcher).do(ctx, r)
 }
 
 var createScript = newScript(`
-local queue, all, now = KEYS[1], KEYS[2], tonumber(ARGV[1])
-local unfinished, stored = redis.call('XLEN', queue), redis.call('ZCOUNT', all, now, '+inf')
+local queue, all, prefix, now = KEYS[1], KEYS[2], ARGV[1], ARGV[2]
+local room = math.min(ARGV[3] - redis.call('XLEN', queue), ARGV[4] - redis.call('ZCOUNT', all, now, '+inf'))
 local outcomes, owners, added = {}, {}, {}
-for i = 1, #KEYS / 2 - 1 do
-	local key, ownerKey = KEYS[2*i + 1], KEYS[2*i + 2]
-	local id, name, expires, request, state, mayBegin, mayStore, allMayBegin, allMayStore = unpack(ARGV, 9*i - 7, 9*i + 1)
-	local owner = owners[ownerKey]
+for i = 1, #KEYS - 2 do
+	local key, id, expires, body, request = KEYS[i + 2], unpack(ARGV, 4*i + 3, 4*i + 6)
+	local owner = owners[key]
 	if not owner then
-		redis.call('ZREMRANGEBYSCORE', ownerKey, -now, now)
-		owner = {unfinished = redis.call('ZCOUNT', ownerKey, '-inf', '0'), stored = redis.call('ZCARD', ownerKey), ttl = 0, added = {}}
-		owners[ownerKey] = owner
+		redis.call('ZREMRANGEBYSCORE', key, '-' .. now, now)
+		owner = {room = math.min(ARGV[5] - redis.call('ZCOUNT', key, '-inf', '0'), ARGV[6] - redis.call('ZCARD', key)), expires = 0, added = {}}
+		owners[key] = owner
 	end
-	if owner.unfinished >= tonumber(mayBegin) or owner.stored >= tonumber(mayStore) then
+	if owner.room <= 0 then
 		outcomes[i] = 1
-	elseif unfinished >= tonumber(allMayBegin) or stored >= tonumber(allMayStore) then
+	elseif room <= 0 then
 		outcomes[i] = 2
 	else
-		local entry, ttl = redis.call('XADD', queue, '*', 'id', id, 'request', request), math.max(1, expires - now)
-		redis.call('HSET', key, 'v', format, 'owner', name, 'expires', expires, 'state', state, 'version', '1', 'entry', entry)
-		redis.call('PEXPIRE', key, ttl)
+		local entry = redis.call('XADD', queue, '*', 'v', format, 'id', id, 'body', body, 'request', request)
+		redis.call('SET', prefix .. id, format .. ' 1 1 0 ' .. entry .. ' ' .. body, 'PXAT', expires)
 		push(added, expires, id)
 		push(owner.added, '-' .. expires, id)
-		unfinished, stored = unfinished + 1, stored + 1
-		owner.unfinished, owner.stored, owner.ttl = owner.unfinished + 1, owner.stored + 1, math.max(owner.ttl, ttl)
-		outcomes[i] = 0
+		outcomes[i], room, owner.room, owner.expires = 0, room - 1, owner.room - 1, math.max(owner.expires, expires)
 	end
 end
 if #added > 0 then redis.call('ZADD', all, unpack(added)) end
 for key, owner in pairs(owners) do
 	if #owner.added > 0 then
 		redis.call('ZADD', key, unpack(owner.added))
-		if redis.call('PTTL', key) < owner.ttl then redis.call('PEXPIRE', key, owner.ttl) end
+		local ttl = math.max(1, owner.expires - now)
+		if redis.call('PTTL', key) < ttl then redis.call('PEXPIRE', key, ttl) end
 	end
 end
 return outcomes`)
 
-func (s *Store) createAll(ctx context.Context, batch []creation) ([]int64, error) {
-	keys, args := []string{s.queueKey(), s.allKey()}, []any{time.Now().UnixMilli()}
-	for _, c := range batch {
-		keys = append(keys, s.taskKey(c.ID), s.ownerKey(c.Owner))
-		args = append(args, c.ID, c.Owner, c.Expires.UnixMilli(), c.Request, c.State,
-			c.limits.UnfinishedPerPrincipal, c.limits.StoredPerPrincipal, c.limits.Unfinished, c.limits.Stored)
+func (s *Store) createAll(ctx context.Context, batch []tasks.Record, limits tasks.Limits) ([]int64, error) {
+	keys := []string{s.queueKey(), s.allKey()}
+	args := []any{s.taskKey(""), time.Now().UnixMilli(), limits.Unfinished, limits.Stored, limits.UnfinishedPerPrincipal, limits.StoredPerPrincipal}
+	for _, r := range batch {
+		keys, args = append(keys, s.ownerKey(r.Owner)), append(args, r.ID, r.Expires.UnixMilli(), body(r), r.Request)
 	}
 	return createScript.Run(ctx, s.client, keys, args...).Int64Slice()
 }
 
 // Swap implements [tasks.Store].
-func (s *Store) Swap(ctx context.Context, r tasks.Record) error {
-	return s.swaps.do(ctx, r, len(r.State))
-}
+func (s *Store) Swap(ctx context.Context, r tasks.Record) error { return s.swaps.do(ctx, r) }
 
-// A final task has no entry in the queue, and so an empty one in its hash.
+// The owner's key is empty unless the task becomes final.
 var swapScript = newScript(`
 local outcomes, entries, owners = {}, {}, {}
-for i = 1, (#KEYS - 1) / 2 do
-	local key, ownerKey = KEYS[2*i], KEYS[2*i + 1]
-	local id, expected, state, final = unpack(ARGV, 4*i - 3, 4*i)
-	local version, entry, expires = unpack(redis.call('HMGET', key, 'version', 'entry', 'expires'))
-	if not version then
+for i = 1, #KEYS - 1 do
+	local key, id, expected, counters, body, ownerKey = KEYS[i + 1], unpack(ARGV, 5*i - 4, 5*i)
+	local record = redis.call('GET', key)
+	local version, _, _, entry, expires = parse(record)
+	if not record then
 		outcomes[i] = 3
-	elseif version ~= expected or entry == '' then
+	elseif version ~= expected or entry == none then
 		outcomes[i] = 4
 	else
-		if final == '1' then
+		if ownerKey ~= '' then
 			owners[ownerKey] = push(owners[ownerKey] or {}, expires, id)
-			entries[#entries + 1], entry = entry, ''
+			entries[#entries + 1], entry = entry, none
 		end
-		redis.call('HSET', key, 'state', state, 'version', version + 1, 'entry', entry)
+		redis.call('SET', key, counters .. entry .. ' ' .. body, 'KEEPTTL')
 		outcomes[i] = 0
 	end
 end
@@ -147,48 +141,26 @@ return outcomes`)
 func (s *Store) swapAll(ctx context.Context, batch []tasks.Record) ([]int64, error) {
 	keys, args := []string{s.queueKey()}, []any(nil)
 	for _, r := range batch {
-		keys = append(keys, s.taskKey(r.ID), s.ownerKey(r.Owner))
-		args = append(args, r.ID, r.Version, r.State, r.Final)
+		ownerKey := ""
+		if r.Final {
+			ownerKey = s.ownerKey(r.Owner)
+		}
+		counters := fmt.Sprintf("%s %d %d %d ", formatVersion, r.Version+1, r.Attempt, r.Losses)
+		keys, args = append(keys, s.taskKey(r.ID)), append(args, r.ID, r.Version, counters, body(r), ownerKey)
 	}
 	return swapScript.Run(ctx, s.client, keys, args...).Int64Slice()
 }
 
 // Get implements [tasks.Store].
 func (s *Store) Get(ctx context.Context, id string) (tasks.Record, error) {
-	fields, err := s.client.HMGet(ctx, s.taskKey(id), "v", "owner", "expires", "state", "version", "attempt", "losses", "entry").Result()
-	switch {
-	case err != nil:
+	stored, err := s.client.Get(ctx, s.taskKey(id)).Result()
+	if errors.Is(err, redis.Nil) {
+		err = tasks.ErrNotFound
+	}
+	if err != nil {
 		return tasks.Record{}, err
-	case fields[0] == nil:
-		return tasks.Record{}, tasks.ErrNotFound
-	case fields[0] != formatVersion:
-		return tasks.Record{}, fmt.Errorf("a task has format version %v, and this replica reads version %s", fields[0], formatVersion)
 	}
-	r := recordOf(id, fields[1:])
-	r.Final = fields[7] == ""
-	return r, nil
-}
-
-// recordOf reads a task's owner, expiry, state, version, attempt and losses.
-func recordOf(id string, fields []any) tasks.Record {
-	return tasks.Record{
-		ID: id, Owner: text(fields[0]), Expires: time.UnixMilli(number(fields[1])), State: []byte(text(fields[2])),
-		Version: number(fields[3]), Attempt: number(fields[4]), Losses: number(fields[5]),
-	}
-}
-
-func text(reply any) string {
-	s, _ := reply.(string)
-	return s
-}
-
-// number reads an integer or its digits. A field that was never set is zero.
-func number(reply any) int64 {
-	n, ok := reply.(int64)
-	if !ok {
-		n, _ = strconv.ParseInt(text(reply), 10, 64)
-	}
-	return n
+	return parseRecord(id, stored)
 }
 
 var listScript = newScript(`
@@ -202,7 +174,7 @@ func (s *Store) List(ctx context.Context, owner string) ([]string, error) {
 
 var versionsScript = newScript(`
 local versions = {}
-for i, key in ipairs(KEYS) do versions[i] = tonumber(redis.call('HGET', key, 'version') or 0) end
+for i, key in ipairs(KEYS) do versions[i] = tonumber(head(key) or 0) end
 return versions`)
 
 // Versions implements [tasks.Store].
