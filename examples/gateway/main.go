@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/mcpgen/mcpgen/examples/gateway/relay"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp"
 	"github.com/mcpgen/mcpgen/runtime/stdio"
@@ -37,9 +38,9 @@ func main() {
 func run(upstream mcpclient.Transport) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	g, err := connect(ctx, upstream)
+	g, err := relay.Connect(ctx, upstream, relay.Config{})
 	if err != nil {
 		return err
 	}
-	return errors.Join(stdio.Serve(context.WithValue(ctx, connectionKey{}, "stdio"), g.server), g.upstream.Close())
+	return errors.Join(stdio.Serve(relay.OneClient(ctx, "stdio"), g.Server()), g.Close())
 }

@@ -1,4 +1,4 @@
-package main
+package relay
 
 import (
 	"cmp"
@@ -14,6 +14,11 @@ type (
 	callKey       struct{} // the call for which the upstream is being called
 	connectionKey struct{} // the name of a connection that has one client
 )
+
+// OneClient marks the context of a connection that has a single client, as stdio has.
+func OneClient(ctx context.Context, connection string) context.Context {
+	return context.WithValue(ctx, connectionKey{}, connection)
+}
 
 var errWhoseQuestion = jsonrpc.Errorf(jsonrpc.CodeInternalError, "calls of several clients are running, and the question does not say whose it is")
 
@@ -32,7 +37,7 @@ type runningCall struct {
 
 // track notes that a call waits for the upstream, until done is called. Done waits
 // for the questions that the call carries, whose answers would otherwise be lost.
-func (g *gateway) track(ctx context.Context, call *mcpserver.Call) (done func()) {
+func (g *Gateway) track(ctx context.Context, call *mcpserver.Call) (done func()) {
 	connection, _ := ctx.Value(connectionKey{}).(string)
 	r := &runningCall{call: call, from: client{session: cmp.Or(call.SessionID(), connection)}}
 	if r.from.session == "" {
@@ -48,7 +53,7 @@ func (g *gateway) track(ctx context.Context, call *mcpserver.Call) (done func())
 // ask passes a question to the client whose call raised it. An older upstream on
 // a shared stream does not say which call that is. Then any that can ask will do,
 // provided that they are all one client's.
-func ask[P, R any](g *gateway, put func(*mcpserver.Call, context.Context, string, P) (R, error)) func(context.Context, P) (R, error) {
+func ask[P, R any](g *Gateway, put func(*mcpserver.Call, context.Context, string, P) (R, error)) func(context.Context, P) (R, error) {
 	return func(ctx context.Context, params P) (answer R, err error) {
 		if call, ok := ctx.Value(callKey{}).(*mcpserver.Call); ok {
 			return put(call, ctx, "question", params)

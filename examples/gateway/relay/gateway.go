@@ -1,4 +1,5 @@
-package main
+// Package relay serves an MCP server of any revision to clients of any revision.
+package relay
 
 import (
 	"context"
@@ -10,18 +11,31 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// gateway serves one upstream server to its clients.
-type gateway struct {
+// Gateway serves one upstream server to its clients.
+type Gateway struct {
 	server   *mcpserver.Server
 	upstream *mcpclient.Client
 	running  sync.Map // the set of each *runningCall
 }
 
-func connect(ctx context.Context, transport mcpclient.Transport) (g *gateway, err error) {
-	g = &gateway{}
+// Config adds options to the gateway's two sides.
+type Config struct {
+	Server   []mcpserver.Option
+	Upstream []mcpclient.Option
+}
+
+// Server returns the server for the gateway's clients.
+func (g *Gateway) Server() *mcpserver.Server { return g.server }
+
+// Close disconnects from the upstream.
+func (g *Gateway) Close() error { return g.upstream.Close() }
+
+// Connect returns a gateway to the upstream that transport leads to.
+func Connect(ctx context.Context, transport mcpclient.Transport, config Config) (g *Gateway, err error) {
+	g = &Gateway{}
 	ready := make(chan struct{})
 	defer close(ready)
-	g.upstream, err = mcpclient.Connect(ctx, transport, mcp.Implementation{Name: "gateway", Version: "1.0.0"},
+	g.upstream, err = mcpclient.Connect(ctx, transport, mcp.Implementation{Name: "gateway", Version: "1.0.0"}, append([]mcpclient.Option{
 		mcpclient.WithPassThrough(),
 		mcpclient.OnRequest(mcp.MethodElicit, ask(g, (*mcpserver.Call).Elicit)),
 		mcpclient.OnRequest(mcp.MethodCreateMessage, ask(g, (*mcpserver.Call).CreateMessage)),
@@ -32,7 +46,8 @@ func connect(ctx context.Context, transport mcpclient.Transport) (g *gateway, er
 			if <-ready; g.server != nil {
 				g.announce(method, params)
 			}
-		}))
+		}),
+	}, config.Upstream...)...)
 	if err != nil {
 		return g, err
 	}
@@ -41,7 +56,9 @@ func connect(ctx context.Context, transport mcpclient.Transport) (g *gateway, er
 	if up.Capabilities.Logging != nil {
 		_ = g.upstream.SetLevel(ctx, mcp.LoggingLevelDebug) // If refused, its default level serves.
 	}
-	g.server = mcpserver.New(up.Info, mcpserver.WithPassThrough(), mcpserver.WithInstructions(up.Instructions), mcpserver.WithCapabilities(up.Capabilities))
+	g.server = mcpserver.New(up.Info, append([]mcpserver.Option{
+		mcpserver.WithPassThrough(), mcpserver.WithInstructions(up.Instructions), mcpserver.WithCapabilities(up.Capabilities),
+	}, config.Server...)...)
 	if up.Capabilities.Tools != nil {
 		relay(g, mcp.MethodListTools)
 		relay(g, mcp.MethodCallTool)
@@ -73,7 +90,7 @@ func connect(ctx context.Context, transport mcpclient.Transport) (g *gateway, er
 }
 
 // announce passes a change on to the clients that want it.
-func (g *gateway) announce(method string, params wire.Raw) {
+func (g *Gateway) announce(method string, params wire.Raw) {
 	switch method {
 	case mcp.NotificationToolListChanged.Name:
 		g.server.ToolsChanged()
@@ -89,7 +106,7 @@ func (g *gateway) announce(method string, params wire.Raw) {
 
 // relay passes a method on. The upstream's errors reach the client as they are,
 // because the server has [mcpserver.WithPassThrough].
-func relay[P, R any](g *gateway, m wire.Method[P, R]) {
+func relay[P, R any](g *Gateway, m wire.Method[P, R]) {
 	mcpserver.Handle(g.server, m, func(ctx context.Context, call *mcpserver.Call, params P) (R, error) {
 		defer g.track(ctx, call)()
 		return mcpclient.Call(context.WithValue(ctx, callKey{}, call), g.upstream, m, params, mcpclient.WithTimeout(0),

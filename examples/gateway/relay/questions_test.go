@@ -1,4 +1,4 @@
-package main
+package relay
 
 import (
 	"context"
@@ -61,17 +61,17 @@ func (u *user) wait(t *testing.T, up *upstream, method string) {
 }
 
 func TestAQuestionOfUnknownOriginReachesTheOnlyClient(t *testing.T) {
-	named := func(t *testing.T, g *gateway) mcpclient.Transport {
-		p := linepeer.Dial(context.WithValue(context.WithoutCancel(t.Context()), connectionKey{}, "stdio"), t, g.server, stdio.WithShutdownGrace(time.Millisecond))
+	named := func(t *testing.T, g *Gateway) mcpclient.Transport {
+		p := linepeer.Dial(OneClient(context.WithoutCancel(t.Context()), "stdio"), t, g.server, stdio.WithShutdownGrace(time.Millisecond))
 		return stdio.Streams(p.Out, p.In)
 	}
 	for name, c := range map[string]struct {
-		serve func(*testing.T, *gateway) mcpclient.Transport
+		serve func(*testing.T, *Gateway) mcpclient.Transport
 		rev   mcp.Revision
 	}{
 		"stdio":           {named, mcp.Revision20251125},
 		"stateless stdio": {named, mcp.Revision20260728},
-		"HTTP session":    {func(t *testing.T, g *gateway) mcpclient.Transport { return overHTTP(t, g.server) }, mcp.Revision20251125},
+		"HTTP session":    {func(t *testing.T, g *Gateway) mcpclient.Transport { return overHTTP(t, g.server) }, mcp.Revision20251125},
 	} {
 		t.Run(name, func(t *testing.T) {
 			up := newUpstream(t, mcp.Revision20251125)

@@ -1,13 +1,11 @@
-package main
+package relay
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"log/slog"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -27,34 +25,9 @@ import (
 	"github.com/mcpgen/mcpgen/test/linepeer"
 )
 
-// TestMain also serves as the gateway and as its upstream, in TestTheProgram.
 func TestMain(m *testing.M) {
-	switch {
-	case len(os.Args) == 2 && os.Args[1] == "upstream":
-		s := mcpserver.New(mcp.Implementation{Name: "child", Version: "1"}, mcpserver.WithRevisions(mcp.Revision20241105))
-		s.AddPrompt(mcp.Prompt{Name: "from the child"}, func(context.Context, *mcpserver.Call, map[string]string) (*mcp.GetPromptResult, error) {
-			return nil, nil
-		})
-		if err := stdio.Serve(context.Background(), s); err != nil {
-			log.Fatal(err)
-		}
-	case len(os.Args) == 3 && os.Args[2] == "upstream":
-		main()
-	default:
-		slog.SetDefault(slog.New(slog.DiscardHandler))
-		goleak.VerifyTestMain(m)
-	}
-}
-
-func TestTheProgram(t *testing.T) {
-	c, err := mcpclient.Connect(t.Context(), stdio.Command(os.Args[0], os.Args[0], "upstream"), mcp.Implementation{Name: "c", Version: "1"})
-	require.NoError(t, err)
-	assert.True(t, mcpserver.Stateless(c.Revision()))
-	assert.Nil(t, c.Server().Capabilities.Tools)
-	list, err := c.ListPrompts(t.Context(), nil)
-	require.NoError(t, err)
-	assert.Equal(t, "from the child", list.Prompts[0].Name)
-	assert.NoError(t, c.Close())
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	goleak.VerifyTestMain(m)
 }
 
 const (
@@ -190,8 +163,8 @@ func overHTTP(t *testing.T, s *mcpserver.Server) mcpclient.Transport {
 	return mcphttp.NewTransport(web.URL, mcphttp.WithHTTPClient(web.Client()))
 }
 
-func start(t *testing.T, transport mcpclient.Transport) *gateway {
-	g, err := connect(t.Context(), transport)
+func start(t *testing.T, transport mcpclient.Transport) *Gateway {
+	g, err := Connect(t.Context(), transport, Config{})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, errors.Join(g.server.Shutdown(context.Background()), g.upstream.Close())) })
 	return g
