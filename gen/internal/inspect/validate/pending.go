@@ -96,7 +96,7 @@ func (v *Validator) remember(s subject, id raw, name string, m *exchange.Method,
 	}
 	if name == "tasks/result" {
 		taskID, _ := params.get("taskId").text()
-		t, _ := v.tasks.get(v.keyOf(taskID))
+		t, _ := v.tasks.get(v.callerKey(taskID))
 		r.fetches, r.tool = t.method, t.tool
 	}
 	k := v.idKey(id, v.sender)

@@ -30,6 +30,13 @@ func (v *Validator) keyOf(text string) key {
 	return k
 }
 
+// callerKey returns the key of a text among all the requests of the caller at hand.
+func (v *Validator) callerKey(text string) key {
+	k := keyOf(text)
+	k.connection = v.connection.caller.number
+	return k
+}
+
 // recent is a map that forgets the entries that were put longest ago.
 type recent[V any] struct {
 	limit   int

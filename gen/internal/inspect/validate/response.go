@@ -122,7 +122,7 @@ func (v *Validator) checkResult(s subject, r request, result raw, members []memb
 		v.checkToolResult(s, m.Name, members, r.tool)
 	}
 	if id, ok := find(members, "task").get("taskId").text(); ok && def.Node.Prop("task") != nil {
-		v.tasks.put(v.keyOf(id), task{m, r.tool})
+		v.tasks.put(v.callerKey(id), task{m, r.tool})
 	}
 }
 

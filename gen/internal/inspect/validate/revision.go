@@ -28,19 +28,33 @@ type connection struct {
 	revision *Revision // that it has named, or nil
 	header   string    // the last value of MCP-Protocol-Version
 	listings int       // how often its list of tools has changed
+	// caller is the connection whose tools, tasks and listings this one has. That
+	// is itself, except for an HTTP request without a session.
+	caller *connection
+}
+
+// connectionNamed returns a connection. A wire log names a request that has no
+// session CALLER@REVISION/NUMBER.
+func (v *Validator) connectionNamed(name string) *connection {
+	k := keyOf(name)
+	c, known := v.connections.get(k)
+	if !known {
+		v.opened++
+		c = &connection{name: strings.Clone(name), number: v.opened}
+		c.caller = c
+		if caller, _, isRequest := strings.Cut(name, "/"); isRequest {
+			_, revision, _ := strings.Cut(caller, "@")
+			c.caller, c.revision = v.connectionNamed(caller), v.named(revision)
+		}
+	}
+	v.connections.put(k, c)
+	return c
 }
 
 // enter takes up the connection of the next message.
 func (v *Validator) enter(item capture.Item) {
 	if v.connection == nil || v.connection.name != item.Connection {
-		k := keyOf(item.Connection)
-		c, known := v.connections.get(k)
-		if !known {
-			v.opened++
-			c = &connection{name: strings.Clone(item.Connection), number: v.opened}
-		}
-		v.connections.put(k, c)
-		v.connection = c
+		v.connection = v.connectionNamed(item.Connection)
 	}
 	v.sender, v.revision = item.Sender, cmp.Or(v.Fixed, v.connection.revision, v.latest)
 	if item.Revision != v.connection.header {
@@ -109,7 +123,7 @@ func (v *Validator) answerIn(r *request, result []member) {
 
 // firstNamed returns the revision that an item names, before any is known.
 func (v *Validator) firstNamed(item capture.Item) *Revision {
-	found := v.named(item.Revision)
+	found := cmp.Or(v.named(item.Revision), v.connectionNamed(item.Connection).revision)
 	if !needsRevision(item) {
 		return found
 	}

@@ -32,7 +32,7 @@ func (v *Validator) toolOf(method string, params raw) *tool {
 		return nil
 	}
 	name, _ := params.get("name").text()
-	if t, ok := v.tools.get(v.keyOf(name)); ok && t.listing == v.connection.listings {
+	if t, ok := v.tools.get(v.callerKey(name)); ok && t.listing == v.connection.caller.listings {
 		return t
 	}
 	return nil
@@ -42,7 +42,7 @@ func (v *Validator) toolOf(method string, params raw) *tool {
 func (v *Validator) checkToolCall(s subject, method string, params raw, called *tool) {
 	switch {
 	case method == "notifications/tools/list_changed" || method == handshake:
-		v.connection.listings++
+		v.connection.caller.listings++
 	case called != nil:
 		v.checkWith(s.inside("/params/arguments"), called, called.input, "input", cmp.Or(params.get("arguments"), "{}"))
 	}
@@ -68,12 +68,12 @@ func (v *Validator) checkToolResult(s subject, method string, result []member, c
 
 func (v *Validator) learnTool(s subject, definition []member) {
 	name, _ := find(definition, "name").text()
-	t := &tool{name: brief(name), listing: v.connection.listings}
+	t := &tool{name: brief(name), listing: v.connection.caller.listings}
 	t.input = v.learnSchema(s.inside("/inputSchema"), find(definition, "inputSchema"))
 	if def := v.revision.Schema.Def("Tool"); def != nil && declares(def, "outputSchema") {
 		t.output = v.learnSchema(s.inside("/outputSchema"), find(definition, "outputSchema"))
 	}
-	v.tools.put(v.keyOf(name), t)
+	v.tools.put(v.callerKey(name), t)
 }
 
 func (v *Validator) learnSchema(s subject, text raw) key {
