@@ -75,7 +75,7 @@ func (a *attempt) run(l *link, rev mcp.Revision) (wire.Raw, error) {
 	defer a.leave()
 
 	a.sending.Store(true)
-	err := l.conn.Send(a, &a.message)
+	err := l.send(a, &a.message)
 	a.sending.Store(false)
 	if err == nil {
 		select {

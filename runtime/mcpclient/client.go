@@ -104,6 +104,9 @@ func (c *Client) Server() ServerDetails {
 // Revision returns the revision in use.
 func (c *Client) Revision() mcp.Revision { return c.Server().Revision }
 
+// Transport returns the transport that was given to [Connect].
+func (c *Client) Transport() Transport { return c.transport }
+
 // Close fails the calls in flight with [ErrClosed], cancels the handlers'
 // contexts, and ends the session or the child process. It does not wait for
 // handlers, and may be called more than once.

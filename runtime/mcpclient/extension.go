@@ -1,7 +1,9 @@
 package mcpclient
 
 import (
+	"context"
 	"slices"
+	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -36,6 +38,26 @@ type Extension struct {
 	// OnGap is called, under the same rule, when observers may begin to miss
 	// notifications, and again when they no longer do.
 	OnGap func(c *Client)
+	// OnSessionEnd is called, under the same rule, at the end of each session. A
+	// stateless revision has none.
+	OnSessionEnd func(c *Client, session EndedSession)
+}
+
+// EndedSession describes a session that is over.
+type EndedSession struct {
+	Revision mcp.Revision
+	Duration time.Duration
+	// Cause matches [ErrClosed] if the program closed the client.
+	Cause error
+}
+
+func (l *link) reportSessionEnd() {
+	session := EndedSession{l.revision(), time.Since(l.opened), context.Cause(l.ctx)}
+	for _, e := range l.client.extensions {
+		if e.OnSessionEnd != nil && session.Revision != "" && !stateless(session.Revision) {
+			e.OnSessionEnd(l.client, session)
+		}
+	}
 }
 
 // MethodRules says how the client sends an extension's request.

@@ -13,6 +13,7 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/internal/inflight"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wirelog"
 )
 
 // maxPostTries makes about six seconds of backoff.
@@ -27,6 +28,7 @@ type link struct {
 	client  *Client
 	opened  time.Time
 	conn    Conn
+	wireLog *wirelog.Connection
 	ready   chan struct{}   // closed once conn is set
 	ctx     context.Context // ends with the link, and has the cause
 	cancel  context.CancelCauseFunc
@@ -46,7 +48,7 @@ type link struct {
 
 func (c *Client) open(ctx context.Context) (*link, error) {
 	l := &link{
-		client: c, opened: time.Now(), ready: make(chan struct{}),
+		client: c, opened: time.Now(), ready: make(chan struct{}), wireLog: c.wireLog.Connect(),
 		table:  inflight.New[*attempt](inflight.Limits{InFlight: c.maxServing}),
 		tokens: map[string]*attempt{}, schemas: map[string]wire.Raw{},
 	}
@@ -64,6 +66,7 @@ func (c *Client) open(ctx context.Context) (*link, error) {
 	context.AfterFunc(l.ctx, func() {
 		defer c.tasks.Done()
 		l.end(ErrClosed)
+		l.reportSessionEnd()
 		err := conn.Close()
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -171,6 +174,11 @@ func (l *link) postUntilTaken(m Message) error {
 	}
 }
 
+func (l *link) send(ctx context.Context, m *Message) error {
+	l.wireLog.Out(m.Data)
+	return l.conn.Send(ctx, m)
+}
+
 // post sends a message that has no response.
 func (l *link) post(ctx context.Context, m *Message) error {
 	var k clock
@@ -184,7 +192,7 @@ func (l *link) post(ctx context.Context, m *Message) error {
 	}
 	m.Revision = l.revision()
 	m.Stateless = stateless(m.Revision)
-	err := l.conn.Send(&k, m)
+	err := l.send(&k, m)
 	switch {
 	case err != nil && l.ctx.Err() != nil:
 		// The connection may have been closed before k has heard why.

@@ -19,9 +19,6 @@ const (
 	maxIdlePages = 1000 // in a row, with no new item
 )
 
-// maxLoggedItems is how many of a page's bad items are logged.
-const maxLoggedItems = 20
-
 // Pages iterates over a listing, such as an extension's. The fetch function returns
 // one page and the next cursor, and key identifies an item. An item that an earlier
 // page had is skipped. The listing is whole, or ends with an error.
@@ -107,16 +104,14 @@ func (c *Client) skipItems(method string, page wire.Raw, member string, check fu
 	for item := range page.Get(member).Items() {
 		if err := check(item); err == nil {
 			kept = append(kept, item)
-		} else if skipped++; skipped <= maxLoggedItems {
+		} else {
+			skipped++
 			name, _ := item.Get("name").Text()
 			c.logger.Warn("mcpclient: skipped an item of a listing", "method", method, "index", len(kept)+skipped-1, "name", phrase.Clip(name, 128), "error", err)
 		}
 	}
 	if skipped == 0 {
 		return page
-	}
-	if skipped > maxLoggedItems {
-		c.logger.Warn("mcpclient: skipped more items of a listing", "method", method, "count", skipped-maxLoggedItems)
 	}
 	return page.With(member, wire.ArrayOf(kept...))
 }

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -89,6 +90,7 @@ func TestBadItemOfAListingCostsNoOther(t *testing.T) {
 			p.expect(method).result(fmt.Sprintf(`{%q:[null,{"name":"a"%[2]s},{"name":5%[2]s},{},{"name":"b"%[2]s}]}`, member, rest))
 			require.Equal(t, "ab", names.must(t), method)
 			require.Equal(t, 3, strings.Count(p.logged(), `listing" method=`+method))
+			time.Sleep(time.Minute) // for the log's rate limit
 		}
 		ctx := t.Context()
 		answer("tools/list", "tools", `,"inputSchema":{"type":"object"}`, joinNames(c.Tools(ctx), func(t mcp.Tool) string { return t.Name }))
@@ -100,7 +102,7 @@ func TestBadItemOfAListingCostsNoOther(t *testing.T) {
 		names := joinNames(c.Prompts(ctx), promptName)
 		p.expect("prompts/list").result(`{"prompts":[` + strings.Repeat("1,", 1000) + `{"name":"a"}]}`)
 		require.Equal(t, "a", names.must(t))
-		require.Contains(t, p.logged(), "count=980")
+		require.Equal(t, 4*3+10, strings.Count(p.logged(), "skipped an item"))
 
 		names = joinNames(c.Prompts(ctx), promptName)
 		p.expect("prompts/list").result(`{"prompts":"none"}`)

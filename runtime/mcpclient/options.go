@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"slices"
 	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/internal/frame"
+	"github.com/mcpgen/mcpgen/runtime/internal/throttle"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wirelog"
 )
 
 // Option configures a client. Every [CallOption] is one too. A value that is out
@@ -30,8 +33,10 @@ func (o clientOption) apply(c *config) { o(c) }
 type config struct {
 	pinned       mcp.Revision
 	declared     mcp.ClientCapabilities
-	declaredRaw  wire.Raw // the same, with the members of all revisions
-	logger       *slog.Logger
+	declaredRaw  wire.Raw     // the same, with the members of all revisions
+	logger       *slog.Logger // throttled, once the options are applied
+	wireWriter   io.Writer
+	wireLog      *wirelog.Log
 	probeTimeout time.Duration
 	maxMessage   int
 	maxDepth     int
@@ -85,6 +90,8 @@ func newConfig(opts []Option) config {
 	for _, o := range opts {
 		o.apply(&c)
 	}
+	c.logger = throttle.Logger(c.logger)
+	c.wireLog = wirelog.New(wirelog.Client, c.wireWriter, c.logger)
 	return c
 }
 
@@ -150,10 +157,15 @@ func WithCapabilities(capabilities mcp.ClientCapabilities) Option {
 }
 
 // WithLogger sets where skipped input and reconnecting are reported. The
-// default, which nil also selects, is [slog.Default].
+// default, which nil also selects, is [slog.Default]. Past ten a minute, lines of
+// one kind are only counted.
 func WithLogger(logger *slog.Logger) Option {
 	return clientOption(func(c *config) { c.logger = cmp.Or(logger, slog.Default()) })
 }
+
+// WithWireLog writes every message to w, in the format of package [wirelog].
+// Messages wait for w, but its errors do not affect them.
+func WithWireLog(w io.Writer) Option { return clientOption(func(c *config) { c.wireWriter = w }) }
 
 // WithProbeTimeout sets how long [Connect] waits for an answer to
 // server/discover before it tries initialize. The default is 5 seconds.

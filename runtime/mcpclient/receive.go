@@ -21,6 +21,7 @@ var errListenEnded = errors.New("the server ended the listen")
 // receive takes one frame. own is the attempt whose stream it came on, or nil.
 // Nothing here blocks or runs a handler.
 func (l *link) receive(frame []byte, own *attempt) {
+	l.wireLog.In(frame)
 	if m := jsonrpc.Parse(frame, l.client.maxDepth); !l.dispatch(m, own) {
 		l.skip(frame, m)
 	}

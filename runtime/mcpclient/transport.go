@@ -9,6 +9,7 @@ import (
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wirelog"
 )
 
 // Transport opens connections to one server.
@@ -75,6 +76,7 @@ func (in *Inbox) Deliver(frame []byte) { in.link.receive(frame, nil) }
 // TooLarge reports a frame that was skipped for its size. The call that it
 // answered fails, if its id can be read from head; see [jsonrpc.TooLarge].
 func (in *Inbox) TooLarge(head []byte) {
+	in.link.wireLog.TooLarge(head)
 	m := jsonrpc.TooLarge(head, in.MaxMessageBytes())
 	if !in.link.dispatch(m, nil) {
 		in.link.skip([]byte(m.Error.Message), m)
@@ -105,6 +107,10 @@ func (in *Inbox) CheckSession() { in.link.checkSession() }
 
 // MaxMessageBytes returns the size of the largest frame to be read.
 func (in *Inbox) MaxMessageBytes() int { return in.link.client.maxMessage }
+
+// WireLog returns the connection's wire log, which is nil if it is off. The client
+// records all that it sends and is given. A transport adds what it keeps to itself.
+func (in *Inbox) WireLog() *wirelog.Connection { return in.link.wireLog }
 
 // Logger returns the client's logger.
 func (in *Inbox) Logger() *slog.Logger { return in.link.client.logger }

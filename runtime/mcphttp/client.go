@@ -89,6 +89,15 @@ func WithoutServerStream() TransportOption {
 	return func(t *Transport) { t.config.NoServerStream = true }
 }
 
+// Address returns the host and the port of the server's URL. They are empty if
+// that is not valid.
+func (t *Transport) Address() (host, port string) {
+	if t.config.URL == nil {
+		return "", ""
+	}
+	return t.config.URL.Hostname(), weburl.Port(t.config.URL)
+}
+
 // Open returns a connection, and sends nothing yet. [mcpclient.Connect] calls it.
 func (t *Transport) Open(ctx context.Context, in *mcpclient.Inbox) (mcpclient.Conn, error) {
 	if t.err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/internal/workers"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wirelog"
 )
 
 const (
@@ -36,6 +37,7 @@ type Conn struct {
 	endpoint  *Endpoint
 	send      func(context.Context, []byte) error
 	sessionID string
+	wireLog   *wirelog.Connection
 	values    context.Context // never ends
 	life      context.Context // ends when nothing more is to be sent
 	end       context.CancelCauseFunc
@@ -61,7 +63,7 @@ func (s *Server) NewConn(ctx context.Context, send func(ctx context.Context, mes
 		endpoint: s.NewEndpoint(limits), send: send, sessionID: rand.Text(), values: context.WithoutCancel(ctx),
 		notifications: make(chan *Job, maxQueuedNotifications), stalled: make(chan error),
 	}
-	c.endpoint.conn = c
+	c.endpoint.conn, c.wireLog = c, s.wireLog.Session(c.sessionID)
 	c.life, c.end = context.WithCancelCause(ctx)
 	changes := coalesce.NewQueue[Change]()
 	unwatch := s.Watch(func(change Change) { c.session.Load().queueIfWanted(changes, change) })
@@ -80,11 +82,17 @@ func (s *Server) NewConn(ctx context.Context, send func(ctx context.Context, mes
 //
 // Requests run side by side, and notifications one after another. Receive waits
 // for a handler only during initialize, and while 1,024 notifications are queued.
-func (c *Conn) Receive(frame []byte) { c.receive(c.endpoint.server.Parse(frame)) }
+func (c *Conn) Receive(frame []byte) {
+	c.wireLog.In(frame)
+	c.receive(c.endpoint.server.Parse(frame))
+}
 
 // ReceiveTooLarge refuses a frame that the transport skipped because it had more
 // than limit bytes. The id is read from head, which is the frame's beginning.
-func (c *Conn) ReceiveTooLarge(head []byte, limit int) { c.receive(jsonrpc.TooLarge(head, limit)) }
+func (c *Conn) ReceiveTooLarge(head []byte, limit int) {
+	c.wireLog.TooLarge(head)
+	c.receive(jsonrpc.TooLarge(head, limit))
+}
 
 func (c *Conn) receive(m jsonrpc.Message) {
 	job, err := c.endpoint.Accept(c.values, m, Origin{SessionID: c.sessionID, Session: c.session.Load()}, (*connRoute)(c))
@@ -210,6 +218,7 @@ func (c *connRoute) Send(ctx context.Context, message []byte) error {
 	if c.life.Err() != nil {
 		return context.Cause(c.life)
 	}
+	c.wireLog.Out(message)
 	return c.send(ctx, message)
 }
 
@@ -242,8 +251,12 @@ func (c *connRoute) OpenQuestion(context.Context) (wire.RequestID, func(), error
 }
 
 func (c *connRoute) Forward(ctx context.Context, m jsonrpc.Message) error {
-	if m.Kind != jsonrpc.Notification {
-		c.endpoint.server.logger.DebugContext(ctx, "skipped a response that answers no question")
+	switch logger := c.endpoint.server.logger; {
+	case m.Kind == jsonrpc.Notification:
+	case m.Error != nil:
+		logger.InfoContext(ctx, "skipped a response that answers no question", "error", redactURLs(m.Error.Message))
+	default: // An answer can cross the withdrawal of its question.
+		logger.DebugContext(ctx, "skipped a response that answers no question")
 	}
 	return nil
 }

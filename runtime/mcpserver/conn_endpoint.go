@@ -107,7 +107,7 @@ func (s *Server) NewEndpoint(limits Limits) *Endpoint {
 // a nil Job.
 //
 // An error is either that of [Route.Forward], or wraps the [*jsonrpc.Error] with
-// which to refuse the message.
+// which to refuse the message. That refusal has been logged.
 //
 // Handlers' contexts have the values of ctx. Its cancellation reaches a request
 // only where there is no session, and so no other way to cancel it.
@@ -121,7 +121,7 @@ func (e *Endpoint) Accept(ctx context.Context, m jsonrpc.Message, from Origin, r
 	case jsonrpc.Batch:
 		return e.acceptBatch(ctx, m.Batch, from, route)
 	case jsonrpc.Invalid:
-		return nil, e.refused(ctx, m, m.Error)
+		return nil, e.refused(ctx, m, from, m.Error)
 	case jsonrpc.Notification:
 		if m.Method == mcp.NotificationCancelled.Name && from.SessionID != "" {
 			if id := inflight.CancelledID(m.Params); !id.IsZero() && !e.Cancel(from.SessionID, id) {
@@ -147,14 +147,15 @@ func (e *Endpoint) Accept(ctx context.Context, m jsonrpc.Message, from Origin, r
 		Peer: (*jobPeer)(job), Draining: e.table.Draining(),
 	}
 	if job.ctx, err = e.table.Begin(ctx, &job.request, arrival); err != nil {
-		return nil, e.refused(ctx, m, err)
+		return nil, e.refused(ctx, m, from, err)
 	}
 	return job, nil
 }
 
 // refused is the one place through which every refusal passes.
-func (e *Endpoint) refused(ctx context.Context, m jsonrpc.Message, err error) error {
-	e.server.logger.DebugContext(ctx, "refused a message", "method", clip(m.Method), "error", err)
+func (e *Endpoint) refused(ctx context.Context, m jsonrpc.Message, from Origin, err error) error {
+	cause, _ := errors.AsType[*jsonrpc.Error](err)
+	e.server.logRefusal(ctx, &Exchange{ID: m.ID, Method: m.Method, SessionID: from.SessionID}, cause.Code, err)
 	return err
 }
 
@@ -162,7 +163,7 @@ func (e *Endpoint) refused(ctx context.Context, m jsonrpc.Message, err error) er
 // error in the array, and costs no other.
 func (e *Endpoint) acceptBatch(ctx context.Context, messages []jsonrpc.Message, from Origin, route Route) (*Job, error) {
 	if from.Session == nil || from.Session.Revision != mcp.Revision20250326 {
-		return nil, e.refused(ctx, jsonrpc.Message{}, jsonrpc.Errorf(jsonrpc.CodeInvalidRequest,
+		return nil, e.refused(ctx, jsonrpc.Message{}, from, jsonrpc.Errorf(jsonrpc.CodeInvalidRequest,
 			"a batch is allowed only in a session of protocol version %s", mcp.Revision20250326))
 	}
 	// The last place is the whole job's, so that nothing is sent before it runs.
@@ -171,7 +172,7 @@ func (e *Endpoint) acceptBatch(ctx context.Context, messages []jsonrpc.Message, 
 		var item *Job
 		var err error
 		if m.Kind == jsonrpc.Request && !e.server.mayBeBatched(m) {
-			err = e.refused(ctx, m, jsonrpc.Errorf(jsonrpc.CodeInvalidRequest,
+			err = e.refused(ctx, m, from, jsonrpc.Errorf(jsonrpc.CodeInvalidRequest,
 				"neither initialize nor a request of a protocol version without sessions may be part of a batch"))
 		} else {
 			item, err = e.Accept(ctx, m, from, route)

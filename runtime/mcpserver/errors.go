@@ -91,8 +91,9 @@ func (s *Server) explain(ctx context.Context, c *Call, err error) *jsonrpc.Error
 	case isFault:
 		log(slog.LevelError, f.what, f.cause)
 	case e != nil:
-		log(slog.LevelDebug, "refused", err)
-		return c.fitError(e)
+		e = c.fitError(e)
+		s.logRefusal(ctx, &c.x, e.Code, err)
+		return e
 	case ctx.Err() != nil:
 		// The transport ended the call, and its reason is no secret of the handler's.
 		log(slog.LevelDebug, "the call was cancelled", err)

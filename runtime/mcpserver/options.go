@@ -5,11 +5,14 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"io"
 	"log/slog"
 	"slices"
 	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/throttle"
+	"github.com/mcpgen/mcpgen/runtime/wirelog"
 )
 
 // Option configures a [Server]. An option that takes a limit makes [New] panic
@@ -17,7 +20,9 @@ import (
 type Option func(*config)
 
 type config struct {
-	logger        *slog.Logger
+	logger        *slog.Logger // throttled, once the options are applied
+	wireWriter    io.Writer
+	wireLog       *wirelog.Log
 	instructions  *string
 	declarations  []func(mcp.Revision) mcp.ServerCapabilities
 	extensions    []Extension
@@ -53,6 +58,8 @@ func newConfig(opts []Option) config {
 	if c.logger == nil {
 		c.logger = slog.Default()
 	}
+	c.logger = throttle.Logger(c.logger)
+	c.wireLog = wirelog.New(wirelog.Server, c.wireWriter, c.logger)
 	if c.stateKeys == nil {
 		c.stateKeys = [][]byte{randomBytes(minKeyBytes)}
 	}
@@ -73,8 +80,13 @@ func positive[N int | time.Duration](option string, n N) N {
 }
 
 // WithLogger sets the logger for the server's own diagnostics, such as a
-// handler's panic. The default is [slog.Default]. Clients never see these.
+// refused request or a handler's panic. The default is [slog.Default]. Clients never
+// see these, and cannot flood them: past ten a minute, lines of one kind are only counted.
 func WithLogger(l *slog.Logger) Option { return func(c *config) { c.logger = l } }
+
+// WithWireLog writes every message of every transport to w, in the format of
+// package [wirelog]. Messages wait for w, but its errors do not affect them.
+func WithWireLog(w io.Writer) Option { return func(c *config) { c.wireWriter = w } }
 
 // WithInstructions sets the text that tells a model how to use the server.
 func WithInstructions(text string) Option {

@@ -101,7 +101,8 @@ func Stateless(r mcp.Revision) bool { return r >= mcp.Revision20260728 }
 // Revisions returns the revisions that the server speaks, oldest first.
 func (s *Server) Revisions() []mcp.Revision { return slices.Clone(s.revisions) }
 
-// Logger returns the logger for the server's own diagnostics.
+// Logger returns the logger for the server's own diagnostics, which bounds their
+// rate and length. See [WithLogger].
 func (s *Server) Logger() *slog.Logger { return s.logger }
 
 // Shutdown ends what outlives an ordinary request, for good: it closes the

@@ -309,8 +309,9 @@ func legacyEnum(field mcp.PrimitiveSchemaDefinition) mcp.PrimitiveSchemaDefiniti
 
 // refuseArguments answers invalid tool arguments: as a result that the model
 // sees from 2025-11-25 on, and as a protocol error before.
-func (d *dialect) refuseArguments(cause error) (*mcp.CallToolResult, error) {
-	if d.revision >= mcp.Revision20251125 {
+func (c *Call) refuseArguments(cause error) (*mcp.CallToolResult, error) {
+	if c.revision >= mcp.Revision20251125 {
+		c.server.logRefusal(c.ctx, &c.x, jsonrpc.CodeInvalidParams, cause)
 		return errorResult(cause.Error()), nil
 	}
 	return nil, invalidParams("%v", cause)

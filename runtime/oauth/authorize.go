@@ -57,9 +57,9 @@ func (s *ResourceServer) authorize(w http.ResponseWriter, r *http.Request, p *mc
 	}
 	switch {
 	case expired && opensStream:
-		return &denial{http.StatusUnauthorized, "invalid_token", tokenExpired, s.config.Scopes}
+		return &denial{status: http.StatusUnauthorized, code: "invalid_token", reason: tokenExpired, scopes: s.config.Scopes}
 	case !covers(p.Scopes, needed):
-		return &denial{http.StatusForbidden, "insufficient_scope", "the token lacks a scope", union(needed)}
+		return &denial{status: http.StatusForbidden, code: "insufficient_scope", reason: "the token lacks a scope", scopes: union(needed), found: p.Scopes}
 	}
 	return nil
 }

@@ -100,7 +100,7 @@ func boundKey(p *mcpserver.Principal, token string) string {
 // that is good in all other respects.
 func (s *ResourceServer) checkPossession(w http.ResponseWriter, r *http.Request, p *mcpserver.Principal, token string) *denial {
 	refuse := func(code, reason string) *denial {
-		return &denial{http.StatusUnauthorized, code, reason, s.config.Scopes}
+		return &denial{status: http.StatusUnauthorized, code: code, reason: reason, scopes: s.config.Scopes}
 	}
 	bound := boundKey(p, token)
 	if !usesDPoP(r) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpgen/mcpgen/runtime/internal/throttle"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 )
 
@@ -59,7 +60,7 @@ type ServerConfig struct {
 	// MaxMessageBytes bounds the body that is read for ScopesFor. The default is 32 MiB.
 	MaxMessageBytes int
 
-	// Logger hears, at debug level, why a request was refused. The default is
+	// Logger hears why a request was refused, at a bounded rate. The default is
 	// [slog.Default].
 	Logger *slog.Logger
 }
@@ -83,7 +84,7 @@ func NewResourceServer(config ServerConfig) (*ResourceServer, error) {
 	config.Implies = closure(config.Implies)
 	config.Leeway = cmp.Or(config.Leeway, defaultLeeway)
 	config.MaxMessageBytes = cmp.Or(config.MaxMessageBytes, 32<<20)
-	config.Logger = cmp.Or(config.Logger, slog.Default())
+	config.Logger = throttle.Logger(cmp.Or(config.Logger, slog.Default()))
 	s := &ResourceServer{config: config, schemes: []string{schemeBearer}}
 	if config.DPoP != nil {
 		s.config.DPoP = new(*config.DPoP)
@@ -154,12 +155,13 @@ func (s *ResourceServer) Protect(next http.Handler) http.Handler {
 
 const tokenExpired = "the token has expired"
 
-// A denial is why a request goes no further. It repeats nothing from the token.
+// A denial is why a request goes no further. The client is told nothing from the token.
 type denial struct {
 	status int
 	code   string
 	reason string
 	scopes []string
+	found  []string // what an authentic token has in place of what is needed; only for the log
 }
 
 func (s *ResourceServer) authenticate(w http.ResponseWriter, r *http.Request) (*mcpserver.Principal, *denial) {
@@ -175,6 +177,7 @@ func (s *ResourceServer) authenticate(w http.ResponseWriter, r *http.Request) (*
 	}
 
 	var reason string
+	var found []string
 	p, err := s.config.Verify(r.Context(), token)
 	switch {
 	case errors.Is(err, ErrCannotVerify):
@@ -182,9 +185,9 @@ func (s *ResourceServer) authenticate(w http.ResponseWriter, r *http.Request) (*
 	case err != nil || p == nil:
 		reason = "the token is not valid"
 	case !slices.ContainsFunc(s.config.Issuers, func(issuer string) bool { return sameIssuer(issuer, p.Issuer) }):
-		reason = "the token is from another issuer"
+		reason, found = "the token is from another issuer", []string{p.Issuer}
 	case !slices.ContainsFunc(p.Audience, s.isAudience):
-		reason = "the token is for another audience"
+		reason, found = "the token is for another audience", p.Audience
 	case p.Expiry.IsZero():
 		reason = "the token has no expiry"
 	case time.Since(p.Expiry) >= s.config.Leeway:
@@ -197,7 +200,7 @@ func (s *ResourceServer) authenticate(w http.ResponseWriter, r *http.Request) (*
 	default:
 		return s.withImpliedScopes(p), nil
 	}
-	return nil, &denial{http.StatusUnauthorized, "invalid_token", reason, s.config.Scopes}
+	return nil, &denial{status: http.StatusUnauthorized, code: "invalid_token", reason: reason, scopes: s.config.Scopes, found: found}
 }
 
 func (s *ResourceServer) isAudience(name string) bool {
@@ -219,8 +222,30 @@ func (s *ResourceServer) withImpliedScopes(p *mcpserver.Principal) *mcpserver.Pr
 	return &wider
 }
 
+func (s *ResourceServer) logDenial(r *http.Request, d *denial) {
+	level := slog.LevelInfo
+	if d.status >= http.StatusInternalServerError {
+		level = slog.LevelWarn
+	}
+	args := []any{"reason", d.reason, "status", d.status, "client", r.RemoteAddr}
+	if d.status == http.StatusForbidden {
+		args = append(args, "needed", strings.Join(d.scopes, " "))
+	}
+	if len(d.found) > 0 {
+		args = append(args, "found", strings.Join(d.found, " "))
+	}
+	if p := mcpserver.PrincipalFrom(r.Context()); p != nil {
+		args = append(args, "subject", p.Subject)
+	}
+	message := "oauth: refused a request"
+	if d.code == "" && d.status == http.StatusUnauthorized {
+		message += " that has no token" // Every login begins so, and that must not use up the rate of real faults.
+	}
+	s.config.Logger.Log(r.Context(), level, message, args...)
+}
+
 func (s *ResourceServer) deny(w http.ResponseWriter, r *http.Request, d *denial) {
-	s.config.Logger.DebugContext(r.Context(), "oauth: refused a request", "status", d.status, "reason", d.reason)
+	s.logDenial(r, d)
 	if d.code != "" || d.status == http.StatusUnauthorized {
 		for _, scheme := range s.schemes {
 			c := challenge{scopes: d.scopes, metadataURL: s.endpointAt(r.URL.EscapedPath()).metadataURL()}

@@ -94,6 +94,7 @@ func (c *conn) post(ctx context.Context, m *mcpclient.Message) error {
 	if m.Method == mcp.MethodInitialize.Name {
 		c.mu.Lock()
 		c.session = resp.Header.Get(header.Session)
+		c.in.WireLog().Conceal(c.session)
 		c.mu.Unlock()
 	}
 	switch {
@@ -146,6 +147,7 @@ func (c *conn) readBody(ctx context.Context, resp *http.Response) (*frame.Buffer
 }
 
 func (c *conn) tooLarge() error {
+	c.in.WireLog().TooLarge(nil)
 	return jsonrpc.TooLarge(nil, c.in.MaxMessageBytes()).Err()
 }
 

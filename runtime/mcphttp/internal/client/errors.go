@@ -86,8 +86,18 @@ func mayBeProxyTrouble(err error) bool {
 	return errors.Is(err, mcpclient.ErrConnectionLost)
 }
 
-func readStatusError(resp *http.Response) *StatusError {
+func (c *conn) readStatusError(resp *http.Response) *StatusError {
 	e := &StatusError{StatusCode: resp.StatusCode, Header: resp.Header}
+	take := func(data []byte) {
+		e.Body = excerptOf(data)
+		// Any other body is no message, and may repeat the request's URL or headers.
+		if m := jsonrpc.Parse(data, 0); m.Kind == jsonrpc.Response {
+			e.peer = m.Error
+			if resp.Request == nil || resp.Request.Method == http.MethodPost {
+				c.in.WireLog().In(data)
+			}
+		}
+	}
 	body := io.LimitReader(resp.Body, maxErrorBody)
 	var data []byte
 	if isEventStream(resp) {
@@ -98,20 +108,13 @@ func readStatusError(resp *http.Response) *StatusError {
 			if err != nil {
 				break
 			}
-			e.take(event.Data)
+			take(event.Data)
 		}
 	} else {
 		data, _ = io.ReadAll(body)
-		e.take(data)
+		take(data)
 	}
 	return e
-}
-
-func (e *StatusError) take(data []byte) {
-	e.Body = excerptOf(data)
-	if m := jsonrpc.Parse(data, 0); m.Kind == jsonrpc.Response {
-		e.peer = m.Error
-	}
 }
 
 // excerptOf returns the beginning of a body, which may repeat the request's URL.

@@ -138,6 +138,11 @@ func (c *conn) readLegacy(ctx context.Context, opened chan<- struct{}, found cha
 		if err != nil {
 			return err
 		}
+		for _, values := range endpoint.Query() { // One of them is the session.
+			for _, value := range values {
+				c.in.WireLog().Conceal(value)
+			}
+		}
 		select {
 		case found <- endpoint:
 			first, established = reference, true

@@ -132,7 +132,7 @@ func (c *conn) do(ctx context.Context, r *request) (*http.Response, error) {
 	}
 	if resp.StatusCode/100 != 2 {
 		defer resp.Body.Close()
-		return nil, readStatusError(resp)
+		return nil, c.readStatusError(resp)
 	}
 	return resp, nil
 }

@@ -16,8 +16,12 @@ var errSessionLost = fmt.Errorf("the store has lost the session: %w", context.Ca
 // OpenSession stores a new session for the principal in ctx, and returns its id.
 // Initialize gives its state. It is nil for a legacy session, which exists from
 // the moment that its stream does.
-func (r *Replica) OpenSession(ctx context.Context, initialize func(*mcpserver.Session)) (string, error) {
-	id, record := rand.Text(), SessionRecord{Owner: mcpserver.PrincipalFrom(ctx).Key()}
+// The id is random. It is made here, unless the caller had to know it beforehand.
+func (r *Replica) OpenSession(ctx context.Context, id string, initialize func(*mcpserver.Session)) (string, error) {
+	if id == "" {
+		id = rand.Text()
+	}
+	record := SessionRecord{Owner: mcpserver.PrincipalFrom(ctx).Key()}
 	if initialize == nil {
 		record.Legacy, record.TokenExpiry = true, TokenExpiry(ctx)
 	} else {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/header"
+	"github.com/mcpgen/mcpgen/runtime/wirelog"
 )
 
 // writePiece is how much a client must read within the write timeout.
@@ -21,6 +22,7 @@ type eventWriter struct {
 	h       *Handler
 	w       http.ResponseWriter
 	control *http.ResponseController
+	wireLog *wirelog.Connection
 
 	mu  sync.Mutex
 	err error
@@ -45,13 +47,13 @@ func (h *Handler) checkFlush(w http.ResponseWriter) error {
 	}
 }
 
-func (h *Handler) beginEvents(w http.ResponseWriter) *eventWriter {
+func (h *Handler) beginEvents(w http.ResponseWriter, wireLog *wirelog.Connection) *eventWriter {
 	out := w.Header()
 	out.Set("Content-Type", header.MediaEvents)
 	out.Set("Cache-Control", "no-cache, no-transform")
 	out.Set("X-Accel-Buffering", "no")
 	w.WriteHeader(http.StatusOK)
-	return &eventWriter{h: h, w: w, control: http.NewResponseController(w)}
+	return &eventWriter{h: h, w: w, control: http.NewResponseController(w), wireLog: wireLog}
 }
 
 // Message writes one JSON-RPC message, which the encoder has kept to one line.
@@ -60,6 +62,7 @@ func (e *eventWriter) Message(id string, message []byte, _ bool) error {
 	if id != "" {
 		head = "id: " + id + "\n" + head
 	}
+	e.wireLog.Out(message)
 	return e.write(head, message, "\n\n")
 }
 

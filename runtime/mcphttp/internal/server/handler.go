@@ -16,6 +16,7 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/replica"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/runtime/wirelog"
 )
 
 // Config holds the settings that the options of package mcphttp describe.
@@ -40,6 +41,7 @@ type Handler struct {
 	calls     *mcpserver.Endpoint
 	replica   *replica.Replica
 	log       *slog.Logger
+	wireLog   *wirelog.Log
 	revisions []wire.Revision
 	older     bool               // some of the revisions have sessions
 	delivery  mcpserver.Delivery // the part that all requests share
@@ -54,7 +56,7 @@ type Handler struct {
 
 // New returns a handler for s.
 func New(s *mcpserver.Server, config Config) *Handler {
-	h := &Handler{config: config, server: s, calls: s.NewEndpoint(config.Limits), log: s.Logger(), revisions: s.Revisions()}
+	h := &Handler{config: config, server: s, calls: s.NewEndpoint(config.Limits), log: s.Logger(), wireLog: s.WireLog(), revisions: s.Revisions()}
 	h.older = slices.ContainsFunc(h.revisions, func(r wire.Revision) bool { return !mcpserver.Stateless(r) })
 	h.open.interval = config.KeepAlive
 	if h.replica = replica.New(s, h.calls, config.Config); h.replica.Shared() {

@@ -76,22 +76,26 @@ func (h *Handler) readMessage(w http.ResponseWriter, r *http.Request) (jsonrpc.M
 	}
 	if limit := h.config.MaxMessageBytes; r.ContentLength > int64(limit) {
 		// A client that expects a 100 Continue has sent nothing, and is not asked to.
-		return tooLarge(w, r, &frame.TooLargeError{Limit: limit}, headerValue(r, "Expect") == "")
+		return h.tooLarge(w, r, &frame.TooLargeError{Limit: limit}, headerValue(r, "Expect") == "")
 	}
 	body, err := frame.ReadBody(r.Body, h.config.MaxMessageBytes)
 	defer body.Release()
 	if err != nil {
 		if excess, ok := errors.AsType[*frame.TooLargeError](err); ok {
-			return tooLarge(w, r, excess, true)
+			return h.tooLarge(w, r, excess, true)
 		}
 		if outer, ok := errors.AsType[*http.MaxBytesError](err); ok {
 			m := jsonrpc.TooLarge(body.Bytes, int(outer.Limit))
+			h.beginTrail(r, &m).TooLarge(body.Bytes)
 			return m, &refusal{status: http.StatusRequestEntityTooLarge, cause: m.Error}
 		}
-		return h.server.Parse(body.Bytes), jsonrpc.Errorf(jsonrpc.CodeParseError, "reading the body: %v", err)
 	}
 
 	m := h.server.Parse(body.Bytes)
+	h.beginTrail(r, &m).In(body.Bytes)
+	if err != nil {
+		return m, jsonrpc.Errorf(jsonrpc.CodeParseError, "reading the body: %v", err)
+	}
 	if name, _ := splitMediaType(headerValue(r, "Content-Type")); name != header.MediaJSON && name != "" && !strings.HasSuffix(name, "+json") {
 		return m, refusalf(http.StatusUnsupportedMediaType, "Content-Type must be %s, not %.80q", header.MediaJSON, name)
 	}
@@ -101,7 +105,7 @@ func (h *Handler) readMessage(w http.ResponseWriter, r *http.Request) (jsonrpc.M
 	return m, nil
 }
 
-func tooLarge(w http.ResponseWriter, r *http.Request, excess *frame.TooLargeError, readOn bool) (jsonrpc.Message, error) {
+func (h *Handler) tooLarge(w http.ResponseWriter, r *http.Request, excess *frame.TooLargeError, readOn bool) (jsonrpc.Message, error) {
 	if readOn {
 		control, rest := http.NewResponseController(w), &io.LimitedReader{R: r.Body, N: drainBytes}
 		_ = control.SetReadDeadline(time.Now().Add(drainTime))
@@ -110,5 +114,6 @@ func tooLarge(w http.ResponseWriter, r *http.Request, excess *frame.TooLargeErro
 		}
 	}
 	m := jsonrpc.TooLarge(excess.Head(), excess.Limit)
+	h.beginTrail(r, &m).TooLarge(excess.Head())
 	return m, &refusal{status: http.StatusRequestEntityTooLarge, cause: m.Error}
 }

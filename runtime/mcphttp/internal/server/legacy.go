@@ -21,6 +21,7 @@ func (h *Handler) serveLegacy(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodGet:
 		err = h.openLegacy(w, r)
 	case r.Method == http.MethodPost && session != "":
+		r = h.withTrail(r, session)
 		if m, err = h.readMessage(w, r); err == nil {
 			err = h.postLegacy(w, r, session, &m)
 		}
@@ -69,7 +70,7 @@ func (h *Handler) openLegacy(w http.ResponseWriter, r *http.Request) error {
 	if err := h.checkFlush(w); err != nil {
 		return err
 	}
-	session, err := h.replica.OpenSession(r.Context(), nil)
+	session, err := h.replica.OpenSession(r.Context(), "", nil)
 	if err != nil {
 		return err
 	}
@@ -82,7 +83,7 @@ func (h *Handler) openLegacy(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	events := h.beginEvents(w)
+	events := h.beginEvents(w, h.wireLog.Session(session))
 	defer events.close()
 	defer listener.Close()
 	listener.CarryResponses(events)

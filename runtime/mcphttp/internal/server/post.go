@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 
@@ -121,6 +122,9 @@ func (h *Handler) forwardRound(w http.ResponseWriter, r *http.Request, from send
 	}
 	defer h.open.remove(out)
 	err := h.replica.ForwardRound(r.Context(), owner, *m, from.Revision, out)
+	if err != nil {
+		h.logRefusal(r, asRefusal(err))
+	}
 	out.finish(nil, m.ID, err) // This does nothing if the round was answered.
 	return nil
 }
@@ -136,7 +140,10 @@ func (h *Handler) dispatch(w http.ResponseWriter, r *http.Request, from sender, 
 		ctx = context.WithoutCancel(ctx) // The endpoint would do so too, but its look at Done allocates.
 	}
 	job, err := h.calls.Accept(mcpserver.ContextWithDelivery(ctx, &out.delivery), *m, from.Origin, out)
-	switch {
+	switch _, logged := errors.AsType[*jsonrpc.Error](err); {
+	case logged:
+		h.writeRefusal(w, r, idToAnswer(m), asRefusal(err))
+		return nil
 	case err != nil:
 		return err
 	case m.Kind == jsonrpc.InvalidResponse:

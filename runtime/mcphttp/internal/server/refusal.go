@@ -56,15 +56,21 @@ func asRefusal(err error) *refusal {
 	return &refusal{http.StatusBadRequest, cause}
 }
 
-// refuse answers a request with an error. Every refusal passes through here.
+// refuse logs an error, and answers the request with it.
 func (h *Handler) refuse(w http.ResponseWriter, r *http.Request, id wire.RequestID, err error) {
 	refused := asRefusal(err)
-	h.log.DebugContext(r.Context(), "refused an HTTP request", "method", r.Method, "status", refused.status, "error", refused.cause)
+	h.logRefusal(r, refused)
+	h.writeRefusal(w, r, id, refused)
+}
+
+// writeRefusal answers with an error that has been logged. Every refusal passes through here.
+func (h *Handler) writeRefusal(w http.ResponseWriter, r *http.Request, id wire.RequestID, refused *refusal) {
 	if refused.status == http.StatusServiceUnavailable || refused.status == http.StatusTooManyRequests {
 		wait, _ := refused.cause.RetryAfter()
 		w.Header().Set("Retry-After", strconv.Itoa(max(1, int(math.Ceil(wait.Seconds())))))
 	}
 	body, _ := jsonrpc.AppendError(nil, id, refused.cause) // Its data, if any, is valid JSON.
+	h.trailOf(r).log.Out(body)
 	beginJSON(w, refused.status)
 	_, _ = w.Write(body)
 }

@@ -136,7 +136,7 @@ func (r *reply) beginStream() {
 	if r.w == nil || r.events != nil || !r.accepts.events || r.method == mcp.MethodInitialize.Name {
 		return
 	}
-	r.events = r.h.beginEvents(r.w)
+	r.events = r.h.beginEvents(r.w, r.h.trailOf(r.request).log)
 	r.sink = r.events
 	if r.streaming.Store(true); r.from.SessionID == "" {
 		return
@@ -189,19 +189,20 @@ func (r *reply) finish(response []byte, id wire.RequestID, refused error) {
 		}
 		r.emit(response, true)
 	case refused != nil:
-		r.h.refuse(r.w, r.request, id, refused)
+		r.h.writeRefusal(r.w, r.request, id, asRefusal(refused))
 	case len(response) > 0 && r.accepts.json:
 		r.writeJSON(response)
 	case !r.accepts.events:
 		r.w.WriteHeader(http.StatusNoContent)
 	default:
-		r.events = r.h.beginEvents(r.w)
+		r.events = r.h.beginEvents(r.w, r.h.trailOf(r.request).log)
 		r.sink = r.events
 		r.emit(response, true)
 	}
 }
 
 func (r *reply) writeJSON(response []byte) {
+	r.h.trailOf(r.request).log.Out(response)
 	// net/http buffers this much, and then sets Content-Length by itself.
 	if len(response) <= 2<<10 && !r.paced {
 		beginJSON(r.w, http.StatusOK)

@@ -19,8 +19,11 @@ func (h *Handler) serveStreamable(w http.ResponseWriter, r *http.Request) {
 	var err error
 	if r.Method != http.MethodPost {
 		err = h.serveSession(w, r)
-	} else if m, err = h.readMessage(w, r); err == nil {
-		err = h.post(w, r, &m)
+	} else {
+		r = h.withTrail(r, "")
+		if m, err = h.readMessage(w, r); err == nil {
+			err = h.post(w, r, &m)
+		}
 	}
 	if err != nil {
 		h.refuse(w, r, idToAnswer(&m), err)
@@ -97,7 +100,7 @@ func (h *Handler) listen(ctx context.Context, w http.ResponseWriter, session str
 		return err
 	}
 	defer listener.Close()
-	events := h.beginEvents(w)
+	events := h.beginEvents(w, h.wireLog.Session(session))
 	defer events.close()
 	if after == 0 && listener.Revision() == mcp.Revision20251125 {
 		err = events.prime(listener.StartID())
@@ -122,7 +125,7 @@ func (h *Handler) resume(ctx context.Context, w http.ResponseWriter, session, st
 		w.WriteHeader(http.StatusNoContent) // This tells an SSE client not to come back.
 		return nil
 	}
-	events := h.beginEvents(w)
+	events := h.beginEvents(w, h.wireLog.Session(session))
 	defer events.close()
 	if events.flush() == nil {
 		// After an error the client resumes once more, and gets a status that explains it.
