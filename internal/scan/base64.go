@@ -13,6 +13,9 @@ func IsBase64(s string) bool { return Base64End(s) == len(s) }
 // padding, or -1 if that is no multiple of four.
 func Base64End(s string) int {
 	pairs, rest := digitPairs(), s
+	if vectors {
+		rest = s[base64DigitsAVX2(s):]
+	}
 	// Only the first of the four bytes matters, but an instruction can combine
 	// four as it loads them.
 	pair := func(i int) uint32 {

@@ -1,5 +1,6 @@
 // Package scan holds the loops that look at JSON text byte by byte. It imports
-// only the standard library.
+// only the standard library. Where the processor has AVX2 the hot loops use it,
+// unless the build has the tag purego; the results are the same either way.
 //
 // A scanner takes a text and an offset, and returns the offset after a token.
 // One that validates also returns a string, which is empty on success. After a
@@ -10,6 +11,9 @@ import (
 	"math/bits"
 	"strings"
 )
+
+// block is the number of bytes that a vector loop takes at once, and so the least that it needs.
+const block = 32
 
 // ones times a byte repeats it across a word.
 const ones = 0x0101010101010101
@@ -43,6 +47,14 @@ func isSpecial(c byte) bool { return c^2 < 0x21 || c == '\\' }
 
 // PlainEnd finds the next quote, backslash or control character.
 func PlainEnd(s string, i int) int {
+	if vectors && len(s) >= block && i >= 0 {
+		return plainEndAVX2(s, i)
+	}
+	return NameEnd(s, i)
+}
+
+// NameEnd is [PlainEnd] where that is likely to be near, as in a member's name.
+func NameEnd(s string, i int) int {
 	if i < 0 { // never so, but it spares the loops their checks of bounds
 		return i
 	}
@@ -94,8 +106,13 @@ func DigitsEnd(s string, i int) int {
 
 // String validates the string whose opening quote is at i.
 func String(s string, i int) (end int, expected string) {
+	if vectors && len(s) >= block && i >= 0 {
+		if end := stringEndAVX2(s, i+1); end >= 0 {
+			return end, ""
+		}
+	}
 	for i++; ; {
-		i = PlainEnd(s, i)
+		i = NameEnd(s, i)
 		switch c := At(s, i); {
 		case c == '"':
 			return i + 1, ""
@@ -173,10 +190,24 @@ func Scalar(s string, i int) (end int, expected string) {
 	return i, "a value"
 }
 
+// QuickContainer validates the array or object at i, which may nest so many levels
+// deep, and reports whether it has a line break. The end is negative if it cannot
+// vouch for the value, which the caller must then read in its own way.
+func QuickContainer(s string, i, levels int) (end int, lineBreak bool) {
+	const mostLevels = 63
+	if c := At(s, i); vectors && len(s) >= block && (c == '{' || c == '[') {
+		return containerEndAVX2(s, i, min(levels, mostLevels))
+	}
+	return -1, false
+}
+
 // ValueEnd finds the end of the value at i, in text that is known to be valid.
 func ValueEnd(s string, i int) int {
 	if c := s[i]; c != '{' && c != '[' {
 		end, _ := Scalar(s, i)
+		return end
+	}
+	if end, _ := QuickContainer(s, i, len(s)); end >= 0 {
 		return end
 	}
 	for depth := 0; i < len(s); i++ {

@@ -49,8 +49,10 @@ func EscapeAt(s string, i int) (r rune, end int) {
 // closing quote or at a fault, which a lone surrogate is unless repair is set.
 func AppendUnescaped(b []byte, s string, i int, repair bool) (_ []byte, stop int) {
 	for {
-		written, read := unescapeWords(b[len(b):cap(b)], s[i:])
-		b, i = b[:len(b)+written], i+read
+		if !PairAt(s, i, '\\', 'u') { // these come in runs, and the quick loops stop at each
+			written, read := unescapeShort(b[len(b):cap(b)], s[i:])
+			b, i = b[:len(b)+written], i+read
+		}
 		if c := At(s, i); !isSpecial(c) {
 			b, i = append(b, c), i+1
 		} else if c != '\\' {
@@ -63,12 +65,15 @@ func AppendUnescaped(b []byte, s string, i int, repair bool) (_ []byte, stop int
 	}
 }
 
-// unescapeWords copies plain text and two-byte escapes from s to dst, and stops
-// At anything else or near the end of either.
+// unescapeShort copies plain text and two-byte escapes from s to dst, and stops
+// at anything else or near the end of either.
 //
 // It copies a word before it looks at it, and takes back what follows a special
 // byte. Between escapes that is quicker than finding a run and then copying it.
-func unescapeWords(dst []byte, s string) (written, read int) {
+func unescapeShort(dst []byte, s string) (written, read int) {
+	if vectors && len(s) > block && len(dst) >= block {
+		return unescapeAVX2(dst, s)
+	}
 	room, size := len(dst), len(s)
 	for dst = dst[:room:room]; len(s) > 10 && len(dst) > 10; {
 		w := word(s, 0)
@@ -109,7 +114,13 @@ func AppendQuoted(b []byte, s string) []byte {
 	}
 	b = b[:end]
 	b[start], b[end-1] = '"', '"'
-	if n := copyPlain(b[start+1:], s, lanes.high); n < len(s) {
+	var n int
+	if vectors && len(s) >= 4 {
+		n = copyASCIIAVX2(&b[start+1], s)
+	} else {
+		n = copyPlain(b[start+1:], s, lanes.high)
+	}
+	if n < len(s) {
 		return append(appendEscaped(b[:start+1+n], s[n:]), '"')
 	}
 	return b
@@ -123,6 +134,10 @@ func appendEscaped(b []byte, s string) []byte {
 		return b
 	}
 	for i := 0; i < len(s); i++ {
+		if vectors && len(s)-i >= block+8 {
+			written, read := escapeAVX2(b[len(b):cap(b)], s[i:])
+			b, i = b[:len(b)+written], i+read // it never reads the last byte
+		}
 		if c := s[i]; escapes[c] != 0 {
 			b = append(b, '\\', escapes[c])
 		} else if c < ' ' {
@@ -138,7 +153,7 @@ func appendEscaped(b []byte, s string) []byte {
 
 // copyPlain copies s to dst up to the first byte that is special, or has a bit
 // of its lane in stop, and returns the length. It copies a word before it looks
-// At it, so it may write past that length, though never past that of s.
+// at it, so it may write past that length, though never past that of s.
 func copyPlain(dst []byte, s string, stop uint64) (n int) {
 	if len(s) > len(dst) {
 		s = s[:len(dst)]

@@ -6,7 +6,14 @@ import (
 )
 
 // ValidUTF8 reports whether all of s is UTF-8.
-func ValidUTF8(s string) bool { return utf8.ValidString(s) }
+func ValidUTF8(s string) bool {
+	n := len(s)
+	if !vectors || n < block+utf8.UTFMax-1 {
+		return utf8.ValidString(s)
+	}
+	cutShort := s[n-1] >= 0xc0 || s[n-2] >= 0xe0 || s[n-3] >= 0xf0
+	return !cutShort && validUTF8AVX2(s)
+}
 
 // RepairUTF8 puts U+FFFD for each invalid byte, as encoding/json does.
 func RepairUTF8(s string) string {
