@@ -84,7 +84,7 @@ func (r *run) readMembers(rules *objectRules, start int) (end, required int) {
 		if r.at(i) != '"' {
 			return r.malformed(i, "a member's name"), 0
 		}
-		nameEnd := scan.PlainEnd(r.text, i+1) + 1
+		nameEnd := scan.NameEnd(r.text, i+1) + 1
 		escaped := r.at(nameEnd-1) != '"'
 		if escaped {
 			var lacking string

@@ -174,7 +174,7 @@ func (s *state) RawMember(text, name, value string) {
 // compactly, as nearly every tool's schema opens with its type.
 func startsWithMember(text, name, value string) bool {
 	colon := len(`{"`) + len(name)
-	return scan.PairAt(text, 0, '{', '"') && scan.PlainEnd(text, 2) == colon && scan.PairAt(text, colon, '"', ':') &&
+	return scan.PairAt(text, 0, '{', '"') && scan.NameEnd(text, 2) == colon && scan.PairAt(text, colon, '"', ':') &&
 		text[2:colon] == name && KindOf(value) == KindString && strings.HasPrefix(text[colon+2:], value)
 }
 

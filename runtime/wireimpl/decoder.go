@@ -71,7 +71,9 @@ func (d *Decoder) release() {
 	empty(&d.names, pooledItems)
 	empty(&d.open, pooledItems)
 	empty(&d.spans, pooledItems)
-	empty(&d.scratch, pooledBytes)
+	if shelve(d.scratch) {
+		d.scratch = nil
+	}
 	decoders.Put(d)
 }
 
@@ -199,7 +201,9 @@ func (d *Decoder) Skip() { d.skip(false) }
 // Raw reads any value, and returns its text on one line.
 func (d *Decoder) Raw() string {
 	mark := d.Mark()
-	d.Skip()
+	if oneLine := d.skip(false); oneLine {
+		return d.keeper.Cut(mark, d.pos)
+	}
 	return d.rawSince(mark)
 }
 

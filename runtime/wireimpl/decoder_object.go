@@ -130,7 +130,7 @@ func (d *Decoder) Member(o *Object) bool {
 		i = d.pos
 	}
 	o.size++
-	end := scan.PlainEnd(s, i+1)
+	end := scan.NameEnd(s, i+1)
 	if !scan.PairAt(s, end, '"', ':') {
 		return d.rareName(o, i)
 	}

@@ -2,9 +2,9 @@ package wireimpl
 
 import (
 	"math"
-	"slices"
 	"strconv"
 	"sync"
+	"unsafe"
 
 	"github.com/mcpgen/mcpgen/internal/phrase"
 	"github.com/mcpgen/mcpgen/internal/scan"
@@ -17,6 +17,7 @@ type Encoder struct {
 	state
 	spare []byte   // a buffer for callers that bring none
 	keys  []string // the sorted keys of each open map
+	gaps  []gap    // the long values that buf lacks
 
 	lent           bool // buf is the caller's
 	wroteTolerated bool
@@ -40,17 +41,15 @@ func NewAppender(dst []byte, opts Options) *Encoder {
 	return e
 }
 
-// keepBuffer keeps the output buffer for reuse, unless it is too large.
-func (e *Encoder) keepBuffer() bool {
-	if cap(e.buf) > pooledBytes {
-		return false
-	}
-	e.spare = e.buf[:0]
-	return true
-}
-
 func (e *Encoder) release() {
+	if !e.lent && cap(e.buf) > cap(e.spare) && !shelve(e.buf) {
+		e.spare = e.buf[:0]
+	}
 	e.state, e.lent, e.rechecking, e.wroteTolerated = state{}, false, false, false
+	if len(e.gaps) > 0 {
+		clear(e.gaps)
+		empty(&e.gaps, pooledItems)
+	}
 	empty(&e.keys, pooledItems)
 	encoders.Put(e)
 }
@@ -58,31 +57,22 @@ func (e *Encoder) release() {
 // Finish discards the text.
 func (e *Encoder) Finish() *Failure {
 	defer e.release()
-	e.keepBuffer()
 	return e.finish(0)
 }
 
 // FinishBytes returns the text as bytes.
 func (e *Encoder) FinishBytes() ([]byte, *Failure) {
 	defer e.release()
-	kept := e.keepBuffer()
 	if err := e.finish(0); err != nil {
 		return nil, err
 	}
-	if kept {
-		return slices.Clone(e.buf), nil
-	}
-	return e.buf, nil
+	return e.result(), nil
 }
 
 // FinishText returns the text as a string.
 func (e *Encoder) FinishText() (string, *Failure) {
-	defer e.release()
-	e.keepBuffer()
-	if err := e.finish(0); err != nil {
-		return "", err
-	}
-	return string(e.buf), nil
+	text, err := e.FinishBytes()
+	return unsafe.String(unsafe.SliceData(text), len(text)), err // nothing else has these bytes
 }
 
 // FinishAppend returns the appender's dst with the text or, after a failure, as it was.
@@ -103,12 +93,18 @@ func (e *Encoder) finish(start int) *Failure {
 		return nil
 	}
 	prefix := string(e.buf[start:e.err.Offset])
-	e.err.Offset -= start
+	e.err.Offset = e.offsetInResult(e.err.Offset) - start
 	return e.report(prefix)
 }
 
 // String writes a string, with U+FFFD for each byte that is not UTF-8.
-func (e *Encoder) String(s string) { e.buf = scan.AppendQuoted(e.buf, s) }
+func (e *Encoder) String(s string) {
+	if len(s) >= longValue {
+		e.longString(s)
+		return
+	}
+	e.buf = scan.AppendQuoted(e.buf, s)
+}
 
 // Int writes an integer.
 func (e *Encoder) Int(v int64) { e.buf = strconv.AppendInt(e.buf, v, 10) }
@@ -155,7 +151,7 @@ func (e *Encoder) Base64(s string) {
 		e.String(s)
 		return
 	}
-	e.buf = append(append(append(e.buf, '"'), s...), '"')
+	e.enclose('"', s, '"')
 }
 
 // Raw writes valid JSON text. It fails if there is none.
@@ -163,10 +159,14 @@ func (e *Encoder) Raw(json string) { e.Required(json, "a JSON value") }
 
 // Required is like [Encoder.Raw], and names what was expected.
 func (e *Encoder) Required(json, expected string) {
-	if json == "" {
+	switch last := len(json) - 1; {
+	case json == "":
 		e.Missing(expected)
+	case len(json) < longValue:
+		e.Literal(json)
+	default:
+		e.enclose(json[0], json[1:last], json[last])
 	}
-	e.Literal(json)
 }
 
 // Missing fails, because a value that is required is nil or unset.
@@ -225,7 +225,7 @@ func (e *Encoder) Item() {
 	// By itself a large slice grows in small steps, and is copied at each. A
 	// caller's buffer is left alone, since the rest may fit.
 	if n := len(e.buf); cap(e.buf)-n < n/16 && !e.lent {
-		e.buf = slices.Grow(e.buf, n)
+		e.buf = grow(e.buf, n)
 	}
 	e.separate('[')
 }

@@ -6,6 +6,7 @@ package wireimpl_test
 
 import (
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"weak"
@@ -67,7 +68,7 @@ func TestPoolsKeepNothingAlive(t *testing.T) {
 	const size = 8 << 20
 	for _, end := range []string{`}`, `,"size":false}`} {
 		before := liveBytes()
-		if v, err := noteCodec.Unmarshal([]byte(`{"x":1,"type":"note","title":"t","text":"\n` + strings.Repeat("a", size) + `"` + end)); err == nil {
+		if v, err := noteCodec.Unmarshal([]byte(`{"x":1,"type":"note","title":"t","text":"` + strings.Repeat("a", size) + `"` + end)); err == nil {
 			equal(t, "error", second(tree.Marshal(map[string]any{*v.Title: v.Text})), nil)
 		}
 		if grown := liveBytes() - before; grown > size/2 {
@@ -80,4 +81,30 @@ func TestPoolsKeepNothingAlive(t *testing.T) {
 	equal(t, "error", second(wire.Append(buf[:0], note{})), nil)
 	runtime.GC()
 	equal(t, "the caller's buffer is kept", ref.Value() != nil, false)
+}
+
+func TestLargeBuffersAreReusedAndThenFreed(t *testing.T) {
+	const size = 8 << 20
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // a pool has a part for each processor
+	large := []byte(`"` + strings.Repeat(`a line of some text\n`, size/20) + `"`)
+	allocated := func(text []byte) uint64 {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		v, _ := tree.Unmarshal(text)
+		equal(t, "error", second(tree.Marshal(v)), nil)
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	before := liveBytes()
+	allocated(large)
+	if again := allocated(large); again > 5*size/2 {
+		t.Errorf("a second message took %d bytes, which is more than its two results", again)
+	}
+	runtime.GC()
+	allocated([]byte(`"\n"`))
+	if grown := liveBytes() - before; grown > size/2 {
+		t.Errorf("%d bytes are still in use", grown)
+	}
+	runtime.KeepAlive(large)
 }

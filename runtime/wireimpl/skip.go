@@ -44,20 +44,35 @@ func (d *Decoder) jump() bool {
 	return true
 }
 
-// skip validates the next value and moves over it, without recursion. If note is
-// set, the value is a member's, and it adds to spans.
-func (d *Decoder) skip(note bool) {
-	if d.Peek()&(KindArray|KindObject) != 0 && d.jump() {
-		return
+// skip validates the next value and moves over it. If note is set, the value is a
+// member's, and it adds to spans. It returns true if it knows the value to be valid
+// and on one line.
+func (d *Decoder) skip(note bool) (oneLine bool) {
+	if d.Peek()&(KindArray|KindObject) != 0 {
+		if d.jump() {
+			return false
+		}
+		if !note {
+			if end, lineBreak := scan.QuickContainer(d.src, d.pos, d.opts.MaxDepth-d.depth); end >= 0 {
+				d.pos = end
+				return !lineBreak
+			}
+		}
 	}
+	d.walk(note)
+	return false
+}
+
+// walk is skip for any value and any processor. It uses no recursion, and explains a fault.
+func (d *Decoder) walk(note bool) {
 	s, i, open := d.src, d.pos, d.open[:0]
 	closer := byte(0) // of the innermost open container
 	for {
 		var c byte
 		var fault string
 		if closer == '}' {
-			// The usual name and string need no more than PlainEnd.
-			if end := scan.PlainEnd(s, i+1); scan.At(s, i) == '"' && scan.PairAt(s, end, '"', ':') {
+			// The usual name and string need no more than a search for their end.
+			if end := scan.NameEnd(s, i+1); scan.At(s, i) == '"' && scan.PairAt(s, end, '"', ':') {
 				i = end + 2
 			} else if i, fault = scan.Name(s, i); fault != "" {
 				d.syntax(i, fault)

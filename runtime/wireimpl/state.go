@@ -138,23 +138,3 @@ func (s *state) Broken() bool {
 	}
 	return s.err == nil
 }
-
-// Pooled scratch space is dropped past these sizes, so that one large message
-// does not hold memory for good.
-const (
-	pooledBytes = 1 << 20
-	pooledItems = 1 << 12
-)
-
-func empty[T any](s *[]T, limit int) {
-	if cap(*s) > limit {
-		*s = nil
-	}
-	*s = (*s)[:0]
-}
-
-// truncate shortens a pooled stack of strings and lets go of the rest.
-func truncate(stack []string, n int) []string {
-	clear(stack[n:])
-	return stack[:n]
-}

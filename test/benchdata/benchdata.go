@@ -77,15 +77,19 @@ func join(n int, separator string, item func(i int) string) string {
 	return strings.Join(items, separator)
 }
 
-// Text returns a tool's result with about size bytes of text like source code:
-// short, indented lines with some quotes and some characters outside ASCII.
-func Text(size int) []byte {
-	s := newSource()
+// code returns about size bytes of text like source code: short, indented lines
+// with some quotes and some characters outside ASCII.
+func (s source) code(size int) string {
 	var text strings.Builder
 	for text.Len() < size {
 		text.WriteString(strings.Repeat("\t", s.IntN(4)) + s.words(3, 10) + s.pick("", " {}", ` "quoted"`, " → done") + "\n")
 	}
-	return fmt.Appendf(nil, `{"content":[{"type":"text","text":%q}]}`+"\n", text.String())
+	return text.String()
+}
+
+// Text returns a tool's result with about size bytes of text like source code.
+func Text(size int) []byte {
+	return fmt.Appendf(nil, `{"content":[{"type":"text","text":%q}]}`+"\n", newSource().code(size))
 }
 
 // Image returns a tool's result with an image of size bytes as base64.
