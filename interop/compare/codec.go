@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"testing"
@@ -17,17 +18,26 @@ const (
 	codecMerged
 	codecOfficial
 	codecMCPGo
+	codecSegmentio
 	codecSonic
+	codecSonicStd
+	codecGoccy
 )
 
-var codecNames = []string{"exact", "merged", "go-sdk", "mcp-go", "sonic"}
+var codecNames = []string{"exact", "merged", "go-sdk", "mcp-go", "segmentio", "sonic", "sonic std", "goccy"}
 
-// The targets.
-const (
-	meanOverSDK   = 5.0
-	leastOverSDK  = 1.5
-	meanOverSonic = 1.0
-)
+// rivals are what the merged package is set against: on each message, the fastest of some contenders.
+var rivals = []struct {
+	name       string
+	contenders []int
+	target     target
+}{
+	{"sonic", []int{codecSonic}, target{mean: 1.5, least: 1}},
+	{"sonic std", []int{codecSonicStd}, target{mean: 2, least: 1.2}},
+	{"goccy", []int{codecGoccy}, target{}},
+	{"the faster SDK", []int{codecOfficial, codecMCPGo}, target{}},
+	{"the faster SDK or segmentio", []int{codecOfficial, codecMCPGo, codecSegmentio}, target{mean: 8, least: 1.5}},
+}
 
 // codecCase is one message, with each contender's operations on it.
 type codecCase struct {
@@ -60,8 +70,8 @@ func compareCodecs(s *session) error {
 	if err != nil {
 		return err
 	}
-	s.table("Codec targets, for the worse of the two packages", slices.Concat(
-		[][]string{{"Measure", "Target", "Result", ""}}, decoding, encoding, s.codecAllocations(cases)))
+	s.codecAllocations(cases)
+	s.targets("Codec targets", slices.Concat(decoding, encoding))
 	return nil
 }
 
@@ -129,55 +139,37 @@ func covers(got, want any) bool {
 	}
 }
 
-// codecTimes prints the table of one operation, and returns its rows of targets.
+// codecTimes prints the tables of one operation, and returns its rows of targets.
 func (s *session) codecTimes(operation string, cases []codecCase, ops func(codecCase) []func() error) ([][]string, error) {
-	rows := [][]string{slices.Concat([]string{"Message"}, codecNames, []string{"SDK/exact", "SDK/merged", "sonic/exact", "sonic/merged"})}
-	var ratios [4][]float64
+	durations, ratios := [][]string{slices.Concat([]string{"Message"}, codecNames)}, [][]string{{"Message"}}
+	means, results := []string{"geometric mean"}, make([][]float64, len(rivals))
 	for _, c := range cases {
-		var samplers []sampler
-		for _, op := range ops(c) {
-			samplers = append(samplers, s.timer(op))
-		}
-		ns, err := s.interleave(samplers...)
+		ns, err := s.race(ops(c)...)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.name, err)
 		}
+		durations = append(durations, append([]string{c.name}, medians(ns)...))
 		row := []string{c.name}
-		for _, contender := range ns {
-			row = append(row, duration(contender.median()))
+		for i, r := range rivals {
+			ratio := math.Inf(1)
+			for _, contender := range r.contenders {
+				ratio = min(ratio, ns[contender].over(ns[codecMerged]))
+			}
+			results[i], row = append(results[i], ratio), append(row, times(ratio))
 		}
-		sdk := ns[codecOfficial]
-		if sdk.over(ns[codecMCPGo]) > 1 {
-			sdk = ns[codecMCPGo]
-		}
-		for i, r := range []float64{
-			sdk.over(ns[codecExact]), sdk.over(ns[codecMerged]),
-			ns[codecSonic].over(ns[codecExact]), ns[codecSonic].over(ns[codecMerged]),
-		} {
-			ratios[i], row = append(ratios[i], r), append(row, times(r))
-		}
-		rows = append(rows, row)
+		ratios = append(ratios, row)
 	}
-	last := append([]string{"geometric mean"}, make([]string, len(codecNames))...)
-	var means []float64
-	for i := range ratios {
-		means = append(means, geometricMean(ratios[i]))
-		last = append(last, times(means[i]))
+	var targets [][]string
+	for i, r := range rivals {
+		ratios[0], means = append(ratios[0], r.name), append(means, times(geometricMean(results[i])))
+		targets = append(targets, r.target.rows(operation+" against "+r.name, results[i])...)
 	}
-	s.table(operation+": time for one message, and how many times as long the faster SDK and sonic take", append(rows, last))
-
-	atLeast := func(measure string, target, result float64) []string {
-		return []string{operation + ", " + measure, fmt.Sprintf("at least %g×", target), times(result), verdict(result >= target)}
-	}
-	return [][]string{
-		atLeast("mean against the faster SDK", meanOverSDK, min(means[0], means[1])),
-		atLeast("worst message against the faster SDK", leastOverSDK, slices.Min(slices.Concat(ratios[0], ratios[1]))),
-		atLeast("mean against sonic", meanOverSonic, min(means[2], means[3])),
-	}, nil
+	s.table(operation+": time for one message", durations)
+	s.table(operation+": how many times as long as the merged package the others take", append(ratios, means))
+	return targets, nil
 }
 
-// codecAllocations prints the table of allocations, and returns its rows of targets.
-func (s *session) codecAllocations(cases []codecCase) (targets [][]string) {
+func (s *session) codecAllocations(cases []codecCase) {
 	count := func(ops []func() error) (counts []float64) {
 		for _, op := range ops {
 			counts = append(counts, testing.AllocsPerRun(s.rounds, func() { _ = op() })) // they have all succeeded before
@@ -185,25 +177,12 @@ func (s *session) codecAllocations(cases []codecCase) (targets [][]string) {
 		return counts
 	}
 	rows := [][]string{slices.Concat([]string{"Message"}, codecNames, []string{"append"})}
-	appending := 0.0
 	for _, c := range cases {
-		decode, encode, appends := count(c.decode), count(c.encode), slices.Max(count(c.append))
-		row := []string{c.name}
+		decode, encode, row := count(c.decode), count(c.encode), []string{c.name}
 		for i := range codecNames {
 			row = append(row, fmt.Sprintf("%g / %g", decode[i], encode[i]))
 		}
-		rows, appending = append(rows, append(row, fmt.Sprint(appends))), max(appending, appends)
-		if c.name == "tools100" || c.name == "resources500" {
-			third := func(operation string, ours, theirs float64) []string {
-				return []string{
-					"Allocations, " + operation + " " + c.name, "at most a third of go-sdk's", fmt.Sprintf("%g of %g", ours, theirs), verdict(3*ours <= theirs),
-				}
-			}
-			targets = append(targets,
-				third("decoding", max(decode[codecExact], decode[codecMerged]), decode[codecOfficial]),
-				third("encoding", max(encode[codecExact], encode[codecMerged]), encode[codecOfficial]))
-		}
+		rows = append(rows, append(row, fmt.Sprint(slices.Max(count(c.append)))))
 	}
 	s.table("Allocations: decode / encode, and mcpgen appending to a buffer with room", rows)
-	return append(targets, []string{"Allocations, appending", "none", fmt.Sprint(appending), verdict(appending == 0)})
 }

@@ -7,8 +7,10 @@ import (
 	_ "unsafe" // for go:linkname
 
 	"github.com/bytedance/sonic"
+	goccy "github.com/goccy/go-json"
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	segmentio "github.com/segmentio/encoding/json"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	exact "github.com/mcpgen/mcpgen/generated/mcp20251125"
@@ -38,49 +40,53 @@ func member(object wire.Raw, name string) json.RawMessage { return object.Get(na
 func codecsOf(definition string) []messageCodec {
 	switch definition {
 	case "CallToolRequestParams":
-		return []messageCodec{
-			exactCodec[exact.CallToolRequestParams](), mergedCodec[mcp.CallToolRequestParams](),
-			// Its server reads the raw form. Its client writes a map of arguments, which is slower.
-			officialCodec[sdk.CallToolParamsRaw](),
-			// With RawArguments set, as decoding leaves it, it would parse them again.
-			sending(mcpGoCodec[mcpgo.CallToolParams](), func(v *mcpgo.CallToolParams, _ wire.Raw) {
-				v.Arguments, v.RawArguments = v.RawArguments, nil
-			}),
-			sonicCodec[plainCall](),
-		}
+		// With RawArguments set, as decoding leaves it, it would parse them again.
+		mcpGo := sending(mcpGoCodec[mcpgo.CallToolParams](), func(v *mcpgo.CallToolParams, _ wire.Raw) {
+			v.Arguments, v.RawArguments = v.RawArguments, nil
+		})
+		// The official server reads the raw form. Its client writes a map of arguments, which is slower.
+		return lineUp[plainCall](exactCodec[exact.CallToolRequestParams](), mergedCodec[mcp.CallToolRequestParams](), mcpGo,
+			func(*sdk.CallToolParamsRaw, wire.Raw) {})
 	case "CallToolResult":
 		parse := func(data []byte) (any, error) { return mcpgo.ParseCallToolResult((*json.RawMessage)(&data)) }
-		return []messageCodec{
-			exactCodec[exact.CallToolResult](), mergedCodec[mcp.CallToolResult](),
-			sending(officialCodec[sdk.CallToolResult](), func(v *sdk.CallToolResult, message wire.Raw) {
+		return lineUp[plainResult](exactCodec[exact.CallToolResult](), mergedCodec[mcp.CallToolResult](), messageCodec{decode: parse, encode: json.Marshal},
+			func(v *sdk.CallToolResult, message wire.Raw) {
 				if v.StructuredContent != nil {
 					v.StructuredContent = member(message, "structuredContent")
 				}
-			}),
-			{decode: parse, encode: json.Marshal}, sonicCodec[plainResult](),
-		}
+			})
 	case "ListToolsResult":
-		return []messageCodec{
-			exactCodec[exact.ListToolsResult](), mergedCodec[mcp.ListToolsResult](),
-			sending(officialCodec[sdk.ListToolsResult](), func(v *sdk.ListToolsResult, message wire.Raw) {
+		mcpGo := sending(mcpGoCodec[mcpgo.ListToolsResult](), func(v *mcpgo.ListToolsResult, message wire.Raw) {
+			for i, tool := range slices.Collect(message.Get("tools").Items()) {
+				v.Tools[i].InputSchema, v.Tools[i].RawInputSchema = mcpgo.ToolInputSchema{}, member(tool, "inputSchema")
+			}
+		})
+		return lineUp[plainTools](exactCodec[exact.ListToolsResult](), mergedCodec[mcp.ListToolsResult](), mcpGo,
+			func(v *sdk.ListToolsResult, message wire.Raw) {
 				for i, tool := range slices.Collect(message.Get("tools").Items()) {
 					v.Tools[i].InputSchema = member(tool, "inputSchema")
 				}
-			}),
-			sending(mcpGoCodec[mcpgo.ListToolsResult](), func(v *mcpgo.ListToolsResult, message wire.Raw) {
-				for i, tool := range slices.Collect(message.Get("tools").Items()) {
-					v.Tools[i].InputSchema, v.Tools[i].RawInputSchema = mcpgo.ToolInputSchema{}, member(tool, "inputSchema")
-				}
-			}),
-			sonicCodec[plainTools](),
-		}
+			})
 	case "ListResourcesResult":
-		return []messageCodec{
-			exactCodec[exact.ListResourcesResult](), mergedCodec[mcp.ListResourcesResult](), officialCodec[sdk.ListResourcesResult](),
-			mcpGoCodec[mcpgo.ListResourcesResult](), sonicCodec[plainResources](),
-		}
+		return lineUp[plainResources](exactCodec[exact.ListResourcesResult](), mergedCodec[mcp.ListResourcesResult](), mcpGoCodec[mcpgo.ListResourcesResult](),
+			func(*sdk.ListResourcesResult, wire.Raw) {})
 	}
 	panic("no contenders for " + definition)
+}
+
+// lineUp adds the contenders that work on the official SDK's type, which outgoing
+// prepares for writing, and those that work on a plain struct.
+func lineUp[Plain, Official any](exact, merged, mcpGo messageCodec, outgoing func(*Official, wire.Raw)) []messageCodec {
+	return []messageCodec{
+		codecExact:     exact,
+		codecMerged:    merged,
+		codecOfficial:  sending(plainCodec[Official](officialUnmarshal, officialMarshal), outgoing),
+		codecMCPGo:     mcpGo,
+		codecSegmentio: sending(plainCodec[Official](segmentio.Unmarshal, segmentio.Marshal), outgoing),
+		codecSonic:     plainCodec[Plain](sonic.Unmarshal, sonic.Marshal),
+		codecSonicStd:  plainCodec[Plain](sonic.ConfigStd.Unmarshal, sonic.ConfigStd.Marshal),
+		codecGoccy:     plainCodec[Plain](goccy.Unmarshal, goccy.Marshal),
+	}
 }
 
 type generatedType[T any] interface {
@@ -129,11 +135,7 @@ func officialUnmarshal(data []byte, v any) error
 //go:linkname officialMarshal github.com/modelcontextprotocol/go-sdk/internal/jsonrpc2.jsonMarshal
 func officialMarshal(v any) ([]byte, error)
 
-func officialCodec[T any]() messageCodec { return plainCodec[T](officialUnmarshal, officialMarshal) }
-
 func mcpGoCodec[T any]() messageCodec { return plainCodec[T](json.Unmarshal, json.Marshal) }
-
-func sonicCodec[T any]() messageCodec { return plainCodec[T](sonic.Unmarshal, sonic.Marshal) }
 
 func checkSonic() error {
 	if sonic.APIKind != sonic.UseSonicJSON {
@@ -142,7 +144,7 @@ func checkSonic() error {
 	return nil
 }
 
-// The structs for sonic have only the members that the messages use, no pointers
+// The structs for sonic and goccy have only the members that the messages use, no pointers
 // and no unions, and keep open values raw, as generated types do.
 type (
 	plainCall struct {

@@ -1,9 +1,10 @@
 // Compare measures mcpgen beside other Go implementations of the protocol, and
 // prints the tables of docs/performance.md.
 //
-//	go run ./compare [-rounds N] [-time D] [-quick] [-profiles DIR] [SECTION...]
+//	go run ./compare [-rounds N] [-time D] [-cpu] [-quick] [-profiles DIR] [-schemastore DIR] [-ajv DIR] [SECTION...]
 //
-// The sections are codec, scaling, server, client and size; the default is all.
+// The sections are codec, arguments, checker, scaling, server, client and size;
+// the default is all.
 // It exits with 1 if a contender fails or gives a wrong answer. A missed target
 // is only printed, since times depend on the machine.
 package main
@@ -19,6 +20,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"github.com/mcpgen/mcpgen/interop/compare/host"
 )
 
 // section is one part of the comparison, which an argument can select.
@@ -29,6 +32,8 @@ type section struct {
 
 var sections = []section{
 	{"codec", compareCodecs},
+	{"arguments", compareArguments},
+	{"checker", compareCheckers},
 	{"scaling", compareScaling},
 	{"server", compareServers},
 	{"client", compareClients},
@@ -41,6 +46,10 @@ type session struct {
 	rounds int           // how often each contender is sampled
 	sample time.Duration // how long one sample should take
 	quick  bool          // do the least work that exercises everything
+	cpu    bool          // time codecs and checkers by the processor time of their process
+
+	schemaStore string // SchemaStore's src folder, if it is wanted
+	ajv         string // the folder in which npm has installed ajv, if it is wanted
 
 	profiles string // the folder for profiles, if they are wanted
 	scratch  string // the folder for the programs that it builds
@@ -55,6 +64,9 @@ func main() {
 	flag.IntVar(&s.rounds, "rounds", 15, "samples of each contender")
 	flag.DurationVar(&s.sample, "time", 40*time.Millisecond, "length of a sample of a codec; one of calls is four times as long")
 	flag.StringVar(&s.profiles, "profiles", "", "write CPU profiles of mcpgen's server and client into this `folder`, which slows the server")
+	flag.BoolVar(&s.cpu, "cpu", false, "time codecs and checkers by processor time, the collector's included, which suits a busy machine")
+	flag.StringVar(&s.schemaStore, "schemastore", "", "also check the schemas and test files in this src `folder` of SchemaStore's repository")
+	flag.StringVar(&s.ajv, "ajv", "", "add ajv as a checker, from the `folder` in which npm has installed ajv and ajv-draft-04")
 	flag.BoolVar(&s.quick, "quick", false, "run everything once, to see that it works; the times mean nothing")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "usage: compare [flags] [%s]...\n", strings.Join(names, "|"))
@@ -78,6 +90,9 @@ func main() {
 
 // run runs the named sections, or all if there are no names.
 func (s *session) run(names []string) (err error) {
+	if _, err := host.CPUTime(); err != nil && s.cpu {
+		return err
+	}
 	if s.scratch, err = os.MkdirTemp("", "compare"); err != nil {
 		return err
 	}
@@ -98,8 +113,10 @@ func versions() string {
 	var found []string
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, m := range info.Deps {
-			if name := m.Path[strings.LastIndex(m.Path, "/")+1:]; slices.Contains([]string{"go-sdk", "mcp-go", "sonic"}, name) {
-				found = append(found, name+" "+m.Version)
+			for _, name := range []string{"go-sdk", "mcp-go", "sonic", "segmentio/encoding", "goccy/go-json", "jsonschema/v6"} {
+				if strings.HasSuffix(m.Path, "/"+name) {
+					found = append(found, name+" "+m.Version)
+				}
 			}
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"slices"
 	"time"
+
+	"github.com/mcpgen/mcpgen/interop/compare/host"
 )
 
 // sampler takes one measurement of one contender.
@@ -33,11 +35,31 @@ func (s *session) interleave(samplers ...sampler) ([]series, error) {
 	return results, nil
 }
 
+// race times some operations beside each other.
+func (s *session) race(ops ...func() error) ([]series, error) {
+	var samplers []sampler
+	for _, op := range ops {
+		samplers = append(samplers, s.timer(op, s.sample))
+	}
+	return s.interleave(samplers...)
+}
+
+var started = time.Now()
+
+// now reads the session's clock.
+func (s *session) now() time.Duration {
+	if !s.cpu {
+		return time.Since(started)
+	}
+	used, _ := host.CPUTime() // main has seen it work
+	return used
+}
+
 // timer returns a sampler of the nanoseconds that op takes. It reads the clock
 // once for a batch of calls, and batches grow until the sample is long enough.
-func (s *session) timer(op func() error) sampler {
+func (s *session) timer(op func() error, length time.Duration) sampler {
 	return func() (float64, error) {
-		start, calls := time.Now(), 0
+		start, calls := s.now(), 0
 		for {
 			for range calls/4 + 1 {
 				if err := op(); err != nil {
@@ -45,7 +67,7 @@ func (s *session) timer(op func() error) sampler {
 				}
 				calls++
 			}
-			if elapsed := time.Since(start); elapsed >= s.sample {
+			if elapsed := s.now() - start; elapsed >= length && elapsed > 0 {
 				return float64(elapsed) / float64(calls), nil
 			}
 		}
@@ -55,6 +77,14 @@ func (s *session) timer(op func() error) sampler {
 func (s series) median() float64 {
 	sorted := slices.Sorted(slices.Values(s))
 	return (sorted[(len(s)-1)/2] + sorted[len(s)/2]) / 2
+}
+
+// medians shows the time of each contender.
+func medians(contenders []series) (cells []string) {
+	for _, ns := range contenders {
+		cells = append(cells, duration(ns.median()))
+	}
+	return cells
 }
 
 // over returns the median of the ratios of s to other, round by round.
@@ -72,6 +102,25 @@ func geometricMean(ratios []float64) float64 {
 		sum += math.Log(r)
 	}
 	return math.Exp(sum / float64(len(ratios)))
+}
+
+// A target is the least that some ratios should reach: their geometric mean, and each one. Zero asks for nothing.
+type target struct{ mean, least float64 }
+
+// rows returns the rows for [session.targets].
+func (t target) rows(measure string, ratios []float64) (rows [][]string) {
+	add := func(which string, want, got float64) {
+		if want > 0 {
+			rows = append(rows, []string{measure + ", " + which, fmt.Sprintf("at least %g×", want), times(got), verdict(got >= want)})
+		}
+	}
+	add("mean", t.mean, geometricMean(ratios))
+	add("worst", t.least, slices.Min(ratios))
+	return rows
+}
+
+func (s *session) targets(title string, rows [][]string) {
+	s.table(title, append([][]string{{"Measure", "Target", "Result", ""}}, rows...))
 }
 
 func times(ratio float64) string { return fmt.Sprintf("%.2f×", ratio) }

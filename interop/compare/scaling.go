@@ -56,7 +56,7 @@ func (s *session) growthTable(title string, kinds []growth, operations ...string
 		usual, large := kind.work(kind.make(kind.size)), kind.work(kind.make(10*kind.size))
 		row := []string{fmt.Sprint(kind.size, " ", kind.name)}
 		for i := range operations {
-			ns, err := s.interleave(s.timer(usual[i]), s.timer(large[i]))
+			ns, err := s.race(usual[i], large[i])
 			if err != nil {
 				return fmt.Errorf("%s: %w", kind.name, err)
 			}

@@ -16,20 +16,18 @@ const (
 // them, so the collector frees them soon after the last of those.
 var largeBuffers sync.Pool
 
-// grow returns b with room for n more bytes.
-func grow(b []byte, n int) []byte {
-	if len(b)+n > pooledBytes {
-		b = borrow(b)
+// grow makes room for n more bytes in e's own buffer.
+func (e *Encoder) grow(n int) {
+	if len(e.buf)+n > pooledBytes && cap(e.buf) <= pooledBytes {
+		e.spare, e.buf = e.buf[:0], borrow(e.buf)
 	}
-	return slices.Grow(b, n)
+	e.buf = slices.Grow(e.buf, n)
 }
 
 // borrow moves the content of a small buffer to a large one, if there is one to be had.
 func borrow(b []byte) []byte {
-	if cap(b) <= pooledBytes {
-		if large, ok := largeBuffers.Get().(*[]byte); ok {
-			return append(*large, b...)
-		}
+	if large, ok := largeBuffers.Get().(*[]byte); ok {
+		return append(*large, b...)
 	}
 	return b
 }

@@ -56,7 +56,7 @@ func (d *Decoder) String() string {
 // escapedString reads the string at start, which is plain up to i.
 func (d *Decoder) escapedString(start, i int) string {
 	s := d.src
-	if len(s)-start > pooledBytes {
+	if len(s)-start > pooledBytes && cap(d.scratch) <= pooledBytes {
 		d.scratch = borrow(d.scratch[:0]) // the string may be long
 	}
 	d.scratch, i = scan.AppendUnescaped(append(d.scratch[:0], s[start+1:i]...), s, i, d.opts.Lenient)

@@ -225,7 +225,7 @@ func (e *Encoder) Item() {
 	// By itself a large slice grows in small steps, and is copied at each. A
 	// caller's buffer is left alone, since the rest may fit.
 	if n := len(e.buf); cap(e.buf)-n < n/16 && !e.lent {
-		e.buf = grow(e.buf, n)
+		e.grow(n)
 	}
 	e.separate('[')
 }

@@ -36,7 +36,7 @@ func (e *Encoder) longString(s string) {
 		return
 	}
 	if !e.lent {
-		e.buf = grow(e.buf, len(s)+len(s)/8) // with room for the usual share of escapes
+		e.grow(len(s) + len(s)/8) // with room for the usual share of escapes
 	}
 	e.buf = scan.AppendQuoted(e.buf, s)
 }
