@@ -1276,13 +1276,16 @@ DATA meanings<>+16(SB)/8, $0x000d080000220a00
 DATA meanings<>+24(SB)/8, $0x2f00005c00000c09
 GLOBL meanings<>(SB), RODATA|NOPTR, $32
 
-// func copyASCIIAVX2(dst *byte, s string) int
+// func copyASCIIAVX2(dst []byte, s string) int
 // Requires: AVX, AVX2
-TEXT ·copyASCIIAVX2(SB), NOSPLIT, $0-32
+TEXT ·copyASCIIAVX2(SB), NOSPLIT, $0-48
 	XORL        AX, AX
-	MOVQ        s_base+8(FP), CX
-	MOVQ        s_len+16(FP), DX
-	MOVQ        dst+0(FP), BX
+	MOVQ        s_base+24(FP), CX
+	MOVQ        s_len+32(FP), DX
+	MOVQ        dst_base+0(FP), BX
+	MOVQ        dst_len+8(FP), SI
+	CMPQ        DX, SI
+	JA          stopped
 	CMPQ        DX, $0x20
 	JA          long
 	CMPQ        DX, $0x10
@@ -1301,7 +1304,7 @@ TEXT ·copyASCIIAVX2(SB), NOSPLIT, $0-32
 	VPMOVMSKB   Y0, CX
 	TESTL       CX, CX
 	JNZ         stopped
-	MOVQ        DX, ret+24(FP)
+	MOVQ        DX, ret+40(FP)
 	VZEROUPPER
 	RET
 
@@ -1322,11 +1325,13 @@ smaller65:
 	VPMOVMSKB    Y0, CX
 	TESTL        CX, CX
 	JNZ          stopped
-	MOVQ         DX, ret+24(FP)
+	MOVQ         DX, ret+40(FP)
 	VZEROUPPER
 	RET
 
 smaller66:
+	CMPQ         DX, $0x04
+	JB           smaller67
 	VPBROADCASTD (CX), X0
 	VPBROADCASTD -4(CX)(DX*1), X1
 	VMOVD        X0, (BX)
@@ -1341,9 +1346,54 @@ smaller66:
 	VPMOVMSKB    Y0, CX
 	TESTL        CX, CX
 	JNZ          stopped
-	MOVQ         DX, ret+24(FP)
+	MOVQ         DX, ret+40(FP)
 	VZEROUPPER
 	RET
+
+smaller67:
+	CMPQ         DX, $0x02
+	JB           smaller68
+	VPBROADCASTW (CX), X0
+	VPBROADCASTW -2(CX)(DX*1), X1
+	VPEXTRW      $0x00, X0, (BX)
+	VPEXTRW      $0x00, X1, -2(BX)(DX*1)
+	VINSERTI128  $0x01, X1, Y0, Y0
+	VPXOR        every02<>+0(SB), Y0, Y1
+	VPMINUB      every20<>+0(SB), Y1, Y2
+	VPCMPEQB     Y2, Y1, Y1
+	VPCMPEQB     every5c<>+0(SB), Y0, Y2
+	VPOR         Y1, Y2, Y1
+	VPOR         Y0, Y1, Y0
+	VPMOVMSKB    Y0, CX
+	TESTL        CX, CX
+	JNZ          stopped
+	MOVQ         DX, ret+40(FP)
+	VZEROUPPER
+	RET
+
+smaller68:
+	CMPQ         DX, $0x01
+	JB           smaller69
+	VPBROADCASTB (CX), X0
+	VPBROADCASTB -1(CX)(DX*1), X1
+	VPEXTRB      $0x00, X0, (BX)
+	VPEXTRB      $0x00, X1, -1(BX)(DX*1)
+	VINSERTI128  $0x01, X1, Y0, Y0
+	VPXOR        every02<>+0(SB), Y0, Y1
+	VPMINUB      every20<>+0(SB), Y1, Y2
+	VPCMPEQB     Y2, Y1, Y1
+	VPCMPEQB     every5c<>+0(SB), Y0, Y2
+	VPOR         Y1, Y2, Y1
+	VPOR         Y0, Y1, Y0
+	VPMOVMSKB    Y0, CX
+	TESTL        CX, CX
+	JNZ          stopped
+	MOVQ         DX, ret+40(FP)
+	VZEROUPPER
+	RET
+
+smaller69:
+	JMP stopped
 
 long:
 	VMOVDQU   (CX)(AX*1), Y0
@@ -1376,12 +1426,12 @@ last:
 	VPMOVMSKB Y0, CX
 	TESTL     CX, CX
 	JNZ       stopped
-	MOVQ      DX, ret+24(FP)
+	MOVQ      DX, ret+40(FP)
 	VZEROUPPER
 	RET
 
 stopped:
-	MOVQ AX, ret+24(FP)
+	MOVQ AX, ret+40(FP)
 	VZEROUPPER
 	RET
 
@@ -2012,197 +2062,224 @@ TEXT ·validUTF8AVX2(SB), NOSPLIT, $0-17
 	MOVQ       s_base+0(FP), CX
 	MOVQ       s_len+8(FP), DX
 	VMOVDQU    (CX)(AX*1), Y0
+	VMOVDQU    every00<>+0(SB), Y2
+	VPMOVMSKB  Y0, BX
+	TESTL      BX, BX
+	JZ         headDone
 	VPERM2I128 $0x08, Y0, Y0, Y1
-	VPALIGNR   $0x0f, Y1, Y0, Y2
-	VPSRLW     $0x04, Y2, Y3
+	VPALIGNR   $0x0f, Y1, Y0, Y3
+	VPSRLW     $0x04, Y3, Y4
+	VPAND      every0f<>+0(SB), Y4, Y4
+	VMOVDQU    firstHigh<>+0(SB), Y5
+	VPSHUFB    Y4, Y5, Y4
 	VPAND      every0f<>+0(SB), Y3, Y3
-	VMOVDQU    firstHigh<>+0(SB), Y4
-	VPSHUFB    Y3, Y4, Y3
-	VPAND      every0f<>+0(SB), Y2, Y2
-	VMOVDQU    firstLow<>+0(SB), Y4
-	VPSHUFB    Y2, Y4, Y2
-	VPAND      Y3, Y2, Y2
-	VPSRLW     $0x04, Y0, Y3
-	VPAND      every0f<>+0(SB), Y3, Y3
-	VMOVDQU    secondHigh<>+0(SB), Y4
-	VPSHUFB    Y3, Y4, Y3
-	VPAND      Y3, Y2, Y2
-	VPALIGNR   $0x0e, Y1, Y0, Y3
-	VPSUBUSB   every60<>+0(SB), Y3, Y3
+	VMOVDQU    firstLow<>+0(SB), Y5
+	VPSHUFB    Y3, Y5, Y3
+	VPAND      Y4, Y3, Y3
+	VPSRLW     $0x04, Y0, Y4
+	VPAND      every0f<>+0(SB), Y4, Y4
+	VMOVDQU    secondHigh<>+0(SB), Y5
+	VPSHUFB    Y4, Y5, Y4
+	VPAND      Y4, Y3, Y3
+	VPALIGNR   $0x0e, Y1, Y0, Y4
+	VPSUBUSB   every60<>+0(SB), Y4, Y4
 	VPALIGNR   $0x0d, Y1, Y0, Y0
 	VPSUBUSB   every70<>+0(SB), Y0, Y0
-	VPOR       Y3, Y0, Y0
+	VPOR       Y4, Y0, Y0
 	VPAND      every80<>+0(SB), Y0, Y0
-	VPXOR      Y0, Y2, Y0
-	ADDQ       $+32, AX
+	VPXOR      Y0, Y3, Y0
+	VPOR       Y0, Y2, Y2
+
+headDone:
+	ADDQ $+32, AX
 
 strides:
 	LEAQ      128(AX), BX
 	CMPQ      BX, DX
 	JG        blocks
-	VMOVDQU   -1(CX)(AX*1), Y1
-	VPOR      (CX)(AX*1), Y1, Y1
-	VPOR      32(CX)(AX*1), Y1, Y1
-	VPOR      64(CX)(AX*1), Y1, Y1
-	VPOR      96(CX)(AX*1), Y1, Y1
+	VMOVDQU   -1(CX)(AX*1), Y0
+	VPOR      (CX)(AX*1), Y0, Y0
+	VPOR      32(CX)(AX*1), Y0, Y0
+	VPOR      64(CX)(AX*1), Y0, Y0
+	VPOR      96(CX)(AX*1), Y0, Y0
 	ADDQ      $+128, AX
-	VPMOVMSKB Y1, BX
+	VPMOVMSKB Y0, BX
 	TESTL     BX, BX
 	JZ        strides
-	VMOVDQU   -128(CX)(AX*1), Y1
-	VMOVDQU   -129(CX)(AX*1), Y2
-	VPSRLW    $0x04, Y2, Y3
+	VMOVDQU   -128(CX)(AX*1), Y0
+	VMOVDQU   -129(CX)(AX*1), Y1
+	VPSRLW    $0x04, Y1, Y3
 	VPAND     every0f<>+0(SB), Y3, Y3
 	VMOVDQU   firstHigh<>+0(SB), Y4
 	VPSHUFB   Y3, Y4, Y3
-	VPAND     every0f<>+0(SB), Y2, Y2
-	VMOVDQU   firstLow<>+0(SB), Y4
-	VPSHUFB   Y2, Y4, Y2
-	VPAND     Y3, Y2, Y2
-	VPSRLW    $0x04, Y1, Y1
 	VPAND     every0f<>+0(SB), Y1, Y1
+	VMOVDQU   firstLow<>+0(SB), Y4
+	VPSHUFB   Y1, Y4, Y1
+	VPAND     Y3, Y1, Y1
+	VPSRLW    $0x04, Y0, Y0
+	VPAND     every0f<>+0(SB), Y0, Y0
 	VMOVDQU   secondHigh<>+0(SB), Y3
-	VPSHUFB   Y1, Y3, Y1
-	VPAND     Y1, Y2, Y1
-	VMOVDQU   -130(CX)(AX*1), Y2
-	VPSUBUSB  every60<>+0(SB), Y2, Y2
+	VPSHUFB   Y0, Y3, Y0
+	VPAND     Y0, Y1, Y0
+	VMOVDQU   -130(CX)(AX*1), Y1
+	VPSUBUSB  every60<>+0(SB), Y1, Y1
 	VMOVDQU   -131(CX)(AX*1), Y3
 	VPSUBUSB  every70<>+0(SB), Y3, Y3
-	VPOR      Y2, Y3, Y2
-	VPAND     every80<>+0(SB), Y2, Y2
-	VPXOR     Y2, Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   -96(CX)(AX*1), Y1
-	VMOVDQU   -97(CX)(AX*1), Y2
-	VPSRLW    $0x04, Y2, Y3
+	VPOR      Y1, Y3, Y1
+	VPAND     every80<>+0(SB), Y1, Y1
+	VPXOR     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y2
+	VMOVDQU   -96(CX)(AX*1), Y0
+	VMOVDQU   -97(CX)(AX*1), Y1
+	VPSRLW    $0x04, Y1, Y3
 	VPAND     every0f<>+0(SB), Y3, Y3
 	VMOVDQU   firstHigh<>+0(SB), Y4
 	VPSHUFB   Y3, Y4, Y3
-	VPAND     every0f<>+0(SB), Y2, Y2
-	VMOVDQU   firstLow<>+0(SB), Y4
-	VPSHUFB   Y2, Y4, Y2
-	VPAND     Y3, Y2, Y2
-	VPSRLW    $0x04, Y1, Y1
 	VPAND     every0f<>+0(SB), Y1, Y1
+	VMOVDQU   firstLow<>+0(SB), Y4
+	VPSHUFB   Y1, Y4, Y1
+	VPAND     Y3, Y1, Y1
+	VPSRLW    $0x04, Y0, Y0
+	VPAND     every0f<>+0(SB), Y0, Y0
 	VMOVDQU   secondHigh<>+0(SB), Y3
-	VPSHUFB   Y1, Y3, Y1
-	VPAND     Y1, Y2, Y1
-	VMOVDQU   -98(CX)(AX*1), Y2
-	VPSUBUSB  every60<>+0(SB), Y2, Y2
+	VPSHUFB   Y0, Y3, Y0
+	VPAND     Y0, Y1, Y0
+	VMOVDQU   -98(CX)(AX*1), Y1
+	VPSUBUSB  every60<>+0(SB), Y1, Y1
 	VMOVDQU   -99(CX)(AX*1), Y3
 	VPSUBUSB  every70<>+0(SB), Y3, Y3
-	VPOR      Y2, Y3, Y2
-	VPAND     every80<>+0(SB), Y2, Y2
-	VPXOR     Y2, Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   -64(CX)(AX*1), Y1
-	VMOVDQU   -65(CX)(AX*1), Y2
-	VPSRLW    $0x04, Y2, Y3
+	VPOR      Y1, Y3, Y1
+	VPAND     every80<>+0(SB), Y1, Y1
+	VPXOR     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y2
+	VMOVDQU   -64(CX)(AX*1), Y0
+	VMOVDQU   -65(CX)(AX*1), Y1
+	VPSRLW    $0x04, Y1, Y3
 	VPAND     every0f<>+0(SB), Y3, Y3
 	VMOVDQU   firstHigh<>+0(SB), Y4
 	VPSHUFB   Y3, Y4, Y3
-	VPAND     every0f<>+0(SB), Y2, Y2
-	VMOVDQU   firstLow<>+0(SB), Y4
-	VPSHUFB   Y2, Y4, Y2
-	VPAND     Y3, Y2, Y2
-	VPSRLW    $0x04, Y1, Y1
 	VPAND     every0f<>+0(SB), Y1, Y1
+	VMOVDQU   firstLow<>+0(SB), Y4
+	VPSHUFB   Y1, Y4, Y1
+	VPAND     Y3, Y1, Y1
+	VPSRLW    $0x04, Y0, Y0
+	VPAND     every0f<>+0(SB), Y0, Y0
 	VMOVDQU   secondHigh<>+0(SB), Y3
-	VPSHUFB   Y1, Y3, Y1
-	VPAND     Y1, Y2, Y1
-	VMOVDQU   -66(CX)(AX*1), Y2
-	VPSUBUSB  every60<>+0(SB), Y2, Y2
+	VPSHUFB   Y0, Y3, Y0
+	VPAND     Y0, Y1, Y0
+	VMOVDQU   -66(CX)(AX*1), Y1
+	VPSUBUSB  every60<>+0(SB), Y1, Y1
 	VMOVDQU   -67(CX)(AX*1), Y3
 	VPSUBUSB  every70<>+0(SB), Y3, Y3
-	VPOR      Y2, Y3, Y2
-	VPAND     every80<>+0(SB), Y2, Y2
-	VPXOR     Y2, Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   -32(CX)(AX*1), Y1
-	VMOVDQU   -33(CX)(AX*1), Y2
-	VPSRLW    $0x04, Y2, Y3
+	VPOR      Y1, Y3, Y1
+	VPAND     every80<>+0(SB), Y1, Y1
+	VPXOR     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y2
+	VMOVDQU   -32(CX)(AX*1), Y0
+	VMOVDQU   -33(CX)(AX*1), Y1
+	VPSRLW    $0x04, Y1, Y3
 	VPAND     every0f<>+0(SB), Y3, Y3
 	VMOVDQU   firstHigh<>+0(SB), Y4
 	VPSHUFB   Y3, Y4, Y3
-	VPAND     every0f<>+0(SB), Y2, Y2
-	VMOVDQU   firstLow<>+0(SB), Y4
-	VPSHUFB   Y2, Y4, Y2
-	VPAND     Y3, Y2, Y2
-	VPSRLW    $0x04, Y1, Y1
 	VPAND     every0f<>+0(SB), Y1, Y1
+	VMOVDQU   firstLow<>+0(SB), Y4
+	VPSHUFB   Y1, Y4, Y1
+	VPAND     Y3, Y1, Y1
+	VPSRLW    $0x04, Y0, Y0
+	VPAND     every0f<>+0(SB), Y0, Y0
 	VMOVDQU   secondHigh<>+0(SB), Y3
-	VPSHUFB   Y1, Y3, Y1
-	VPAND     Y1, Y2, Y1
-	VMOVDQU   -34(CX)(AX*1), Y2
-	VPSUBUSB  every60<>+0(SB), Y2, Y2
+	VPSHUFB   Y0, Y3, Y0
+	VPAND     Y0, Y1, Y0
+	VMOVDQU   -34(CX)(AX*1), Y1
+	VPSUBUSB  every60<>+0(SB), Y1, Y1
 	VMOVDQU   -35(CX)(AX*1), Y3
 	VPSUBUSB  every70<>+0(SB), Y3, Y3
-	VPOR      Y2, Y3, Y2
-	VPAND     every80<>+0(SB), Y2, Y2
-	VPXOR     Y2, Y1, Y1
-	VPOR      Y1, Y0, Y0
+	VPOR      Y1, Y3, Y1
+	VPAND     every80<>+0(SB), Y1, Y1
+	VPXOR     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y2
 	JMP       strides
 
 blocks:
-	LEAQ     33(AX), BX
-	CMPQ     BX, DX
-	JG       last
-	VMOVDQU  (CX)(AX*1), Y1
-	VMOVDQU  -1(CX)(AX*1), Y2
-	VPSRLW   $0x04, Y2, Y3
-	VPAND    every0f<>+0(SB), Y3, Y3
-	VMOVDQU  firstHigh<>+0(SB), Y4
-	VPSHUFB  Y3, Y4, Y3
-	VPAND    every0f<>+0(SB), Y2, Y2
-	VMOVDQU  firstLow<>+0(SB), Y4
-	VPSHUFB  Y2, Y4, Y2
-	VPAND    Y3, Y2, Y2
-	VPSRLW   $0x04, Y1, Y1
-	VPAND    every0f<>+0(SB), Y1, Y1
-	VMOVDQU  secondHigh<>+0(SB), Y3
-	VPSHUFB  Y1, Y3, Y1
-	VPAND    Y1, Y2, Y1
-	VMOVDQU  -2(CX)(AX*1), Y2
-	VPSUBUSB every60<>+0(SB), Y2, Y2
-	VMOVDQU  -3(CX)(AX*1), Y3
-	VPSUBUSB every70<>+0(SB), Y3, Y3
-	VPOR     Y2, Y3, Y2
-	VPAND    every80<>+0(SB), Y2, Y2
-	VPXOR    Y2, Y1, Y1
-	VPOR     Y1, Y0, Y0
-	ADDQ     $+32, AX
-	JMP      blocks
+	LEAQ      33(AX), BX
+	CMPQ      BX, DX
+	JG        last
+	VMOVDQU   (CX)(AX*1), Y0
+	VPOR      -1(CX)(AX*1), Y0, Y0
+	VPMOVMSKB Y0, BX
+	TESTL     BX, BX
+	JZ        ascii70
+	VMOVDQU   (CX)(AX*1), Y0
+	VMOVDQU   -1(CX)(AX*1), Y1
+	VPSRLW    $0x04, Y1, Y3
+	VPAND     every0f<>+0(SB), Y3, Y3
+	VMOVDQU   firstHigh<>+0(SB), Y4
+	VPSHUFB   Y3, Y4, Y3
+	VPAND     every0f<>+0(SB), Y1, Y1
+	VMOVDQU   firstLow<>+0(SB), Y4
+	VPSHUFB   Y1, Y4, Y1
+	VPAND     Y3, Y1, Y1
+	VPSRLW    $0x04, Y0, Y0
+	VPAND     every0f<>+0(SB), Y0, Y0
+	VMOVDQU   secondHigh<>+0(SB), Y3
+	VPSHUFB   Y0, Y3, Y0
+	VPAND     Y0, Y1, Y0
+	VMOVDQU   -2(CX)(AX*1), Y1
+	VPSUBUSB  every60<>+0(SB), Y1, Y1
+	VMOVDQU   -3(CX)(AX*1), Y3
+	VPSUBUSB  every70<>+0(SB), Y3, Y3
+	VPOR      Y1, Y3, Y1
+	VPAND     every80<>+0(SB), Y1, Y1
+	VPXOR     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y2
+
+ascii70:
+	ADDQ $+32, AX
+	JMP  blocks
 
 last:
-	LEAQ     -32(DX), AX
-	VMOVDQU  (CX)(AX*1), Y1
-	VMOVDQU  -1(CX)(AX*1), Y2
-	VPSRLW   $0x04, Y2, Y3
-	VPAND    every0f<>+0(SB), Y3, Y3
-	VMOVDQU  firstHigh<>+0(SB), Y4
-	VPSHUFB  Y3, Y4, Y3
-	VPAND    every0f<>+0(SB), Y2, Y2
-	VMOVDQU  firstLow<>+0(SB), Y4
-	VPSHUFB  Y2, Y4, Y2
-	VPAND    Y3, Y2, Y2
-	VPSRLW   $0x04, Y1, Y1
-	VPAND    every0f<>+0(SB), Y1, Y1
-	VMOVDQU  secondHigh<>+0(SB), Y3
-	VPSHUFB  Y1, Y3, Y1
-	VPAND    Y1, Y2, Y1
-	VMOVDQU  -2(CX)(AX*1), Y2
-	VPSUBUSB every60<>+0(SB), Y2, Y2
-	VMOVDQU  -3(CX)(AX*1), Y3
-	VPSUBUSB every70<>+0(SB), Y3, Y3
-	VPOR     Y2, Y3, Y2
-	VPAND    every80<>+0(SB), Y2, Y2
-	VPXOR    Y2, Y1, Y1
-	VPOR     Y1, Y0, Y0
-	VPTEST   Y0, Y0
-	SETEQ    AL
-	MOVB     AL, ret+16(FP)
+	LEAQ      -32(DX), AX
+	VMOVDQU   (CX)(AX*1), Y0
+	VPOR      -1(CX)(AX*1), Y0, Y0
+	VPMOVMSKB Y0, DX
+	TESTL     DX, DX
+	JZ        ascii71
+	VMOVDQU   (CX)(AX*1), Y0
+	VMOVDQU   -1(CX)(AX*1), Y1
+	VPSRLW    $0x04, Y1, Y3
+	VPAND     every0f<>+0(SB), Y3, Y3
+	VMOVDQU   firstHigh<>+0(SB), Y4
+	VPSHUFB   Y3, Y4, Y3
+	VPAND     every0f<>+0(SB), Y1, Y1
+	VMOVDQU   firstLow<>+0(SB), Y4
+	VPSHUFB   Y1, Y4, Y1
+	VPAND     Y3, Y1, Y1
+	VPSRLW    $0x04, Y0, Y0
+	VPAND     every0f<>+0(SB), Y0, Y0
+	VMOVDQU   secondHigh<>+0(SB), Y3
+	VPSHUFB   Y0, Y3, Y0
+	VPAND     Y0, Y1, Y0
+	VMOVDQU   -2(CX)(AX*1), Y1
+	VPSUBUSB  every60<>+0(SB), Y1, Y1
+	VMOVDQU   -3(CX)(AX*1), Y3
+	VPSUBUSB  every70<>+0(SB), Y3, Y3
+	VPOR      Y1, Y3, Y1
+	VPAND     every80<>+0(SB), Y1, Y1
+	VPXOR     Y1, Y0, Y0
+	VPOR      Y0, Y2, Y2
+
+ascii71:
+	VPTEST Y2, Y2
+	SETEQ  AL
+	MOVB   AL, ret+16(FP)
 	VZEROUPPER
 	RET
+
+DATA every00<>+0(SB)/8, $0x0000000000000000
+DATA every00<>+8(SB)/8, $0x0000000000000000
+DATA every00<>+16(SB)/8, $0x0000000000000000
+DATA every00<>+24(SB)/8, $0x0000000000000000
+GLOBL every00<>(SB), RODATA|NOPTR, $32
 
 DATA firstHigh<>+0(SB)/8, $0x0202020202020202
 DATA firstHigh<>+8(SB)/8, $0x6119010580808080
@@ -2297,9 +2374,3 @@ DATA bitOfHigh<>+8(SB)/8, $0x0000000000000000
 DATA bitOfHigh<>+16(SB)/8, $0x8040201008040000
 DATA bitOfHigh<>+24(SB)/8, $0x0000000000000000
 GLOBL bitOfHigh<>(SB), RODATA|NOPTR, $32
-
-DATA every00<>+0(SB)/8, $0x0000000000000000
-DATA every00<>+8(SB)/8, $0x0000000000000000
-DATA every00<>+16(SB)/8, $0x0000000000000000
-DATA every00<>+24(SB)/8, $0x0000000000000000
-GLOBL every00<>(SB), RODATA|NOPTR, $32

@@ -114,16 +114,24 @@ func AppendQuoted(b []byte, s string) []byte {
 	}
 	b = b[:end]
 	b[start], b[end-1] = '"', '"'
-	var n int
-	if vectors && len(s) >= 4 {
-		n = copyASCIIAVX2(&b[start+1], s)
-	} else {
-		n = copyPlain(b[start+1:], s, lanes.high)
+	n := QuickCopy(b[start+1:], s)
+	if n < len(s) {
+		n += copyPlain(b[start+1+n:], s[n:], lanes.high)
 	}
 	if n < len(s) {
 		return append(appendEscaped(b[:start+1+n], s[n:]), '"')
 	}
 	return b
+}
+
+// QuickCopy copies to dst a start of s that is ASCII with nothing to escape, and
+// returns its length. With vectors that is all of such a string, if dst has room;
+// it may always be less. It may write past that length, though never past that of s.
+func QuickCopy(dst []byte, s string) int {
+	if vectors {
+		return copyASCIIAVX2(dst, s)
+	}
+	return 0
 }
 
 func appendEscaped(b []byte, s string) []byte {

@@ -51,6 +51,10 @@ func comparePaths(t testing.TB, s string, i int, room []byte) {
 		t.Fatalf("%q from %d, with room for %d:\n got %#v\nwant %#v", s, i, len(room), got, want)
 	}
 
+	if n := QuickCopy(room, s); string(room[:n]) != s[:n] || n < len(s) && len(s) <= len(room) && want.quoted == `"`+s+`"` && utf8.RuneCountInString(s) == len(s) {
+		t.Fatalf("%q, with room for %d: copied %q", s, len(room), room[:n])
+	}
+
 	end, lineBreak := QuickContainer(s, i, 63)
 	if end >= 0 && (!json.Valid([]byte(s[i:end])) || lineBreak != strings.ContainsAny(s[i:end], "\r\n")) {
 		t.Fatalf("%q from %d: took up to %d, with line break %t", s, i, end, lineBreak)

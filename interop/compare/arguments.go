@@ -73,7 +73,7 @@ func compareArguments(s *session) error {
 		ratios = append(ratios, ns[1].over(ns[0]))
 		rows = append(rows, append(append([]string{tool.name, fmt.Sprint(len(data))}, medians(ns)...), times(ns[1].over(ns[0]))))
 	}
+	rows = append(rows, []string{"geometric mean", "", "", "", times(geometricMean(ratios))})
 	s.table("Decoding a tool's arguments: generated code with every check, and encoding/json with none", rows)
-	s.targets("Target for arguments", target{mean: 3}.rows("Decode against encoding/json", ratios))
 	return nil
 }

@@ -34,7 +34,6 @@ func compareCheckers(s *session) error {
 		s.printf("\n%s\n", node.versions)
 	}
 	rows := [][]string{{"Schemas", "Against", "compared", "geometric mean", "median", "worst", ""}}
-	var targets [][]string
 	for _, c := range corpora {
 		results := map[string][]schemaResult{}
 		for _, schema := range c.schemas {
@@ -58,13 +57,9 @@ func compareCheckers(s *session) error {
 				c.name, peer, fmt.Sprintf("%d of %d", len(found), len(c.schemas)),
 				times(geometricMean(ratios)), times(ratios.median()), times(ratios[0]), found[0].schema,
 			})
-			if peer == v6Name {
-				targets = append(targets, target{mean: 10, least: 2}.rows(c.name+" against "+peer, ratios)...)
-			}
 		}
 	}
 	s.table("Checking JSON text: how many times as long as mcpgen the others take, with their parsing", rows)
-	s.targets("Checker targets", targets)
 	return nil
 }
 

@@ -30,13 +30,12 @@ var codecNames = []string{"exact", "merged", "go-sdk", "mcp-go", "segmentio", "s
 var rivals = []struct {
 	name       string
 	contenders []int
-	target     target
 }{
-	{"sonic", []int{codecSonic}, target{mean: 1.5, least: 1}},
-	{"sonic std", []int{codecSonicStd}, target{mean: 2, least: 1.2}},
-	{"goccy", []int{codecGoccy}, target{}},
-	{"the faster SDK", []int{codecOfficial, codecMCPGo}, target{}},
-	{"the faster SDK or segmentio", []int{codecOfficial, codecMCPGo, codecSegmentio}, target{mean: 8, least: 1.5}},
+	{"sonic", []int{codecSonic}},
+	{"sonic std", []int{codecSonicStd}},
+	{"goccy", []int{codecGoccy}},
+	{"the faster SDK", []int{codecOfficial, codecMCPGo}},
+	{"the faster SDK or segmentio", []int{codecOfficial, codecMCPGo, codecSegmentio}},
 }
 
 // codecCase is one message, with each contender's operations on it.
@@ -62,16 +61,13 @@ func compareCodecs(s *session) error {
 		}
 		cases = append(cases, c)
 	}
-	decoding, err := s.codecTimes("Decode", cases, func(c codecCase) []func() error { return c.decode })
-	if err != nil {
+	if err := s.codecTimes("Decode", cases, func(c codecCase) []func() error { return c.decode }); err != nil {
 		return err
 	}
-	encoding, err := s.codecTimes("Encode", cases, func(c codecCase) []func() error { return c.encode })
-	if err != nil {
+	if err := s.codecTimes("Encode", cases, func(c codecCase) []func() error { return c.encode }); err != nil {
 		return err
 	}
 	s.codecAllocations(cases)
-	s.targets("Codec targets", slices.Concat(decoding, encoding))
 	return nil
 }
 
@@ -139,14 +135,14 @@ func covers(got, want any) bool {
 	}
 }
 
-// codecTimes prints the tables of one operation, and returns its rows of targets.
-func (s *session) codecTimes(operation string, cases []codecCase, ops func(codecCase) []func() error) ([][]string, error) {
+// codecTimes prints the tables of one operation.
+func (s *session) codecTimes(operation string, cases []codecCase, ops func(codecCase) []func() error) error {
 	durations, ratios := [][]string{slices.Concat([]string{"Message"}, codecNames)}, [][]string{{"Message"}}
 	means, results := []string{"geometric mean"}, make([][]float64, len(rivals))
 	for _, c := range cases {
 		ns, err := s.race(ops(c)...)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", c.name, err)
+			return fmt.Errorf("%s: %w", c.name, err)
 		}
 		durations = append(durations, append([]string{c.name}, medians(ns)...))
 		row := []string{c.name}
@@ -159,14 +155,12 @@ func (s *session) codecTimes(operation string, cases []codecCase, ops func(codec
 		}
 		ratios = append(ratios, row)
 	}
-	var targets [][]string
 	for i, r := range rivals {
 		ratios[0], means = append(ratios[0], r.name), append(means, times(geometricMean(results[i])))
-		targets = append(targets, r.target.rows(operation+" against "+r.name, results[i])...)
 	}
 	s.table(operation+": time for one message", durations)
 	s.table(operation+": how many times as long as the merged package the others take", append(ratios, means))
-	return targets, nil
+	return nil
 }
 
 func (s *session) codecAllocations(cases []codecCase) {

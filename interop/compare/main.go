@@ -5,8 +5,8 @@
 //
 // The sections are codec, arguments, checker, scaling, server, client and size;
 // the default is all.
-// It exits with 1 if a contender fails or gives a wrong answer. A missed target
-// is only printed, since times depend on the machine.
+// It exits with 1 if a contender fails or gives a wrong answer. It judges no time,
+// since times depend on the machine.
 package main
 
 import (

@@ -104,25 +104,6 @@ func geometricMean(ratios []float64) float64 {
 	return math.Exp(sum / float64(len(ratios)))
 }
 
-// A target is the least that some ratios should reach: their geometric mean, and each one. Zero asks for nothing.
-type target struct{ mean, least float64 }
-
-// rows returns the rows for [session.targets].
-func (t target) rows(measure string, ratios []float64) (rows [][]string) {
-	add := func(which string, want, got float64) {
-		if want > 0 {
-			rows = append(rows, []string{measure + ", " + which, fmt.Sprintf("at least %g×", want), times(got), verdict(got >= want)})
-		}
-	}
-	add("mean", t.mean, geometricMean(ratios))
-	add("worst", t.least, slices.Min(ratios))
-	return rows
-}
-
-func (s *session) targets(title string, rows [][]string) {
-	s.table(title, append([][]string{{"Measure", "Target", "Result", ""}}, rows...))
-}
-
 func times(ratio float64) string { return fmt.Sprintf("%.2f×", ratio) }
 
 // duration shows nanoseconds to about three digits.

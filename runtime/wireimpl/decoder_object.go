@@ -90,7 +90,7 @@ func AddItem[T any](d *Decoder, list *[]T) *T {
 func (d *Decoder) moreItems(n int) int {
 	const short, greatestGrowth = 8, 8
 	if n < short {
-		return 1
+		return 3
 	}
 	rest := float64(len(d.src)-d.pos) / float64(d.pos)
 	return int(float64(n)*min(1.125*rest, greatestGrowth)) + 1
@@ -121,21 +121,31 @@ func (d *Decoder) end(bracket byte) bool {
 
 // Member moves to the value of an object's next member and sets o.Key. The first
 // call opens the object. It returns false at the end, or after an error.
-func (d *Decoder) Member(o *Object) bool {
+func (d *Decoder) Member(o *Object) (more bool) {
+	// Inlined, this stores to the caller's stack, which needs no write barrier.
+	o.Key, more = d.member(o)
+	return more
+}
+
+func (d *Decoder) member(o *Object) (name string, more bool) {
 	s, i := d.src, d.pos+1 // where the name starts in compact text
-	if o.size == 0 || !scan.PairAt(s, d.pos, ',', '"') {
-		if !d.nextName(o) {
-			return false
-		}
+	switch {
+	case o.size > 0 && scan.PairAt(s, d.pos, ',', '"'):
+	case o.size == 0 && scan.PairAt(s, d.pos, '{', '"') && d.depth < d.opts.MaxDepth:
+		o.start = d.pos
+		d.depth++
+	case d.nextName(o):
 		i = d.pos
+	default:
+		return "", false
 	}
 	o.size++
 	end := scan.NameEnd(s, i+1)
 	if !scan.PairAt(s, end, '"', ':') {
 		return d.rareName(o, i)
 	}
-	o.Key, o.keyStart, d.pos = s[i+1:end], i+1, end+2
-	return true
+	o.keyStart, d.pos = i+1, end+2
+	return s[i+1 : end], true
 }
 
 // nextName moves to the opening quote of the next member's name, if there is one.
@@ -174,15 +184,14 @@ func (d *Decoder) nextName(o *Object) bool {
 }
 
 // rareName reads the name at i, which has an escape in it or no colon right after it.
-func (d *Decoder) rareName(o *Object, i int) bool {
-	d.pos = i
-	o.Key, o.keyStart = d.String(), 0
-	if d.peek() != ':' {
+func (d *Decoder) rareName(o *Object, i int) (name string, more bool) {
+	d.pos, o.keyStart = i, 0
+	if name = d.String(); d.peek() != ':' {
 		d.syntax(d.pos, "':'")
-		return false
+		return "", false
 	}
 	d.pos++
-	return true
+	return name, true
 }
 
 // Field notes that the current member is declared member number i. It fails,

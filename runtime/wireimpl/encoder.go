@@ -103,6 +103,15 @@ func (e *Encoder) String(s string) {
 		e.longString(s)
 		return
 	}
+	// Changing only the buffer's length needs no write barrier.
+	if start, end := len(e.buf), len(e.buf)+len(s)+2; end <= cap(e.buf) {
+		quoted := e.buf[start:end]
+		quoted[0], quoted[len(quoted)-1] = '"', '"'
+		if scan.QuickCopy(quoted[1:], s) == len(s) {
+			e.buf = e.buf[:end]
+			return
+		}
+	}
 	e.buf = scan.AppendQuoted(e.buf, s)
 }
 

@@ -54,15 +54,23 @@ func validUTF8() {
 		"reports whether s, which has at least 35 bytes, is UTF-8, except that",
 		"its last character may be cut short.")
 	s := open("s", zero())
-	head, shifted := load(s.at(0)), YMM()
+	head, shifted, faults := load(s.at(0)), YMM(), load(every(0))
+	jumpIfNone(bitsOf(head), "headDone")
 	VPERM2I128(U8(0x08), head, head, shifted) // zeros, and then the first half
-	faults := utf8Faults(head, func(distance int) reg.VecVirtual {
+	VPOR(utf8Faults(head, func(distance int) reg.VecVirtual {
 		v := YMM()
 		VPALIGNR(U8(16-distance), shifted, head, v)
 		return v
-	})
+	}), faults, faults)
+	Label("headDone")
 	check := func(at int) {
 		VPOR(utf8Faults(load(s.at(at)), func(distance int) reg.VecVirtual { return load(s.at(at - distance)) }), faults, faults)
+	}
+	checkUnlessASCII := func() {
+		ascii := label("ascii")
+		jumpIfNone(bitsOf(or(s.at(-1), load(s.at(0)))), ascii)
+		check(0)
+		Label(ascii)
 	}
 	s.advance(block)
 
@@ -73,9 +81,7 @@ func validUTF8() {
 		all = or(s.at(at), all)
 	}
 	s.advance(stride)
-	bits := bitsOf(all).As32()
-	TESTL(bits, bits)
-	JZ(LabelRef("strides"))
+	jumpIfNone(bitsOf(all), "strides")
 	for at := -stride; at < 0; at += block {
 		check(at)
 	}
@@ -83,13 +89,13 @@ func validUTF8() {
 
 	Label("blocks")
 	s.need(block+1, "last")
-	check(0)
+	checkUnlessASCII()
 	s.advance(block)
 	jump("blocks")
 
 	Label("last")
 	s.toLast(block)
-	check(0)
+	checkUnlessASCII()
 	valid := GP8()
 	VPTEST(faults, faults)
 	SETEQ(valid)

@@ -147,14 +147,13 @@ func escape() {
 }
 
 func copyASCII() {
-	function("copyASCIIAVX2", "func(dst *byte, s string) int",
-		"copies s, which has at least four bytes, to dst, which has room for it.",
-		"It returns len(s) if that is all ASCII with nothing to escape, and otherwise the length",
-		"of some start of s that is.")
+	function("copyASCIIAVX2", "func(dst []byte, s string) int", "is QuickCopy.")
 	s := open("s", zero())
-	dst := cursor{base: integer("dst"), i: s.i}
+	dst := open("dst", s.i)
 	check := func(v reg.VecVirtual) { jumpIfAny(bitsOf(or(v, specials(v))), "stopped") }
 
+	CMPQ(s.size, dst.size)
+	JA(LabelRef("stopped"))
 	CMPQ(s.size, U8(block))
 	JA(LabelRef("long"))
 	// A short string is two pieces, which overlap unless it is twice their size.
@@ -165,12 +164,12 @@ func copyASCII() {
 		{16, VMOVDQU, VMOVDQU},
 		{8, func(from, to Op) { VPBROADCASTQ(from, to) }, VMOVQ},
 		{4, func(from, to Op) { VPBROADCASTD(from, to) }, VMOVD},
+		{2, func(from, to Op) { VPBROADCASTW(from, to) }, func(from, to Op) { VPEXTRW(U8(0), from, to) }},
+		{1, func(from, to Op) { VPBROADCASTB(from, to) }, func(from, to Op) { VPEXTRB(U8(0), from, to) }},
 	} {
 		smaller := label("smaller")
-		if piece.size > 4 {
-			CMPQ(s.size, U8(piece.size))
-			JB(LabelRef(smaller))
-		}
+		CMPQ(s.size, U8(piece.size))
+		JB(LabelRef(smaller))
 		both, tail := YMM(), XMM()
 		piece.read(Mem{Base: s.base}, both.AsX())
 		piece.read(Mem{Base: s.base, Index: s.size, Scale: 1, Disp: -piece.size}, tail)
@@ -179,10 +178,9 @@ func copyASCII() {
 		VINSERTI128(U8(1), tail, both, both)
 		check(both)
 		finish(s.size)
-		if piece.size > 4 {
-			Label(smaller)
-		}
+		Label(smaller)
 	}
+	jump("stopped")
 
 	copyBlock := func() {
 		v := load(s.at(0))

@@ -227,3 +227,8 @@ func jumpIfAny(bits reg.GPVirtual, to string) {
 	TESTL(bits.As32(), bits.As32())
 	JNZ(LabelRef(to))
 }
+
+func jumpIfNone(bits reg.GPVirtual, to string) {
+	TESTL(bits.As32(), bits.As32())
+	JZ(LabelRef(to))
+}

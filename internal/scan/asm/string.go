@@ -39,8 +39,7 @@ func (c cursor) toSpecial(none string) {
 	Label(test)
 	c.need(block, tail)
 	VPMOVMSKB(specials(load(c.at(0))), bits.As32())
-	TESTL(bits.As32(), bits.As32())
-	JZ(LabelRef(next))
+	jumpIfNone(bits, next)
 	Label(found)
 	c.toFirstOf(bits)
 }
