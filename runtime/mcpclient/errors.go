@@ -34,6 +34,10 @@ var (
 	// turned the client away, as for want of a login.
 	ErrUnavailable = clientcall.ErrUnavailable
 
+	// ErrUnauthorized comes with [ErrUnavailable] when a login is what is lacking,
+	// so that it does not help to wait and try again.
+	ErrUnauthorized = clientcall.ErrUnauthorized
+
 	// ErrNoRevision means that client and server have no revision in common.
 	ErrNoRevision = errors.New("no revision in common")
 

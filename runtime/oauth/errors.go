@@ -3,6 +3,7 @@ package oauth
 import (
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"strings"
 
@@ -24,6 +25,12 @@ type unauthorized struct{ cause error }
 
 func (e unauthorized) Error() string   { return "oauth: " + e.cause.Error() }
 func (e unauthorized) Unwrap() []error { return []error{e.cause, clientcall.ErrUnavailable} }
+
+// Is matches mcpclient.ErrUnauthorized unless the network failed, since that may pass.
+func (e unauthorized) Is(target error) bool {
+	_, isNetwork := errors.AsType[*net.OpError](e.cause)
+	return target == clientcall.ErrUnauthorized && !isNetwork
+}
 
 // An Error is a refusal by the authorization server, or one by the MCP server
 // that another login would not overcome.

@@ -2,6 +2,7 @@ package tasktest
 
 import (
 	"context"
+	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
@@ -184,6 +185,28 @@ func TestARecordHoldsNoCredential(t *testing.T) {
 		assert.Contains(t, string(r.Request), "argument")
 		assert.NotContains(t, string(r.Request)+string(r.State), "sesame")
 	})
+	require.NoError(t, handler.Shutdown(t.Context()))
+}
+
+func TestAWaitEndsWhenItsLoginIsRefused(t *testing.T) {
+	handler := mcphttp.NewHandler(newReplica(t, tasks.Policy{}, echo).Server)
+	var polls atomic.Int32
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Method") != "tasks/get" {
+			handler.ServeHTTP(w, r)
+		} else if polls.Add(1) == 1 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		} else {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
+	defer web.Close()
+	c, err := mcpclient.Connect(t.Context(), mcphttp.NewTransport(web.URL), mcp.Implementation{Name: "c", Version: "1"}, mcpclient.WithExtension(tasks.ClientExtension()))
+	require.NoError(t, err)
+	defer c.Close()
+	_, err = mcpclient.CallTool(t.Context(), c, job, input{})
+	require.ErrorIs(t, err, mcpclient.ErrUnauthorized)
+	assert.EqualValues(t, 2, polls.Load())
 	require.NoError(t, handler.Shutdown(t.Context()))
 }
 

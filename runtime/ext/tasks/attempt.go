@@ -37,17 +37,18 @@ type attempt struct {
 // run decides what becomes of a task that was just taken.
 func (a *attempt) run(record Record) {
 	r := a.runner
-	req, err := decodeRequest(record.Request)
-	if record.Request = nil; err == nil {
-		a.task, err = decodeTask(record)
-	}
-	if err != nil {
+	req, unreadable := decodeRequest(record.Request)
+	record.Request = nil
+	var err error
+	if a.task, err = decodeTask(record); err != nil {
 		r.server.Logger().Warn("tasks: leaving a task to another replica", "error", err)
 		pause(r.taking, r.lease/renewalsPerLease)
 		a.release()
 		return
 	}
 	switch {
+	case unreadable != nil:
+		a.fail("the task's stored request cannot be read: " + unreadable.Error())
 	case record.Losses > 0 && !req.Repeatable:
 		a.fail("the replica that had the task was lost; the task is not repeatable, and may have done part of its work")
 	case record.Losses >= maxLosses:

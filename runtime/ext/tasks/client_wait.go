@@ -70,15 +70,12 @@ func (w *wait) insist(ctx context.Context, method string, params wire.Raw) (wire
 
 // mayPass reports whether a failure is of the kind that a restart or a deploy causes.
 func mayPass(err error) bool {
-	if code := peerCode(err); code != 0 {
-		return code == jsonrpc.CodeInternalError || code == jsonrpc.CodeTryLater
+	if code := peerCode(err); code == jsonrpc.CodeInternalError || code == jsonrpc.CodeTryLater {
+		return true
 	}
-	for _, lasting := range []error{nil, mcpclient.ErrClosed, mcpclient.ErrNoRevision, jsonrpc.ErrInvalidResponse, jsonrpc.ErrTooLarge} {
-		if errors.Is(err, lasting) {
-			return false
-		}
-	}
-	return true
+	is := func(target error) bool { return errors.Is(err, target) }
+	return !is(mcpclient.ErrClosed) && !is(mcpclient.ErrUnauthorized) &&
+		(is(mcpclient.ErrUnavailable) || is(mcpclient.ErrConnectionLost) || is(mcpclient.ErrSessionLost) || is(mcpclient.ErrTimeout))
 }
 
 // interrupted returns an error that matches both ctx's error and its cause.
@@ -118,7 +115,7 @@ func (w *wait) result(ctx context.Context) (wire.Raw, error) {
 		case hasSessionTasks(w.request.Client().Revision()):
 			// The server's error is surely the task's own only if the task had failed beforehand.
 			result, err := w.fetchResult(ctx)
-			fromServer := peerCode(err) != 0
+			fromServer := peerCode(err) != 0 && !errors.Is(err, mcpclient.ErrUnavailable)
 			if fromServer && status == mcp.TaskStatusFailed || !fromServer && !mayPass(err) {
 				return result, err
 			}

@@ -37,7 +37,7 @@ func (r request) encode() ([]byte, error) {
 func decodeRequest(data []byte) (r request, err error) {
 	head, params, _ := bytes.Cut(data, []byte{'\n'})
 	if err = json.Unmarshal(head, &r); err == nil {
-		r.Call.Params, err = wire.ParseRaw(params)
+		r.Call.Params, err = wire.RawCodec.Unmarshal(params, wire.MaxDepth(len(params))) // The server has checked the depth.
 	}
 	return r, err
 }

@@ -15,6 +15,8 @@ var (
 	// ErrUnavailable means that the server was not reached or turned the client
 	// away, so the call did not run.
 	ErrUnavailable = errors.New("server unavailable")
+	// ErrUnauthorized means that the client was turned away for want of a login.
+	ErrUnauthorized = errors.New("not authorized")
 )
 
 // TimeoutKey is the key under which a call's context holds its [Timeout].

@@ -53,15 +53,17 @@ func (e *StatusError) Unwrap() error {
 	return &jsonrpc.PeerError{Err: e.peer}
 }
 
-// Is reports whether the status means [mcpclient.ErrUnavailable] or
-// [mcpclient.ErrConnectionLost].
+// Is reports whether the status means [mcpclient.ErrUnavailable],
+// [mcpclient.ErrUnauthorized] or [mcpclient.ErrConnectionLost].
 func (e *StatusError) Is(target error) bool {
+	needsLogin := target == mcpclient.ErrUnavailable || target == mcpclient.ErrUnauthorized
 	switch e.StatusCode {
 	case http.StatusForbidden:
 		// With no challenge, it may come from a filter that does not know the method.
-		return target == mcpclient.ErrUnavailable && e.Header.Get("Www-Authenticate") != ""
-	case http.StatusUnauthorized, http.StatusProxyAuthRequired, http.StatusRequestTimeout, http.StatusMisdirectedRequest,
-		http.StatusTooEarly, http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		return needsLogin && e.Header.Get("Www-Authenticate") != ""
+	case http.StatusUnauthorized, http.StatusProxyAuthRequired:
+		return needsLogin
+	case http.StatusRequestTimeout, http.StatusMisdirectedRequest, http.StatusTooEarly, http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		return target == mcpclient.ErrUnavailable
 	}
 	return target == mcpclient.ErrConnectionLost && e.peer == nil && isGatewayFailure(e.StatusCode)
