@@ -109,7 +109,12 @@ func (t Tool[In, Out]) DecodeResult(result *mcp.CallToolResult) (Out, error) {
 		return out, nil
 	}
 	if p.text {
-		return any(strings.Join(textsOf(result), "\n")).(Out), nil
+		texts := textsOf(result)
+		// An empty result means empty text. One with something else in it does not.
+		if len(texts) == 0 && (len(result.Content) > 0 || result.Extra.Len() > 0 || !result.StructuredContent.IsZero()) {
+			return out, fmt.Errorf("tool %q: expected text, found a result with other content", p.definition.Name)
+		}
+		return any(strings.Join(texts, "\n")).(Out), nil
 	}
 	content, ok := structuredContent(result)
 	if !ok {

@@ -36,6 +36,9 @@ func (in *inference) structForm(t reflect.Type, at place) (form, error) {
 }
 
 func (in *inference) inferField(f *field, path string) (err error) {
+	if err := checkSpelling(f.Tag); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
 	at := place{path: path, tags: constraintsOf(f.Tag), quoted: f.quoted}
 	if f.form, err = in.form(f.Type, at); err != nil {
 		return err

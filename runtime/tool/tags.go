@@ -42,6 +42,31 @@ func constraintsOf(tag reflect.StructTag) tags {
 	return found
 }
 
+var (
+	quotedText = lazyPattern(`"(\\.|[^"\\])*"`)
+	tagName    = lazyPattern(`[\w-]+\s*:`)
+)
+
+// checkSpelling refuses a tag that states one of our rules in a form that package
+// reflect takes for no tag at all, which would leave the rule unchecked.
+func checkSpelling(tag reflect.StructTag) error {
+	known := append(allKeywords(), "default", "required")
+	for _, written := range tagName().FindAllString(quotedText().ReplaceAllString(string(tag), " "), -1) {
+		written = strings.TrimRight(written, ": \t")
+		i := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, written) })
+		if i < 0 {
+			continue
+		}
+		if written != known[i] {
+			return fmt.Errorf("the tag %s must be spelled %s", written, known[i])
+		}
+		if _, ok := tag.Lookup(written); !ok {
+			return fmt.Errorf(`the tag %s cannot be read: write tags as name:"value", with only spaces between them and every backslash doubled`, written)
+		}
+	}
+	return nil
+}
+
 // take removes the tags that apply to a JSON type, and returns them.
 func (t tags) take(kind string) tags {
 	taken := tags{}

@@ -74,6 +74,16 @@ func TestAStringIsPlainText(t *testing.T) {
 	out, err := x.DecodeResult(result)
 	require.NoError(t, err)
 	assert.Equal(t, `say "hi"`, out)
+
+	for text, empty := range map[string]bool{
+		`{}`: true, `{"content":[]}`: true,
+		`{"error":"failed"}`: false, `{"content":[{"text":"hi"}]}`: false, `{"content":[],"structuredContent":{"a":1}}`: false,
+	} {
+		var result mcp.CallToolResult
+		require.NoError(t, wire.Unmarshal([]byte(text), &result, wire.Lenient()))
+		_, err := x.DecodeResult(&result)
+		assert.Equal(t, empty, err == nil, text)
+	}
 }
 
 func TestUncheckedTakesAnyObject(t *testing.T) {
