@@ -176,6 +176,21 @@ func TestRedisCountsALapsedLeaseAsALoss(t *testing.T) {
 	assert.Equal(t, want, take(t, store, time.Millisecond))
 }
 
+// These keys must stay as they are: later versions have to read what this one stored.
+func TestRedisReadsFormat1(t *testing.T) {
+	t.Parallel()
+	server := startRedis(t)
+	const body = "32503680000000 ada the state"
+	require.NoError(t, server.Set(t.Context(), "mcp:task:a", "1 1 1 0 5-0 "+body, 0).Err())
+	require.NoError(t, server.XAdd(t.Context(), &redis.XAddArgs{Stream: "mcp:tasks:queue", ID: "5-0", Values: []string{"v", "1", "id", "a", "body", body, "request", "do it"}}).Err())
+	store := server.store()
+	want := tasks.Record{ID: "a", Owner: "ada", Expires: time.UnixMilli(32503680000000), Request: []byte("do it"), State: []byte("the state"), Version: 1, Attempt: 1}
+	assert.Equal(t, want, take(t, store, time.Hour))
+	finish(t, store, "a")
+	assert.Equal(t, "1 2 1 0 - "+body, server.Get(t.Context(), "mcp:task:a").Val())
+	assert.Zero(t, server.XLen(t.Context(), "mcp:tasks:queue").Val())
+}
+
 func TestRedisLeavesAnotherFormatAlone(t *testing.T) {
 	t.Parallel()
 	server := startRedis(t)

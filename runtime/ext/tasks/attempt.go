@@ -126,7 +126,10 @@ func (a *attempt) end(result wire.Raw, failure *jsonrpc.Error) {
 
 func (a *attempt) release() {
 	r := a.runner
-	for r.store.Release(r.alive, a.lease) != nil && pause(r.alive, watchInterval) {
+	for r.store.Release(r.alive, a.lease) != nil {
+		if !pause(r.alive, watchInterval) {
+			return
+		}
 	}
 }
 

@@ -14,10 +14,11 @@ var (
 	// ErrConflict is a [Store]'s error for a record that has changed since it was read.
 	ErrConflict = errors.New("the task has changed")
 
-	// ErrPrincipalLimit and ErrTotalLimit are a [Store]'s errors for a task that
-	// would exceed the [Limits].
+	// ErrPrincipalLimit is a [Store]'s error for a task beyond its principal's [Limits].
 	ErrPrincipalLimit = errors.New("the caller has too many tasks")
-	ErrTotalLimit     = errors.New("the server has too many tasks")
+
+	// ErrTotalLimit is a [Store]'s error for a task beyond the [Limits] for all.
+	ErrTotalLimit = errors.New("the server has too many tasks")
 )
 
 // Record is a task as a [Store] sees it.
