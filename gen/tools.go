@@ -1,8 +1,10 @@
 package gen
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
+	"sync"
 
 	"github.com/mcpgen/mcpgen/gen/internal/golang/bindings"
 	"github.com/mcpgen/mcpgen/gen/internal/golang/catalogue"
@@ -93,18 +95,19 @@ func GenerateTools(config ToolsConfig) (*Package, *ToolsSummary, error) {
 	}
 	// The source is not named, so that a live server and its saved catalogue give the same files.
 	opts := emit.Options{Package: config.Package, Source: "a server's tools", Doc: fmt.Sprintf(toolsDoc, config.Package)}
-	files, err := emit.ToolFiles(c, opts)
-	if err != nil {
-		return nil, nil, err
-	}
+	var (
+		binding  sync.WaitGroup
+		bound    []emit.File
+		boundErr error
+	)
 	if sdk := sdks[config.SDK]; sdk != nil {
-		more, err := bindings.Files(c, sdk, opts)
-		if err != nil {
-			return nil, nil, err
-		}
-		files = append(files, more...)
+		binding.Go(func() { bound, boundErr = bindings.Files(c, sdk, opts) })
 	}
-	for _, f := range files {
+	files, err := emit.ToolFiles(c, opts)
+	if binding.Wait(); err != nil || boundErr != nil {
+		return nil, nil, cmp.Or(err, boundErr)
+	}
+	for _, f := range append(files, bound...) {
 		pkg.Files = append(pkg.Files, File(f))
 	}
 	return pkg, summarize(c), nil

@@ -119,6 +119,9 @@ func Build(list *List, opts Options) (*Catalogue, error) {
 		opts.Previous = inUse
 		err = c.name(definitions, opts)
 	}
+	for _, t := range c.Tools {
+		t.input.node, t.output.node = nil, nil // The model has taken their place.
+	}
 	return c, err
 }
 
@@ -136,6 +139,7 @@ func (c *Catalogue) readSchemas(opts shape.Options) {
 	readers.Wait()
 	for _, t := range c.Tools {
 		c.Warnings = append(c.Warnings, t.warnings...)
+		t.raw = wire.Raw{} // It would keep the whole file in memory.
 	}
 }
 

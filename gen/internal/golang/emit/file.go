@@ -55,6 +55,31 @@ func (f *file) add(declarations ...jen.Code) {
 	}
 }
 
+// longestOneLiner is how long a signature and a statement may be together, for
+// gofmt to leave them on one line.
+const longestOneLiner = 99
+
+// addFunc declares a function that is written as gofmt would have it, and may use
+// packages wire and wireimpl. It is for the methods that every type has, which
+// would take a quarter of the time to format.
+func (f *file) addFunc(doc, signature string, body ...string) {
+	if len(f.waiting) > 0 {
+		f.flush()
+	}
+	text := "// " + doc + "\n" + signature
+	if len(body) == 1 && len(signature)+len(body[0]) <= longestOneLiner {
+		text += " { " + body[0] + " }"
+	} else {
+		text += " {\n\t" + strings.Join(body, "\n\t") + "\n}"
+	}
+	f.chunks = append(f.chunks, &chunk{text: []byte(text), imports: codecImports})
+}
+
+var codecImports = map[string]string{
+	strconv.Quote(wirePath): strconv.Quote(wirePath),
+	strconv.Quote(implPath): strconv.Quote(implPath),
+}
+
 func (f *file) isEmpty() bool { return len(f.waiting)+len(f.chunks) == 0 }
 
 func (f *file) flush() {

@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"strconv"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/mcpgen/mcpgen/gen/internal/golang/model"
@@ -13,9 +15,10 @@ func (e *emitter) marshalers(out *file) {
 		case model.ID:
 		case model.Union:
 			out.add(e.unionEntries(t)...)
+			writers(out, t.Unknown, "e.UnknownVariant("+strconv.Quote(t.Name)+", v.Raw.String())")
 		default:
-			out.add(writers(t.Name, append(e.enter("e", t), call("v", "encode", jen.Id("e")))...)...)
-			out.add(e.readers(t)...)
+			writers(out, t.Name, append(e.enterText("e", t), "v.encode(e)")...)
+			readers(out, t.Name, e.enterText("d", t))
 		}
 	}
 	for _, a := range e.Aliases {
@@ -29,44 +32,34 @@ func (e *emitter) marshalers(out *file) {
 	}
 }
 
-// enter selects the peer's revision, in a merged package.
-func (e *emitter) enter(coder string, t *model.Type) []jen.Code {
+// enterText selects the peer's revision, in a merged package.
+func (e *emitter) enterText(coder string, t *model.Type) []string {
 	if !e.Merged {
 		return nil
 	}
-	return []jen.Code{call(coder, "Enter", jen.Id("revisionNames"), e.set(t.In), Text(t.Name))}
+	return []string{coder + ".Enter(revisionNames, " + e.setName(t.In) + ", " + strconv.Quote(t.Name) + ")"}
+}
+
+func (e *emitter) enter(coder string, t *model.Type) (out []jen.Code) {
+	for _, statement := range e.enterText(coder, t) {
+		out = append(out, jen.Id(statement))
+	}
+	return out
 }
 
 // writers have value receivers, so that encoding/json cannot bypass them.
-func writers(name string, encode ...jen.Code) []jen.Code {
-	method := func(doc, method string) *jen.Statement {
-		return Comment(method + " " + doc).Func().Params(jen.Id("v").Id(name)).Id(method)
-	}
-	body := jen.Block(encode...)
-	if len(encode) == 1 {
-		body = oneLine(encode...)
-	}
-	return []jen.Code{
-		method("checks v and returns it as JSON.", "MarshalJSON").Params().Params(jen.Index().Byte(), jen.Error()).
-			Add(oneLine(jen.Return(wireName("MarshalJSON").Call(jen.Op("&").Id("v"))))),
-		method("returns the error that encoding v would give.", "Validate").Params().Error().
-			Add(oneLine(jen.Return(wireName("Validate").Call(jen.Op("&").Id("v"))))),
-		method("implements [wire.Encodable].", "EncodeWire").Params(encoderParam()).Add(body),
-	}
+func writers(out *file, name string, encode ...string) {
+	method := "func (v " + name + ") "
+	out.addFunc("MarshalJSON checks v and returns it as JSON.", method+"MarshalJSON() ([]byte, error)", "return wire.MarshalJSON(&v)")
+	out.addFunc("Validate returns the error that encoding v would give.", method+"Validate() error", "return wire.Validate(&v)")
+	out.addFunc("EncodeWire implements [wire.Encodable].", method+"EncodeWire(e *wireimpl.Encoder)", encode...)
 }
 
-func (e *emitter) readers(t *model.Type) []jen.Code {
-	method := func(doc, method string) *jen.Statement {
-		return Comment(method + " " + doc).Func().Params(jen.Id("v").Op("*").Id(t.Name)).Id(method)
-	}
-	return []jen.Code{
-		method("decodes data strictly and replaces v.", "UnmarshalJSON").Params(jen.Id("data").Index().Byte()).Error().
-			Add(oneLine(jen.Return(wireName("Unmarshal").Call(jen.Id("data"), jen.Id("v"))))),
-		method("implements [wire.Decodable].", "DecodeWire").Params(decoderParam()).Block(append(e.enter("d", t),
-			jen.Var().Id("x").Id(t.Name),
-			jen.If(call("x", "decode", jen.Id("d")), jen.Op("!").Add(call("d", "Failed"))).Block(jen.Op("*").Id("v").Op("=").Id("x")),
-		)...),
-	}
+func readers(out *file, name string, enter []string) {
+	method := "func (v *" + name + ") "
+	out.addFunc("UnmarshalJSON decodes data strictly and replaces v.", method+"UnmarshalJSON(data []byte) error", "return wire.Unmarshal(data, v)")
+	out.addFunc("DecodeWire implements [wire.Decodable].", method+"DecodeWire(d *wireimpl.Decoder)",
+		append(enter, "var x "+name, "if x.decode(d); !d.Failed() {", "\t*v = x", "}")...)
 }
 
 func (e *emitter) unionEntries(t *model.Type) []jen.Code {
@@ -85,7 +78,7 @@ func (e *emitter) unionEntries(t *model.Type) []jen.Code {
 	if t.Sealed() {
 		out = append(out, markers)
 	}
-	return append(out, writers(t.Unknown, call("e", "UnknownVariant", Text(t.Name), jen.Id("v").Dot("Raw").Dot("String").Call()))...)
+	return out
 }
 
 func unmarshalFunc(name, union string, t *model.Type) jen.Code {

@@ -13,23 +13,25 @@ import (
 )
 
 // set names a set of revisions.
-func (e *emitter) set(s wireimpl.Set) *jen.Statement {
+func (e *emitter) set(s wireimpl.Set) *jen.Statement { return jen.Id(e.setName(s)) }
+
+func (e *emitter) setName(s wireimpl.Set) string {
 	e.sets[s] = true
 	first, last := mathbits.TrailingZeros32(uint32(s)), mathbits.Len32(uint32(s))-1
 	name := func(i int) string { return model.RevisionSuffix(e.Revisions[i]) }
 	switch {
 	case s == e.All:
-		return jen.Id("always")
+		return "always"
 	case mathbits.OnesCount32(uint32(s)) != last-first+1:
-		return jen.Id(fmt.Sprintf("some%0*b", len(e.Revisions), s))
+		return fmt.Sprintf("some%0*b", len(e.Revisions), s)
 	case first == last:
-		return jen.Id("only" + name(first))
+		return "only" + name(first)
 	case first == 0:
-		return jen.Id("until" + name(last))
+		return "until" + name(last)
 	case last == len(e.Revisions)-1:
-		return jen.Id("since" + name(first))
+		return "since" + name(first)
 	default:
-		return jen.Id("from" + name(first) + "to" + name(last))
+		return "from" + name(first) + "to" + name(last)
 	}
 }
 

@@ -14,26 +14,28 @@ const RecordFile = "names.go"
 
 // ToolFiles returns the source of a package of tools.
 func ToolFiles(c *catalogue.Catalogue, opts Options) ([]File, error) {
-	files, err := Files(c.Model, opts)
-	if err != nil {
-		return nil, err
-	}
-	opts.Doc = ""
-	descriptors := newFile("tools.go", c.Model, opts)
-	for _, t := range c.Tools {
-		descriptors.add(descriptor(c.Model, t))
-	}
-	tools, err := descriptors.finish()
-	if err != nil {
-		return nil, err
-	}
+	undocumented := opts
+	undocumented.Doc = ""
+	// The record is formatted in one piece, so it comes while little else takes memory.
 	record := Comment("What each name stands for. The next run reads this list, so that a name stays with its owner when something else comes to want it.").Line()
 	for _, line := range c.Names.Record.Lines() {
 		record.Comment("// " + line).Line()
 	}
-	out := newFile(RecordFile, c.Model, opts)
+	out := newFile(RecordFile, c.Model, undocumented)
 	out.add(record)
 	names, err := out.finish()
+	if err != nil {
+		return nil, err
+	}
+	out = newFile("tools.go", c.Model, undocumented)
+	for _, t := range c.Tools {
+		out.add(descriptor(c.Model, t))
+	}
+	tools, err := out.finish()
+	if err != nil {
+		return nil, err
+	}
+	files, err := Files(c.Model, opts)
 	return append(files, tools, names), err
 }
 

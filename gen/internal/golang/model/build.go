@@ -119,7 +119,30 @@ func Build(in Input) (*Package, error) {
 	if len(b.problems) > 0 {
 		return b.pkg, b.problems
 	}
-	return b.pkg, b.checkUsed()
+	err := b.checkUsed()
+	if in.Foreign {
+		b.dropScaffolding()
+	}
+	return b.pkg, err
+}
+
+// dropScaffolding lets go of what only building needs, for a package that no
+// other is built on. With thousands of tools that is half of the model's memory.
+func (b *builder) dropScaffolding() {
+	b.pkg.definitions = nil
+	bare := map[wire.Kind]*shape.Node{} // A finished type looks only at its forms' kinds.
+	for _, t := range b.all {
+		t.scope, t.site, t.fields = nil, site{}, nil
+		for i, f := range t.forms {
+			if bare[f.node.Kinds] == nil {
+				bare[f.node.Kinds] = &shape.Node{Kinds: f.node.Kinds}
+			}
+			t.forms[i].node = bare[f.node.Kinds]
+		}
+		for _, v := range t.Variants {
+			v.node = nil
+		}
+	}
 }
 
 // claim takes an identifier of the package.
