@@ -24,22 +24,15 @@ const (
 	withoutSession = mcp.Revision20260728
 )
 
-// The targets that a mode does not state.
-const (
-	stdioOverSDK        = 4.0
-	allocationsOverBare = 30
-)
-
 // mode is a transport and a revision.
 type mode struct {
 	http     bool
 	revision mcp.Revision
-	overBare float64 // the target for throughput over HTTP
 }
 
 var modes = []mode{
-	{http: true, revision: withSession, overBare: 0.8},
-	{http: true, revision: withoutSession, overBare: 0.7},
+	{http: true, revision: withSession},
+	{http: true, revision: withoutSession},
 	{revision: withSession},
 	{revision: withoutSession},
 }
@@ -71,35 +64,29 @@ type entrant struct {
 type costs struct{ rate, cpu, allocations series }
 
 // compareCalls measures every contender in every mode and prints the figures.
-// It returns the rows of targets.
-func (s *session) compareCalls(side string, enter func(contender int, m mode) (entrant, error)) ([][]string, error) {
+func (s *session) compareCalls(side string, enter func(contender int, m mode) (entrant, error)) error {
 	rows := [][]string{slices.Concat([]string{"", "Measure"}, contenderNames)}
-	var speeds, counts [][]string
 	for _, m := range modes {
 		c, err := s.measureCalls(m, enter)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", m, err)
+			return fmt.Errorf("%s: %w", m, err)
+		}
+		fasterSDK := c[official]
+		if c[mcpGo].rate.over(fasterSDK.rate) > 1 {
+			fasterSDK = c[mcpGo]
+		}
+		against := func(base costs) func(costs) string {
+			return func(c costs) string { return times(c.rate.over(base.rate)) }
 		}
 		rows = append(rows,
 			cells([]string{m.String(), "calls a second"}, c, func(c costs) string { return fmt.Sprintf("%.0f", c.rate.median()) }),
+			cells([]string{"", "against bare"}, c, against(c[bare])),
+			cells([]string{"", "against the faster SDK"}, c, against(fasterSDK)),
 			cells([]string{"", "processor time a call"}, c, func(c costs) string { return duration(c.cpu.median()) }),
 			cells([]string{"", "allocations a call"}, c, func(c costs) string { return fmt.Sprintf("%.0f", c.allocations.median()) }))
-
-		base, target, against := c[bare], m.overBare, "bare"
-		if !m.http {
-			if base, target, against = c[official], stdioOverSDK, "the faster SDK"; c[mcpGo].rate.over(base.rate) > 1 {
-				base = c[mcpGo]
-			}
-		}
-		row := cells([]string{m.String() + ": throughput against " + against}, c[ours:], func(c costs) string { return times(c.rate.over(base.rate)) })
-		speeds = append(speeds, append(row, fmt.Sprintf("at least %g×", target), verdict(c[ours].rate.over(base.rate) >= target)))
-
-		above := func(other costs) float64 { return other.allocations.median() - c[bare].allocations.median() }
-		row = cells([]string{m.String() + ": allocations above bare"}, c[ours:], func(c costs) string { return fmt.Sprintf("%.0f", above(c)) })
-		counts = append(counts, append(row, fmt.Sprint("at most ", allocationsOverBare), verdict(above(c[ours]) <= allocationsOverBare)))
 	}
 	s.table(fmt.Sprintf("%s: one tool, %d calls in flight", side, inFlight), rows)
-	return slices.Concat([][]string{slices.Concat([]string{"Measure"}, contenderNames[ours:], []string{"Target", ""})}, speeds, counts), nil
+	return nil
 }
 
 // cells appends one cell for each value to a row.

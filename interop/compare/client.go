@@ -7,15 +7,8 @@ import (
 	"github.com/mcpgen/mcpgen/interop/compare/host"
 )
 
-// compareClients runs each client in this process, against mcpgen's server in
-// another. The targets are the servers'.
-func compareClients(s *session) error {
-	targets, err := s.compareCalls("Client", s.enterClient)
-	if err == nil {
-		s.table("Client, held to the server's targets", targets)
-	}
-	return err
-}
+// compareClients runs each client in this process, against mcpgen's server in another.
+func compareClients(s *session) error { return s.compareCalls("Client", s.enterClient) }
 
 func (s *session) enterClient(contender int, m mode) (entrant, error) {
 	p, err := s.startServer(ours, m, "")

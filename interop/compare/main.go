@@ -38,6 +38,7 @@ var sections = []section{
 	{"server", compareServers},
 	{"client", compareClients},
 	{"size", compareSizes},
+	{"commands", compareCommands},
 }
 
 // session is one run of the command.

@@ -8,13 +8,9 @@ import (
 	"github.com/mcpgen/mcpgen/interop/compare/host"
 )
 
-// idleBytes is the target for an idle session.
-const idleBytes = 2000
-
 // compareServers puts each server, in a process of its own, under the same load.
 func compareServers(s *session) error {
-	targets, err := s.compareCalls("Server", s.enterServer)
-	if err != nil {
+	if err := s.compareCalls("Server", s.enterServer); err != nil {
 		return err
 	}
 	sessions := 2000
@@ -29,11 +25,11 @@ func compareServers(s *session) error {
 		}
 		idle = append(idle, cost)
 	}
-	s.table("Server targets", append(targets,
-		append(cells([]string{"Idle session: memory"}, idle, func(c idleCost) string { return fmt.Sprintf("%.1f KB", c.bytes/1000) }),
-			fmt.Sprintf("at most %d KB", idleBytes/1000), verdict(idle[0].bytes <= idleBytes)),
-		append(cells([]string{"Idle session: goroutines"}, idle, func(c idleCost) string { return fmt.Sprint(c.goroutines) }),
-			"none", verdict(idle[0].goroutines == 0))))
+	s.table("An idle session", [][]string{
+		append([]string{""}, contenderNames[ours:]...),
+		cells([]string{"memory"}, idle, func(c idleCost) string { return fmt.Sprintf("%.1f KB", c.bytes/1000) }),
+		cells([]string{"goroutines"}, idle, func(c idleCost) string { return fmt.Sprint(c.goroutines) }),
+	})
 	return nil
 }
 

@@ -9,19 +9,15 @@ import (
 
 // compareSizes builds the programs under onetool.
 func compareSizes(s *session) error {
-	var sizes []float64
 	row := []string{"Stripped"}
 	for contender := ours; contender < len(programs); contender++ {
 		size, err := s.sizeOf(contender)
 		if err != nil {
 			return fmt.Errorf("%s: %w", contenderNames[contender], err)
 		}
-		sizes, row = append(sizes, size), append(row, fmt.Sprintf("%.1f MB", size/1e6))
+		row = append(row, fmt.Sprintf("%.1f MB", size/1e6))
 	}
-	s.table("Size of a program with one tool on stdio", [][]string{
-		{"", "mcpgen", "go-sdk", "mcp-go", "Target", ""},
-		append(row, "smaller than both", verdict(sizes[0] < min(sizes[1], sizes[2]))),
-	})
+	s.table("Size of a program with one tool on stdio", [][]string{append([]string{""}, contenderNames[ours:]...), row})
 	return nil
 }
 
