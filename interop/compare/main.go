@@ -1,10 +1,10 @@
 // Compare measures mcpgen beside other Go implementations of the protocol, and
 // prints the tables of docs/performance.md.
 //
-//	go run ./compare [-rounds N] [-time D] [-cpu] [-quick] [-profiles DIR] [-schemastore DIR] [-ajv DIR] [SECTION...]
+//	go run ./compare [-rounds N] [-time D] [-cpu] [-quick] [-profiles DIR] [-schemastore DIR] [-ajv DIR] [-other FILE] [SECTION...]
 //
-// The sections are codec, arguments, checker, scaling, server, client and size;
-// the default is all.
+// The sections are codec, arguments, checker, scaling, server, client, size and
+// commands; the default is all.
 // It exits with 1 if a contender fails or gives a wrong answer. It judges no time,
 // since times depend on the machine.
 package main
@@ -134,12 +134,4 @@ func (s *session) table(title string, rows [][]string) {
 		_, _ = fmt.Fprintf(w, "| %s\t|\n", strings.Join(row, "\t| "))
 	}
 	_ = w.Flush()
-}
-
-// verdict says whether a target holds.
-func verdict(met bool) string {
-	if met {
-		return "met"
-	}
-	return "missed"
 }
