@@ -130,15 +130,13 @@ func (e *Endpoint) Accept(ctx context.Context, m jsonrpc.Message, from Origin, r
 				}
 			}
 		}
-	case jsonrpc.Request:
-		if from.SessionID != "" && ctx.Done() != nil {
-			ctx = context.WithoutCancel(ctx)
-		}
 	}
 
 	arrival := inflight.Arrival{Peer: from.SessionID, ID: m.ID, Continues: from.Continues, Listen: m.Method == mcp.MethodSubscriptionsListen.Name}
 	if from.SessionID == "" {
 		arrival.Peer, arrival.Sessionless = PrincipalFrom(ctx).Key(), true
+	} else {
+		arrival.Detached = m.Kind == jsonrpc.Request
 	}
 	job = &Job{endpoint: e, route: route, sessionID: from.SessionID, sessionless: from.Sessionless, responds: m.Kind == jsonrpc.Request}
 	job.call.server, job.call.x = e.server, Exchange{

@@ -88,7 +88,7 @@ func (r *Request) stop(cause error, withdraw bool) {
 	if withdraw {
 		r.withdrawn.Store(true)
 	}
-	r.cancel(cause)
+	r.Cancel(cause)
 }
 
 // A cancellation is remembered for at least earlyLifetime, unless more than

@@ -128,6 +128,8 @@ type Arrival struct {
 	// Sessionless says that ID may also be another client's, so that it names
 	// nothing. Peer then only selects a limit, and the empty name has none.
 	Sessionless bool
+	// Detached says that the end of the context in which it came does not cancel it.
+	Detached bool
 }
 
 // Request is the entry of a peer's request or notification. After
@@ -137,11 +139,11 @@ type Request struct {
 	key       string // empty if it is unnamed
 	class     class
 	withdrawn atomic.Bool
-	cancel    context.CancelCauseFunc
+	ctx       *lazyContext // apart, so that a context which is kept keeps no message
 }
 
 // Cancel ends the request's context. The request is still to be answered.
-func (r *Request) Cancel(cause error) { r.cancel(cause) }
+func (r *Request) Cancel(cause error) { r.ctx.cancel(cause) }
 
 // Withdrawn reports whether the peer wants to hear no more of the request.
 func (r *Request) Withdrawn() bool { return r.withdrawn.Load() }
@@ -157,7 +159,7 @@ func (t *Table[T]) Begin(ctx context.Context, r *Request, a Arrival) (context.Co
 	if !a.Sessionless && !a.ID.IsZero() {
 		r.key = a.ID.Key()
 	}
-	ctx, r.cancel = context.WithCancelCause(ctx)
+	r.ctx = &lazyContext{parent: ctx, detached: a.Detached}
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -167,7 +169,7 @@ func (t *Table[T]) Begin(ctx context.Context, r *Request, a Arrival) (context.Co
 		p = t.peers[key]
 	}
 	if err := t.refusal(p, r, a); err != nil {
-		r.cancel(err)
+		r.Cancel(err)
 		return nil, err
 	}
 	if p == nil {
@@ -187,7 +189,7 @@ func (t *Table[T]) Begin(ctx context.Context, r *Request, a Arrival) (context.Co
 	if p.running[r.class]++; a.Sessionless {
 		t.sessionless[r.class]++
 	}
-	return ctx, nil
+	return r.ctx, nil
 }
 
 // refusal says why r cannot begin. The peer may be nil if it has nothing in flight.
@@ -216,7 +218,7 @@ func (t *Table[T]) refusal(p *peer, r *Request, a Arrival) error {
 // End records that the handler has returned. It comes before the response is
 // sent, so that the id and the room are free before the peer can know it.
 func (t *Table[T]) End(r *Request) {
-	r.cancel(nil)
+	r.Cancel(nil)
 	t.Detach(r)
 }
 

@@ -2,7 +2,6 @@ package server
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"net/http"
 	"slices"
@@ -135,11 +134,7 @@ func (h *Handler) dispatch(w http.ResponseWriter, r *http.Request, from sender, 
 	if err := out.noteIDs(m); err != nil {
 		return err
 	}
-	ctx := r.Context()
-	if from.SessionID != "" && m.Kind == jsonrpc.Request {
-		ctx = context.WithoutCancel(ctx) // The endpoint would do so too, but its look at Done allocates.
-	}
-	job, err := h.calls.Accept(mcpserver.ContextWithDelivery(ctx, &out.delivery), *m, from.Origin, out)
+	job, err := h.calls.Accept(mcpserver.ContextWithDelivery(r.Context(), &out.delivery), *m, from.Origin, out)
 	switch _, logged := errors.AsType[*jsonrpc.Error](err); {
 	case logged:
 		h.writeRefusal(w, r, idToAnswer(m), asRefusal(err))
