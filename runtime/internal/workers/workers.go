@@ -5,6 +5,7 @@
 package workers
 
 import (
+	"slices"
 	"sync"
 	"time"
 )
@@ -16,46 +17,78 @@ const (
 )
 
 // Pool has no limit on the goroutines at work. The zero value is ready for use.
+//
+// While tasks wait, one goroutine is always on its way to them, so none waits for
+// another to end. But a goroutine that is done first takes the next, which spares
+// a burst of quick tasks most of its switches.
 type Pool struct {
 	mu       sync.Mutex
-	idle     []chan func() // the last has the warmest stack
-	sweeping bool          // a timer will dismiss the idle ones
+	waiting  []func() // from next on
+	next     int
+	summoned bool            // a goroutine is on its way
+	idle     []chan struct{} // the last has the warmest stack
+	sweeping bool            // a timer will dismiss the idle ones
 	closed   bool
 }
 
 // Go runs task on a goroutine of its own.
 func (p *Pool) Go(task func()) {
 	p.mu.Lock()
+	p.waiting = append(p.waiting, task)
+	p.summonAndUnlock()
+}
+
+func (p *Pool) summonAndUnlock() {
+	if p.summoned || len(p.waiting) == 0 {
+		p.mu.Unlock()
+		return
+	}
+	p.summoned = true
 	last := len(p.idle) - 1
 	if last < 0 {
 		p.mu.Unlock()
-		go p.work(task)
+		go p.work()
 		return
 	}
-	tasks := p.idle[last]
+	wake := p.idle[last]
 	p.idle = p.idle[:last]
 	p.mu.Unlock()
-	tasks <- task
+	wake <- struct{}{}
 }
 
-func (p *Pool) work(task func()) {
+func (p *Pool) work() {
 	growStack()
-	tasks := make(chan func(), 1)
-	for ; task != nil; task = <-tasks {
-		if task(); !p.rest(tasks) {
+	wake := make(chan struct{}, 1)
+	for woken := true; woken; _, woken = <-wake {
+		p.mu.Lock()
+		for p.summoned = false; len(p.waiting) > 0; p.mu.Lock() {
+			task := p.take()
+			p.summonAndUnlock()
+			task()
+		}
+		if !p.restAndUnlock(wake) {
 			return
 		}
 	}
 }
 
-// rest reports whether there is room for one more idle goroutine, and takes it.
-func (p *Pool) rest(tasks chan func()) bool {
-	p.mu.Lock()
+func (p *Pool) take() func() {
+	task := p.waiting[p.next]
+	if p.next++; 2*p.next >= len(p.waiting) {
+		p.waiting, p.next = slices.Delete(p.waiting, 0, p.next), 0
+	} else {
+		p.waiting[p.next-1] = nil
+	}
+	return task
+}
+
+// restAndUnlock reports whether there is room for one more idle goroutine, and takes it.
+func (p *Pool) restAndUnlock(wake chan struct{}) bool {
 	defer p.mu.Unlock()
 	if p.closed || len(p.idle) == maxIdle {
 		return false
 	}
-	p.idle = append(p.idle, tasks)
+	p.idle = append(p.idle, wake)
 	if !p.sweeping {
 		p.sweeping = true
 		time.AfterFunc(linger, p.dismiss)
@@ -74,8 +107,8 @@ func (p *Pool) Close() {
 func (p *Pool) dismiss() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, tasks := range p.idle {
-		close(tasks)
+	for _, wake := range p.idle {
+		close(wake)
 	}
 	p.idle, p.sweeping = nil, false
 }
