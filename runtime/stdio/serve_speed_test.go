@@ -7,6 +7,7 @@ import (
 	"io"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,7 +18,7 @@ import (
 )
 
 // servedEcho returns a function that writes one call and reads its response.
-func servedEcho(tb testing.TB, revision string) func() {
+func servedEcho(tb testing.TB, revision, text string) func() {
 	in, requests := io.Pipe()
 	responses, out := io.Pipe()
 	ended := make(chan error)
@@ -26,20 +27,20 @@ func servedEcho(tb testing.TB, revision string) func() {
 		assert.NoError(tb, requests.Close())
 		assert.NoError(tb, <-ended)
 	})
-	lines := bufio.NewReader(responses)
+	lines := bufio.NewReaderSize(responses, len(text)+4096)
 	exchange := func(request, want []byte) {
 		_, _ = requests.Write(request)
 		if response, err := lines.ReadSlice('\n'); err != nil || !bytes.Contains(response, want) {
 			require.Fail(tb, "a wrong response", "%s %v", response, err)
 		}
 	}
-	params := `"name":"echo","arguments":{"text":"hello"}`
+	params := `"name":"echo","arguments":{"text":"` + text + `"}`
 	if revision == "2026-07-28" {
 		params += `,"_meta":{"io.modelcontextprotocol/protocolVersion":"` + revision + `","io.modelcontextprotocol/clientCapabilities":{}}`
 	} else {
 		exchange([]byte(raw.Initialize(revision)+"\n"), []byte(revision))
 	}
-	request, want := []byte(raw.Request(1, "tools/call", "{"+params+"}")+"\n"), []byte(`"hello"`)
+	request, want := []byte(raw.Request(1, "tools/call", "{"+params+"}")+"\n"), []byte(`"hello`)
 	return func() { exchange(request, want) }
 }
 
@@ -48,18 +49,23 @@ func TestAllocationsOfAServedCall(t *testing.T) {
 		t.Skip("the race detector empties pools at random")
 	}
 	for revision, limit := range map[string]float64{"2025-11-25": 13, "2026-07-28": 16} {
-		assert.LessOrEqual(t, testing.AllocsPerRun(200, servedEcho(t, revision)), limit, revision)
+		assert.LessOrEqual(t, testing.AllocsPerRun(200, servedEcho(t, revision, "hello")), limit, revision)
 	}
 }
 
 func BenchmarkServedCall(b *testing.B) {
 	for _, revision := range []string{"2025-11-25", "2026-07-28"} {
-		b.Run(revision, func(b *testing.B) {
-			serve := servedEcho(b, revision)
-			b.ReportAllocs()
-			for b.Loop() {
-				serve()
-			}
-		})
+		b.Run(revision, func(b *testing.B) { repeatCall(b, servedEcho(b, revision, "hello")) })
+	}
+}
+
+func BenchmarkServedMegabyte(b *testing.B) {
+	repeatCall(b, servedEcho(b, "2025-11-25", strings.Repeat("hello you ", 100_000)))
+}
+
+func repeatCall(b *testing.B, serve func()) {
+	b.ReportAllocs()
+	for b.Loop() {
+		serve()
 	}
 }

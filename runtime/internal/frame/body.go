@@ -36,9 +36,11 @@ func (o outlineWriter) Write(p []byte) (int, error) {
 
 // ReadBody reads r to its end, or until it has passed the limit. The buffer is
 // never nil, and the caller releases it. It is empty after a [*TooLargeError],
-// and has what was read after any other error.
-func ReadBody(r io.Reader, limit int) (*Buffer, error) {
+// and has what was read after any other error. Length is what the peer has
+// announced, or negative.
+func ReadBody(r io.Reader, length int64, limit int) (*Buffer, error) {
 	var body collector
+	body.expect(int(min(length, int64(limit))))
 	for {
 		n, err := r.Read(body.room())
 		switch body.filled(n); {

@@ -28,12 +28,13 @@ type Buffer struct{ Bytes []byte }
 
 // NewBuffer returns an empty buffer with room for at least size bytes.
 func NewBuffer(size int) *Buffer {
-	class := bits.Len(uint(max(size, smallestBuffer) - 1))
-	if b, ok := pools[class].Get().(*Buffer); ok {
+	if b, ok := pools[classOf(size)].Get().(*Buffer); ok {
 		return b
 	}
-	return &Buffer{Bytes: make([]byte, 0, 1<<class)}
+	return &Buffer{Bytes: make([]byte, 0, 1<<classOf(size))}
 }
+
+func classOf(size int) int { return bits.Len(uint(max(size, smallestBuffer) - 1)) }
 
 // Release gives the buffer back. Its bytes must not be used afterwards.
 func (b *Buffer) Release() {
@@ -50,6 +51,11 @@ type collector struct {
 	last *Buffer
 	size int
 }
+
+// expect lets an empty collector gather about size bytes in one piece, which
+// needs no joining. It only takes a buffer that lies idle, so a peer cannot have
+// memory allocated by announcing what it never sends.
+func (c *collector) expect(size int) { c.last, _ = pools[classOf(size)].Get().(*Buffer) }
 
 // room returns free space, never empty, at the end of the message.
 func (c *collector) room() []byte {

@@ -17,6 +17,7 @@ type LineReader struct {
 	in    *bufio.Reader
 	limit int
 	long  collector // a line that does not fit the buffer of in
+	usual int       // the size of the last such line
 	err   error
 }
 
@@ -52,13 +53,14 @@ func (r *LineReader) line() ([]byte, error) {
 	r.long.reset()
 	line, more := r.piece()
 	if more {
+		r.long.expect(r.usual)
 		for r.long.add(line); more; r.long.add(line) {
 			if r.long.size-len("\r") > r.limit {
 				return nil, r.skip(nil, true)
 			}
 			line, more = r.piece()
 		}
-		line = r.long.join().Bytes
+		line, r.usual = r.long.join().Bytes, r.long.size
 	}
 	line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
 	if len(line) > r.limit {

@@ -33,6 +33,7 @@ type conn struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	streams sync.WaitGroup
+	schemas header.Cache
 
 	mu        sync.Mutex
 	closed    bool
@@ -72,7 +73,7 @@ func (c *conn) post(ctx context.Context, m *mcpclient.Message) error {
 	r.standing = m.Method == mcp.MethodSubscriptionsListen.Name
 	inSession := false
 	if m.Stateless {
-		r.mirror(m)
+		r.mirror(m, &c.schemas)
 	} else if m.Method != mcp.MethodInitialize.Name {
 		inSession = c.identify(r, m.Revision)
 	}
@@ -135,7 +136,7 @@ func (c *conn) readBody(ctx context.Context, resp *http.Response) (*frame.Buffer
 	if resp.ContentLength > int64(limit) {
 		return nil, c.tooLarge()
 	}
-	body, err := frame.ReadBody(resp.Body, limit)
+	body, err := frame.ReadBody(resp.Body, resp.ContentLength, limit)
 	if err == nil {
 		return body, nil
 	}

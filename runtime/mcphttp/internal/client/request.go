@@ -84,7 +84,7 @@ func (c *conn) identify(r *request, rev mcp.Revision) bool {
 }
 
 // mirror adds the headers that repeat a stateless request's body.
-func (r *request) mirror(m *mcpclient.Message) {
+func (r *request) mirror(m *mcpclient.Message, schemas *header.Cache) {
 	r.set(header.Revision, string(m.Revision))
 	r.set(header.Method, m.Method)
 	name, named := m.RoutingName, m.RoutingName != ""
@@ -98,7 +98,7 @@ func (r *request) mirror(m *mcpclient.Message) {
 		return
 	}
 	// If the caller's schema is wrong, the server refuses and the tools are listed.
-	params, _ := header.Params(m.InputSchema)
+	params, _ := schemas.Params(name, m.InputSchema)
 	for _, p := range params {
 		if value, ok := p.Value(m.Params.Get("arguments")); ok {
 			r.set(p.Header, header.EncodeValue(value))

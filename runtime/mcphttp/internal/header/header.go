@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/mcpgen/mcpgen/runtime/internal/mirror"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -115,6 +117,35 @@ func Params(schema wire.Raw) ([]Param, error) {
 	var params []Param
 	for _, p := range found {
 		params = append(params, Param{http.CanonicalHeaderKey(ParamPrefix + p.Name), p.Path})
+	}
+	return params, err
+}
+
+// maxCached bounds a Cache, which would keep the schemas of removed tools.
+const maxCached = 4096
+
+// Cache spares each call the walk over its tool's schema. The zero value is ready for use.
+type Cache struct {
+	byTool sync.Map // a name to its *cached
+	stored atomic.Uint64
+}
+
+type cached struct {
+	schema wire.Raw
+	params []Param
+}
+
+// Params is like the function [Params], for the present schema of the named tool.
+func (c *Cache) Params(tool string, schema wire.Raw) ([]Param, error) {
+	if last, ok := c.byTool.Load(tool); ok && last.(*cached).schema == schema {
+		return last.(*cached).params, nil
+	}
+	params, err := Params(schema)
+	if len(params) > 0 {
+		if c.stored.Add(1)%maxCached == 0 {
+			c.byTool.Clear()
+		}
+		c.byTool.Store(strings.Clone(tool), &cached{schema, params})
 	}
 	return params, err
 }

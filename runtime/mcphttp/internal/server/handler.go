@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mcpgen/mcpgen/runtime/internal/workers"
+	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/header"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/replica"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -46,12 +47,11 @@ type Handler struct {
 	older     bool               // some of the revisions have sessions
 	delivery  mcpserver.Delivery // the part that all requests share
 
-	workers       workers.Pool
-	open          openReplies
-	forwarded     atomic.Int64 // rounds that wait for another replica
-	flushWarning  sync.Once
-	mirrors       sync.Map // a tool's name to its *mirroredParams
-	mirrorsStored atomic.Uint64
+	workers      workers.Pool
+	open         openReplies
+	forwarded    atomic.Int64 // rounds that wait for another replica
+	flushWarning sync.Once
+	mirrors      header.Cache
 }
 
 // New returns a handler for s.

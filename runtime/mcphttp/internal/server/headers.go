@@ -130,34 +130,16 @@ func checkMirror(r *http.Request, name, want string, mayBeEncoded bool) error {
 	return nil
 }
 
-// maxMirrors bounds the cache of schemas, which would keep those of removed tools.
-const maxMirrors = 4096
-
-// mirroredParams is what header.Params made of one schema.
-type mirroredParams struct {
-	schema wire.Raw
-	params []header.Param
-}
-
 // mirroredBy returns the arguments of a tool that headers mirror.
 func (h *Handler) mirroredBy(ctx context.Context, name string) ([]header.Param, error) {
 	tool, ok := h.server.Tool(ctx, name)
 	if !ok {
 		return nil, nil
 	}
-	if cached, ok := h.mirrors.Load(tool.Name); ok && cached.(*mirroredParams).schema == tool.InputSchema {
-		return cached.(*mirroredParams).params, nil
-	}
-	params, err := header.Params(tool.InputSchema)
+	params, err := h.mirrors.Params(tool.Name, tool.InputSchema)
 	if err != nil {
 		h.log.Error("a tool's input schema is invalid over HTTP", "tool", name, "error", err)
 		return nil, refusalf(http.StatusInternalServerError, "the input schema of tool %q is invalid: %v", name, err)
-	}
-	if len(params) > 0 {
-		if h.mirrorsStored.Add(1)%maxMirrors == 0 {
-			h.mirrors.Clear()
-		}
-		h.mirrors.Store(tool.Name, &mirroredParams{tool.InputSchema, params})
 	}
 	return params, nil
 }

@@ -78,7 +78,7 @@ func (h *Handler) readMessage(w http.ResponseWriter, r *http.Request) (jsonrpc.M
 		// A client that expects a 100 Continue has sent nothing, and is not asked to.
 		return h.tooLarge(w, r, &frame.TooLargeError{Limit: limit}, headerValue(r, "Expect") == "")
 	}
-	body, err := frame.ReadBody(r.Body, h.config.MaxMessageBytes)
+	body, err := frame.ReadBody(r.Body, r.ContentLength, h.config.MaxMessageBytes)
 	defer body.Release()
 	if err != nil {
 		if excess, ok := errors.AsType[*frame.TooLargeError](err); ok {
