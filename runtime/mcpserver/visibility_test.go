@@ -31,7 +31,7 @@ func ExampleWithVisibility() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer stop()
+	defer func() { _ = stop() }()
 	for t, err := range c.Tools(ctx) {
 		fmt.Println(t.Name, err)
 	}

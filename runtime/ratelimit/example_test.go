@@ -29,7 +29,7 @@ func ExamplePerPrincipal() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer stop()
+	defer func() { _ = stop() }()
 	for range 6 {
 		_, err = mcpclient.CallTool(ctx, c, report, struct{}{})
 	}
