@@ -55,6 +55,14 @@ func (f *file) add(declarations ...jen.Code) {
 	}
 }
 
+// addText adds source that needs no formatting.
+func (f *file) addText(text string, imports map[string]string) {
+	if len(f.waiting) > 0 {
+		f.flush()
+	}
+	f.chunks = append(f.chunks, &chunk{text: []byte(text), imports: imports})
+}
+
 // longestOneLiner is how long a signature and a statement may be together, for
 // gofmt to leave them on one line.
 const longestOneLiner = 99
@@ -63,16 +71,13 @@ const longestOneLiner = 99
 // packages wire and wireimpl. It is for the methods that every type has, which
 // would take a quarter of the time to format.
 func (f *file) addFunc(doc, signature string, body ...string) {
-	if len(f.waiting) > 0 {
-		f.flush()
-	}
 	text := "// " + doc + "\n" + signature
 	if len(body) == 1 && len(signature)+len(body[0]) <= longestOneLiner {
 		text += " { " + body[0] + " }"
 	} else {
 		text += " {\n\t" + strings.Join(body, "\n\t") + "\n}"
 	}
-	f.chunks = append(f.chunks, &chunk{text: []byte(text), imports: codecImports})
+	f.addText(text, codecImports)
 }
 
 var codecImports = map[string]string{

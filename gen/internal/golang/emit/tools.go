@@ -2,6 +2,7 @@ package emit
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/dave/jennifer/jen"
 
@@ -14,24 +15,20 @@ const RecordFile = "names.go"
 
 // ToolFiles returns the source of a package of tools.
 func ToolFiles(c *catalogue.Catalogue, opts Options) ([]File, error) {
-	undocumented := opts
-	undocumented.Doc = ""
-	// The record is formatted in one piece, so it comes while little else takes memory.
-	record := Comment("What each name stands for. The next run reads this list, so that a name stays with its owner when something else comes to want it.").Line()
-	for _, line := range c.Names.Record.Lines() {
-		record.Comment("// " + line).Line()
+	// These two take the most memory while they are made, so they come before the rest.
+	undocumented := Options{Package: opts.Package, Source: opts.Source}
+	descriptors := newFile("tools.go", c.Model, undocumented)
+	for _, t := range c.Tools {
+		descriptors.add(descriptor(c.Model, t))
 	}
-	out := newFile(RecordFile, c.Model, undocumented)
-	out.add(record)
-	names, err := out.finish()
+	tools, err := descriptors.finish()
 	if err != nil {
 		return nil, err
 	}
-	out = newFile("tools.go", c.Model, undocumented)
-	for _, t := range c.Tools {
-		out.add(descriptor(c.Model, t))
-	}
-	tools, err := out.finish()
+	record := newFile(RecordFile, c.Model, undocumented)
+	record.add(Comment("What each name stands for. The next run reads this list, so that a name stays with its owner when something else comes to want it."))
+	record.addText("// "+strings.Join(c.Names.Record.Lines(), "\n// "), nil)
+	names, err := record.finish()
 	if err != nil {
 		return nil, err
 	}
