@@ -33,10 +33,10 @@ func containerEndAVX2(s string, i int, levels int) (end int, lineBreak bool)
 //go:noescape
 func unescapeAVX2(dst []byte, s string) (written int, read int)
 
-// copyASCIIAVX2 is QuickCopy.
+// copyPlainAVX2 is QuickCopy.
 //
 //go:noescape
-func copyASCIIAVX2(dst []byte, s string) int
+func copyPlainAVX2(dst []byte, s string) int
 
 // escapeAVX2 copies s to dst with two-byte escapes, and stops at a byte that needs a
 // longer one or near the end of either. It writes nothing past where all of s would end.

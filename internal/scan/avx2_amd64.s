@@ -303,8 +303,10 @@ TEXT ·containerEndAVX2(SB), NOSPLIT, $0-41
 	MOVQ s_base+0(FP), CX
 	MOVQ s_len+8(FP), DX
 	XORL SI, SI
-	MOVQ levels+24(FP), DI
-	MOVQ $0x00000001, R8
+	XORL DI, DI
+	XORL R8, R8
+	MOVQ levels+24(FP), R9
+	MOVQ $0x00000001, R10
 
 value:
 token16:
@@ -318,9 +320,19 @@ token16:
 	ADDQ    $+1, AX
 
 plain19:
-	JMP test26
+	MOVQ  AX, BX
+	SUBQ  DI, BX
+	CMPQ  BX, $0x40
+	JAE   search26
+	SHRXQ BX, R8, BX
+	TESTQ BX, BX
+	JNZ   found29
+	JMP   search26
 
 tail28:
+	JMP test31
+
+tail33:
 	CMPQ      AX, DX
 	JGE       bad
 	VMOVDQU   -32(CX)(DX*1), Y0
@@ -330,21 +342,21 @@ tail28:
 	VPCMPEQB  every5c<>+0(SB), Y0, Y0
 	VPOR      Y1, Y0, Y0
 	VPMOVMSKB Y0, BX
-	MOVQ      AX, R9
-	SUBQ      DX, R9
-	SHRXL     R9, BX, BX
+	MOVQ      AX, R11
+	SUBQ      DX, R11
+	SHRXL     R11, BX, BX
 	TESTL     BX, BX
-	JNZ       found29
+	JNZ       found34
 	MOVQ      DX, AX
 	JMP       bad
 
-next27:
+next32:
 	ADDQ $+32, AX
 
-test26:
+test31:
 	LEAQ      32(AX), BX
 	CMPQ      BX, DX
-	JG        tail28
+	JG        tail33
 	VMOVDQU   (CX)(AX*1), Y0
 	VPXOR     every02<>+0(SB), Y0, Y1
 	VPMINUB   every20<>+0(SB), Y1, Y2
@@ -353,47 +365,80 @@ test26:
 	VPOR      Y1, Y0, Y0
 	VPMOVMSKB Y0, BX
 	TESTL     BX, BX
+	JZ        next32
+
+found34:
+	TZCNTL BX, BX
+	ADDQ   BX, AX
+	JMP    done30
+
+next27:
+	ADDQ $+64, AX
+
+search26:
+	LEAQ      64(AX), BX
+	CMPQ      BX, DX
+	JG        tail28
+	VMOVDQU   (CX)(AX*1), Y0
+	VPXOR     every02<>+0(SB), Y0, Y1
+	VPMINUB   every20<>+0(SB), Y1, Y2
+	VPCMPEQB  Y2, Y1, Y1
+	VPCMPEQB  every5c<>+0(SB), Y0, Y0
+	VPOR      Y1, Y0, Y0
+	VPMOVMSKB Y0, R8
+	VMOVDQU   32(CX)(AX*1), Y0
+	VPXOR     every02<>+0(SB), Y0, Y1
+	VPMINUB   every20<>+0(SB), Y1, Y2
+	VPCMPEQB  Y2, Y1, Y1
+	VPCMPEQB  every5c<>+0(SB), Y0, Y0
+	VPOR      Y1, Y0, Y0
+	VPMOVMSKB Y0, BX
+	MOVQ      AX, DI
+	SHLQ      $0x20, BX
+	ORQ       R8, BX
+	MOVQ      BX, R8
 	JZ        next27
 
 found29:
-	TZCNTL BX, BX
+	TZCNTQ BX, BX
 	ADDQ   BX, AX
 
+done30:
 special20:
 	CMPB    (CX)(AX*1), $0x22
 	JE      closed25
 	CMPB    (CX)(AX*1), $0x5c
 	JNE     bad
 	LEAQ    byteClasses<>+0(SB), BX
-	LEAQ    2(AX), R9
-	CMPQ    R9, DX
+	LEAQ    2(AX), R11
+	CMPQ    R11, DX
 	JG      bad
 	ADDQ    $+2, AX
-	MOVBLZX -1(CX)(AX*1), R9
-	TESTB   $0x01, (BX)(R9*1)
+	MOVBLZX -1(CX)(AX*1), R11
+	TESTB   $0x01, (BX)(R11*1)
 	JNZ     escaped21
-	CMPB    R9, $0x75
+	CMPB    R11, $0x75
 	JNE     bad
-	LEAQ    4(AX), R9
-	CMPQ    R9, DX
+	LEAQ    4(AX), R11
+	CMPQ    R11, DX
 	JG      bad
-	MOVBLZX (CX)(AX*1), R9
-	TESTB   $0x02, (BX)(R9*1)
+	MOVBLZX (CX)(AX*1), R11
+	TESTB   $0x02, (BX)(R11*1)
 	JZ      bad
-	MOVBLZX 1(CX)(AX*1), R9
-	TESTB   $0x02, (BX)(R9*1)
+	MOVBLZX 1(CX)(AX*1), R11
+	TESTB   $0x02, (BX)(R11*1)
 	JZ      bad
-	MOVBLZX 2(CX)(AX*1), R9
-	TESTB   $0x02, (BX)(R9*1)
+	MOVBLZX 2(CX)(AX*1), R11
+	TESTB   $0x02, (BX)(R11*1)
 	JZ      bad
-	MOVBLZX 3(CX)(AX*1), R9
-	TESTB   $0x02, (BX)(R9*1)
+	MOVBLZX 3(CX)(AX*1), R11
+	TESTB   $0x02, (BX)(R11*1)
 	JZ      bad
 	ADDQ    $+4, AX
 	CMPQ    AX, DX
 	JGE     bad
-	MOVBLZX (CX)(AX*1), R9
-	CMPB    R9, $0x5c
+	MOVBLZX (CX)(AX*1), R11
+	CMPB    R11, $0x5c
 	JE      special20
 	JMP     plain19
 
@@ -401,22 +446,22 @@ escaped21:
 	XORL BX, BX
 
 blocks22:
-	LEAQ      33(AX), R9
-	CMPQ      R9, DX
+	LEAQ      33(AX), R11
+	CMPQ      R11, DX
 	JG        tail24
 	VMOVDQU   (CX)(AX*1), Y0
 	VPCMPEQB  every5c<>+0(SB), Y0, Y1
-	VPMOVMSKB Y1, R10
-	ANDNL     R10, BX, R10
-	MOVL      R10, R9
-	ADDL      R9, R9
-	ANDNL     R10, R9, R9
-	ANDL      $0x55555555, R9
-	ADDL      R10, R9
-	XORL      $0x55555555, R9
-	ANDL      R9, R10
-	LEAQ      (BX)(R10*2), R9
-	MOVQ      R9, BX
+	VPMOVMSKB Y1, R12
+	ANDNL     R12, BX, R12
+	MOVL      R12, R11
+	ADDL      R11, R11
+	ANDNL     R12, R11, R11
+	ANDL      $0x55555555, R11
+	ADDL      R12, R11
+	XORL      $0x55555555, R11
+	ANDL      R11, R12
+	LEAQ      (BX)(R12*2), R11
+	MOVQ      R11, BX
 	SHRQ      $0x20, BX
 	VMOVDQU   1(CX)(AX*1), Y1
 	VPSRLW    $0x04, Y1, Y2
@@ -428,22 +473,22 @@ blocks22:
 	VMOVDQU   letters<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
 	VPCMPEQB  Y1, Y2, Y1
-	VPMOVMSKB Y1, R11
-	ANDNL     R10, R11, R11
+	VPMOVMSKB Y1, R13
+	ANDNL     R12, R13, R13
 	VPXOR     every02<>+0(SB), Y0, Y0
 	VPMINUB   every20<>+0(SB), Y0, Y1
 	VPCMPEQB  Y1, Y0, Y0
-	VPMOVMSKB Y0, R10
-	ANDNL     R10, R9, R10
-	ORL       R11, R10
-	TESTL     R10, R10
+	VPMOVMSKB Y0, R12
+	ANDNL     R12, R11, R12
+	ORL       R13, R12
+	TESTL     R12, R12
 	JNZ       stopped23
 	ADDQ      $+32, AX
 	JMP       blocks22
 
 stopped23:
-	TZCNTL R10, R10
-	ADDQ   R10, AX
+	TZCNTL R12, R12
+	ADDQ   R12, AX
 	JMP    special20
 
 tail24:
@@ -454,34 +499,44 @@ closed25:
 	ADDQ $+1, AX
 
 afterValue:
-token30:
+token35:
 	CMPQ    AX, DX
 	JGE     bad
 	MOVBLZX (CX)(AX*1), BX
 	CMPB    BL, $0x20
-	JBE     space31
+	JBE     space36
 	CMPB    BL, $0x2c
 	JNE     close
 	ADDQ    $+1, AX
-	TESTB   $0x01, R8
+	TESTB   $0x01, R10
 	JZ      value
 
-token33:
+token38:
 	CMPQ    AX, DX
 	JGE     bad
 	MOVBLZX (CX)(AX*1), BX
 	CMPB    BL, $0x20
-	JBE     space34
+	JBE     space39
 
 name:
 	CMPB BL, $0x22
 	JNE  bad
 	ADDQ $+1, AX
 
-plain36:
-	JMP test43
+plain41:
+	MOVQ  AX, BX
+	SUBQ  DI, BX
+	CMPQ  BX, $0x40
+	JAE   search48
+	SHRXQ BX, R8, BX
+	TESTQ BX, BX
+	JNZ   found51
+	JMP   search48
 
-tail45:
+tail50:
+	JMP test53
+
+tail55:
 	CMPQ      AX, DX
 	JGE       bad
 	VMOVDQU   -32(CX)(DX*1), Y0
@@ -491,21 +546,21 @@ tail45:
 	VPCMPEQB  every5c<>+0(SB), Y0, Y0
 	VPOR      Y1, Y0, Y0
 	VPMOVMSKB Y0, BX
-	MOVQ      AX, R9
-	SUBQ      DX, R9
-	SHRXL     R9, BX, BX
+	MOVQ      AX, R11
+	SUBQ      DX, R11
+	SHRXL     R11, BX, BX
 	TESTL     BX, BX
-	JNZ       found46
+	JNZ       found56
 	MOVQ      DX, AX
 	JMP       bad
 
-next44:
+next54:
 	ADDQ $+32, AX
 
-test43:
+test53:
 	LEAQ      32(AX), BX
 	CMPQ      BX, DX
-	JG        tail45
+	JG        tail55
 	VMOVDQU   (CX)(AX*1), Y0
 	VPXOR     every02<>+0(SB), Y0, Y1
 	VPMINUB   every20<>+0(SB), Y1, Y2
@@ -514,70 +569,103 @@ test43:
 	VPOR      Y1, Y0, Y0
 	VPMOVMSKB Y0, BX
 	TESTL     BX, BX
-	JZ        next44
+	JZ        next54
 
-found46:
+found56:
 	TZCNTL BX, BX
 	ADDQ   BX, AX
+	JMP    done52
 
-special37:
+next49:
+	ADDQ $+64, AX
+
+search48:
+	LEAQ      64(AX), BX
+	CMPQ      BX, DX
+	JG        tail50
+	VMOVDQU   (CX)(AX*1), Y0
+	VPXOR     every02<>+0(SB), Y0, Y1
+	VPMINUB   every20<>+0(SB), Y1, Y2
+	VPCMPEQB  Y2, Y1, Y1
+	VPCMPEQB  every5c<>+0(SB), Y0, Y0
+	VPOR      Y1, Y0, Y0
+	VPMOVMSKB Y0, R8
+	VMOVDQU   32(CX)(AX*1), Y0
+	VPXOR     every02<>+0(SB), Y0, Y1
+	VPMINUB   every20<>+0(SB), Y1, Y2
+	VPCMPEQB  Y2, Y1, Y1
+	VPCMPEQB  every5c<>+0(SB), Y0, Y0
+	VPOR      Y1, Y0, Y0
+	VPMOVMSKB Y0, BX
+	MOVQ      AX, DI
+	SHLQ      $0x20, BX
+	ORQ       R8, BX
+	MOVQ      BX, R8
+	JZ        next49
+
+found51:
+	TZCNTQ BX, BX
+	ADDQ   BX, AX
+
+done52:
+special42:
 	CMPB    (CX)(AX*1), $0x22
-	JE      closed42
+	JE      closed47
 	CMPB    (CX)(AX*1), $0x5c
 	JNE     bad
 	LEAQ    byteClasses<>+0(SB), BX
-	LEAQ    2(AX), R9
-	CMPQ    R9, DX
+	LEAQ    2(AX), R11
+	CMPQ    R11, DX
 	JG      bad
 	ADDQ    $+2, AX
-	MOVBLZX -1(CX)(AX*1), R9
-	TESTB   $0x01, (BX)(R9*1)
-	JNZ     escaped38
-	CMPB    R9, $0x75
+	MOVBLZX -1(CX)(AX*1), R11
+	TESTB   $0x01, (BX)(R11*1)
+	JNZ     escaped43
+	CMPB    R11, $0x75
 	JNE     bad
-	LEAQ    4(AX), R9
-	CMPQ    R9, DX
+	LEAQ    4(AX), R11
+	CMPQ    R11, DX
 	JG      bad
-	MOVBLZX (CX)(AX*1), R9
-	TESTB   $0x02, (BX)(R9*1)
+	MOVBLZX (CX)(AX*1), R11
+	TESTB   $0x02, (BX)(R11*1)
 	JZ      bad
-	MOVBLZX 1(CX)(AX*1), R9
-	TESTB   $0x02, (BX)(R9*1)
+	MOVBLZX 1(CX)(AX*1), R11
+	TESTB   $0x02, (BX)(R11*1)
 	JZ      bad
-	MOVBLZX 2(CX)(AX*1), R9
-	TESTB   $0x02, (BX)(R9*1)
+	MOVBLZX 2(CX)(AX*1), R11
+	TESTB   $0x02, (BX)(R11*1)
 	JZ      bad
-	MOVBLZX 3(CX)(AX*1), R9
-	TESTB   $0x02, (BX)(R9*1)
+	MOVBLZX 3(CX)(AX*1), R11
+	TESTB   $0x02, (BX)(R11*1)
 	JZ      bad
 	ADDQ    $+4, AX
 	CMPQ    AX, DX
 	JGE     bad
-	MOVBLZX (CX)(AX*1), R9
-	CMPB    R9, $0x5c
-	JE      special37
-	JMP     plain36
+	MOVBLZX (CX)(AX*1), R11
+	CMPB    R11, $0x5c
+	JE      special42
+	JMP     plain41
 
-escaped38:
+escaped43:
 	XORL BX, BX
 
-blocks39:
-	LEAQ      33(AX), R9
-	CMPQ      R9, DX
-	JG        tail41
+blocks44:
+	LEAQ      33(AX), R11
+	CMPQ      R11, DX
+	JG        tail46
 	VMOVDQU   (CX)(AX*1), Y0
 	VPCMPEQB  every5c<>+0(SB), Y0, Y1
-	VPMOVMSKB Y1, R10
-	ANDNL     R10, BX, R10
-	MOVL      R10, R9
-	ADDL      R9, R9
-	ANDNL     R10, R9, R9
-	ANDL      $0x55555555, R9
-	ADDL      R10, R9
-	XORL      $0x55555555, R9
-	ANDL      R9, R10
-	LEAQ      (BX)(R10*2), R9
-	MOVQ      R9, BX
+	VPMOVMSKB Y1, R12
+	ANDNL     R12, BX, R12
+	MOVL      R12, R11
+	ADDL      R11, R11
+	ANDNL     R12, R11, R11
+	ANDL      $0x55555555, R11
+	ADDL      R12, R11
+	XORL      $0x55555555, R11
+	ANDL      R11, R12
+	LEAQ      (BX)(R12*2), R11
+	MOVQ      R11, BX
 	SHRQ      $0x20, BX
 	VMOVDQU   1(CX)(AX*1), Y1
 	VPSRLW    $0x04, Y1, Y2
@@ -589,44 +677,44 @@ blocks39:
 	VMOVDQU   letters<>+0(SB), Y3
 	VPSHUFB   Y2, Y3, Y2
 	VPCMPEQB  Y1, Y2, Y1
-	VPMOVMSKB Y1, R11
-	ANDNL     R10, R11, R11
+	VPMOVMSKB Y1, R13
+	ANDNL     R12, R13, R13
 	VPXOR     every02<>+0(SB), Y0, Y0
 	VPMINUB   every20<>+0(SB), Y0, Y1
 	VPCMPEQB  Y1, Y0, Y0
-	VPMOVMSKB Y0, R10
-	ANDNL     R10, R9, R10
-	ORL       R11, R10
-	TESTL     R10, R10
-	JNZ       stopped40
+	VPMOVMSKB Y0, R12
+	ANDNL     R12, R11, R12
+	ORL       R13, R12
+	TESTL     R12, R12
+	JNZ       stopped45
 	ADDQ      $+32, AX
-	JMP       blocks39
+	JMP       blocks44
 
-stopped40:
-	TZCNTL R10, R10
-	ADDQ   R10, AX
-	JMP    special37
+stopped45:
+	TZCNTL R12, R12
+	ADDQ   R12, AX
+	JMP    special42
 
-tail41:
+tail46:
 	ADDQ BX, AX
-	JMP  plain36
+	JMP  plain41
 
-closed42:
+closed47:
 	ADDQ $+1, AX
 
-token47:
+token57:
 	CMPQ    AX, DX
 	JGE     bad
 	MOVBLZX (CX)(AX*1), BX
 	CMPB    BL, $0x20
-	JBE     space48
+	JBE     space58
 	CMPB    BL, $0x3a
 	JNE     bad
 	ADDQ    $+1, AX
 	JMP     value
 
 close:
-	SHRQ $0x01, R8
+	SHRQ $0x01, R10
 	JC   closeObject
 	CMPB BL, $0x5d
 	JNE  bad
@@ -638,8 +726,8 @@ closeObject:
 
 closed:
 	ADDQ $+1, AX
-	INCQ DI
-	CMPQ R8, $0x01
+	INCQ R9
+	CMPQ R10, $0x01
 	JNE  afterValue
 	MOVQ AX, end+32(FP)
 	MOVB SI, lineBreak+40(FP)
@@ -648,43 +736,43 @@ closed:
 
 notString:
 	CMPB BL, $0x7b
-	JNE  other50
-	DECQ DI
+	JNE  other60
+	DECQ R9
 	JS   bad
-	LEAQ 1(R8)(R8*1), R8
+	LEAQ 1(R10)(R10*1), R10
 	ADDQ $+1, AX
 
-token51:
+token61:
 	CMPQ    AX, DX
 	JGE     bad
 	MOVBLZX (CX)(AX*1), BX
 	CMPB    BL, $0x20
-	JBE     space52
+	JBE     space62
 	CMPB    BL, $0x7d
 	JNE     name
 	JMP     close
 
-other50:
+other60:
 	CMPB BL, $0x5b
-	JNE  other54
-	DECQ DI
+	JNE  other64
+	DECQ R9
 	JS   bad
-	LEAQ (R8)(R8*1), R8
+	LEAQ (R10)(R10*1), R10
 	ADDQ $+1, AX
 
-token55:
+token65:
 	CMPQ    AX, DX
 	JGE     bad
 	MOVBLZX (CX)(AX*1), BX
 	CMPB    BL, $0x20
-	JBE     space56
+	JBE     space66
 	CMPB    BL, $0x5d
 	JNE     value
 	JMP     close
 
-other54:
+other64:
 	CMPB BL, $0x74
-	JNE  other58
+	JNE  other68
 	LEAQ 4(AX), BX
 	CMPQ BX, DX
 	JG   bad
@@ -693,9 +781,9 @@ other54:
 	JE   afterValue
 	JMP  bad
 
-other58:
+other68:
 	CMPB BL, $0x66
-	JNE  other59
+	JNE  other69
 	LEAQ 5(AX), BX
 	CMPQ BX, DX
 	JG   bad
@@ -704,9 +792,9 @@ other58:
 	JE   afterValue
 	JMP  bad
 
-other59:
+other69:
 	CMPB BL, $0x6e
-	JNE  other60
+	JNE  other70
 	LEAQ 4(AX), BX
 	CMPQ BX, DX
 	JG   bad
@@ -715,15 +803,15 @@ other59:
 	JE   afterValue
 	JMP  bad
 
-other60:
+other70:
 	CMPB    BL, $0x2d
-	JNE     other61
+	JNE     other71
 	ADDQ    $+1, AX
 	CMPQ    AX, DX
 	JGE     bad
 	MOVBLZX (CX)(AX*1), BX
 
-other61:
+other71:
 	CMPB    BL, $0x30
 	JNE     whole
 	ADDQ    $+1, AX
@@ -737,14 +825,14 @@ whole:
 	CMPL BX, $0x09
 	JA   bad
 
-digit62:
+digit72:
 	ADDQ    $+1, AX
 	CMPQ    AX, DX
 	JGE     bad
 	MOVBLZX (CX)(AX*1), BX
-	LEAL    -48(BX), R9
-	CMPL    R9, $0x09
-	JBE     digit62
+	LEAL    -48(BX), R11
+	CMPL    R11, $0x09
+	JBE     digit72
 
 fraction:
 	CMPB    BL, $0x2e
@@ -757,14 +845,14 @@ fraction:
 	CMPL    BX, $0x09
 	JA      bad
 
-digit63:
+digit73:
 	ADDQ    $+1, AX
 	CMPQ    AX, DX
 	JGE     bad
 	MOVBLZX (CX)(AX*1), BX
-	LEAL    -48(BX), R9
-	CMPL    R9, $0x09
-	JBE     digit63
+	LEAL    -48(BX), R11
+	CMPL    R11, $0x09
+	JBE     digit73
 
 exponent:
 	CMPB BL, $0x65
@@ -793,14 +881,14 @@ power:
 	CMPL BX, $0x09
 	JA   bad
 
-digit64:
+digit74:
 	ADDQ    $+1, AX
 	CMPQ    AX, DX
 	JGE     bad
 	MOVBLZX (CX)(AX*1), BX
 	LEAL    -48(BX), BX
 	CMPL    BX, $0x09
-	JBE     digit64
+	JBE     digit74
 	JMP     afterValue
 
 space17:
@@ -818,80 +906,80 @@ blank18:
 	MOVL $0x00000001, SI
 	JMP  token16
 
-space31:
+space36:
 	ADDQ $+1, AX
 	CMPB BL, $0x20
-	JE   token30
+	JE   token35
 	CMPB BL, $0x09
-	JE   token30
+	JE   token35
 	CMPB BL, $0x0a
-	JE   blank32
+	JE   blank37
 	CMPB BL, $0x0d
 	JNE  bad
 
-blank32:
+blank37:
 	MOVL $0x00000001, SI
-	JMP  token30
+	JMP  token35
 
-space34:
+space39:
 	ADDQ $+1, AX
 	CMPB BL, $0x20
-	JE   token33
+	JE   token38
 	CMPB BL, $0x09
-	JE   token33
+	JE   token38
 	CMPB BL, $0x0a
-	JE   blank35
+	JE   blank40
 	CMPB BL, $0x0d
 	JNE  bad
 
-blank35:
+blank40:
 	MOVL $0x00000001, SI
-	JMP  token33
+	JMP  token38
 
-space48:
+space58:
 	ADDQ $+1, AX
 	CMPB BL, $0x20
-	JE   token47
+	JE   token57
 	CMPB BL, $0x09
-	JE   token47
+	JE   token57
 	CMPB BL, $0x0a
-	JE   blank49
+	JE   blank59
 	CMPB BL, $0x0d
 	JNE  bad
 
-blank49:
+blank59:
 	MOVL $0x00000001, SI
-	JMP  token47
+	JMP  token57
 
-space52:
+space62:
 	ADDQ $+1, AX
 	CMPB BL, $0x20
-	JE   token51
+	JE   token61
 	CMPB BL, $0x09
-	JE   token51
+	JE   token61
 	CMPB BL, $0x0a
-	JE   blank53
+	JE   blank63
 	CMPB BL, $0x0d
 	JNE  bad
 
-blank53:
+blank63:
 	MOVL $0x00000001, SI
-	JMP  token51
+	JMP  token61
 
-space56:
+space66:
 	ADDQ $+1, AX
 	CMPB BL, $0x20
-	JE   token55
+	JE   token65
 	CMPB BL, $0x09
-	JE   token55
+	JE   token65
 	CMPB BL, $0x0a
-	JE   blank57
+	JE   blank67
 	CMPB BL, $0x0d
 	JNE  bad
 
-blank57:
+blank67:
 	MOVL $0x00000001, SI
-	JMP  token55
+	JMP  token65
 
 bad:
 	MOVQ $-1, AX
@@ -1276,9 +1364,9 @@ DATA meanings<>+16(SB)/8, $0x000d080000220a00
 DATA meanings<>+24(SB)/8, $0x2f00005c00000c09
 GLOBL meanings<>(SB), RODATA|NOPTR, $32
 
-// func copyASCIIAVX2(dst []byte, s string) int
+// func copyPlainAVX2(dst []byte, s string) int
 // Requires: AVX, AVX2
-TEXT ·copyASCIIAVX2(SB), NOSPLIT, $0-48
+TEXT ·copyPlainAVX2(SB), NOSPLIT, $0-48
 	XORL        AX, AX
 	MOVQ        s_base+24(FP), CX
 	MOVQ        s_len+32(FP), DX
@@ -1289,7 +1377,7 @@ TEXT ·copyASCIIAVX2(SB), NOSPLIT, $0-48
 	CMPQ        DX, $0x20
 	JA          long
 	CMPQ        DX, $0x10
-	JB          smaller65
+	JB          smaller75
 	VMOVDQU     (CX), X0
 	VMOVDQU     -16(CX)(DX*1), X1
 	VMOVDQU     X0, (BX)
@@ -1300,17 +1388,20 @@ TEXT ·copyASCIIAVX2(SB), NOSPLIT, $0-48
 	VPCMPEQB    Y2, Y1, Y1
 	VPCMPEQB    every5c<>+0(SB), Y0, Y2
 	VPOR        Y1, Y2, Y1
-	VPOR        Y0, Y1, Y0
-	VPMOVMSKB   Y0, CX
-	TESTL       CX, CX
+	VPMOVMSKB   Y1, AX
+	TESTL       AX, AX
 	JNZ         stopped
-	MOVQ        DX, ret+40(FP)
+	VPMOVMSKB   Y0, AX
+	TESTL       AX, AX
+	JNZ         notASCII
+	MOVQ        $+0, AX
+	MOVQ        AX, ret+40(FP)
 	VZEROUPPER
 	RET
 
-smaller65:
+smaller75:
 	CMPQ         DX, $0x08
-	JB           smaller66
+	JB           smaller76
 	VPBROADCASTQ (CX), X0
 	VPBROADCASTQ -8(CX)(DX*1), X1
 	VMOVQ        X0, (BX)
@@ -1321,17 +1412,20 @@ smaller65:
 	VPCMPEQB     Y2, Y1, Y1
 	VPCMPEQB     every5c<>+0(SB), Y0, Y2
 	VPOR         Y1, Y2, Y1
-	VPOR         Y0, Y1, Y0
-	VPMOVMSKB    Y0, CX
-	TESTL        CX, CX
+	VPMOVMSKB    Y1, AX
+	TESTL        AX, AX
 	JNZ          stopped
-	MOVQ         DX, ret+40(FP)
+	VPMOVMSKB    Y0, AX
+	TESTL        AX, AX
+	JNZ          notASCII
+	MOVQ         $+0, AX
+	MOVQ         AX, ret+40(FP)
 	VZEROUPPER
 	RET
 
-smaller66:
+smaller76:
 	CMPQ         DX, $0x04
-	JB           smaller67
+	JB           smaller77
 	VPBROADCASTD (CX), X0
 	VPBROADCASTD -4(CX)(DX*1), X1
 	VMOVD        X0, (BX)
@@ -1342,17 +1436,20 @@ smaller66:
 	VPCMPEQB     Y2, Y1, Y1
 	VPCMPEQB     every5c<>+0(SB), Y0, Y2
 	VPOR         Y1, Y2, Y1
-	VPOR         Y0, Y1, Y0
-	VPMOVMSKB    Y0, CX
-	TESTL        CX, CX
+	VPMOVMSKB    Y1, AX
+	TESTL        AX, AX
 	JNZ          stopped
-	MOVQ         DX, ret+40(FP)
+	VPMOVMSKB    Y0, AX
+	TESTL        AX, AX
+	JNZ          notASCII
+	MOVQ         $+0, AX
+	MOVQ         AX, ret+40(FP)
 	VZEROUPPER
 	RET
 
-smaller67:
+smaller77:
 	CMPQ         DX, $0x02
-	JB           smaller68
+	JB           smaller78
 	VPBROADCASTW (CX), X0
 	VPBROADCASTW -2(CX)(DX*1), X1
 	VPEXTRW      $0x00, X0, (BX)
@@ -1363,17 +1460,20 @@ smaller67:
 	VPCMPEQB     Y2, Y1, Y1
 	VPCMPEQB     every5c<>+0(SB), Y0, Y2
 	VPOR         Y1, Y2, Y1
-	VPOR         Y0, Y1, Y0
-	VPMOVMSKB    Y0, CX
-	TESTL        CX, CX
+	VPMOVMSKB    Y1, AX
+	TESTL        AX, AX
 	JNZ          stopped
-	MOVQ         DX, ret+40(FP)
+	VPMOVMSKB    Y0, AX
+	TESTL        AX, AX
+	JNZ          notASCII
+	MOVQ         $+0, AX
+	MOVQ         AX, ret+40(FP)
 	VZEROUPPER
 	RET
 
-smaller68:
+smaller78:
 	CMPQ         DX, $0x01
-	JB           smaller69
+	JB           smaller79
 	VPBROADCASTB (CX), X0
 	VPBROADCASTB -1(CX)(DX*1), X1
 	VPEXTRB      $0x00, X0, (BX)
@@ -1384,56 +1484,82 @@ smaller68:
 	VPCMPEQB     Y2, Y1, Y1
 	VPCMPEQB     every5c<>+0(SB), Y0, Y2
 	VPOR         Y1, Y2, Y1
-	VPOR         Y0, Y1, Y0
-	VPMOVMSKB    Y0, CX
-	TESTL        CX, CX
+	VPMOVMSKB    Y1, AX
+	TESTL        AX, AX
 	JNZ          stopped
-	MOVQ         DX, ret+40(FP)
+	VPMOVMSKB    Y0, AX
+	TESTL        AX, AX
+	JNZ          notASCII
+	MOVQ         $+0, AX
+	MOVQ         AX, ret+40(FP)
 	VZEROUPPER
 	RET
 
-smaller69:
-	JMP stopped
+smaller79:
+	MOVQ $+0, AX
+	MOVQ AX, ret+40(FP)
+	VZEROUPPER
+	RET
 
 long:
-	VMOVDQU   (CX)(AX*1), Y0
-	VMOVDQU   Y0, (BX)(AX*1)
-	VPXOR     every02<>+0(SB), Y0, Y1
-	VPMINUB   every20<>+0(SB), Y1, Y2
-	VPCMPEQB  Y2, Y1, Y1
-	VPCMPEQB  every5c<>+0(SB), Y0, Y2
-	VPOR      Y1, Y2, Y1
-	VPOR      Y0, Y1, Y0
-	VPMOVMSKB Y0, SI
+	VMOVDQU every00<>+0(SB), Y0
+
+loop:
+	VMOVDQU   (CX)(AX*1), Y1
+	VMOVDQU   Y1, (BX)(AX*1)
+	VPOR      Y1, Y0, Y0
+	VPXOR     every02<>+0(SB), Y1, Y2
+	VPMINUB   every20<>+0(SB), Y2, Y3
+	VPCMPEQB  Y3, Y2, Y2
+	VPCMPEQB  every5c<>+0(SB), Y1, Y1
+	VPOR      Y2, Y1, Y1
+	VPMOVMSKB Y1, SI
 	TESTL     SI, SI
 	JNZ       stopped
 	ADDQ      $+32, AX
 	LEAQ      33(AX), SI
 	CMPQ      SI, DX
 	JG        last
-	JMP       long
+	JMP       loop
 
 last:
 	LEAQ      -32(DX), AX
-	VMOVDQU   (CX)(AX*1), Y0
-	VMOVDQU   Y0, (BX)(AX*1)
-	VPXOR     every02<>+0(SB), Y0, Y1
-	VPMINUB   every20<>+0(SB), Y1, Y2
-	VPCMPEQB  Y2, Y1, Y1
-	VPCMPEQB  every5c<>+0(SB), Y0, Y2
-	VPOR      Y1, Y2, Y1
-	VPOR      Y0, Y1, Y0
-	VPMOVMSKB Y0, CX
-	TESTL     CX, CX
+	VMOVDQU   (CX)(AX*1), Y1
+	VMOVDQU   Y1, (BX)(AX*1)
+	VPOR      Y1, Y0, Y0
+	VPXOR     every02<>+0(SB), Y1, Y2
+	VPMINUB   every20<>+0(SB), Y2, Y3
+	VPCMPEQB  Y3, Y2, Y2
+	VPCMPEQB  every5c<>+0(SB), Y1, Y1
+	VPOR      Y2, Y1, Y1
+	VPMOVMSKB Y1, AX
+	TESTL     AX, AX
 	JNZ       stopped
-	MOVQ      DX, ret+40(FP)
+	VPMOVMSKB Y0, AX
+	TESTL     AX, AX
+	JNZ       notASCII
+	MOVQ      $+0, AX
+	MOVQ      AX, ret+40(FP)
+	VZEROUPPER
+	RET
+
+notASCII:
+	MOVQ $+1, AX
+	MOVQ AX, ret+40(FP)
 	VZEROUPPER
 	RET
 
 stopped:
+	MOVQ $+2, AX
 	MOVQ AX, ret+40(FP)
 	VZEROUPPER
 	RET
+
+DATA every00<>+0(SB)/8, $0x0000000000000000
+DATA every00<>+8(SB)/8, $0x0000000000000000
+DATA every00<>+16(SB)/8, $0x0000000000000000
+DATA every00<>+24(SB)/8, $0x0000000000000000
+GLOBL every00<>(SB), RODATA|NOPTR, $32
 
 // func escapeAVX2(dst []byte, s string) (written int, read int)
 // Requires: AVX, AVX2, BMI, BMI2, POPCNT
@@ -2208,7 +2334,7 @@ blocks:
 	VPOR      -1(CX)(AX*1), Y0, Y0
 	VPMOVMSKB Y0, BX
 	TESTL     BX, BX
-	JZ        ascii70
+	JZ        ascii80
 	VMOVDQU   (CX)(AX*1), Y0
 	VMOVDQU   -1(CX)(AX*1), Y1
 	VPSRLW    $0x04, Y1, Y3
@@ -2233,7 +2359,7 @@ blocks:
 	VPXOR     Y1, Y0, Y0
 	VPOR      Y0, Y2, Y2
 
-ascii70:
+ascii80:
 	ADDQ $+32, AX
 	JMP  blocks
 
@@ -2243,7 +2369,7 @@ last:
 	VPOR      -1(CX)(AX*1), Y0, Y0
 	VPMOVMSKB Y0, DX
 	TESTL     DX, DX
-	JZ        ascii71
+	JZ        ascii81
 	VMOVDQU   (CX)(AX*1), Y0
 	VMOVDQU   -1(CX)(AX*1), Y1
 	VPSRLW    $0x04, Y1, Y3
@@ -2268,18 +2394,12 @@ last:
 	VPXOR     Y1, Y0, Y0
 	VPOR      Y0, Y2, Y2
 
-ascii71:
+ascii81:
 	VPTEST Y2, Y2
 	SETEQ  AL
 	MOVB   AL, ret+16(FP)
 	VZEROUPPER
 	RET
-
-DATA every00<>+0(SB)/8, $0x0000000000000000
-DATA every00<>+8(SB)/8, $0x0000000000000000
-DATA every00<>+16(SB)/8, $0x0000000000000000
-DATA every00<>+24(SB)/8, $0x0000000000000000
-GLOBL every00<>(SB), RODATA|NOPTR, $32
 
 DATA firstHigh<>+0(SB)/8, $0x0202020202020202
 DATA firstHigh<>+8(SB)/8, $0x6119010580808080

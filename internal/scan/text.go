@@ -114,24 +114,28 @@ func AppendQuoted(b []byte, s string) []byte {
 	}
 	b = b[:end]
 	b[start], b[end-1] = '"', '"'
-	n := QuickCopy(b[start+1:], s)
-	if n < len(s) {
-		n += copyPlain(b[start+1+n:], s[n:], lanes.high)
-	}
-	if n < len(s) {
+	if n := copyPlain(b[start+1:], s, lanes.high); n < len(s) {
 		return append(appendEscaped(b[:start+1+n], s[n:]), '"')
 	}
 	return b
 }
 
-// QuickCopy copies to dst a start of s that is ASCII with nothing to escape, and
-// returns its length. With vectors that is all of such a string, if dst has room;
-// it may always be less. It may write past that length, though never past that of s.
-func QuickCopy(dst []byte, s string) int {
+// Copied is what [QuickCopy] found in a string.
+type Copied int
+
+// The outcomes of [QuickCopy].
+const (
+	OnlyASCII Copied = iota // it has nothing to escape, and is all ASCII
+	NoEscapes               // it has nothing to escape, but may not be UTF-8
+	NotCopied               // it has something to escape, or dst is too short, or there are no vectors
+)
+
+// QuickCopy copies a string that has nothing to escape. Whatever the outcome, it may write len(s) bytes.
+func QuickCopy(dst []byte, s string) Copied {
 	if vectors {
-		return copyASCIIAVX2(dst, s)
+		return Copied(copyPlainAVX2(dst, s))
 	}
-	return 0
+	return NotCopied
 }
 
 func appendEscaped(b []byte, s string) []byte {

@@ -51,8 +51,14 @@ func comparePaths(t testing.TB, s string, i int, room []byte) {
 		t.Fatalf("%q from %d, with room for %d:\n got %#v\nwant %#v", s, i, len(room), got, want)
 	}
 
-	if n := QuickCopy(room, s); string(room[:n]) != s[:n] || n < len(s) && len(s) <= len(room) && want.quoted == `"`+s+`"` && utf8.RuneCountInString(s) == len(s) {
-		t.Fatalf("%q, with room for %d: copied %q", s, len(room), room[:n])
+	copied := OnlyASCII
+	if len(s) > len(room) || NameEnd(s, 0) < len(s) {
+		copied = NotCopied
+	} else if strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		copied = NoEscapes
+	}
+	if got := QuickCopy(room, s); got != copied || got != NotCopied && string(room[:len(s)]) != s {
+		t.Fatalf("%q, with room for %d: copying gave %d and %q", s, len(room), got, room)
 	}
 
 	end, lineBreak := QuickContainer(s, i, 63)

@@ -97,26 +97,35 @@ func (e *Encoder) finish(start int) *Failure {
 	return e.report(prefix)
 }
 
+// extend takes the result of appending to the buffer. Mostly only the length
+// changes, and storing that alone needs no write barrier.
+func (e *Encoder) extend(b []byte) {
+	if cap(b) == cap(e.buf) {
+		e.buf = e.buf[:len(b)]
+	} else {
+		e.buf = b
+	}
+}
+
 // String writes a string, with U+FFFD for each byte that is not UTF-8.
 func (e *Encoder) String(s string) {
 	if len(s) >= longValue {
 		e.longString(s)
 		return
 	}
-	// Changing only the buffer's length needs no write barrier.
 	if start, end := len(e.buf), len(e.buf)+len(s)+2; end <= cap(e.buf) {
 		quoted := e.buf[start:end]
 		quoted[0], quoted[len(quoted)-1] = '"', '"'
-		if scan.QuickCopy(quoted[1:], s) == len(s) {
+		if found := scan.QuickCopy(quoted[1:], s); found == scan.OnlyASCII || found == scan.NoEscapes && scan.ValidUTF8(s) {
 			e.buf = e.buf[:end]
 			return
 		}
 	}
-	e.buf = scan.AppendQuoted(e.buf, s)
+	e.extend(scan.AppendQuoted(e.buf, s))
 }
 
 // Int writes an integer.
-func (e *Encoder) Int(v int64) { e.buf = strconv.AppendInt(e.buf, v, 10) }
+func (e *Encoder) Int(v int64) { e.extend(strconv.AppendInt(e.buf, v, 10)) }
 
 // Float writes a number. It fails for NaN and the infinities.
 func (e *Encoder) Float(v float64) {
@@ -124,17 +133,17 @@ func (e *Encoder) Float(v float64) {
 		e.Fail("a finite number", floatText(v))
 		return
 	}
-	e.buf = jsonvalue.AppendFloat(e.buf, v)
+	e.extend(jsonvalue.AppendFloat(e.buf, v))
 }
 
 // Bool writes a boolean.
-func (e *Encoder) Bool(v bool) { e.buf = strconv.AppendBool(e.buf, v) }
+func (e *Encoder) Bool(v bool) { e.extend(strconv.AppendBool(e.buf, v)) }
 
 // Null writes null.
 func (e *Encoder) Null() { e.Literal("null") }
 
 // Literal writes JSON text, which it trusts.
-func (e *Encoder) Literal(json string) { e.buf = append(e.buf, json...) }
+func (e *Encoder) Literal(json string) { e.extend(append(e.buf, json...)) }
 
 // Number writes a number's literal, which it checks.
 func (e *Encoder) Number(n string) {
@@ -222,11 +231,12 @@ func (e *Encoder) EndArray() {
 	e.buf = append(e.buf, ']')
 }
 
-// separate writes a comma, unless the container has just been opened.
-func (e *Encoder) separate(bracket byte) {
-	if e.buf[len(e.buf)-1] != bracket {
-		e.buf = append(e.buf, ',')
+// separate appends a comma, unless the container has just been opened.
+func separate(b []byte, bracket byte) []byte {
+	if b[len(b)-1] != bracket {
+		return append(b, ',')
 	}
+	return b
 }
 
 // Item starts an array's next item.
@@ -236,19 +246,15 @@ func (e *Encoder) Item() {
 	if n := len(e.buf); cap(e.buf)-n < n/16 && !e.lent {
 		e.grow(n)
 	}
-	e.separate('[')
+	e.extend(separate(e.buf, '['))
 }
 
 // Field starts an object's next member. The key is ready text: `"name":`.
-func (e *Encoder) Field(key string) {
-	e.separate('{')
-	e.buf = append(e.buf, key...)
-}
+func (e *Encoder) Field(key string) { e.extend(append(separate(e.buf, '{'), key...)) }
 
 // Key starts an object's next member, and escapes its name.
 func (e *Encoder) Key(name string) {
-	e.separate('{')
-	e.buf = append(scan.AppendQuoted(e.buf, name), ':')
+	e.extend(append(scan.AppendQuoted(separate(e.buf, '{'), name), ':'))
 }
 
 // RefuseVariant fails with a wire.RevisionError, because the revision lacks the

@@ -43,9 +43,9 @@ func (e *Encoder) longString(s string) {
 
 // result returns the whole text in new memory.
 func (e *Encoder) result() []byte {
-	if len(e.gaps) == 0 {
-		result := make([]byte, len(e.buf))
-		copy(result, e.buf)
+	if text := e.buf; len(e.gaps) == 0 {
+		result := make([]byte, len(text)) // in this form the compiler does not clear it first
+		copy(result, text)
 		return result
 	}
 	parts, from := make([][]byte, 0, 8), 0

@@ -42,7 +42,7 @@ func parseUint(n string) (uint64, bool) {
 func (d *Decoder) UintPtr(v uint64) *uint64 { return &v }
 
 // Uint writes an integer.
-func (e *Encoder) Uint(v uint64) { e.buf = strconv.AppendUint(e.buf, v, 10) }
+func (e *Encoder) Uint(v uint64) { e.extend(strconv.AppendUint(e.buf, v, 10)) }
 
 // MinUint checks that v is at least limit.
 func (s *state) MinUint(v, limit uint64) {

@@ -22,6 +22,7 @@ func containerEnd() {
 		"validates the array or object at i, in a text of at least 32 bytes.",
 		"The end is -1 for a fault, or for more levels of nesting than given, which are at most 63.")
 	w := &walker{cursor: open("s", integer("i")), c: GP64(), breaks: zero()}
+	ahead := lookout{zero(), zero()}
 	// The stack has a bit for each open container, set for an object, under one that marks its top.
 	levels, stack := integer("levels"), GP64()
 	MOVQ(U32(1), stack)
@@ -30,7 +31,7 @@ func containerEnd() {
 	w.token()
 	jumpUnlessIs(w.c, '"', "notString")
 	w.advance(1)
-	w.skipString("bad")
+	w.skipString(ahead.toSpecial, "bad")
 
 	Label("afterValue")
 	w.token()
@@ -42,7 +43,7 @@ func containerEnd() {
 	Label("name")
 	jumpUnlessIs(w.c, '"', "bad")
 	w.advance(1)
-	w.skipString("bad")
+	w.skipString(ahead.toSpecial, "bad")
 	w.token()
 	jumpUnlessIs(w.c, ':', "bad")
 	w.advance(1)

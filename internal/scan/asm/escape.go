@@ -146,11 +146,22 @@ func escape() {
 	finish(dst.i, s.i)
 }
 
-func copyASCII() {
-	function("copyASCIIAVX2", "func(dst []byte, s string) int", "is QuickCopy.")
+// The values of scan.Copied.
+const (
+	onlyASCII = iota
+	noEscapes
+	notCopied
+)
+
+func copyPlain() {
+	function("copyPlainAVX2", "func(dst []byte, s string) int", "is QuickCopy.")
 	s := open("s", zero())
 	dst := open("dst", s.i)
-	check := func(v reg.VecVirtual) { jumpIfAny(bitsOf(or(v, specials(v))), "stopped") }
+	check := func(v reg.VecVirtual) { jumpIfAny(bitsOf(specials(v)), "stopped") }
+	succeed := func(all reg.VecVirtual) {
+		jumpIfAny(bitsOf(all), "notASCII")
+		finishWith(onlyASCII)
+	}
 
 	CMPQ(s.size, dst.size)
 	JA(LabelRef("stopped"))
@@ -177,26 +188,32 @@ func copyASCII() {
 		piece.write(tail, Mem{Base: dst.base, Index: s.size, Scale: 1, Disp: -piece.size})
 		VINSERTI128(U8(1), tail, both, both)
 		check(both)
-		finish(s.size)
+		succeed(both)
 		Label(smaller)
 	}
-	jump("stopped")
+	finishWith(onlyASCII)
 
+	all := YMM()
 	copyBlock := func() {
 		v := load(s.at(0))
 		VMOVDQU(v, dst.at(0))
+		VPOR(v, all, all)
 		check(v)
 	}
 	Label("long")
+	VMOVDQU(every(0), all)
+	Label("loop")
 	copyBlock()
 	s.advance(block)
 	s.need(block+1, "last")
-	jump("long")
+	jump("loop")
 	Label("last")
 	s.toLast(block)
 	copyBlock()
-	finish(s.size)
+	succeed(all)
 
+	Label("notASCII")
+	finishWith(noEscapes)
 	Label("stopped")
-	finish(s.i)
+	finishWith(notCopied)
 }

@@ -28,7 +28,7 @@ func main() {
 	stringEnd()
 	containerEnd()
 	unescape()
-	copyASCII()
+	copyPlain()
 	escape()
 	validUTF8()
 	base64Digits()

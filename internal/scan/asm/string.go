@@ -44,6 +44,43 @@ func (c cursor) toSpecial(none string) {
 	c.toFirstOf(bits)
 }
 
+// A lookout remembers where the special bytes of two blocks are. Those mostly hold
+// several strings, and a shift takes a quarter of the time of a new search.
+type lookout struct{ start, bits reg.GPVirtual }
+
+// toSpecial is the cursor's, for a position that never goes back.
+func (l lookout) toSpecial(c cursor, none string) {
+	search, next, tail, found, done := label("search"), label("next"), label("tail"), label("found"), label("done")
+	bits := copyOf(c.i)
+	SUBQ(l.start, bits)
+	CMPQ(bits, U8(2*block))
+	JAE(LabelRef(search))
+	SHRXQ(bits, l.bits, bits)
+	TESTQ(bits, bits)
+	JNZ(LabelRef(found))
+	jump(search)
+
+	Label(tail)
+	c.toSpecial(none)
+	jump(done)
+
+	Label(next)
+	c.advance(2 * block)
+	Label(search)
+	c.need(2*block, tail)
+	VPMOVMSKB(specials(load(c.at(0))), l.bits.As32())
+	VPMOVMSKB(specials(load(c.at(block))), bits.As32())
+	MOVQ(c.i, l.start)
+	SHLQ(U8(block), bits)
+	ORQ(l.bits, bits)
+	MOVQ(bits, l.bits)
+	JZ(LabelRef(next))
+	Label(found)
+	TZCNTQ(bits, bits)
+	ADDQ(bits, c.i)
+	Label(done)
+}
+
 func plainEnd() {
 	function("plainEndAVX2", "func(s string, i int) int", "is PlainEnd for a text of at least 32 bytes.")
 	s := open("s", integer("i"))
@@ -124,11 +161,11 @@ func byteClasses() Mem {
 }
 
 // skipString moves from inside a string to after its closing quote, or jumps to bad.
-func (c cursor) skipString(bad string) {
+func (c cursor) skipString(toSpecial func(c cursor, none string), bad string) {
 	plain, special, escaped := label("plain"), label("special"), label("escaped")
 	blocks, stopped, tail, done := label("blocks"), label("stopped"), label("tail"), label("closed")
 	Label(plain)
-	c.toSpecial(bad)
+	toSpecial(c, bad)
 	Label(special)
 	CMPB(c.at(0), U8('"'))
 	JE(LabelRef(done))
@@ -181,7 +218,7 @@ func stringEnd() {
 		"validates a string from i on, in a text of at least 32 bytes.",
 		"It returns the offset after the closing quote, or -1 for a fault.")
 	s := open("s", integer("i"))
-	s.skipString("bad")
+	s.skipString(cursor.toSpecial, "bad")
 	finish(s.i)
 	Label("bad")
 	finishWith(-1)
