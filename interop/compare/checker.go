@@ -37,7 +37,7 @@ func compareCheckers(s *session) error {
 	for _, c := range corpora {
 		results := map[string][]schemaResult{}
 		for _, schema := range c.schemas {
-			if err := s.checkSchema(schema, node, results); err != nil {
+			if err := s.hurried().checkSchema(schema, node, results); err != nil {
 				return fmt.Errorf("%s: %w", schema.name, err)
 			}
 		}

@@ -35,6 +35,13 @@ func (s *session) interleave(samplers ...sampler) ([]series, error) {
 	return results, nil
 }
 
+// hurried returns a session with a third of the rounds, for work that is long or has many cases.
+func (s *session) hurried() *session {
+	fewer := *s
+	fewer.rounds = (s.rounds + 2) / 3
+	return &fewer
+}
+
 // race times some operations beside each other.
 func (s *session) race(ops ...func() error) ([]series, error) {
 	var samplers []sampler

@@ -44,7 +44,7 @@ func compareScaling(s *session) error {
 	if err := s.growthTable("Messages", growingMessages, "decode", "encode"); err != nil {
 		return err
 	}
-	return s.growthTable("Schemas", growingSchemas, "generate")
+	return s.hurried().growthTable("Schemas", growingSchemas, "generate")
 }
 
 func (s *session) growthTable(title string, kinds []growth, operations ...string) error {
