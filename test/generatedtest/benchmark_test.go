@@ -9,6 +9,7 @@ import (
 	"github.com/mcpgen/mcpgen/generated/mcp20251125"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 	"github.com/mcpgen/mcpgen/test/benchdata"
+	"github.com/mcpgen/mcpgen/test/benchdata/tools"
 )
 
 // benchReaders gives the exact and the merged reader of each benchmark type.
@@ -65,5 +66,15 @@ func BenchmarkMessages(b *testing.B) {
 			measure(b, name+"/marshal", len(m.Data), ops.marshal)
 			measure(b, name+"/append", len(m.Data), ops.append)
 		}
+	}
+}
+
+func BenchmarkArguments(b *testing.B) {
+	for name, read := range map[string]reader{
+		"search": pointerTo[tools.SearchArgs], "open_issue": pointerTo[tools.OpenIssueArgs],
+		"edit": pointerTo[tools.EditArgs], "write": pointerTo[tools.WriteArgs],
+	} {
+		data := []byte(benchdata.Arguments()[name])
+		measure(b, name, len(data), operationsOn(b, read, data).decode)
 	}
 }
