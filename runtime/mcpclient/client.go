@@ -76,7 +76,7 @@ func Connect(ctx context.Context, t Transport, info mcp.Implementation, opts ...
 	if err := c.defaults.err; err != nil {
 		return nil, fmt.Errorf("connecting: %w", err)
 	}
-	c.chain = chain(c.middleware)
+	c.chain = chain(append(c.middleware, c.innermost...))
 	c.capabilities = c.defaults.capabilities(c.declared)
 	c.ctx, c.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 

@@ -28,7 +28,8 @@ type Extension struct {
 	// ResultTypes are values of resultType that middleware gets from next, and
 	// must turn into an ordinary result unless the call has [WithResultTypes].
 	ResultTypes []string
-	// Middleware joins the chain where the option stands.
+	// Middleware joins the chain where the option stands. That of an extension with
+	// ResultTypes comes after all other, which so sees whole calls with ordinary results.
 	Middleware []Middleware
 
 	// Observers see notifications, by method, whatever handlers there are. One for
@@ -92,7 +93,11 @@ func WithExtension(e Extension) Option {
 		for _, handler := range e.Handlers {
 			handler.apply(c)
 		}
-		c.middleware = append(c.middleware, e.Middleware...)
+		if len(e.ResultTypes) > 0 {
+			c.innermost = append(c.innermost, e.Middleware...)
+		} else {
+			c.middleware = append(c.middleware, e.Middleware...)
+		}
 		c.extensions = append(c.extensions, e)
 	})
 }

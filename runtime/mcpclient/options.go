@@ -46,6 +46,7 @@ type config struct {
 	defaults     callConfig
 
 	middleware       []Middleware
+	innermost        []Middleware // that of the extensions with result types
 	extensions       []Extension
 	extensionResults []string // their result types
 	methods          map[string]MethodRules

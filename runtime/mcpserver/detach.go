@@ -22,6 +22,8 @@ type Detached struct {
 	// SessionID and Session describe the client, in a revision with sessions.
 	SessionID string   `json:"sessionId,omitempty"`
 	Session   *Session `json:"session,omitempty"`
+	// Sessionless says that the transport keeps no sessions, though the revision has them.
+	Sessionless bool `json:"sessionless,omitempty"`
 	// Principal is the caller, or nil for an anonymous one.
 	Principal *Principal `json:"principal,omitempty"`
 }
@@ -48,7 +50,7 @@ type Relay interface {
 func (c *Call) Detach(ctx context.Context, params wire.Raw) Detached {
 	d := Detached{
 		Version: detachedVersion, ID: c.x.ID, Method: strings.Clone(c.x.Method), Params: params,
-		SessionID: c.x.SessionID, Principal: PrincipalFrom(ctx),
+		SessionID: c.x.SessionID, Sessionless: c.keepsNoSession(), Principal: PrincipalFrom(ctx),
 	}
 	if !c.stateless {
 		d.Session = &Session{Revision: c.revision, ClientInfo: c.client, ClientCapabilities: c.capabilities, LogLevel: c.level}
@@ -68,7 +70,7 @@ func (c *Call) IsDetached() bool {
 // relay, and it waits for answers for as long as ctx lasts.
 func (s *Server) RunDetached(ctx context.Context, d Detached, relay Relay) (wire.Raw, *jsonrpc.Error) {
 	c := &Call{server: s, x: Exchange{
-		ID: d.ID, Method: d.Method, Params: d.Params, SessionID: d.SessionID, Session: d.Session, Peer: relayPeer{relay, s},
+		ID: d.ID, Method: d.Method, Params: d.Params, SessionID: d.SessionID, Session: d.Session, Peer: relayPeer{relay, s, d.Sessionless},
 	}}
 	defer c.end()
 	c.token = detachedToken
@@ -97,8 +99,9 @@ func (c *Call) Forward(ctx context.Context, method string, params wire.Raw) erro
 
 // relayPeer is the [Peer] of a detached request.
 type relayPeer struct {
-	relay  Relay
-	server *Server
+	relay       Relay
+	server      *Server
+	sessionless bool
 }
 
 func (p relayPeer) Send(ctx context.Context, message []byte) error {

@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
@@ -20,11 +21,15 @@ type Extension struct {
 	// Register adds the extension's methods, notifications and resources to the
 	// new server, as with [Handle] and [HandleNotification].
 	Register func(*Server)
-	// Middleware joins the server's, in the order of the options.
+	// Middleware joins the server's, in the order of the options. That of an extension
+	// with ResultTypes answers in the handler's place, so it comes after all other.
 	Middleware []Middleware
 	// ResultTypes lists the values of resultType that the extension adds. A client
 	// that has not declared ID gets an error in place of such a result.
 	ResultTypes []string
+	// FollowUps lists the methods that only follow up a request which was accepted
+	// earlier. See [Call.IsFollowUp].
+	FollowUps []string
 	// Listen takes part in a subscriptions/listen request. It adds to granted what
 	// it honours of asked, or refuses the request with an error. Unless start is
 	// nil, it is called once the client has the acknowledgment, and must not block.
@@ -53,9 +58,19 @@ func WithExtension(e Extension) Option {
 		if e.Capabilities != nil {
 			c.declarations = append(c.declarations, e.Capabilities)
 		}
-		c.middleware = append(c.middleware, e.Middleware...)
+		if len(e.ResultTypes) > 0 {
+			c.innermost = append(c.innermost, e.Middleware...)
+		} else {
+			c.middleware = append(c.middleware, e.Middleware...)
+		}
 		c.extensions = append(c.extensions, e)
 	}
+}
+
+// IsFollowUp reports whether an extension lists the call's method in its FollowUps.
+// A limit on new work should not count such a call.
+func (c *Call) IsFollowUp() bool {
+	return slices.ContainsFunc(c.server.extensions, func(e Extension) bool { return slices.Contains(e.FollowUps, c.x.Method) })
 }
 
 // ClientExtension returns the settings with which the client has declared an

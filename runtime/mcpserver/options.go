@@ -28,6 +28,7 @@ type config struct {
 	extensions    []Extension
 	revisions     []mcp.Revision
 	middleware    []Middleware
+	innermost     []Middleware // that of the extensions with result types
 	lookUpTool    func(context.Context, string) (mcp.Tool, bool)
 	visibility    []func(context.Context, Offer) bool
 	assumeSession bool

@@ -66,8 +66,8 @@ func (c *Call) mayRequest(method string, params wire.Raw) error {
 // need fails unless a capability, which exists from revision since, was declared.
 func (c *Call) need(declared bool, since mcp.Revision, what, required string) error {
 	e := &jsonrpc.Error{Code: jsonrpc.CodeMissingCapability}
-	switch {
-	case c.keepsNoSession():
+	switch relay, _ := c.x.Peer.(relayPeer); {
+	case c.keepsNoSession() || relay.sessionless:
 		e.Message = fmt.Sprintf("the server keeps no sessions, so it cannot ask a client of %s for %s", c.revision, what)
 	case c.revision < since:
 		e.Message = fmt.Sprintf("the client speaks %s, and the capability for %s starts with %s", c.revision, what, since)

@@ -65,7 +65,7 @@ func New(info mcp.Implementation, opts ...Option) *Server {
 		s.dialects = append(s.dialects, d)
 	}
 	s.chain = s.dispatch
-	for _, m := range slices.Backward(s.middleware) {
+	for _, m := range slices.Backward(slices.Concat(s.middleware, s.innermost)) {
 		s.chain = m(s.chain)
 	}
 

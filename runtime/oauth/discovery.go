@@ -159,7 +159,7 @@ func firstDocument[T document](ctx context.Context, from requestChain, urls []st
 		switch decodeErr := json.Unmarshal(body, &doc); {
 		case err != nil:
 		case isOutage(status):
-			err = fmt.Errorf("the metadata is unavailable at %.200q (status %d)", displayURL(u), status)
+			err = fmt.Errorf("%w at %.200q (status %d)", errMetadataUnavailable, displayURL(u), status)
 		case status != http.StatusOK || !doc.recognizable():
 			tried = append(tried, fmt.Sprintf("%.200q (status %d)", displayURL(u), status))
 		case decodeErr != nil:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/mcpgen/mcpgen/runtime/internal/clientcall"
@@ -26,10 +27,22 @@ type unauthorized struct{ cause error }
 func (e unauthorized) Error() string   { return "oauth: " + e.cause.Error() }
 func (e unauthorized) Unwrap() []error { return []error{e.cause, clientcall.ErrUnavailable} }
 
-// Is matches mcpclient.ErrUnauthorized unless the network failed, since that may pass.
+// Is matches mcpclient.ErrUnauthorized, unless the cause may pass by itself.
 func (e unauthorized) Is(target error) bool {
-	_, isNetwork := errors.AsType[*net.OpError](e.cause)
-	return target == clientcall.ErrUnauthorized && !isNetwork
+	return target == clientcall.ErrUnauthorized && !mayPass(e.cause)
+}
+
+var errMetadataUnavailable = errors.New("the metadata is unavailable")
+
+// mayPass reports whether err is an outage of the issuer or the network. A refusal in a
+// redirect is not one, since another try would take the user to the browser again.
+func mayPass(err error) bool {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal.StatusCode != 0 && refusal.temporary()
+	}
+	_, inRequest := errors.AsType[*url.Error](err)
+	_, inNetwork := errors.AsType[*net.OpError](err)
+	return (inRequest || inNetwork || errors.Is(err, errMetadataUnavailable)) && !errors.Is(err, ErrUntrusted)
 }
 
 // An Error is a refusal by the authorization server, or one by the MCP server

@@ -49,7 +49,9 @@ func callerOf(ctx context.Context, _ *mcpserver.Call) string {
 }
 
 // By is [PerPrincipal] for callers as key tells them apart. A request whose key is
-// empty is not limited. Nor are notifications, the handshake and pings.
+// empty is not limited. Nor are notifications, the handshake and pings. Requests that
+// follow up an accepted one, such as the polls of a task, have an allowance apart, of
+// at least 100 a second in bursts of 1,000.
 //
 // The 65,536 most recent callers are remembered, and any other starts with a full
 // allowance. By panics unless limit and burst are positive.
@@ -57,10 +59,15 @@ func By(key func(context.Context, *mcpserver.Call) string, limit rate.Limit, bur
 	if !(limit > 0) || burst <= 0 {
 		panic(fmt.Sprintf("ratelimit: the limit and the burst must be positive, and are %v and %d", limit, burst))
 	}
-	callers := &allowances{limit: limit, burst: burst, byKey: map[digest]*list.Element{}}
+	requests := &allowances{limit: limit, burst: burst, byKey: map[digest]*list.Element{}}
+	followUps := &allowances{limit: max(limit, 100), burst: max(burst, 1000), byKey: map[digest]*list.Element{}}
 	return func(next mcpserver.Handler) mcpserver.Handler {
 		return func(ctx context.Context, call *mcpserver.Call, params wire.Raw) (wire.Raw, error) {
 			if counts(call) {
+				callers := requests
+				if call.IsFollowUp() {
+					callers = followUps
+				}
 				if k := key(ctx, call); k != "" {
 					if wait, ok := callers.spend(sha256.Sum256([]byte(k))); !ok {
 						return wire.Raw{}, jsonrpc.TryLater(wait)

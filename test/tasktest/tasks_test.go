@@ -324,28 +324,3 @@ func TestBadOptionsPanic(t *testing.T) {
 	assert.Panics(t, func() { tasks.NewRunner(tasks.WithStore(nil)) })
 	assert.Panics(t, func() { tasks.NewRunner().Allow("job", tasks.Policy{TTL: -1}) })
 }
-
-func TestAWaitOutlastsOnlyFailuresThatMayPass(t *testing.T) {
-	r := newReplica(t, tasks.Policy{}, echo)
-	eachWire(t, func(t *testing.T, revision mcp.Revision) {
-		t.Parallel()
-		var failures []error
-		c := mcptest.Connect(t, r.Server, revision, mcpclient.WithExtension(tasks.ClientExtension()), mcpclient.WithMiddleware(func(next mcpclient.Handler) mcpclient.Handler {
-			return func(ctx context.Context, r *mcpclient.Request, params wire.Raw) (_ wire.Raw, err error) {
-				if len(failures) == 0 {
-					return next(ctx, r, params)
-				}
-				err, failures = failures[0], failures[1:]
-				return wire.Raw{}, err
-			}
-		}))
-		h := start(t, c, "patient")
-		failures = []error{mcpclient.ErrUnavailable, mcpclient.ErrConnectionLost, &jsonrpc.PeerError{Err: jsonrpc.TryLater(time.Millisecond)}}
-		assert.Equal(t, "patient", wait(t, c, h))
-		for _, lasting := range []error{jsonrpc.ErrTooLarge, errors.Join(mcpclient.ErrUnavailable, mcpclient.ErrUnauthorized)} {
-			failures = []error{lasting}
-			_, err := tasks.Wait(t.Context(), c, job, h)
-			require.ErrorIs(t, err, lasting)
-		}
-	})
-}

@@ -20,6 +20,7 @@ const cancelTimeout = 2 * time.Second
 // ClientExtension returns what [mcpclient.WithExtension] takes. With it, a tool call
 // that becomes a task waits for the task, answers its questions with the call's
 // handlers, and returns its result. If the call's context ends, the task is cancelled.
+// If the wait fails for any other reason, the task carries on: see [WaitError].
 //
 // In revision 2025-11-25 the client asks for a task whenever the tool allows one,
 // which it learns by listing the tools.
@@ -88,7 +89,11 @@ func callTool(ctx context.Context, r *mcpclient.Request, params wire.Raw, next m
 		job.handle = first.Handle
 		return noContent, nil
 	}
-	if result, err = w.result(ctx); err != nil && !w.ended {
+	switch result, err = w.result(ctx); {
+	case err == nil || w.settled:
+	case ctx.Err() == nil || errors.Is(context.Cause(ctx), mcpclient.ErrClosed):
+		err = &WaitError{Handle: first.Handle, Err: err}
+	default:
 		ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
 		defer stop()
 		_, _ = w.call(ctx, methodCancel, wire.Raw{}) // Otherwise the task ends when it expires.

@@ -21,6 +21,8 @@ const (
 	// patience is how long a wait outlasts a server that cannot be reached, and
 	// retryPause how often it tries meanwhile.
 	patience, retryPause = 2 * time.Minute, 500 * time.Millisecond
+	// maxTimeouts ends a wait sooner if the server takes its requests and says nothing.
+	maxTimeouts = 3
 )
 
 // wait follows one task to its outcome, on behalf of a call.
@@ -29,7 +31,8 @@ type wait struct {
 	id       string
 	observer func(Task)
 	last     Task
-	ended    bool // the task is known to be final or gone
+	ended    bool // the task is known to be final
+	settled  bool // the wait's error is the task's own, or says that the task is gone
 }
 
 func newWait(ctx context.Context, r *mcpclient.Request, id string) *wait {
@@ -52,20 +55,28 @@ func (w *wait) call(ctx context.Context, method string, params wire.Raw, opts ..
 
 // insist makes a call that is safe to repeat, for as long as its failures may pass.
 func (w *wait) insist(ctx context.Context, method string, params wire.Raw) (wire.Raw, error) {
-	for deadline := time.Now().Add(patience); ; {
+	for deadline, timeouts := time.Now().Add(patience), 0; ; {
 		result, err := w.call(ctx, method, params)
-		if !mayPass(err) || time.Now().After(deadline) {
-			return result, err
+		if errors.Is(err, mcpclient.ErrTimeout) {
+			timeouts++
 		}
-		delay := retryPause
-		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
-			asked, _ := refusal.RetryAfter()
-			delay = min(max(delay, asked), patience)
+		delay := retryDelay(err)
+		if !mayPass(err) || timeouts == maxTimeouts || delay > time.Until(deadline) {
+			return result, err
 		}
 		if !pause(ctx, delay) {
 			return wire.Raw{}, interrupted(ctx)
 		}
 	}
+}
+
+// retryDelay returns how long to wait after a failure, which the server may have said.
+func retryDelay(err error) time.Duration {
+	var asked time.Duration
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		asked, _ = refusal.RetryAfter()
+	}
+	return max(asked, retryPause)
 }
 
 // mayPass reports whether a failure is of the kind that a restart or a deploy causes.
@@ -90,7 +101,7 @@ func interrupted(ctx context.Context) error {
 func (w *wait) poll(ctx context.Context) (wire.Raw, error) {
 	raw, err := w.insist(ctx, methodGet, wire.Raw{})
 	if err != nil {
-		w.ended = peerCode(err) == jsonrpc.CodeInvalidParams
+		w.settled = peerCode(err) == jsonrpc.CodeInvalidParams
 		return wire.Raw{}, markNotFound(err)
 	}
 	t, err := readTask(raw)
@@ -111,22 +122,23 @@ func (w *wait) result(ctx context.Context) (wire.Raw, error) {
 		delay := w.last.PollInterval
 		switch status := w.last.Status; {
 		case status == mcp.TaskStatusCancelled:
+			w.settled = true
 			return wire.Raw{}, ErrCancelled
 		case hasSessionTasks(w.request.Client().Revision()):
 			// The server's error is surely the task's own only if the task had failed beforehand.
 			result, err := w.fetchResult(ctx)
 			fromServer := peerCode(err) != 0 && !errors.Is(err, mcpclient.ErrUnavailable)
-			if fromServer && status == mcp.TaskStatusFailed || !fromServer && !mayPass(err) {
+			if w.settled = fromServer && status == mcp.TaskStatusFailed; w.settled || !fromServer && !mayPass(err) {
 				return result, err
 			}
 			if failedFetches++; failedFetches == 1 {
 				continue // Most likely the task has just ended, which a poll shows.
 			}
-			if !mayPass(err) || w.ended && failedFetches > int(patience/retryPause) {
+			if delay = retryDelay(err); !mayPass(err) || delay > patience || w.ended && failedFetches > int(patience/retryPause) {
 				return wire.Raw{}, err
 			}
-			delay = retryPause
 		case w.ended:
+			w.settled = true
 			return outcome(status, raw)
 		default:
 			if err := w.answer(ctx, raw.Get("inputRequests"), answered); err != nil {
@@ -145,7 +157,7 @@ func (w *wait) fetchResult(ctx context.Context) (wire.Raw, error) {
 	var poller sync.WaitGroup
 	if w.observer != nil {
 		poller.Go(func() {
-			for !w.ended && pause(polling, w.last.PollInterval) {
+			for !w.ended && !w.settled && pause(polling, w.last.PollInterval) {
 				_, _ = w.poll(polling) // A failure that lasts shows in tasks/result too.
 			}
 		})

@@ -17,6 +17,23 @@ import (
 // cause with which the context of that task's handler ends.
 var ErrCancelled = errors.New("the task was cancelled")
 
+// WaitError is the failure of a tool call whose task was made, but whose outcome could
+// not be fetched. The task is left as it is, and [Wait] can pick it up.
+type WaitError struct {
+	// Handle names the task.
+	Handle Handle
+	// Err is why the wait ended.
+	Err error
+}
+
+// Error names the task and the cause.
+func (e *WaitError) Error() string {
+	return fmt.Sprintf("waiting for task %.80q: %v", e.Handle.ID, e.Err)
+}
+
+// Unwrap returns Err.
+func (e *WaitError) Unwrap() error { return e.Err }
+
 var errNoExtension = errors.New("the client needs mcpclient.WithExtension(tasks.ClientExtension())")
 
 const handleVersion = 1

@@ -27,6 +27,7 @@ func (r *Runner) Extension() mcpserver.Extension {
 		ResultTypes:  []string{resultType},
 		Capabilities: sessionCapabilities,
 		Middleware:   []mcpserver.Middleware{r.intercept},
+		FollowUps:    []string{methodGet, methodUpdate, methodCancel, mcp.MethodGetTaskPayload.Name},
 		Listen:       r.listen,
 		Register: func(s *mcpserver.Server) {
 			if r.server != nil {
