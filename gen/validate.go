@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/mcpgen/mcpgen/gen/internal/inspect/exchange"
 	"github.com/mcpgen/mcpgen/gen/internal/inspect/validate"
+	"github.com/mcpgen/mcpgen/schemas"
 )
 
 // ValidateConfig says what to check messages against.
@@ -68,7 +70,7 @@ type Tally struct {
 var ErrNoRevision = validate.ErrNoRevision
 
 // A Validator checks captured messages against the protocol. It remembers the
-// revision, the listed tools and the unanswered requests
+// revision, the declared extensions, the listed tools and the unanswered requests
 // from one capture to the next, so the two directions of a
 // connection may be in two files. It is not safe for concurrent use.
 type Validator struct{ inner *validate.Validator }
@@ -103,11 +105,46 @@ func NewValidator(config ValidateConfig) (*Validator, error) {
 			inner.Fixed = r
 		}
 	}
+	if inner.Extensions, err = lib.extensionsToValidate(config.Schemas); err != nil {
+		return nil, err
+	}
 	v, err := validate.New(inner)
 	if err != nil {
 		return nil, err
 	}
 	return &Validator{v}, nil
+}
+
+// extensionsToValidate returns the user's extensions, and then the built-in ones that they do not replace.
+func (l *library) extensionsToValidate(user fs.FS) (extensions []*validate.Extension, err error) {
+	l.layers = append(l.layers, schemas.Extensions())
+	names := slices.Concat(Extensions(user), Extensions(schemas.Extensions()))
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
+			continue
+		}
+		folder := "ext/" + name
+		var stored struct {
+			Format int `json:"format"`
+			validate.ExtensionFacts
+		}
+		if err := l.decode(folder+"/extension.json", &stored); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		read := func() (*validate.Revision, error) {
+			data, err := l.read(folder + "/schema.json")
+			if err != nil {
+				return nil, err
+			}
+			s, err := l.readFile(Source{Name: folder + "/schema.json", Data: data})
+			if err != nil {
+				return nil, err
+			}
+			return &validate.Revision{Name: folder, Doc: s.doc, Table: exchange.Read(s.shapes, l.policy.Protocol)}, nil
+		}
+		extensions = append(extensions, &validate.Extension{ExtensionFacts: stored.ExtensionFacts, Name: name, Read: read})
+	}
+	return extensions, nil
 }
 
 // Check reads a capture to its end: one message, JSON Lines, server-sent events,

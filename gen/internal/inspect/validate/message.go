@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,7 +94,7 @@ func (v *Validator) checkEnvelope(s subject, members []member, marks ...string) 
 		hollow = append(hollow, value...)
 	}
 	v.scratch = append(hollow, '}')
-	fault := v.against(variant, "", view(v.scratch))
+	fault := v.against(v.revision, variant, "", view(v.scratch))
 	if fault == nil || strings.HasPrefix(fault.Pointer, "/result/") || strings.HasPrefix(fault.Pointer, "/params/") {
 		return true
 	}
@@ -109,8 +110,9 @@ func (v *Validator) checkCall(s subject, members []member) {
 	if s.about = "request"; id == "" {
 		s.about, marks = "notification", marks[:1]
 	}
-	m := v.revision.Method(name)
-	if m != nil {
+	v.declareInCall(name, params)
+	var m *exchange.Method
+	if m, s.extension = v.methodNamed(name); m != nil {
 		s.about = name + " request"
 		if m.Notification {
 			s.about = name
@@ -146,7 +148,9 @@ func (v *Validator) checkCall(s subject, members []member) {
 	if strings.Contains(string(params), "protocolVersion") {
 		v.checkVersion(s, "/params/_meta", params.get("_meta"), versionKey)
 	}
-	if valid {
+	if valid && s.extension != nil {
+		v.checkExtensionCall(s, params)
+	} else if valid {
 		v.checkToolCall(s, name, params, called)
 	}
 }
@@ -167,15 +171,28 @@ func (v *Validator) wellFormed(m *exchange.Method, params raw) raw {
 	return view(v.scratch)
 }
 
-// reportUnknownMethod only warns of a method that no revision has, since extensions add their own.
+// reportUnknownMethod only warns of a method that no revision has, since extensions
+// add their own. An extension may also take up a method of another revision.
 func (v *Validator) reportUnknownMethod(s subject, name string) {
 	if in := v.othersWith(func(r *Revision) bool { return r.Method(name) != nil }); in != "" {
-		v.fail(s, "/method", "revision %s has no method %q; it belongs to %s", v.revision.Name, name, in)
+		cause := fmt.Sprintf("revision %s has no method %q; it belongs to %s", v.revision.Name, name, in)
+		if id := v.connection.caller.unknownExtension; id != "" {
+			v.warn(s, "/method", "%s, or perhaps to the extension %q, whose schema is not at hand", cause, id)
+		} else {
+			v.fail(s, "/method", "%s", cause)
+		}
 		return
 	}
 	var names []string
 	for _, m := range v.revision.Methods {
 		names = append(names, m.Name)
+	}
+	for _, e := range v.connection.caller.extensions {
+		for _, m := range e.schema.Methods {
+			if m.Name != name {
+				names = append(names, m.Name)
+			}
+		}
 	}
 	v.warn(s, "/method", "unknown method %q, so its params and result are not checked%s", brief(name), suggest(name, names))
 }

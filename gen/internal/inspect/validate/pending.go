@@ -17,15 +17,16 @@ import (
 
 // A request is what must be known of one to check its answer. It keeps no part of the message.
 type request struct {
-	name     string
-	method   *exchange.Method // nil if the revision lacks it
-	fetches  *exchange.Method // whose result it fetches from a task, or nil
-	asked    []string         // the members by which it asks for other results
-	tool     *tool            // that it calls, if the capture has listed it
-	revision *Revision
-	id       string
-	source   string
-	line     int
+	name      string
+	method    *exchange.Method // nil if the revision lacks it
+	fetches   *exchange.Method // whose result it fetches from a task, or nil
+	asked     []string         // the members by which it asks for other results
+	tool      *tool            // that it calls, if the capture has listed it
+	revision  *Revision
+	extension *Extension // that defines method, or nil
+	id        string
+	source    string
+	line      int
 }
 
 // A task is what must be known of the request that made one.
@@ -83,7 +84,7 @@ func (v *Validator) remember(s subject, id raw, name string, m *exchange.Method,
 	if !isID(id) {
 		return
 	}
-	r := request{method: m, tool: called, revision: v.revision, id: brief(string(id)), source: v.source, line: v.line}
+	r := request{method: m, tool: called, revision: v.revision, extension: s.extension, id: brief(string(id)), source: v.source, line: v.line}
 	if m == nil {
 		r.name = brief(name)
 	} else {

@@ -19,6 +19,7 @@ func (v *Validator) checkResponse(s subject, members []member) {
 		s.answers = &r
 		v.answerIn(&r, resultMembers)
 	}
+	v.declare(find(resultMembers, "capabilities"))
 	switch {
 	case result != "" && failure != "":
 		extra := "/error"
@@ -54,7 +55,7 @@ func (v *Validator) checkError(s subject, failure raw) {
 	} else {
 		s = s.inside("/error")
 	}
-	v.checkValue(s, failure, def.Name, def.Node, func(*Revision) *shape.Node { return nil })
+	v.checkValue(s, failure, def.Name, def.Node, nowhere)
 }
 
 // guess returns the result that an object's members suit best, and a method
@@ -104,9 +105,10 @@ func meant(m *exchange.Method, members []member) (shape.Def, variant.Fit) {
 
 func (v *Validator) checkResult(s subject, r request, result raw, members []member) {
 	m := cmp.Or(r.fetches, r.method)
-	if m.Result.Node == nil {
+	if v.checkExtensionResult(s, r, result, members) || m.Result.Node == nil {
 		return
 	}
+	s.extension = r.extension
 	def := m.Result
 	if len(m.Others) > 0 {
 		def, _ = meant(m, members)
@@ -119,7 +121,11 @@ func (v *Validator) checkResult(s subject, r request, result raw, members []memb
 		return
 	}
 	if v.checkAsResult(s, m, def, result) && def.Name == m.Result.Name {
-		v.checkToolResult(s, m.Name, members, r.tool)
+		if s.extension != nil {
+			v.checkTaskOutcome(s, members)
+		} else {
+			v.checkToolResult(s, m.Name, members, r.tool)
+		}
 	}
 	if id, ok := find(members, "task").get("taskId").text(); ok && def.Node.Prop("task") != nil {
 		v.tasks.put(v.callerKey(id), task{m, r.tool})
@@ -133,7 +139,7 @@ func (v *Validator) checkAsResult(s subject, m *exchange.Method, def shape.Def, 
 		}
 		return r.Schema.Def(def.Name)
 	})
-	if def.Node.Prop("protocolVersion") != nil {
+	if s.extension == nil && def.Node.Prop("protocolVersion") != nil {
 		v.checkVersion(s, "", result, "protocolVersion")
 	}
 	return valid
@@ -141,25 +147,29 @@ func (v *Validator) checkAsResult(s subject, m *exchange.Method, def shape.Def, 
 
 // checkResultType reports whether a result says that it is a def, or says nothing.
 func (v *Validator) checkResultType(s subject, def shape.Def, members []member) bool {
-	const name = "resultType"
-	p, value := def.Node.Prop(name), find(members, name)
-	text, ok := value.text()
-	if p == nil || !p.Written || !ok || quote(text) == p.Default {
+	text, ok := find(members, resultType).text()
+	if !ok || text == complete || quote(text) == resultTag(def.Node) {
 		return true
 	}
-	var methods []string
+	// Where def has no default type, the schema decides, unless an unknown extension may have added this one.
+	if p := def.Node.Prop(resultType); (p == nil || !p.Written) && v.connection.caller.unknownExtension == "" {
+		return true
+	}
+	if methods := v.answeredBy(text); methods != nil {
+		v.fail(s, "/"+resultType, "a result of type %q answers only %s", text, and(methods))
+	} else {
+		v.warn(s, "/"+resultType, "unknown result type %q, so the result is not checked", brief(text))
+	}
+	return false
+}
+
+// answeredBy lists the methods of the revision that a type of result may answer in place of their own.
+func (v *Validator) answeredBy(name string) (methods []string) {
+	tag := quote(name)
 	for _, m := range v.revision.Methods {
-		if slices.ContainsFunc(m.Others, func(r exchange.Result) bool {
-			tag := r.Node.Prop(name)
-			return tag != nil && tag.Tag() == quote(text)
-		}) {
+		if slices.ContainsFunc(m.Others, func(r exchange.Result) bool { return resultTag(r.Node) == tag }) {
 			methods = append(methods, m.Name)
 		}
 	}
-	if methods != nil {
-		v.fail(s, "/"+name, "a result of type %q answers only %s", text, and(methods))
-	} else {
-		v.warn(s, "/"+name, "unknown result type %q, so the result is not checked", brief(text))
-	}
-	return false
+	return methods
 }

@@ -28,7 +28,10 @@ type connection struct {
 	revision *Revision // that it has named, or nil
 	header   string    // the last value of MCP-Protocol-Version
 	listings int       // how often its list of tools has changed
-	// caller is the connection whose tools, tasks and listings this one has. That
+	// extensions are the known ones that it has declared, and unknownExtension is the first of the others.
+	extensions       []*Extension
+	unknownExtension string
+	// caller is the connection whose tools, tasks, extensions and listings this one has. That
 	// is itself, except for an HTTP request without a session.
 	caller *connection
 }

@@ -24,7 +24,7 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// Revision is one corrected schema.
+// Revision is one corrected schema: that of a revision, or of an extension.
 type Revision struct {
 	Name string
 	Doc  *load.Document
@@ -45,6 +45,8 @@ type Config struct {
 	// Revisions are all that are known, oldest first. Stray methods, members and
 	// variants are looked up in them.
 	Revisions []*Revision
+	// Extensions are those whose schemas are at hand.
+	Extensions []*Extension
 	// Fixed is the revision of every message, or nil if the traffic is to say which it is.
 	Fixed *Revision
 	// Type, if not empty, is the definition of every message. It needs Fixed.
@@ -240,6 +242,8 @@ type subject struct {
 	about   string
 	answers *request // if not nil, it says more than about
 	guessed bool     // so that its faults are only warnings
+	// extension is the one whose schema describes the value, or nil for the revision's.
+	extension *Extension
 }
 
 func (s subject) inside(pointer string) subject {
@@ -278,20 +282,19 @@ func (v *Validator) warn(s subject, pointer, format string, args ...any) {
 
 // against checks a value with the definition that has a name, or else with the
 // source of a shape. It returns the value's fault, or nil.
-func (v *Validator) against(n *shape.Node, name string, value raw) *checker.Error {
-	r := v.revision
+func (v *Validator) against(r *Revision, n *shape.Node, name string, value raw) *checker.Error {
 	schema := r.compiled[subschema{name, n}]
 	if schema == nil {
 		if r.compiled == nil {
 			r.subschemas, r.compiled = checker.NewSet(string(r.Doc.JSON()), checker.Options{}), map[subschema]*checker.Schema{}
 		}
-		pointer := v.definition(name)
+		pointer := r.definition(name)
 		if name == "" {
 			pointer = n.Source.Pointer()
 		}
 		var err error
 		if schema, err = r.subschemas.Compile("#" + pointer); err != nil {
-			v.err = fmt.Errorf("the schema of revision %s: %w", r.Name, err)
+			v.err = fmt.Errorf("the schema of %s: %w", r.Name, err)
 			return nil
 		}
 		r.compiled[subschema{name, n}] = schema
@@ -301,8 +304,8 @@ func (v *Validator) against(n *shape.Node, name string, value raw) *checker.Erro
 }
 
 // definition returns the JSON pointer of a definition.
-func (v *Validator) definition(name string) string {
-	root := v.revision.Doc.Root
+func (r *Revision) definition(name string) string {
+	root := r.Doc.Root
 	for _, keyword := range []string{"$defs", "definitions"} {
 		if def := root.Get(keyword).Get(name); def != nil {
 			return def.Pointer()
@@ -314,7 +317,11 @@ func (v *Validator) definition(name string) string {
 // checkValue checks a value against a definition, whose shape is n. elsewhere
 // gives the shape that another revision has in its place, or nil.
 func (v *Validator) checkValue(s subject, value raw, name string, n *shape.Node, elsewhere func(*Revision) *shape.Node) (valid bool) {
-	w := walker{Validator: v, subject: s, fault: v.against(n, name, value)}
+	schema := v.revision
+	if s.extension != nil {
+		schema, elsewhere = s.extension.schema, nowhere
+	}
+	w := walker{Validator: v, subject: s, fault: v.against(schema, n, name, value)}
 	at := len(v.findings)
 	if w.fault != nil {
 		v.fail(s, w.fault.Pointer, "%s", w.fault.Cause())
