@@ -8,6 +8,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/mcpgen/mcpgen/gen/internal/golang/catalogue"
@@ -69,7 +70,12 @@ func Check(tool catalogue.Entry, rules []*Rule) (findings []Finding) {
 			if err == nil {
 				err = load.Check(root)
 			}
-			if invalid, ok := errors.AsType[*checker.Error](err); ok {
+			if err == nil {
+				_, err = load.Resolve(root.Clone())
+			}
+			if broken, ok := errors.AsType[*load.ReferenceError](err); ok {
+				findings = append(findings, Finding{r, at + strings.TrimPrefix(broken.Place, load.Place(root)), r.Problem + ": " + broken.Err.Error()})
+			} else if invalid, ok := errors.AsType[*checker.Error](err); ok {
 				findings = append(findings, Finding{r, at + invalid.Pointer, r.Problem + ": " + invalid.Cause()})
 			} else if err != nil {
 				findings = append(findings, Finding{r, at, err.Error()})

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"strings"
@@ -37,6 +38,16 @@ func (d *Document) bundle(name string, s *jsondoc.Value) {
 	d.Root.Get(bundleKeyword).Append(s)
 }
 
+// ReferenceError is a reference that cannot be followed.
+type ReferenceError struct {
+	// Place is as [Place] gives it, after the file's name if it is in another.
+	Place string
+	Err   error
+}
+
+func (e *ReferenceError) Error() string { return e.Place + ": " + e.Err.Error() }
+func (e *ReferenceError) Unwrap() error { return e.Err }
+
 // Resolve makes a Document of root, which it rewrites in place. It refuses
 // references that are dangling or circular, or that lead to another document.
 func Resolve(root *jsondoc.Value) (*Document, error) { return ResolveFiles(root, Files{}) }
@@ -50,7 +61,7 @@ func ResolveFiles(root *jsondoc.Value, files Files) (*Document, error) {
 		keyword := r.references[i].keyword
 		target, err := r.find(keyword)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", r.shelf.place(keyword), err)
+			return nil, &ReferenceError{r.shelf.place(keyword), err}
 		}
 		r.references[i].target = target
 		r.collect(target) // it may be in another file, or under a keyword that Walk does not know
@@ -166,7 +177,7 @@ func (r *resolver) link(doc *Document) (referrers []*jsondoc.Value, err error) {
 // no step into a member or an item: checking a value would never end.
 func (d *Document) checkCycle(s *jsondoc.Value, open map[*jsondoc.Value]bool) error {
 	if isOpen, visited := open[s]; isOpen {
-		return fmt.Errorf("%s: a reference cycle with no object or array in it leads back here", Place(s))
+		return &ReferenceError{Place(s), errors.New("a reference cycle with no object or array in it leads back here")}
 	} else if visited || s == nil {
 		return nil
 	}
