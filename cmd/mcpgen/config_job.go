@@ -15,7 +15,7 @@ import (
 )
 
 // sourceKeys are the keys of which a job has exactly one.
-var sourceKeys = []string{"tools", "url", "command", "schema", "revisions"}
+var sourceKeys = []string{"tools", "url", "command", "server", "schema", "revisions"}
 
 // A jobKey is a key that a job may have.
 type jobKey struct {
@@ -27,11 +27,12 @@ type jobKey struct {
 
 // jobKeys returns the keys of a job, each of which reads its value into j.
 func jobKeys(j *job) []jobKey {
-	tools, live, url, types := sourceKeys[:3], []string{"url", "command"}, []string{"url"}, sourceKeys[3:]
+	tools, live, url, types := sourceKeys[:4], sourceKeys[1:4], []string{"url", "server"}, sourceKeys[4:]
 	return []jobKey{
 		{"tools", nil, into(&j.catalogue, configFile.path)},
 		{"url", nil, into(&j.server.url, configFile.address)},
 		{"command", nil, into(&j.server.command, configFile.list)},
+		{"server", nil, into(&j.server.entry, configFile.text)},
 		{"schema", nil, into(&j.schema, configFile.path)},
 		{"revisions", nil, into(&j.revisions, configFile.list)},
 
@@ -50,6 +51,7 @@ func jobKeys(j *job) []jobKey {
 		{"noErrata", types, into(&j.noErrata, configFile.flag)},
 
 		{"timeout", live, into(&j.server.timeout, configFile.duration)},
+		{"serversFile", []string{"server"}, into(&j.server.file, configFile.path)},
 		{"env", []string{"command"}, into(&j.server.env, settings("="))},
 		{"headers", url, into(&j.server.headers, settings(": "))},
 		{"login", url, into(&j.server.login, configFile.flag)},
@@ -91,6 +93,9 @@ func (f configFile) job(node *yaml.Node) (*job, error) {
 		if err := key.read(f, m); err != nil {
 			return nil, err
 		}
+	}
+	if j.server.entry != "" && j.server.file == "" {
+		j.server.file = filepath.Join(f.dir, defaultServersFile)
 	}
 	switch {
 	case j.out.dir == "" && (j.save == "" || j.out.name != ""):

@@ -141,7 +141,8 @@ func TestThePublishedSchemaAgreesWithTheReader(t *testing.T) {
 		`[]`, `["a"]`, `[null]`, `[["a"]]`, `{}`, `{"a":"b"}`, `{"a b":"c"}`, `{"a":null}`, `{"a":["b"]}`,
 	}
 	for _, source := range []string{
-		`{}`, `{"tools":"t"}`, `{"url":"http://h"}`, `{"url":"http://h","login":true}`, `{"command":["c"]}`, `{"schema":"s"}`, `{"revisions":["all"]}`,
+		`{}`, `{"tools":"t"}`, `{"url":"http://h"}`, `{"url":"http://h","login":true}`, `{"command":["c"]}`,
+		`{"server":"s"}`, `{"server":"s","login":true}`, `{"schema":"s"}`, `{"revisions":["all"]}`,
 	} {
 		for _, key := range append(slices.Clone(keys), "unknown") {
 			for _, value := range values {
