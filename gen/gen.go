@@ -32,6 +32,8 @@ type Config struct {
 	Core bool
 	// Package is the name of the Go package.
 	Package string
+	// ImportPath is its import path. It is needed only if GoTypes names a type of the package itself.
+	ImportPath string
 	Shaping
 	// Previous, if not nil, is the folder that the package will be written to.
 	// The constants of Schema's enums keep the names that they have there.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcpgen/mcpgen/gen/internal/golang/model"
+	"github.com/mcpgen/mcpgen/gen/internal/schema/load"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
 	"github.com/mcpgen/mcpgen/runtime/checker"
 )
@@ -18,6 +19,7 @@ type plan struct {
 	model    *model.Package
 	source   string
 	warnings []Warning
+	formats  []string // those that the schemas have
 }
 
 func makePlan(config Config) (p *plan, err error) {
@@ -38,7 +40,7 @@ func makePlan(config Config) (p *plan, err error) {
 			return nil, err
 		}
 	}
-	if input.GoTypes, err = config.goTypes(); err != nil {
+	if input.GoTypes, err = config.goTypes(config.ImportPath); err != nil {
 		return nil, err
 	}
 	input.Only, input.Renames = config.Only, model.NewRenames(config.Rename)
@@ -51,6 +53,7 @@ func makePlan(config Config) (p *plan, err error) {
 	if err != nil {
 		return nil, err
 	}
+	p.warnings = append(p.warnings, unusedFormats(p.source, p.model, p.formats)...)
 	return p, errors.Join(input.Renames.Err(), p.compileChecks())
 }
 
@@ -72,7 +75,7 @@ func (l *library) planSchema(config Config, input model.Input) (*plan, error) {
 	if input.Constants, err = previousConstants(config.Previous); err != nil {
 		return nil, err
 	}
-	p := &plan{source: filepath.Base(source.Name)}
+	p := &plan{source: filepath.Base(source.Name), formats: load.Formats(schema.doc.Root)}
 	if config.Extension != "" {
 		p.source = "the MCP extension " + config.Extension
 	}
@@ -99,6 +102,7 @@ func (l *library) planRevisions(names []string, input model.Input) (*plan, error
 		if err != nil {
 			return nil, err
 		}
+		p.formats = append(p.formats, load.Formats(schema.doc.Root)...)
 		input.Revisions = append(input.Revisions, model.Revision{Name: name, Schema: schema.shapes})
 	}
 	var err error

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/mcpgen/mcpgen/gen/internal/golang/model"
+	"github.com/mcpgen/mcpgen/internal/phrase"
 	"github.com/mcpgen/mcpgen/internal/textfile"
 )
 
@@ -40,16 +41,35 @@ type Shaping struct {
 	Rename map[string]string `json:"rename"`
 }
 
-func (s Shaping) goTypes() (map[string]model.GoType, error) {
+// goTypes parses GoTypes for the package whose import path is own.
+func (s Shaping) goTypes(own string) (map[string]model.GoType, error) {
 	parsed := map[string]model.GoType{}
 	for _, key := range slices.Sorted(maps.Keys(s.GoTypes)) {
 		t, err := model.ParseGoType(s.GoTypes[key])
 		if err != nil || key == "" {
 			return nil, fmt.Errorf("the Go type for %q: %w", key, cmp.Or(err, errors.New("name a format or a position")))
 		}
+		if t.Import == own {
+			t.Import = ""
+		}
 		parsed[key] = t
 	}
 	return parsed, nil
+}
+
+// unusedFormats warns of each Go type for a format that changed nothing, since
+// the format is likely mistyped. inUse lists the formats that the source has.
+func unusedFormats(source string, pkg *model.Package, inUse []string) (warnings []Warning) {
+	for _, format := range pkg.UnusedFormats {
+		message := fmt.Sprintf("a Go type is given for the format %q, but nothing that is generated has it", format)
+		if slices.Contains(inUse, format) {
+			message += ", other than a constant or a union's variant"
+		} else if near := phrase.Near(format, inUse); len(near) > 0 {
+			message += "; did you mean " + phrase.Quote(near[0]) + "?"
+		}
+		warnings = append(warnings, Warning{Source: source, Message: message})
+	}
+	return warnings
 }
 
 // previousConstants returns the names of the enum values in a generated package, by "Type=value".

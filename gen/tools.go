@@ -18,6 +18,8 @@ type ToolsConfig struct {
 	Catalogue Source
 	// Package is the name of the Go package.
 	Package string
+	// ImportPath is its import path. It is needed only if GoTypes names a type of the package itself.
+	ImportPath string
 	// SDK is the library that the package's Client and Server are written for.
 	SDK SDK
 	Shaping
@@ -71,7 +73,7 @@ func GenerateTools(config ToolsConfig) (*Package, *ToolsSummary, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	goTypes, err := config.goTypes()
+	goTypes, err := config.goTypes(config.ImportPath)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -80,7 +82,7 @@ func GenerateTools(config ToolsConfig) (*Package, *ToolsSummary, error) {
 	if err == nil {
 		c, err = catalogue.Build(list, catalogue.Options{
 			Previous: previous, Declared: declaredByHand(config.Previous, config.Package),
-			Literal: config.Literal, Only: config.Only, GoTypes: goTypes, Rename: config.Rename,
+			Literal: config.Literal, Only: config.Only, GoTypes: goTypes, Rename: config.Rename, Demands: sdkDemands[config.SDK],
 		})
 	}
 	if err != nil {
@@ -90,6 +92,7 @@ func GenerateTools(config ToolsConfig) (*Package, *ToolsSummary, error) {
 	for _, w := range c.Warnings {
 		pkg.Warnings = append(pkg.Warnings, Warning{Source: config.Catalogue.Name, Pointer: w.Pointer, Message: w.Message})
 	}
+	pkg.Warnings = append(pkg.Warnings, unusedFormats(config.Catalogue.Name, c.Model, c.Formats)...)
 	if config.Strict && len(pkg.Warnings) > 0 {
 		return nil, nil, strictError(pkg.Warnings)
 	}

@@ -157,6 +157,39 @@ func TestOneBadToolNeverCostsTheOthers(t *testing.T) {
 	assert.Equal(t, want, s.declarations(t))
 }
 
+// The interop module registers such tools with each SDK.
+func TestWhatAnSDKWouldRefuseIsAWarning(t *testing.T) {
+	const all, others = "mcpgen go-sdk mcp-go none", "go-sdk mcp-go"
+	argument := func(schema string) string { return `"inputSchema":{"type":"object","properties":{"a":` + schema + `}}` }
+	const header = "/inputSchema/properties/a/x-mcp-header"
+	for _, c := range []struct{ sdks, members, pointer string }{
+		{all, argument(`{"type":"number","x-mcp-header":"A"}`), header},
+		{all, argument(`{"type":"string","x-mcp-header":"A b"}`), header},
+		{all, argument(`{"items":{"type":"string","x-mcp-header":"A"}}`), "/inputSchema/properties/a/items/x-mcp-header"},
+		{others, argument(`{"type":["string","null"],"x-mcp-header":"A"}`), header},
+		{"go-sdk", argument(`{"type":["string"],"x-mcp-header":"A"}`), header},
+		{"go-sdk", argument(`{"default":1e400}`), "/inputSchema/properties/a/default"},
+		{"", argument(`{"type":"string","x-mcp-header":"A","default":{"x-mcp-header":1}}`), ""},
+		{all, `"icons":[{"src":"a","theme":"blue"}]`, "/icons/0/theme"},
+		{all, `"execution":{"taskSupport":"maybe"}`, "/execution/taskSupport"},
+		{all, `"name":""`, "/name"},
+		{others, `"_meta":{"n":1e400}`, "/_meta/n"},
+		{others, `"annotations":{"ReadOnlyHint":1}`, "/annotations/ReadOnlyHint"},
+		{"", `"title":null,"annotations":[],"icons":[{"src":"a","theme":null}]`, ""},
+	} {
+		tool := wire.MustRaw(`{"name":"t","inputSchema":{"type":"object"}}`).Merge(wire.MustRaw("{" + c.members + "}"))
+		for sdk := range strings.FieldsSeq(all) {
+			pkg, _, err := gen.GenerateTools(gen.ToolsConfig{Catalogue: gen.Source{Data: []byte(toolList(tool.String()))}, Package: "p", SDK: gen.SDK(sdk)})
+			require.NoError(t, err)
+			if !strings.Contains(c.sdks, sdk) {
+				assert.Empty(t, pkg.Warnings, "%s: %s", sdk, tool)
+			} else if assert.Len(t, pkg.Warnings, 1, "%s: %s", sdk, tool) {
+				assert.Equal(t, "/0"+c.pointer, pkg.Warnings[0].Pointer)
+			}
+		}
+	}
+}
+
 func TestUntidyToolsAreStillTyped(t *testing.T) {
 	s := stubsOf(t, toolList(
 		`{"name":"nulls","description":null,"outputSchema":null,"inputSchema":{"type":"object","required":null,"properties":{"type":{"type":"integer","enum":null}}}}`,

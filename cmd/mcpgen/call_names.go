@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +13,7 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// longestName bounds the part of a name that is compared or shown.
+// longestName bounds the part of a name that is shown.
 const longestName = 200
 
 // checkName returns an error if a request failed because the server has nothing of its name.
@@ -24,7 +23,7 @@ func (r *request) checkName(ctx context.Context, c *mcpclient.Client, refusal er
 		return nil
 	}
 	problem := fmt.Sprintf("the server has no %s %s", r.noun, quoteName(r.name))
-	if near := nearNames(r.name, names); len(near) > 0 {
+	if near := phrase.Near(r.name, names); len(near) > 0 {
 		return fmt.Errorf("%s; did you mean %s?", problem, phrase.Either(quoteNames(near)))
 	}
 	const most = 20
@@ -44,40 +43,6 @@ func quoteNames(names []string) (quoted []string) {
 		quoted = append(quoted, quoteName(name))
 	}
 	return quoted
-}
-
-// nearNames returns the few names that may have been meant, the nearest first.
-func nearNames(wrong string, names []string) (near []string) {
-	fold := func(name string) string { return strings.ToLower(phrase.Clip(name, longestName)) }
-	distances := map[string]int{}
-	for _, name := range names {
-		a, b := fold(wrong), fold(name)
-		distance := editDistance(a, b)
-		if _, seen := distances[name]; !seen && name != wrong && (distance <= max(2, len(a)/3) || strings.Contains(b, a)) {
-			distances[name], near = distance, append(near, name)
-		}
-	}
-	slices.SortStableFunc(near, func(a, b string) int { return cmp.Compare(distances[a], distances[b]) })
-	return near[:min(len(near), 5)]
-}
-
-// editDistance counts the bytes that must be added, dropped or replaced to make b of a.
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }
 
 func toolNames(ctx context.Context, c *mcpclient.Client) (names []string, open bool, err error) {

@@ -17,7 +17,7 @@ type job struct {
 	// place is "FILE:LINE" for a job of mcpgen.yaml, and else empty.
 	place string
 
-	// Exactly one source is set: one of these, or the server's URL or command.
+	// Exactly one source is set: one of these, or the server's URL, command or entry.
 	catalogue, schema string
 	revisions         []string
 	server            *liveServer
@@ -108,7 +108,8 @@ func (j *job) generate(e *env) (err error) {
 		return nil
 	case j.isTools():
 		j.pkg, j.summary, err = gen.GenerateTools(gen.ToolsConfig{
-			Catalogue: j.tools, Package: j.out.name, SDK: j.sdk, Shaping: j.shaping, Strict: j.strict, Previous: os.DirFS(j.out.dir),
+			Catalogue: j.tools, Package: j.out.name, ImportPath: j.out.importPath(),
+			SDK: j.sdk, Shaping: j.shaping, Strict: j.strict, Previous: os.DirFS(j.out.dir),
 		})
 	default:
 		j.pkg, err = j.generateTypes(e)
@@ -122,7 +123,10 @@ func (j *job) generate(e *env) (err error) {
 }
 
 func (j *job) generateTypes(e *env) (_ *gen.Package, err error) {
-	config := gen.Config{Revisions: j.revisions, Core: j.core, Package: j.out.name, Shaping: j.shaping, NoErrata: j.noErrata, Strict: j.strict}
+	config := gen.Config{
+		Revisions: j.revisions, Core: j.core, Package: j.out.name, ImportPath: j.out.importPath(),
+		Shaping: j.shaping, NoErrata: j.noErrata, Strict: j.strict,
+	}
 	if config.Schemas, err = openSchemas(j.schemas); err != nil {
 		return nil, err
 	}

@@ -38,8 +38,8 @@ func (v *Annotations) decode(d *wireimpl.Decoder) {
 		case "priority":
 			if start := d.Checkpoint(); d.OptionalField(&o, 2) {
 				v.Priority = d.FloatPtr(d.Float())
-				d.MaxFloat(*v.Priority, 1, false)
-				d.MinFloat(*v.Priority, 0, false)
+				*v.Priority = d.Maximum(*v.Priority, 1, "1")
+				*v.Priority = d.Minimum(*v.Priority, 0, "0")
 				if d.SetAside(&o, extra, start) {
 					v.Priority = nil
 				}
@@ -2945,8 +2945,8 @@ func (v *ModelPreferences) decode(d *wireimpl.Decoder) {
 		case "costPriority":
 			if d.OptionalField(&o, 0) {
 				v.CostPriority = d.FloatPtr(d.Float())
-				d.MaxFloat(*v.CostPriority, 1, false)
-				d.MinFloat(*v.CostPriority, 0, false)
+				*v.CostPriority = d.Maximum(*v.CostPriority, 1, "1")
+				*v.CostPriority = d.Minimum(*v.CostPriority, 0, "0")
 			}
 		case "hints":
 			if d.OptionalField(&o, 1) {
@@ -2958,14 +2958,14 @@ func (v *ModelPreferences) decode(d *wireimpl.Decoder) {
 		case "intelligencePriority":
 			if d.OptionalField(&o, 2) {
 				v.IntelligencePriority = d.FloatPtr(d.Float())
-				d.MaxFloat(*v.IntelligencePriority, 1, false)
-				d.MinFloat(*v.IntelligencePriority, 0, false)
+				*v.IntelligencePriority = d.Maximum(*v.IntelligencePriority, 1, "1")
+				*v.IntelligencePriority = d.Minimum(*v.IntelligencePriority, 0, "0")
 			}
 		case "speedPriority":
 			if d.OptionalField(&o, 3) {
 				v.SpeedPriority = d.FloatPtr(d.Float())
-				d.MaxFloat(*v.SpeedPriority, 1, false)
-				d.MinFloat(*v.SpeedPriority, 0, false)
+				*v.SpeedPriority = d.Maximum(*v.SpeedPriority, 1, "1")
+				*v.SpeedPriority = d.Minimum(*v.SpeedPriority, 0, "0")
 			}
 		default:
 			d.Extra(&o, extra)

@@ -26,6 +26,7 @@ func TestBindings(t *testing.T) {
 	}
 	add("testdata/fixture.json", gen.SDKMcpgen, gen.SDKGoSDK, gen.SDKMCPGo)
 	add("testdata/empty.json", gen.SDKMcpgen, gen.SDKGoSDK, gen.SDKMCPGo)
+	add("testdata/faulty.json", gen.SDKMcpgen, gen.SDKGoSDK, gen.SDKMCPGo)
 	if dir := os.Getenv("MCPGEN_TESTDATA"); dir != "" {
 		paths, err := filepath.Glob(filepath.Join(dir, "catalogues", "*.json"))
 		require.NoError(t, err)

@@ -79,7 +79,8 @@ func TestShapedPackagesInUse(t *testing.T) {
 	})
 	require.NoError(t, err)
 	later := split(t)
-	run(t, []string{"shop", "calendar", "notes", "split"},
+	run(t, []string{"shop", "calendar", "notes", "split", "edges"},
+		generate(t, gen.Config{Schema: source(t, "testdata/edges.yaml"), Package: "edges", Shaping: gen.Shaping{GoTypes: map[string]string{"date-time": "time.Time"}}}),
 		files("calendar", calendar),
 		generate(t, gen.Config{Schema: source(t, "testdata/shop.yaml"), Package: "shop", Shaping: gen.Shaping{
 			GoTypes: map[string]string{"date-time": "time.Time", "Order.host": "net/netip.Addr", "Order.count": "uint8"},

@@ -16,7 +16,6 @@ type Server interface {
 }
 
 // Register adds all the tools to s, and replaces any that have the same names.
-// It panics if s refuses a tool's definition.
 func Register(s *mcp.Server, impl Server) {
 	sdkAddTyped(s, GetForecastTool, impl.GetForecast)
 }

@@ -100,7 +100,7 @@ func (v *OpenIssueArgs) decode(d *wireimpl.Decoder) {
 		case "hours":
 			if d.OptionalField(&o, 6) {
 				v.Hours = d.FloatPtr(d.Float())
-				d.MinFloat(*v.Hours, 0, false)
+				*v.Hours = d.Minimum(*v.Hours, 0, "0")
 			}
 		default:
 			d.Closed(&o, extra)

@@ -23,7 +23,6 @@ type Server interface {
 }
 
 // Register adds all the tools to s, and replaces any that have the same names.
-// It panics if s refuses a tool's definition.
 func Register(s *mcpserver.Server, impl Server) {
 	mcpserver.AddTool(s, EditTool, impl.Edit)
 	mcpserver.AddTool(s, OpenIssueTool, impl.OpenIssue)

@@ -32,7 +32,6 @@ type Server interface {
 }
 
 // Register adds all the tools to s, and replaces any that have the same names.
-// It panics if s refuses a tool's definition.
 func Register(s *mcpserver.Server, impl Server) {
 	mcpserver.AddTool(s, APIAddReactionTool, impl.APIAddReaction)
 	mcpserver.AddTool(s, BookTool, impl.Book)

@@ -23,6 +23,8 @@ type Catalogue struct {
 	Bindings Bindings
 	Coverage Coverage
 	Warnings []Warning
+	// Formats lists the values of "format" in the tools' schemas, if Options.GoTypes has any entry.
+	Formats []string
 
 	renames *model.Renames
 }
@@ -40,6 +42,7 @@ type Options struct {
 	// GoTypes is [model.Input.GoTypes], and Rename the rules for [model.NewRenames].
 	GoTypes map[string]model.GoType
 	Rename  map[string]string
+	Demands Demands
 }
 
 // Tool is one tool and its Go declarations.
@@ -61,6 +64,7 @@ type Tool struct {
 	prefix        string // starts each of the tool's Go names
 	input, output side
 	warnings      []Warning
+	formats       []string
 }
 
 // A side is a tool's arguments or its result.
@@ -101,8 +105,9 @@ func Build(list *List, opts Options) (*Catalogue, error) {
 		return nil, err
 	}
 	reading := shape.Options{Foreign: true, Literal: opts.Literal, Formats: slices.Collect(maps.Keys(opts.GoTypes))}
+	c.skipUnnamed()
 	for _, t := range c.Tools {
-		if t.Definition, err = t.definition(); err != nil {
+		if t.Definition, err = t.definition(opts.Demands); err != nil {
 			return nil, fmt.Errorf("%s: %w", t.pointer, err)
 		}
 	}
@@ -138,7 +143,7 @@ func (c *Catalogue) readSchemas(opts shape.Options) {
 	}
 	readers.Wait()
 	for _, t := range c.Tools {
-		c.Warnings = append(c.Warnings, t.warnings...)
+		c.Warnings, c.Formats = append(c.Warnings, t.warnings...), append(c.Formats, t.formats...)
 		t.raw = wire.Raw{} // It would keep the whole file in memory.
 	}
 }

@@ -98,9 +98,9 @@ func (l *List) entries(c *Catalogue) (tools []*Tool, err error) {
 	return tools, nil
 }
 
-// definition returns the tool as compact JSON that a descriptor can decode:
-// with each member once, and with an input schema.
-func (t *Tool) definition() (string, error) {
+// definition returns the tool as compact JSON that a descriptor can decode and a
+// server can take: with each member once, and with an input schema.
+func (t *Tool) definition(demands Demands) (string, error) {
 	var names []string
 	members := map[string]wire.Raw{}
 	set := func(name string, value wire.Raw) {
@@ -116,12 +116,16 @@ func (t *Tool) definition() (string, error) {
 		set(inputSchema, wire.MustRaw(`{"type":"object"}`))
 	}
 	out := bytes.NewBufferString("{")
-	for i, name := range names {
-		if i > 0 {
+	for _, name := range names {
+		value := t.registrable(name, members[name], demands)
+		if value.IsZero() {
+			continue
+		}
+		if out.Len() > len("{") {
 			out.WriteByte(',')
 		}
 		out.WriteString(jsondoc.Quote(name) + ":")
-		if err := json.Compact(out, members[name].Bytes()); err != nil {
+		if err := json.Compact(out, value.Bytes()); err != nil {
 			return "", err
 		}
 	}

@@ -37,6 +37,9 @@ func (t *Tool) readSchemas(opts shape.Options) {
 			continue
 		}
 		s.node, s.title = node, root.Get("title").Text()
+		if len(opts.Formats) > 0 {
+			t.formats = append(t.formats, load.Formats(root)...)
+		}
 		separate(s.node)
 		refine(s.node)
 	}

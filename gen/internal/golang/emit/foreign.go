@@ -64,3 +64,21 @@ func (e *emitter) encodeCustom(t *model.Type, src expr, depth int) []jen.Code {
 func customName(t *model.Type) jen.Code {
 	return Text(strings.TrimLeft(path.Base(t.Import)+"."+t.GoName, "."))
 }
+
+func hasCustomDefault(f *model.Field) bool {
+	t := f.Type
+	if t.Kind == model.Nullable {
+		t = t.Elem
+	}
+	return t.Kind == model.Custom && t.Accepts(f.Default)
+}
+
+func fromJSONFunc() jen.Code {
+	unmarshal := jen.Qual("encoding/json", "Unmarshal").Call(jen.Index().Byte().Call(jen.Id("text")), jen.Op("&").Id("value"))
+	return Comment("fromJSON reads a schema's default. It returns the zero T for one that a T cannot hold.").
+		Func().Id("fromJSON").Types(jen.Id("T").Any()).Params(jen.Id("text").String()).Id("T").Block(
+		jen.Var().List(jen.Id("value"), jen.Id("zero")).Id("T"),
+		jen.If(unmarshal.Op("!=").Nil()).Block(jen.Return(jen.Id("zero"))),
+		jen.Return(jen.Id("value")),
+	)
+}

@@ -18,6 +18,9 @@ func (e *emitter) getters(out *file) {
 	if slices.ContainsFunc(e.Types, func(t *model.Type) bool { return len(t.Shared) > 0 }) {
 		out.add(memberOfFunc())
 	}
+	if slices.ContainsFunc(e.Types, func(t *model.Type) bool { return slices.ContainsFunc(t.Fields, hasCustomDefault) }) {
+		out.add(fromJSONFunc())
+	}
 	for _, t := range e.Types {
 		var plain, explained []jen.Code
 		for _, f := range t.Fields {
@@ -176,7 +179,11 @@ func zero(t *model.Type) jen.Code {
 }
 
 // literal spells the JSON text of a scalar as Go, in which only strings differ.
+// A type of the user's own has no literals, so it reads the text.
 func literal(t *model.Type, text string) jen.Code {
+	if t.Kind == model.Custom {
+		return jen.Id("fromJSON").Types(goType(t)).Call(Text(text))
+	}
 	if t.Kind == model.Bool || t.Kind == model.Int || t.Kind == model.Uint || t.Kind == model.Float {
 		return jen.Id(text)
 	}

@@ -2,6 +2,7 @@ package emit
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -110,12 +111,23 @@ func (e *emitter) valueChecks(coder string, kind model.Kind, r model.Rule, value
 	case r.Keyword == "pattern":
 		return check("Pattern", e.pattern(r.Args[0]))
 	case kind == model.Float:
-		return check(method+"Float", jen.Id(r.Args[0]), jen.Lit(strings.HasPrefix(r.Keyword, "exclusive")))
+		return []jen.Code{floatCheck(coder, r, value)}
 	case method == "Min" || method == "Max":
 		return check(method+scalarMethods[kind], jen.Id(r.Args[0]))
 	default:
 		return check(method, jen.Id(r.Args[0]))
 	}
+}
+
+// floatCheck holds a float64 to a bound. Only the decoder has a literal that may
+// lie on the other side of the bound than its float64.
+func floatCheck(coder string, r model.Rule, value expr) jen.Code {
+	bound, _ := shape.FloatBoundOf(r.Keyword, r.Args[0])
+	number := func(f float64) jen.Code { return jen.Id(strconv.FormatFloat(f, 'g', -1, 64)) }
+	if coder == "e" {
+		return call("e", boundMethods[r.Keyword]+"Float", value(), number(bound.Nearest), jen.Lit(bound.Last != bound.Nearest))
+	}
+	return value().Op("=").Add(call("d", model.GoName(r.Keyword), value(), number(bound.Last), Text(r.Args[0])))
 }
 
 func kinds(set wire.Kind) jen.Code {

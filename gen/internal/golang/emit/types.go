@@ -85,7 +85,9 @@ func (e *emitter) types(out *file) {
 		}
 	}
 	for _, a := range e.Aliases {
-		out.add(Comment(a.Doc).Type().Id(a.Name).Op("=").Add(goType(a.Type)))
+		if !a.IsUsers() {
+			out.add(Comment(a.Doc).Type().Id(a.Name).Op("=").Add(goType(a.Type)))
+		}
 	}
 	for _, f := range e.Former {
 		out.add(Comment(f.Name + " is an earlier name of [" + f.Current + "].").Id(f.Keyword).Id(f.Name).Op("=").Id(f.Current))

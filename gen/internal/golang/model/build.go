@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,8 +23,8 @@ type Input struct {
 	Policy    Policy
 	// Docs holds doc text by key. Where it is nil, the schema's descriptions serve.
 	Docs map[string]string
-	// Foreign marks schemas that a peer supplied. They have no method table, an
-	// optional constant is a field like any other, and an inline shape never
+	// Foreign marks schemas that a peer supplied. They have no method table, even
+	// a union's optional tag is a field, and an inline shape never
 	// borrows the name of a definition that happens to equal it.
 	Foreign bool
 	// Claim, if not nil, hands out the package's identifiers. The key says what
@@ -82,7 +83,8 @@ type builder struct {
 	given    map[string]string // names that the merge itself imposes, by position
 	problems Problems
 	core     *coreMatcher
-	used     map[string]bool // the entries of Only and GoTypes that have matched
+	used     map[string]bool     // the entries of Only and GoTypes that have matched
+	synonyms map[string][]string // the aliases of each type
 
 	// The revision being merged.
 	revision string
@@ -90,6 +92,7 @@ type builder struct {
 	defNames map[string]bool
 	byNode   map[*shape.Node]*Type
 	twins    map[string][]*shape.Node
+	tags     map[*shape.Prop]bool
 }
 
 // Build makes the model. If decisions are missing, the error is Problems and
@@ -104,7 +107,7 @@ func Build(in Input) (*Package, error) {
 	b := &builder{
 		Input: in, pkg: &Package{Merged: in.Merged, Roots: map[string]*Type{}, definitions: map[string][]definition{}},
 		named: map[string]*Type{}, roots: map[string]*Type{}, aliases: map[string]*Alias{},
-		methods: map[string]*Method{}, given: map[string]string{}, used: map[string]bool{},
+		methods: map[string]*Method{}, given: map[string]string{}, used: map[string]bool{}, synonyms: map[string][]string{},
 	}
 	for _, r := range in.Revisions {
 		b.pkg.Revisions = append(b.pkg.Revisions, r.Name)
@@ -143,6 +146,22 @@ func (b *builder) dropScaffolding() {
 			v.node = nil
 		}
 	}
+	// Most members are plain scalars, for which one Type of each sort will do.
+	type sort struct {
+		kind  Kind
+		kinds wire.Kind
+		in    wireimpl.Set
+	}
+	plain := map[sort]*Type{}
+	for _, t := range b.all {
+		for _, f := range t.Fields {
+			if s := f.Type; s.Kind >= Bool && s.Kind <= Base64 && s.Kind != Number && s.Name == "" && len(s.Rules) == 0 {
+				key := sort{s.Kind, s.Kinds(), s.In}
+				plain[key] = cmp.Or(plain[key], s)
+				f.Type = plain[key]
+			}
+		}
+	}
 }
 
 // claim takes an identifier of the package.
@@ -175,6 +194,14 @@ func RevisionSuffix(revision string) string { return camel(revision) }
 func (b *builder) merge(r Revision) {
 	b.revision, b.bit = r.Name, 1<<slices.Index(b.pkg.Revisions, r.Name)
 	b.defNames, b.byNode, b.twins = map[string]bool{}, map[*shape.Node]*Type{}, map[string][]*shape.Node{}
+	if !b.Foreign {
+		b.tags = tagsIn(r.Schema)
+	}
+	for _, def := range r.Schema.Defs {
+		if name := def.Node.Name; name != "" && name != def.Name {
+			b.synonyms[GoName(name)] = append(b.synonyms[GoName(name)], GoName(def.Name))
+		}
+	}
 	if b.Core != nil {
 		b.core = newCoreMatcher(b.Core, r.Schema)
 	}

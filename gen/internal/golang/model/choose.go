@@ -45,7 +45,7 @@ func (b *builder) choose(s site, n *shape.Node) *Type {
 	if kind == Struct && name == "" && n.IsOpen() && s.union == nil {
 		kind = Raw
 	}
-	t := &Type{Kind: kind, site: s, Tuple: kind == Struct && n.IsTuple(), Whole: kind == Number}
+	t := &Type{Kind: kind, site: s, Tuple: kind == Struct && n.IsTuple(), Whole: kind == Number && n.Kind == shape.Integer}
 	switch {
 	case kind == Const:
 		t.Literal = n.Values[0]
@@ -130,7 +130,7 @@ func (b *builder) kindOf(s site, n *shape.Node) Kind {
 		return List
 	case b.Policy.Wire[n.Name] != "" && isID(n):
 		return ID
-	case s.prop != nil && isConst(n) && (s.prop.Required || n.Const && !b.Foreign && !s.item):
+	case s.prop != nil && isConst(n) && (s.prop.Required || n.Const && !s.item && b.writesUnasked(s.prop)):
 		return Const
 	case n.Kind == shape.Never && s.prop != nil && !s.prop.Required:
 		return Never

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
@@ -67,7 +68,7 @@ func (b *builder) finishStruct(t *Type) {
 			f.Name = ""
 			continue
 		}
-		f.Name = b.Renames.field(names, t.Name+"."+f.Member, f.Name)
+		f.Name = b.Renames.field(names, b.spellings(t.Name+"."+f.Member), f.Name)
 		if listed(b.Policy.Merge.Everywhere, f.position) {
 			f.In = t.In
 		}
@@ -81,6 +82,7 @@ func (b *builder) finishStruct(t *Type) {
 		if !f.Type.Accepts(f.Default) {
 			f.Default, f.Written = "", 0
 		}
+		f.Default = f.Type.withinBounds(f.Default)
 	}
 	for _, f := range t.Fields {
 		if split, ok := b.Policy.Merge.Splits[f.position]; ok {
@@ -97,12 +99,12 @@ func (b *builder) finishStruct(t *Type) {
 	}
 	for _, p := range t.Patterns {
 		if p.Elem != nil {
-			p.Name = b.Renames.field(names, t.Name+"{"+p.source+"}", "Matching")
+			p.Name = b.Renames.field(names, b.spellings(t.Name+"{"+p.source+"}"), "Matching")
 		}
 	}
 	if t.Tuple {
 		if t.Elem != nil {
-			t.Rest = b.Renames.field(names, t.Name+"[]", "Rest")
+			t.Rest = b.Renames.field(names, b.spellings(t.Name+"[]"), "Rest")
 		}
 		return
 	}
@@ -144,8 +146,11 @@ func (t *Type) IsCollection() bool { return t.Kind == Slice || t.Kind == Map || 
 // Accepts reports whether a default, given as JSON text, is a value of the type.
 // A scalar's default becomes a Go literal, so it is checked in full.
 func (t *Type) Accepts(text string) bool {
+	if t.Kind == Custom {
+		return t.Elem.Accepts(text)
+	}
 	raw, err := wire.ParseRaw([]byte(text))
-	if err != nil || len(t.forms) == 0 || t.Kind == Custom || t.forms[0].node.Kinds&raw.Kind() == 0 {
+	if err != nil || len(t.forms) == 0 || t.forms[0].node.Kinds&raw.Kind() == 0 {
 		return false
 	}
 	switch t.Kind {
@@ -157,6 +162,29 @@ func (t *Type) Accepts(text string) bool {
 		_, err = wire.Number(text).Float64()
 	}
 	return err == nil && (t.Values() == nil || slices.Contains(t.Values(), text))
+}
+
+// withinBounds returns a default or, if it is a number that rounds to a bound
+// which the float64 then breaks, the next one that does not.
+func (t *Type) withinBounds(text string) string {
+	if t.Kind == Nullable {
+		t = t.Elem
+	}
+	if t.Kind != Float {
+		return text
+	}
+	value, err := wire.Number(text).Float64()
+	for _, r := range t.Rules {
+		if err != nil || len(r.Args) != 1 {
+			continue
+		}
+		// Some schemas have a default such as 0 that their own exclusive bound refuses, to mean "not given".
+		excluded := strings.HasPrefix(r.Keyword, "exclusive") && wire.MustRaw(text).Equal(wire.MustRaw(r.Args[0]))
+		if bound, ok := shape.FloatBoundOf(r.Keyword, r.Args[0]); ok && value == bound.Nearest && value != bound.Last && !excluded {
+			return strconv.FormatFloat(bound.Last, 'g', -1, 64)
+		}
+	}
+	return text
 }
 
 // breakCycles makes a pointer of each field by which a struct would contain itself.

@@ -95,7 +95,7 @@ func (b *builder) fits(t *Type, s site, n *shape.Node) bool {
 	case Raw:
 		return n.Kind == shape.Raw || n.Kind == shape.Never || n.IsOpen() || listed(b.Policy.Merge.Raw, s.position)
 	case Number:
-		return n.Width == shape.Wide && t.Whole || n.Plain() && (n.Kind == shape.Integer && t.Whole || n.Kind == shape.Number && !t.Whole)
+		return (n.Width == shape.Wide || n.Plain()) && (n.Kind == shape.Integer && t.Whole || n.Kind == shape.Number && !t.Whole)
 	case String, Base64:
 		return n.Kind == shape.String && (t.Kind == Base64) == (n.Base64 && len(n.Values) == 0)
 	case ID:

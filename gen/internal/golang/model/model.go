@@ -28,6 +28,8 @@ type Package struct {
 	Checks Checks
 	// Imports lists the packages of the user's own types, in order.
 	Imports []string
+	// UnusedFormats lists the formats in Input.GoTypes that no type has.
+	UnusedFormats []string
 	// Former lists the names that an earlier run gave to what now has another.
 	Former []Former
 	// Undocumented lists the keys that Input.Docs lacks.
@@ -293,6 +295,12 @@ func (t *Type) Key() string { return t.key }
 
 // Key returns the name that the alias had before any renaming.
 func (a *Alias) Key() string { return a.key }
+
+// IsUsers reports whether the alias stands for the user's type of that very name,
+// which the package has already.
+func (a *Alias) IsUsers() bool {
+	return a.Type.Kind == Custom && a.Type.Import == "" && a.Type.GoName == a.Name
+}
 
 // Kinds returns the JSON kinds that the type's values have in some revision.
 func (t *Type) Kinds() (kinds wire.Kind) {

@@ -16,7 +16,7 @@ import (
 
 // GoType is a type that the user's code, or Go itself, declares.
 type GoType struct {
-	// Import is empty for a predeclared type.
+	// Import is empty for a predeclared type, and for one of the generated package itself.
 	Import, Name string
 }
 
@@ -38,17 +38,33 @@ func (b *builder) customType(s site, n *shape.Node) *Type {
 	if len(b.GoTypes) == 0 || s.behind || s.union != nil || n.Kind == shape.Nullable {
 		return nil
 	}
-	keys := []string{s.position, s.nullable, n.Format}
+	keys := b.spellings(s.position)
 	if n.Name != "" {
-		keys = slices.Insert(keys, 1, GoName(n.Name))
+		keys = append(keys, GoName(n.Name))
 	}
-	for _, key := range keys {
-		if own, ok := b.GoTypes[key]; ok {
+	var chosen *Type
+	for _, key := range append(keys, s.nullable, n.Format) {
+		own, ok := b.GoTypes[key]
+		if ok && chosen == nil {
+			chosen = &Type{Kind: Custom, Import: own.Import, GoName: own.Name, site: s}
+		}
+		// A format that gives way to a position has matched all the same.
+		if ok && (key == n.Format || own == GoType{chosen.Import, chosen.GoName}) {
 			b.used[key] = true
-			return &Type{Kind: Custom, Import: own.Import, GoName: own.Name, site: s}
 		}
 	}
-	return nil
+	return chosen
+}
+
+// spellings returns a position within a type, and the same by each alias of that type.
+func (b *builder) spellings(position string) []string {
+	all := []string{position}
+	if end := strings.IndexAny(position, ".[{"); end >= 0 {
+		for _, alias := range b.synonyms[position[:end]] {
+			all = append(all, alias+position[end:])
+		}
+	}
+	return all
 }
 
 // wants reports whether Only asks for something with one of these names.
@@ -71,9 +87,13 @@ func (b *builder) checkUsed() error {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(b.GoTypes)) {
-		// A format starts with a small letter, and a schema need not use it.
-		if !b.used[key] && token.IsExported(key) {
-			errs = append(errs, fmt.Errorf("a Go type is given for %q, but there is no such position, or it holds a constant or a union's variant; write Type.member, with the member's JSON name", key))
+		switch {
+		case b.used[key]:
+		case token.IsExported(key):
+			errs = append(errs, fmt.Errorf("a Go type is given for %q, but there is no such position, or it holds a constant or a union's variant, "+
+				"or an alias gives it another type; write Type.member, with the member's JSON name", key))
+		default: // A format starts with a small letter, and a schema need not use it.
+			b.pkg.UnusedFormats = append(b.pkg.UnusedFormats, key)
 		}
 	}
 	return errors.Join(errs...)

@@ -63,11 +63,13 @@ func (r *Renames) name(old, otherwise string) string {
 	return r.checked(old, name)
 }
 
-// field takes the name of the field at a position from its struct's scope.
-func (r *Renames) field(names scope, position, otherwise string) string {
-	if r == nil || r.rules[position] == "" {
+// field takes the name of the field at a position, however that is spelled, from its struct's scope.
+func (r *Renames) field(names scope, spellings []string, otherwise string) string {
+	i := slices.IndexFunc(spellings, func(position string) bool { return r != nil && r.rules[position] != "" })
+	if i < 0 {
 		return names.claim(otherwise)
 	}
+	position := spellings[i]
 	name := r.rules[position]
 	if r.used[position] = true; names[name] > 0 {
 		r.errs = append(r.errs, fmt.Errorf("%s cannot be called %s, since its struct has that name already", position, name))

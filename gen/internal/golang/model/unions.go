@@ -5,30 +5,6 @@ import (
 	"slices"
 )
 
-// findTags marks the optional constants by which a union's variants differ, so
-// that the encoder writes them for the user.
-func findTags(union *Type) {
-	tags := map[string][]*Field{}
-	for _, v := range union.Variants {
-		for _, f := range v.Type.Fields {
-			if len(f.Type.Values()) == 1 && !v.Type.Tuple {
-				tags[f.Member] = append(tags[f.Member], f)
-			}
-		}
-	}
-	for _, fields := range tags {
-		if !slices.ContainsFunc(fields, func(f *Field) bool { return f.Type.Values()[0] != fields[0].Type.Values()[0] }) {
-			continue
-		}
-		for _, f := range fields {
-			if f.Pointer && f.Required == 0 && f.Written == 0 && f.In == f.Type.In {
-				f.Tag = f.Type.Values()[0]
-				f.Default = f.Tag
-			}
-		}
-	}
-}
-
 // shareGetters gives a union the getters for the members that all its variants have.
 func (b *builder) shareGetters(union *Type) {
 	if !union.Sealed() {

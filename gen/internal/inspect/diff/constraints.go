@@ -161,7 +161,7 @@ func strictness(side string, a, b shape.Rule) int {
 	return cmp.Or(order, exclusive(a)-exclusive(b))
 }
 
-// number reads a rule's argument, which package shape wrote from an int64 or a float64.
+// number reads a rule's argument, which package shape has kept short.
 func number(r shape.Rule) *big.Rat {
 	n := new(big.Rat)
 	n.SetString(r.Arg)

@@ -122,3 +122,14 @@ func subschemas(schema *jsondoc.Value) (inner []*jsondoc.Value) {
 	}
 	return inner
 }
+
+// Formats returns each value of "format" in a schema once, in order.
+func Formats(root *jsondoc.Value) (formats []string) {
+	Walk(root, func(s *jsondoc.Value) {
+		if format := s.Get("format"); format.Is(wire.KindString) {
+			formats = append(formats, format.Text())
+		}
+	})
+	slices.Sort(formats)
+	return slices.Compact(formats)
+}

@@ -9,7 +9,8 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
-// Width is what it takes to hold every integer that a node's bounds allow.
+// Width is what it takes to hold every integer that a node's bounds allow. A
+// number is Wide if its bounds allow no float64.
 type Width int
 
 // The widths. An integer that states no bound beyond them counts as Signed.
@@ -23,7 +24,7 @@ const (
 func widthOf(own []part) Width {
 	var least, most *big.Int
 	for _, p := range own {
-		for _, keyword := range []string{"minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum"} {
+		for _, keyword := range boundKeywords {
 			m := p.schema.Get(keyword)
 			if !m.Is(wire.KindNumber) {
 				continue

@@ -126,6 +126,8 @@ func (b *builder) fill(n *Node, own, choices []part, values []string) (structure
 		n.Kind = Raw
 	case n.Kind == Integer && len(values) == 0:
 		n.Width = widthOf(own)
+	case n.Kind == Number && len(values) == 0:
+		n.Width = floatWidthOf(own)
 	case n.Kind != Object && n.Kind != Array:
 	case len(values) > 0:
 		b.leaveChoices(n, choices)

@@ -102,8 +102,8 @@ func (b *builder) toRule(n *Node, m *jsondoc.Value) (rule Rule, ok bool) {
 	case n.Kind == Integer:
 		return integerRule(n.Width, k, m.Text())
 	case n.Kind == Number:
-		f, err := wire.Number(m.Text()).Float64()
-		return Rule{k, strconv.FormatFloat(f, 'g', -1, 64)}, err == nil && k != "multipleOf"
+		rule, ok = floatRule(m)
+		return rule, ok && n.Width != Wide
 	default: // a count, which the generated code holds in an int on every platform
 		count, err := wire.Number(m.Text()).Int64()
 		if isMax := strings.HasPrefix(k, "max"); isMax && (err != nil || count > math.MaxInt32) || !isMax && err == nil && count == 0 {

@@ -27,6 +27,9 @@ func TestEveryToolIsListedUnchangedAndCalled(t *testing.T) {
 			assert.Empty(t, p.Tools)
 			continue
 		}
+		if p.Catalogue == "faulty" {
+			continue
+		}
 		t.Run(p.SDK+"/"+p.Catalogue, func(t *testing.T) {
 			s := start(t, p, mcp.Revision20260728)
 			listed := map[string]mcp.Tool{}
@@ -47,6 +50,27 @@ func TestEveryToolIsListedUnchangedAndCalled(t *testing.T) {
 		})
 	}
 	t.Logf("real tools: %v; calls: %v", tools, calls)
+}
+
+func TestAFaultyDefinitionCostsNoTool(t *testing.T) {
+	runs := 0
+	for _, p := range rig.Packages {
+		if p.Catalogue != "faulty" {
+			continue
+		}
+		runs++
+		t.Run(p.SDK, func(t *testing.T) {
+			s := start(t, p, mcp.Revision20260728)
+			listed := map[string]wire.Raw{}
+			for definition, err := range s.raw.Tools(t.Context()) {
+				require.NoError(t, err)
+				listed[definition.Name] = definition.InputSchema
+			}
+			assert.Len(t, listed, 14)
+			same(t, wire.MustRaw(`{"a":{"type":"number"},"b":{"type":"string","x-mcp-header":"A"}}`), listed["number"].Get("properties"))
+		})
+	}
+	require.Equal(t, 3, runs)
 }
 
 func catalogue(t *testing.T, name string) wire.Raw {
