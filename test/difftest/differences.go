@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"slices"
 	"strconv"
@@ -27,7 +28,7 @@ const (
 
 // The differences between a value that was decoded and its encoding.
 const (
-	Rounding       Difference = "a float64 field rounds a number to the nearest that it can hold, before any bound is checked"
+	Rounding       Difference = "a float64 field rounds a number to the nearest that it can hold within its bounds"
 	WrittenDefault Difference = "a member that a writer must send, but a reader must do without, is added"
 	NullID         Difference = "an error response's null id is dropped"
 )
@@ -51,31 +52,15 @@ func outOfRange(v any) bool {
 	return r != nil && r.IsInt() && !r.Num().IsInt64()
 }
 
-// rounded returns the number that a float64 makes of v, or nil.
-func rounded(v any) *big.Rat {
-	n, _ := v.(json.Number)
-	f, err := n.Float64()
+// roundsTo reports whether out is one of the two float64s on either side of a number that none holds.
+func roundsTo(in json.Number, out *big.Rat) bool {
+	written := func(f float64) *big.Rat { return rational(json.Number(strconv.FormatFloat(f, 'g', -1, 64))) }
+	nearest, err := in.Float64()
 	if err != nil {
-		return nil
+		return false
 	}
-	return rational(json.Number(strconv.FormatFloat(f, 'g', -1, 64)))
-}
-
-// losesDigits reports whether v is a number that a float64 would change.
-func losesDigits(v any) bool {
-	near := rounded(v)
-	return near != nil && near.Cmp(rational(v)) != 0
-}
-
-// withRounding returns an instance with each of its numbers as a float64 holds it.
-func withRounding(instance any) any {
-	for i, p := range placesIn(instance) {
-		if losesDigits(p.value) {
-			f, _ := p.value.(json.Number).Float64()
-			instance = placesIn(instance)[i].with(json.Number(strconv.FormatFloat(f, 'g', -1, 64)))
-		}
-	}
-	return instance
+	side := rational(in).Cmp(written(nearest))
+	return side != 0 && (out.Cmp(written(nearest)) == 0 || out.Cmp(written(math.Nextafter(nearest, float64(side)*math.MaxFloat64))) == 0)
 }
 
 // Changed compares a value that was decoded with its encoding. It returns the
@@ -98,7 +83,7 @@ func (s *Schema) Changed(in, out any, seen map[Difference]int) string {
 	case json.Number:
 		if r := rational(out); r != nil && r.Cmp(rational(in)) == 0 {
 			return ""
-		} else if near := rounded(in); r != nil && near != nil && r.Cmp(near) == 0 {
+		} else if r != nil && roundsTo(in, r) {
 			seen[Rounding]++
 			return ""
 		}

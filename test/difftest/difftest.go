@@ -159,8 +159,6 @@ func (r *run) checkDecoded(data []byte, reply probe.Reply) {
 	case accepted == (verdict == nil):
 	case slices.ContainsFunc(placesIn(in), func(p place) bool { return outOfRange(p.value) }) && (!accepted || failsOneOf(verdict)):
 		r.tally.Differences[NumberRange]++
-	case accepted == (r.literal.Validate(withRounding(in)) == nil):
-		r.tally.Differences[Rounding]++
 	case accepted == (r.typed.Validate(in) == nil):
 		r.tally.Differences[ImpliedType]++
 	case accepted:
