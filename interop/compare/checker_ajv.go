@@ -63,9 +63,9 @@ func (p *ajvProcess) ask(order ajvOrder) (ns float64, err error) {
 	return ns, err
 }
 
-// load compiles a schema and runs it for a while, so that Node optimizes its code.
+// load compiles a schema and runs it for some processor time, so that Node optimizes its code.
 func (p *ajvProcess) load(c schemaCase, warmUp time.Duration) (accepted bool, err error) {
-	ns, err := p.ask(ajvOrder{Schema: c.schema, Texts: c.texts, Length: warmUp})
+	ns, err := p.ask(ajvOrder{Schema: c.schema, Texts: c.texts, Length: warmUp, CPU: true})
 	return ns > 0, err
 }
 
