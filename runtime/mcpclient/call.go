@@ -39,6 +39,7 @@ type call struct {
 	first   attempt // most calls need no other
 	input   input
 	rounds  int
+	waiting *waitingCall // nil unless the server has offered to hear that it is abandoned
 	retries int
 	lost    error // the failure that the retries are making up for
 	delay   backoff.Backoff
@@ -91,7 +92,20 @@ func (c *Client) newCall(ctx context.Context, method string, params func(*attemp
 }
 
 func (k *call) isListen() bool { return k.method == mcp.MethodSubscriptionsListen.Name }
-func (k *call) readOnly() bool { return k.client.methods[k.method].ReadOnly }
+
+// hasNoEffects reports whether the attempt's request can be sent twice unasked. A later
+// round never can. A handler that may ask a question may have acted before it does.
+func (a *attempt) hasNoEffects() bool {
+	k, params := a.call, a.message.Params
+	if !params.Get("requestState").IsZero() || !params.Get("inputResponses").IsZero() {
+		return false
+	}
+	if k.method != mcp.MethodReadResource.Name {
+		return k.client.methods[k.method].ReadOnly
+	}
+	declared := &k.client.declared
+	return len(k.cfg.answerers) == 0 && declared.Elicitation == nil && declared.Sampling == nil && declared.Roots == nil
+}
 
 // outermost returns the program's own call, of which middleware may have made this one.
 func (k *call) outermost() *call {
@@ -153,8 +167,18 @@ func (k *call) missesResource(err error) bool {
 }
 
 // do makes attempts until one gives a final result or an error with no remedy,
-// and returns the last.
+// and returns the last. A failed call's handler is not left waiting on the server.
 func (k *call) do() (wire.Raw, *attempt, error) {
+	result, a, err := k.makeAttempts()
+	if err != nil {
+		k.waiting.abandon()
+	} else {
+		k.waiting.forget()
+	}
+	return result, a, err
+}
+
+func (k *call) makeAttempts() (wire.Raw, *attempt, error) {
 	for {
 		a := k.begin()
 		result, err := k.try(a)
@@ -222,7 +246,7 @@ func (k *call) try(a *attempt) (wire.Raw, error) {
 	result, err := a.run(l, l.server.Revision)
 	if errors.Is(err, ErrSessionLost) {
 		l.retire(ErrSessionLost)
-	} else if refusal := peerError(err, jsonrpc.CodeUnsupportedRevision); refusal != nil && (k.readOnly() || k.rounds == 0 && refuses(refusal, l.server.Revision)) {
+	} else if refusal := peerError(err, jsonrpc.CodeUnsupportedRevision); refusal != nil && (a.hasNoEffects() || k.rounds == 0 && refuses(refusal, l.server.Revision)) {
 		a.wrongRevision = true
 		if rev, err := c.alternative(err); err != nil {
 			return wire.Raw{}, err
@@ -261,7 +285,7 @@ func (k *call) remedy(a *attempt, err error) error {
 		}
 		return a.relist(err)
 	case k.retries == maxRetries:
-	case errors.Is(err, ErrConnectionLost) && (k.cfg.retryOnLoss || modern && k.readOnly()):
+	case errors.Is(err, ErrConnectionLost) && (k.cfg.retryOnLoss || modern && a.hasNoEffects()):
 		k.lost = err
 		fallthrough
 	case k.lost != nil && (errors.Is(err, ErrUnavailable) || a.link == nil && errors.Is(err, ErrConnectionLost)):

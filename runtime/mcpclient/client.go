@@ -44,7 +44,8 @@ type Client struct {
 	server     ServerDetails
 	hint       mcp.Revision             // to open the next link with
 	resources  map[string]*Subscription // subscribed URIs; the value is nil in a session
-	changes    *Subscription            // for list changes
+	waiting    map[*waitingCall]bool
+	changes    *Subscription // for list changes
 }
 
 // ServerDetails is what a server said about itself when the client connected.
@@ -71,6 +72,7 @@ func Connect(ctx context.Context, t Transport, info mcp.Implementation, opts ...
 		transport:   t,
 		info:        info,
 		subscribing: make(chan struct{}, 1),
+		waiting:     map[*waitingCall]bool{},
 		resources:   map[string]*Subscription{},
 	}
 	if err := c.defaults.err; err != nil {

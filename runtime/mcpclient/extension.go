@@ -66,7 +66,7 @@ type MethodRules struct {
 	// RoutingMember is the string member of the params that the Mcp-Name header repeats.
 	RoutingMember string
 	// ReadOnly says that the request changes nothing, so that it is sent again
-	// after a loss, as the protocol's own lists and reads are.
+	// after a loss, as the protocol's own listings are.
 	ReadOnly bool
 }
 

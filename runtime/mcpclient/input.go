@@ -31,12 +31,14 @@ func (in input) addTo(params wire.Raw) wire.Raw {
 // result as raw JSON, so that the state goes back byte for byte and an extension
 // can add kinds of question.
 func (k *call) gatherInput(d dialect, result wire.Raw) error {
+	k.noteOffer(result)
 	if k.rounds++; k.rounds > k.cfg.maxRounds {
 		return fmt.Errorf("%w: the limit is %d", ErrTooManyRounds, k.cfg.maxRounds)
 	}
 	ctx, cancel := context.WithCancel(k.ctx)
 	defer cancel()
 	defer context.AfterFunc(k.client.ctx, cancel)()
+	defer context.AfterFunc(k.ctx, k.waiting.abandon)() // A handler may be slow to notice.
 
 	var answers wire.Map[wire.Raw]
 	for key, request := range result.Get("inputRequests").Members() {

@@ -67,6 +67,7 @@ func (c *Client) open(ctx context.Context) (*link, error) {
 		defer c.tasks.Done()
 		l.end(ErrClosed)
 		l.reportSessionEnd()
+		l.abandonAll()
 		err := conn.Close()
 		c.mu.Lock()
 		defer c.mu.Unlock()

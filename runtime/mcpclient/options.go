@@ -84,7 +84,7 @@ func newConfig(opts []Option) config {
 	}
 	for _, name := range []string{
 		mcp.MethodDiscover.Name, mcp.MethodListTools.Name, mcp.MethodListPrompts.Name, mcp.MethodListResources.Name,
-		mcp.MethodListResourceTemplates.Name, mcp.MethodReadResource.Name, mcp.MethodGetPrompt.Name, mcp.MethodComplete.Name,
+		mcp.MethodListResourceTemplates.Name,
 	} {
 		c.methods[name] = MethodRules{ReadOnly: true}
 	}
@@ -229,8 +229,8 @@ func WithMaxRounds(n int) CallOption {
 }
 
 // WithRetryOnLoss sends a call again, up to 3 times, after [ErrConnectionLost],
-// so it may run more than once. Without it only the lists and reads of a
-// stateless revision are sent again.
+// so it may run more than once. Without it only a stateless revision's listings are
+// sent again, and its resource reads if the client can be asked nothing.
 func WithRetryOnLoss() CallOption {
 	return func(c *callConfig) { c.retryOnLoss = true }
 }

@@ -43,6 +43,19 @@ func TestStatelessReadsAreIssuedAgain(t *testing.T) {
 	})
 }
 
+func TestWhatMayHaveEffectsIsNotIssuedAgain(t *testing.T) {
+	for _, request := range [][2]string{{"prompts/get", `{}`}, {"completion/complete", `{}`}, {"resources/read", `{"requestState":"s"}`}} {
+		run(t, func(t *testing.T, p *peer) {
+			c, _ := p.connect(modern)
+			call := start(func() (wire.Raw, error) { return c.CallRaw(t.Context(), request[0], wire.MustRaw(request[1])) })
+			p.expect(request[0]).in.Lost(io.EOF)
+			require.ErrorIs(t, call.failure(), mcpclient.ErrConnectionLost)
+			p.greet(modern)
+			p.expectSilence()
+		})
+	}
+}
+
 func TestRetryOnLoss(t *testing.T) {
 	runIn(t, eras, func(t *testing.T, p *peer, rev mcp.Revision) {
 		c, _ := p.connect(rev)

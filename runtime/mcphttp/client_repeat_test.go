@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -170,6 +171,21 @@ func TestProxysStatusCausesNoFallback(t *testing.T) {
 			require.Equal(t, method, all[len(all)-1].route)
 			require.Len(t, m.requests(method), 1)
 		}
+	}
+}
+
+func TestOnlyAnOlderServersStatusCausesAFallback(t *testing.T) {
+	refusals := []int{400, 403, 404, 405, 406, 415, 422, 500, 501}
+	for _, status := range append([]int{300, 402, 409, 410, 411, 412, 413, 414, 417, 426, 431, 451, 494, 499}, refusals...) {
+		m := newMock(t, mcp.Revision20251125)
+		m.on("server/discover", mockStatus(status))
+		if slices.Contains(refusals, status) {
+			require.Equal(t, mcp.Revision20251125, m.connect().Revision(), status)
+			continue
+		}
+		_, err := m.dial(mcphttp.NewTransport(m.URL))
+		require.ErrorIs(t, err, mcpclient.ErrUnavailable, status)
+		require.Empty(t, m.requests("initialize"), status)
 	}
 }
 

@@ -1,14 +1,19 @@
 package mcphttp_test
 
 import (
+	"context"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mcpgen/mcpgen/runtime/mcphttp"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	raw "github.com/mcpgen/mcpgen/test/httppeer"
 )
@@ -84,4 +89,49 @@ func TestSessionsStayWithTheirTransport(t *testing.T) {
 	p.Post(rawPing, "Mcp-Session-Id", endpoint.Query().Get("sessionId")).Refused(404, -32600)
 	p.At(s.SSE+"?sessionId="+p.Open("2025-03-26").Session).Post(rawPing).Refused(404, -32600)
 	p.At(s.SSE).Post(raw.Initialize("2025-11-25")).Refused(http.StatusMethodNotAllowed, -32600)
+}
+
+func TestLegacyCallOutlastsItsToken(t *testing.T) {
+	for _, test := range []struct{ otherReplica, renewed bool }{{}, {otherReplica: true}, {renewed: true}} {
+		synctest.Test(t, func(t *testing.T) {
+			s, store := raw.NewServer(), mcphttp.WithStore(sharedMemory())
+			h := mcphttp.NewHandler(s.Server, store, mcphttp.WithAuthentication(expiringTokens))
+			defer h.Shutdown(context.Background()) //nolint:errcheck // nothing is in flight
+			posted := h
+			if test.otherReplica {
+				posted = mcphttp.NewHandler(s.Server, store, mcphttp.WithAuthentication(expiringTokens))
+				defer posted.Shutdown(context.Background()) //nolint:errcheck // nothing is in flight
+			}
+			request := func(method, target, body string) *http.Request {
+				r := httptest.NewRequest(method, target, strings.NewReader(body))
+				r.Header.Set("Token", time.Now().Add(time.Minute).Format(time.RFC3339))
+				return r
+			}
+			start, stream := time.Now(), firstEvent{httptest.NewRecorder(), make(chan string, 1)}
+			go func() {
+				_, endpoint, _ := strings.Cut(strings.TrimSpace(<-stream.flushed), "data: ")
+				post := func(body string) {
+					posted.SSE().ServeHTTP(httptest.NewRecorder(), request("POST", "/"+endpoint, body))
+				}
+				post(raw.Initialize("2024-11-05"))
+				post(raw.Call(2, "steps", "{}"))
+				post(raw.Request(3, "subscriptions/listen", `{"notifications":{"toolsListChanged":true},"_meta":{`+
+					`"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}`))
+				time.Sleep(2 * time.Minute)
+				s.ToolsChanged()
+				if time.Sleep(time.Minute); test.renewed {
+					post(rawPing)
+				}
+				s.Proceed <- struct{}{}
+			}()
+			h.SSE().ServeHTTP(stream, request("GET", "/", ""))
+			lasts := 3 * time.Minute
+			if test.renewed {
+				lasts += time.Minute
+			}
+			assert.Equal(t, lasts, time.Since(start), test)
+			assert.Contains(t, stream.Body.String(), `"done"`, test)
+			assert.Equal(t, test.renewed, strings.Contains(stream.Body.String(), "tools/list_changed"), test)
+		})
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/abandon"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
@@ -21,8 +22,9 @@ type Operation struct {
 }
 
 // Operations returns what a request or notification asks for. That is one
-// operation, and for subscriptions/listen one more for each resource. It fails if
-// a member that it reads is there twice, since a handler might read the other.
+// operation, and for subscriptions/listen one more for each resource. A resource
+// whose URI has needless or lower-case escapes counts once more without them. It fails
+// if a member that it reads is there twice, since a handler might read the other.
 func Operations(method string, params wire.Raw) (operations []Operation, err error) {
 	member := func(object wire.Raw, name string) (found wire.Raw) {
 		for key, value := range object.Members() {
@@ -38,6 +40,8 @@ func Operations(method string, params wire.Raw) (operations []Operation, err err
 	// A member that the method ignores is left out, or it could pass for the target.
 	var name, uri, subscriptions wire.Raw
 	switch method {
+	case abandon.Method: // It only ends a call that was authorized.
+		return nil, nil
 	case mcp.MethodCallTool.Name, mcp.MethodGetPrompt.Name:
 		name = member(params, "name")
 	case mcp.MethodReadResource.Name, mcp.MethodSubscribe.Name, mcp.MethodUnsubscribe.Name:
@@ -60,10 +64,16 @@ func Operations(method string, params wire.Raw) (operations []Operation, err err
 	op := Operation{Method: method, Params: params}
 	op.Name, _ = name.Text()
 	op.URI, _ = uri.Text()
-	operations = append(operations, op)
+	add := func() {
+		operations = append(operations, op)
+		if tidy := tidyEscapes(op.URI); tidy != op.URI && method != mcp.MethodComplete.Name {
+			operations = append(operations, Operation{method, op.Name, tidy, params})
+		}
+	}
+	add()
 	for uri := range subscriptions.Items() {
 		op.URI, _ = uri.Text()
-		operations = append(operations, op)
+		add()
 	}
 	return operations, nil
 }
@@ -72,8 +82,10 @@ type authorizerKey struct{}
 
 // ContextWithAuthorizer is for middleware that has checked a request's
 // [Operations]. The server calls allow for what the request reaches without naming
-// it: a sub-resource of a subscription, or a URI that gives a template the same
-// variables. An error refuses the operation.
+// it: a sub-resource of a subscription, and the other spellings of a URI. Those are
+// the URI of a registered resource that means the same, the template's own expansion
+// of the variables, and that with all or none of their punctuation escaped. An error
+// for any of them refuses the operation.
 func ContextWithAuthorizer(ctx context.Context, allow func(Operation) error) context.Context {
 	return context.WithValue(ctx, authorizerKey{}, allow)
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"strings"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
@@ -17,7 +15,7 @@ import (
 type ResourceHandler func(ctx context.Context, call *Call, uri string) (*mcp.ReadResourceResult, error)
 
 // TemplateHandler reads a resource whose URI matches a template. The variables
-// are the values that expand to the URI, so one may hold a slash or "..". A list
+// are fully decoded, once, so one may hold a slash or "..". A list
 // keeps its separators, and a repeated query parameter is joined by commas. For a
 // URI that names nothing, return [ResourceNotFound].
 type TemplateHandler func(ctx context.Context, call *Call, uri string, variables map[string]string) (*mcp.ReadResourceResult, error)
@@ -44,25 +42,24 @@ func (s *Server) AddResource(r mcp.Resource, h ResourceHandler) {
 		err = errors.New("it has no URI")
 	}
 	mustRegister("AddResource", r.URI, h != nil, err)
-	s.resources.set(r.URI, &resourceEntry{r, h})
+	s.resources.add(&resourceEntry{r, h})
 	s.provideResources()
 	s.ResourcesChanged()
 }
 
 // RemoveResource removes a resource, and reports whether there was one with that URI.
 func (s *Server) RemoveResource(uri string) bool {
-	return announceIf(s.resources.remove(uri), s.ResourcesChanged)
+	return announceIf(s.resources.drop(uri), s.ResourcesChanged)
 }
 
 // AddResourceTemplate adds an RFC 6570 template, or replaces an equal one. It
 // panics if t is not valid or its template is malformed, or if h is nil.
 //
-// A URI of up to 64 KiB that is no resource's goes to the matching template with
-// the most literal text. A URI matches if the template expands to exactly that for
-// some strings or lists: with no needless escape, and with its query in the
-// template's order. {name} matches letters, digits, "-._~," and escapes such as
-// %20, or nothing at all; {+name} also matches "/", "@" and the other punctuation
-// of URIs.
+// A URI of up to 64 KiB that is no resource's, in any spelling, goes to the matching
+// template with the most literal text. Escapes may be needless or in lower case, and
+// a query may be in any order and have unknown parameters. {name} matches letters,
+// digits, "-._~," and escapes, or nothing at all. If no template matches that way, it
+// also takes punctuation such as "@" or ":", but never "/", "?" or "#", which need {+name}.
 func (s *Server) AddResourceTemplate(t mcp.ResourceTemplate, h TemplateHandler) {
 	template, err := parseTemplate(t.URITemplate)
 	mustRegister("AddResourceTemplate", t.URITemplate, h != nil, cmp.Or(err, s.listable(&t)))
@@ -86,6 +83,11 @@ func (s *Server) HandleSubscribe(h func(ctx context.Context, call *Call, uri str
 }
 
 func (s *Server) allowSubscription(ctx context.Context, c *Call, uri string) error {
+	if authorizerFrom(ctx) != nil {
+		if err := s.resolve(ctx, uri).authorize(ctx, c.x.Method, c.x.Params); err != nil {
+			return err
+		}
+	}
 	s.routesMu.RLock()
 	h := s.onSubscribe
 	s.routesMu.RUnlock()
@@ -115,7 +117,7 @@ func ResourceNotFound(uri string) error {
 
 func (s *Server) provideResources() {
 	provide(s, mcp.MethodListResources, func(ctx context.Context, c *Call, p *mcp.ListResourcesRequestParams) (*mcp.ListResourcesResult, error) {
-		resources, next, err := page(ctx, c, &s.resources, p.Cursor, func(e *resourceEntry) mcp.Resource { return e.definition })
+		resources, next, err := page(ctx, c, &s.resources.catalog, p.Cursor, func(e *resourceEntry) mcp.Resource { return e.definition })
 		return &mcp.ListResourcesResult{Resources: resources, NextCursor: next}, err
 	})
 	provide(s, mcp.MethodListResourceTemplates, func(ctx context.Context, c *Call, p *mcp.ListResourceTemplatesRequestParams) (*mcp.ListResourceTemplatesResult, error) {
@@ -128,38 +130,19 @@ func (s *Server) provideResources() {
 }
 
 func (s *Server) readResource(ctx context.Context, c *Call, p *mcp.ReadResourceRequestParams) (*mcp.ReadResourceResult, error) {
-	if !s.Shows(ctx, Offer{OfferResource, p.URI}) {
+	found := s.resolve(ctx, p.URI)
+	if !s.showsAll(ctx, found) {
 		return nil, ResourceNotFound(p.URI)
 	}
-	if entry := s.resources.get(p.URI); entry != nil {
-		return entry.read(ctx, c, p.URI)
-	}
-	candidates := slices.DeleteFunc(s.templates.all(), func(e *templateEntry) bool {
-		return !strings.HasPrefix(p.URI, e.parts[0].literal) || !s.Shows(ctx, Offer{OfferTemplate, e.definition.URITemplate})
-	})
-	if len(candidates) > 0 && len(p.URI) > maxTemplateURI {
+	switch err := found.authorize(ctx, c.x.Method, c.x.Params); {
+	case err != nil:
+		return nil, err
+	case found.resource != nil:
+		return found.resource.read(ctx, c, found.resource.definition.URI)
+	case found.template != nil:
+		return found.template.read(ctx, c, p.URI, found.variables)
+	case found.tooLong:
 		return nil, invalidParams("invalid params: /uri: over the limit of %d bytes for matching a template", maxTemplateURI)
-	}
-	slices.SortFunc(candidates, func(a, b *templateEntry) int {
-		return cmp.Or(cmp.Compare(b.literal, a.literal), cmp.Compare(a.definition.URITemplate, b.definition.URITemplate))
-	})
-	for _, entry := range candidates {
-		variables := entry.match(p.URI)
-		if variables == nil {
-			continue
-		}
-		// Another URI may give the handler the same variables, and so the same data.
-		if authorizerFrom(ctx) != nil || s.visibility != nil {
-			for _, uri := range entry.synonyms(p.URI, variables) {
-				if !s.Shows(ctx, Offer{OfferResource, uri}) {
-					return nil, ResourceNotFound(p.URI)
-				}
-				if err := Authorize(ctx, Operation{Method: c.x.Method, URI: uri, Params: c.x.Params}); err != nil {
-					return nil, err
-				}
-			}
-		}
-		return entry.read(ctx, c, p.URI, variables)
 	}
 	return nil, ResourceNotFound(p.URI)
 }

@@ -68,8 +68,9 @@ const placeBytes = 32 << 10
 // client that takes up the most of it loses its oldest.
 type waitingRoom struct {
 	mu      sync.Mutex
-	running map[*waiter]*seat // the handlers that have asked and not returned, with their last seats
-	empty   chan struct{}     // closed when running becomes empty
+	running map[*waiter]*seat  // the handlers that have asked and not returned, with their last seats
+	offers  map[string]*waiter // the same handlers, by their offers
+	empty   chan struct{}      // closed when running becomes empty
 	closed  bool
 
 	seats   map[string]*seat // by ticket
@@ -100,6 +101,7 @@ func (r *waitingRoom) register(w *waiter) error {
 		r.empty = make(chan struct{})
 	}
 	put(&r.running, w, nil)
+	put(&r.offers, w.offer, w)
 	return nil
 }
 
@@ -111,6 +113,7 @@ func (r *waitingRoom) release(w *waiter, cancelled bool) {
 	if last := r.running[w]; last != nil && cancelled {
 		r.vacate(last)
 	}
+	delete(r.offers, w.offer)
 	if delete(r.running, w); len(r.running) == 0 {
 		close(r.empty)
 	}
@@ -214,6 +217,21 @@ func (r *waitingRoom) take(ctx context.Context, round *Call) (*waiter, error) {
 
 var errNotWaiting = invalidParams("invalid requestState: no call waits for it here: the round was already delivered, " +
 	"or the call has ended, has expired or is on another replica; it may have done some or all of its work")
+
+// abandon cancels the handler that made an offer, if the caller in ctx is its own.
+func (r *waitingRoom) abandon(ctx context.Context, offer wire.Raw) {
+	text, _ := offer.Text()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	w := r.offers[text]
+	if w == nil || PrincipalFrom(w.call.ctx).Key() != PrincipalFrom(ctx).Key() {
+		return
+	}
+	if last := r.running[w]; last != nil {
+		r.vacate(last)
+	}
+	go w.stop(ErrCancelled)
+}
 
 // close stops every handler that has asked, and refuses new ones.
 func (r *waitingRoom) close() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/mcpgen/mcpgen/runtime/internal/abandon"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
@@ -23,6 +24,10 @@ func (s *Server) run(ctx context.Context, c *Call) (result wire.Raw, err error) 
 	if c.IsDetached() {
 		c.responses, c.sealed = wire.Raw{}, wire.Raw{} // They were meant for the middleware that detached it.
 		return s.handle(c)
+	}
+	if c.stateless && c.x.Method == abandon.Method {
+		s.room.abandon(ctx, c.sealed)
+		return c.addServerInfo(emptyObject)
 	}
 	if c.hasRounds = c.stateless && c.canAsk(); !c.hasRounds {
 		return s.handle(c)

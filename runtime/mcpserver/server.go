@@ -29,7 +29,7 @@ type Server struct {
 
 	tools     catalog[toolEntry]
 	prompts   catalog[promptEntry]
-	resources catalog[resourceEntry]
+	resources resourceCatalog
 	templates catalog[templateEntry]
 
 	audience audience

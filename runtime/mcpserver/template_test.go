@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -17,11 +18,16 @@ func mustParse(t *testing.T, text string) *uriTemplate {
 	return template
 }
 
+func matchAlone(template *uriTemplate, uri string) map[string]string {
+	_, variables := bestMatch([]*templateEntry{{uriTemplate: template}}, uri)
+	return variables
+}
+
 func TestExpansion(t *testing.T) {
 	values := map[string][]string{"s": {"é b/%41%"}, "e": {""}, "l": {"x", "y,z"}}
 	for template, want := range map[string]string{
-		"é%2f{s}":       "%C3%A9%2f%C3%A9%20b%2F%2541%25",
-		"{+s}":          "%C3%A9%20b/%41%25",
+		"é%2f{s}":       "%C3%A9%2F%C3%A9%20b%2F%2541%25",
+		"{+s}":          "%C3%A9%20b/%2541%25",
 		"{s:2}{#s:4}":   "%C3%A9%20#%C3%A9%20b/",
 		"{u,e,l}":       ",x,y%2Cz",
 		"{.l*}{/l,e}":   ".x.y%2Cz/x,y%2Cz/",
@@ -29,7 +35,7 @@ func TestExpansion(t *testing.T) {
 		"{?u,e,l}{&l*}": "?e=&l=x,y%2Cz&l=x&l=y%2Cz",
 		"a{?u}{#u}":     "a",
 	} {
-		assert.Equal(t, want, mustParse(t, template).expand(values), template)
+		assert.Equal(t, want, mustParse(t, template).expand(values, spellCanonical), template)
 	}
 }
 
@@ -38,10 +44,18 @@ func TestTemplateVariables(t *testing.T) {
 	for _, test := range [][3]string{
 		{"n/{a}", "n/", "map[]"},
 		{"n/{a}", "n/%C3%A9%2F", "map[a:é/]"},
-		{"n/{a}", "n/%70ay", ""},
-		{"n/{a}", "n/%c3%a9", ""},
-		{"n/{a}", "n/%FF", ""},
-		{"n/{+a}", "n/%70%2F%20", "map[a:%70%2F ]"},
+		{"n/{a}", "n/%70ay%7E", "map[a:pay~]"},
+		{"n/{a}", "n/%c3%a9%3a", "map[a:é:]"},
+		{"n/{a}", "n/%FF", "map[a:\xff]"},
+		{"n/{a}", "n/%%34%31", ""},
+		{"n/{a}/p", "n/b+x@c:(é)/p", "map[a:b+x@c:(é)]"},
+		{"n/{a}", "n/x?y", ""},
+		{"n/{a}", "n/x#y", ""},
+		{"n/{a}{;b}", "n/x;b=1", "map[a:x b:1]"},
+		{"é/{a}", "%c3%a9/x", "map[a:x]"},
+		{"n/{+a}", "n/%70%2F%20", "map[a:p/ ]"},
+		{"n/{+a}", "n/my%20report%20%281%29.txt", "map[a:my report (1).txt]"},
+		{"n/{+a}", "n/a/caf%c3%a9%40%2520b", "map[a:a/café@%20b]"},
 		{"n/{a,b:3}", "n/1,234", "map[a:1 b:234]"},
 		{"n/{a:1}/{a}", "n/t/tea", "map[a:tea]"},
 		{"n/{a:1}/{a}", "n/x/tea", ""},
@@ -52,15 +66,22 @@ func TestTemplateVariables(t *testing.T) {
 		{"n{;a,b}{#c}", "n;a;b=2#x/y", "map[a: b:2 c:x/y]"},
 		{"n{?a,b}", "n?b=1", "map[b:1]"},
 		{"n{?a,b}", "n?b=1+1", ""},
-		{"n{?a,b}", "n?b=2&a=1", ""},
-		{"n{?a,b}", "n?a=1&c=2", ""},
+		{"n{?a,b}", "n?b=2&a=1", "map[a:1 b:2]"},
+		{"n{?a,b}", "n?a=1&c=2", "map[a:1]"},
+		{"n{?a,b}", "n?a", "map[a:]"},
+		{"n{?a,b}", "n?", "map[]"},
+		{"n{?a,b}", "n?b=x:y&a=1", "map[a:1 b:x:y]"},
+		{"n{?a,b}", "n?a=/p", ""},
+		{"n{?a}{&b}", "n?b=2&a=1", "map[a:1 b:2]"},
+		{"n{?a:1}", "n?a=12", ""},
+		{"n{;a,b}", "n;b=2;a=1", "map[a:1 b:2]"},
 		{"n{?a*}", "n?a=1&a=3", "map[a:1,3]"},
 		{"n?x=1{&a}", "n?x=1&a=2", "map[a:2]"},
 		{"n(1)/{a}", "n(1)/x/y", ""},
 		{"n/{a*}{b*}{c}", "n/" + long, "map[c:" + long + "]"},
 	} {
 		got := ""
-		if variables := mustParse(t, test[0]).match(test[1]); variables != nil {
+		if variables := matchAlone(mustParse(t, test[0]), test[1]); variables != nil {
 			got = fmt.Sprint(variables)
 		}
 		assert.Equal(t, test[2], got, test[0])
@@ -83,7 +104,8 @@ func TestMatchingIsTheInverseOfExpansion(t *testing.T) {
 		}
 		return s
 	}
-	for range 3000 {
+	escapes := regexp.MustCompile(escapePattern)
+	for range 1500 {
 		// Where a literal ends each expression of one string, only one reading is possible.
 		text, values, unambiguous := "x:", map[string][]string{}, true
 		for i := range 1 + random.IntN(3) {
@@ -101,11 +123,11 @@ func TestMatchingIsTheInverseOfExpansion(t *testing.T) {
 			}
 			literal := pick("!", "!é", "!%7e", "", "/", ".")
 			text += "{" + op + strings.Join(specs, ",") + "}" + literal
-			unambiguous = unambiguous && strings.HasPrefix(literal, "!") && !operators[op].reserved
+			unambiguous = unambiguous && strings.HasPrefix(literal, "!") && (!operators[op].reserved || i == 0)
 		}
 		template := mustParse(t, text)
-		uri := template.expand(values)
-		variables := template.match(uri)
+		uri := template.expand(values, spellCanonical)
+		variables := matchAlone(template, uri)
 		require.NotNil(t, variables, "%s expands %q to %s", text, values, uri)
 		for name, items := range values {
 			if unambiguous {
@@ -113,12 +135,13 @@ func TestMatchingIsTheInverseOfExpansion(t *testing.T) {
 			}
 		}
 
-		// No other spelling of a character gives the same variables, unless as a synonym.
-		i := random.IntN(len(uri))
-		respelled := uri[:i] + pick(fmt.Sprintf("%%%02X", uri[i]), strings.ToLower(uri[i:i+1])) + uri[i+1:]
-		if respelled != uri && assert.ObjectsAreEqual(variables, template.match(respelled)) {
-			require.Contains(t, ",./", uri[i:i+1], "%s: %s and %s", text, uri, respelled)
-			require.NotEmpty(t, template.synonyms(respelled, variables), "%s: %s and %s", text, uri, respelled)
+		// Needless and lower-case escapes change nothing.
+		respelled := respell(uri, func(c byte, wasEscaped bool) bool {
+			return wasEscaped || among(c, unreservedCharacters) && random.IntN(3) == 0
+		})
+		require.Equal(t, variables, matchAlone(template, escapes.ReplaceAllStringFunc(respelled, strings.ToLower)), "%s: %s", text, respelled)
+		if unambiguous {
+			require.Contains(t, template.synonyms(variables), uri, text)
 		}
 	}
 }

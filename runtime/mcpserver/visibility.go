@@ -28,8 +28,8 @@ type Offer struct {
 // WithVisibility gives each caller, who is [PrincipalFrom](ctx), tools, prompts and
 // resources of their own. What the rule hides is left out of lists, is refused as if
 // it did not exist, and sends no updates. A URI that a template serves must be
-// visible both as that template and as a resource. Lists and reads are marked as
-// private for caches.
+// visible both as that template and as a resource, in each spelling that
+// [ContextWithAuthorizer] lists. Lists and reads are marked as private for caches.
 //
 // The rule is asked on each use, so it should be quick. If the option is given
 // again, all the rules must agree. When a rule changes its mind, call
@@ -103,6 +103,8 @@ func (s *Server) withVisibility(method string, h Handler) Handler {
 			return wire.Raw{}, invalidParams("invalid params: %v", err)
 		case offer.Kind != "" && !s.Shows(ctx, offer):
 			return wire.Raw{}, offer.notFound()
+		case offer.Kind == OfferResource && !s.showsAll(ctx, s.resolve(ctx, offer.Name)):
+			return wire.Raw{}, offer.notFound()
 		// A completion may be for a resource as well as for a template.
 		case offer.Kind == OfferTemplate && s.resources.get(offer.Name) != nil && !s.Shows(ctx, Offer{OfferResource, offer.Name}):
 			return wire.Raw{}, offer.notFound()
@@ -154,21 +156,30 @@ func (s *Server) Allows(ctx context.Context, session *Session, c Change) bool {
 	if wanted := session.Wants(c); !wanted || c.URI == "" {
 		return wanted
 	}
-	return s.Shows(ctx, Offer{OfferResource, c.URI}) && !s.onlyHiddenTemplatesServe(ctx, c.URI) &&
-		(session.subscribed(c.URI) || Authorize(ctx, Operation{Method: mcp.MethodSubscribe.Name, URI: c.URI}) == nil)
-}
-
-func (s *Server) onlyHiddenTemplatesServe(ctx context.Context, uri string) (hidden bool) {
-	if s.visibility == nil || s.resources.get(uri) != nil {
+	authorized := authorizerFrom(ctx) == nil || session.subscribed(c.URI)
+	if authorized && s.visibility == nil {
+		return true
+	}
+	found := s.resolve(ctx, c.URI)
+	if !s.showsAll(ctx, found) || found.resource == nil && found.template == nil && s.anyTemplateMatches(c.URI) {
 		return false
 	}
-	for _, entry := range s.templates.all() {
-		if entry.match(uri) != nil {
-			if s.Shows(ctx, Offer{OfferTemplate, entry.definition.URITemplate}) {
-				return false
-			}
-			hidden = true
+	op := Operation{Method: mcp.MethodSubscribe.Name, URI: c.URI}
+	return authorized || Authorize(ctx, op) == nil && found.authorize(ctx, op.Method, op.Params) == nil
+}
+
+// showsAll reports whether the caller may see a resource in all of its spellings.
+func (s *Server) showsAll(ctx context.Context, found resolution) bool {
+	for _, uri := range found.spellings {
+		if !s.Shows(ctx, Offer{OfferResource, uri}) {
+			return false
 		}
 	}
-	return hidden
+	return true
+}
+
+// anyTemplateMatches looks at the hidden templates too.
+func (s *Server) anyTemplateMatches(uri string) bool {
+	entry, _ := bestMatch(s.templates.all(), uri)
+	return entry != nil
 }

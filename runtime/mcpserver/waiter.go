@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/mcpgen/mcpgen/runtime/internal/abandon"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
@@ -18,6 +19,7 @@ import (
 type waiter struct {
 	call    *Call                // the handler's, which is also the first round
 	binding []byte               // every round must have the same
+	offer   string               // with which the client can abandon the call, in any round
 	round   atomic.Pointer[Call] // nil between rounds; changed under mu
 	early   sync.WaitGroup       // counts an early response that is being sent
 
@@ -78,7 +80,7 @@ func (c *Call) startWaiting() (*waiter, error) {
 	if w := c.waiter.Load(); w != nil {
 		return w, nil
 	}
-	w := &waiter{call: c, binding: c.binding(c.ctx), rounds: c.state.Round}
+	w := &waiter{call: c, binding: c.binding(c.ctx), offer: newTicket(deliveryFrom(c.ctx).Replica), rounds: c.state.Round}
 	if c.aside != nil {
 		w.responses, w.cancel = c.aside.responses, c.aside.cancel
 	}
@@ -183,6 +185,7 @@ func (w *waiter) suspend(round *Call) (wire.Raw, error) {
 	if err != nil {
 		return wire.Raw{}, err
 	}
+	result = result.With("_meta", result.Get("_meta").With(abandon.Method, wire.StringOf(w.offer)))
 	return result, s.room.enter(w, ticket)
 }
 

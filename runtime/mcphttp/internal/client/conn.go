@@ -85,7 +85,7 @@ func (c *conn) post(ctx context.Context, m *mcpclient.Message) error {
 			c.mu.Unlock()
 			return fmt.Errorf("%w: %w", mcpclient.ErrSessionLost, err)
 		}
-		if (m.Method == mcp.MethodDiscover.Name || m.Method == mcp.MethodInitialize.Name) && isGatewayFailure(statusOf(err)) {
+		if m.Method == mcp.MethodDiscover.Name && !mayRefuseMethod(err) || m.Method == mcp.MethodInitialize.Name && isGatewayFailure(statusOf(err)) {
 			// It says nothing about the server's revision, so no other may be tried.
 			return fmt.Errorf("%w: %w", mcpclient.ErrUnavailable, err)
 		}

@@ -75,6 +75,22 @@ func isGatewayFailure(status int) bool {
 	return status == http.StatusBadGateway || status >= http.StatusGatewayTimeout
 }
 
+// mayRefuseMethod reports whether a failure can be an older server's way to refuse a
+// method that it does not know, or a request outside a session.
+func mayRefuseMethod(err error) bool {
+	e, ok := errors.AsType[*StatusError](err)
+	if !ok || errors.Is(err, mcpclient.ErrUnavailable) { // The second causes no fallback as it is.
+		return true
+	}
+	switch e.StatusCode {
+	case http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotAcceptable,
+		http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity, http.StatusNotImplemented,
+		http.StatusForbidden, http.StatusInternalServerError: // For the last two, see mayBeProxyTrouble.
+		return true
+	}
+	return e.peer != nil && e.peer.Code == jsonrpc.CodeMethodNotFound
+}
+
 // mayBeProxyTrouble reports whether a failure of server/discover could as well be a
 // proxy's passing trouble as an older server's way with an unknown method. Only
 // if it happens again is it taken for the server's.

@@ -23,6 +23,7 @@ type Listener struct {
 	// A legacy stream carries responses too. Followers pass on those that other replicas write.
 	legacy    Sink
 	followers sync.WaitGroup
+	calls     int // that it owes a response; under the replica's lock
 
 	ctx        context.Context
 	end        context.CancelFunc
@@ -85,24 +86,6 @@ func (l *Listener) StartID() string {
 	return EventID(ChangeStream, l.cursor)
 }
 
-// CarryResponses makes this the session's legacy stream. It comes before the
-// client learns the session's id.
-func (l *Listener) CarryResponses(out Sink) {
-	l.r.mu.Lock()
-	defer l.r.mu.Unlock()
-	l.legacy = out
-}
-
-// LegacyStream returns a session's legacy stream, or nil if it is not on this replica.
-func (r *Replica) LegacyStream(session string) Sink {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if l := r.listeners[session]; l != nil {
-		return l.legacy
-	}
-	return nil
-}
-
 // Close notes how far the client has been told, and waits until nothing more is sent.
 func (l *Listener) Close() {
 	l.end()
@@ -148,16 +131,21 @@ func (l *Listener) load() error {
 	return nil
 }
 
-// Run sends changes until stop is closed, or the client, its session or a legacy
-// session's token is gone.
+// Run sends changes until stop is closed, or the client or its session is gone. Once
+// a legacy session's token has expired, it holds changes back for a newer token, and
+// ends with the last call.
 func (l *Listener) Run(out Sink, stop <-chan struct{}) {
 	keepAlive := time.NewTicker(l.r.config.KeepAlive)
 	defer keepAlive.Stop()
-	var expired <-chan time.Time
-	if !l.record.TokenExpiry.IsZero() {
-		expired = time.After(time.Until(l.record.TokenExpiry))
-	}
-	for l.ctx.Err() == nil && l.superseded.Load() <= l.opened && l.sendChanges(out) == nil {
+	for l.ctx.Err() == nil && l.superseded.Load() <= l.opened {
+		var expiry <-chan time.Time
+		if l.tokenExpired() {
+			l.endIfIdle()
+		} else if l.sendChanges(out) != nil {
+			return
+		} else if !l.record.TokenExpiry.IsZero() {
+			expiry = time.After(time.Until(l.record.TokenExpiry))
+		}
 		select {
 		case <-l.wake:
 		case <-keepAlive.C:
@@ -165,11 +153,7 @@ func (l *Listener) Run(out Sink, stop <-chan struct{}) {
 			if out.KeepAlive() != nil || errors.Is(l.load(), ErrNoSession) {
 				return
 			}
-		case <-expired:
-			if _ = l.load(); time.Until(l.record.TokenExpiry) <= 0 {
-				return
-			}
-			expired = time.After(time.Until(l.record.TokenExpiry))
+		case <-expiry:
 		case <-l.ctx.Done():
 		case <-stop:
 			return
@@ -219,24 +203,4 @@ func (l *Listener) sendChange(out Sink, change loggedChange) error {
 		id = EventID(ChangeStream, change.seq)
 	}
 	return out.Message(id, message, false)
-}
-
-// carryLocked passes on a response that another replica writes. If it cannot, it
-// ends the stream, which is how a legacy client learns that its calls have failed.
-func (l *Listener) carryLocked(stream string) {
-	l.followers.Add(1)
-	l.r.spawnLocked(func() {
-		defer l.followers.Done()
-		f, err := l.r.newFollower(l.ctx, l.session, stream, 1)
-		done := false
-		if err == nil {
-			done, err = f.catchUp(l.ctx, l.legacy) // A short call is over, and needs no probe.
-		}
-		if err == nil && !done {
-			err = f.Run(l.ctx, l.legacy)
-		}
-		if err != nil {
-			l.end()
-		}
-	})
 }

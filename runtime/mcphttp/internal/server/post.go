@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/abandon"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/header"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/replica"
@@ -94,7 +95,7 @@ func (h *Handler) postStateless(w http.ResponseWriter, r *http.Request, revision
 		ctx, cancel := untilTokenExpires(r.Context())
 		defer cancel()
 		r = r.WithContext(ctx)
-	case !params.state.IsZero() && header.NameMember(m.Method) != "": // Only these methods have rounds.
+	case !params.state.IsZero() && (header.NameMember(m.Method) != "" || m.Method == abandon.Method): // Only these concern a waiting handler.
 		owner := mcpserver.WaitingAt(m.Params)
 		if h.replica.IsOther(owner) {
 			return h.forwardRound(w, r, from, owner, m)

@@ -48,7 +48,8 @@ type reply struct {
 	events   *eventWriter        // the POST's own stream
 	sink     replica.Sink        // that, or the legacy stream if it is on this replica
 	stored   *replica.Writer
-	heard    int64 // when the client was last known to wait, in Unix nanoseconds
+	leave    func() // tells the legacy stream that it owes this reply nothing more
+	heard    int64  // when the client was last known to wait, in Unix nanoseconds
 	finished bool
 }
 
@@ -85,7 +86,7 @@ func (r *reply) start(w http.ResponseWriter) error {
 func (r *reply) joinLegacyStream() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.sink = r.h.replica.LegacyStream(r.from.SessionID); r.sink != nil {
+	if r.sink, r.leave = r.h.replica.UseLegacyStream(r.from.SessionID); r.sink != nil {
 		r.streaming.Store(true)
 		return nil
 	}
@@ -102,6 +103,12 @@ func (r *reply) joinLegacyStream() error {
 
 func (r *reply) run() {
 	defer r.h.open.remove(r)
+	if r.from.legacy && r.method == mcp.MethodSubscriptionsListen.Name {
+		// A listen never returns, so it would keep its stream open past any token.
+		if expiry := replica.TokenExpiry(r.request.Context()); !expiry.IsZero() {
+			defer time.AfterFunc(time.Until(expiry), func() { r.job.Cancel(context.Canceled) }).Stop()
+		}
+	}
 	r.job.Run()
 }
 
@@ -176,6 +183,9 @@ func (r *reply) finish(response []byte, id wire.RequestID, refused error) {
 	}
 	r.finished = true
 	defer r.release()
+	if r.leave != nil {
+		defer r.leave()
+	}
 	if r.stored != nil {
 		defer r.stored.Close()
 	}
