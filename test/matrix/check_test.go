@@ -136,6 +136,10 @@ func (r *reading) response(from side, id string, m wire.Raw) error {
 			embedded, _ := request.Get("method").Text()
 			r.label(from, "%s embedded", embedded)
 		}
+		// _meta is open to vendors, and this is the one member of ours.
+		if meta := result.Get("_meta"); !meta.IsZero() {
+			result = result.With("_meta", meta.With("com.github.mcpgen/abandon", wire.Raw{}))
+		}
 		return r.inputRequired(result, r.revision, wire.RejectUnknown())
 	}
 	r.label(from, "%s result", method)
