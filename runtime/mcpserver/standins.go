@@ -26,6 +26,9 @@ func fitResult[R any](c *Call, result R) (_ R, hasServerInfo bool) {
 	var fitted any
 	switch r := any(result).(type) {
 	case *mcp.CallToolResult:
+		if r != nil && !c.stateless && r.StructuredContent.IsZero() && onlyText(r.Content) {
+			break // It fits every session, so it needs no copy.
+		}
 		out := c.fitToolResult(orZero(r))
 		if hasServerInfo = c.stateless && out.Meta == nil; hasServerInfo {
 			out.Meta = c.server.identity
@@ -146,9 +149,13 @@ func withURI(contents []mcp.ResourceData, uri string) []mcp.ResourceData {
 	return contents
 }
 
+func onlyText(blocks []mcp.ContentBlock) bool {
+	return !slices.ContainsFunc(blocks, func(b mcp.ContentBlock) bool { _, text := b.(*mcp.TextContent); return !text })
+}
+
 // fitBlocks copies the list only if it has more than text.
 func (d *dialect) fitBlocks(blocks []mcp.ContentBlock) []mcp.ContentBlock {
-	if !slices.ContainsFunc(blocks, func(b mcp.ContentBlock) bool { _, text := b.(*mcp.TextContent); return !text }) {
+	if onlyText(blocks) {
 		return blocks
 	}
 	blocks = slices.Clone(blocks)
