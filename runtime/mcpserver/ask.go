@@ -118,6 +118,10 @@ func (c *Call) canAsk() bool {
 
 // answer puts a question to the client, in the way that suits the call.
 func (c *Call) answer(ctx context.Context, key string, q question) (wire.Raw, error) {
+	if !c.asking.TryRLock() {
+		return wire.Raw{}, ErrCallEnded
+	}
+	defer c.asking.RUnlock()
 	if peer, ok := c.x.Peer.(relayPeer); ok && !c.ended.Load() {
 		result, err := peer.relay.Ask(ctx, key, q.method, q.params)
 		if err != nil {

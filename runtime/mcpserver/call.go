@@ -36,6 +36,8 @@ type Call struct {
 	openRequests atomic.Int32           // questions in a session that have no answer yet
 	aside        *aside                 // set if the handler has a goroutine of its own
 	waiter       atomic.Pointer[waiter] // set once a stateless handler blocks on a question
+	parked       atomic.Bool            // the handler has called Park
+	asking       sync.RWMutex           // read-locked by each open question
 	claimed      atomic.Bool            // the sealed state has been marked as used
 
 	mu             sync.Mutex

@@ -52,6 +52,9 @@ func (c *Call) DeclareRepeatable() {
 // on the handler is no longer repeatable, so fn runs once. If earlier questions
 // still lack their answers, Park returns [ErrInputRequired] without running fn.
 // The key is not used.
+//
+// The context of fn ends when it returns. A question that was put to the call under
+// another context still gets its answer, and the call's response waits for that.
 func Park[T any](ctx context.Context, call *Call, _ string, fn func(context.Context, *Call) (T, error)) (T, error) {
 	call.mu.Lock()
 	pending := len(call.questions) > 0
@@ -63,6 +66,9 @@ func Park[T any](ctx context.Context, call *Call, _ string, fn func(context.Cont
 		var none T
 		return none, ErrInputRequired
 	}
+	call.parked.Store(true)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	return fn(ctx, call)
 }
 

@@ -48,6 +48,9 @@ func (s *Server) run(ctx context.Context, c *Call) (result wire.Raw, err error) 
 func (s *Server) handle(c *Call) (result wire.Raw, err error) {
 	defer catch(&err)
 	result, err = s.chain(c.ctx, c, c.x.Params)
+	if c.parked.Load() {
+		c.asking.Lock() // For good: this waits for the open questions, and refuses more.
+	}
 	if err != nil || c.x.ID.IsZero() || !c.stateless {
 		return result, err
 	}
