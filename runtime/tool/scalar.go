@@ -101,6 +101,26 @@ func floatForm(bits int) form {
 	}
 }
 
+// offBound makes f, the form of a float, keep clear of an exclusive bound. A number
+// such as 1e-400 is above 0, but would round to it.
+func offBound(f form, bound wire.Raw, above bool) form {
+	limit, _ := strconv.ParseFloat(bound.String(), 64) // A number out of range gives an infinity, which no value equals.
+	inside, decode := math.Inf(-1), f.decode
+	if above {
+		inside = math.Inf(1)
+	}
+	f.decode = func(d *wireimpl.Decoder, v reflect.Value) {
+		decode(d, v) // The checker reads the text, and so still refuses the bound itself.
+		switch {
+		case v.Kind() == reflect.Float32 && float32(v.Float()) == float32(limit):
+			v.SetFloat(float64(math.Nextafter32(float32(limit), float32(inside))))
+		case v.Float() == limit:
+			v.SetFloat(math.Nextafter(limit, inside))
+		}
+	}
+	return f
+}
+
 var base64Schema = schema{kind: "string"}.with("contentEncoding", wire.StringOf("base64"))
 
 func decodeBytes(d *wireimpl.Decoder, v reflect.Value) {

@@ -98,6 +98,9 @@ func (in *inference) constrain(f form, t reflect.Type, at place) (form, error) {
 			return form{}, badTag(at.path, keyword, taken[keyword], err)
 		}
 		f.schema = f.schema.with(keyword, value)
+		if strings.HasPrefix(keyword, "exclusive") && reflect.Zero(t).CanFloat() && in.input && !in.permissive {
+			f = offBound(f, value, keyword == "exclusiveMinimum")
+		}
 		if keyword != "format" {
 			in.ruled = true
 		} else if f.schema.kind == "string" && t.Kind() == reflect.String && !in.permissive {

@@ -88,6 +88,19 @@ func TestTagsAreEnforced(t *testing.T) {
 	assert.ErrorContains(t, err, "structured content: /size: ")
 }
 
+func TestAFloatDoesNotRoundOntoAnExclusiveBound(t *testing.T) {
+	type open struct {
+		A float64 `exclusiveMinimum:"0"`
+		B float32 `exclusiveMaximum:"1"`
+	}
+	in, err := plain[open]().DecodeArguments(wire.MustRaw(`{"A":1e-400,"B":0.999999999}`))
+	require.NoError(t, err)
+	assert.Positive(t, in.A)
+	assert.Less(t, in.B, float32(1))
+	_, err = plain[open]().DecodeArguments(wire.MustRaw(`{"A":1,"B":1.0}`))
+	assert.ErrorContains(t, err, "/B: ")
+}
+
 func TestFormatTagsAreEnforced(t *testing.T) {
 	type formatted struct {
 		DateTime *string  `format:"date-time"`
