@@ -1,10 +1,8 @@
 package gen
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
-	"sync"
 
 	"github.com/mcpgen/mcpgen/gen/internal/golang/bindings"
 	"github.com/mcpgen/mcpgen/gen/internal/golang/catalogue"
@@ -96,24 +94,24 @@ func GenerateTools(config ToolsConfig) (*Package, *ToolsSummary, error) {
 	if config.Strict && len(pkg.Warnings) > 0 {
 		return nil, nil, strictError(pkg.Warnings)
 	}
+	// The model is written last, so that the rest of c can be freed by then.
+	summary := summarize(c)
 	// The source is not named, so that a live server and its saved catalogue give the same files.
 	opts := emit.Options{Package: config.Package, Source: "a server's tools", Doc: fmt.Sprintf(toolsDoc, config.Package)}
-	var (
-		binding  sync.WaitGroup
-		bound    []emit.File
-		boundErr error
-	)
+	var bound []emit.File
 	if sdk := sdks[config.SDK]; sdk != nil {
-		binding.Go(func() { bound, boundErr = bindings.Files(c, sdk, opts) })
+		if bound, err = bindings.Files(c, sdk, opts); err != nil {
+			return nil, nil, err
+		}
 	}
 	files, err := emit.ToolFiles(c, opts)
-	if binding.Wait(); err != nil || boundErr != nil {
-		return nil, nil, cmp.Or(err, boundErr)
+	if err != nil {
+		return nil, nil, err
 	}
 	for _, f := range append(files, bound...) {
 		pkg.Files = append(pkg.Files, File(f))
 	}
-	return pkg, summarize(c), nil
+	return pkg, summary, nil
 }
 
 const toolsDoc = "Package %s holds the tools of an MCP server. Each has types for its arguments and its result, " +
