@@ -40,7 +40,7 @@ func TestALazyContextActsLikeAnEagerOne(t *testing.T) {
 				require.Equal(t, wantDeadline, gotDeadline)
 				require.Equal(t, 7, got.Value(key{}))
 			case 5:
-				want, got = childOf(t, want), childOf(t, got)
+				want, got = childOf(want, t), childOf(got, t)
 			}
 		}
 		cancel(nil)
@@ -49,7 +49,7 @@ func TestALazyContextActsLikeAnEagerOne(t *testing.T) {
 	}
 }
 
-func childOf(t *testing.T, parent context.Context) context.Context {
+func childOf(parent context.Context, t *testing.T) context.Context {
 	child, cancel := context.WithCancel(parent)
 	t.Cleanup(cancel)
 	return child
