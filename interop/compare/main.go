@@ -62,7 +62,7 @@ func main() {
 		names = append(names, sec.name)
 	}
 	s := &session{out: os.Stdout}
-	flag.IntVar(&s.rounds, "rounds", 15, "samples of each contender")
+	flag.IntVar(&s.rounds, "rounds", 13, "samples of each contender")
 	flag.DurationVar(&s.sample, "time", 40*time.Millisecond, "length of a sample of a codec; one of calls is four times as long")
 	flag.StringVar(&s.profiles, "profiles", "", "write CPU profiles of mcpgen's server and client into this `folder`, which slows the server")
 	flag.BoolVar(&s.cpu, "cpu", false, "time codecs and checkers by processor time, the collector's included, which suits a busy machine")
