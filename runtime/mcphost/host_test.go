@@ -1,7 +1,6 @@
 package mcphost_test
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -91,10 +91,10 @@ func TestServersFailAloneAndCloseLeavesNothing(t *testing.T) {
 		"web":{"url":%[4]q,"headers":{"X-Key":"${TOKEN}"}}, "refused":{"url":"%[4]s/${TOKEN}"}}}`,
 		child("hang"), child("exit"), child("serve"), web.URL), v)
 
-	var log bytes.Buffer
+	log := make(logLines, 1000)
 	pids := make(pidWriter, 100)
 	host := mcphost.Start(t.Context(), f, info, mcphost.Options{
-		Logger: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})),
+		Logger: slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 		Client: func(s *mcphost.Server) []mcpclient.Option {
 			if s.Name == "hangs" || s.Name == "good" {
 				s.Command.Stderr, s.Command.Grace = pids, 100*time.Millisecond
@@ -146,6 +146,21 @@ func TestServersFailAloneAndCloseLeavesNothing(t *testing.T) {
 			assert.Error(t, p.Signal(syscall.Signal(0)), "a child is still running")
 		}
 	}
-	assert.Contains(t, log.String(), "crashed with ${TOKEN}")
-	assert.NotContains(t, log.String(), "s3cret")
+	// A loss is logged beside the call that it fails, so its line may come later.
+	for crashed := false; !crashed || len(log) > 0; {
+		select {
+		case line := <-log:
+			assert.NotContains(t, line, "s3cret")
+			crashed = crashed || strings.Contains(line, "crashed with ${TOKEN}")
+		case <-time.After(time.Minute):
+			t.Fatal("the crash was not logged")
+		}
+	}
+}
+
+type logLines chan string
+
+func (l logLines) Write(line []byte) (int, error) {
+	l <- string(line)
+	return len(line), nil
 }
