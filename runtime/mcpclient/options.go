@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/internal/frame"
+	"github.com/mcpgen/mcpgen/runtime/internal/option"
 	"github.com/mcpgen/mcpgen/runtime/internal/throttle"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 	"github.com/mcpgen/mcpgen/runtime/wirelog"
@@ -120,11 +121,10 @@ func (c *callConfig) fail(format string, args ...any) {
 	c.err = errors.Join(c.err, fmt.Errorf(format, args...))
 }
 
-func positive[T int | time.Duration](c *callConfig, option string, value T) T {
-	if value <= 0 {
-		c.fail("%s needs a value above zero, and has %v", option, value)
-	}
-	return value
+// positive returns a limit, and notes an error for the call if it is not positive.
+func positive[N int | time.Duration](c *callConfig, name string, limit N) N {
+	c.err = errors.Join(c.err, option.Check(name, limit))
+	return limit
 }
 
 // declare adds to the declared capabilities.

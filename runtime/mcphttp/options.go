@@ -1,13 +1,13 @@
 package mcphttp
 
 import (
-	"fmt"
 	"math"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/mcpgen/mcpgen/runtime/internal/frame"
+	"github.com/mcpgen/mcpgen/runtime/internal/option"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/replica"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/server"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
@@ -38,13 +38,6 @@ func newHandlerConfig(opts []HandlerOption) server.Config {
 	// Keep-alives also renew sessions and streams, so they must come before those expire.
 	c.KeepAlive = max(time.Millisecond, min(c.KeepAlive, c.SessionTimeout/3, c.ReplayWindow/3))
 	return c
-}
-
-func positive[N int | time.Duration](option string, n N) N {
-	if n <= 0 {
-		panic(fmt.Sprintf("mcphttp: %s needs a positive limit, and has %v", option, n))
-	}
-	return n
 }
 
 // WithStore keeps sessions and streams in a store that replicas share. The
@@ -94,65 +87,65 @@ func WithAuthentication(middleware func(http.Handler) http.Handler) HandlerOptio
 
 // WithMaxMessageBytes limits a request's body. The default is 32 MiB.
 func WithMaxMessageBytes(n int) HandlerOption {
-	return func(c *server.Config) { c.MaxMessageBytes = positive("WithMaxMessageBytes", n) }
+	return func(c *server.Config) { c.MaxMessageBytes = option.Positive("mcphttp: WithMaxMessageBytes", n) }
 }
 
 // WithMaxSessions limits the sessions held in memory. The default is 100,000.
 // It does not apply to a store given with [WithStore].
 func WithMaxSessions(n int) HandlerOption {
-	return func(c *server.Config) { c.Memory.Sessions = positive("WithMaxSessions", n) }
+	return func(c *server.Config) { c.Memory.Sessions = option.Positive("mcphttp: WithMaxSessions", n) }
 }
 
 // WithSessionBudget limits the bytes that the sessions in memory take together.
 // The first 2 KiB of each do not count, so large sessions never keep ordinary
 // ones out. The default is 128 MiB. It does not apply to a store given with [WithStore].
 func WithSessionBudget(bytes int) HandlerOption {
-	return func(c *server.Config) { c.Memory.SessionBytes = positive("WithSessionBudget", bytes) }
+	return func(c *server.Config) { c.Memory.SessionBytes = option.Positive("mcphttp: WithSessionBudget", bytes) }
 }
 
 // WithMaxStatelessInFlight limits the unanswered requests without a session, of
 // all clients together, on one replica. As many subscriptions/listen streams
 // are allowed beside them. The default is 32,768.
 func WithMaxStatelessInFlight(n int) HandlerOption {
-	return func(c *server.Config) { c.Limits.Sessionless = positive("WithMaxStatelessInFlight", n) }
+	return func(c *server.Config) { c.Limits.Sessionless = option.Positive("mcphttp: WithMaxStatelessInFlight", n) }
 }
 
 // WithMaxInFlight limits the unanswered requests of one client on one replica:
 // of a session, or of a principal that has none. As many subscriptions/listen
 // streams are allowed beside them. The default is 1,024.
 func WithMaxInFlight(n int) HandlerOption {
-	return func(c *server.Config) { c.Limits.InFlight = positive("WithMaxInFlight", n) }
+	return func(c *server.Config) { c.Limits.InFlight = option.Positive("mcphttp: WithMaxInFlight", n) }
 }
 
 // WithSessionTimeout sets how long a session lasts with no request and no open
 // stream. The default is 30 minutes.
 func WithSessionTimeout(d time.Duration) HandlerOption {
-	return func(c *server.Config) { c.SessionTimeout = positive("WithSessionTimeout", d) }
+	return func(c *server.Config) { c.SessionTimeout = option.Positive("mcphttp: WithSessionTimeout", d) }
 }
 
 // WithKeepAlive sets how often an open stream gets a comment, so that proxies
 // leave it open. A call that takes about this long becomes a stream. The default is
 // 25 seconds.
 func WithKeepAlive(d time.Duration) HandlerOption {
-	return func(c *server.Config) { c.KeepAlive = positive("WithKeepAlive", d) }
+	return func(c *server.Config) { c.KeepAlive = option.Positive("mcphttp: WithKeepAlive", d) }
 }
 
 // WithWriteTimeout sets how long a client may leave a response unread before it
 // is disconnected. The default is 30 seconds.
 func WithWriteTimeout(d time.Duration) HandlerOption {
-	return func(c *server.Config) { c.WriteTimeout = positive("WithWriteTimeout", d) }
+	return func(c *server.Config) { c.WriteTimeout = option.Positive("mcphttp: WithWriteTimeout", d) }
 }
 
 // WithReplayWindow sets how long after its end a response stream can be resumed. The
 // default is 5 minutes.
 func WithReplayWindow(d time.Duration) HandlerOption {
-	return func(c *server.Config) { c.ReplayWindow = positive("WithReplayWindow", d) }
+	return func(c *server.Config) { c.ReplayWindow = option.Positive("mcphttp: WithReplayWindow", d) }
 }
 
 // WithPollInterval sets how long a 2025-11-25 client is told to wait before it
 // resumes a stream. The default is one second.
 func WithPollInterval(d time.Duration) HandlerOption {
-	return func(c *server.Config) { c.PollInterval = positive("WithPollInterval", d) }
+	return func(c *server.Config) { c.PollInterval = option.Positive("mcphttp: WithPollInterval", d) }
 }
 
 // WithReplicaTimeout sets how long a replica may be silent before the others
@@ -160,5 +153,5 @@ func WithPollInterval(d time.Duration) HandlerOption {
 // before that time, the calls that have no other way to their clients. All
 // replicas need the same value. The default is 15 seconds.
 func WithReplicaTimeout(d time.Duration) HandlerOption {
-	return func(c *server.Config) { c.ReplicaTimeout = positive("WithReplicaTimeout", d) }
+	return func(c *server.Config) { c.ReplicaTimeout = option.Positive("mcphttp: WithReplicaTimeout", d) }
 }

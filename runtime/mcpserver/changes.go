@@ -164,7 +164,7 @@ func (s *Server) listen(ctx context.Context, c *Call, p *mcp.SubscriptionsListen
 	defer s.audience.add(&watcher{remote: true, tell: func(change Change) {
 		wanted.queueIfWanted(queue, change)
 		if change == (Change{}) {
-			for _, change := range wanted.Wanted() {
+			for _, change := range wanted.EveryChange() {
 				queue.Add(change)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/option"
 	"github.com/mcpgen/mcpgen/runtime/internal/throttle"
 	"github.com/mcpgen/mcpgen/runtime/wirelog"
 )
@@ -71,13 +72,6 @@ func randomBytes(n int) []byte {
 	b := make([]byte, n)
 	_, _ = rand.Read(b) // Documented never to fail.
 	return b
-}
-
-func positive[N int | time.Duration](option string, n N) N {
-	if n <= 0 {
-		panic(fmt.Sprintf("mcpserver: %s needs a positive limit, and has %v", option, n))
-	}
-	return n
 }
 
 // WithLogger sets the logger for the server's own diagnostics, such as a
@@ -167,34 +161,34 @@ func WithStateKeys(keys ...[]byte) Option {
 // WithAnswerTimeout sets how long a client has to answer a round of questions,
 // and so how long a handler waits and request state lasts. The default is 10 minutes.
 func WithAnswerTimeout(d time.Duration) Option {
-	return func(c *config) { c.answerTimeout = positive("WithAnswerTimeout", d) }
+	return func(c *config) { c.answerTimeout = option.Positive("mcpserver: WithAnswerTimeout", d) }
 }
 
 // WithPageSize sets how many items a page of a list has. The default is 1,000.
 func WithPageSize(n int) Option {
-	return func(c *config) { c.pageSize = positive("WithPageSize", n) }
+	return func(c *config) { c.pageSize = option.Positive("mcpserver: WithPageSize", n) }
 }
 
 // WithMaxDepth limits the nesting of a message. The default is 1,000.
 func WithMaxDepth(n int) Option {
-	return func(c *config) { c.maxDepth = positive("WithMaxDepth", n) }
+	return func(c *config) { c.maxDepth = option.Positive("mcpserver: WithMaxDepth", n) }
 }
 
 // WithMaxRounds limits the rounds of questions in one call. The default is 32.
 func WithMaxRounds(n int) Option {
-	return func(c *config) { c.maxRounds = positive("WithMaxRounds", n) }
+	return func(c *config) { c.maxRounds = option.Positive("mcpserver: WithMaxRounds", n) }
 }
 
 // WithMaxParked limits how many handlers wait between the rounds of stateless
 // calls. One whose params are large counts once more for each 32 KiB. The default
 // is 10,000. At the limit, the client that has the most loses its oldest.
 func WithMaxParked(n int) Option {
-	return func(c *config) { c.maxParked = positive("WithMaxParked", n) }
+	return func(c *config) { c.maxParked = option.Positive("mcpserver: WithMaxParked", n) }
 }
 
 // WithMaxSessionBytes limits what a client can make the server keep in one
 // session or listen stream: its description, capabilities and subscribed URIs.
 // The default is 256 KiB.
 func WithMaxSessionBytes(n int) Option {
-	return func(c *config) { c.maxSessionBytes = positive("WithMaxSessionBytes", n) }
+	return func(c *config) { c.maxSessionBytes = option.Positive("mcpserver: WithMaxSessionBytes", n) }
 }

@@ -121,9 +121,9 @@ func (x *Session) subscriptionAbove(uri string) string {
 	return ""
 }
 
-// Wanted returns every change that the session's client is to be told of. They
+// EveryChange returns every change that the session's client is to be told of. They
 // stand in for changes that a transport has lost.
-func (x *Session) Wanted() []Change {
+func (x *Session) EveryChange() []Change {
 	all := []Change{
 		{Method: mcp.NotificationToolListChanged.Name},
 		{Method: mcp.NotificationPromptListChanged.Name},

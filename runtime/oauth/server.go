@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpgen/mcpgen/runtime/internal/frame"
 	"github.com/mcpgen/mcpgen/runtime/internal/throttle"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 )
@@ -83,7 +84,7 @@ func NewResourceServer(config ServerConfig) (*ResourceServer, error) {
 	config.Issuers, config.Scopes, config.Audiences = slices.Clone(config.Issuers), slices.Clone(config.Scopes), slices.Clone(config.Audiences)
 	config.Implies = closure(config.Implies)
 	config.Leeway = cmp.Or(config.Leeway, defaultLeeway)
-	config.MaxMessageBytes = cmp.Or(config.MaxMessageBytes, 32<<20)
+	config.MaxMessageBytes = cmp.Or(config.MaxMessageBytes, frame.DefaultLimit)
 	config.Logger = throttle.Logger(cmp.Or(config.Logger, slog.Default()))
 	s := &ResourceServer{config: config, schemes: []string{schemeBearer}}
 	if config.DPoP != nil {

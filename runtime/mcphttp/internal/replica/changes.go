@@ -61,7 +61,7 @@ func (c *changeLog) after(cursor uint64) (changes []loggedChange, missing bool, 
 // says "look again", so too many are harmless where too few are not.
 func everyChange(state *mcpserver.Session, seq uint64) []loggedChange {
 	var wanted []loggedChange
-	for _, change := range state.Wanted() {
+	for _, change := range state.EveryChange() {
 		wanted = append(wanted, loggedChange{Change: change})
 	}
 	if len(wanted) > 0 {

@@ -86,13 +86,13 @@ func (h *Handler) readMessage(w http.ResponseWriter, r *http.Request) (jsonrpc.M
 		}
 		if outer, ok := errors.AsType[*http.MaxBytesError](err); ok {
 			m := jsonrpc.TooLarge(body.Bytes, int(outer.Limit))
-			h.beginTrail(r, &m).TooLarge(body.Bytes)
+			h.chooseLogConnection(r, &m).TooLarge(body.Bytes)
 			return m, &refusal{status: http.StatusRequestEntityTooLarge, cause: m.Error}
 		}
 	}
 
 	m := h.server.Parse(body.Bytes)
-	h.beginTrail(r, &m).In(body.Bytes)
+	h.chooseLogConnection(r, &m).In(body.Bytes)
 	if err != nil {
 		return m, jsonrpc.Errorf(jsonrpc.CodeParseError, "reading the body: %v", err)
 	}
@@ -114,6 +114,6 @@ func (h *Handler) tooLarge(w http.ResponseWriter, r *http.Request, excess *frame
 		}
 	}
 	m := jsonrpc.TooLarge(excess.Head(), excess.Limit)
-	h.beginTrail(r, &m).TooLarge(excess.Head())
+	h.chooseLogConnection(r, &m).TooLarge(excess.Head())
 	return m, &refusal{status: http.StatusRequestEntityTooLarge, cause: m.Error}
 }

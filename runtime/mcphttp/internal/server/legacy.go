@@ -21,7 +21,7 @@ func (h *Handler) serveLegacy(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodGet:
 		err = h.openLegacy(w, r)
 	case r.Method == http.MethodPost && session != "":
-		r = h.withTrail(r, session)
+		r = h.withLogPlace(r, session)
 		if m, err = h.readMessage(w, r); err == nil {
 			err = h.postLegacy(w, r, session, &m)
 		}

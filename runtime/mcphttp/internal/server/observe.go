@@ -16,8 +16,8 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/wirelog"
 )
 
-// A trail is the place of a POST in the wire log.
-type trail struct {
+// A logPlace is the place of a POST in the wire log.
+type logPlace struct {
 	session string // that the POST names
 	// opens is the id of the session that initialize may open. It is chosen this
 	// early so that the handshake is logged with the rest of its session.
@@ -25,32 +25,32 @@ type trail struct {
 	log   *wirelog.Connection // nil until the body has been read
 }
 
-type trailKey struct{}
+type logPlaceKey struct{}
 
-// withTrail readies a POST for the wire log, if that is on.
-func (h *Handler) withTrail(r *http.Request, legacySession string) *http.Request {
+// withLogPlace readies a POST for the wire log, if that is on.
+func (h *Handler) withLogPlace(r *http.Request, legacySession string) *http.Request {
 	if h.wireLog == nil {
 		return r
 	}
-	return r.WithContext(context.WithValue(r.Context(), trailKey{}, &trail{session: legacySession}))
+	return r.WithContext(context.WithValue(r.Context(), logPlaceKey{}, &logPlace{session: legacySession}))
 }
 
-// trailOf returns a zero trail if the request is not in the wire log.
-func (h *Handler) trailOf(r *http.Request) trail {
+// logPlaceOf returns a zero logPlace if the request is not in the wire log.
+func (h *Handler) logPlaceOf(r *http.Request) logPlace {
 	if h.wireLog != nil {
-		if t, ok := r.Context().Value(trailKey{}).(*trail); ok {
+		if t, ok := r.Context().Value(logPlaceKey{}).(*logPlace); ok {
 			return *t
 		}
 	}
-	return trail{}
+	return logPlace{}
 }
 
-// beginTrail chooses the connection under which a POST and its reply are logged.
-func (h *Handler) beginTrail(r *http.Request, m *jsonrpc.Message) *wirelog.Connection {
+// chooseLogConnection chooses the connection under which a POST and its reply are logged.
+func (h *Handler) chooseLogConnection(r *http.Request, m *jsonrpc.Message) *wirelog.Connection {
 	if h.wireLog == nil {
 		return nil
 	}
-	t := r.Context().Value(trailKey{}).(*trail)
+	t := r.Context().Value(logPlaceKey{}).(*logPlace)
 	revision := wire.Revision(headerValue(r, header.Revision))
 	switch {
 	case t.session != "":

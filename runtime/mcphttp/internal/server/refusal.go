@@ -70,7 +70,7 @@ func (h *Handler) writeRefusal(w http.ResponseWriter, r *http.Request, id wire.R
 		w.Header().Set("Retry-After", strconv.Itoa(max(1, int(math.Ceil(wait.Seconds())))))
 	}
 	body, _ := jsonrpc.AppendError(nil, id, refused.cause) // Its data, if any, is valid JSON.
-	h.trailOf(r).log.Out(body)
+	h.logPlaceOf(r).log.Out(body)
 	beginJSON(w, refused.status)
 	_, _ = w.Write(body)
 }

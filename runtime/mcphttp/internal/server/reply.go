@@ -143,7 +143,7 @@ func (r *reply) beginStream() {
 	if r.w == nil || r.events != nil || !r.accepts.events || r.method == mcp.MethodInitialize.Name {
 		return
 	}
-	r.events = r.h.beginEvents(r.w, r.h.trailOf(r.request).log)
+	r.events = r.h.beginEvents(r.w, r.h.logPlaceOf(r.request).log)
 	r.sink = r.events
 	if r.streaming.Store(true); r.from.SessionID == "" {
 		return
@@ -205,14 +205,14 @@ func (r *reply) finish(response []byte, id wire.RequestID, refused error) {
 	case !r.accepts.events:
 		r.w.WriteHeader(http.StatusNoContent)
 	default:
-		r.events = r.h.beginEvents(r.w, r.h.trailOf(r.request).log)
+		r.events = r.h.beginEvents(r.w, r.h.logPlaceOf(r.request).log)
 		r.sink = r.events
 		r.emit(response, true)
 	}
 }
 
 func (r *reply) writeJSON(response []byte) {
-	r.h.trailOf(r.request).log.Out(response)
+	r.h.logPlaceOf(r.request).log.Out(response)
 	// net/http buffers this much, and then sets Content-Length by itself.
 	if len(response) <= 2<<10 && !r.paced {
 		beginJSON(r.w, http.StatusOK)

@@ -74,7 +74,7 @@ func (r *reply) UpdateSession(ctx context.Context, update func(*mcpserver.Sessio
 		return jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "the server keeps no sessions, so it cannot serve %s", r.method)
 	case initializing && !r.from.Sessionless:
 		var id string
-		if id, err = r.h.replica.OpenSession(ctx, r.h.trailOf(r.request).opens, update); err == nil {
+		if id, err = r.h.replica.OpenSession(ctx, r.h.logPlaceOf(r.request).opens, update); err == nil {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			if r.w != nil {

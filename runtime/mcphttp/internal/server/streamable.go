@@ -20,7 +20,7 @@ func (h *Handler) serveStreamable(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPost {
 		err = h.serveSession(w, r)
 	} else {
-		r = h.withTrail(r, "")
+		r = h.withLogPlace(r, "")
 		if m, err = h.readMessage(w, r); err == nil {
 			err = h.post(w, r, &m)
 		}
