@@ -78,6 +78,8 @@ func TestCallsOverReconnectingClients(t *testing.T) {
 // connect returns a client for each revision on each transport.
 func (s *soak) connect() (clients []*soakClient) {
 	server := newServer()
+	// A handler whose question was lost with its connection waits for the answer timeout.
+	s.Cleanup(func() { assert.NoError(s, server.Shutdown(context.Background())) })
 	// Response streams are kept for resumption. With the default of five minutes,
 	// the run would end before memory could level off.
 	url := serveHTTP(s.T, server, mcphttp.WithReplayWindow(sized(time.Second, 5*time.Second)), mcphttp.WithPollInterval(10*time.Millisecond)).URL

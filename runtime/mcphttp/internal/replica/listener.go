@@ -177,7 +177,12 @@ func (l *Listener) sendChanges(out Sink) error {
 		changes = latestWanted(&l.record.State, changes)
 	}
 	for _, change := range changes {
+		// Noted first, since the client may open its next stream as soon as it has the change.
+		if l.hasID && change.seq > 0 {
+			l.told.Store(change.seq)
+		}
 		if err := l.sendChange(out, change); err != nil {
+			l.told.Store(l.cursor)
 			return err
 		}
 	}
