@@ -179,6 +179,7 @@ func (k *call) do() (wire.Raw, *attempt, error) {
 }
 
 func (k *call) makeAttempts() (wire.Raw, *attempt, error) {
+	var askedOn *link // where the last round's questions came from
 	for {
 		a := k.begin()
 		result, err := k.try(a)
@@ -188,6 +189,9 @@ func (k *call) makeAttempts() (wire.Raw, *attempt, error) {
 			}
 			if k.missesResource(err) {
 				err = resourceNotFound{err}
+			} else if askedOn != nil && a.link != askedOn && peerError(err, jsonrpc.CodeInvalidParams) != nil {
+				// A handler that waits between rounds ends with its connection or its process.
+				err = fmt.Errorf("%w between two rounds: %w", ErrConnectionLost, err)
 			}
 			return wire.Raw{}, a, err
 		}
@@ -202,7 +206,7 @@ func (k *call) makeAttempts() (wire.Raw, *attempt, error) {
 		case err == nil:
 			return result, a, nil
 		case kind == "input_required":
-			err = k.gatherInput(a.dialect, result)
+			askedOn, err = a.link, k.gatherInput(a.dialect, result)
 		}
 		if err != nil {
 			return wire.Raw{}, a, err
