@@ -42,7 +42,9 @@ func main() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	var err error
-	if client, err = mcpclient.Connect(ctx, stdio.Command(os.Args[1], os.Args[2:]...), mcp.Implementation{Name: "check", Version: "1"}); err != nil {
+	server := stdio.Command(os.Args[1], os.Args[2:]...)
+	server.Env = []string{"MEMORY_FILE_PATH=" + os.Getenv("MEMORY_FILE_PATH")}
+	if client, err = mcpclient.Connect(ctx, server, mcp.Implementation{Name: "check", Version: "1"}); err != nil {
 		log.Fatal(err)
 	}
 	defer client.Close()
