@@ -53,6 +53,14 @@ func PlainEnd(s string, i int) int {
 	return NameEnd(s, i)
 }
 
+// QuickPlainEnd is [PlainEnd] in a form that is inlined. Without vectors it returns i.
+func QuickPlainEnd(s string, i int) int {
+	if vectors && len(s) >= block && i >= 0 {
+		return plainEndAVX2(s, i)
+	}
+	return i
+}
+
 // NameEnd is [PlainEnd] where that is likely to be near, as in a member's name.
 func NameEnd(s string, i int) int {
 	if i < 0 { // never so, but it spares the loops their checks of bounds

@@ -201,10 +201,13 @@ func (d *Decoder) Skip() { d.skip(false) }
 // Raw reads any value, and returns its text on one line.
 func (d *Decoder) Raw() string {
 	mark := d.Mark()
-	if oneLine := d.skip(false); oneLine {
-		return d.keeper.Cut(mark, d.pos)
+	if oneLine := d.skip(false); !oneLine {
+		return d.rawSince(mark)
 	}
-	return d.rawSince(mark)
+	if value, ok := d.keeper.InWindow(mark, d.pos); ok {
+		return value
+	}
+	return d.keeper.Cut(mark, d.pos)
 }
 
 // ID reads a string or a number, and returns its text.

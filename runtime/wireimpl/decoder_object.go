@@ -134,6 +134,10 @@ func (d *Decoder) member(o *Object) (name string, more bool) {
 	case o.size == 0 && scan.PairAt(s, d.pos, '{', '"') && d.depth < d.opts.MaxDepth:
 		o.start = d.pos
 		d.depth++
+	case o.size > 0 && scan.At(s, d.pos) == '}' && o.stacked == 0:
+		d.depth--
+		d.pos++
+		return "", false
 	case d.nextName(o):
 		i = d.pos
 	default:

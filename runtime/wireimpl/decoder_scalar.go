@@ -36,21 +36,29 @@ func (d *Decoder) Bool() bool {
 
 // String reads a string. An escape of a lone surrogate counts as invalid UTF-8.
 func (d *Decoder) String() string {
-	s := d.src
-	c, i := scan.Next(s, d.pos)
-	if c != '"' {
+	if scan.At(d.src, d.pos) == '"' {
+		end := scan.QuickPlainEnd(d.src, d.pos+1)
+		if value, ok := d.keeper.InWindow(d.pos+1, end); ok && scan.At(d.src, end) == '"' {
+			d.pos = end + 1
+			return value
+		}
+		return d.stringFrom(end)
+	}
+	if d.peek() != '"' {
 		d.mismatch("a string")
 		return ""
 	}
-	end := scan.PlainEnd(s, i+1)
-	if scan.At(s, end) != '"' {
-		return d.escapedString(i, end)
+	return d.stringFrom(d.pos + 1)
+}
+
+// stringFrom reads the string that is next, which is known to be plain up to i.
+func (d *Decoder) stringFrom(i int) string {
+	start, end := d.pos, scan.PlainEnd(d.src, i)
+	if scan.At(d.src, end) != '"' {
+		return d.escapedString(start, end)
 	}
 	d.pos = end + 1
-	if value, ok := d.keeper.InWindow(i+1, end); ok {
-		return value
-	}
-	return d.keeper.Cut(i+1, end)
+	return d.keeper.Cut(start+1, end)
 }
 
 // escapedString reads the string at start, which is plain up to i.
@@ -164,8 +172,10 @@ func (b *block[T]) put(v T) *T {
 	if len(*b) == cap(*b) {
 		*b = make([]T, 0, min(max(4*cap(*b), 2), 32))
 	}
-	*b = append(*b, v)
-	return &(*b)[len(*b)-1]
+	n := len(*b)
+	*b = (*b)[:n+1]
+	(*b)[n] = v
+	return &(*b)[n]
 }
 
 // StringPtr returns a pointer to a copy of v.

@@ -48,15 +48,21 @@ func (d *Decoder) jump() bool {
 // member's, and it adds to spans. It returns true if it knows the value to be valid
 // and on one line.
 func (d *Decoder) skip(note bool) (oneLine bool) {
-	if d.Peek()&(KindArray|KindObject) != 0 {
-		if d.jump() {
+	switch {
+	case d.Peek() < KindArray:
+		end, fault := scan.Scalar(d.src, d.pos)
+		if fault != "" {
+			d.syntax(end, fault)
 			return false
 		}
-		if !note {
-			if end, lineBreak := scan.QuickContainer(d.src, d.pos, d.opts.MaxDepth-d.depth); end >= 0 {
-				d.pos = end
-				return !lineBreak
-			}
+		d.pos = end
+		return true
+	case len(d.spans) > 0 && d.jump():
+		return false
+	case !note:
+		if end, lineBreak := scan.QuickContainer(d.src, d.pos, d.opts.MaxDepth-d.depth); end >= 0 {
+			d.pos = end
+			return !lineBreak
 		}
 	}
 	d.walk(note)

@@ -21,6 +21,7 @@ type unionIndex struct {
 // that an object which starts with it can be.
 type opening struct {
 	text     string
+	telling  byte // its last byte but one: openings start alike, and mostly end in a quote
 	variants []int
 }
 
@@ -115,6 +116,7 @@ func (x *unionIndex) addOpenings(tag *slot) {
 			continue
 		}
 		o := opening{text: string(scan.AppendQuoted(nil, tag.name)) + ":" + value}
+		o.telling = o.text[len(o.text)-2]
 		for i, rules := range x.rules {
 			if !slices.ContainsFunc(rules, func(r rule) bool {
 				return r.slot == tag && r.Only == 0 && r.isTag() && !r.allows(value)

@@ -143,9 +143,7 @@ func (d *Decoder) evident(u *Union, x *unionIndex) int {
 	}
 	_, i := scan.Next(d.src, d.pos+1)
 	for j := range x.openings {
-		// Openings start alike, so their ends tell them apart sooner.
-		o := &x.openings[j]
-		if n := len(o.text) - 2; scan.PairAt(d.src, i+n, o.text[n], o.text[n+1]) && strings.HasPrefix(d.src[i:], o.text) {
+		if o := &x.openings[j]; scan.At(d.src, i+len(o.text)-2) == o.telling && strings.HasPrefix(d.src[i:], o.text) {
 			possible = o.variants
 			break
 		}

@@ -49,7 +49,7 @@ func accumulate(v uint64, digits string) uint64 {
 // ShortInt reads the number at i if it is a few plain digits, and otherwise
 // returns i as its end.
 func ShortInt(s string, i int) (v int64, end int) {
-	for end = i; scan.IsDigit(scan.At(s, end)); end++ {
+	for end = i; uint(end) < uint(len(s)) && s[end]-'0' <= 9; end++ {
 		v = v*10 + int64(s[end]-'0')
 	}
 	if c := scan.At(s, end); c == '.' || c|0x20 == 'e' || end-i > safeDigits || end-i > 1 && s[i] == '0' {

@@ -22,6 +22,11 @@ func element(text string, bracket byte, i int) (start, end int) {
 	if c, i = scan.Next(text, i+1); c == closer {
 		return i, i
 	}
+	if c == '"' {
+		if end := scan.QuickPlainEnd(text, i+1); scan.At(text, end) == '"' {
+			return i, end + 1
+		}
+	}
 	return i, scan.ValueEnd(text, i)
 }
 
