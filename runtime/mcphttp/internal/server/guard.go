@@ -42,6 +42,18 @@ func (h *Handler) guard(endpoint http.HandlerFunc) http.Handler {
 
 // knownHost reports whether a Host header is one that a stranger's DNS cannot have supplied.
 func (h *Handler) knownHost(host string) bool {
+	usual := h.usualHost.Load()
+	if usual != nil && *usual == host {
+		return true
+	}
+	known := h.isAddressOrListed(host)
+	if known && usual == nil {
+		h.usualHost.Store(new(strings.Clone(host)))
+	}
+	return known
+}
+
+func (h *Handler) isAddressOrListed(host string) bool {
 	host = strings.ToLower(host)
 	name := host
 	if i := strings.LastIndexByte(host, ':'); i > strings.LastIndexByte(host, ']') {

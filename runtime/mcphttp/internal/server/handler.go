@@ -49,7 +49,8 @@ type Handler struct {
 
 	workers      workers.Pool
 	open         openReplies
-	forwarded    atomic.Int64 // rounds that wait for another replica
+	forwarded    atomic.Int64           // rounds that wait for another replica
+	usualHost    atomic.Pointer[string] // the first Host that was known; most requests repeat it
 	flushWarning sync.Once
 	mirrors      header.Cache
 }
