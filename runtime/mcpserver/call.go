@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/frame"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
@@ -27,6 +28,8 @@ type Call struct {
 	level                mcp.LoggingLevel // empty: no log messages
 	token                wire.Raw
 	responses, sealed    wire.Raw // inputResponses and requestState
+
+	response *frame.Buffer // set if the result has been encoded straight into its response
 
 	sendMu   sync.Mutex // orders messages to the client, and guards progress
 	progress *float64

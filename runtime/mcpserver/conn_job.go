@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/frame"
 	"github.com/mcpgen/mcpgen/runtime/internal/inflight"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -104,8 +105,12 @@ func (j *Job) serve() {
 		j.respond(nil, 0)
 		return
 	}
-	j.respond(response.Bytes, code)
-	if e.conn != nil && code == 0 && j.call.x.Method == mcp.MethodSubscriptionsListen.Name {
+	if e.conn == nil || j.batch != nil {
+		j.respond(response.Bytes, code)
+		return
+	}
+	_ = (*connRoute)(e.conn).Send(frame.Offer(e.conn.life, response), response.Bytes) // The transport has seen any error.
+	if code == 0 && j.call.x.Method == mcp.MethodSubscriptionsListen.Name {
 		// On a shared stream, a server that ends a subscription also cancels it.
 		e.conn.write(inflight.Cancellation(j.call.x.ID, "the server is shutting down"))
 	}

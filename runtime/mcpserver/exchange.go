@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/runtime/internal/frame"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
@@ -75,32 +74,4 @@ func (s *Server) Serve(ctx context.Context, dst []byte, x Exchange) (out []byte,
 	}
 	defer response.Release()
 	return append(dst, response.Bytes...), code
-}
-
-// serve returns the response, which is nil for a notification, and its error code.
-func (s *Server) serve(ctx context.Context, call *Call) (*frame.Buffer, int64) {
-	result, err := s.run(ctx, call)
-	call.end()
-	id := call.x.ID
-	if id.IsZero() {
-		if err != nil {
-			_ = s.failure(ctx, call, err) // Only logged: a notification is never answered.
-		}
-		return nil, 0
-	}
-	const envelope = len(`{"jsonrpc":"2.0","id":,"result":}`)
-	out := frame.NewBuffer(envelope + len(id.String()) + len(result.String()))
-	empty := out.Bytes
-	if err == nil {
-		if out.Bytes, err = jsonrpc.AppendResult(empty, id, result); err == nil {
-			return out, 0
-		}
-		err = invalidResult(err)
-	}
-	e := s.failure(ctx, call, err)
-	if out.Bytes, err = jsonrpc.AppendError(empty, id, e); err != nil {
-		e = s.failure(ctx, call, invalidResult(err))
-		out.Bytes, _ = jsonrpc.AppendError(empty, id, e) // A code and a message always encode.
-	}
-	return out, e.Code
 }

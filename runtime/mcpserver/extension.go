@@ -113,7 +113,7 @@ func AmendResult[P, R any](m wire.Method[P, *R], amend func(ctx context.Context,
 			if err := amend(ctx, c, result); err != nil {
 				return wire.Raw{}, err
 			}
-			return encodeResult(c, m.Result, result)
+			return encodeResult(c, m.Result, result, false)
 		}
 	}
 }

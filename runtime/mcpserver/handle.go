@@ -2,8 +2,6 @@ package mcpserver
 
 import (
 	"context"
-	"errors"
-	"reflect"
 	"slices"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
@@ -94,38 +92,8 @@ func typed[P, R any](m wire.Method[P, R], h func(context.Context, *Call, P) (R, 
 		if err != nil {
 			return wire.Raw{}, err
 		}
-		return encodeResult(c, m.Result, result)
+		return encodeResult(c, m.Result, result, c.server.unwatched)
 	}
-}
-
-// encodeResult encodes a handler's result for the client's revision.
-func encodeResult[R any](c *Call, codec wire.Codec[R], result R) (wire.Raw, error) {
-	if isMissing(result) {
-		return wire.Raw{}, invalidResult(errors.New("the handler returned neither a result nor an error"))
-	}
-	result, hasServerInfo := fitResult(c, result)
-	out, err := codec.ToRaw(result, c.encode...)
-	if err != nil {
-		return wire.Raw{}, invalidResult(err)
-	}
-	if hasServerInfo {
-		c.mu.Lock()
-		c.withServerInfo = out
-		c.mu.Unlock()
-	}
-	return out, nil
-}
-
-// isMissing reports whether a result is nil where that cannot mean "nothing to say".
-// Encoding it as the zero value would make up an answer.
-func isMissing(result any) bool {
-	switch result.(type) {
-	case *mcp.CallToolResult, *mcp.EmptyResult, *mcp.CompleteResult, *mcp.ListToolsResult,
-		*mcp.ListPromptsResult, *mcp.ListResourcesResult, *mcp.ListResourceTemplatesResult:
-		return false
-	}
-	v := reflect.ValueOf(result)
-	return v.Kind() == reflect.Pointer && v.IsNil()
 }
 
 // addRoute keeps a method's routes in order of precedence.

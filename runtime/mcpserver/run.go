@@ -51,7 +51,7 @@ func (s *Server) handle(c *Call) (result wire.Raw, err error) {
 	if c.parked.Load() {
 		c.asking.Lock() // For good: this waits for the open questions, and refuses more.
 	}
-	if err != nil || c.x.ID.IsZero() || !c.stateless {
+	if err != nil || c.x.ID.IsZero() || !c.stateless || c.response != nil {
 		return result, err
 	}
 	return c.addServerInfo(s.keepPrivate(result))

@@ -21,6 +21,8 @@ type Server struct {
 	identity *mcp.ResultMetaObject
 	dialects []*dialect // oldest first
 	chain    Handler
+	// unwatched says that neither middleware nor a rule of visibility looks at results.
+	unwatched bool
 
 	routesMu    sync.RWMutex
 	routes      map[string][]route
@@ -64,7 +66,7 @@ func New(info mcp.Implementation, opts ...Option) *Server {
 		}
 		s.dialects = append(s.dialects, d)
 	}
-	s.chain = s.dispatch
+	s.chain, s.unwatched = s.dispatch, len(s.middleware)+len(s.innermost)+len(s.visibility) == 0
 	for _, m := range slices.Backward(slices.Concat(s.middleware, s.innermost)) {
 		s.chain = m(s.chain)
 	}

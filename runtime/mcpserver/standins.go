@@ -30,26 +30,23 @@ func fitResult[R any](c *Call, result R) (_ R, hasServerInfo bool) {
 			break // It fits every session, so it needs no copy.
 		}
 		out := c.fitToolResult(orZero(r))
-		if hasServerInfo = c.stateless && out.Meta == nil; hasServerInfo {
-			out.Meta = c.server.identity
-		}
-		fitted = &out
+		fitted, hasServerInfo = &out, c.nameServer(&out.Meta, out.ResultType)
 	case *mcp.ListToolsResult:
 		out := orZero(r)
 		out.Tools = c.fitTools(out.Tools)
-		fitted = &out
+		fitted, hasServerInfo = &out, c.nameServer(&out.Meta, out.ResultType)
 	case *mcp.GetPromptResult:
 		out := orZero(r)
 		out.Messages = slices.Clone(out.Messages)
 		for i := range out.Messages {
 			out.Messages[i].Content = c.fitBlock(out.Messages[i].Content)
 		}
-		fitted = &out
+		fitted, hasServerInfo = &out, c.nameServer(&out.Meta, out.ResultType)
 	case *mcp.ReadResourceResult:
 		out := orZero(r)
 		uri, _ := c.x.Params.Get("uri").Text()
 		out.Contents = withURI(out.Contents, uri)
-		fitted = &out
+		fitted, hasServerInfo = &out, c.nameServer(&out.Meta, out.ResultType)
 	case *mcp.CompleteResult:
 		out := orZero(r)
 		if list := &out.Completion; len(list.Values) > maxCompletions {
@@ -62,6 +59,16 @@ func fitResult[R any](c *Call, result R) (_ R, hasServerInfo bool) {
 		return out, hasServerInfo
 	}
 	return result, false
+}
+
+// nameServer does the work of [Call.addServerInfo] ahead of encoding, where that is
+// simple, and reports whether it did. That spares a large result a second pass.
+func (c *Call) nameServer(meta **mcp.ResultMetaObject, resultType *string) bool {
+	if !c.stateless || *meta != nil || resultType != nil {
+		return false
+	}
+	*meta = c.server.identity
+	return true
 }
 
 func orZero[T any](p *T) (v T) {

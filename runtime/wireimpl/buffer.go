@@ -16,12 +16,19 @@ const (
 // them, so the collector frees them soon after the last of those.
 var largeBuffers sync.Pool
 
-// grow makes room for n more bytes in e's own buffer.
+// grow makes room for n more bytes, which is a guess. So a caller's buffer is left
+// alone unless it has a [Grower]: what is really written may fit.
 func (e *Encoder) grow(n int) {
-	if len(e.buf)+n > pooledBytes && cap(e.buf) <= pooledBytes {
-		e.spare, e.buf = e.buf[:0], borrow(e.buf)
+	switch {
+	case cap(e.buf)-len(e.buf) >= n:
+	case e.owner != nil:
+		e.buf = e.owner.Grow(e.buf, n)
+	case !e.lent:
+		if len(e.buf)+n > pooledBytes && cap(e.buf) <= pooledBytes {
+			e.spare, e.buf = e.buf[:0], borrow(e.buf)
+		}
+		e.buf = slices.Grow(e.buf, n)
 	}
-	e.buf = slices.Grow(e.buf, n)
 }
 
 // borrow moves the content of a small buffer to a large one, if there is one to be had.

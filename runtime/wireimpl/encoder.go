@@ -18,6 +18,7 @@ type Encoder struct {
 	spare []byte   // a buffer for callers that bring none
 	keys  []string // the sorted keys of each open map
 	gaps  []gap    // the long values that buf lacks
+	owner Grower   // of a lent buf, if it is to make room
 
 	lent           bool // buf is the caller's
 	wroteTolerated bool
@@ -41,11 +42,21 @@ func NewAppender(dst []byte, opts Options) *Encoder {
 	return e
 }
 
+// A Grower lends buffers that it reuses.
+type Grower interface {
+	// Grow moves content to a buffer with room for n more bytes.
+	Grow(content []byte, n int) []byte
+}
+
+// GrowWith has an appender ask g for room, ahead of a long value or list.
+func (e *Encoder) GrowWith(g Grower) { e.owner = g }
+
 func (e *Encoder) release() {
 	if !e.lent && cap(e.buf) > cap(e.spare) && !shelve(e.buf) {
 		e.spare = e.buf[:0]
 	}
 	e.state, e.lent, e.rechecking, e.wroteTolerated = state{}, false, false, false
+	e.owner = nil
 	if len(e.gaps) > 0 {
 		clear(e.gaps)
 		empty(&e.gaps, pooledItems)
@@ -241,9 +252,8 @@ func separate(b []byte, bracket byte) []byte {
 
 // Item starts an array's next item.
 func (e *Encoder) Item() {
-	// By itself a large slice grows in small steps, and is copied at each. A
-	// caller's buffer is left alone, since the rest may fit.
-	if n := len(e.buf); cap(e.buf)-n < n/16 && !e.lent {
+	// By itself a large slice grows in small steps, and is copied at each.
+	if n := len(e.buf); cap(e.buf)-n < n/16 {
 		e.grow(n)
 	}
 	e.extend(separate(e.buf, '['))

@@ -22,12 +22,15 @@ type gap struct {
 
 // enclose writes text, which needs no escapes, between two bytes.
 func (e *Encoder) enclose(first byte, text string, last byte) {
-	if len(text) < longValue || e.lent || e.rechecking {
-		e.buf = append(append(append(e.buf, first), text...), last)
-		return
+	if len(text) >= longValue {
+		if !e.lent && !e.rechecking {
+			e.buf = append(e.buf, first, last)
+			e.gaps = append(e.gaps, gap{len(e.buf) - 1, text})
+			return
+		}
+		e.grow(len(text) + longValue) // with room for what follows
 	}
-	e.buf = append(e.buf, first, last)
-	e.gaps = append(e.gaps, gap{len(e.buf) - 1, text})
+	e.buf = append(append(append(e.buf, first), text...), last)
 }
 
 func (e *Encoder) longString(s string) {
@@ -35,9 +38,7 @@ func (e *Encoder) longString(s string) {
 		e.enclose('"', s, '"')
 		return
 	}
-	if !e.lent {
-		e.grow(len(s) + len(s)/8) // with room for the usual share of escapes
-	}
+	e.grow(len(s) + len(s)/8) // with room for the usual share of escapes
 	e.buf = scan.AppendQuoted(e.buf, s)
 }
 

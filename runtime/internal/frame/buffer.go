@@ -36,6 +36,15 @@ func NewBuffer(size int) *Buffer {
 
 func classOf(size int) int { return bits.Len(uint(max(size, smallestBuffer) - 1)) }
 
+// Grow moves content, which may be in the buffer, to memory with room for n more
+// bytes. That becomes the buffer's, and is returned.
+func (b *Buffer) Grow(content []byte, n int) []byte {
+	other := NewBuffer(len(content) + n)
+	b.Bytes, other.Bytes = append(other.Bytes, content...), b.Bytes
+	other.Release()
+	return b.Bytes
+}
+
 // Release gives the buffer back. Its bytes must not be used afterwards.
 func (b *Buffer) Release() {
 	if b != nil && cap(b.Bytes) >= smallestBuffer {

@@ -128,3 +128,25 @@ func TestWriterToAPeerThatStopsReading(t *testing.T) {
 	require.ErrorIs(t, <-failed, io.ErrClosedPipe)
 	require.ErrorIs(t, w.Write(t.Context(), []byte("x")), io.ErrClosedPipe)
 }
+
+func TestWriterTakesOnlyTheMemoryThatItIsOffered(t *testing.T) {
+	filled := func(c byte) *Buffer {
+		b := NewBuffer(2 * largestPiece)
+		b.Bytes = append(b.Bytes, bytes.Repeat([]byte{c}, largestPiece)...)
+		return b
+	}
+	var out bytes.Buffer
+	w := NewLineWriter(&out, nil)
+	offered, other := filled('a'), filled('b')
+	ctx := Offer(t.Context(), offered)
+
+	require.NoError(t, w.Write(ctx, other.Bytes))
+	clear(other.Bytes)
+	require.NoError(t, w.Flush(ctx))
+	require.Len(t, offered.Bytes, largestPiece)
+
+	require.NoError(t, w.Write(ctx, offered.Bytes))
+	require.Zero(t, cap(offered.Bytes), "releasing the buffer would let another message overwrite the line")
+	require.NoError(t, w.Flush(ctx))
+	require.Equal(t, strings.Repeat("b", largestPiece)+"\n"+strings.Repeat("a", largestPiece)+"\n", out.String())
+}

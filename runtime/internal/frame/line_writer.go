@@ -35,7 +35,7 @@ func NewLineWriter(out io.Writer, failed func(error)) *LineWriter {
 
 // Write queues a copy of line, which has no newline, and an LF. While the
 // backlog is full it waits, until ctx ends. After an error nothing of the line
-// is written.
+// is written. See [Offer] for a way to spare the copy.
 func (w *LineWriter) Write(ctx context.Context, line []byte) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -51,7 +51,11 @@ func (w *LineWriter) Write(ctx context.Context, line []byte) error {
 		w.queue, w.spare = w.spare, nil
 	}
 	if w.queue == nil {
-		w.queue = NewBuffer(len(line) + 1)
+		if w.queue = takeOffered(ctx, line); w.queue != nil {
+			line = nil
+		} else {
+			w.queue = NewBuffer(len(line) + 1)
+		}
 	}
 	w.queue.Bytes = append(append(w.queue.Bytes, line...), '\n')
 	if !w.writing {
