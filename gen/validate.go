@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"sync"
 
 	"github.com/mcpgen/mcpgen/gen/internal/inspect/exchange"
 	"github.com/mcpgen/mcpgen/gen/internal/inspect/validate"
@@ -96,13 +97,21 @@ func NewValidator(config ValidateConfig) (*Validator, error) {
 		Type: config.Type, MaxBytes: cmp.Or(config.MaxMessageBytes, 32<<20), MaxPending: cmp.Or(config.MaxPending, 100_000),
 	}
 	for _, name := range lib.revisions() {
-		s, err := lib.readRevision(name)
+		read := sync.OnceValues(func() (*validate.Revision, error) {
+			s, err := lib.readRevision(name)
+			if err != nil {
+				return nil, err
+			}
+			return &validate.Revision{Name: name, Doc: s.doc, Table: exchange.Read(s.shapes, lib.policy.Protocol)}, nil
+		})
+		inner.Revisions = append(inner.Revisions, validate.Known{Name: name, Read: read})
+		if name == config.Revision {
+			inner.Fixed, err = read()
+		} else if config.Schemas != nil {
+			_, err = read() // A fault in the user's files is told at once.
+		}
 		if err != nil {
 			return nil, err
-		}
-		r := &validate.Revision{Name: name, Doc: s.doc, Table: exchange.Read(s.shapes, lib.policy.Protocol)}
-		if inner.Revisions = append(inner.Revisions, r); name == config.Revision {
-			inner.Fixed = r
 		}
 	}
 	if inner.Extensions, err = lib.extensionsToValidate(config.Schemas); err != nil {

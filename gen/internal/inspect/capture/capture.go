@@ -97,7 +97,7 @@ type reader struct {
 func Read(in io.Reader, options Options, emit func(Item) bool) error {
 	more := true
 	r := &reader{Options: options, emit: func(item Item) { more = more && emit(item) }}
-	return r.readAll(textfile.NewReader(in), bufferSize, func() bool { return more })
+	return r.readAll(textfile.NewReader(bufio.NewReaderSize(in, bufferSize)), bufferSize, func() bool { return more })
 }
 
 const (

@@ -2,7 +2,6 @@ package validate
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -60,46 +59,6 @@ func (v *Validator) checkMessage(s subject, message raw) {
 	default:
 		v.fail(s, "", `expected a "method", a "result" or an "error", found none of them`)
 	}
-}
-
-// checkEnvelope checks a message against the variant of the envelope that
-// requires just these of the members that tell messages apart. What is inside
-// params and a result is left to the method's own definition.
-func (v *Validator) checkEnvelope(s subject, members []member, marks ...string) (valid bool) {
-	if v.revision.Envelope == nil {
-		return true
-	}
-	variant := v.revision.Envelope
-	for _, n := range variant.Variants {
-		requires := func(name string) bool { p := n.Prop(name); return p != nil && p.Required }
-		isCall := requires("method")
-		if requires(marks[0]) && (!isCall || requires("id") == slices.Contains(marks, "id")) {
-			variant = n
-			break
-		}
-	}
-	hollow := append(v.scratch[:0], '{')
-	for _, m := range members {
-		name, value := m.name, m.value
-		if variant.Kind == shape.Object && variant.Prop(name) == nil && !variant.Closed {
-			continue
-		}
-		if len(hollow) > 1 {
-			hollow = append(hollow, ',')
-		}
-		hollow = append(scan.AppendQuoted(hollow, name), ':')
-		if (name == "params" || name == "result") && value.kind() == wire.KindObject {
-			value = "{}"
-		}
-		hollow = append(hollow, value...)
-	}
-	v.scratch = append(hollow, '}')
-	fault := v.against(v.revision, variant, "", view(v.scratch))
-	if fault == nil || strings.HasPrefix(fault.Pointer, "/result/") || strings.HasPrefix(fault.Pointer, "/params/") {
-		return true
-	}
-	v.fail(s, fault.Pointer, "%s", fault.Cause())
-	return false
 }
 
 // checkCall checks a request or a notification.

@@ -39,7 +39,8 @@ type task struct {
 // captures do not say who sent what.
 type waiting struct {
 	requests []request
-	owed     int // answers; fewer than the requests, after an error that could be for any of them
+	first    [1]request // holds them while there is one
+	owed     int        // answers; fewer than the requests, after an error that could be for any of them
 }
 
 // maxSharing bounds the requests with one id, since a test script may give all the same.
@@ -55,7 +56,7 @@ func (v *Validator) idKey(id raw, sender wire.Direction) key {
 	switch {
 	case isString:
 		text = `"` + text
-	case len(id) <= 15 && strings.Trim(string(id), "0123456789") == "":
+	case isShortInteger(id):
 		text = string(id)
 	default:
 		text = numberKey(id)
@@ -104,6 +105,7 @@ func (v *Validator) remember(s subject, id raw, name string, m *exchange.Method,
 	w, ok := v.pending.get(k)
 	if !ok {
 		w = new(waiting)
+		w.requests = w.first[:0]
 	}
 	if i := slices.IndexFunc(w.requests, func(other request) bool { return v.sender != 0 || r.sameSender(other) }); i >= 0 && w.owed == len(w.requests) {
 		v.warn(s, "/id", "id %s is still in use: %s %s has had no answer", r.id, w.requests[i].name, v.where(w.requests[i]))

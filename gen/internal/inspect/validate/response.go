@@ -16,8 +16,8 @@ func (v *Validator) checkResponse(s subject, members []member) {
 	resultMembers := v.membersOf(result)
 	r, found := v.answer(s, id, result, resultMembers)
 	if s.about = "response"; found {
-		s.answers = &r
 		v.answerIn(&r, resultMembers)
+		v.answered, s.answers = r, &v.answered
 	}
 	v.declare(find(resultMembers, "capabilities"))
 	switch {

@@ -74,8 +74,10 @@ func (v *Validator) adopt(r *Revision) {
 }
 
 func (v *Validator) named(name string) *Revision {
-	if i := slices.IndexFunc(v.Revisions, func(r *Revision) bool { return r.Name == name && r.Envelope != nil }); i >= 0 {
-		return v.Revisions[i]
+	if i := slices.IndexFunc(v.Revisions, func(k Known) bool { return k.Name == name }); i >= 0 {
+		if r := v.read(v.Revisions[i]); r != nil && r.Envelope != nil {
+			return r
+		}
 	}
 	return nil
 }
@@ -106,7 +108,7 @@ func (v *Validator) namedBy(members []member) *Revision {
 	if r := v.named(name); r != nil && (!inHandshake || r.Method(handshake) != nil) {
 		return r
 	}
-	for _, r := range slices.Backward(v.Revisions) {
+	for _, r := range slices.Backward(v.allRevisions()) {
 		if r.Envelope != nil && (r.Method(handshake) != nil) == inHandshake {
 			return r
 		}

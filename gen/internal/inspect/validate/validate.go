@@ -14,37 +14,17 @@ import (
 	"unsafe"
 
 	"github.com/mcpgen/mcpgen/gen/internal/inspect/capture"
-	"github.com/mcpgen/mcpgen/gen/internal/inspect/exchange"
-	"github.com/mcpgen/mcpgen/gen/internal/schema/jsondoc"
-	"github.com/mcpgen/mcpgen/gen/internal/schema/load"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
 	"github.com/mcpgen/mcpgen/internal/jsontext"
-	"github.com/mcpgen/mcpgen/runtime/checker"
 	_ "github.com/mcpgen/mcpgen/runtime/checker/backtrack" // a listed tool may have any pattern
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
-
-// Revision is one corrected schema: that of a revision, or of an extension.
-type Revision struct {
-	Name string
-	Doc  *load.Document
-	*exchange.Table
-
-	subschemas *checker.Set
-	compiled   map[subschema]*checker.Schema
-}
-
-// A subschema is a definition, known by its name, or else the source of a shape.
-type subschema struct {
-	name  string
-	shape *shape.Node
-}
 
 // Config says what to check against.
 type Config struct {
 	// Revisions are all that are known, oldest first. Stray methods, members and
 	// variants are looked up in them.
-	Revisions []*Revision
+	Revisions []Known
 	// Extensions are those whose schemas are at hand.
 	Extensions []*Extension
 	// Fixed is the revision of every message, or nil if the traffic is to say which it is.
@@ -73,7 +53,9 @@ type Counts struct{ Messages, Invalid int }
 // A Validator checks captures. It remembers requests from one to the next.
 type Validator struct {
 	Config
-	declared    map[string]bool // the names of the members of every revision
+	all         []*Revision     // nil until allRevisions is called
+	declared    map[string]bool // nil until declaredAnywhere is called
+	sound       map[envelope]bool
 	pending     *recent[*waiting]
 	tasks       *recent[task]
 	tools       *recent[*tool]
@@ -89,6 +71,7 @@ type Validator struct {
 	connection *connection
 	sender     wire.Direction // zero if the capture does not say
 	revision   *Revision
+	answered   request // if it is a response
 	findings   []Finding
 	err        error // a fault of the schema, which ends the run
 
@@ -102,17 +85,10 @@ type Validator struct {
 // New returns a validator.
 func New(config Config) (*Validator, error) {
 	v := &Validator{
-		Config: config, revision: config.Fixed, declared: map[string]bool{},
+		Config: config, revision: config.Fixed, sound: map[envelope]bool{},
 		pending: newRecent[*waiting](config.MaxPending), tasks: newRecent[task](config.MaxPending),
 		tools: newRecent[*tool](config.MaxPending), toolSchemas: newRecent[toolSchema](maxToolSchemas),
 		connections: newRecent[*connection](config.MaxPending),
-	}
-	for _, r := range v.Revisions {
-		load.Walk(r.Doc.Root, func(s *jsondoc.Value) {
-			for _, property := range s.Get("properties").Members() {
-				v.declared[property.Key()] = true
-			}
-		})
 	}
 	if v.Type != "" {
 		return v, v.resolveType()
@@ -280,40 +256,6 @@ func (v *Validator) warn(s subject, pointer, format string, args ...any) {
 	v.add(s, pointer, true, fmt.Sprintf(format, args...))
 }
 
-// against checks a value with the definition that has a name, or else with the
-// source of a shape. It returns the value's fault, or nil.
-func (v *Validator) against(r *Revision, n *shape.Node, name string, value raw) *checker.Error {
-	schema := r.compiled[subschema{name, n}]
-	if schema == nil {
-		if r.compiled == nil {
-			r.subschemas, r.compiled = checker.NewSet(string(r.Doc.JSON()), checker.Options{}), map[subschema]*checker.Schema{}
-		}
-		pointer := r.definition(name)
-		if name == "" {
-			pointer = n.Source.Pointer()
-		}
-		var err error
-		if schema, err = r.subschemas.Compile("#" + pointer); err != nil {
-			v.err = fmt.Errorf("the schema of %s: %w", r.Name, err)
-			return nil
-		}
-		r.compiled[subschema{name, n}] = schema
-	}
-	fault, _ := errors.AsType[*checker.Error](schema.Check(string(value)))
-	return fault
-}
-
-// definition returns the JSON pointer of a definition.
-func (r *Revision) definition(name string) string {
-	root := r.Doc.Root
-	for _, keyword := range []string{"$defs", "definitions"} {
-		if def := root.Get(keyword).Get(name); def != nil {
-			return def.Pointer()
-		}
-	}
-	return "" // the schema's own value
-}
-
 // checkValue checks a value against a definition, whose shape is n. elsewhere
 // gives the shape that another revision has in its place, or nil.
 func (v *Validator) checkValue(s subject, value raw, name string, n *shape.Node, elsewhere func(*Revision) *shape.Node) (valid bool) {
@@ -330,8 +272,8 @@ func (v *Validator) checkValue(s subject, value raw, name string, n *shape.Node,
 	} else {
 		return true
 	}
-	others := make([]*shape.Node, len(v.Revisions))
-	for i, r := range v.Revisions {
+	others := make([]*shape.Node, len(v.allRevisions()))
+	for i, r := range v.allRevisions() {
 		if r != v.revision {
 			others[i] = elsewhere(r)
 		}
@@ -340,15 +282,4 @@ func (v *Validator) checkValue(s subject, value raw, name string, n *shape.Node,
 		v.findings[at].Cause += w.hint
 	}
 	return w.fault == nil
-}
-
-// othersWith lists the other revisions that pass a test.
-func (v *Validator) othersWith(test func(*Revision) bool) string {
-	var names []string
-	for _, r := range v.Revisions {
-		if r != v.revision && test(r) {
-			names = append(names, r.Name)
-		}
-	}
-	return and(names)
 }

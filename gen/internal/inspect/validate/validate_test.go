@@ -4,16 +4,20 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcpgen/mcpgen/gen"
+	"github.com/mcpgen/mcpgen/runtime/wire"
+	"github.com/mcpgen/mcpgen/schemas"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected findings in testdata")
@@ -104,6 +108,24 @@ func FuzzCheck(f *testing.F) {
 		tally, _ := v.Check("c", strings.NewReader(capture), func(found gen.Finding) { require.Positive(t, found.Line) })
 		require.LessOrEqual(t, tally.Invalid, tally.Messages)
 	})
+}
+
+func TestASoundEnvelopeVouchesForNoOther(t *testing.T) {
+	ping := func(version, id string) string {
+		return `{"jsonrpc":"` + version + `","id":` + id + `,"method":"ping"}` + "\n"
+	}
+	capture := ping("2.0", "7") + ping("2.0", `"a"`) + ping("2.0", "true") + ping("1.0", "8") + ping("2.0", "100")
+	_, tally := check(t, validator(t, gen.ValidateConfig{Revision: "2025-06-18"}), "c", capture)
+	require.Equal(t, gen.Tally{Messages: 5, Invalid: 2}, tally)
+
+	// A revision of the user's own may have rules for ids.
+	data, err := fs.ReadFile(schemas.Files(), "2025-06-18/schema.json")
+	require.NoError(t, err)
+	schema := wire.MustRaw(string(data))
+	definitions := schema.Get("$defs").With("RequestId", wire.MustRaw(`{"type":["string","integer"],"maximum":99}`))
+	own := fstest.MapFS{"2025-06-18/schema.json": {Data: schema.With("$defs", definitions).Bytes()}}
+	findings, tally := check(t, validator(t, gen.ValidateConfig{Revision: "2025-06-18", Schemas: own, NoErrata: true}), "c", capture)
+	require.Equal(t, gen.Tally{Messages: 5, Invalid: 3}, tally, findings)
 }
 
 func TestLimits(t *testing.T) {

@@ -46,6 +46,9 @@ func (w *walker) walk(value raw, n *shape.Node, others []*shape.Node) {
 	if n.Kind == shape.Raw || n.Kind < shape.Array && !n.Base64 && w.fault == nil {
 		return
 	}
+	if value.kind() == wire.KindObject && w.belongsToTool(n) {
+		return
+	}
 	held := len(w.members)
 	members := w.membersOf(value)
 	own := choose(n, value, members)
@@ -66,6 +69,16 @@ func (w *walker) walk(value raw, n *shape.Node, others []*shape.Node) {
 	w.members = w.members[:held]
 }
 
+// belongsToTool reports whether the members of the object at hand, whose shape is n,
+// are a tool's to name. No revision has anything to say of them.
+func (w *walker) belongsToTool(n *shape.Node) bool {
+	if n.Kind != shape.Object || len(n.Props) > 0 || n.Elem != nil || len(w.path) == 0 {
+		return false
+	}
+	name := w.path[len(w.path)-1].name
+	return name == "arguments" || name == "structuredContent"
+}
+
 func (w *walker) descend(s step, value raw, n *shape.Node, others []*shape.Node) {
 	w.path = append(w.path, s)
 	w.walk(value, n, others)
@@ -78,7 +91,7 @@ func (w *walker) walkObject(members []member, n *shape.Node, others []*shape.Nod
 			w.descend(step{m.name, -1}, m.value, own, each(others, func(n *shape.Node) *shape.Node { return inside(n, m.name) }))
 			continue
 		}
-		w.undeclared = w.undeclared || w.declared[m.name]
+		w.undeclared = w.undeclared || w.declaredAnywhere(m.name)
 		if in := w.revisions(others, func(n *shape.Node) bool { return declares(n, m.name) }); in != "" {
 			w.warn(w.subject, jsonptr.Append(w.pointer(), m.name), "not a member in revision %s; it belongs to %s", w.revision.Name, in)
 		}
@@ -114,7 +127,7 @@ func (w *walker) revisions(others []*shape.Node, test func(*shape.Node) bool) st
 	var names []string
 	for i, n := range others {
 		if n != nil && test(n) {
-			names = append(names, w.Revisions[i].Name)
+			names = append(names, w.allRevisions()[i].Name)
 		}
 	}
 	return and(names)

@@ -105,9 +105,12 @@ func (r *yamlReader) mapping(n *yaml.Node, depth int) (*Value, error) {
 	return object, nil
 }
 
+// maxRadixDigits bounds the time that it takes to turn a number into decimal.
+const maxRadixDigits = 1000
+
 var (
 	yamlDecimal = regexp.MustCompile(`^(?:\+|(-))?(?:0*([0-9]+)(?:\.([0-9]*))?|\.([0-9]+))([eE][-+]?[0-9]+)?$`)
-	yamlRadix   = regexp.MustCompile(`^0(?:o[0-7]{1,1000}|x[0-9a-fA-F]{1,1000})$`)
+	yamlRadix   = regexp.MustCompile(`^0(?:o[0-7]+|x[0-9a-fA-F]+)$`)
 	yamlSpecial = regexp.MustCompile(`^(?:[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$`)
 )
 
@@ -128,7 +131,7 @@ func yamlScalar(n *yaml.Node) (*Value, error) {
 		fraction := strings.TrimSuffix("."+m[3]+m[4], ".")
 		return &Value{kind: wire.KindNumber, text: m[1] + cmp.Or(m[2], "0") + fraction + m[5]}, nil
 	}
-	if yamlRadix.MatchString(text) {
+	if len(text) <= len("0x")+maxRadixDigits && yamlRadix.MatchString(text) {
 		whole, _ := new(big.Int).SetString(text, 0)
 		return &Value{kind: wire.KindNumber, text: whole.String()}, nil
 	}
