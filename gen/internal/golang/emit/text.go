@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"go/doc/comment"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -21,6 +23,35 @@ func Comment(text string) *jen.Statement {
 }
 
 func commentLines(text string) []string {
+	lines := wrap(text)
+	if !strings.ContainsAny(text, "\n`'#") && !strings.Contains(text, "]:") {
+		return lines // gofmt would change nothing
+	}
+	return asGofmtWould(lines)
+}
+
+// asGofmtWould gives a doc comment its final form, or running gofmt would change a generated file.
+func asGofmtWould(lines []string) []string {
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString(strings.TrimPrefix(line[len("//"):], " ") + "\n")
+	}
+	doc := new(comment.Parser).Parse(text.String())
+	for i, block := range doc.Content {
+		// A description that is a short phrase would be taken for a heading.
+		if h, ok := block.(*comment.Heading); ok && !slices.Contains(lines, "// # "+string(h.Text[0].(comment.Plain))) {
+			doc.Content[i] = &comment.Paragraph{Text: append(h.Text, comment.Plain("."))}
+		}
+	}
+	lines = nil
+	for line := range strings.Lines(string(new(comment.Printer).Comment(doc))) {
+		lines = append(lines, strings.TrimSpace("// "+line))
+	}
+	return lines
+}
+
+// wrap breaks text into the lines of a comment.
+func wrap(text string) []string {
 	var out []string
 	for paragraph := range strings.Lines(strings.TrimSpace(text)) {
 		line := "//"
