@@ -1048,31 +1048,26 @@ loop:
 	VPUNPCKHQDQ  Y0, Y0, Y0
 	VEXTRACTI128 $0x01, Y1, X2
 	VEXTRACTI128 $0x01, Y0, X3
-	RORXL        $0x00, R10, R13
-	MOVBLZX      R13, R13
-	SHLL         $0x03, R13
-	VPSHUFB      (R9)(R13*1), X1, X1
+	MOVBLZX      R10, R13
+	VPSHUFB      (R9)(R13*8), X1, X1
 	POPCNTL      R13, R13
 	VMOVQ        X1, (CX)(AX*1)
 	ADDQ         R13, AX
 	RORXL        $0x08, R10, R13
 	MOVBLZX      R13, R13
-	SHLL         $0x03, R13
-	VPSHUFB      (R9)(R13*1), X0, X0
+	VPSHUFB      (R9)(R13*8), X0, X0
 	POPCNTL      R13, R13
 	VMOVQ        X0, (CX)(AX*1)
 	ADDQ         R13, AX
 	RORXL        $0x10, R10, R13
 	MOVBLZX      R13, R13
-	SHLL         $0x03, R13
-	VPSHUFB      (R9)(R13*1), X2, X0
+	VPSHUFB      (R9)(R13*8), X2, X0
 	POPCNTL      R13, R13
 	VMOVQ        X0, (CX)(AX*1)
 	ADDQ         R13, AX
 	RORXL        $0x18, R10, R13
 	MOVBLZX      R13, R13
-	SHLL         $0x03, R13
-	VPSHUFB      (R9)(R13*1), X3, X0
+	VPSHUFB      (R9)(R13*8), X3, X0
 	POPCNTL      R13, R13
 	VMOVQ        X0, (CX)(AX*1)
 	ADDQ         R13, AX
@@ -1598,31 +1593,30 @@ loop:
 	VPUNPCKHQDQ  every5c<>+0(SB), Y0, Y0
 	VEXTRACTI128 $0x01, Y1, X2
 	VEXTRACTI128 $0x01, Y0, X3
-	RORXL        $0x00, R10, R12
-	MOVBLZX      R12, R12
-	SHLL         $0x04, R12
-	VPSHUFB      (R8)(R12*1), X1, X1
+	MOVBLZX      R10, R12
+	ADDL         R12, R12
+	VPSHUFB      (R8)(R12*8), X1, X1
 	POPCNTL      R12, R12
 	VMOVDQU      X1, (CX)(AX*1)
 	LEAQ         8(AX)(R12*1), AX
 	RORXL        $0x08, R10, R12
 	MOVBLZX      R12, R12
-	SHLL         $0x04, R12
-	VPSHUFB      (R8)(R12*1), X0, X0
+	ADDL         R12, R12
+	VPSHUFB      (R8)(R12*8), X0, X0
 	POPCNTL      R12, R12
 	VMOVDQU      X0, (CX)(AX*1)
 	LEAQ         8(AX)(R12*1), AX
 	RORXL        $0x10, R10, R12
 	MOVBLZX      R12, R12
-	SHLL         $0x04, R12
-	VPSHUFB      (R8)(R12*1), X2, X0
+	ADDL         R12, R12
+	VPSHUFB      (R8)(R12*8), X2, X0
 	POPCNTL      R12, R12
 	VMOVDQU      X0, (CX)(AX*1)
 	LEAQ         8(AX)(R12*1), AX
 	RORXL        $0x18, R10, R12
 	MOVBLZX      R12, R12
-	SHLL         $0x04, R12
-	VPSHUFB      (R8)(R12*1), X3, X0
+	ADDL         R12, R12
+	VPSHUFB      (R8)(R12*8), X3, X0
 	POPCNTL      R12, R12
 	VMOVDQU      X0, (CX)(AX*1)
 	LEAQ         8(AX)(R12*1), AX

@@ -68,37 +68,48 @@ func DecodeUnion[T any](d *Decoder, u *Union, variant func(d *Decoder, i int) T)
 		kind = KindObject
 	}
 	start := d.Checkpoint()
+	var v T
+	if i := d.evident(u, kind); i >= 0 {
+		v = variant(d, i)
+		d.set = start.set
+	} else {
+		v = decodeRanked(d, u, kind, variant)
+	}
+	if d.err != nil && d.opts.Lenient && !d.fatal() && (kind != KindObject || !d.recognizes(u, start)) {
+		v = retry(d, start, -1, 1, variant)
+	}
+	if d.err != nil {
+		return zero
+	}
+	return v
+}
+
+// decodeRanked reads a value whose variant does not show at once.
+func decodeRanked[T any](d *Decoder, u *Union, kind Kind, variant func(d *Decoder, i int) T) (v T) {
+	start := d.Checkpoint()
 	var room [4]candidate
 	ranked := d.rank(u, kind, room[:0])
-
-	// A choice between variants may turn on their rules, so those cannot be put off.
-	insideWhole := d.insideWhole
-	d.insideWhole = insideWhole && len(ranked) == 1
-
-	var v T
+	if len(ranked) == 0 {
+		return v
+	}
+	if len(ranked) > 1 && d.insideWhole {
+		// A choice between variants may turn on their rules, so those cannot be put off.
+		d.insideWhole = false
+		defer func() { d.insideWhole = true }()
+	}
 	if len(ranked) > 1 && d.opts.Lenient && kind < KindArray {
 		// Leniency would let the first variant take a scalar that truly
 		// belongs to a later one.
 		d.opts.Lenient = false
 		v = attempt(d, u, ranked, false, variant)
-		d.opts.Lenient = true
-		if d.err == nil {
-			d.insideWhole = insideWhole
+		if d.opts.Lenient = true; d.err == nil {
 			return v
 		}
 		d.rewind(start)
 	}
-	if len(ranked) > 0 {
-		v = attempt(d, u, ranked, u.Exclusive && !d.opts.Lenient, variant)
-		if u.Exclusive && len(ranked) > 1 && d.opts.Lenient {
-			d.toleratedAt = d.pos // it may fit a second variant
-		}
-	}
-	if d.err != nil && d.opts.Lenient && !d.fatal() && (kind != KindObject || !d.recognizes(u, start)) {
-		v = retry(d, start, -1, 1, variant)
-	}
-	if d.insideWhole = insideWhole; d.err != nil {
-		return zero
+	v = attempt(d, u, ranked, u.Exclusive && !d.opts.Lenient, variant)
+	if u.Exclusive && len(ranked) > 1 && d.opts.Lenient {
+		d.toleratedAt = d.pos // it may fit a second variant
 	}
 	return v
 }

@@ -60,6 +60,10 @@ func (u *Union) indexed() *unionIndex {
 	if x := u.index.Load(); x != nil {
 		return x
 	}
+	return u.makeIndex()
+}
+
+func (u *Union) makeIndex() *unionIndex {
 	x := &unionIndex{rules: make([][]rule, len(u.Variants))}
 	for i, v := range u.Variants {
 		x.rules[i] = x.add(&x.shape, v.Members)

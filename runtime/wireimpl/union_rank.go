@@ -99,9 +99,6 @@ func (d *Decoder) kindsOf(u *Union) (all Kind) {
 
 func (d *Decoder) rankObject(u *Union, ranked []candidate) []candidate {
 	x := u.indexed()
-	if i := d.evident(u, x); i >= 0 {
-		return append(ranked, candidate{variant: i})
-	}
 	if d.lookAhead(x); d.err != nil {
 		return nil
 	}
@@ -134,16 +131,21 @@ func (d *Decoder) rankObject(u *Union, ranked []candidate) []candidate {
 	return append(ranked, meant)
 }
 
-// evident returns the only variant that the next object can be, if that shows
-// without looking past its first member, and otherwise -1.
-func (d *Decoder) evident(u *Union, x *unionIndex) int {
+// evident returns the only variant that the next value can be, if it is an object and
+// that shows without looking past its first member. Otherwise it returns -1.
+func (d *Decoder) evident(u *Union, kind Kind) int {
+	if kind != KindObject {
+		return -1
+	}
+	x := u.indexed()
 	var possible []int
 	if len(x.tags) == 0 {
 		possible = x.all
 	}
 	_, i := scan.Next(d.src, d.pos+1)
-	for j := range x.openings {
-		if o := &x.openings[j]; scan.At(d.src, i+len(o.text)-2) == o.telling && strings.HasPrefix(d.src[i:], o.text) {
+	rest, openings := d.src[i:], x.openings
+	for j := range openings {
+		if o := &openings[j]; scan.At(rest, len(o.text)-2) == o.telling && strings.HasPrefix(rest, o.text) {
 			possible = o.variants
 			break
 		}

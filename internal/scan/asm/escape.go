@@ -1,8 +1,6 @@
 package main
 
 import (
-	"math/bits"
-
 	. "github.com/mmcloughlin/avo/build"   //nolint:revive // so that the code reads as assembly
 	. "github.com/mmcloughlin/avo/operand" //nolint:revive // so that the code reads as assembly
 	"github.com/mmcloughlin/avo/reg"
@@ -39,10 +37,15 @@ func quarters(v reg.VecVirtual, filler Op) [4]Op {
 // shuffleQuarter rearranges quarter n by an entry of a table, and counts its marks.
 func shuffleQuarter(quarter Op, n int, marks, table reg.GPVirtual, size uint) (result reg.VecVirtual, count reg.GPVirtual) {
 	result, count = XMM(), GP64()
-	RORXL(U8(8*n), marks.As32(), count.As32())
-	MOVBLZX(count.As8(), count.As32())
-	SHLL(U8(bits.TrailingZeros(size)), count.As32())
-	VPSHUFB(Mem{Base: table, Index: count, Scale: 1}, quarter, result)
+	if n > 0 {
+		RORXL(U8(8*n), marks.As32(), count.As32())
+		marks = count
+	}
+	MOVBLZX(marks.As8(), count.As32())
+	if size == 16 { // an address can be scaled by eight at most
+		ADDL(count.As32(), count.As32())
+	}
+	VPSHUFB(Mem{Base: table, Index: count, Scale: 8}, quarter, result)
 	POPCNTL(count.As32(), count.As32())
 	return result, count
 }
