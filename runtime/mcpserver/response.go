@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"strings"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/internal/frame"
@@ -75,13 +76,19 @@ func (c *Call) respondsAtOnce() bool {
 	return !c.IsDetached() && (!c.hasRounds || !c.parked.Load() && c.stopAsking() == nil)
 }
 
+// What the generated encoder writes around the id of a response, up to its result.
+var beforeID, beforeResult = func() (string, string) {
+	sample, _ := jsonrpc.AppendResult(nil, wire.StringID("?"), emptyObject)
+	before, after, _ := strings.Cut(strings.TrimSuffix(string(sample), "{}}"), `"?"`)
+	return before, after
+}()
+
 // encodeResponse writes a result straight into the buffer that goes to the transport,
 // so that a large value is copied once and takes no new memory. It returns nil for an
 // invalid result, whose fault the longer way then reports.
 func encodeResponse[R any](c *Call, codec wire.Codec[R], result R) *frame.Buffer {
 	out := frame.NewBuffer(0)
-	out.Bytes, _ = jsonrpc.AppendResult(out.Bytes, c.x.ID, emptyObject) // The id is a request's.
-	head := out.Bytes[:len(out.Bytes)-len("{}}")]
+	head := append(append(append(out.Bytes, beforeID...), c.x.ID.String()...), beforeResult...)
 	text, err := wire.Codec[R]{Encode: func(e *wireimpl.Encoder, v R) {
 		e.GrowWith(out)
 		codec.Encode(e, v)
