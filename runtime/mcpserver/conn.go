@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/runtime/internal/coalesce"
+	"github.com/mcpgen/mcpgen/runtime/internal/redact"
 	"github.com/mcpgen/mcpgen/runtime/internal/workers"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -254,7 +255,7 @@ func (c *connRoute) Forward(ctx context.Context, m jsonrpc.Message) error {
 	switch logger := c.endpoint.server.logger; {
 	case m.Kind == jsonrpc.Notification:
 	case m.Error != nil:
-		logger.InfoContext(ctx, "skipped a response that answers no question", "error", redactURLs(m.Error.Message))
+		logger.InfoContext(ctx, "skipped a response that answers no question", "error", redact.URLs(m.Error.Message))
 	default: // An answer can cross the withdrawal of its question.
 		logger.DebugContext(ctx, "skipped a response that answers no question")
 	}

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"regexp"
 	"runtime/debug"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/internal/phrase"
+	"github.com/mcpgen/mcpgen/runtime/internal/redact"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 )
 
@@ -77,7 +77,7 @@ func (s *Server) failure(ctx context.Context, c *Call, err error) (e *jsonrpc.Er
 func (s *Server) explain(ctx context.Context, c *Call, err error) *jsonrpc.Error {
 	log := func(level slog.Level, message string, cause error, args ...any) {
 		if s.logger.Enabled(ctx, level) {
-			s.logger.Log(ctx, level, message, append(args, "error", redactURLs(cause.Error()), "method", clip(c.x.Method), "id", clip(c.x.ID.String()))...)
+			s.logger.Log(ctx, level, message, append(args, "error", redact.URLs(cause.Error()), "method", clip(c.x.Method), "id", clip(c.x.ID.String()))...)
 		}
 	}
 	f, isFault := errors.AsType[*fault](err)
@@ -109,12 +109,6 @@ func (s *Server) explain(ctx context.Context, c *Call, err error) *jsonrpc.Error
 	}
 	return jsonrpc.Errorf(jsonrpc.CodeInternalError, "internal error: %s", f.what)
 }
-
-var urlSyntax = regexp.MustCompile(`(\w://)(?:[^\s"/?#]*@)?([^\s"?#]*)(?:[?#][^\s"]*)?`)
-
-// redactURLs drops the user info, query and fragment of each URL in a text, since
-// those often hold credentials.
-func redactURLs(text string) string { return urlSyntax.ReplaceAllString(text, "$1$2") }
 
 func invalidParams(format string, args ...any) *jsonrpc.Error {
 	return jsonrpc.Errorf(jsonrpc.CodeInvalidParams, format, args...)

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 
 	"github.com/mcpgen/mcpgen/runtime/internal/inflight"
+	"github.com/mcpgen/mcpgen/runtime/internal/redact"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wirelog"
 )
@@ -34,7 +35,7 @@ func (s *Server) logRefusal(ctx context.Context, x *Exchange, code int64, cause 
 	if !s.logger.Enabled(ctx, level) {
 		return
 	}
-	attrs := []slog.Attr{slog.String("error", redactURLs(cause.Error())), slog.Int64("code", code)}
+	attrs := []slog.Attr{slog.String("error", redact.URLs(cause.Error())), slog.Int64("code", code)}
 	add := func(key, value string) {
 		if value != "" {
 			attrs = append(attrs, slog.String(key, clip(value)))

@@ -4,9 +4,7 @@ package weburl
 import (
 	"net"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 )
 
 // Port returns the URL's port, or its scheme's.
@@ -27,17 +25,6 @@ func Origin(u *url.URL) string {
 		return "http://" + strings.TrimSuffix(host, ":80")
 	}
 	return u.Scheme + "://" + strings.TrimSuffix(host, ":443")
-}
-
-var secretParts = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(://)[^/\s"]*@|(/[^/\s"?]*)\?[^\s"<>]+`)
-})
-
-// Redact takes the user info and the query out of each URL or path in text, which
-// is for an error or a log.
-func Redact(text string) string {
-	// One match of the pattern can hide another that overlaps it.
-	return secretParts().ReplaceAllString(secretParts().ReplaceAllString(text, "$1$2"), "$1$2")
 }
 
 // Display leaves out the parts that can hold a secret.

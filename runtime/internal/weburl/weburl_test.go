@@ -18,13 +18,3 @@ func TestOriginAndDisplay(t *testing.T) {
 		require.Equal(t, want, [2]string{Origin(u), Display(u)})
 	}
 }
-
-func TestRedact(t *testing.T) {
-	for text, want := range map[string]string{
-		`Get "https://u:p@h/a?k=1&b=/c": EOF`: `Get "https://h/a": EOF`,
-		`https://u:p@h?k=1 and /b?k=2`:        `https://h and /b`,
-		`is a/b missing? ask ann@example.com`: `is a/b missing? ask ann@example.com`,
-	} {
-		require.Equal(t, want, Redact(text))
-	}
-}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpgen/mcpgen/internal/phrase"
 	"github.com/mcpgen/mcpgen/runtime/internal/frame"
+	"github.com/mcpgen/mcpgen/runtime/internal/redact"
 	"github.com/mcpgen/mcpgen/runtime/internal/weburl"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
@@ -138,13 +139,13 @@ func (c *conn) readStatusError(resp *http.Response) *StatusError {
 // excerptOf returns the beginning of a body, which may repeat the request's URL.
 func excerptOf(data []byte) string {
 	data = bytes.TrimSpace(data)
-	return phrase.Clip(weburl.Redact(string(data[:min(len(data), 2*maxExcerpt)])), maxExcerpt)
+	return phrase.Clip(redact.URLs(string(data[:min(len(data), 2*maxExcerpt)])), maxExcerpt)
 }
 
 // redacted is an error whose text may have a URL in it.
 type redacted struct{ cause error }
 
-func (e redacted) Error() string { return weburl.Redact(e.cause.Error()) }
+func (e redacted) Error() string { return redact.URLs(e.cause.Error()) }
 func (e redacted) Unwrap() error { return e.cause }
 
 // requestFailure says whether a request that got no response may have run, or

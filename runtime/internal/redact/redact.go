@@ -1,0 +1,24 @@
+// Package redact takes what may be a secret out of text for an error or a log.
+package redact
+
+import (
+	"regexp"
+	"sync"
+)
+
+// Each part has a pass of its own, since the match for one URL can reach into the next.
+var parts = sync.OnceValue(func() []*regexp.Regexp {
+	return []*regexp.Regexp{
+		regexp.MustCompile(`(://)[^/\s"]*@`),
+		regexp.MustCompile(`(/[^/\s"?]*)\?[^\s"<>]+`),
+		regexp.MustCompile(`(://[^\s"#]*)#[^\s"<>]+`),
+	}
+})
+
+// URLs drops the user info, query and fragment of each URL in text, and the query of each path.
+func URLs(text string) string {
+	for _, part := range parts() {
+		text = part.ReplaceAllString(text, "$1")
+	}
+	return text
+}
