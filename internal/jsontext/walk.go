@@ -61,13 +61,11 @@ var structural = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true
 
 // QuoteEnd returns the offset after the string whose opening quote is at i.
 func QuoteEnd(s string, i int) int {
-	// Most strings are so short that calling the vector search would cost more than it saves.
-	for j, short := i+1, min(i+12, len(s)); j < short && s[j] != '\\'; j++ {
-		if s[j] == '"' {
-			return j + 1
-		}
+	end := scan.QuickPlainEnd(s, i+1)
+	if scan.At(s, end) == '"' {
+		return end + 1
 	}
-	for {
+	for i = end - 1; ; {
 		next := strings.IndexByte(s[i+1:], '"')
 		if next < 0 {
 			return len(s)
