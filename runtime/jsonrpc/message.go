@@ -63,7 +63,9 @@ func Parse(data []byte, maxDepth int) Message {
 	if maxDepth <= 0 {
 		opts = opts[:1]
 	}
-	data = bytes.TrimLeft(bytes.TrimPrefix(data, byteOrderMark), " \t\r\n")
+	if len(data) == 0 || data[0] != '{' {
+		data = bytes.TrimLeft(bytes.TrimPrefix(data, byteOrderMark), " \t\r\n")
+	}
 	if len(data) == 0 || data[0] != '[' {
 		return refuseRepaired(parseOne(data, opts), func() bool { return !utf8.Valid(data) })
 	}

@@ -62,7 +62,7 @@ func TestAllocationsOfAServedCall(t *testing.T) {
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector empties pools at random")
 	}
-	for revision, limit := range map[string]float64{"2025-06-18": 12, "2025-11-25": 13, "2026-07-28": 17} {
+	for revision, limit := range map[string]float64{"2025-06-18": 12, "2025-11-25": 12, "2026-07-28": 17} {
 		assert.LessOrEqual(t, testing.AllocsPerRun(200, servedEcho(t, revision, "hello")), limit, revision)
 	}
 }

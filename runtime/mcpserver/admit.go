@@ -22,7 +22,7 @@ const (
 // admit works out the revision of a call and what is known of its client.
 func (s *Server) admit(ctx context.Context, c *Call) error {
 	var meta, version, level wire.Raw
-	for name, value := range c.x.Params.Members() {
+	for name, value := range ifMayHaveMeta(c.x.Params).Members() {
 		switch name {
 		case "_meta":
 			meta = value
@@ -75,6 +75,15 @@ func (s *Server) admit(ctx context.Context, c *Call) error {
 		c.level, c.token = "", wire.Raw{} // Its stream carries only what it subscribes to.
 	}
 	return nil
+}
+
+// ifMayHaveMeta returns params, or the zero Raw if a quick search shows that they have no
+// _meta, without which admit needs none of them. A name can also be spelled with escapes.
+func ifMayHaveMeta(params wire.Raw) wire.Raw {
+	if text := params.String(); !strings.Contains(text, "_meta") && !strings.Contains(text, `\u00`) {
+		return wire.Raw{}
+	}
+	return params
 }
 
 // isStateless tells the eras apart: by what the transport was told, then by the

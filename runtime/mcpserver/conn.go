@@ -118,7 +118,7 @@ func (c *Conn) start(job *Job) {
 		defer c.opening.Unlock()
 		job.serve()
 	default:
-		c.workers.Go(job.serve)
+		c.workers.Go(job)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/mcpgen/mcpgen/runtime/internal/abandon"
+	"github.com/mcpgen/mcpgen/runtime/internal/workers"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
@@ -75,7 +76,7 @@ func (s *Server) handleAside(ctx context.Context, c *Call) (wire.Raw, error) {
 	c.ctx, cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	responses := make(chan outcome, 1)
 	c.aside = &aside{responses, cancel}
-	s.workers.Go(func() {
+	s.workers.Go(workers.Func(func() {
 		var result wire.Raw
 		err := errors.New("the handler's goroutine exited")
 		defer func() {
@@ -87,7 +88,7 @@ func (s *Server) handleAside(ctx context.Context, c *Call) (wire.Raw, error) {
 			}
 		}()
 		result, err = s.handle(c)
-	})
+	}))
 	return awaitResponse(ctx, responses, cancel)
 }
 

@@ -48,7 +48,7 @@ func TestAllocationsOfAServedCall(t *testing.T) {
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector empties pools at random")
 	}
-	for revision, limit := range map[string]float64{"2025-11-25": 8, "2026-07-28": 12} {
+	for revision, limit := range map[string]float64{"2025-11-25": 7, "2026-07-28": 11} {
 		assert.LessOrEqual(t, testing.AllocsPerRun(200, servedEcho(t, revision, "hello")), limit, revision)
 	}
 }

@@ -36,6 +36,9 @@ func (r *LineReader) Next() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
+		if len(line) > 0 && line[0] == '{' {
+			return line, nil
+		}
 		if line = bytes.TrimPrefix(line, []byte(byteOrderMark)); len(bytes.TrimLeft(line, " \t\r")) > 0 {
 			return line, nil
 		}

@@ -23,7 +23,7 @@ const (
 // a burst of quick tasks most of its switches.
 type Pool struct {
 	mu       sync.Mutex
-	waiting  []func() // from next on
+	waiting  []Task // from next on
 	next     int
 	summoned bool            // a goroutine is on its way
 	idle     []chan struct{} // the last has the warmest stack
@@ -31,8 +31,17 @@ type Pool struct {
 	closed   bool
 }
 
+// A Task is work for a goroutine. Unlike a method value, a pointer takes no allocation to become one.
+type Task interface{ Run() }
+
+// Func is a function as a [Task].
+type Func func()
+
+// Run calls f.
+func (f Func) Run() { f() }
+
 // Go runs task on a goroutine of its own.
-func (p *Pool) Go(task func()) {
+func (p *Pool) Go(task Task) {
 	p.mu.Lock()
 	p.waiting = append(p.waiting, task)
 	p.summonAndUnlock()
@@ -64,7 +73,7 @@ func (p *Pool) work() {
 		for p.summoned = false; len(p.waiting) > 0; p.mu.Lock() {
 			task := p.take()
 			p.summonAndUnlock()
-			task()
+			task.Run()
 		}
 		if !p.restAndUnlock(wake) {
 			return
@@ -72,7 +81,7 @@ func (p *Pool) work() {
 	}
 }
 
-func (p *Pool) take() func() {
+func (p *Pool) take() Task {
 	task := p.waiting[p.next]
 	if p.next++; 2*p.next >= len(p.waiting) {
 		p.waiting, p.next = slices.Delete(p.waiting, 0, p.next), 0

@@ -19,7 +19,7 @@ func TestTasksRunTogetherAndLeaveNoGoroutine(t *testing.T) {
 					var started sync.WaitGroup
 					started.Add(3 * maxIdle)
 					for range 3 * maxIdle {
-						p.Go(func() { started.Done(); started.Wait() })
+						p.Go(Func(func() { started.Done(); started.Wait() }))
 					}
 					synctest.Wait()
 					p.mu.Lock()

@@ -157,10 +157,10 @@ func (h *Handler) dispatch(w http.ResponseWriter, r *http.Request, from sender, 
 	// A handler needs a goroutine of its own only if the POST can end before it does.
 	// A legacy client may send more as soon as its initialize has been accepted.
 	if out.polls() || from.legacy && m.Method != mcp.MethodInitialize.Name {
-		h.workers.Go(out.run)
+		h.workers.Go(out)
 		out.held.Wait()
 	} else {
-		out.run()
+		out.Run()
 	}
 	if from.legacy {
 		w.WriteHeader(http.StatusAccepted)

@@ -101,7 +101,8 @@ func (r *reply) joinLegacyStream() error {
 	return err
 }
 
-func (r *reply) run() {
+// Run runs the job that the reply answers.
+func (r *reply) Run() {
 	defer r.h.open.remove(r)
 	if r.from.legacy && r.method == mcp.MethodSubscriptionsListen.Name {
 		// A listen never returns, so it would keep its stream open past any token.
