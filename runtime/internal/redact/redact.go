@@ -9,9 +9,10 @@ import (
 // Each part has a pass of its own, since the match for one URL can reach into the next.
 var parts = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{
-		regexp.MustCompile(`(://)[^/\s"]*@`),
-		regexp.MustCompile(`(/[^/\s"?]*)\?[^\s"<>]+`),
-		regexp.MustCompile(`(://[^\s"#]*)#[^\s"<>]+`),
+		regexp.MustCompile(`(://)[^/\s"@]*[?#][^/\s"]*@[^\s"]*`), // a password with a ?, or a query with an @, and all around it
+		regexp.MustCompile(`(://)[^/\s"?#]*@`),                   // user info
+		regexp.MustCompile(`(://[^\s"?#]*)[?#][^\s"]*`),          // a URL's query and fragment
+		regexp.MustCompile(`(/[^/\s"?]*)\?[^\s"]+`),              // a path's query
 	}
 })
 
