@@ -70,7 +70,7 @@ func ServeStreams(ctx context.Context, s *mcpserver.Server, r io.Reader, w io.Wr
 	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer end(nil)
 	out := frame.NewLineWriter(w, end)
-	conn := s.NewConn(life, out.Write, mcpserver.Limits{InFlight: config.maxInFlight})
+	conn := s.NewConn(life, out.WriteOrTake, mcpserver.Limits{InFlight: config.maxInFlight})
 	readEnded := make(chan error, 1)
 	go func() { readEnded <- read(life, conn, frame.NewLineReader(r, config.maxMessageBytes)) }()
 

@@ -140,12 +140,17 @@ func TestWriterTakesOnlyTheMemoryThatItIsOffered(t *testing.T) {
 	offered, other := filled('a'), filled('b')
 	ctx := Offer(t.Context(), offered)
 
-	require.NoError(t, w.Write(ctx, other.Bytes))
+	require.NoError(t, w.WriteOrTake(ctx, other.Bytes))
 	clear(other.Bytes)
 	require.NoError(t, w.Flush(ctx))
+
+	// A transport of the user's may pass its context on to such a writer, and still read the line.
+	elsewhere := NewLineWriter(io.Discard, nil)
+	require.NoError(t, elsewhere.Write(ctx, offered.Bytes))
+	require.NoError(t, elsewhere.Flush(ctx))
 	require.Len(t, offered.Bytes, largestPiece)
 
-	require.NoError(t, w.Write(ctx, offered.Bytes))
+	require.NoError(t, w.WriteOrTake(ctx, offered.Bytes))
 	require.Zero(t, cap(offered.Bytes), "releasing the buffer would let another message overwrite the line")
 	require.NoError(t, w.Flush(ctx))
 	require.Equal(t, strings.Repeat("b", largestPiece)+"\n"+strings.Repeat("a", largestPiece)+"\n", out.String())

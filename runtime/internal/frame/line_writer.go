@@ -35,8 +35,16 @@ func NewLineWriter(out io.Writer, failed func(error)) *LineWriter {
 
 // Write queues a copy of line, which has no newline, and an LF. While the
 // backlog is full it waits, until ctx ends. After an error nothing of the line
-// is written. See [Offer] for a way to spare the copy.
-func (w *LineWriter) Write(ctx context.Context, line []byte) error {
+// is written.
+func (w *LineWriter) Write(ctx context.Context, line []byte) error { return w.write(ctx, line, false) }
+
+// WriteOrTake is Write for a caller that will not look at line again. If ctx has an
+// [Offer] of the line's memory, that may be queued in place of a copy.
+func (w *LineWriter) WriteOrTake(ctx context.Context, line []byte) error {
+	return w.write(ctx, line, true)
+}
+
+func (w *LineWriter) write(ctx context.Context, line []byte, mayTake bool) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for w.err == nil && w.queue != nil && len(w.queue.Bytes) >= backlog {
@@ -50,12 +58,13 @@ func (w *LineWriter) Write(ctx context.Context, line []byte) error {
 	if w.queue == nil && len(line) < smallestBuffer {
 		w.queue, w.spare = w.spare, nil
 	}
-	if w.queue == nil {
+	if w.queue == nil && mayTake {
 		if w.queue = takeOffered(ctx, line); w.queue != nil {
 			line = nil
-		} else {
-			w.queue = NewBuffer(len(line) + 1)
 		}
+	}
+	if w.queue == nil {
+		w.queue = NewBuffer(len(line) + 1)
 	}
 	w.queue.Bytes = append(append(w.queue.Bytes, line...), '\n')
 	if !w.writing {

@@ -5,8 +5,8 @@ import "context"
 type offerKey struct{}
 
 // Offer returns the context in which to send the bytes of b, when the caller will
-// only release b afterwards. A [LineWriter] that is given those bytes may then
-// keep their memory in place of a copy, which leaves b empty.
+// only release b afterwards. [LineWriter.WriteOrTake] may then keep
+// their memory in place of a copy, which leaves b empty.
 func Offer(ctx context.Context, b *Buffer) context.Context {
 	if len(b.Bytes) < largestPiece {
 		return ctx
