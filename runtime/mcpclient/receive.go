@@ -190,6 +190,10 @@ func (l *link) notification(m jsonrpc.Message, own *attempt) {
 	queued := q.push(c, job{jobOverhead + len(method) + len(params.String()), func() {
 		if err := handler.watch(ctx, d, method, params); err != nil {
 			c.logger.Warn("mcpclient: skipped an invalid notification", "method", method, "error", err)
+			// It may have told of a change. Progress and logs do not, and may come with every call.
+			if method != mcp.NotificationProgress.Name && method != mcp.NotificationLoggingMessage.Name {
+				c.gapEnded()
+			}
 		}
 	}})
 	if !queued {

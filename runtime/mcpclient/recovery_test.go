@@ -185,6 +185,9 @@ func TestProgramLearnsOfEveryGap(t *testing.T) {
 	}{
 		"a notification is too large": {session, func(_ *peer, _ *mcpclient.Client, f frame) { f.in.TooLarge([]byte(changed)) }},
 		"a notification is malformed": {session, func(_ *peer, _ *mcpclient.Client, f frame) { f.send(changed + `,}`) }},
+		"a notification's params are invalid": {session, func(_ *peer, _ *mcpclient.Client, f frame) {
+			f.send(`{"jsonrpc":"2.0","method":"notifications/resources/updated","params":{"uri":7}}`)
+		}},
 		"a call's stream is cut": {session, func(p *peer, c *mcpclient.Client, _ frame) {
 			p.afterSending(func(context.Context, *mcpclient.Message) error { return mcpclient.ErrConnectionLost })
 			p.call(p.t.Context(), c)
@@ -196,7 +199,8 @@ func TestProgramLearnsOfEveryGap(t *testing.T) {
 			run(t, func(t *testing.T, p *peer) {
 				gaps := 0
 				count := mcpclient.OnReconnect(func() { gaps++ })
-				c, f := p.connect(row.rev, count, count, mcpclient.OnAnyNotification(func(context.Context, string, wire.Raw) {}))
+				updates := mcpclient.OnNotification(mcp.NotificationResourceUpdated, func(context.Context, *mcp.ResourceUpdatedNotificationParams) {})
+				c, f := p.connect(row.rev, count, count, updates, mcpclient.OnAnyNotification(func(context.Context, string, wire.Raw) {}))
 				synctest.Wait()
 				require.Zero(t, gaps)
 				row.cause(p, c, f)
