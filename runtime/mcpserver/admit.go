@@ -21,8 +21,11 @@ const (
 
 // admit works out the revision of a call and what is known of its client.
 func (s *Server) admit(ctx context.Context, c *Call) error {
+	if c.x.Session.open() && c.x.Revision == "" && !mayHaveMeta(c.x.Params) {
+		return s.admitToSession(ctx, c)
+	}
 	var meta, version, level wire.Raw
-	for name, value := range ifMayHaveMeta(c.x.Params).Members() {
+	for name, value := range c.x.Params.Members() {
 		switch name {
 		case "_meta":
 			meta = value
@@ -77,13 +80,10 @@ func (s *Server) admit(ctx context.Context, c *Call) error {
 	return nil
 }
 
-// ifMayHaveMeta returns params, or the zero Raw if a quick search shows that they have no
-// _meta, without which admit needs none of them. A name can also be spelled with escapes.
-func ifMayHaveMeta(params wire.Raw) wire.Raw {
-	if text := params.String(); !strings.Contains(text, "_meta") && !strings.Contains(text, `\u00`) {
-		return wire.Raw{}
-	}
-	return params
+// mayHaveMeta is a quick test that spares most messages of a session the walk over
+// their params. A name can also be spelled with escapes.
+func mayHaveMeta(params wire.Raw) bool {
+	return strings.Contains(params.String(), "_meta") || strings.Contains(params.String(), `\u00`)
 }
 
 // isStateless tells the eras apart: by what the transport was told, then by the

@@ -62,6 +62,13 @@ func TestAResultThatIsNoObjectIsNotSent(t *testing.T) {
 	require.EqualValues(t, -32603, code, "%s", response)
 }
 
+func TestAnExtensionsResultTypeNeedsAClientThatDeclaredIt(t *testing.T) {
+	later := mcpserver.WithExtension(mcpserver.Extension{ID: "com.example/later", ResultTypes: []string{"later"}})
+	s := withTool(t, returning(&mcp.CallToolResult{ResultType: new("later")}), later)
+	response, code := s.Serve(t.Context(), nil, exchangeIn(mcp.Revision20260728, "tools/call", callT))
+	require.EqualValues(t, -32021, code, "%s", response)
+}
+
 func TestALargeResultTakesNoNewMemory(t *testing.T) {
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector empties pools at random")
