@@ -179,6 +179,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		`\"); panic(1); (\"`, `\u2028//line x.go:1`, `\ufeff\u0000\u202e`, `\\`, `go:embed x`, `%s %d`, `名前`, ``, `1`,
 		// What gofmt rewrites in a doc comment.
 		`A.\n\nA short phrase\n\nB.`, `A.\n\n#  Heading\n\nB.`, "``quoted''", `[x]: https://example.com\n\nSee [x].`,
+		`A.\n\n[y]: https://example.com\n\nA last phrase`, "``` `` `````",
 	} {
 		schema := strings.ReplaceAll(`{"title":"@","description":"@","type":"object","required":["@"],
 			"properties":{"@":{"const":"@"},"a@":{"description":"@","enum":["@","b"],"default":"@"},"method":{"$ref":"#/$defs/B"}},

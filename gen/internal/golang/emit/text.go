@@ -2,7 +2,7 @@ package emit
 
 import (
 	"go/doc/comment"
-	"slices"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -12,34 +12,47 @@ import (
 
 const commentWidth = 96
 
-// Comment returns text as a doc comment, to which a declaration can be added.
+// Comment returns text as a doc comment, to which a top-level declaration can be added.
 // Whatever the text holds, it stays a comment and never becomes a directive.
-func Comment(text string) *jen.Statement {
+func Comment(text string) *jen.Statement { return commentOf(commentLines(text)) }
+
+// innerComment is [Comment] for a field or for a constant in a group, which gofmt leaves alone.
+func innerComment(text string) *jen.Statement { return commentOf(wrap(text)) }
+
+func commentOf(lines []string) *jen.Statement {
 	s := jen.Null()
-	for _, line := range commentLines(text) {
+	for _, line := range lines {
 		s.Comment(line).Line()
 	}
 	return s
 }
 
+var backticks = regexp.MustCompile("``+")
+
+// commentLines gives a doc comment its final form, or running gofmt would change a generated file.
 func commentLines(text string) []string {
-	lines := wrap(text)
 	if !strings.ContainsAny(text, "\n`'#") && !strings.Contains(text, "]:") {
-		return lines // gofmt would change nothing
+		return wrap(text) // gofmt would change nothing
 	}
-	return asGofmtWould(lines)
+	// It would make curly quotes of these, and '' mostly stands for empty text.
+	lines := wrap(strings.ReplaceAll(backticks.ReplaceAllString(text, "`"), "''", `""`))
+	// The first pass moves link definitions to the end, which can leave a new heading for the second.
+	return asGofmtWould(asGofmtWould(lines))
 }
 
-// asGofmtWould gives a doc comment its final form, or running gofmt would change a generated file.
 func asGofmtWould(lines []string) []string {
 	var text strings.Builder
+	marked := map[string]bool{} // the headings that are meant as such
 	for _, line := range lines {
 		text.WriteString(strings.TrimPrefix(line[len("//"):], " ") + "\n")
+		if heading, ok := strings.CutPrefix(line, "// # "); ok {
+			marked[heading] = true
+		}
 	}
 	doc := new(comment.Parser).Parse(text.String())
 	for i, block := range doc.Content {
 		// A description that is a short phrase would be taken for a heading.
-		if h, ok := block.(*comment.Heading); ok && !slices.Contains(lines, "// # "+string(h.Text[0].(comment.Plain))) {
+		if h, ok := block.(*comment.Heading); ok && !marked[string(h.Text[0].(comment.Plain))] {
 			doc.Content[i] = &comment.Paragraph{Text: append(h.Text, comment.Plain("."))}
 		}
 	}

@@ -142,7 +142,7 @@ func structFields(t *model.Type) []jen.Code {
 		if !f.HasField() {
 			continue
 		}
-		field := Comment(f.Doc).Id(f.Name).Add(fieldType(f))
+		field := innerComment(f.Doc).Id(f.Name).Add(fieldType(f))
 		if tag := f.Member; !t.Tuple && taggable.MatchString(tag) && !tagged[tag] {
 			tagged[tag] = true
 			if f.Optional {
@@ -154,7 +154,7 @@ func structFields(t *model.Type) []jen.Code {
 	}
 	for _, p := range t.Patterns {
 		if p.Name != "" {
-			fields = append(fields, Comment(p.Doc).Id(p.Name).Map(jen.String()).Add(goType(p.Elem)).Tag(map[string]string{"json": "-"}))
+			fields = append(fields, innerComment(p.Doc).Id(p.Name).Map(jen.String()).Add(goType(p.Elem)).Tag(map[string]string{"json": "-"}))
 		}
 	}
 	if t.Rest != "" {
@@ -185,7 +185,7 @@ func enum(t *model.Type) []jen.Code {
 	}
 	var constants, names []jen.Code
 	for _, c := range t.Constants {
-		constants = append(constants, Comment(c.Doc).Id(c.Name).Id(t.Name).Op("=").Add(literal(t, c.JSON)))
+		constants = append(constants, innerComment(c.Doc).Id(c.Name).Id(t.Name).Op("=").Add(literal(t, c.JSON)))
 		names = append(names, jen.Id(c.Name))
 	}
 	out := []jen.Code{Comment("The values of [" + t.Name + "].").Const().Defs(constants...)}
