@@ -232,6 +232,16 @@ func TestAServersTextStaysText(t *testing.T) {
 	assert.Equal(t, s, stubsOf(t, toolList(toolsIn(t, awkwardTools)...), s), "a description is not read back as a name")
 }
 
+func TestADescriptionKeepsItsMeaning(t *testing.T) {
+	var source strings.Builder
+	for _, f := range stubsOf(t, `[{"name":"a","description":"Pass '' for none.","inputSchema":{"type":"object",
+		"properties":{"p":{"type":"string","default":"x","description":"One of:\n- x: fast\n- '': none"}}}}]`).Files {
+		source.Write(f.Data)
+	}
+	assert.Contains(t, source.String(), "// Pass \"\" for none.\n")
+	assert.Contains(t, source.String(), "\t// - '': none\n\t// Unset means \"x\".\n")
+}
+
 func TestTheOrderOfToolsMakesNoDifference(t *testing.T) {
 	tools := toolsIn(t, awkwardTools)
 	want := stubsOf(t, toolList(tools...))

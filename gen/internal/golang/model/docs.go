@@ -74,7 +74,7 @@ func (b *builder) documentType(t *Type) {
 		var constants []string
 		for _, f := range t.Fields {
 			if f.HasField() {
-				f.Doc = sentences(b.text(f.Name, f.Doc, t.key+"."+f.Member), b.fieldFacts(t, f))
+				f.Doc = withFacts(b.text(f.Name, f.Doc, t.key+"."+f.Member), b.fieldFacts(t, f))
 			} else if f.Type.Kind == Const {
 				constants = append(constants, strconv.Quote(f.Member)+": "+f.Type.Literal)
 			}
@@ -135,6 +135,14 @@ func (b *builder) presence(in, all wireimpl.Set) string {
 		return ""
 	}
 	return "Revisions: " + b.pkg.Span(in) + "."
+}
+
+// withFacts adds sentences to a description, on a line of their own unless it ends with one too.
+func withFacts(description, facts string) string {
+	if strings.HasSuffix(description, ".") {
+		return sentences(description, facts)
+	}
+	return joinNonEmpty([]string{description, facts}, "\n")
 }
 
 func paragraphs(parts ...string) string { return joinNonEmpty(parts, "\n\n") }
