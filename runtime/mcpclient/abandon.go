@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mcpgen/mcpgen/runtime/internal/abandon"
+	"github.com/mcpgen/mcpgen/internal/abandon"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/mcpgen/mcpgen/runtime/internal/abandon"
+	"github.com/mcpgen/mcpgen/internal/abandon"
 	"github.com/mcpgen/mcpgen/runtime/internal/workers"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )

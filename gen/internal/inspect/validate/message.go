@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpgen/mcpgen/gen/internal/inspect/exchange"
 	"github.com/mcpgen/mcpgen/gen/internal/schema/shape"
+	"github.com/mcpgen/mcpgen/internal/abandon"
 	"github.com/mcpgen/mcpgen/internal/jsontext"
 	"github.com/mcpgen/mcpgen/internal/scan"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -83,7 +84,7 @@ func (v *Validator) checkCall(s subject, members []member) {
 		v.remember(s, id, name, m, params, called)
 	}
 	switch {
-	case !named:
+	case !named, m == nil && name == abandon.Method: // Our own client sends that one, to a server that offers it.
 		return
 	case m == nil:
 		v.reportUnknownMethod(s, name)

@@ -128,6 +128,13 @@ func TestASoundEnvelopeVouchesForNoOther(t *testing.T) {
 	require.Equal(t, gen.Tally{Messages: 5, Invalid: 3}, tally, findings)
 }
 
+func TestGivingACallUpDrawsNoWarning(t *testing.T) {
+	capture := `{"jsonrpc":"2.0","id":2,"method":"com.github.mcpgen/abandon","params":{"requestState":"s"}}
+{"jsonrpc":"2.0","id":2,"result":{"resultType":"complete"}}`
+	findings, tally := check(t, validator(t, gen.ValidateConfig{Revision: "2026-07-28"}), "c", capture)
+	require.Equal(t, gen.Tally{Messages: 2}, tally, findings)
+}
+
 func TestLimits(t *testing.T) {
 	v := validator(t, gen.ValidateConfig{Revision: "2025-03-26", MaxPending: 2, MaxMessageBytes: 5000})
 	ping := func(id int) string { return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"ping"}`+"\n", id) }

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
-	"github.com/mcpgen/mcpgen/runtime/internal/abandon"
+	"github.com/mcpgen/mcpgen/internal/abandon"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/header"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/replica"
