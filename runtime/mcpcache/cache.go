@@ -17,6 +17,7 @@ import (
 	"weak"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/option"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -49,9 +50,7 @@ type Option func(*Cache)
 // WithMaxBytes limits the memory for results; those used least recently make way.
 // The default is 32 MiB. It panics unless n is positive.
 func WithMaxBytes(n int) Option {
-	if n <= 0 {
-		panic(fmt.Sprintf("mcpcache.WithMaxBytes: the limit must be positive, and is %d", n))
-	}
+	n = option.Positive("mcpcache: WithMaxBytes", n)
 	return func(c *Cache) { c.store.maxBytes = n }
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/joho/godotenv"
 
+	"github.com/mcpgen/mcpgen/internal/httpname"
 	"github.com/mcpgen/mcpgen/runtime/stdio"
 )
 
@@ -276,10 +277,8 @@ func (r *resolver) header() http.Header {
 	return header
 }
 
-var headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
-
 func checkHeader(name, value string) error {
-	if !headerName.MatchString(name) {
+	if !httpname.IsToken(name) {
 		return errors.New("no header can have this name")
 	}
 	if strings.ContainsFunc(value, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }) {

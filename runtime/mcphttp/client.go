@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/mcpgen/mcpgen/runtime/internal/mirror"
+	"github.com/mcpgen/mcpgen/internal/httpname"
 	"github.com/mcpgen/mcpgen/runtime/internal/weburl"
 	"github.com/mcpgen/mcpgen/runtime/mcpclient"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/client"
@@ -54,7 +54,7 @@ func WithHTTPClient(client *http.Client) TransportOption {
 // WithHeader adds a header to every request. The protocol's own headers win.
 func WithHeader(name, value string) TransportOption {
 	return func(t *Transport) {
-		if !mirror.IsToken(name) || !client.FitsHeaderValue(value) {
+		if !httpname.IsToken(name) || !client.FitsHeaderValue(value) {
 			t.err = fmt.Errorf("the header %q has a character that is not allowed in its name or value", name)
 		}
 		t.config.Header.Add(name, value)

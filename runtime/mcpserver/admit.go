@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
+	"github.com/mcpgen/mcpgen/runtime/internal/jsonvalue"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
@@ -21,7 +22,7 @@ const (
 
 // admit works out the revision of a call and what is known of its client.
 func (s *Server) admit(ctx context.Context, c *Call) error {
-	if c.x.Session.open() && c.x.Revision == "" && !mayHaveMeta(c.x.Params) {
+	if c.x.Session.open() && c.x.Revision == "" && !jsonvalue.MayHaveName(c.x.Params.String(), "_meta") {
 		return s.admitToSession(ctx, c)
 	}
 	var meta, version, level wire.Raw
@@ -78,12 +79,6 @@ func (s *Server) admit(ctx context.Context, c *Call) error {
 		c.level, c.token = "", wire.Raw{} // Its stream carries only what it subscribes to.
 	}
 	return nil
-}
-
-// mayHaveMeta is a quick test that spares most messages of a session the walk over
-// their params. A name can also be spelled with escapes.
-func mayHaveMeta(params wire.Raw) bool {
-	return strings.Contains(params.String(), "_meta") || strings.Contains(params.String(), `\u00`)
 }
 
 // isStateless tells the eras apart: by what the transport was told, then by the

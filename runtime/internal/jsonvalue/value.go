@@ -5,6 +5,7 @@ package jsonvalue
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/mcpgen/mcpgen/internal/phrase"
 	"github.com/mcpgen/mcpgen/internal/scan"
@@ -50,6 +51,12 @@ func Members(text string) iter.Seq2[Extent, Extent] {
 			}
 		}
 	}
+}
+
+// MayHaveName is a quick test that can spare a walk. If it is false, no name in text holds
+// the given ASCII, not even spelled with \u escapes.
+func MayHaveName(text, name string) bool {
+	return strings.Contains(text, name) || strings.Contains(text, `\u00`)
 }
 
 // Items yields the items of an array, and nothing for other kinds.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpgen/mcpgen/internal/httpname"
+	"github.com/mcpgen/mcpgen/runtime/internal/jsonvalue"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
@@ -16,19 +18,12 @@ type Param struct {
 	Path []string // members, from the arguments down
 }
 
-// IsToken reports whether text can be a header's name.
-func IsToken(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
-		return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
-	})
-}
-
 const annotation = "x-mcp-header"
 
 // Params lists the x-mcp-header annotations of a tool's input schema.
 // An error means that one breaks the rules.
 func Params(schema wire.Raw) ([]Param, error) {
-	if text := schema.String(); !strings.Contains(text, annotation) && !strings.Contains(text, `\u00`) {
+	if !jsonvalue.MayHaveName(schema.String(), annotation) {
 		return nil, nil
 	}
 	w := walk{seen: map[string]bool{}}
@@ -81,7 +76,7 @@ func (w *walk) add(value, types wire.Raw, path []string, direct bool) error {
 	switch {
 	case !direct || len(path) == 0:
 		fault = `is not on a property that "properties" alone leads to`
-	case !IsToken(name):
+	case !httpname.IsToken(name):
 		fault = "is not a valid header name"
 	case w.seen[strings.ToLower(name)]:
 		fault = "is used twice"

@@ -1,16 +1,14 @@
 package catalogue
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/mcpgen/mcpgen/internal/httpname"
 	"github.com/mcpgen/mcpgen/runtime/wire"
 )
 
 const headerKeyword = "x-mcp-header"
-
-var headerName = regexp.MustCompile("^[0-9A-Za-z!#$%&'*+.^_`|~-]+$")
 
 // withValidHeaders drops each x-mcp-header of an input schema that breaks the rules.
 func (t *Tool) withValidHeaders(schema wire.Raw, pointer string, demands Demands) wire.Raw {
@@ -70,7 +68,7 @@ func (w headerWalk) claim(keyword string, value wire.Raw, how reach, typeFault s
 		return "must be written in lower case"
 	case how != byProperties:
 		return `must be on a property that "properties" alone leads to`
-	case !headerName.MatchString(name):
+	case !httpname.IsToken(name):
 		return "must be a valid header name"
 	case w.taken[strings.ToLower(name)]:
 		return "names a header that another property has"

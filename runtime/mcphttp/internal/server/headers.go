@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/header"
@@ -40,12 +39,6 @@ func (h *Handler) checkRevision(rev wire.Revision) error {
 
 // mirrored is what headers repeat of a message's params, and the state that routes it.
 type mirrored struct{ revision, name, arguments, state wire.Raw }
-
-// mayNameRevision is a quick test that spares most messages of a session the walk
-// over their params. A name can also be spelled with escapes.
-func mayNameRevision(params wire.Raw) bool {
-	return strings.Contains(params.String(), "protocolVersion") || strings.Contains(params.String(), `\u00`)
-}
 
 // mirroredIn reads the params once.
 func mirroredIn(m *jsonrpc.Message) (found mirrored) {

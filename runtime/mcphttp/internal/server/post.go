@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpgen/mcpgen/generated/mcp"
 	"github.com/mcpgen/mcpgen/internal/abandon"
+	"github.com/mcpgen/mcpgen/runtime/internal/jsonvalue"
 	"github.com/mcpgen/mcpgen/runtime/jsonrpc"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/header"
 	"github.com/mcpgen/mcpgen/runtime/mcphttp/internal/replica"
@@ -25,7 +26,7 @@ type sender struct {
 func (h *Handler) post(w http.ResponseWriter, r *http.Request, m *jsonrpc.Message) error {
 	revision := wire.Revision(headerValue(r, header.Revision))
 	var params mirrored
-	if mcpserver.Stateless(revision) || mayNameRevision(m.Params) {
+	if mcpserver.Stateless(revision) || jsonvalue.MayHaveName(m.Params.String(), "protocolVersion") {
 		params = mirroredIn(m)
 	}
 	initializing := m.Method == mcp.MethodInitialize.Name
