@@ -2,7 +2,6 @@ package wireimpl
 
 import (
 	"strconv"
-	"strings"
 
 	"github.com/mcpgen/mcpgen/runtime/internal/jsonvalue"
 )
@@ -13,29 +12,11 @@ func (d *Decoder) Uint() uint64 {
 	if n == "" {
 		return 0
 	}
-	v, ok := parseUint(n)
+	v, ok := jsonvalue.Uint(n)
 	if !ok {
 		d.Fail("an integer that fits a uint64", jsonvalue.Describe(n))
 	}
 	return v
-}
-
-func parseUint(n string) (uint64, bool) {
-	if v, fault := jsonvalue.Int(n); fault == "" {
-		return uint64(v), v >= 0
-	}
-	if near, _ := jsonvalue.Float(n); near < 9e18 || near > 1.9e19 || !jsonvalue.IsWhole(n) {
-		return 0, false
-	}
-	// It has 19 digits if the first is a 9, and else 20, wherever the point and the exponent put them.
-	mantissa, _, _ := strings.Cut(strings.ToLower(n), "e")
-	digits := strings.Trim(strings.Replace(mantissa, ".", "", 1), "0") + strings.Repeat("0", 20)
-	length := 20
-	if digits[0] != '1' {
-		length = 19
-	}
-	v, err := strconv.ParseUint(digits[:length], 10, 64)
-	return v, err == nil
 }
 
 // UintPtr returns a pointer to a copy of v.

@@ -58,6 +58,20 @@ func ShortInt(s string, i int) (v int64, end int) {
 	return v, end
 }
 
+// Uint returns the exact value of a literal, and whether a uint64 has it.
+func Uint(n string) (uint64, bool) {
+	if v, expected := Int(n); expected == "" {
+		return uint64(v), v >= 0
+	}
+	const mostDigits = 20
+	d := parseDecimal(n)
+	if d.negative || !d.whole() || int64(len(d.head)+len(d.tail))+d.exponent > mostDigits {
+		return 0, false
+	}
+	v, err := strconv.ParseUint(d.head+d.tail+strings.Repeat("0", int(d.exponent)), 10, 64)
+	return v, err == nil
+}
+
 // Int returns the exact value of a literal or, if no int64 has it, what was expected.
 func Int(n string) (v int64, expected string) {
 	if v, end := ShortInt(n, 0); end > 0 {
