@@ -75,9 +75,7 @@ func setupDiff(flags *pflag.FlagSet) runFunc {
 		if err != nil {
 			return err
 		}
-		for _, w := range result.Warnings {
-			e.warn("%s", w)
-		}
+		e.warnAll(result.Warnings)
 		if err := render(e.stdout, inputName(config.Old), inputName(config.New), result.Changes); err != nil {
 			return err
 		}

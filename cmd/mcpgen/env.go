@@ -95,3 +95,9 @@ func printable(text string) string {
 	}
 	return b.String()
 }
+
+func (e *env) warnAll(warnings []gen.Warning) {
+	for _, w := range warnings {
+		e.warn("%s", w)
+	}
+}

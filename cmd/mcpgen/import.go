@@ -53,11 +53,12 @@ func setupImport(flags *pflag.FlagSet) runFunc {
 		if err != nil {
 			return err
 		}
-		out := output{dir: filepath.Join(folder, name)}
-		if err := out.deliver(e, p); err != nil {
+		e.warnAll(p.Warnings)
+		dir := filepath.Join(folder, name)
+		if err := p.Write(dir); err != nil {
 			return err
 		}
-		fmt.Fprintf(e.stdout, "imported %s into %s\n", source.Name, out.dir)
+		fmt.Fprintf(e.stdout, "imported %s into %s\n", source.Name, dir)
 		return nil
 	}
 }

@@ -115,9 +115,7 @@ func (j *job) generate(e *env) (err error) {
 		j.pkg, err = j.generateTypes(e)
 	}
 	if err == nil {
-		for _, w := range j.pkg.Warnings {
-			e.warn("%s", w)
-		}
+		e.warnAll(j.pkg.Warnings)
 	}
 	return err
 }

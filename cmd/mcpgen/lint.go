@@ -56,9 +56,7 @@ func setupLint(flags *pflag.FlagSet) runFunc {
 		if err != nil {
 			return err
 		}
-		for _, w := range report.Warnings {
-			e.warn("%s", w)
-		}
+		e.warnAll(report.Warnings)
 		if err := writeFindings(e.stdout, config, report); err != nil || len(report.Findings) == 0 {
 			return err
 		}

@@ -111,14 +111,6 @@ func goFiles(dir string) (names []string) {
 	return names
 }
 
-// deliver shows p's warnings and writes it.
-func (o *output) deliver(e *env, p *gen.Package) error {
-	for _, w := range p.Warnings {
-		e.warn("%s", w)
-	}
-	return p.Write(o.dir)
-}
-
 // reportWritten says which of the files that were there before have been
 // removed, since they may have been another command's output.
 func (o *output) reportWritten(e *env, before []string) {

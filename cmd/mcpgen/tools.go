@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mcpgen/mcpgen/gen"
+	"github.com/mcpgen/mcpgen/internal/phrase"
 )
 
 func toolsCommand() command {
@@ -47,10 +48,7 @@ func setupTools(flags *pflag.FlagSet) runFunc {
 	j.server = serverFlags(flags)
 
 	return func(ctx context.Context, e *env, args []string) error {
-		files := args
-		if dash := flags.ArgsLenAtDash(); dash >= 0 {
-			files, j.server.command = args[:dash], args[dash:]
-		}
+		files := j.server.takeCommand(flags, args)
 		if err := j.server.checkUsage(files); err != nil {
 			return err
 		}
@@ -73,7 +71,7 @@ func setupTools(flags *pflag.FlagSet) runFunc {
 
 func printSummary(w io.Writer, dir string, s *gen.ToolsSummary) {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s: %s, %s\n", dir, counted(s.Tools, "tool"), counted(s.Typed+len(s.Raw)+len(s.Open), "position"))
+	fmt.Fprintf(&b, "%s: %s, %s\n", dir, phrase.Count(s.Tools, "tool"), phrase.Count(s.Typed+len(s.Raw)+len(s.Open), "position"))
 	fmt.Fprintf(&b, "  %d typed\n", s.Typed)
 	for _, group := range []struct {
 		positions []gen.RawPosition
@@ -92,14 +90,7 @@ func printSummary(w io.Writer, dir string, s *gen.ToolsSummary) {
 		}
 	}
 	if len(s.Validated) > 0 {
-		fmt.Fprintf(&b, "  %s untyped, but checked against the schema: %s\n", counted(len(s.Validated), "tool"), strings.Join(s.Validated, ", "))
+		fmt.Fprintf(&b, "  %s untyped, but checked against the schema: %s\n", phrase.Count(len(s.Validated), "tool"), strings.Join(s.Validated, ", "))
 	}
 	fmt.Fprint(w, printable(b.String()))
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

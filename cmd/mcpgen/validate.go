@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mcpgen/mcpgen/gen"
+	"github.com/mcpgen/mcpgen/internal/phrase"
 )
 
 func validateCommand() command {
@@ -92,12 +93,12 @@ func (e *env) validateFile(v *gen.Validator, name string) (gen.Tally, error) {
 }
 
 func validateSummary(t gen.Tally) string {
-	text := counted(t.Messages, "message") + ", no faults"
+	text := phrase.Count(t.Messages, "message") + ", no faults"
 	if t.Invalid > 0 {
-		text = fmt.Sprintf("%s, %d invalid", counted(t.Messages, "message"), t.Invalid)
+		text = fmt.Sprintf("%s, %d invalid", phrase.Count(t.Messages, "message"), t.Invalid)
 	}
 	if t.Warnings > 0 {
-		text += ", " + counted(t.Warnings, "warning")
+		text += ", " + phrase.Count(t.Warnings, "warning")
 	}
 	return text
 }
