@@ -14,7 +14,6 @@ import (
 
 // schema is one schema, corrected and reduced to shapes.
 type schema struct {
-	name   string
 	doc    *load.Document
 	shapes *shape.Schema
 }
@@ -43,7 +42,7 @@ func (l *library) readFile(source Source) (*schema, error) {
 			return nil, fmt.Errorf("errata.json: %w", err)
 		}
 	}
-	s, opts := &schema{name: source.Name}, l.reading
+	s, opts := new(schema), l.reading
 	opts.RootName = rootName(root.Get("title").Text(), source.Name)
 	if s.doc, err = load.ResolveFiles(root, load.Files{Path: source.Name, Read: source.ReadFile}); err == nil {
 		s.shapes, err = shape.Build(s.doc, opts)

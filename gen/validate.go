@@ -102,7 +102,7 @@ func NewValidator(config ValidateConfig) (*Validator, error) {
 			if err != nil {
 				return nil, err
 			}
-			return &validate.Revision{Name: name, Doc: s.doc, Table: exchange.Read(s.shapes, lib.policy.Protocol)}, nil
+			return lib.toValidate(name, s), nil
 		})
 		inner.Revisions = append(inner.Revisions, validate.Known{Name: name, Read: read})
 		if name == config.Revision {
@@ -122,6 +122,10 @@ func NewValidator(config ValidateConfig) (*Validator, error) {
 		return nil, err
 	}
 	return &Validator{v}, nil
+}
+
+func (l *library) toValidate(name string, s *schema) *validate.Revision {
+	return &validate.Revision{Name: name, Doc: s.doc, Table: exchange.Read(s.shapes, l.policy.Protocol)}
 }
 
 // extensionsToValidate returns the user's extensions, and then the built-in ones that they do not replace.
@@ -149,7 +153,7 @@ func (l *library) extensionsToValidate(user fs.FS) (extensions []*validate.Exten
 			if err != nil {
 				return nil, err
 			}
-			return &validate.Revision{Name: folder, Doc: s.doc, Table: exchange.Read(s.shapes, l.policy.Protocol)}, nil
+			return l.toValidate(folder, s), nil
 		}
 		extensions = append(extensions, &validate.Extension{ExtensionFacts: stored.ExtensionFacts, Name: name, Read: read})
 	}

@@ -13,7 +13,7 @@ func Near(wrong string, names []string) (near []string) {
 	distances := map[string]int{}
 	for _, name := range names {
 		a, b := fold(wrong), fold(name)
-		distance := editDistance(a, b)
+		distance := EditDistance(a, b)
 		if _, seen := distances[name]; !seen && name != wrong && (distance <= max(2, len(a)/3) || strings.Contains(b, a)) {
 			distances[name], near = distance, append(near, name)
 		}
@@ -22,8 +22,8 @@ func Near(wrong string, names []string) (near []string) {
 	return near[:min(len(near), 5)]
 }
 
-// editDistance counts the bytes that must be added, dropped or replaced to make b of a.
-func editDistance(a, b string) int {
+// EditDistance counts the bytes that must be added, dropped or replaced to make b of a.
+func EditDistance(a, b string) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j

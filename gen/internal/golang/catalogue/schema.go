@@ -64,7 +64,7 @@ func reduce(raw wire.Raw, opts shape.Options) (*jsondoc.Value, *shape.Node, erro
 	}
 	// What the checker would refuse at the first call is better known now, and of this tool alone.
 	node, checked := shapes.Defs[0].Node, false
-	if walk(node, func(n *shape.Node) { checked = checked || n.Check != nil }); checked {
+	if shape.Walk(node, func(n *shape.Node) { checked = checked || n.Check != nil }); checked {
 		_, err = checker.Compile(string(doc.JSON()), checker.Options{})
 	}
 	return root, node, err
@@ -133,7 +133,7 @@ func (t *Tool) compiles() bool {
 // refine makes a map of each inner object that declares no member. It also lets
 // go of the schema's document, which takes more memory than its shapes.
 func refine(root *shape.Node) {
-	walk(root, func(n *shape.Node) {
+	shape.Walk(root, func(n *shape.Node) {
 		if n.IsOpen() && n != root {
 			n.Elem = &shape.Node{Kind: shape.Raw, Kinds: wire.KindAny}
 		}
@@ -141,21 +141,4 @@ func refine(root *shape.Node) {
 			n.Keys.Source = nil
 		}
 	})
-}
-
-// walk visits each node below root once, parents first. visit may replace a
-// node's children.
-func walk(root *shape.Node, visit func(*shape.Node)) {
-	seen := map[*shape.Node]bool{}
-	for queue := []*shape.Node{root}; len(queue) > 0; queue = queue[1:] {
-		n := queue[0]
-		if n == nil || seen[n] {
-			continue
-		}
-		seen[n] = true
-		visit(n)
-		for _, slot := range n.Children() {
-			queue = append(queue, *slot)
-		}
-	}
 }

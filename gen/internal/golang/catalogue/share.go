@@ -30,7 +30,7 @@ const maxCopies = 50_000
 func separate(root *shape.Node) {
 	var owners []*shape.Node
 	isOwner := func(n *shape.Node) bool { return n == root || n.Name != "" }
-	walk(root, func(n *shape.Node) {
+	shape.Walk(root, func(n *shape.Node) {
 		if isOwner(n) {
 			owners = append(owners, n)
 		}
@@ -81,7 +81,7 @@ func share(tools []*Tool) []*definition {
 		for _, s := range t.sides() {
 			var nodes []*shape.Node
 			shared, outlines := map[*shape.Node]*shape.Node{}, map[*shape.Node]string{}
-			walk(s.node, func(n *shape.Node) {
+			shape.Walk(s.node, func(n *shape.Node) {
 				nodes = append(nodes, n)
 				if n.Name == "" {
 					return
@@ -132,9 +132,10 @@ func nameModels(tools []*Tool, comparer *shape.Comparer) {
 	models := map[string][]*shape.Node{}
 	for _, t := range tools {
 		for _, s := range t.sides() {
-			walk(s.node, func(n *shape.Node) {
+			shape.Walk(s.node, func(n *shape.Node) {
 				if titles[n.Name] {
-					models[key(n.Name, n)] = append(models[key(n.Name, n)], n)
+					k := key(n.Name, n)
+					models[k] = append(models[k], n)
 				}
 			})
 		}

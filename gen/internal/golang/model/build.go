@@ -194,7 +194,7 @@ func RevisionSuffix(revision string) string { return camel(revision) }
 func (b *builder) merge(r Revision) {
 	b.revision, b.bit = r.Name, 1<<slices.Index(b.pkg.Revisions, r.Name)
 	b.defNames, b.byNode, b.twins = map[string]bool{}, map[*shape.Node]*Type{}, map[string][]*shape.Node{}
-	if !b.Foreign {
+	if !b.Foreign && r.Name == "" {
 		b.tags = tagsIn(r.Schema)
 	}
 	for _, def := range r.Schema.Defs {

@@ -17,24 +17,12 @@ func (b *builder) writesUnasked(p *shape.Prop) bool {
 
 // tagsIn returns the optional members of a schema that are the tag of some union.
 func tagsIn(schema *shape.Schema) map[*shape.Prop]bool {
-	tags, seen := map[*shape.Prop]bool{}, map[*shape.Node]bool{}
-	var queue []*shape.Node
-	for _, def := range schema.Defs {
-		queue = append(queue, def.Node)
-	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		n := queue[0]
-		if seen[n] {
-			continue
-		}
-		seen[n] = true
-		for _, slot := range n.Children() {
-			queue = append(queue, *slot)
-		}
+	tags := map[*shape.Prop]bool{}
+	schema.Walk(func(n *shape.Node) {
 		for _, p := range optionalTags(n.Variants) {
 			tags[p] = true
 		}
-	}
+	})
 	return tags
 }
 

@@ -115,6 +115,9 @@ func (d *differ) undeclared(object *shape.Node, name string) *shape.Node {
 
 // meeting returns the values of an enum that meet the rules of n.
 func meeting(values []string, n *shape.Node) []string {
+	if len(values) == 0 {
+		return nil // and no pattern is compiled
+	}
 	values = slices.Clone(values)
 	for _, r := range n.Rules {
 		meets := valueTest(r)

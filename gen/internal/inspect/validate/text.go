@@ -87,7 +87,7 @@ func suggest(wrong string, names []string) string {
 		if len(wrong) > len(name)+least {
 			continue
 		}
-		d := distance(strings.ToLower(wrong), strings.ToLower(name))
+		d := phrase.EditDistance(strings.ToLower(wrong), strings.ToLower(name))
 		if strings.HasSuffix(name, "/"+wrong) {
 			d = 0
 		}
@@ -99,23 +99,4 @@ func suggest(wrong string, names []string) string {
 		return ""
 	}
 	return fmt.Sprintf("; did you mean %q?", best)
-}
-
-// distance counts the edits that turn a into b.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

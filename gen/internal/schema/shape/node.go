@@ -190,3 +190,29 @@ func (n *Node) Alternatives() []*Node {
 	}
 	return []*Node{n}
 }
+
+// Walk visits each node below root once, parents first. visit may replace a node's children.
+func Walk(root *Node, visit func(*Node)) { walk([]*Node{root}, visit) }
+
+// Walk is the function [Walk], for all the definitions together.
+func (s *Schema) Walk(visit func(*Node)) {
+	var roots []*Node
+	for _, def := range s.Defs {
+		roots = append(roots, def.Node)
+	}
+	walk(roots, visit)
+}
+
+func walk(queue []*Node, visit func(*Node)) {
+	for seen := map[*Node]bool{}; len(queue) > 0; queue = queue[1:] {
+		n := queue[0]
+		if n == nil || seen[n] {
+			continue
+		}
+		seen[n] = true
+		visit(n)
+		for _, slot := range n.Children() {
+			queue = append(queue, *slot)
+		}
+	}
+}
