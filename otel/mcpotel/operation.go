@@ -80,7 +80,10 @@ func (in *instruments) begin(ctx context.Context, method string, params wire.Raw
 	switch method {
 	case mcp.MethodCallTool.Name:
 		op.targetKey, op.common = keyTool, append(op.common, keyOperation.String("execute_tool"))
-		if arguments := params.Get("arguments"); in.content && !arguments.IsZero() {
+		if !in.content {
+			break
+		}
+		if arguments := params.Get("arguments"); !arguments.IsZero() {
 			details = append(details, keyArguments.String(clip(arguments.String(), maxContentBytes)))
 		}
 	case mcp.MethodGetPrompt.Name:

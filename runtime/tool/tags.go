@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/mcpgen/mcpgen/runtime/checker"
 	"github.com/mcpgen/mcpgen/runtime/wire"
@@ -27,10 +28,10 @@ var keywordsFor = map[string][]string{
 	"object":  {"minProperties", "maxProperties"},
 }
 
-// allKeywords lists every constraint tag.
-func allKeywords() []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(keywordsFor))...))))
-}
+// allKeywords lists every constraint tag. The list has no spare room, so callers may append to it.
+var allKeywords = sync.OnceValue(func() []string {
+	return slices.Clip(slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(keywordsFor))...)))))
+})
 
 func constraintsOf(tag reflect.StructTag) tags {
 	found := tags{}

@@ -3,6 +3,7 @@ package redact
 
 import (
 	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -18,6 +19,9 @@ var parts = sync.OnceValue(func() []*regexp.Regexp {
 
 // URLs drops the user info, query and fragment of each URL in text, and the query of each path.
 func URLs(text string) string {
+	if !strings.ContainsAny(text, "@?#") {
+		return text // Each part needs one of them.
+	}
 	for _, part := range parts() {
 		text = part.ReplaceAllString(text, "$1")
 	}
