@@ -20,6 +20,7 @@ type resourceCatalog struct {
 
 	indexMu   sync.RWMutex        // taken before the catalog's lock
 	byMeaning map[string][]string // the registered URIs, sorted
+	longest   int                 // of the keys that byMeaning has had
 }
 
 func (c *resourceCatalog) add(entry *resourceEntry) {
@@ -28,6 +29,7 @@ func (c *resourceCatalog) add(entry *resourceEntry) {
 	uri := entry.definition.URI
 	c.set(uri, entry)
 	key := meaning(uri)
+	c.longest = max(c.longest, len(key))
 	put(&c.byMeaning, key, appendNew(c.byMeaning[key], uri))
 	slices.Sort(c.byMeaning[key])
 }
@@ -49,6 +51,9 @@ func (c *resourceCatalog) like(uris ...string) *resourceEntry {
 	c.indexMu.RLock()
 	defer c.indexMu.RUnlock()
 	for _, uri := range uris {
+		if len(uri) > len("%41")*c.longest {
+			continue // No decoding makes it short enough, and a long query is costly to take apart.
+		}
 		if same := c.byMeaning[meaning(uri)]; same != nil {
 			return c.get(same[0])
 		}
