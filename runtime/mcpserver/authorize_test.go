@@ -110,3 +110,12 @@ func TestAHandlerReadsItsRequestsHeader(t *testing.T) {
 	assert.Equal(t, "a, b", text(serveOnce(t.Context(), s, answering(first, "Ada")), "result/content/0/text"))
 	assert.Empty(t, mcpserver.HeaderFrom(t.Context(), "x-tenant"))
 }
+
+// It is exempt from authorization, so it must never reach the program's own code.
+func TestTheAbandonMethodReachesNoHandlerInASession(t *testing.T) {
+	s := newServer(t, mcpserver.WithMiddleware(func(mcpserver.Handler) mcpserver.Handler {
+		return func(context.Context, call, wire.Raw) (wire.Raw, error) { return wire.MustRaw(`{"reached":true}`), nil }
+	}))
+	response, code := s.Serve(t.Context(), nil, exchangeIn(mcp.Revision20251125, "com.github.mcpgen/abandon", `{}`))
+	require.EqualValues(t, -32601, code, "%s", response)
+}

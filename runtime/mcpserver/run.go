@@ -26,7 +26,10 @@ func (s *Server) run(ctx context.Context, c *Call) (result wire.Raw, err error) 
 		c.responses, c.sealed = wire.Raw{}, wire.Raw{} // They were meant for the middleware that detached it.
 		return s.handle(c)
 	}
-	if c.stateless && c.x.Method == abandon.Method {
+	if c.x.Method == abandon.Method { // It needs no authorization, so it must reach no handler.
+		if !c.stateless {
+			return wire.Raw{}, methodNotFound(c.x.Method, c.revision)
+		}
 		s.room.abandon(ctx, c.sealed)
 		return c.addServerInfo(emptyObject)
 	}
