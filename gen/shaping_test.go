@@ -109,6 +109,22 @@ func TestConstantsKeepTheirNamesWhenAnEnumGrows(t *testing.T) {
 	assert.Equal(t, map[string]string{"a-b": "AMinusB", "a_b": "AB"}, got)
 }
 
+func TestConstantsKeepTheirNamesWhenARenamedEnumGrows(t *testing.T) {
+	for _, rename := range []map[string]string{{"E": "Kind"}, {"E*": "Kind*"}} {
+		var folder fs.FS
+		var source string
+		for _, values := range []string{`"a_b"`, `"a-b","a_b"`} {
+			pkg, err := gen.Generate(gen.Config{
+				Schema: &gen.Source{Name: "E.json", Data: []byte(`{"enum":[` + values + `]}`)}, Package: "p", Previous: folder, Shaping: gen.Shaping{Rename: rename},
+			})
+			require.NoError(t, err)
+			folder, source = fstest.MapFS{pkg.Files[0].Name: {Data: pkg.Files[0].Data}}, string(pkg.Files[0].Data)
+		}
+		assert.Regexp(t, `KindAB +Kind = "a_b"`, source)
+		assert.Regexp(t, `KindAMinusB +Kind = "a-b"`, source)
+	}
+}
+
 func TestBadYAMLAndBadFilesNameThePlace(t *testing.T) {
 	laughs := "a0: &a0 [x, x]\n"
 	for i := range 9 {

@@ -35,7 +35,7 @@ func (b *builder) nameConstants(t *Type) {
 		}
 	}
 	for i, c := range t.Constants {
-		if old := b.Constants[t.Name+"="+jsondoc.Unquote(c.JSON)]; old != "" && b.scope[old] == 0 {
+		if old := b.previousConstant(t, jsondoc.Unquote(c.JSON)); old != "" && b.scope[old] == 0 {
 			t.Constants[i].Name = b.scope.claim(old)
 		}
 	}
@@ -44,6 +44,16 @@ func (b *builder) nameConstants(t *Type) {
 			t.Constants[i].Name = b.claim(t.Name+"="+value, t.Name+valueName(value, false), t.Name+valueName(value, true))
 		}
 	}
+}
+
+// previousConstant returns the name that a value had in the last run, as it is before renaming, or "".
+func (b *builder) previousConstant(t *Type, value string) string {
+	renamed, _ := b.Renames.lookUp(t.Name, t.Name)
+	old := b.Constants[renamed+"="+value]
+	if rest, ok := strings.CutPrefix(old, renamed); ok {
+		return t.Name + rest
+	}
+	return cmp.Or(old, b.Constants[t.Name+"="+value])
 }
 
 // isSign reports whether the character at i is a minus that starts the value, as

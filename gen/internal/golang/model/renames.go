@@ -45,22 +45,34 @@ func (r *Renames) name(old, otherwise string) string {
 	if r == nil || old == "" {
 		return otherwise
 	}
-	name, key := otherwise, ""
 	for from, to := range r.rules {
-		if prefix, wild := strings.CutSuffix(from, "*"); wild && len(from) > len(key) && strings.HasPrefix(old, prefix) {
-			key, name = from, strings.TrimSuffix(to, "*")+old[len(prefix):]
-		} else if to == old {
+		if to == old {
 			r.used[from] = true // a constant that has kept its new name from the last run
 		}
 	}
-	if to, ok := r.rules[old]; ok {
-		key, name = old, to
-	}
+	name, key := r.lookUp(old, otherwise)
 	if r.used[key] = true; r.owners[name] != "" {
 		r.errs = append(r.errs, fmt.Errorf("%s and %s would both be called %s", r.owners[name], old, name))
 	}
 	r.owners[name], r.given[old] = old, name
 	return r.checked(old, name)
+}
+
+// lookUp returns the name that the rules give an identifier, and the rule's key. It records nothing.
+func (r *Renames) lookUp(old, otherwise string) (name, key string) {
+	if r == nil {
+		return otherwise, ""
+	}
+	if to, ok := r.rules[old]; ok {
+		return to, old
+	}
+	name = otherwise
+	for from, to := range r.rules {
+		if prefix, wild := strings.CutSuffix(from, "*"); wild && len(from) > len(key) && strings.HasPrefix(old, prefix) {
+			key, name = from, strings.TrimSuffix(to, "*")+old[len(prefix):]
+		}
+	}
+	return name, key
 }
 
 // field takes the name of the field at a position, however that is spelled, from its struct's scope.
