@@ -48,8 +48,8 @@ type reply struct {
 	events   *eventWriter        // the POST's own stream
 	sink     replica.Sink        // that, or the legacy stream if it is on this replica
 	stored   *replica.Writer
-	leave    func() // tells the legacy stream that it owes this reply nothing more
-	heard    int64  // when the client was last known to wait, in Unix nanoseconds
+	leave    func()    // tells the legacy stream that it owes this reply nothing more
+	heard    time.Time // when the client was last known to wait
 	finished bool
 }
 
@@ -237,10 +237,10 @@ func (r *reply) tick() {
 	if r.beginStream(); r.events != nil && r.events.KeepAlive() != nil {
 		r.release()
 	}
-	if r.w != nil || r.sink != nil || r.heard == 0 {
-		r.heard = time.Now().UnixNano()
+	if r.w != nil || r.sink != nil || r.heard.IsZero() {
+		r.heard = time.Now()
 	}
-	away := time.Since(time.Unix(0, r.heard))
+	away := time.Since(r.heard)
 	if r.stored != nil {
 		r.stored.Renew()
 		away = min(away, time.Since(r.stored.LastFollowed()))
