@@ -58,7 +58,7 @@ func TestAFeedThatCannotBeReadIsLogged(t *testing.T) {
 
 func TestAClusterIsRefusedAtOnce(t *testing.T) {
 	r := startRedis(t, false, "--cluster-enabled", "yes", "--bind", "127.0.0.1", "--cluster-port", freePort(t))
-	_, err := mcpredis.Open(r.url)
+	_, err := mcpredis.Open(r.URL)
 	require.ErrorContains(t, err, "Cluster")
 	for _, options := range []redis.UniversalOptions{
 		{Addrs: []string{r.Options().Addr}},

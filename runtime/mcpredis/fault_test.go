@@ -28,6 +28,7 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/tool"
 	raw "github.com/mcpgen/mcpgen/test/httppeer"
+	"github.com/mcpgen/mcpgen/test/redisrig"
 )
 
 // With these set, the test binary is a replica, which can be killed like a real one.
@@ -95,7 +96,7 @@ func startReplicaProcess(t *testing.T, redisURL, journal string) (process *exec.
 	require.NoError(t, err)
 	require.NoError(t, process.Start())
 	t.Cleanup(func() {
-		kill(process)
+		redisrig.Kill(process)
 		assert.Empty(t, complaints.String())
 	})
 	address, err = bufio.NewReader(out).ReadString('\n')
@@ -173,7 +174,7 @@ func testFaults(t *testing.T, durable bool) {
 	t.Cleanup(balancer.CloseIdleConnections)
 	var victim *exec.Cmd
 	for range 3 {
-		process, address := startReplicaProcess(t, r.url, journal)
+		process, address := startReplicaProcess(t, r.URL, journal)
 		victim, balancer.addresses = process, append(balancer.addresses, address)
 	}
 	all := make([]*mcpclient.Client, clients)
@@ -209,12 +210,12 @@ func testFaults(t *testing.T, durable bool) {
 		})
 	}
 	eventually(t, "2,000 calls have ended", func() bool { return ended.Load() >= 2000 })
-	kill(victim)
+	redisrig.Kill(victim)
 	eventually(t, "4,000 calls have ended", func() bool { return ended.Load() >= 4000 })
-	r.kill()
+	r.Kill()
 	outage := ended.Load() + 500
 	eventually(t, "500 calls have ended without Redis", func() bool { return ended.Load() >= outage })
-	r.start()
+	r.Restart()
 	callers.Wait()
 	require.EqualValues(t, clients*callsEach, ended.Load())
 

@@ -1,16 +1,11 @@
 package mcpredis_test
 
 import (
-	"context"
 	"net"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -20,6 +15,7 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/mcpredis"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	raw "github.com/mcpgen/mcpgen/test/httppeer"
+	"github.com/mcpgen/mcpgen/test/redisrig"
 )
 
 func TestMain(m *testing.M) {
@@ -31,60 +27,18 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/redis/go-redis/v9/internal/pool.(*ConnPool).tryDial"))
 }
 
-// redisServer is a real server of the test's own, on a Unix socket.
+// redisServer is a real server of the test's own.
 type redisServer struct {
-	*redis.Client
-	t       *testing.T
-	url     string
-	args    []string
-	process *exec.Cmd
+	*redisrig.Server
+	t *testing.T
 }
 
 // startRedis starts a server, which keeps its data across restarts if durable.
 func startRedis(t *testing.T, durable bool, args ...string) *redisServer {
-	program, err := exec.LookPath("redis-server")
-	if err != nil {
-		program, err = exec.LookPath("valkey-server")
-	}
-	if err != nil && os.Getenv("MCPGEN_REQUIRE_REDIS") == "" {
-		t.Skip("needs redis-server or valkey-server on PATH; .ci/checks/redis installs one")
-	}
-	require.NoError(t, err)
-	dir, err := os.MkdirTemp("", "redis") // t.TempDir can be too long for a socket's path
-	require.NoError(t, err)
-	socket := filepath.Join(dir, "socket")
-	r := &redisServer{
-		Client: redis.NewClient(&redis.Options{Network: "unix", Addr: socket, MaxRetries: -1, DialerRetries: 1, PoolSize: 1000}),
-		t:      t,
-		url:    "unix://mcp:secret@" + socket,
-		args:   []string{program, "--port", "0", "--unixsocket", socket, "--dir", dir, "--save", ""},
-	}
-	r.args = slices.Concat(r.args, args, []string{"--user", "mcp", "on", ">secret", "~app:*"}, manualACL(t))
 	if durable {
-		r.args = append(r.args, "--appendonly", "yes", "--appendfsync", "no") // with everysec, a slow disk delays writes
+		args = append(args, "--appendonly", "yes", "--appendfsync", "no") // with everysec, a slow disk delays writes
 	}
-	t.Cleanup(func() {
-		r.kill()
-		assert.NoError(t, r.Close())
-		assert.NoError(t, os.RemoveAll(dir))
-	})
-	r.start()
-	return r
-}
-
-func (r *redisServer) start() {
-	r.process = exec.Command(r.args[0], r.args[1:]...)
-	require.NoError(r.t, r.process.Start())
-	eventually(r.t, "Redis starts", func() bool { return r.Ping(context.Background()).Err() == nil })
-}
-
-func (r *redisServer) kill() { kill(r.process) }
-
-func kill(process *exec.Cmd) {
-	if process != nil && process.Process != nil {
-		_ = process.Process.Kill()
-		_ = process.Wait()
-	}
+	return &redisServer{redisrig.Start(t, append(redisrig.Rights(t, "deployment.md"), "~app:*"), args...), t}
 }
 
 // eventually polls for what another process signals in no other way.
@@ -96,7 +50,7 @@ func eventually(t *testing.T, what string, done func() bool) {
 }
 
 func (r *redisServer) store(opts ...mcpredis.Option) *mcpredis.Store {
-	store, err := mcpredis.Open(r.url, opts...)
+	store, err := mcpredis.Open(r.URL, opts...)
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { assert.NoError(r.t, store.Close()) })
 	return store

@@ -164,7 +164,7 @@ func TestOutageIs503AndEndsByItself(t *testing.T) {
 	asking := p.Post(raw.Call(2, "ask", "{}"))
 	question := asking.Message()
 
-	r.kill()
+	r.Kill()
 	for range 50 { // enough to trip the client's circuit breaker
 		p.Post(echo).Refused(503, -32603)
 	}
@@ -178,7 +178,7 @@ func TestOutageIs503AndEndsByItself(t *testing.T) {
 	assert.Equal(t, "done", raw.Text(call.Message()), "a call under way needs no store")
 	b.RemoveTool("whoami")
 
-	r.start()
+	r.Restart()
 	for _, at := range []string{a.MCP, b.MCP} {
 		eventually(t, "service returns", func() bool {
 			status := p.At(at).Post(echo).StatusCode
@@ -296,10 +296,10 @@ func TestStreamThatRedisMissedEndsInAnError(t *testing.T) {
 	call := p.Post("[" + raw.Call(1, "steps", `{"count":1}`) + "," + echo + "]")
 	call.Logs(1, 1)
 	stored := call.LastID
-	r.kill()
+	r.Kill()
 	a.Proceed <- struct{}{}
 	call.Rest()
-	r.start()
+	r.Restart()
 
 	var resumed *raw.Response
 	eventually(t, "service returns", func() bool {
@@ -320,14 +320,14 @@ func TestTooManyChangesInAnOutageBecomeOneOfEach(t *testing.T) {
 	p := raw.New(t, b.MCP).Open("2025-06-18")
 	p.Post(subscribe("test:a")).Message()
 	stream := p.Get("")
-	r.kill()
+	r.Kill()
 	for i := range 4100 {
 		if i == 5 {
 			a.ResourceUpdated("test:a")
 		}
 		a.ResourceUpdated("test:other")
 	}
-	r.start()
+	r.Restart()
 	assert.Contains(t, stream.Message().String(), "tools/list_changed")
 	assert.Contains(t, stream.Message().String(), "resources/list_changed")
 	assert.Equal(t, `"test:a"`, raw.At(stream.Message(), "params", "uri"))

@@ -3,9 +3,6 @@ package mcpredis_test
 import (
 	"context"
 	"net/http"
-	"os"
-	"regexp"
-	"strings"
 	"testing"
 	"time"
 
@@ -58,7 +55,7 @@ func TestACancellationMayOvertakeItsCallOnAnotherReplica(t *testing.T) {
 func TestAMalformedSessionIDNeverReachesRedis(t *testing.T) {
 	r := startRedis(t, false)
 	p := raw.New(t, r.replica().MCP)
-	r.kill()
+	r.Kill()
 	p.Post(echo, "Mcp-Session-Id", "a:b").Refused(404, -32600)
 }
 
@@ -75,14 +72,4 @@ func TestRecordsOfTheFirstReleaseOpen(t *testing.T) {
 	require.NoError(t, r.Do(ctx, "XADD", "mcp:{feed}", "*", "v", "1", "previous", r.Get(ctx, "mcp:{feed}:last").Val(), "data",
 		`{"kind":"change","from":"GONE234567","change":{"method":"notifications/resources/updated","uri":"test:a"}}`).Err())
 	assert.Equal(t, `"test:a"`, raw.At(changes.Message(), "params", "uri"))
-}
-
-// manualACL returns the rules that the manual gives for the replicas' Redis user.
-// Every test runs under them, so a command that the manual lacks makes one fail.
-func manualACL(t *testing.T) []string {
-	manual, err := os.ReadFile("../../docs/deployment.md")
-	require.NoError(t, err)
-	rules := regexp.MustCompile("(?s)ACL SETUSER mcp on >PASSWORD (.*?)```").FindSubmatch(manual)
-	require.NotNil(t, rules)
-	return strings.Fields(string(rules[1]))
 }

@@ -28,6 +28,7 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/mcpredis/redistasks"
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/tool"
+	"github.com/mcpgen/mcpgen/test/redisrig"
 )
 
 // replicaArgument makes the test binary a replica. The URL of Redis and the path of the ledger follow.
@@ -78,7 +79,7 @@ func startProcess(t *testing.T, redisURL, ledger string) process {
 	require.NoError(t, err)
 	var cmd *exec.Cmd
 	restart := func() {
-		kill(cmd)
+		redisrig.Kill(cmd)
 		cmd = exec.Command(must(os.Executable()), replicaArgument, redisURL, ledger)
 		cmd.ExtraFiles, cmd.Stderr = []*os.File{socket}, os.Stderr
 		must(cmd.StdinPipe())
@@ -86,7 +87,7 @@ func startProcess(t *testing.T, redisURL, ledger string) process {
 	}
 	restart()
 	t.Cleanup(func() {
-		kill(cmd)
+		redisrig.Kill(cmd)
 		assert.NoError(t, socket.Close())
 	})
 	c, err := mcpclient.Connect(t.Context(), mcphttp.NewTransport("http://"+listener.Addr().String()), mcp.Implementation{Name: "load", Version: "1"},
@@ -136,7 +137,7 @@ func TestFaultRun(t *testing.T) {
 	server, ledger := startRedis(t, "--appendonly", "yes", "--appendfsync", "no"), filepath.Join(t.TempDir(), "ledger")
 	var replicas [3]process
 	for i := range replicas {
-		replicas[i] = startProcess(t, server.url, ledger)
+		replicas[i] = startProcess(t, server.URL, ledger)
 	}
 
 	// A call that fails may have made a task, so each try has a number of its own.
@@ -156,8 +157,8 @@ func TestFaultRun(t *testing.T) {
 		})
 	}()
 	restartRedis := func() {
-		kill(server.process)
-		server.start()
+		server.Kill()
+		server.Restart()
 	}
 	faults := []func(){replicas[0].restart, restartRedis, replicas[1].restart, replicas[2].restart, restartRedis, replicas[0].restart}
 	for i, fault := range faults {

@@ -81,9 +81,9 @@ func TestAnOutageOfRedisLongerThanTheLeaseFailsNoTask(t *testing.T) {
 	}
 	h := start(t, c, "")
 	linepeer.Wait(t, begun)
-	kill(server.process)
+	server.Kill()
 	time.Sleep(lease + lease/10) // The passing of time is what is tested, here and below.
-	server.start()
+	server.Restart()
 	time.AfterFunc(lease+lease/2, func() { close(proceed) })
 	assert.Equal(t, "survived", wait(t, c, h))
 }

@@ -5,15 +5,11 @@ import (
 	"errors"
 	"log/slog"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -27,6 +23,7 @@ import (
 	"github.com/mcpgen/mcpgen/runtime/mcpserver"
 	"github.com/mcpgen/mcpgen/runtime/mcptest"
 	"github.com/mcpgen/mcpgen/runtime/tool"
+	"github.com/mcpgen/mcpgen/test/redisrig"
 )
 
 func TestMain(m *testing.M) {
@@ -46,62 +43,18 @@ func eventually(tb testing.TB, what string, done func() bool) {
 	}
 }
 
-// redisServer is a real server of the test's own, on a Unix socket. Stores connect as
-// a user with the rights that the manual lists.
+// redisServer is a real server of the test's own. Stores connect as a user with the rights that the manual lists.
 type redisServer struct {
-	*redis.Client
-	tb      testing.TB
-	url     string
-	args    []string
-	process *exec.Cmd
+	*redisrig.Server
+	tb testing.TB
 }
 
 func startRedis(tb testing.TB, args ...string) *redisServer {
-	program, err := exec.LookPath("redis-server")
-	if err != nil && os.Getenv("MCPGEN_REQUIRE_REDIS") == "" {
-		tb.Skip("needs redis-server on PATH; .ci/checks/redis installs one")
-	}
-	require.NoError(tb, err)
-	dir, err := os.MkdirTemp("", "redis") // TempDir can be too long for a socket's path
-	require.NoError(tb, err)
-	socket := filepath.Join(dir, "socket")
-	r := &redisServer{
-		Client: redis.NewClient(&redis.Options{Network: "unix", Addr: socket, MaxRetries: -1, DialerRetries: 1, PoolSize: 1000}),
-		tb:     tb,
-		url:    "unix://mcp:secret@" + socket,
-		args:   append([]string{program, "--port", "0", "--unixsocket", socket, "--dir", dir, "--save", ""}, args...),
-	}
-	r.args = append(r.args, "--user", "mcp", "on", ">secret")
-	for _, page := range []string{"deployment.md", "tasks.md"} {
-		manual, err := os.ReadFile("../../docs/" + page)
-		require.NoError(tb, err)
-		rules := regexp.MustCompile("(?s)ACL SETUSER mcp (?:on >PASSWORD )?(.*?)```").FindSubmatch(manual)
-		require.NotNil(tb, rules)
-		r.args = append(r.args, strings.Fields(string(rules[1]))...)
-	}
-	tb.Cleanup(func() {
-		kill(r.process)
-		assert.NoError(tb, errors.Join(r.Close(), os.RemoveAll(dir)))
-	})
-	r.start()
-	return r
-}
-
-func (r *redisServer) start() {
-	r.process = exec.Command(r.args[0], r.args[1:]...)
-	require.NoError(r.tb, r.process.Start())
-	eventually(r.tb, "Redis starts", func() bool { return r.DBSize(context.Background()).Err() == nil })
-}
-
-func kill(process *exec.Cmd) {
-	if process != nil && process.Process != nil {
-		_ = process.Process.Kill()
-		_ = process.Wait()
-	}
+	return &redisServer{redisrig.Start(tb, redisrig.Rights(tb, "deployment.md", "tasks.md"), args...), tb}
 }
 
 func (r *redisServer) store() tasks.Store {
-	shared, err := mcpredis.Open(r.url, mcpredis.WithTimeout(20*time.Second))
+	shared, err := mcpredis.Open(r.URL, mcpredis.WithTimeout(20*time.Second))
 	require.NoError(r.tb, err)
 	store := redistasks.New(shared)
 	r.tb.Cleanup(func() { assert.NoError(r.tb, errors.Join(store.Close(), shared.Close())) })
